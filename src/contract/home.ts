@@ -1,0 +1,38 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Where the relay keeps its state. Nothing is ever written into a project. */
+export interface Home {
+  readonly root: string;
+  readonly database: string;
+  readonly hubFile: string;
+  readonly lock: string;
+  readonly logs: string;
+  /** One folder a run, for files that its workers may read: the patch and attachments. */
+  readonly runs: string;
+  readonly worktrees: string;
+}
+
+export function homeAt(root: string): Home {
+  return {
+    root,
+    database: join(root, "relay.db"),
+    hubFile: join(root, "hub.json"),
+    lock: join(root, "hub.lock"),
+    logs: join(root, "logs"),
+    runs: join(root, "runs"),
+    worktrees: join(root, "worktrees"),
+  };
+}
+
+export function findHome(env: Environment): Home {
+  const data = env.XDG_DATA_HOME || join(env.HOME || homedir(), ".local", "share");
+  return homeAt(resolve(env.TEAM_RELAY_HOME || join(data, "opencode-team-relay")));
+}
+
+/** OpenCode follows the XDG layout on every platform. */
+export function openCodeConfigFolder(env: Environment): string {
+  return join(env.XDG_CONFIG_HOME || join(env.HOME || homedir(), ".config"), "opencode");
+}

@@ -1,0 +1,41 @@
+import { z } from "zod";
+
+export const PlanStep = z.object({
+  id: z.string(),
+  title: z.string(),
+  instructions: z.string(),
+  dependsOn: z.array(z.string()),
+  files: z.array(z.string()),
+});
+export type PlanStep = z.infer<typeof PlanStep>;
+
+export const Verdict = z.enum(["final-acceptance-pass", "changes-requested"]);
+export type Verdict = z.infer<typeof Verdict>;
+
+const signal = <Kind extends string>(kind: Kind) =>
+  z.object({
+    kind: z.literal(kind),
+    note: z.string(),
+    /** `source`, `handoffTo` and fields that the relay does not know. */
+    metadata: z.record(z.string(), z.unknown()).optional(),
+  });
+
+const evidence = z.array(z.string()).optional();
+
+/** What a worker said, once read for its role. `[TEAM_DONE]` is a plan, work or a verdict. */
+export const Signal = z.discriminatedUnion("kind", [
+  signal("ready"),
+  signal("progress").extend({ phase: z.string().optional(), progress: z.number().optional(), evidence }),
+  signal("blocker").extend({ phase: z.string().optional(), evidence }),
+  signal("plan").extend({ steps: z.array(PlanStep), fixes: z.array(z.string()) }),
+  signal("work").extend({ evidence, deliverables: z.array(z.string()).optional() }),
+  signal("verdict").extend({ verdict: Verdict, findings: z.array(z.string()) }),
+]);
+export type Signal = z.infer<typeof Signal>;
+export type SignalOf<Kind extends Signal["kind"]> = Extract<Signal, { kind: Kind }>;
+
+export type SignalReading =
+  | { found: "signal"; signal: Signal }
+  /** `reason` is told to the sender, who must be able to mend the signal from it. */
+  | { found: "refused"; reason: string }
+  | { found: "nothing" };

@@ -1,0 +1,94 @@
+import { z } from "zod";
+
+/** Where a run works. Only the host reads the paths and hashes in it. */
+export const Workspace = z.object({
+  runId: z.string(),
+  /** The real path of the directory that OpenCode has open. It may lie below the repository's root. */
+  project: z.string(),
+  mode: z.enum(["worktree", "in-place"]),
+  /** Why a run that was to be isolated works in place, as a sentence for the report. */
+  whyInPlace: z.string().optional(),
+  /** The commit that holds the user's tree as the run found it, uncommitted and untracked files included. */
+  base: z.string(),
+  /** Worktree mode: `team/<name>`, which gathers the merged steps. */
+  branch: z.string().optional(),
+  /** In place, inside git: the ref that keeps `base`. */
+  recoveryRef: z.string().optional(),
+});
+export type Workspace = z.infer<typeof Workspace>;
+
+export const CommandResult = z.object({
+  command: z.string(),
+  status: z.enum(["passed", "failed", "timed_out"]),
+  exitCode: z.number().nullable(),
+  durationMs: z.number(),
+  /** Both streams as they came, without terminal escapes. Long output loses its middle. */
+  output: z.string(),
+});
+export type CommandResult = z.infer<typeof CommandResult>;
+
+/** A lane is one implementer's directory. In place there is a single lane: the project itself. */
+export const LaneOpening = z.discriminatedUnion("status", [
+  z.object({ status: z.literal("open"), directory: z.string() }),
+  z.object({ status: z.literal("setup_failed"), result: CommandResult }),
+]);
+export type LaneOpening = z.infer<typeof LaneOpening>;
+
+/** What came of taking an implementer's work into the run's result. */
+export const Merge = z.discriminatedUnion("status", [
+  z.object({ status: z.literal("merged"), files: z.array(z.string()) }),
+  z.object({ status: z.literal("unchanged") }),
+  z.object({ status: z.literal("conflict"), files: z.array(z.string()) }),
+]);
+export type Merge = z.infer<typeof Merge>;
+
+export const ChangedFile = z.object({
+  path: z.string(),
+  change: z.enum(["added", "modified", "deleted", "renamed"]),
+  from: z.string().optional(),
+  /** Lines. Both are 0 for a binary file. */
+  added: z.number(),
+  removed: z.number(),
+});
+export type ChangedFile = z.infer<typeof ChangedFile>;
+
+/** The run's result so far, against its base. */
+export const Changes = z.object({
+  /** At most 500; `fileCount` has the true number. */
+  files: z.array(ChangedFile),
+  fileCount: z.number(),
+  /** Changed files that decide what the checks do: tests, check scripts, manifests and relay settings. */
+  affectChecks: z.array(z.string()),
+  /** Left out when long. */
+  diff: z.string().optional(),
+  /** The whole change in the form that `git apply` takes. */
+  patchFile: z.string(),
+});
+export type Changes = z.infer<typeof Changes>;
+
+/** The checks' results, and the tree that they left. */
+export const Inspection = z.object({ tree: z.string(), checks: z.array(CommandResult), changes: Changes });
+export type Inspection = z.infer<typeof Inspection>;
+
+export const TreeComparison = z.object({ tree: z.string(), changedFiles: z.array(z.string()) });
+export type TreeComparison = z.infer<typeof TreeComparison>;
+
+export const Landing = z.discriminatedUnion("status", [
+  /** The change is in the user's tree as uncommitted edits. */
+  z.object({ status: z.literal("applied") }),
+  z.object({ status: z.literal("on_branch"), branch: z.string(), command: z.string() }),
+  z.object({
+    status: z.literal("collided"),
+    branch: z.string(),
+    command: z.string(),
+    files: z.array(z.string()),
+  }),
+]);
+export type Landing = z.infer<typeof Landing>;
+
+export const Removal = z.object({
+  worktrees: z.number(),
+  /** Set when the branch stays because it holds work that has not landed. */
+  keptBranch: z.string().optional(),
+});
+export type Removal = z.infer<typeof Removal>;
