@@ -22,6 +22,8 @@ export const errorCatalogue = {
 
 export type ErrorCode = keyof typeof errorCatalogue;
 
+export const errorCodes = Object.keys(errorCatalogue) as [ErrorCode, ...ErrorCode[]];
+
 /** A refusal whose message names the cause and the next step, and is safe to show to a person or a model. */
 export class RelayError extends Error {
   override readonly name = "RelayError";

@@ -1,0 +1,21 @@
+import { z } from "zod";
+
+export const actions = [
+  "retry",
+  "reassign",
+  "unblock",
+  "nudge",
+  "pause",
+  "resume",
+  "cancel",
+  "approve",
+  "waive",
+  "extend",
+] as const;
+
+export const Action = z.enum(actions);
+export type Action = z.infer<typeof Action>;
+
+/** Who intervenes. `manager` is the manager's model, and `peer` the A2A caller that started the run. */
+export const Authority = z.enum(["person", "manager", "peer"]);
+export type Authority = z.infer<typeof Authority>;

@@ -1,0 +1,29 @@
+import { z } from "zod";
+
+export const JournalEntry = z.object({
+  /** Counts from 1 within a stream: a run with its workers, a task, an inbox or a room. */
+  seq: z.number(),
+  actorId: z.string(),
+  /** `created` and `event` are replayed. `ignored` changed nothing. `note` is a remark or an audit entry. */
+  kind: z.enum(["created", "event", "ignored", "note"]),
+  type: z.string(),
+  data: z.record(z.string(), z.unknown()),
+  /** The actor's state afterwards, dotted. */
+  state: z.string().optional(),
+  at: z.number(),
+});
+export type JournalEntry = z.infer<typeof JournalEntry>;
+
+export const ActorSnapshot = z.object({
+  id: z.string(),
+  machine: z.string(),
+  value: z.unknown(),
+  context: z.unknown(),
+  seq: z.number(),
+  children: z.array(z.object({ id: z.string(), machine: z.string(), value: z.unknown() })),
+});
+export type ActorSnapshot = z.infer<typeof ActorSnapshot>;
+
+/** Says that a stream has grown. Whoever cares reads it again. */
+export const Change = z.object({ stream: z.string(), seq: z.number() });
+export type Change = z.infer<typeof Change>;

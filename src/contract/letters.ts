@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { Brief, FollowUp, Note } from "./briefs.ts";
+import { roles } from "./roles.ts";
+
+/** What a letter says. The hub sends the facts, and the host words them. */
+export const Content = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("work"),
+    role: z.enum(roles),
+    /** Left out when the session has it already. */
+    brief: Brief.optional(),
+    followUp: FollowUp.optional(),
+    notes: z.array(Note),
+    instructions: z.string().optional(),
+  }),
+  z.object({
+    kind: z.literal("question"),
+    runId: z.string(),
+    alias: z.string(),
+    text: z.string(),
+    blocked: z.boolean(),
+  }),
+  /** Stored in the chat without a model turn, unless the letter wakes. */
+  z.object({ kind: z.literal("notice"), text: z.string() }),
+]);
+export type Content = z.infer<typeof Content>;
+
+/** One prompt for one session, delivered through its inbox. */
+export const Letter = z.object({
+  /** The actor that hears how the turn goes, and which of its generations this is. */
+  sender: z.object({ id: z.string(), generation: z.number() }).optional(),
+  content: Content,
+  /** False adds it to the chat and asks no model. */
+  wakes: z.boolean(),
+  /** Whether a person who aborts or types into the turn pauses delivery to the session. */
+  guarded: z.boolean(),
+  /** Without it, the session keeps its own agent, model and variant. */
+  as: z.object({ agent: z.string(), model: z.string(), variant: z.string().optional() }).optional(),
+  /** The host reports a turn that shows no activity for this long. */
+  quietAfterMs: z.number().optional(),
+  /** The host stops a turn that makes more model requests. */
+  maxRequests: z.number().optional(),
+});
+export type Letter = z.infer<typeof Letter>;

@@ -1,0 +1,30 @@
+import type { z } from "zod";
+import { journalOperations } from "./journal.ts";
+import type { Caller } from "./operation.ts";
+import { sessionOperations } from "./sessions.ts";
+import { teamOperations } from "./teams.ts";
+
+/** Every operation, defined once. Tools, commands, MCP and the dashboard are views of this table. */
+export const operations = {
+  ...teamOperations,
+  ...sessionOperations,
+  ...journalOperations,
+} as const;
+
+export type OperationName = keyof typeof operations;
+/** The arguments as the handler sees them. */
+export type Input<Name extends OperationName> = z.output<(typeof operations)[Name]["input"]>;
+/** The arguments as a caller gives them. */
+export type Arguments<Name extends OperationName> = z.input<(typeof operations)[Name]["input"]>;
+export type Output<Name extends OperationName> = z.output<(typeof operations)[Name]["output"]>;
+
+/** Calls an operation, over HTTP or in process. A refusal rejects with a `RelayError`. */
+export type Call = <Name extends OperationName>(
+  name: Name,
+  input: Arguments<Name>,
+  caller: Caller,
+) => Promise<Output<Name>>;
+
+export function isOperation(name: string): name is OperationName {
+  return Object.hasOwn(operations, name);
+}

@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { Brief } from "../briefs.ts";
+import { Fact } from "../facts.ts";
+import { roles } from "../roles.ts";
+import { name, text } from "./arguments.ts";
+import type { Operation } from "./operation.ts";
+
+export const Delivery = z.object({
+  sessionID: z.string(),
+  state: z.enum(["idle", "busy", "paused", "gone"]),
+  pausedBecause: z.string().optional(),
+  waiting: z.number(),
+  /** Whether the OpenCode that owns the session is running. */
+  open: z.boolean(),
+});
+export type Delivery = z.infer<typeof Delivery>;
+
+/** A session's part in a run that is still going. */
+export const Part = z.object({
+  runId: z.string(),
+  roomCode: z.string(),
+  task: z.string(),
+  alias: z.string(),
+  role: z.enum([...roles, "manager"]),
+  brief: Brief.optional(),
+});
+export type Part = z.infer<typeof Part>;
+
+export const sessionOperations = {
+  host_report: {
+    summary:
+      "Take in a host's facts. `first` numbers the first of them, so that a repeated report counts once.",
+    callers: ["host"],
+    input: z.object({ first: z.number(), facts: z.array(Fact) }),
+    output: z.object({}),
+  },
+  session_parts: {
+    summary: "Tell a session's part in the runs that are going.",
+    callers: ["host", "person"],
+    input: z.object({ sessionID: name }),
+    output: z.object({ parts: z.array(Part) }),
+  },
+  session_status: {
+    summary: "Show whether messages are being delivered to a session.",
+    callers: ["person"],
+    input: z.strictObject({ sessionID: name }),
+    output: Delivery,
+  },
+  session_pause: {
+    summary: "Hold back all deliveries to a session.",
+    callers: ["person"],
+    input: z.strictObject({ sessionID: name, reason: text.optional() }),
+    output: Delivery,
+  },
+  session_resume: {
+    summary: "Deliver to a session again, beginning with what waited.",
+    callers: ["person"],
+    input: z.strictObject({ sessionID: name }),
+    output: Delivery,
+  },
+} as const satisfies Record<string, Operation>;

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { Action, actions } from "../interventions.ts";
+import { RunRequest } from "../runs.ts";
+import { RunStatus } from "../status.ts";
+import { choice, count, flag, list, name, text } from "./arguments.ts";
+import type { Operation } from "./operation.ts";
+
+const whichRun = z.strictObject({ runId: name.optional(), roomCode: name.optional() });
+
+export const Started = RunStatus.pick({ runId: true, roomCode: true, managerSessionID: true, status: true });
+export type Started = z.infer<typeof Started>;
+
+const Intervened = RunStatus.pick({ runId: true, status: true, nextStep: true }).extend({
+  action: Action,
+  targetAlias: z.string().optional(),
+  changed: z.string(),
+});
+
+export const teamOperations = {
+  run_create: {
+    summary: "Create a run that a host has prepared.",
+    callers: ["host"],
+    input: RunRequest.extend({ task: text }),
+    output: Started,
+  },
+  run_launch: {
+    summary: "Start a run in the OpenCode that was started with this ticket.",
+    callers: ["person"],
+    input: z.strictObject({ ticket: name, task: text, model: name.optional() }),
+    output: Started,
+  },
+  run_adopt: {
+    summary: "Hand a run whose OpenCode is gone to the one that was started with this ticket.",
+    callers: ["person"],
+    input: z.strictObject({ ticket: name, runId: name }),
+    output: Started,
+  },
+  run_list: {
+    summary: "List runs, newest first.",
+    callers: ["person"],
+    input: z.strictObject({
+      limit: count.default(50),
+      offset: count.default(0),
+      open: flag.optional(),
+      project: name.optional(),
+      detail: flag.optional(),
+    }),
+    output: z.object({ runs: z.array(RunStatus), total: z.number() }),
+  },
+  team_status: {
+    summary: "Show a team run's state. Never poll.",
+    callers: ["model", "person"],
+    input: whichRun.extend({ detail: flag.optional() }),
+    output: RunStatus,
+  },
+  team_intervene: {
+    summary: "Steer a team run or one worker.",
+    callers: ["model", "person"],
+    input: z.strictObject({
+      action: choice(actions),
+      targetAlias: name.optional(),
+      note: text.optional(),
+      handoffTo: name.optional(),
+      model: name.optional(),
+      interrupt: flag.optional(),
+      deliverables: list.optional(),
+      ...whichRun.shape,
+    }),
+    output: Intervened,
+  },
+  team_apply_policy: {
+    summary: "Carry out one of the policyDecisions that the status offers.",
+    callers: ["model", "person"],
+    input: z.strictObject({ action: choice(actions), targetAlias: name.optional(), ...whichRun.shape }),
+    output: Intervened,
+  },
+  team_cleanup: {
+    summary: "Remove a finished run's worktrees, or one idle worker. force also drops unlanded work.",
+    callers: ["model", "person"],
+    input: z.strictObject({ targetAlias: name.optional(), force: flag.optional(), ...whichRun.shape }),
+    output: z.object({ runId: z.string(), cleaned: z.array(z.string()), note: z.string().optional() }),
+  },
+} as const satisfies Record<string, Operation>;

@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { Attachment } from "./briefs.ts";
+import { PermissionRule } from "./permissions.ts";
+import { roles } from "./roles.ts";
+
+const RoleSettings = z.object({
+  /** The role's model, then its fallbacks. */
+  models: z.tuple([z.string()], z.string()),
+  variant: z.string().optional(),
+  instructions: z.string().optional(),
+});
+export type RoleSettings = z.infer<typeof RoleSettings>;
+
+export const Budget = z.object({
+  usd: z.number().optional(),
+  tokens: z.number().optional(),
+  time: z.number().optional(),
+});
+export type Budget = z.infer<typeof Budget>;
+
+/** The settings as a run froze them, with all that was left to detection or to the manager filled in. */
+export const RunSettings = z.object({
+  roles: z.record(z.enum(roles), RoleSettings),
+  checks: z.array(z.string()),
+  checkTimeout: z.number(),
+  isolation: z.enum(["worktree", "none"]),
+  land: z.enum(["apply", "branch"]),
+  setup: z.array(z.string()),
+  carry: z.array(z.string()),
+  maxParallel: z.number(),
+  maxRounds: z.number(),
+  approvePlan: z.boolean(),
+  budget: Budget,
+  stallAfter: z.number(),
+  resumeWithin: z.number(),
+  onQuota: z.enum(["wait", "ask"]),
+});
+export type RunSettings = z.infer<typeof RunSettings>;
+
+/** What a host has gathered and verified before a run is created, so that no run is half made. */
+export const RunRequest = z.object({
+  runId: z.string(),
+  task: z.string(),
+  origin: z.enum(["command", "tool", "cli", "a2a"]),
+  managerSessionID: z.string(),
+  project: z.string(),
+  /** The repository's root, or the project outside git. */
+  root: z.string(),
+  inPlace: z.boolean(),
+  settings: RunSettings,
+  rules: z.array(PermissionRule),
+  /** Checks and setup commands that the manager's `bash` rules do not allow. */
+  unapproved: z.array(z.string()),
+  conversation: z.string(),
+  attachments: z.array(Attachment),
+});
+export type RunRequest = z.infer<typeof RunRequest>;
+
+/** Short enough to type, and safe in a path or a git ref. */
+export function newRunId(): string {
+  return `run-${crypto.randomUUID().slice(0, 8)}`;
+}

@@ -1,0 +1,146 @@
+import { z } from "zod";
+import { FailureRecord } from "./failures.ts";
+import { Action, Authority } from "./interventions.ts";
+import { roles } from "./roles.ts";
+import { Usage } from "./usage.ts";
+import { Changes, CommandResult, Landing } from "./workspace.ts";
+
+export const AttentionItem = z.object({
+  kind: z.enum([
+    "blocker",
+    "stuck",
+    "provider_failure",
+    "provider_retry",
+    "permission",
+    "question",
+    "stalled",
+    "taken_over",
+    "paused",
+    "worker_canceled",
+    "command_approval",
+    "plan_approval",
+    "setup_failed",
+    "already_failing",
+    "rounds_used",
+    "tree_changed",
+    "budget",
+    "fault",
+    "host_away",
+  ]),
+  severity: z.enum(["info", "warning", "critical"]),
+  targetAlias: z.string().optional(),
+  reason: z.string(),
+  /** `wait` means that it mends itself, and `answer` that OpenCode is showing a prompt. */
+  suggestedAction: z.enum([...Action.options, "wait", "answer", "reopen"]),
+  /** What the person can do, as a sentence. */
+  advice: z.string(),
+  /** When a wait ends. */
+  resumeAt: z.string().optional(),
+  /** OpenCode's id of a permission request or question. */
+  requestId: z.string().optional(),
+});
+export type AttentionItem = z.infer<typeof AttentionItem>;
+
+export const WorkerStatus = z.object({
+  alias: z.string(),
+  role: z.enum(roles),
+  sessionID: z.string().optional(),
+  /** The top-level state of the worker's chart. */
+  state: z.string(),
+  health: z.enum(["ok", "retrying", "stalled", "waiting", "blocked", "failed", "paused", "retired"]),
+  model: z.string(),
+  lastNote: z.string().optional(),
+  failure: FailureRecord.optional(),
+  usage: Usage,
+  /** With `detail`. */
+  id: z.string().optional(),
+  directory: z.string().optional(),
+});
+export type WorkerStatus = z.infer<typeof WorkerStatus>;
+
+export const StepStatus = z.object({
+  id: z.string(),
+  title: z.string(),
+  state: z.enum(["waiting", "working", "merging", "merged"]),
+  worker: z.string().optional(),
+  dependsOn: z.array(z.string()).optional(),
+  /** With `detail`. */
+  instructions: z.string().optional(),
+  note: z.string().optional(),
+});
+export type StepStatus = z.infer<typeof StepStatus>;
+
+export const CheckStatus = CommandResult.partial().extend({
+  command: z.string(),
+  status: z.enum([...CommandResult.shape.status.options, "pending", "waived"]),
+});
+export type CheckStatus = z.infer<typeof CheckStatus>;
+
+const Move = z.object({ action: Action, targetAlias: z.string().optional() });
+
+export const PolicyDecision = Move.partial().extend({
+  mode: z.enum(["observe", "manual_intervention", "escalate"]),
+  reason: z.string(),
+});
+export type PolicyDecision = z.infer<typeof PolicyDecision>;
+
+export const InterventionOutcome = Move.extend({
+  by: Authority,
+  at: z.string(),
+  status: z.enum(["pending", "acknowledged", "resolved", "still_problematic"]),
+});
+export type InterventionOutcome = z.infer<typeof InterventionOutcome>;
+
+export const RecentEvent = z.object({
+  seq: z.number(),
+  at: z.string(),
+  type: z.string(),
+  alias: z.string().optional(),
+});
+export type RecentEvent = z.infer<typeof RecentEvent>;
+
+export const RunStatus = z.object({
+  runId: z.string(),
+  roomCode: z.string(),
+  task: z.string(),
+  status: z.enum(["ready", "in_progress", "blocked", "paused", "completed", "failed", "canceled"]),
+  /** The value of the run's chart, such as `{"progress": "checking"}`. */
+  state: z.union([z.string(), z.record(z.string(), z.string())]),
+  managerSessionID: z.string(),
+  workers: z.array(WorkerStatus),
+  steps: z.array(StepStatus),
+  checks: z.array(CheckStatus),
+  /** Rounds of rework so far. */
+  round: z.number(),
+  usage: Usage,
+  attentionItems: z.array(AttentionItem),
+  recommendedActions: z.array(Move.extend({ reason: z.string() })),
+  policyDecisions: z.array(PolicyDecision),
+  interventionOutcomes: z.array(InterventionOutcome),
+  recentEvents: z.array(RecentEvent),
+  nextStep: z.string(),
+  /** Only when asked for. */
+  detail: z
+    .object({
+      project: z.string(),
+      startedAt: z.string(),
+      endedAt: z.string().optional(),
+      maxRounds: z.number(),
+      plan: z.string().optional(),
+      findings: z.array(z.string()),
+      changes: Changes.optional(),
+      branch: z.string().optional(),
+      landing: Landing.optional(),
+      /** Every intervention that a person could make now. */
+      possibleActions: z.array(Move),
+      /** Whether the host still has something to finish, such as removing worktrees or stopping a turn. */
+      windingDown: z.boolean(),
+      report: z.string().optional(),
+    })
+    .optional(),
+});
+export type RunStatus = z.infer<typeof RunStatus>;
+
+export function isOver({ status }: Pick<RunStatus, "status">): boolean {
+  return status === "completed" || status === "failed" || status === "canceled";
+}

@@ -1,0 +1,42 @@
+/** Shortens to `max` characters without splitting one. */
+export function clip(text: string, max: number): string {
+  if (text.length <= max) return text;
+  return `${text.slice(0, max - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
+}
+
+export function oneLine(text: string, max: number): string {
+  return clip(text.replace(/\s+/g, " ").trim(), max);
+}
+
+/** Sets foreign text apart, so that no line of it can pass as the relay's words or as a signal. */
+export function quote(text: string): string {
+  return `> ${text.replace(/\r\n|[\n\v\f\r\u0085\u2028\u2029]/g, "$&> ")}`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A list for a sentence, cut short when it is long. */
+export function listed(items: readonly string[], max = 10): string {
+  const shown = items.slice(0, max).join(", ");
+  return items.length > max ? `${shown} and ${items.length - max} more` : shown;
+}
+
+export function listedCommands(commands: readonly string[]): string {
+  return listed(commands.map((command) => `\`${oneLine(command, 200)}\``));
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  if (seconds < 120) return `${seconds} s`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 120) return `${minutes} min`;
+  const hours = Math.floor(minutes / 60);
+  if (hours >= 48) return `${Math.round(hours / 24)} days`;
+  return minutes % 60 === 0 ? `${hours} h` : `${hours} h ${minutes % 60} min`;
+}
+
+export function dollars(cost: number): string {
+  return `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
+}

@@ -1,0 +1,46 @@
+import { z } from "zod";
+import { Classification } from "./failures.ts";
+import { Usage } from "./usage.ts";
+
+/** News from a turn that the relay started and that is still going. */
+export const TurnNews = z.discriminatedUnion("kind", [
+  /** The session is in another turn, so the letter waits. */
+  z.object({ kind: z.literal("occupied") }),
+  z.object({ kind: z.literal("started") }),
+  /** The whole turn's usage so far, so that hearing it twice does no harm. */
+  z.object({ kind: z.literal("usage"), usage: Usage }),
+  z.object({ kind: z.literal("retrying"), failure: Classification, waitMs: z.number() }),
+  z.object({
+    kind: z.literal("waiting"),
+    on: z.enum(["permission", "question"]),
+    requestId: z.string(),
+    what: z.string(),
+  }),
+  z.object({ kind: z.literal("quiet"), tool: z.string().optional() }),
+  /** No longer retrying, waiting or quiet. */
+  z.object({ kind: z.literal("active") }),
+]);
+export type TurnNews = z.infer<typeof TurnNews>;
+
+export const TurnOutcome = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("finished"), text: z.string() }),
+  z.object({ kind: z.literal("failed"), failure: Classification }),
+  /** A person aborted the turn or typed into it. Nothing of what was said is reported. */
+  z.object({ kind: z.literal("taken_over"), how: z.enum(["aborted", "typed"]) }),
+  /** A person refused a permission or dismissed a question, which ends a turn. */
+  z.object({ kind: z.literal("refused") }),
+  /** The host stopped a turn that would not end by itself. */
+  z.object({ kind: z.literal("looped") }),
+  /** OpenCode quit or died during the turn. */
+  z.object({ kind: z.literal("interrupted") }),
+  z.object({ kind: z.literal("never_started"), reason: z.string() }),
+  /** The hub halted it. */
+  z.object({ kind: z.literal("withdrawn") }),
+  /** Not sent, because the session was in another turn. It is idle now. */
+  z.object({ kind: z.literal("deferred") }),
+  z.object({ kind: z.literal("gone") }),
+]);
+export type TurnOutcome = z.infer<typeof TurnOutcome>;
+
+export const TurnResult = z.object({ outcome: TurnOutcome, usage: Usage.optional() });
+export type TurnResult = z.infer<typeof TurnResult>;
