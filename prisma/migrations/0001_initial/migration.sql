@@ -1,0 +1,116 @@
+-- CreateTable
+CREATE TABLE "Actor" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "machine" TEXT NOT NULL,
+    "stream" TEXT NOT NULL,
+    "format" INTEGER NOT NULL,
+    "snapshot" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "open" BOOLEAN NOT NULL,
+    "project" TEXT,
+    "createdAt" REAL NOT NULL,
+    "updatedAt" REAL NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "JournalEntry" (
+    "stream" TEXT NOT NULL,
+    "seq" INTEGER NOT NULL,
+    "actorId" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "type" TEXT NOT NULL,
+    "format" INTEGER NOT NULL,
+    "data" TEXT NOT NULL,
+    "state" TEXT,
+    "at" REAL NOT NULL,
+
+    PRIMARY KEY ("stream", "seq")
+);
+
+-- CreateTable
+CREATE TABLE "Effect" (
+    "position" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "key" TEXT NOT NULL,
+    "actorId" TEXT NOT NULL,
+    "subject" TEXT NOT NULL,
+    "data" TEXT NOT NULL,
+    "halted" BOOLEAN NOT NULL DEFAULT false
+);
+
+-- CreateTable
+CREATE TABLE "Timer" (
+    "actorId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "dueAt" REAL NOT NULL,
+    "event" TEXT NOT NULL,
+
+    PRIMARY KEY ("actorId", "name")
+);
+
+-- CreateTable
+CREATE TABLE "Host" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "project" TEXT NOT NULL,
+    "pid" INTEGER NOT NULL,
+    "released" BOOLEAN NOT NULL DEFAULT false,
+    "seenAt" REAL NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Claim" (
+    "subject" TEXT NOT NULL PRIMARY KEY,
+    "kind" TEXT NOT NULL,
+    "project" TEXT NOT NULL,
+    "hostId" TEXT NOT NULL,
+    "runId" TEXT,
+    "updatedAt" REAL NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Participation" (
+    "sessionID" TEXT NOT NULL,
+    "runId" TEXT NOT NULL,
+    "alias" TEXT NOT NULL,
+    "workerId" TEXT,
+
+    PRIMARY KEY ("sessionID", "runId")
+);
+
+-- CreateTable
+CREATE TABLE "Cooldown" (
+    "model" TEXT NOT NULL PRIMARY KEY,
+    "until" REAL NOT NULL
+);
+
+-- CreateIndex
+CREATE INDEX "Actor_machine_createdAt_idx" ON "Actor"("machine", "createdAt");
+
+-- CreateIndex
+CREATE INDEX "Actor_machine_open_idx" ON "Actor"("machine", "open");
+
+-- CreateIndex
+CREATE INDEX "Actor_stream_idx" ON "Actor"("stream");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Effect_key_key" ON "Effect"("key");
+
+-- CreateIndex
+CREATE INDEX "Effect_subject_idx" ON "Effect"("subject");
+
+-- CreateIndex
+CREATE INDEX "Timer_dueAt_idx" ON "Timer"("dueAt");
+
+-- CreateIndex
+CREATE INDEX "Host_project_idx" ON "Host"("project");
+
+-- CreateIndex
+CREATE INDEX "Claim_hostId_idx" ON "Claim"("hostId");
+
+-- CreateIndex
+CREATE INDEX "Claim_runId_idx" ON "Claim"("runId");
+
+-- CreateIndex
+CREATE INDEX "Claim_project_kind_idx" ON "Claim"("project", "kind");
+
+-- CreateIndex
+CREATE INDEX "Participation_runId_idx" ON "Participation"("runId");
