@@ -1,0 +1,145 @@
+import { type ChildProcess, spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { setTimeout as delay } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import spawn from "cross-spawn";
+import { messageOf, RelayError } from "../../contract/errors.ts";
+import type { Environment } from "../../contract/home.ts";
+import { type OpenCodeClient, openCodeClient } from "./client.ts";
+
+export interface StartOptions {
+  readonly executable: string;
+  readonly directory: string;
+  readonly env: Environment;
+  /** How long OpenCode gets to start listening, in milliseconds. */
+  readonly startTimeout?: number;
+  /** How long each polite step of `stop` may take, in milliseconds. */
+  readonly stopTimeout?: number;
+}
+
+export interface Exit {
+  readonly code: number | null;
+  readonly signal: NodeJS.Signals | null;
+}
+
+export interface OpenCode extends OpenCodeClient {
+  readonly url: string;
+  readonly pid: number;
+  /** Resolves when the process has ended, for whatever reason. Never rejects. */
+  readonly exited: Promise<Exit>;
+  /** Lets OpenCode end its turns, shells and plugins, then ends it and what is left. Safe to call again. */
+  stop(): Promise<void>;
+}
+
+const windows = process.platform === "win32";
+const keptOutputLength = 2_000;
+
+/** Runs `opencode serve` on a free loopback port, behind a password that only the returned client knows. */
+export async function startOpenCode(options: StartOptions): Promise<OpenCode> {
+  const { executable, directory, env, startTimeout = 90_000, stopTimeout = 10_000 } = options;
+  const login = { username: "opencode", password: randomBytes(24).toString("base64url") };
+  const child = spawn(executable, ["serve", "--hostname", "127.0.0.1", "--port", "0"], {
+    cwd: directory,
+    env: {
+      ...env,
+      // With this set, OpenCode's executable acts as plain Bun.
+      BUN_BE_BUN: undefined,
+      // OpenCode trusts PWD over its working directory.
+      PWD: directory,
+      OPENCODE_SERVER_USERNAME: login.username,
+      OPENCODE_SERVER_PASSWORD: login.password,
+    },
+    stdio: ["ignore", "pipe", "pipe"],
+    // A process group of its own can be ended as one, and leaves Ctrl-C for the caller to handle.
+    detached: !windows,
+    windowsHide: true,
+  });
+  const exited = superviseExit(child);
+
+  let url: string;
+  try {
+    url = await announcedUrl(child, startTimeout);
+  } catch (cause) {
+    endTree(child);
+    await exited;
+    const advice = `Run \`opencode serve\` in ${directory} to see why.`;
+    throw new RelayError(
+      "OPENCODE_FAILED",
+      `OpenCode (${executable}) did not start. ${advice}\n${messageOf(cause)}`,
+      { cause },
+    );
+  }
+
+  const client = openCodeClient({ url, ...login });
+  async function stop(): Promise<void> {
+    if (hasEnded(child)) return;
+    // OpenCode gives each shell a process group of its own, so only OpenCode can end those.
+    await client
+      .request("POST", "/global/dispose", { signal: AbortSignal.timeout(stopTimeout) })
+      .catch(() => {});
+    // On Windows a signal would end only npm's .cmd shim, and orphan OpenCode.
+    if (!windows) {
+      child.kill("SIGTERM");
+      await Promise.race([exited, delay(stopTimeout, undefined, { ref: false })]);
+    }
+    if (!hasEnded(child)) endTree(child);
+    await exited;
+  }
+  return { ...client, url, pid: child.pid as number, exited, stop };
+}
+
+/** Sees to it that OpenCode does not outlive this process, nor its own children OpenCode. */
+function superviseExit(child: ChildProcess): Promise<Exit> {
+  const end = (): void => endTree(child);
+  process.once("exit", end);
+  return new Promise((resolve) => {
+    const finish = (code: number | null, signal: NodeJS.Signals | null): void => {
+      process.off("exit", end);
+      if (!windows) end();
+      resolve({ code, signal });
+    };
+    child.once("exit", finish).once("error", () => finish(null, null));
+  });
+}
+
+function announcedUrl(child: ChildProcess, timeout: number): Promise<string> {
+  return new Promise((resolve, reject) => {
+    let output = "";
+    const fail = (reason: string): void => {
+      clearTimeout(timer);
+      reject(new Error(`${reason}\n${stripVTControlCharacters(output)}`.trim()));
+    };
+    const timer = setTimeout(() => fail(`It was not listening after ${timeout / 1000} s.`), timeout);
+    // Reading goes on for the life of the process, as a full pipe would block it.
+    const read = (chunk: string): void => {
+      output += chunk;
+      const url = /listening on (http:\/\/127\.0\.0\.1:\d+)\s/.exec(output)?.[1];
+      output = output.slice(-keptOutputLength);
+      if (!url) return;
+      clearTimeout(timer);
+      resolve(url);
+    };
+    child.stdout?.setEncoding("utf8").on("data", read);
+    child.stderr?.setEncoding("utf8").on("data", read);
+    child.on("error", (error) => fail(error.message));
+    child.once("close", (code, signal) => fail(`It exited with ${signal ?? `code ${code}`}.`));
+  });
+}
+
+function hasEnded(child: ChildProcess): boolean {
+  return child.exitCode !== null || child.signalCode !== null;
+}
+
+/** Goes by process group where there is one, which spares a hub that the plugin started for everyone. */
+function endTree({ pid }: ChildProcess): void {
+  if (pid === undefined) return;
+  if (windows) {
+    spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { windowsHide: true });
+    return;
+  }
+  try {
+    process.kill(-pid, "SIGKILL");
+  } catch {
+    // The group is empty already.
+  }
+}

@@ -1,0 +1,41 @@
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { type Environment, findHome } from "../../src/contract/home.ts";
+import { eventually } from "./eventually.ts";
+
+export function isAlive(pid: number) {
+  try {
+    process.kill(pid, 0);
+    // In a container nobody may reap an orphan, and a zombie still takes signals.
+    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}
+
+export async function kill(pid: number) {
+  try {
+    process.kill(pid, "SIGKILL");
+  } catch {
+    return;
+  }
+  await eventually(() => !isAlive(pid), { what: `process ${pid} to end` });
+}
+
+/** What `hub.json` says, if there is one. */
+export function readHub(env: Environment) {
+  const { hubFile } = findHome(env);
+  return existsSync(hubFile) ? JSON.parse(readFileSync(hubFile, "utf8")) : undefined;
+}
+
+/** Resolves with `{code, stdout, stderr}` whatever the code. `child` is there for signals. */
+export function runNode(args: string[], options: { cwd: string; env: Environment; input?: string }) {
+  let child: ReturnType<typeof execFile>;
+  const result = new Promise<{ code: number | null; stdout: string; stderr: string }>((resolve) => {
+    child = execFile(process.execPath, args, { ...options, maxBuffer: Infinity }, (_error, stdout, stderr) =>
+      resolve({ code: child.exitCode, stdout, stderr }),
+    );
+  });
+  child.stdin.end(options.input);
+  return Object.assign(result, { child });
+}
