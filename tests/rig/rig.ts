@@ -1,5 +1,6 @@
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { onExit } from "signal-exit";
 import { afterAll, afterEach, beforeAll, beforeEach, type TestContext } from "vitest";
 import { createSandbox, type Sandbox } from "../../src/cli/demo/sandbox.ts";
 import { type ScriptedModel, startScriptedModel } from "../../src/cli/demo/scripted-model.ts";
@@ -33,6 +34,7 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
   let model: ScriptedModel;
   let sandbox: Sandbox;
   let shared: Promise<OpenCode> | undefined;
+  let killedHub: number | undefined;
   let context: TestContext;
   let script = play({});
   let earlierRequests = 0;
@@ -64,7 +66,10 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
 
   async function killHub() {
     const pid = readHub(sandbox.env)?.pid;
-    if (pid) await kill(pid);
+    // A killed hub leaves its file behind, and its pid may go to another process.
+    if (!pid || pid === killedHub) return;
+    killedHub = pid;
+    await kill(pid);
   }
 
   const waitForEvent = (wanted: string | ((event) => unknown)) =>
@@ -86,6 +91,8 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
       config: { plugin: plugins || [], ...config },
     });
     sandbox = { ...created, env: { ...created.env, ...env } };
+    // An interrupted run gets no `afterAll`.
+    return onExit(() => void killHub());
   });
 
   beforeEach((current) => {

@@ -53,6 +53,7 @@ export function createSandbox({ modelUrl, env: callers, config }: SandboxOptions
     TMPDIR: temporary,
     TEMP: temporary,
     TMP: temporary,
+    OPENCODE_MODELS_PATH: join(root, "models.json"),
     TEAM_RELAY_HOME: join(root, "relay"),
     TEAM_RELAY_PORT: "0",
     GIT_CONFIG_NOSYSTEM: "1",
@@ -60,6 +61,8 @@ export function createSandbox({ modelUrl, env: callers, config }: SandboxOptions
   };
 
   mkdirSync(temporary);
+  // OpenCode goes through its whole catalogue of models for each new project, which takes about a second.
+  write(env.OPENCODE_MODELS_PATH, "{}");
   write(join(home, ".gitconfig"), "[user]\n\tname = Sandbox\n\temail = sandbox@example.invalid\n");
   const configFolder = openCodeConfigFolder(env);
   write(join(configFolder, "opencode.json"), JSON.stringify({ ...baseConfig(modelUrl), ...config }, null, 2));

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import spawn from "cross-spawn";
+import { onExit } from "signal-exit";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import { type OpenCodeClient, openCodeClient } from "./client.ts";
@@ -88,13 +89,13 @@ export async function startOpenCode(options: StartOptions): Promise<OpenCode> {
   return { ...client, url, pid: child.pid as number, exited, stop };
 }
 
-/** Sees to it that OpenCode does not outlive this process, nor its own children OpenCode. */
+/** Ends OpenCode when this process ends, and OpenCode's children when OpenCode does. */
 function superviseExit(child: ChildProcess): Promise<Exit> {
   const end = (): void => endTree(child);
-  process.once("exit", end);
+  const forget = onExit(end);
   return new Promise((resolve) => {
     const finish = (code: number | null, signal: NodeJS.Signals | null): void => {
-      process.off("exit", end);
+      forget();
       if (!windows) end();
       resolve({ code, signal });
     };
