@@ -1,14 +1,70 @@
-import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Command, Option } from "commander";
+import { messageOf } from "../src/contract/errors.ts";
+import { readMigrations } from "../src/relay/store/migrations.ts";
+import { type Files, generateClient, readFiles } from "./schema-client.ts";
 import { missingSql } from "./schema-diff.ts";
 
-execFileSync(
-  process.execPath,
-  [createRequire(import.meta.url).resolve("prisma/build/index.js"), "generate"],
-  {
-    env: { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: process.execPath, CHECKPOINT_DISABLE: "1" },
-  },
-);
-const sql = await missingSql([], readFileSync("prisma/schema.prisma", "utf8"));
-writeFileSync("prisma/migrations/0001_initial/migration.sql", sql ?? "");
+const schemaFile = join("prisma", "schema.prisma");
+const clientFolder = join("prisma", "generated");
+const migrationsFolder = join("prisma", "migrations");
+
+function write(file: string, content: string): void {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, content);
+  console.log(`Wrote ${file}`);
+}
+
+function stalePaths(client: Files): string[] {
+  const committed = readFiles(clientFolder);
+  const paths = new Set([...client.keys(), ...committed.keys()]);
+  return [...paths].filter((path) => client.get(path) !== committed.get(path));
+}
+
+async function check(schema: string): Promise<void> {
+  const stale = stalePaths(generateClient(schema));
+  const drift = await missingSql(readMigrations(migrationsFolder), schema);
+  if (stale.length > 0) console.error(`The generated client is stale: ${stale.join(", ")}`);
+  if (drift) console.error(`The migrations lack:\n${drift}`);
+  if (stale.length > 0 || drift) throw new Error("Run `npm run schema` and commit the result.");
+}
+
+async function update(schema: string, added: string | undefined): Promise<void> {
+  if (added !== undefined && !/^[a-z][a-z0-9_]*$/.test(added)) {
+    throw new Error(`"${added}" cannot name a migration. Use lower-case letters, digits and underscores.`);
+  }
+  const client = generateClient(schema);
+  const migrations = readMigrations(migrationsFolder);
+  const drift = await missingSql(migrations, schema);
+  if (added !== undefined) {
+    if (!drift) throw new Error(`There is nothing to add: the migrations match ${schemaFile}.`);
+    const number = String(migrations.length + 1).padStart(4, "0");
+    write(join(migrationsFolder, `${number}_${added}`, "migration.sql"), drift);
+  } else if (drift) {
+    if (migrations.length > 1) {
+      throw new Error("Released migrations are never rewritten. Use `npm run schema -- --add <name>`.");
+    }
+    write(join(migrationsFolder, "0001_initial", "migration.sql"), (await missingSql([], schema)) ?? "");
+  }
+  for (const path of stalePaths(client)) {
+    const content = client.get(path);
+    if (content === undefined) rmSync(join(clientFolder, path));
+    else write(join(clientFolder, path), content);
+  }
+}
+
+const options = new Command("npm run schema --")
+  .description(`Regenerates the Prisma client and the initial migration from ${schemaFile}.`)
+  .option("--add <name>", "append a migration instead, as every change after a release must")
+  .addOption(new Option("--check", "write nothing, and fail if either is out of date").conflicts("add"))
+  .parse()
+  .opts<{ add?: string; check?: true }>();
+
+try {
+  const schema = readFileSync(schemaFile, "utf8");
+  await (options.check ? check(schema) : update(schema, options.add));
+} catch (error) {
+  console.error(messageOf(error));
+  process.exitCode = 1;
+}

@@ -1,44 +1,105 @@
 import { PrismaLibSql } from "@prisma/adapter-libsql/web";
-import type Database from "libsql";
-import { LRUCache } from "lru-cache";
+import { messageOf, type RelayError } from "../../contract/errors.ts";
+import { type Connection, rollBack } from "./connection.ts";
+import { storageFault } from "./faults.ts";
+import { type Query, type Result, statementRunner } from "./statements.ts";
 
 type LibsqlClient = ReturnType<PrismaLibSql["createClient"]>;
-type Query = { sql: string; args: unknown[] };
-type Result = { columns: string[]; columnTypes: string[]; rows: unknown[]; rowsAffected: number };
 
-function compile(connection: Database.Database, sql: string): (args: unknown[]) => Result {
-  const statement = connection.prepare(sql).safeIntegers(true);
-  const described = statement.columns();
-  const columns = described.map((column) => column.name);
-  const columnTypes = described.map((column) => column.type ?? "");
-  if (columns.length === 0) {
-    return (args) => ({ columns, columnTypes, rows: [], rowsAffected: statement.run(args).changes });
-  }
-  statement.raw(true);
-  return (args) => ({ columns, columnTypes, rows: statement.all(args), rowsAffected: 0 });
+interface OpenTransaction {
+  execute(query: Query): Promise<Result>;
+  commit(): Promise<void>;
+  rollback(): Promise<void>;
 }
 
-export class SingleConnectionAdapter extends PrismaLibSql {
-  readonly #connection: Database.Database;
+/** Carries a RelayError out through Prisma, which rewrites every error that has a `code`. */
+export class CarriedFault extends Error {
+  readonly fault: RelayError;
 
-  constructor(connection: Database.Database) {
-    super({ url: ":memory:" });
+  constructor(fault: RelayError) {
+    super(fault.message);
+    this.fault = fault;
+  }
+}
+
+/**
+ * Prisma's libsql adapter on one long-lived connection. The stock client opens another for each
+ * transaction, which forgets the pragmas and leaks descriptors. The adapter's own mutex is kept: it holds
+ * outside queries back during a transaction, so that they neither see it nor are rolled back with it.
+ */
+export class SingleConnectionAdapter extends PrismaLibSql {
+  readonly #connection: Connection;
+  readonly #file: string;
+
+  constructor(connection: Connection, file: string) {
+    super({ url: file });
     this.#connection = connection;
+    this.#file = file;
   }
 
   override createClient(): LibsqlClient {
-    const connection = this.#connection;
-    const statements = new LRUCache({ max: 500, memoMethod: (sql: string) => compile(connection, sql) });
-    const execute = async ({ sql, args }: Query): Promise<Result> =>
-      statements.memo(sql)(args.map((arg) => (typeof arg === "boolean" ? BigInt(arg) : arg)));
-    const transaction = async (): Promise<unknown> => {
-      connection.exec("BEGIN IMMEDIATE");
-      return {
-        execute,
-        commit: async () => connection.exec("COMMIT"),
-        rollback: async () => connection.exec("ROLLBACK"),
-      };
+    const run = statementRunner(this.#connection);
+    const client = {
+      execute: async (query: Query): Promise<Result> => {
+        if (!/^\s*(INSERT|UPDATE|DELETE)\b/i.test(query.sql)) return this.#attempt(() => run(query));
+        // A write that meets a locked file stays active in libsql and blocks later commits. BEGIN meets it first.
+        const transaction = this.#begin(run);
+        try {
+          const result = await transaction.execute(query);
+          await transaction.commit();
+          return result;
+        } finally {
+          await transaction.rollback();
+        }
+      },
+      transaction: async (): Promise<OpenTransaction> => this.#begin(run),
+      close: (): void => {},
     };
-    return { execute, transaction, close: () => statements.clear() } as unknown as LibsqlClient;
+    // Prisma uses no more of a client than this.
+    return client as unknown as LibsqlClient;
+  }
+
+  #begin(run: (query: Query) => Result): OpenTransaction {
+    const connection = this.#connection;
+    this.#attempt(() => connection.exec("BEGIN IMMEDIATE"));
+    let ended: Error | undefined;
+    const end = (reason: Error): void => {
+      if (ended) return;
+      ended = reason;
+      if (connection.open) rollBack(connection);
+    };
+    const step = <T>(action: () => T): T => {
+      if (ended) throw ended;
+      try {
+        return this.#attempt(action);
+      } catch (error) {
+        // SQLite may have rolled back already. Were the caller to go on, each later statement would commit alone.
+        if (error instanceof CarriedFault) end(error);
+        else if (connection.open && !connection.inTransaction) end(new Error(messageOf(error)));
+        throw error;
+      }
+    };
+    const finish = (): void => end(new Error("The transaction has ended."));
+    return {
+      execute: async (query) => step(() => run(query)),
+      async commit(): Promise<void> {
+        try {
+          step(() => connection.exec("COMMIT"));
+        } finally {
+          finish();
+        }
+      },
+      rollback: async () => finish(),
+    };
+  }
+
+  #attempt<T>(action: () => T): T {
+    if (!this.#connection.open) throw new Error(`The store ${this.#file} is closed.`);
+    try {
+      return action();
+    } catch (error) {
+      const fault = storageFault(this.#file, error);
+      throw fault ? new CarriedFault(fault) : error;
+    }
   }
 }

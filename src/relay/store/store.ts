@@ -1,36 +1,70 @@
-import { readFileSync } from "node:fs";
-import Database from "libsql";
 import { type Prisma, PrismaClient } from "../../../prisma/generated/client.ts";
-import { SingleConnectionAdapter } from "./adapter.ts";
+import { CarriedFault, SingleConnectionAdapter } from "./adapter.ts";
+import { busyTimeoutMs, type Connection, connect, disconnect, inMemory } from "./connection.ts";
+import { storageFault } from "./faults.ts";
+import { inspect } from "./inspection.ts";
+import { type Migration, migrate, readMigrations } from "./migrations.ts";
 
 export type Transaction = Prisma.TransactionClient;
 
 export interface Store {
-  /** Sees only committed rows: it waits for an open transaction, so never await it inside one. */
+  /** Sees only committed rows. It waits for an open transaction, so awaiting it inside one never returns. */
   readonly db: PrismaClient;
+  /**
+   * Runs transactions one at a time, in the order of the calls, and resolves once the commit is on disk.
+   * A fault of the disk undoes all of `work`, even if `work` catches it, and rejects with STORAGE_FAILED.
+   */
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
+  /** Lets the transactions that were already asked for finish. */
   close(): Promise<void>;
 }
 
+/** Prisma's timeouts cannot be turned off, and a loaded or sleeping machine is no reason to drop a commit. */
 const longestTimerMs = 2 ** 31 - 1;
 
-export async function openStore(file: string): Promise<Store> {
-  const connection = new Database(file);
-  connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
-  if (connection.prepare("SELECT 1 FROM sqlite_schema").all().length === 0) {
-    const initial = new URL("../../../prisma/migrations/0001_initial/migration.sql", import.meta.url);
-    connection.exec(`BEGIN IMMEDIATE; ${readFileSync(initial, "utf8")}; PRAGMA user_version = 1; COMMIT`);
-  }
+/** Opens `file`, or ":memory:", creating and migrating it as needed. Rejects with DATABASE_REFUSED or STORAGE_FAILED. */
+export async function openStore(
+  file: string,
+  migrations: readonly Migration[] = readMigrations(),
+): Promise<Store> {
+  const connection = openMigrated(file, migrations);
   const db = new PrismaClient({
-    adapter: new SingleConnectionAdapter(connection),
+    adapter: new SingleConnectionAdapter(connection, file),
     transactionOptions: { maxWait: longestTimerMs, timeout: longestTimerMs },
   });
+  let queue: Promise<unknown> = Promise.resolve();
+  function enqueue<T>(job: () => Promise<T>): Promise<T> {
+    const result = queue.then(job);
+    queue = result.catch(() => {});
+    return result;
+  }
   return {
     db,
-    transaction: (work) => db.$transaction(work),
-    async close(): Promise<void> {
-      await db.$disconnect();
-      connection.close();
-    },
+    transaction: (work) =>
+      enqueue(() => db.$transaction(work)).catch((error: unknown) => {
+        throw error instanceof CarriedFault ? error.fault : error;
+      }),
+    close: () =>
+      enqueue(async () => {
+        await db.$disconnect();
+        if (connection.open) disconnect(connection);
+      }),
   };
+}
+
+function openMigrated(file: string, migrations: readonly Migration[]): Connection {
+  const connection = connect(file);
+  try {
+    // The connection has read nothing yet, so closing it after a refusal changes nothing.
+    if (file !== inMemory) inspect(file, migrations);
+    connection.exec(`PRAGMA busy_timeout = ${busyTimeoutMs}; PRAGMA synchronous = FULL`);
+    // On macOS a plain fsync stops at the drive's cache.
+    connection.exec("PRAGMA fullfsync = ON");
+    migrate(connection, file, migrations);
+    connection.exec("PRAGMA journal_mode = WAL");
+    return connection;
+  } catch (error) {
+    connection.close();
+    throw storageFault(file, error) ?? error;
+  }
 }
