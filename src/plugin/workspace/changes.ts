@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, readFile, rename, stat } from "node:fs/promises";
+import { join, posix } from "node:path";
+import type { ChangedFile, Changes } from "../../contract/workspace.ts";
+import { removeAll } from "./files.ts";
+import type { Site } from "./site.ts";
+
+const maxFiles = 500;
+const maxInlineBytes = 12 * 1024;
+
+/** Plumbing reads none of the settings that make `git diff` pretty, and so unfit for `git apply`. */
+const diffTree = ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color"];
+
+const decidesChecks = [
+  /(^|\/)(tests?|specs?|__tests__|__snapshots__|testdata|e2e|scripts|\.ci|\.github\/workflows)\//i,
+  /(^|[/._-])(tests?|specs?|checks?)([._-][^/]*)?$/i,
+  /[a-z]Tests?\.\w+$/,
+  /(^|\/)(package\.json|\.npmrc|bunfig\.toml|deno\.jsonc?|tsconfig[^/]*\.json|biome\.jsonc?)$/,
+  /(^|\/)(\.?(vitest|vite|jest|playwright|cypress|eslint|babel|ava)\.config\.\w+|\.(mocha|eslint)rc[^/]*)$/,
+  /(^|\/)(Cargo\.toml|build\.rs|go\.mod|pom\.xml|build\.gradle(\.kts)?|(GNU)?[Mm]akefile|[Jj]ustfile)$/,
+  /(^|\/)(pyproject\.toml|setup\.(py|cfg)|(pytest|tox)\.ini|conftest\.py|team-relay\.jsonc?)$/,
+];
+
+/** Describes base..tree, with paths from the repository's root, and writes the patch file. */
+export async function describeChanges(site: Site, tree: string, checks: readonly string[]): Promise<Changes> {
+  const { git, workspace, paths, repository } = site;
+  const files = parseSummary(await git.list([...diffTree, "-z", "--raw", "--numstat", workspace.base, tree]));
+  await rename(await writeDiff(site, tree, ["--binary", "--full-index"]), paths.patchFile);
+
+  const readable = await writeDiff(site, tree, []);
+  const diff = (await stat(readable)).size <= maxInlineBytes ? await readFile(readable, "utf8") : undefined;
+  await removeAll(readable);
+
+  const words = checks.flatMap((check) => check.split(/[\s"'=;&|()]+/));
+  const namedByChecks = new Set(words.map((word) => posix.join(repository.prefix, word)));
+  const affects = (path: string | undefined): boolean =>
+    path !== undefined && (namedByChecks.has(path) || decidesChecks.some((pattern) => pattern.test(path)));
+  return {
+    files: files.slice(0, maxFiles),
+    fileCount: files.length,
+    affectChecks: files
+      .filter((file) => affects(file.path) || affects(file.from))
+      .slice(0, maxFiles)
+      .map((file) => file.path),
+    ...(diff !== undefined && { diff }),
+    patchFile: paths.patchFile,
+  };
+}
+
+/** Git writes the file itself, so a diff of any size costs the host no memory. */
+async function writeDiff({ git, workspace, paths }: Site, tree: string, options: string[]): Promise<string> {
+  await mkdir(paths.scratch, { recursive: true, mode: 0o700 });
+  const file = join(paths.scratch, `diff-${randomUUID()}`);
+  await git.run([...diffTree, "--patch", ...options, `--output=${file}`, workspace.base, tree]);
+  return file;
+}
+
+const changeByStatus: Record<string, ChangedFile["change"]> = { A: "added", D: "deleted", R: "renamed" };
+
+/** Git prints the raw entries of all files, and then their line counts in the same order. */
+function parseSummary(fields: string[]): ChangedFile[] {
+  let at = 0;
+  const next = (): string => fields[at++] ?? "";
+  const named: Omit<ChangedFile, "added" | "removed">[] = [];
+  while (fields[at]?.startsWith(":")) {
+    const change = changeByStatus[next().split(" ")[4]?.[0] ?? ""] ?? "modified";
+    named.push(change === "renamed" ? { from: next(), path: next(), change } : { path: next(), change });
+  }
+  return named.map((file) => {
+    const [added, removed] = next().split("\t");
+    if (file.change === "renamed") at += 2;
+    return { ...file, added: Number(added) || 0, removed: Number(removed) || 0 };
+  });
+}
