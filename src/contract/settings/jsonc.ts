@@ -24,7 +24,8 @@ export function parseJsonc(text: string): Node | undefined {
   if (first) {
     const code = printParseErrorCode(first.error);
     const found = text.slice(first.offset, first.offset + first.length);
-    const cause = advice[code] ?? code.replace(/\B[A-Z]/g, " $&").toLowerCase();
+    const fence = found.startsWith("```") ? "remove the Markdown fence around the JSON" : undefined;
+    const cause = fence ?? advice[code] ?? code.replace(/\B[A-Z]/g, " $&").toLowerCase();
     throw new SyntaxError(`${placeOf(text, first.offset)}, at ${shown(found)}: ${cause}.`);
   }
   return tree;

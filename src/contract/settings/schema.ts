@@ -2,13 +2,15 @@ import { z } from "zod";
 import { choice, flag } from "../operations/arguments.ts";
 import { amount, command, duration, integer, list, model, pattern, section, text, word } from "./values.ts";
 
+// Defaults are `prefault`s: zod leaves a `default` out of the JSON Schema when the value is preprocessed.
+
 /** A timer that is set for longer than 2^31 ms fires at once. */
 const longestTimer = "24d";
 
 const role = section({
   model: model().optional().describe("The role's `provider/model`. Unset: the manager's model."),
   variant: word().optional().describe("The variant of `model`, such as `high`."),
-  fallback: list(model()).default([]).describe("Models to switch to, in order, when a provider fails."),
+  fallback: list(model()).prefault([]).describe("Models to switch to, in order, when a provider fails."),
   instructions: text().optional().describe("Text that is added to each of the role's assignments."),
 }).prefault({});
 
@@ -27,22 +29,22 @@ const teamKeys = {
     .prefault("10m")
     .describe("How long one check or setup command may run."),
   isolation: choice(["worktree", "none"])
-    .default("worktree")
+    .prefault("worktree")
     .describe("Whether a run works in a git worktree or in place. Without a git commit it works in place."),
   land: choice(["apply", "branch"])
-    .default("apply")
+    .prefault("apply")
     .describe("Whether accepted work is applied to your files or left on the run's branch."),
   setup: list(command())
     .optional()
     .describe("Shell commands that prepare a worktree. Unset: detected from the lock file. `[]`: none."),
   carry: list(pattern())
-    .default([])
+    .prefault([])
     .describe("Globs of ignored files to copy into a worktree, such as `.env`."),
-  maxParallel: integer(1).default(4).describe("How many steps are implemented at once."),
+  maxParallel: integer(1).prefault(4).describe("How many steps are implemented at once."),
   maxRounds: integer(1)
-    .default(3)
+    .prefault(3)
     .describe("How many rounds of work, checks and review before the run asks you."),
-  approvePlan: flag.default(false).describe("Whether the plan waits for your approval."),
+  approvePlan: flag.prefault(false).describe("Whether the plan waits for your approval."),
   budget: section({
     usd: amount().optional().describe("Dollars that a run may spend before it asks you."),
     tokens: integer(1).optional().describe("Tokens that a run may use before it asks you."),
@@ -57,36 +59,36 @@ const teamKeys = {
     .prefault("1h")
     .describe("An interrupted run resumes by itself within this time, and later waits for you."),
   onQuota: choice(["wait", "ask"])
-    .default("wait")
+    .prefault("wait")
     .describe("Whether a run that is out of quota and fallbacks waits for the reset or asks you."),
   tools: choice(["lean", "all"])
-    .default("lean")
+    .prefault("lean")
     .describe("Whether a session outside any room or run sees the main relay tools or all of them."),
   toolNames: choice(["bare", "namespaced"])
-    .default("bare")
+    .prefault("bare")
     .describe("Whether tools are named `relay_*` or `mcp__relay__*`."),
 };
 
 const pair = section({
   sourceSessionID: word().describe("The session that sends."),
   targetSessionID: word().describe("The session that receives."),
-  bidirectional: flag.default(false).describe("Whether the target may also send to the source."),
+  bidirectional: flag.prefault(false).describe("Whether the target may also send to the source."),
 });
 
 const hubKeys = {
   a2a: section({
-    enabled: flag.default(true).describe("Whether the hub serves A2A."),
-    host: word().default("127.0.0.1").describe("The address that the hub listens on."),
+    enabled: flag.prefault(true).describe("Whether the hub serves A2A."),
+    host: word().prefault("127.0.0.1").describe("The address that the hub listens on."),
     port: integer(0, 65_535)
-      .default(7331)
+      .prefault(7331)
       .describe("The hub's port. 0 picks a free one, and so does the default when it is taken."),
-    allowRemoteAccess: flag.default(false).describe("Whether `host` may be other than a loopback address."),
+    allowRemoteAccess: flag.prefault(false).describe("Whether `host` may be other than a loopback address."),
     publicUrl: z
       .url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" })
       .optional()
       .describe("The URL that the agent card gives, for a hub behind a proxy."),
     webhookAllow: list(pattern())
-      .default([])
+      .prefault([])
       .describe("Loopback or private hosts that may receive push notifications."),
   })
     .refine(
@@ -100,9 +102,9 @@ const hubKeys = {
     .describe("The hub's address and its A2A server."),
   routing: section({
     mode: choice(["open", "pair"])
-      .default("open")
+      .prefault("open")
       .describe("With `pair`, an A2A message passes only between a listed pair or members of one room."),
-    pairs: list(pair).default([]).describe("The pairs of sessions that may exchange messages."),
+    pairs: list(pair).prefault([]).describe("The pairs of sessions that may exchange messages."),
   })
     .prefault({})
     .describe("Which sessions may send to which."),

@@ -21,10 +21,12 @@ export function model(): z.ZodString {
 }
 
 export function command(): z.ZodString {
-  return word().refine(
-    (value) => !/[\b\t\f]|\r(?!\n)/.test(value),
-    "must hold no control character. Write a backslash twice in JSON",
-  );
+  return word()
+    .refine(
+      (value) => !/\p{Cc}/u.test(value.replace(/\r?\n/g, "")),
+      "must hold no control character. Write a backslash twice in JSON",
+    )
+    .refine((value) => !value.includes("\u00A0"), "holds a no-break space, which a shell reads as a letter");
 }
 
 export function pattern(): z.ZodString {
@@ -48,8 +50,10 @@ export function amount(): z.ZodType<number> {
 
 export function list<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z.preprocess(
-    (value) => (typeof value === "string" || isSection(value) ? [value] : value),
-    z.array(item, { error: "must be a list: [ … ]" }),
+    (value) => (isSection(value) || (typeof value === "string" && !isQuotedList(value)) ? [value] : value),
+    z.array(item, {
+      error: ({ input }) => `must be a list${typeof input === "string" ? " without quotes around it" : ""}`,
+    }),
   );
 }
 
@@ -65,6 +69,7 @@ export function duration(min: string, max?: string): z.ZodType<number> {
     .refine((value) => parseDuration(value) !== undefined, { error, abort: true })
     .refine((value) => milliseconds(value) >= milliseconds(min), `must be at least "${min}"`)
     .refine((value) => !max || milliseconds(value) <= milliseconds(max), `must be at most "${max}"`)
+    .meta({ title: "duration" })
     .transform(milliseconds);
 }
 
@@ -80,4 +85,9 @@ export function isSection(value: unknown): value is Record<string, unknown> {
 
 function unquoted(spelling: RegExp): (value: unknown) => unknown {
   return (value) => (typeof value === "string" && spelling.test(value.trim()) ? Number(value) : value);
+}
+
+/** `[ -f x ]` is a shell command and `[ab]*` a glob, but `["a"]` and `[]` were meant as lists. */
+function isQuotedList(value: string): boolean {
+  return /^\s*\[(\s*"[^"]*"\s*(,|(?=\])))*\s*\]\s*$/.test(value);
 }
