@@ -8,6 +8,7 @@ import { entryAt, foldersAbove, namesIn, readRecord, writeRecord } from "./files
 import { joinFields } from "./git.ts";
 import { commitTree, mergeCommits, pathsBetween } from "./history.ts";
 import { landingCommand } from "./landing-command.ts";
+import { keepLineEndings } from "./line-endings.ts";
 import { type Site, tipOf } from "./site.ts";
 import { withScratchIndex } from "./snapshot.ts";
 
@@ -90,12 +91,25 @@ async function obstaclesTo({ git, workspace }: Site, tip: string, touched: strin
     }
     return (await holdsOthers(path)) ? path : undefined;
   };
-  const obstacles = new Set<string>();
+  const obstacles = new Set(await twinsAmong(git.folder, touched));
   for (const path of await pathsBetween(git, workspace.base, tip, "d")) {
     const obstacle = await obstacleTo(path);
     if (obstacle) obstacles.add(obstacle);
   }
   return [...obstacles];
+}
+
+/** Where case is ignored, a file renamed from `a` to `A` seems to be there twice, and would only be deleted. */
+async function twinsAmong(root: string, paths: string[]): Promise<string[]> {
+  const seen = new Set<string>();
+  const twins: string[] = [];
+  for (const path of paths) {
+    const entry = await entryAt(join(root, path));
+    const identity = `${entry?.ino} ${path.toLowerCase()}`;
+    if (entry && seen.has(identity)) twins.push(path);
+    seen.add(identity);
+  }
+  return twins;
 }
 
 async function swapIn({ git, paths }: Site, swap: FileSwap, from: string, to: string): Promise<string[]> {
@@ -107,6 +121,7 @@ async function swapIn({ git, paths }: Site, swap: FileSwap, from: string, to: st
     await indexed.run(["read-tree", to]);
     await indexed.run(["checkout-index", `--prefix=${swap.after}/`, "-z", "--stdin"], joinFields(written));
   });
+  for (const path of written) await keepLineEndings(git, [from, to], swap.after, path);
   try {
     return await swap.apply([...deleted, ...written]);
   } catch (cause) {

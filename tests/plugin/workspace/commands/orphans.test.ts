@@ -1,0 +1,33 @@
+import { spawn } from "node:child_process";
+import { expect, onTestFinished, test } from "vitest";
+import { startTimeOf } from "../../../../src/plugin/workspace/commands/processes.ts";
+import { runPaths } from "../../../../src/plugin/workspace/site.ts";
+import { isAlive, pidIn, sandbox, untilEnded, write } from "../sandbox.ts";
+
+test("a recorded process is ended only if it began when the record says", async () => {
+  const box = sandbox({}, { repository: false });
+  const child = spawn("sleep", ["60"], { detached: true });
+  onTestFinished(() => void child.kill());
+  const record = (startTime) =>
+    write(runPaths(box.home, "run_1").commands, {
+      "project/c.json": JSON.stringify({ pid: child.pid, startTime }),
+    });
+
+  record(await startTimeOf(process.pid));
+  await box.workspaces.endOrphans("run_1");
+  expect(isAlive(child.pid)).toBe(true);
+
+  record(await startTimeOf(child.pid));
+  await box.workspaces.endOrphans("run_1");
+  await untilEnded(child.pid);
+});
+
+test("a check that this host still waits for is no orphan", async () => {
+  const box = sandbox();
+  const run = await box.start({ isolation: "none" });
+  const inspection = run.inspect("echo $$ > pid; until [ -e go ]; do sleep 0.02; done");
+  await pidIn(box.root, "pid");
+  await box.workspaces.endOrphans("run_1");
+  write(box.root, { go: "" });
+  expect((await inspection).checks[0].status).toBe("passed");
+});

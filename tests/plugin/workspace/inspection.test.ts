@@ -1,0 +1,66 @@
+import { expect, test } from "vitest";
+import { contents, lines, read, sandbox, timeoutMs, write } from "./sandbox.ts";
+
+test("every check runs on the merged tree, and what checks or a reviewer add is no part of it", async () => {
+  const box = sandbox();
+  const run = await box.start();
+  write(await run.lane(2), { b: "merged" });
+  await run.merge(2);
+
+  const { tree, checks } = await run.inspect("cat b; exit 1", "echo formatted > b; touch report");
+  expect(checks).toMatchObject([{ status: "failed", output: "merged" }, { status: "passed" }]);
+  expect(tree).toBe(box.git("rev-parse", `${run.workspace.branch}^{tree}`));
+
+  const [lane] = await box.workspaces.laneDirectories(run.workspace);
+  write(lane, { scratch: "" });
+  expect(await run.compare(tree)).toEqual({ tree, changedFiles: [] });
+  write(lane, { "a.txt": null, b: "edited" });
+  expect((await run.compare(tree)).changedFiles).toEqual(["a.txt", "b"]);
+
+  const inProject = await box.workspaces.checkProject({
+    workspace: run.workspace,
+    checks: ["ls"],
+    timeoutMs,
+  });
+  expect(inProject).toMatchObject([{ output: "a.txt\n" }]);
+});
+
+test("the changes are counted, and the patch applies, whatever the user's diff settings", async () => {
+  const box = sandbox({
+    "tests/old.js": lines(),
+    gone: "0\n",
+    verify: "0\n",
+    ".gitattributes": "verify diff=x\n",
+  });
+  write(box.top, {
+    ".gitconfig":
+      '[diff]\nnoprefix=true\nexternal=false\nrenames=false\n[diff "x"]\ntextconv=false\n[color]\nui=always',
+  });
+  const run = await box.start();
+  await run.step({ "tests/old.js": null, "新 name": lines(), gone: null, verify: "1\n2\n", image: "\0\x01" });
+
+  const { changes } = await run.inspect("test -f ./verify");
+  expect(changes.files).toEqual([
+    { path: "gone", change: "deleted", added: 0, removed: 1 },
+    { path: "image", change: "added", added: 0, removed: 0 },
+    { path: "verify", change: "modified", added: 2, removed: 1 },
+    { path: "新 name", from: "tests/old.js", change: "renamed", added: 0, removed: 0 },
+  ]);
+  expect(changes.affectChecks).toEqual(["verify", "新 name"]);
+  expect(changes.diff).toContain("--- a/verify\n+++ b/verify\n@@ -1 +1,2 @@\n-0\n+1\n+2\n");
+
+  const result = contents(await run.lane());
+  await run.remove({ force: true });
+  box.git("apply", changes.patchFile);
+  expect(contents(box.root)).toEqual(result);
+});
+
+test("in place the tree is taken after the checks and covers new files, and a long change is only in the file", async () => {
+  const box = sandbox();
+  const run = await box.start({ isolation: "none" });
+  const { tree, changes } = await run.inspect("for n in $(seq 501); do echo same > file$n; done");
+  expect([changes.fileCount, changes.files.length, changes.diff]).toEqual([501, 500, undefined]);
+  expect(read("", changes.patchFile)).toContain("+++ b/file501");
+  write(box.root, { scratch: "" });
+  expect((await run.compare(tree)).changedFiles).toEqual(["scratch"]);
+});
