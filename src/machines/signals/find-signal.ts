@@ -42,6 +42,7 @@ function findAll(text: string): Found[] {
   for (let start = 0, end = 0; start < text.length; start = end + 1) {
     end = endOfLine(text, start);
     const line = text.slice(start, end);
+    const inListing = block !== undefined && (block.type !== "fence" || block.content === "foreign");
     block = block ? blockAfter(block, line, previous) : blockOpenedBy(line, previous);
     if (block?.type === "fence") fence ??= { start };
     else if (fence) {
@@ -54,7 +55,7 @@ function findAll(text: string): Found[] {
     if (marker) all.push({ marker, start, ...(fence && { fence }) });
 
     const last = all.at(-1);
-    if (!last || last.json) continue;
+    if (!last || last.json || (inListing && !marker)) continue;
     const from = start + (marker?.length ?? 0);
     const offset = objectStartIn(text.slice(from, end), marker !== undefined);
     if (offset === undefined || !opensObject(text, from + offset)) continue;

@@ -13,7 +13,7 @@ const owner =
 const credential =
   "api[ _-]?key|key(?: provided)?|(?:access|refresh|auth|session|id)[ _-]?token|token|secret|password|authorization|cookie";
 const reference = "(?:request|session|trace|correlation|activity|ray|client)[ _-]?id|session|ref";
-const label = String.raw`(?<![a-z])(?:${owner}|${credential}|${reference})(?:[ _-]?(?:id|name|number|slug|alias))?`;
+const label = `(?<![a-z])(?:${owner}|${credential}|${reference})(?:[ _-]?(?:id|name|number|slug|alias))?`;
 const quoted = String.raw`"[^"\n]{1,200}"|'[^'\n]{1,200}'|\x60[^\x60\n]{1,200}\x60|“[^”\n]{1,200}”|<[^>\n]{1,200}>`;
 const bareValue = String.raw`[^\s"'\x60,;()[\]{}]{0,500}[^\s"'\x60,;()[\]{}.:]`;
 const ordinaryWord =
