@@ -1,0 +1,64 @@
+import type { Effect, EffectResult, EffectType } from "../contract/effects.ts";
+import type { ErrorCode } from "../contract/errors.ts";
+
+/** What a transition asks of the engine. All of it is committed with the new snapshot, or none. */
+export type Command =
+  /** `subject` is the session or run whose host performs it. */
+  | { type: "perform"; key: string; subject: string; effect: { type: string; input: unknown } }
+  | { type: "halt"; key: string }
+  | { type: "tell"; to: string; event: { type: string } }
+  /** Does nothing if the actor exists. */
+  | { type: "spawn"; machine: string; id: string; input: object; stream: string }
+  | { type: "note"; note: string; data: object };
+
+/** The engine stamps each event with its time, so that no chart reads a clock. */
+export type Stamped<Event> = Event & { at: number };
+
+/** How an effect's outcome comes back to the actor that asked for it. */
+export type EffectEvent<Type extends EffectType> =
+  | { [Each in Type]: { type: `${Each}.done`; key: string; result: EffectResult<Each> } }[Type]
+  | { type: "effect.failed"; key: string; reason: string; code?: ErrorCode };
+
+export function effectKey(actorId: string, serial: number): string {
+  return `${actorId}#${serial}`;
+}
+
+export function actorOfKey(key: string): string {
+  return key.slice(0, key.lastIndexOf("#"));
+}
+
+/** An action's way to the world outside its own context. */
+export class Outputs {
+  readonly commands: Command[] = [];
+  /** The time of the event at hand. */
+  readonly now: number;
+
+  constructor(now: number) {
+    this.now = now;
+  }
+
+  /** Returns the effect's key, which its outcome will carry. */
+  perform(actor: { id: string; serial: number }, subject: string, effect: Effect): string {
+    actor.serial += 1;
+    const key = effectKey(actor.id, actor.serial);
+    this.commands.push({ type: "perform", key, subject, effect });
+    return key;
+  }
+
+  halt(key: string): void {
+    this.commands.push({ type: "halt", key });
+  }
+
+  tell<Event extends { type: string }>(to: string, event: Event): void {
+    this.commands.push({ type: "tell", to, event });
+  }
+
+  spawn<Input extends object>(machine: string, id: string, input: Input, stream = id): void {
+    this.commands.push({ type: "spawn", machine, id, input, stream });
+  }
+
+  /** Adds a remark to the journal. */
+  note(note: string, data: object): void {
+    this.commands.push({ type: "note", note, data });
+  }
+}

@@ -1,0 +1,50 @@
+import type { Letter } from "../../contract/letters.ts";
+import type { TurnNews, TurnOutcome } from "../../contract/turns.ts";
+import type { Usage } from "../../contract/usage.ts";
+import type { EffectEvent, Outputs } from "../commands.ts";
+
+export interface Inbox {
+  id: string;
+  serial: number;
+  sessionID: string;
+  queue: Letter[];
+  /** The letter that is with the host. */
+  current: { key: string; letter: Letter; withdrawn: boolean } | null;
+  /** Why a person has paused delivery. */
+  pause: string | null;
+}
+
+export interface InboxInput {
+  sessionID: string;
+}
+
+export type Sender = NonNullable<Letter["sender"]>;
+
+export type InboxEvent =
+  | { type: "post"; letter: Letter }
+  | { type: "withdraw"; sender: Sender }
+  | { type: "pause"; reason: string }
+  | { type: "resume" }
+  | { type: "session.deleted" }
+  | { type: "turn.news"; key: string; news: TurnNews }
+  | EffectEvent<"session.prompt">;
+
+export type Ending = Exclude<TurnOutcome, { kind: "deferred" }>;
+
+/** What an inbox tells a letter's sender. Each letter gets one `turn.settled`, and then one `turn.ended`. */
+export type DeliveryEvent =
+  | { type: "turn.news"; generation: number; news: TurnNews }
+  | { type: "turn.settled"; generation: number; usage?: Usage }
+  | { type: "turn.ended"; generation: number; outcome: Ending }
+  | { type: "delivery.paused"; generation: number; reason: string }
+  | { type: "delivery.resumed"; generation: number };
+
+export function inboxId(sessionID: string): string {
+  return `inbox:${sessionID}`;
+}
+
+/** An inbox comes into being with its first event. */
+export function tellInbox(out: Outputs, sessionID: string, event: InboxEvent): void {
+  out.spawn<InboxInput>("inbox", inboxId(sessionID), { sessionID });
+  out.tell(inboxId(sessionID), event);
+}

@@ -1,0 +1,119 @@
+import type { Letter } from "../../contract/letters.ts";
+import type { TurnResult } from "../../contract/turns.ts";
+import type { Usage } from "../../contract/usage.ts";
+import type { Outputs, Stamped } from "../commands.ts";
+import { vocabularyOf } from "../vocabulary.ts";
+import type { DeliveryEvent, Ending, Inbox, InboxEvent, Sender } from "./inbox.ts";
+
+const { act, actOn, when, whenOn } = vocabularyOf<Inbox, Stamped<InboxEvent>>();
+
+export const guards = {
+  isPaused: when((inbox) => inbox.pause !== null),
+  isNotPaused: when((inbox) => inbox.pause === null),
+  lettersWait: when((inbox) => inbox.queue.length > 0),
+  isAboutCurrentLetter: whenOn(
+    ["turn.news", "session.prompt.done", "effect.failed"],
+    (inbox, { key }) => key === inbox.current?.key,
+  ),
+  sessionIsOccupied: whenOn("turn.news", (_, { news }) => news.kind === "occupied"),
+  turnHasStarted: whenOn("turn.news", (_, { news }) => news.kind === "started"),
+  sessionWasMissing: whenOn("session.prompt.done", (_, { result }) => result.outcome.kind === "gone"),
+};
+
+export const actions = {
+  enqueue: actOn("post", (inbox, { letter }, out) => {
+    inbox.queue.push(letter);
+    if (inbox.pause !== null) tellPaused(out, letter, inbox.pause);
+  }),
+
+  offerNextLetter: act((inbox, out) => {
+    const letter = inbox.queue.shift();
+    if (!letter) return;
+    const input = { sessionID: inbox.sessionID, letter };
+    const key = out.perform(inbox, inbox.sessionID, { type: "session.prompt", input });
+    inbox.current = { key, letter, withdrawn: false };
+  }),
+
+  forwardNews: actOn("turn.news", (inbox, { news }, out) => {
+    const sender = inbox.current?.letter.sender;
+    if (sender)
+      out.tell<DeliveryEvent>(sender.id, { type: "turn.news", generation: sender.generation, news });
+  }),
+
+  closeTurn: actOn("session.prompt.done", (inbox, { result }, out) => closeTurn(inbox, result, out)),
+
+  closeFailedTurn: actOn("effect.failed", (inbox, { reason }, out) =>
+    closeTurn(inbox, { outcome: { kind: "never_started", reason } }, out),
+  ),
+
+  withdraw: actOn("withdraw", (inbox, { sender }, out) => {
+    if (inbox.current && isFrom(inbox.current.letter, sender)) {
+      inbox.current.withdrawn = true;
+      out.halt(inbox.current.key);
+    }
+    for (const letter of inbox.queue)
+      if (isFrom(letter, sender)) tellEnded(out, letter, { kind: "withdrawn" });
+    inbox.queue = inbox.queue.filter((letter) => !isFrom(letter, sender));
+  }),
+
+  pause: actOn("pause", (inbox, { reason }, out) => pause(inbox, reason, out)),
+
+  resume: act((inbox, out) => {
+    inbox.pause = null;
+    for (const { sender } of inbox.queue) {
+      if (sender)
+        out.tell<DeliveryEvent>(sender.id, { type: "delivery.resumed", generation: sender.generation });
+    }
+  }),
+
+  returnAllLetters: act((inbox, out) => {
+    if (inbox.current) {
+      out.halt(inbox.current.key);
+      inbox.queue.unshift(inbox.current.letter);
+    }
+    for (const letter of inbox.queue) tellEnded(out, letter, { kind: "gone" });
+    inbox.current = null;
+    inbox.queue = [];
+  }),
+
+  returnLetter: actOn("post", (_, { letter }, out) => tellEnded(out, letter, { kind: "gone" })),
+};
+
+function closeTurn(inbox: Inbox, { outcome, usage }: TurnResult, out: Outputs): void {
+  if (!inbox.current) return;
+  const { letter, withdrawn } = inbox.current;
+  inbox.current = null;
+
+  if (outcome.kind === "deferred" && !withdrawn) {
+    inbox.queue.unshift(letter);
+    if (inbox.pause !== null) tellPaused(out, letter, inbox.pause);
+    return;
+  }
+  if (outcome.kind === "taken_over" && letter.guarded) {
+    const deed = outcome.how === "typed" ? "typed into" : "aborted";
+    pause(inbox, `A person ${deed} a turn that the relay had started.`, out);
+  }
+  tellEnded(out, letter, outcome.kind === "deferred" ? { kind: "withdrawn" } : outcome, usage);
+}
+
+function pause(inbox: Inbox, reason: string, out: Outputs): void {
+  inbox.pause = reason;
+  for (const letter of inbox.queue) tellPaused(out, letter, reason);
+}
+
+function isFrom(letter: Letter, sender: Sender): boolean {
+  return letter.sender?.id === sender.id && letter.sender.generation === sender.generation;
+}
+
+function tellPaused(out: Outputs, { sender }: Letter, reason: string): void {
+  if (sender)
+    out.tell<DeliveryEvent>(sender.id, { type: "delivery.paused", generation: sender.generation, reason });
+}
+
+/** Two events, because a turn's cost counts even when its outcome has come too late to. */
+function tellEnded(out: Outputs, { sender }: Letter, outcome: Ending, usage?: Usage): void {
+  if (!sender) return;
+  const { id, generation } = sender;
+  out.tell<DeliveryEvent>(id, { type: "turn.settled", generation, usage });
+  out.tell<DeliveryEvent>(id, { type: "turn.ended", generation, outcome });
+}

@@ -1,0 +1,70 @@
+import type { EffectInput } from "../../contract/effects.ts";
+import type { Content } from "../../contract/letters.ts";
+import type { AttentionItem } from "../../contract/status.ts";
+import { oneLine } from "../../contract/text.ts";
+import type { Outputs } from "../commands.ts";
+import { tellInbox } from "../inbox/inbox.ts";
+import { MAX_MANAGER_MOVES } from "./authority.ts";
+import { blocksOf } from "./blocks.ts";
+import { act, actOn, type Run } from "./run.ts";
+
+// Telling the person and the manager. A toast and a notice cost no model request; only a question wakes a model.
+
+const MAX_MANAGER_WAKES = 6;
+/** Enough to look something up and answer. A model that keeps calling tools is stopped. */
+const MAX_REQUESTS_WHEN_WOKEN = 8;
+
+export const actions = {
+  announceBlocks: act((run, out) => {
+    // With its OpenCode closed, there is nobody to tell.
+    const blocks = blocksOf(run).filter(({ kind }) => kind !== "host_away");
+    for (const block of blocks) if (!run.announced.includes(block.kind)) announce(run, out, block);
+    run.announced = blocks.map(({ kind }) => kind);
+  }),
+
+  passOnQuestion: actOn("question", (run, { alias, text }, out) => {
+    toast(run, out, "info", `${alias} asks: ${text}`);
+    askManager(run, out, { alias, text, blocked: false });
+  }),
+};
+
+export function announce(run: Run, out: Outputs, { severity, reason, advice }: AttentionItem): void {
+  toast(run, out, severity === "info" ? "info" : "warning", reason, advice);
+  const how = `Ask for that here, or run \`team-relay intervene ${run.id} <action>\`.`;
+  const namesAction = /`[a-z]+`/.test(advice);
+  writeToManager(
+    run,
+    out,
+    { kind: "notice", text: `${run.id}: ${reason}\n\n${advice}${namesAction ? ` ${how}` : ""}` },
+    false,
+  );
+}
+
+export function askManager(
+  run: Run,
+  out: Outputs,
+  question: { alias: string; text: string; blocked: boolean },
+): void {
+  // A session that the relay made for the command line or for a peer knows nothing with which to answer.
+  const knowsTheTask = run.origin === "command" || run.origin === "tool";
+  const wakes = knowsTheTask && run.managerMoves < MAX_MANAGER_MOVES && run.managerWakes < MAX_MANAGER_WAKES;
+  if (wakes) run.managerWakes += 1;
+  writeToManager(run, out, { kind: "question", runId: run.id, ...question }, wakes);
+}
+
+export function writeToManager(run: Run, out: Outputs, content: Content, wakes: boolean): void {
+  const letter = { content, wakes, guarded: false, maxRequests: MAX_REQUESTS_WHEN_WOKEN };
+  tellInbox(out, run.managerSessionID, { type: "post", letter });
+}
+
+export function toast(
+  run: Run,
+  out: Outputs,
+  variant: EffectInput<"toast.show">["variant"],
+  news: string,
+  advice = "",
+): void {
+  if (run.hostAway) return;
+  const message = `${oneLine(news.replace(/\n> ?/g, " "), 240)} ${advice}`.trim();
+  out.perform(run, run.id, { type: "toast.show", input: { message, variant } });
+}

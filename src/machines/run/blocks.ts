@@ -1,0 +1,145 @@
+import type { AttentionItem } from "../../contract/status.ts";
+import { clip, listed, listedCommands, oneLine, plural, quote } from "../../contract/text.ts";
+import type { CommandResult } from "../../contract/workspace.ts";
+import { failedChecks, roundsAreUsed, treeKeepsChanging } from "./acceptance.ts";
+import { planAwaitsApproval, startsFromRed, unexplainedCommands, unexplainedFailures } from "./planning.ts";
+import type { Run } from "./run.ts";
+import { exceededBudgets } from "./spending.ts";
+
+type Block = Omit<AttentionItem, "severity">;
+
+/** Everything that stops the run as a whole, each with its reason and the way out. */
+export function blocksOf(run: Run): AttentionItem[] {
+  const describers = [commands, fault, setup, alreadyFailing, plan, rounds, tree, budget, pause, host];
+  return describers
+    .flatMap((describe) => describe(run) ?? [])
+    .map((block) => ({ ...block, severity: block.kind === "paused" ? "info" : "critical" }));
+}
+
+function commands({ unapproved }: Run): Block | undefined {
+  if (unapproved.length === 0) return undefined;
+  return {
+    kind: "command_approval",
+    reason: `Your bash permission rules do not allow the run to execute ${listedCommands(unapproved)}.`,
+    suggestedAction: "approve",
+    advice: "A person can `approve` that for this run, or `waive` it to go without.",
+  };
+}
+
+function fault(run: Run): Block | undefined {
+  if (run.fault === null) return undefined;
+  return {
+    kind: "fault",
+    reason: run.fault,
+    suggestedAction: "retry",
+    advice: "Mend the cause and `retry`, or `cancel`.",
+  };
+}
+
+function setup({ setupFailure }: Run): Block | undefined {
+  if (!setupFailure) return undefined;
+  return {
+    kind: "setup_failed",
+    reason: `Setting up the worktree failed. ${withOutput(setupFailure)}`,
+    suggestedAction: "retry",
+    advice:
+      "Mend the cause and `retry`, or `cancel` and start again with other `setup`, `carry` or `isolation` settings.",
+  };
+}
+
+function alreadyFailing(run: Run): Block | undefined {
+  if (!startsFromRed(run)) return undefined;
+  const failing = unexplainedCommands(run);
+  const passInProject = (run.baseline?.inProject ?? []).filter(({ status }) => status === "passed");
+  const outputs = unexplainedFailures(run).map(withOutput).join("\n");
+  if (passInProject.length > 0) {
+    return {
+      kind: "already_failing",
+      reason: `${listedCommands(passInProject.map(({ command }) => command))} passes in your tree but fails in the run's worktree, which lacks your ignored files. ${outputs}`,
+      suggestedAction: "cancel",
+      advice:
+        '`cancel`, then set `setup` (commands that install what it needs), `carry` (ignored files to copy) or `isolation: "none"`. A person can also `waive` the check.',
+    };
+  }
+  return {
+    kind: "already_failing",
+    reason: `${listedCommands(failing)} fails before any change, and the planner does not count mending it as part of the task. ${outputs}`,
+    suggestedAction: "waive",
+    advice: "A person can `waive` it. Or mend it and `retry`, or `unblock` to have the team mend it.",
+  };
+}
+
+function plan(run: Run): Block | undefined {
+  if (!run.plan || !planAwaitsApproval(run)) return undefined;
+  const { note, steps } = run.plan;
+  const lines = steps.map(({ title, instructions }, index) =>
+    instructions === note ? "" : `${index + 1}. ${title}: ${oneLine(instructions, 600)}`,
+  );
+  return {
+    kind: "plan_approval",
+    reason: `The plan awaits your approval.\n${quote(clip([note, ...lines].filter(Boolean).join("\n"), 12_000))}`,
+    suggestedAction: "approve",
+    advice: "A person can `approve` it. To send it back, `unblock` with a note.",
+  };
+}
+
+function rounds(run: Run): Block | undefined {
+  if (!roundsAreUsed(run)) return undefined;
+  const failed = failedChecks(run);
+  const left =
+    failed.length > 0
+      ? `the checks still fail. ${failed.map(withOutput).join("\n")}`
+      : `the reviewer still asks for changes.\n${quote(clip((run.review?.findings ?? []).join("\n"), 2000))}`;
+  return {
+    kind: "rounds_used",
+    reason: `After ${plural(run.round, "round")} of rework (maxRounds), ${left}`,
+    suggestedAction: "extend",
+    advice: `A person can \`extend\` the run by more rounds${failed.length > 0 ? ", `waive` the check" : ""} or \`cancel\` it.`,
+  };
+}
+
+function tree(run: Run): Block | undefined {
+  if (!treeKeepsChanging(run)) return undefined;
+  return {
+    kind: "tree_changed",
+    reason: `For the second time, files changed between the checks and the verdict: ${listed(run.comparison?.changedFiles ?? [])}.`,
+    suggestedAction: "retry",
+    advice: "Stop what writes them, or have git ignore them, and `retry`.",
+  };
+}
+
+function budget(run: Run): Block | undefined {
+  const exceeded = exceededBudgets(run);
+  if (exceeded.length === 0) return undefined;
+  return {
+    kind: "budget",
+    reason: `The budget is used up: ${exceeded.join(", ")}.`,
+    suggestedAction: "extend",
+    advice: "A person can `extend` it by as much again, or `cancel` the run.",
+  };
+}
+
+function pause(run: Run): Block | undefined {
+  if (!run.pause) return undefined;
+  return {
+    kind: "paused",
+    reason: run.pause.reason,
+    suggestedAction: "resume",
+    advice: "`resume` goes on where it stopped.",
+  };
+}
+
+function host(run: Run): Block | undefined {
+  if (!run.hostAway) return undefined;
+  return {
+    kind: "host_away",
+    reason: "The OpenCode that ran it has closed.",
+    suggestedAction: "reopen",
+    advice: `Open OpenCode in the project, or run \`team-relay resume ${run.id}\`.`,
+  };
+}
+
+function withOutput({ command, status, exitCode, output }: CommandResult): string {
+  const ending = status === "timed_out" ? "timed out" : `exited with ${exitCode}`;
+  return `${listedCommands([command])} ${ending}:\n${quote(output.trim().slice(-1200) || "(no output)")}`;
+}

@@ -1,0 +1,77 @@
+import { dollars, duration } from "../../contract/text.ts";
+import { totalUsage, type Usage } from "../../contract/usage.ts";
+import { reviewerAccepted } from "./acceptance.ts";
+import { haltCommands } from "./jobs.ts";
+import { act, type Run, when } from "./run.ts";
+import { tellWorker } from "./seats.ts";
+
+// Budgets, and holding the team still for a budget or a pause.
+
+/** Time is counted in ticks. A gap of more than two means that the machine slept, and is not counted. */
+const TICK_MS = 15_000;
+const DAY_MS = 24 * 60 * 60_000;
+
+export const guards = {
+  isOverBudget: when((run) => exceededBudgets(run).length > 0),
+  isSuspended: when((run) => run.suspended),
+};
+
+export const actions = {
+  startClock: act((run, out) => {
+    run.clock.since = out.now;
+  }),
+
+  stopClock: act((run, out) => {
+    const elapsed = out.now - run.clock.since;
+    if (elapsed > 0 && elapsed <= 2 * TICK_MS) run.clock.activeMs += elapsed;
+  }),
+
+  suspendWork: act((run, out) => {
+    run.suspended = true;
+    haltCommands(run, out);
+    for (const { alias, retired } of run.members)
+      if (!retired) tellWorker(run, out, alias, { type: "hold", by: "run" });
+  }),
+
+  resumeWork: act((run, out) => {
+    run.suspended = false;
+    for (const { alias, retired } of run.members) {
+      if (!retired) tellWorker(run, out, alias, { type: "release", holders: ["run"] });
+    }
+  }),
+
+  extendBudget: act((run) => {
+    const spent = spentOf(run);
+    for (const kind of exceededKinds(run)) run.budget[kind] = spent[kind] + (run.settings.budget[kind] ?? 0);
+  }),
+};
+
+export const delays = {
+  clockTick: ({ context: { budget, clock } }: { context: Run }): number =>
+    budget.time === undefined ? DAY_MS : Math.max(1, Math.min(TICK_MS, budget.time - clock.activeMs)),
+};
+
+export function usageOf(run: Run): Usage {
+  return totalUsage(run.members.map((member) => member.usage));
+}
+
+/** Each budget that is used up, in words. */
+export function exceededBudgets(run: Run): string[] {
+  const spent = spentOf(run);
+  const words = { usd: dollars, tokens: (count: number): string => `${count} tokens`, time: duration };
+  return exceededKinds(run).map(
+    (kind) => `${words[kind](spent[kind])} of ${words[kind](run.budget[kind] ?? 0)}`,
+  );
+}
+
+function spentOf(run: Run): Record<keyof Run["budget"], number> {
+  const { cost, tokens } = usageOf(run);
+  return { usd: cost, tokens, time: run.clock.activeMs };
+}
+
+function exceededKinds(run: Run): (keyof Run["budget"])[] {
+  // What follows acceptance asks no model, so stopping then would save nothing.
+  if (reviewerAccepted(run)) return [];
+  const spent = spentOf(run);
+  return (["usd", "tokens", "time"] as const).filter((kind) => spent[kind] >= (run.budget[kind] ?? Infinity));
+}

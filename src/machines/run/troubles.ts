@@ -1,0 +1,154 @@
+import type { FailureRecord } from "../../contract/failures.ts";
+import type { Action } from "../../contract/interventions.ts";
+import type { AttentionItem } from "../../contract/status.ts";
+import { duration, quote } from "../../contract/text.ts";
+import type { Trouble } from "../worker/worker.ts";
+import type { Member, Run } from "./run.ts";
+import { seatOfWorker } from "./seats.ts";
+
+type Description = Omit<AttentionItem, "targetAlias">;
+
+/** What to try when the one before did not help. After the last, it is for a person. */
+const ladder: Action[] = ["nudge", "retry", "reassign"];
+
+const failures: Record<string, { words: string; cure?: string }> = {
+  provider_quota_limited: { words: "has reached a usage limit" },
+  provider_rate_limited: { words: "is rate-limited" },
+  provider_overloaded: { words: "finds the provider overloaded" },
+  provider_network: { words: "cannot reach the provider" },
+  provider_auth: { words: "is not logged in", cure: "Log in with `opencode auth login`" },
+  provider_billing: { words: "is out of credit", cure: "Top up the account" },
+  provider_model_unavailable: { words: "finds its model unavailable" },
+  provider_context_overflow: { words: "has overflowed its context, and compaction failed" },
+  provider_invalid_request: { words: "had its request rejected" },
+};
+
+/** What is the matter with one worker, if anything, with the way out. */
+export function attentionFor(run: Run, member: Member): AttentionItem | undefined {
+  const description = describe(run, member);
+  return description && { ...description, targetAlias: member.alias };
+}
+
+export function describeFailure(alias: string, failure: FailureRecord): string {
+  const { failureKind, provider, model, resetAt, occurredAt } = failure;
+  const words = failures[failureKind]?.words ?? "got an error from the provider";
+  const reset = resetAt ? ` It resets at ${timeIn(Date.parse(resetAt), Date.parse(occurredAt))}.` : "";
+  return `${alias} ${words} (${provider}/${model}).${reset}`;
+}
+
+/** The next rung for a worker whose assignment has outlived interventions, or `person` when none is left. */
+export function escalationFor(run: Run, alias: string): Action | "person" | undefined {
+  const assignmentId = seatOfWorker(run, alias)?.assignment?.id;
+  const tried = run.interventions.filter(
+    (each) => assignmentId && each.assignmentId === assignmentId && each.status === "still_problematic",
+  );
+  if (tried.length === 0) return undefined;
+  const rung = Math.max(tried.length, ...tried.map(({ action }) => ladder.indexOf(action) + 1));
+  return ladder[rung] ?? "person";
+}
+
+function describe(run: Run, { alias, retired, pausedBy, trouble }: Member): Description | undefined {
+  if (retired) {
+    if (!seatOfWorker(run, alias)?.assignment) return undefined;
+    const reason = `${alias} was canceled before it finished its assignment.`;
+    const advice = "`reassign` gives the assignment to a fresh worker.";
+    return { kind: "worker_canceled", severity: "critical", reason, suggestedAction: "reassign", advice };
+  }
+  if (pausedBy) {
+    const reason = `${alias} was paused by the ${pausedBy}.`;
+    return {
+      kind: "paused",
+      severity: "info",
+      reason,
+      suggestedAction: "resume",
+      advice: "`resume` lets it go on.",
+    };
+  }
+  return trouble ? describeTrouble(run, alias, trouble) : undefined;
+}
+
+function describeTrouble(run: Run, alias: string, trouble: Trouble): Description {
+  switch (trouble.kind) {
+    case "asked":
+      return {
+        kind: "blocker",
+        severity: "critical",
+        reason: `${alias} needs help:\n${quote(trouble.text)}`,
+        suggestedAction: "unblock",
+        advice: "`unblock` with a note that answers it.",
+      };
+    case "stuck":
+      return {
+        kind: "stuck",
+        severity: "critical",
+        reason: `${alias} is stuck. ${trouble.reason}`,
+        suggestedAction: "retry",
+        advice: "`retry`, perhaps on another model, or `unblock` with a note, or `reassign`.",
+      };
+    case "failed":
+      return describeProviderFailure(alias, trouble.failure, trouble.resumeAt);
+    case "retrying":
+      return {
+        kind: "provider_retry",
+        severity: "info",
+        reason: describeFailure(alias, trouble.failure),
+        suggestedAction: "wait",
+        advice: "OpenCode is trying again.",
+      };
+    case "waiting":
+      return {
+        kind: trouble.on,
+        severity: "critical",
+        reason: `${alias} waits for a person to answer a ${trouble.on === "permission" ? "permission request" : "question"}:\n${quote(trouble.what)}`,
+        suggestedAction: "answer",
+        advice: "Answer it in OpenCode, where it shows in the manager's session.",
+        requestId: trouble.requestId,
+      };
+    case "taken_over":
+      return {
+        kind: "taken_over",
+        severity: "warning",
+        reason: `Delivery to ${alias} is paused. ${trouble.reason}`,
+        suggestedAction: "resume",
+        advice: "A person can `resume` it, or type /relay-resume with its session's id.",
+      };
+    case "stalled":
+      return {
+        kind: "stalled",
+        severity: "warning",
+        reason: `${alias} has shown no activity for ${duration(run.settings.stallAfter)}, ${trouble.tool ? `running ${trouble.tool}` : "waiting for its model"}.`,
+        suggestedAction: "nudge",
+        advice: "Its turn is left running. If it hangs, `nudge` with interrupt, or `retry`.",
+      };
+  }
+}
+
+function describeProviderFailure(
+  alias: string,
+  failure: FailureRecord,
+  resumeAt: number | undefined,
+): Description {
+  const summary = describeFailure(alias, failure);
+  if (resumeAt) {
+    return {
+      kind: "provider_failure",
+      severity: "warning",
+      reason: summary,
+      suggestedAction: "wait",
+      advice: `It tries again by itself at ${timeIn(resumeAt, Date.parse(failure.occurredAt))}. To go on sooner, \`retry\` with another model.`,
+      resumeAt: new Date(resumeAt).toISOString(),
+    };
+  }
+  const cure = failures[failure.failureKind]?.cure;
+  return {
+    kind: "provider_failure",
+    severity: "critical",
+    reason: failure.details ? `${summary}\n${quote(failure.details)}` : summary,
+    suggestedAction: "retry",
+    advice: `${cure ? `${cure} and ` : ""}\`retry\`, on another model if need be. Or \`reassign\`, or \`cancel\`.`,
+  };
+}
+
+function timeIn(at: number, from: number): string {
+  return `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC (${duration(at - from)} after the failure)`;
+}

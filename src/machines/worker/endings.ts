@@ -1,0 +1,125 @@
+import type { Signal, SignalReading } from "../../contract/signals.ts";
+import { clip } from "../../contract/text.ts";
+import type { Outputs } from "../commands.ts";
+import { readSignal } from "../signals/read-signal.ts";
+import { forgetWhatWasSaid } from "./generations.ts";
+import { act, actOn, type HandIn, type Worker, type WorkerReport, when } from "./worker.ts";
+
+// What the end of a generation means, unless the provider failed: that is in recovery.ts.
+
+const MAX_REMINDERS = 1;
+const MAX_GO_ONS = 3;
+const MAX_RESTARTS = 8;
+
+export const guards = {
+  nudgeWaits: when((worker) => worker.nudged && worker.ending?.kind === "finished"),
+  acceptedTheWork: when((worker) => {
+    const signal = handInOf(worker);
+    return signal?.kind === "verdict" && signal.verdict === "final-acceptance-pass";
+  }),
+  handedIn: when((worker) => handInOf(worker) !== undefined),
+  askedForHelp: when((worker) => signalOf(worker)?.kind === "blocker"),
+  mayGoOn: when((worker) => signalOf(worker) !== undefined && worker.loops.goOns < MAX_GO_ONS),
+  mayBeReminded: when(
+    (worker) =>
+      worker.ending?.kind === "finished" && !signalOf(worker) && worker.loops.reminders < MAX_REMINDERS,
+  ),
+  mayRestart: when(
+    ({ ending, loops }) =>
+      ["interrupted", "taken_over", "withdrawn", "gone"].includes(ending?.kind ?? "") &&
+      loops.restarts < MAX_RESTARTS,
+  ),
+};
+
+export const actions = {
+  keepSignal: actOn("signal", (worker, { reading }, out) => keep(worker, reading, out)),
+
+  closeGeneration: actOn("turn.ended", (worker, { outcome }, out) => {
+    if (outcome.kind === "finished") {
+      forgetWhatWasSaid(worker);
+      keep(worker, readSignal(outcome.text, worker.role), out);
+      if (worker.reading.found === "nothing" && outcome.text.trim())
+        worker.lastNote = clip(outcome.text.trim(), 2000);
+    }
+    if (outcome.kind === "gone") Object.assign(worker, { sessionID: null, briefed: null });
+    // The text has been read, and the journal keeps it.
+    worker.ending = outcome.kind === "finished" ? { kind: "finished", text: "" } : outcome;
+    worker.turn = null;
+    worker.trouble = null;
+  }),
+
+  handIn: act((worker, out) => {
+    const { assignment, alias, runId } = worker;
+    const signal = handInOf(worker);
+    if (!assignment || !signal) return;
+    out.tell<WorkerReport>(runId, { type: "worker.done", alias, assignmentId: assignment.id, signal });
+    worker.assignment = null;
+    worker.followUp = null;
+  }),
+
+  ask: act((worker) => {
+    const signal = signalOf(worker);
+    if (signal?.kind !== "blocker") return;
+    const text = [signal.note, ...(signal.evidence ?? [])].join("\n").trim();
+    worker.trouble = { kind: "asked", text: text || "It signalled a blocker and gave no reason." };
+  }),
+
+  tellToGoOn: act((worker) => {
+    worker.loops.goOns += 1;
+    worker.followUp = { kind: "go_on" };
+  }),
+
+  remind: act((worker) => {
+    worker.loops.reminders += 1;
+    worker.followUp = { kind: "reminder", reason: whatWasWrong(worker.reading) };
+  }),
+
+  countRestart: act((worker) => {
+    worker.loops.restarts += 1;
+  }),
+
+  giveUp: act((worker) => {
+    worker.trouble = { kind: "stuck", reason: whyStuck(worker) };
+  }),
+};
+
+/** The last marker of a turn wins, in whichever carrier it came. */
+function keep(worker: Worker, reading: SignalReading, out: Outputs): void {
+  if (reading.found === "nothing") return;
+  worker.reading = reading;
+  if (reading.found === "refused")
+    out.note("signal.refused", { alias: worker.alias, reason: reading.reason });
+  else if (reading.signal.note) worker.lastNote = clip(reading.signal.note, 2000);
+}
+
+function signalOf({ ending, reading }: Worker): Signal | undefined {
+  return ending?.kind === "finished" && reading.found === "signal" ? reading.signal : undefined;
+}
+
+function handInOf(worker: Worker): HandIn | undefined {
+  const signal = signalOf(worker);
+  return signal?.kind === "plan" || signal?.kind === "work" || signal?.kind === "verdict"
+    ? signal
+    : undefined;
+}
+
+function whatWasWrong(reading: SignalReading): string {
+  return reading.found === "refused" ? reading.reason : "No line of the last message began with a marker.";
+}
+
+function whyStuck(worker: Worker): string {
+  switch (worker.ending?.kind) {
+    case "finished":
+      return signalOf(worker)
+        ? `It was told ${MAX_GO_ONS} times to go on, and still only reports progress.`
+        : `It gave no valid signal, even after a reminder. ${whatWasWrong(worker.reading)}`;
+    case "refused":
+      return "A person rejected its permission request or dismissed its question, which ended its turn.";
+    case "looped":
+      return "Its model kept sending unfinished replies, so the turn was stopped.";
+    case "never_started":
+      return `OpenCode did not start its turn: ${worker.ending.reason}`;
+    default:
+      return `Its turn was cut short ${MAX_RESTARTS + 1} times.`;
+  }
+}

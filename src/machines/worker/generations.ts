@@ -1,0 +1,113 @@
+import { agentOf } from "../../contract/roles.ts";
+import type { Outputs } from "../commands.ts";
+import { tellInbox } from "../inbox/inbox.ts";
+import { recordOf } from "./recovery.ts";
+import { act, actOn, type Worker, whenOn } from "./worker.ts";
+
+// A generation is one prompt and the turn that answers it. These rules open one and follow it while it lasts.
+
+export const guards = {
+  isCurrentGeneration: whenOn(
+    ["turn.news", "turn.ended", "delivery.paused", "delivery.resumed"],
+    (worker, { generation }) => worker.turn !== null && generation === worker.generation,
+  ),
+  isUnsettled: whenOn("turn.settled", (worker, { generation }) => worker.unsettled.includes(generation)),
+  turnStarted: whenOn("turn.news", (_, { news }) => news.kind === "started"),
+  turnWaitsForPerson: whenOn("turn.news", (_, { news }) => news.kind === "waiting"),
+  turnIsActiveAgain: whenOn("turn.news", (_, { news }) => news.kind === "active"),
+};
+
+export const actions = {
+  promptSession: act((worker, out) => {
+    const { assignment, sessionID, settings, role } = worker;
+    if (!assignment || !sessionID) return;
+    worker.generation += 1;
+    worker.turn = { started: false, notesSent: worker.notes.length };
+    worker.unsettled.push(worker.generation);
+    worker.reading = { found: "nothing" };
+    worker.ending = null;
+    worker.trouble = null;
+    worker.nudged = false;
+
+    const briefing = worker.briefed !== assignment.id && {
+      brief: assignment.brief,
+      instructions: settings.instructions,
+    };
+    // A variant belongs to the role's own model. A fallback may not have it.
+    const variant = worker.model === settings.models[0] ? settings.variant : undefined;
+    tellInbox(out, sessionID, {
+      type: "post",
+      letter: {
+        sender: { id: worker.id, generation: worker.generation },
+        content: {
+          kind: "work",
+          role,
+          ...briefing,
+          followUp: worker.followUp ?? undefined,
+          notes: worker.notes,
+        },
+        wakes: true,
+        guarded: true,
+        as: { agent: agentOf(role), model: worker.model, variant },
+        quietAfterMs: settings.stallAfter,
+      },
+    });
+  }),
+
+  followTurn: actOn("turn.news", (worker, { news, generation }, out) => {
+    switch (news.kind) {
+      case "started":
+        return forgetWhatWasSaid(worker);
+      case "usage":
+        worker.usage[generation] = news.usage;
+        return;
+      case "retrying":
+        worker.trouble = { kind: "retrying", failure: recordOf(worker, news.failure, out.now) };
+        return;
+      case "quiet":
+        worker.trouble = { kind: "stalled", generation, tool: news.tool };
+        return;
+      case "waiting":
+        worker.trouble = news;
+        return;
+      case "active":
+        worker.trouble = null;
+        return;
+    }
+  }),
+
+  countCost: actOn("turn.settled", (worker, { generation, usage }) => {
+    worker.unsettled = worker.unsettled.filter((each) => each !== generation);
+    if (usage) worker.usage[generation] = usage;
+  }),
+
+  noteTakeover: actOn("delivery.paused", (worker, { reason }) => {
+    worker.trouble = { kind: "taken_over", reason };
+  }),
+
+  clearTrouble: act((worker) => {
+    worker.trouble = null;
+  }),
+
+  withdrawGeneration: act(withdrawGeneration),
+};
+
+/** The session now has the prompt, so the next one need not repeat it. */
+export function forgetWhatWasSaid(worker: Worker): void {
+  if (!worker.turn || worker.turn.started) return;
+  worker.turn.started = true;
+  worker.briefed = worker.assignment?.id ?? null;
+  worker.notes = worker.notes.slice(worker.turn.notesSent);
+  worker.followUp = { kind: "interrupted" };
+}
+
+/** Ends the current generation from this side. Whatever its turn still says is ignored. */
+export function withdrawGeneration(worker: Worker, out: Outputs): void {
+  if (!worker.turn || !worker.sessionID) return;
+  worker.turn = null;
+  worker.trouble = null;
+  tellInbox(out, worker.sessionID, {
+    type: "withdraw",
+    sender: { id: worker.id, generation: worker.generation },
+  });
+}

@@ -1,0 +1,64 @@
+import { totalUsage } from "../../contract/usage.ts";
+import { act, actOn, type Worker, type WorkerReport, type WorkerSummary, when, whenOn } from "./worker.ts";
+
+// A worker's ties to its session and to its run.
+
+export const guards = {
+  needsSession: when((worker) => worker.sessionID === null),
+  isAboutThisSession: whenOn(
+    ["session.create.done", "effect.failed"],
+    (worker, { key }) => key === worker.joining,
+  ),
+  lostIdleSession: whenOn(
+    "session.deleted",
+    (worker, { sessionID }) => sessionID === worker.sessionID && !worker.turn,
+  ),
+  runIsOutOfDate: when((worker) => JSON.stringify(summarize(worker)) !== JSON.stringify(worker.reported)),
+};
+
+export const actions = {
+  createSession: act((worker, out) => {
+    const { runId, managerSessionID: parentID, role, alias, directory, rules, keepOutOf } = worker;
+    const input = { runId, parentID, role, title: `${alias} (${runId})`, directory, rules, keepOutOf };
+    worker.joining = out.perform(worker, runId, { type: "session.create", input });
+    worker.trouble = null;
+  }),
+
+  takeSession: actOn("session.create.done", (worker, { result: { sessionID } }, out) => {
+    worker.sessionID = sessionID;
+    worker.joining = null;
+    out.note("worker.joined", { alias: worker.alias, sessionID });
+  }),
+
+  failToJoin: actOn("effect.failed", (worker, { reason }) => {
+    worker.joining = null;
+    worker.trouble = { kind: "stuck", reason: `OpenCode did not create its session: ${reason}` };
+  }),
+
+  forgetSession: act(forgetSession),
+
+  reportToRun: act((worker, out) => {
+    worker.reported = summarize(worker);
+    out.tell<WorkerReport>(worker.runId, {
+      type: "worker.changed",
+      alias: worker.alias,
+      summary: worker.reported,
+    });
+  }),
+};
+
+export function forgetSession(worker: Worker): void {
+  worker.sessionID = null;
+  worker.briefed = null;
+}
+
+function summarize(worker: Worker): WorkerSummary {
+  return {
+    sessionID: worker.sessionID,
+    trouble: worker.trouble,
+    working: worker.turn?.started ?? false,
+    live: worker.unsettled.length > 0,
+    lastNote: worker.lastNote,
+    usage: totalUsage(Object.values(worker.usage)),
+  };
+}

@@ -1,0 +1,72 @@
+import type { Note } from "../../contract/briefs.ts";
+import { forgetSession } from "./membership.ts";
+import { chooseModel } from "./recovery.ts";
+import { act, actOn, noLoops, type Worker, when, whenOn } from "./worker.ts";
+
+// What the run tells a worker to do: assignments, and the interventions that it passes on.
+
+const MAX_NOTES = 20;
+
+export const guards = {
+  hasAssignment: when((worker) => worker.assignment !== null),
+  isHeld: when((worker) => worker.holds.length > 0),
+  movesElsewhere: whenOn("assign", (worker, { directory }) => directory !== worker.directory),
+  interrupts: whenOn("nudge", (_, { interrupt }) => interrupt),
+  hasQuestionOpen: when(({ trouble }) => trouble?.kind === "asked"),
+  isStuck: when(({ trouble }) => trouble?.kind === "stuck"),
+  hasResumeTime: when(({ trouble }) => trouble?.kind === "failed" && trouble.resumeAt !== undefined),
+  hasFailed: when(({ trouble }) => trouble?.kind === "failed"),
+};
+
+export const actions = {
+  takeAssignment: actOn("assign", (worker, { assignment, directory, cooldowns, notes, model }, out) => {
+    // A session is bound to the directory in which it was created.
+    if (directory !== worker.directory) forgetSession(worker);
+    worker.directory = directory;
+    worker.assignment = assignment;
+    worker.followUp = assignment.followUp ?? null;
+    worker.loops = noLoops;
+    worker.cooldowns = { ...worker.cooldowns, ...cooldowns };
+    for (const note of notes) addNote(worker, note);
+    chooseModel(worker, out.now, model);
+  }),
+
+  keepNote: actOn("note", (worker, { note }) => addNote(worker, note)),
+
+  takeNudge: actOn("nudge", (worker, { note }) => {
+    addNote(worker, note);
+    worker.nudged = true;
+    worker.loops = noLoops;
+  }),
+
+  answerWithNotes: act((worker) => {
+    if (worker.followUp?.kind === "interrupted") worker.followUp = null;
+  }),
+
+  startOver: actOn("retry", (worker, { model, note }, out) => {
+    if (note) addNote(worker, note);
+    worker.briefed = null;
+    worker.followUp = worker.assignment?.followUp ?? null;
+    worker.loops = noLoops;
+    chooseModel(worker, out.now, model);
+  }),
+
+  hold: actOn("hold", (worker, { by }) => {
+    worker.holds = [...new Set([...worker.holds, by])];
+  }),
+
+  release: actOn("release", (worker, { holders }) => {
+    worker.holds = worker.holds.filter((holder) => !holders.includes(holder));
+  }),
+
+  dropAssignment: act((worker) => {
+    worker.assignment = null;
+    worker.trouble = null;
+  }),
+};
+
+/** A teammate that chatters cannot grow a prompt without bound. The room keeps every message. */
+function addNote(worker: Worker, note: Note): void {
+  if (worker.notes.length < MAX_NOTES || note.from === "manager" || note.from === "person")
+    worker.notes.push(note);
+}

@@ -1,0 +1,146 @@
+import {
+  type Classification,
+  type FailureKind,
+  type FailureRecord,
+  failureRecord,
+} from "../../contract/failures.ts";
+import { agentOf } from "../../contract/roles.ts";
+import { act, actOn, type Cooldowns, type Worker, type WorkerReport, when, whenOn } from "./worker.ts";
+
+// The way forward after a provider fails: a short retry, the next fallback model, a wait, or a person.
+
+const MINUTE = 60_000;
+/** OpenCode is left to sit out a shorter wait by itself. */
+const LONG_WAIT_MS = MINUTE;
+/** OpenCode has already tried five times by the time that these count. */
+const RETRY_DELAYS_MS = [5000, 30_000];
+/** For a quota whose reset is unknown. The number of them also bounds the waits for known resets. */
+const QUOTA_DELAYS_MS = [1, 5, 15, 30, 60, 60, 120, 240].map((minutes) => minutes * MINUTE);
+/** How long a model that gave no reset time is passed over. */
+const DEFAULT_COOLDOWN_MS = 15 * MINUTE;
+/** Clocks differ, and a request just before the reset would use up a wait. */
+const RESET_MARGIN_MS = 1000;
+
+const passing: FailureKind[] = ["rate_limited", "overloaded", "network"];
+const curedByAnotherModel: FailureKind[] = [...passing, "quota_limited", "model_unavailable"];
+const notCuredByRetrying: FailureKind[] = ["quota_limited", "billing", "auth"];
+
+export const guards = {
+  retryingIsFutile: whenOn(
+    "turn.news",
+    (_, { news }) =>
+      news.kind === "retrying" &&
+      (news.waitMs > LONG_WAIT_MS || notCuredByRetrying.includes(news.failure.kind)),
+  ),
+  providerFailed: when((worker) => worker.ending?.kind === "failed"),
+  mayRetrySoon: when(
+    (worker) =>
+      failedWith(worker, passing) &&
+      worker.loops.retries < RETRY_DELAYS_MS.length &&
+      waitOf(worker) <= LONG_WAIT_MS,
+  ),
+  hasFallback: when((worker) => failedWith(worker, curedByAnotherModel) && fallbackOf(worker) !== undefined),
+  mayWaitForReset: when(
+    (worker) =>
+      (failedWith(worker, ["quota_limited"]) ||
+        (failedWith(worker, passing) && waitOf(worker) > LONG_WAIT_MS)) &&
+      worker.settings.onQuota === "wait" &&
+      worker.loops.waits < QUOTA_DELAYS_MS.length,
+  ),
+};
+
+export const actions = {
+  takeRetryAsFailure: actOn("turn.news", (worker, { news }) => {
+    if (news.kind === "retrying") worker.ending = { kind: "failed", failure: news.failure };
+  }),
+
+  recordFailure: act((worker, out) => {
+    if (worker.ending?.kind !== "failed") return;
+    worker.failure = recordOf(worker, worker.ending.failure, out.now);
+    worker.trouble = { kind: "failed", failure: worker.failure };
+    worker.cooldowns = { ...worker.cooldowns, ...cooldownOf(worker.failure) };
+    out.note("agent.failed", worker.failure);
+  }),
+
+  scheduleRetry: act((worker, out) => {
+    resumeAt(worker, out.now + Math.max(waitOf(worker), RETRY_DELAYS_MS[worker.loops.retries] ?? 0));
+    worker.loops.retries += 1;
+  }),
+
+  switchToFallback: act((worker, out) => {
+    const { failure, alias, runId } = worker;
+    const model = fallbackOf(worker);
+    if (!failure || !model) return;
+    worker.model = model;
+    worker.loops.retries = 0;
+    out.tell<WorkerReport>(runId, { type: "worker.fell_back", alias, failure, model });
+  }),
+
+  scheduleReset: act((worker, out) => {
+    const own = worker.failure?.resetAt ? waitOf(worker) : (QUOTA_DELAYS_MS[worker.loops.waits] ?? 0);
+    const others = modelsOf(worker).filter((model) => model !== worker.model);
+    const otherResets = others
+      .map((model) => worker.cooldowns[model] ?? 0)
+      .filter((until) => until > out.now);
+    resumeAt(worker, Math.min(out.now + own, ...otherResets) + RESET_MARGIN_MS);
+    worker.loops.waits += 1;
+  }),
+
+  chooseModelAgain: act((worker, out) => {
+    if (worker.ending?.kind === "failed" && !failedWith(worker, passing)) chooseModel(worker, out.now);
+  }),
+};
+
+export const delays = {
+  untilResume: ({ context: { trouble }, event }: { context: Worker; event: { at: number } }): number =>
+    trouble?.kind === "failed" && trouble.resumeAt ? Math.max(0, trouble.resumeAt - event.at) : 0,
+};
+
+export function recordOf(worker: Worker, failure: Classification, at: number): FailureRecord {
+  return failureRecord(failure, {
+    agentId: agentOf(worker.role),
+    generation: worker.generation,
+    model: worker.model,
+    at,
+  });
+}
+
+/** The cool-down that a failure implies, for this run and for later ones. */
+export function cooldownOf({ failureKind, provider, model, resetAt, occurredAt }: FailureRecord): Cooldowns {
+  if (!resetAt && failureKind !== "provider_quota_limited") return {};
+  const until = resetAt ? Date.parse(resetAt) : Date.parse(occurredAt) + DEFAULT_COOLDOWN_MS;
+  return { [`${provider}/${model}`]: until };
+}
+
+/** When every model is cooling down, the present one is tried anyway: asking costs nothing, and a person may have topped up. */
+export function chooseModel(worker: Worker, now: number, chosen?: string): void {
+  worker.chosenModel = chosen ?? worker.chosenModel;
+  worker.model = chosen ?? modelsOf(worker).find((model) => isUsable(worker, model, now)) ?? worker.model;
+}
+
+function modelsOf({ chosenModel, settings }: Worker): string[] {
+  return [...new Set([chosenModel ?? settings.models[0], ...settings.models])];
+}
+
+/** Only ever further down the list, so that falling back ends. */
+function fallbackOf(worker: Worker): string | undefined {
+  const models = modelsOf(worker);
+  const now = Date.parse(worker.failure?.occurredAt ?? "");
+  return models.slice(models.indexOf(worker.model) + 1).find((model) => isUsable(worker, model, now));
+}
+
+function isUsable(worker: Worker, model: string, now: number): boolean {
+  return (worker.cooldowns[model] ?? 0) <= now;
+}
+
+function failedWith({ ending }: Worker, kinds: FailureKind[]): boolean {
+  return ending?.kind === "failed" && kinds.includes(ending.failure.kind);
+}
+
+function waitOf({ failure }: Worker): number {
+  return failure?.resetAt ? Math.max(0, Date.parse(failure.resetAt) - Date.parse(failure.occurredAt)) : 0;
+}
+
+function resumeAt(worker: Worker, at: number): void {
+  if (worker.trouble?.kind === "failed") worker.trouble.resumeAt = at;
+}
