@@ -1,12 +1,12 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Command, Option } from "commander";
 import { messageOf } from "../src/contract/errors.ts";
 import { readMigrations } from "../src/relay/store/migrations.ts";
 import { type Files, generateClient, readFiles } from "./schema-client.ts";
 import { missingSql } from "./schema-diff.ts";
+import { readSchema } from "./schema-files.ts";
 
-const schemaFile = join("prisma", "schema.prisma");
 const clientFolder = join("prisma", "generated");
 const migrationsFolder = join("prisma", "migrations");
 
@@ -38,7 +38,7 @@ async function update(schema: string, added: string | undefined): Promise<void> 
   const migrations = readMigrations(migrationsFolder);
   const drift = await missingSql(migrations, schema);
   if (added !== undefined) {
-    if (!drift) throw new Error(`There is nothing to add: the migrations match ${schemaFile}.`);
+    if (!drift) throw new Error(`There is nothing to add: the migrations match prisma/*.prisma.`);
     const number = String(migrations.length + 1).padStart(4, "0");
     write(join(migrationsFolder, `${number}_${added}`, "migration.sql"), drift);
   } else if (drift) {
@@ -55,14 +55,14 @@ async function update(schema: string, added: string | undefined): Promise<void> 
 }
 
 const options = new Command("npm run schema --")
-  .description(`Regenerates the Prisma client and the initial migration from ${schemaFile}.`)
+  .description(`Regenerates the Prisma client and the initial migration from prisma/*.prisma.`)
   .option("--add <name>", "append a migration instead, as every change after a release must")
   .addOption(new Option("--check", "write nothing, and fail if either is out of date").conflicts("add"))
   .parse()
   .opts<{ add?: string; check?: true }>();
 
 try {
-  const schema = readFileSync(schemaFile, "utf8");
+  const schema = readSchema();
   await (options.check ? check(schema) : update(schema, options.add));
 } catch (error) {
   console.error(messageOf(error));

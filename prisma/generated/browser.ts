@@ -18,6 +18,11 @@ export { Prisma }
 export * as $Enums from './enums.ts'
 export * from './enums.ts';
 /**
+ * Model Room
+ * 
+ */
+export type Room = Prisma.RoomModel
+/**
  * Model Actor
  * A statechart's instance: a run, a worker, an inbox or an A2A task.
  */
@@ -57,3 +62,8 @@ export type Participation = Prisma.ParticipationModel
  * A model that is out of quota, remembered across runs.
  */
 export type Cooldown = Prisma.CooldownModel
+/**
+ * Model Receipt
+ * The answer to a call that changed something, kept for a day in case the call comes again.
+ */
+export type Receipt = Prisma.ReceiptModel

@@ -31,8 +31,8 @@ export * from "./enums.ts"
  * const prisma = new PrismaClient({
  *   adapter: new PrismaPg({ connectionString: process.env.DATABASE_URL })
  * })
- * // Fetch zero or more Actors
- * const actors = await prisma.actor.findMany()
+ * // Fetch zero or more Rooms
+ * const rooms = await prisma.room.findMany()
  * ```
  * 
  * Read more in our [docs](https://pris.ly/d/client).
@@ -41,6 +41,11 @@ export const PrismaClient = $Class.getPrismaClientClass()
 export type PrismaClient<LogOpts extends Prisma.LogLevel = never, OmitOpts extends Prisma.PrismaClientOptions["omit"] = Prisma.PrismaClientOptions["omit"], ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = $Class.PrismaClient<LogOpts, OmitOpts, ExtArgs>
 export { Prisma }
 
+/**
+ * Model Room
+ * 
+ */
+export type Room = Prisma.RoomModel
 /**
  * Model Actor
  * A statechart's instance: a run, a worker, an inbox or an A2A task.
@@ -81,3 +86,8 @@ export type Participation = Prisma.ParticipationModel
  * A model that is out of quota, remembered across runs.
  */
 export type Cooldown = Prisma.CooldownModel
+/**
+ * Model Receipt
+ * The answer to a call that changed something, kept for a day in case the call comes again.
+ */
+export type Receipt = Prisma.ReceiptModel

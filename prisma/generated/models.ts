@@ -8,6 +8,7 @@
  *
  * 🟢 You can import this file directly.
  */
+export type * from './models/Room.ts'
 export type * from './models/Actor.ts'
 export type * from './models/JournalEntry.ts'
 export type * from './models/Effect.ts'
@@ -16,4 +17,5 @@ export type * from './models/Host.ts'
 export type * from './models/Claim.ts'
 export type * from './models/Participation.ts'
 export type * from './models/Cooldown.ts'
+export type * from './models/Receipt.ts'
 export type * from './commonInputTypes.ts'

@@ -33,6 +33,8 @@ export const effects = {
     }),
     result: z.object({ sessionID: z.string() }),
   },
+  /** An ordinary session in the host's project, for a caller that has none. */
+  "session.open": { input: z.object({ title: z.string() }), result: z.object({ sessionID: z.string() }) },
   /** Lasts as long as the turn. A host that gets it again reads back what became of it. */
   "session.prompt": { input: z.object({ sessionID: z.string(), letter: Letter }), result: TurnResult },
   "toast.show": {

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { Brief, FollowUp, Note } from "./briefs.ts";
+import { MailContent } from "./mail.ts";
 import { roles } from "./roles.ts";
+import { TaskContent } from "./tasks.ts";
 
 /** What a letter says. The hub sends the facts, and the host words them. */
 export const Content = z.discriminatedUnion("kind", [
@@ -22,6 +24,8 @@ export const Content = z.discriminatedUnion("kind", [
   }),
   /** Stored in the chat without a model turn, unless the letter wakes. */
   z.object({ kind: z.literal("notice"), text: z.string() }),
+  MailContent,
+  TaskContent,
 ]);
 export type Content = z.infer<typeof Content>;
 
@@ -38,6 +42,8 @@ export const Letter = z.object({
   as: z.object({ agent: z.string(), model: z.string(), variant: z.string().optional() }).optional(),
   /** The host reports a turn that shows no activity for this long. */
   quietAfterMs: z.number().optional(),
+  /** The host reports the reply's text as it comes. */
+  streams: z.boolean().optional(),
   /** The host stops a turn that makes more model requests. */
   maxRequests: z.number().optional(),
 });

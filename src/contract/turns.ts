@@ -17,6 +17,8 @@ export const TurnNews = z.discriminatedUnion("kind", [
     what: z.string(),
   }),
   z.object({ kind: z.literal("quiet"), tool: z.string().optional() }),
+  /** More of the reply, for a letter that streams. `offset` counts the characters that came before it. */
+  z.object({ kind: z.literal("text"), offset: z.number(), text: z.string() }),
   /** No longer retrying, waiting or quiet. */
   z.object({ kind: z.literal("active") }),
 ]);

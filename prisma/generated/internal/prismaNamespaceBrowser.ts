@@ -51,6 +51,7 @@ export const AnyNull = runtime.AnyNull
 
 
 export const ModelName = {
+  Room: 'Room',
   Actor: 'Actor',
   JournalEntry: 'JournalEntry',
   Effect: 'Effect',
@@ -58,7 +59,8 @@ export const ModelName = {
   Host: 'Host',
   Claim: 'Claim',
   Participation: 'Participation',
-  Cooldown: 'Cooldown'
+  Cooldown: 'Cooldown',
+  Receipt: 'Receipt'
 } as const
 
 export type ModelName = (typeof ModelName)[keyof typeof ModelName]
@@ -72,6 +74,16 @@ export const TransactionIsolationLevel = runtime.makeStrictEnum({
 } as const)
 
 export type TransactionIsolationLevel = (typeof TransactionIsolationLevel)[keyof typeof TransactionIsolationLevel]
+
+
+export const RoomScalarFieldEnum = {
+  code: 'code',
+  kind: 'kind',
+  runId: 'runId',
+  createdAt: 'createdAt'
+} as const
+
+export type RoomScalarFieldEnum = (typeof RoomScalarFieldEnum)[keyof typeof RoomScalarFieldEnum]
 
 
 export const ActorScalarFieldEnum = {
@@ -166,6 +178,15 @@ export const CooldownScalarFieldEnum = {
 } as const
 
 export type CooldownScalarFieldEnum = (typeof CooldownScalarFieldEnum)[keyof typeof CooldownScalarFieldEnum]
+
+
+export const ReceiptScalarFieldEnum = {
+  callId: 'callId',
+  output: 'output',
+  at: 'at'
+} as const
+
+export type ReceiptScalarFieldEnum = (typeof ReceiptScalarFieldEnum)[keyof typeof ReceiptScalarFieldEnum]
 
 
 export const SortOrder = {

@@ -82,6 +82,21 @@ CREATE TABLE "Cooldown" (
     "until" REAL NOT NULL
 );
 
+-- CreateTable
+CREATE TABLE "Receipt" (
+    "callId" TEXT NOT NULL PRIMARY KEY,
+    "output" TEXT NOT NULL,
+    "at" REAL NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Room" (
+    "code" TEXT NOT NULL PRIMARY KEY,
+    "kind" TEXT NOT NULL,
+    "runId" TEXT,
+    "createdAt" REAL NOT NULL
+);
+
 -- CreateIndex
 CREATE INDEX "Actor_machine_createdAt_idx" ON "Actor"("machine", "createdAt");
 
@@ -114,3 +129,6 @@ CREATE INDEX "Claim_project_kind_idx" ON "Claim"("project", "kind");
 
 -- CreateIndex
 CREATE INDEX "Participation_runId_idx" ON "Participation"("runId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Room_runId_key" ON "Room"("runId");

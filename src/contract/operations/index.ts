@@ -1,12 +1,16 @@
 import type { z } from "zod";
 import { journalOperations } from "./journal.ts";
 import type { Caller } from "./operation.ts";
+import { roomOperations } from "./rooms.ts";
 import { sessionOperations } from "./sessions.ts";
+import { taskOperations } from "./tasks.ts";
 import { teamOperations } from "./teams.ts";
 
 /** Every operation, defined once. Tools, commands, MCP and the dashboard are views of this table. */
 export const operations = {
   ...teamOperations,
+  ...roomOperations,
+  ...taskOperations,
   ...sessionOperations,
   ...journalOperations,
 } as const;

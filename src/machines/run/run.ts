@@ -64,7 +64,7 @@ export interface Step extends PlanStep {
   rework?: Brief;
 }
 
-export type JobType = Exclude<EffectType, "session.create" | "session.prompt" | "toast.show" | "run.launch">;
+export type JobType = Exclude<EffectType, `session.${string}` | "toast.show" | "run.launch">;
 
 /** An effect whose outcome the run awaits. */
 export interface Job {

@@ -1,10 +1,10 @@
-import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { readFiles } from "../../../scripts/schema-client.ts";
 import { missingSql } from "../../../scripts/schema-diff.ts";
+import { readSchema } from "../../../scripts/schema-files.ts";
 import { readMigrations } from "../../../src/relay/store/migrations.ts";
 
-const schema = readFileSync("prisma/schema.prisma", "utf8");
+const schema = readSchema();
 
 it("finds no drift between the committed migrations and the schema", async () => {
   expect(await missingSql(readMigrations(), schema)).toBeUndefined();

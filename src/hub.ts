@@ -1,0 +1,81 @@
+import { chmodSync, mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { pino } from "pino";
+import writeFileAtomic from "write-file-atomic";
+import { a2a } from "./a2a/a2a.ts";
+import { systemClock } from "./contract/clock.ts";
+import { type Environment, findHome } from "./contract/home.ts";
+import type { HubAddress } from "./contract/hub/address.ts";
+import { isAlive } from "./contract/processes.ts";
+import { loadHubSettings } from "./contract/settings/load.ts";
+import { version } from "./contract/version.ts";
+import { createRelay } from "./relay/relay.ts";
+import { dashboard } from "./relay/server/dashboard/dashboard.ts";
+import { listen, whenIdle } from "./relay/server/listening.ts";
+import { createServer } from "./relay/server/server.ts";
+import { newToken } from "./relay/server/tokens.ts";
+import { tryLock } from "./relay/store/lock.ts";
+import { openStore } from "./relay/store/store.ts";
+
+const IDLE_MS = 10 * 60_000;
+
+export interface Hub {
+  readonly address: HubAddress;
+  /** Resolves once it has stopped: by `stop`, at a client's request, or for want of work. */
+  readonly stopped: Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** Assembles and starts the hub. Resolves to undefined if another holds the lock. */
+export async function startHub(
+  env: Environment,
+  { onDemand }: { onDemand: boolean },
+): Promise<Hub | undefined> {
+  const home = findHome(env);
+  const settings = loadHubSettings(env);
+  mkdirSync(home.logs, { recursive: true, mode: 0o700 });
+  chmodSync(home.root, 0o700);
+  const lock = tryLock(home.lock);
+  if (!lock) return undefined;
+
+  // Undone in reverse, whether the hub stops or fails to start.
+  const opened: (() => unknown)[] = [() => lock.release(), () => rmSync(home.hubFile, { force: true })];
+  let markStopped = (): void => {};
+  const stopped = new Promise<void>((resolve) => {
+    markStopped = resolve;
+  });
+  async function stop(): Promise<void> {
+    const closers = opened.splice(0).reverse();
+    for (const close of closers) await close();
+    if (closers.length > 0) markStopped();
+    return stopped;
+  }
+
+  try {
+    const log = pino(pino.destination({ dest: join(home.logs, "hub.log"), sync: true, mode: 0o600 }));
+    const store = await openStore(home.database);
+    opened.push(() => store.close());
+
+    const relay = createRelay({ store, clock: systemClock, log, isAlive });
+    opened.push(() => relay.stop());
+
+    const token = newToken();
+    const app = await createServer({ relay, token, stop }, log);
+    opened.push(() => app.close());
+    await app.register(a2a, { relay, token, settings, home });
+    await app.register(dashboard, { relay, token, home });
+    // The hosts that the server is about to hang up on have not gone anywhere.
+    opened.push(() => relay.hosts.stop());
+
+    await relay.start();
+    const address = { url: await listen(app, settings), token, pid: process.pid, version };
+    await writeFileAtomic(home.hubFile, `${JSON.stringify(address)}\n`, { mode: 0o600 });
+    const hasOpenTask = async (): Promise<boolean> =>
+      (await store.db.actor.count({ where: { machine: "task", open: true } })) > 0;
+    if (onDemand) whenIdle(app, IDLE_MS, hasOpenTask, stop);
+    return { address, stopped, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,18 @@
+import { readFileSync } from "node:fs";
+import Mustache from "mustache";
+import type { Attachment } from "../../contract/briefs.ts";
+
+/** A letter in words, ready for a session. */
+export interface Prompt {
+  text: string;
+  files?: Attachment[];
+}
+
+/** Fills in one of this folder's templates. Values go in as they are, so quote foreign text first. */
+export function fill(template: string, view: object = {}): string {
+  return Mustache.render(readTemplate(template), view, readTemplate, { escape: String }).trim();
+}
+
+function readTemplate(name: string): string {
+  return readFileSync(new URL(`${name}.md`, import.meta.url), "utf8");
+}

@@ -1,0 +1,158 @@
+import { LRUCache } from "lru-cache";
+import type { Clock } from "../../contract/clock.ts";
+import { RelayError } from "../../contract/errors.ts";
+import type { Log } from "../log.ts";
+import type { Store } from "../store/store.ts";
+import { type Actor, type Charts, restore } from "./snapshots.ts";
+import { type Reaction, Unit } from "./unit.ts";
+import type { Entry, PendingEffect } from "./writes.ts";
+
+const LARGEST_GROUP = 64;
+
+/** What one transaction wrote. Listeners hear of it only once it is on disk. */
+export interface Commit {
+  entries: Entry[];
+  effects: PendingEffect[];
+  halted: string[];
+  /** When the earliest timer that it set is due. */
+  nextDue: number;
+}
+
+interface Work {
+  run(unit: Unit): Promise<unknown>;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Runs statecharts as rows. Snapshots, journal entries, effects and timers are committed together, and work
+ * that arrives together shares one transaction.
+ */
+export class Engine {
+  readonly store: Store;
+  readonly charts: Charts;
+
+  readonly #clock: Clock;
+  readonly #log: Log;
+  readonly #reactions: Reaction[] = [];
+  readonly #listeners = new Set<(commit: Commit) => void>();
+  /** The hub is the only writer, so what it has committed cannot go stale. */
+  readonly #memory = {
+    actors: new LRUCache<string, Actor>({ max: 2000 }),
+    latestSeqs: new LRUCache<string, number>({ max: 5000 }),
+  };
+  #waiting: Work[] = [];
+  #draining: Promise<void> | undefined;
+
+  constructor(dependencies: { store: Store; charts: Charts; clock: Clock; log: Log }) {
+    this.store = dependencies.store;
+    this.charts = dependencies.charts;
+    this.#clock = dependencies.clock;
+    this.#log = dependencies.log;
+  }
+
+  /**
+   * Resolves once all that `run` did is committed. If it throws, none of it is. `run` may be called again when
+   * other work in its group fails, so it must do nothing outside the unit except through `afterCommit`.
+   */
+  transact<Result>(run: (unit: Unit) => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ run, resolve, reject });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  /** The actor as last committed. Inside `transact`, ask the unit instead. */
+  async actor(id: string): Promise<Actor | undefined> {
+    const known = this.#memory.actors.get(id);
+    if (known) return known;
+    const row = await this.store.db.actor.findUnique({ where: { id } });
+    if (!row) return undefined;
+    // A commit may have come in between, and what it left in memory is newer.
+    const actor = this.#memory.actors.get(id) ?? restore(this.charts, row);
+    this.#memory.actors.set(id, actor);
+    return actor;
+  }
+
+  /** Keeps a table, or another actor, in step with the journal. A reaction that throws undoes the work. */
+  react(reaction: Reaction): void {
+    this.#reactions.push(reaction);
+  }
+
+  /** Returns the function that stops listening. */
+  onCommit(listener: (commit: Commit) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Resolves when no work is waiting. */
+  async idle(): Promise<void> {
+    await this.#draining;
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#waiting.length > 0) {
+      // SQLite blocks the thread, so requests gather only while the event loop is given a turn.
+      await new Promise(setImmediate);
+      await this.#commit(this.#waiting.splice(0, LARGEST_GROUP));
+    }
+    this.#draining = undefined;
+  }
+
+  async #commit(group: Work[]): Promise<void> {
+    const results: unknown[] = [];
+    let unit: Unit;
+    try {
+      unit = await this.store.transaction(async (db) => {
+        const each = new Unit(db, this.#clock.now(), {
+          charts: this.charts,
+          memory: this.#memory,
+          reactions: this.#reactions,
+        });
+        for (const work of group) {
+          const result = await work.run(each);
+          await each.react();
+          results.push(result);
+        }
+        await each.flush();
+        return each;
+      });
+    } catch (error) {
+      return this.#recover(group, results.length, error);
+    }
+    this.#publish(unit);
+    for (const [index, work] of group.entries()) work.resolve(results[index]);
+  }
+
+  /** One refusal must not take its neighbours with it, so they run again without it. */
+  async #recover(group: Work[], succeeded: number, error: unknown): Promise<void> {
+    const culprit = group.length === 1 ? group[0] : group[succeeded];
+    if (error instanceof RelayError && error.code === "STORAGE_FAILED") {
+      for (const work of group) work.reject(error);
+    } else if (culprit) {
+      culprit.reject(error);
+      this.#waiting = [...group.filter((work) => work !== culprit), ...this.#waiting];
+    } else {
+      for (const work of group) await this.#commit([work]);
+    }
+  }
+
+  #publish(unit: Unit): void {
+    for (const [id, actor] of unit.actors) this.#memory.actors.set(id, actor);
+    for (const [stream, seq] of unit.latestSeqs) this.#memory.latestSeqs.set(stream, seq);
+    const timers = unit.written.flatMap(({ timers }) => [...timers.values()]);
+    const commit: Commit = {
+      entries: unit.written.flatMap(({ entries }) => entries),
+      effects: unit.written.flatMap(({ effects }) => effects),
+      halted: unit.written.flatMap(({ halted }) => halted),
+      nextDue: Math.min(...timers.map(({ due }) => due?.dueAt ?? Infinity)),
+    };
+    for (const listener of [...this.#listeners, ...unit.callbacks]) {
+      try {
+        listener(commit);
+      } catch (err) {
+        this.#log.error({ err }, "A listener failed after a commit");
+      }
+    }
+  }
+}

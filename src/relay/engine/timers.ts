@@ -1,0 +1,70 @@
+import type { Clock } from "../../contract/clock.ts";
+import { RelayError } from "../../contract/errors.ts";
+import type { Log } from "../log.ts";
+import type { Engine } from "./engine.ts";
+
+/** The system's timers stand still while the machine sleeps, so a long wait looks at the wall clock now and then. */
+const LONGEST_WAIT_MS = 60_000;
+const AFTER_FAILURE_MS = 5000;
+
+/** Fires the stored timers, each once, overdue ones first. Returns the function that stops it. */
+export function runTimers(engine: Engine, clock: Clock, log: Log): () => void {
+  let armed: { dueAt: number; cancel(): void } | undefined;
+  let stopped = false;
+
+  function arm(dueAt: number): void {
+    if (stopped || dueAt >= (armed?.dueAt ?? Infinity)) return;
+    armed?.cancel();
+    const cancel = clock.after(Math.min(Math.max(0, dueAt - clock.now()), LONGEST_WAIT_MS), () => {
+      armed = undefined;
+      if (clock.now() < dueAt) return arm(dueAt);
+      fireDue().catch((err: unknown) => {
+        if (!stopped) log.error({ err }, "Timers could not fire");
+        arm(clock.now() + AFTER_FAILURE_MS);
+      });
+    });
+    armed = { dueAt, cancel };
+  }
+
+  async function fireDue(): Promise<void> {
+    const { timer } = engine.store.db;
+    const due = await timer.findMany({
+      where: { dueAt: { lte: clock.now() } },
+      orderBy: { dueAt: "asc" },
+      take: 100,
+    });
+    await Promise.all(due.map(fire));
+    arm((await timer.findFirst({ orderBy: { dueAt: "asc" } }))?.dueAt ?? Infinity);
+  }
+
+  async function fire({
+    event,
+    ...where
+  }: {
+    actorId: string;
+    name: string;
+    dueAt: number;
+    event: string;
+  }): Promise<void> {
+    try {
+      await engine.transact(async (unit) => {
+        await unit.flush();
+        // Work that was committed in the meantime may have canceled it, or set it anew.
+        const { count } = await unit.db.timer.deleteMany({ where });
+        if (count > 0) await unit.send(where.actorId, { type: event });
+      });
+    } catch (err) {
+      if (err instanceof RelayError && err.code === "STORAGE_FAILED") throw err;
+      log.error({ err, ...where }, "A timer's actor could not take it, so it is dropped");
+      await engine.transact((unit) => unit.db.timer.deleteMany({ where }));
+    }
+  }
+
+  const stopListening = engine.onCommit(({ nextDue }) => arm(nextDue));
+  arm(clock.now());
+  return () => {
+    stopped = true;
+    armed?.cancel();
+    stopListening();
+  };
+}

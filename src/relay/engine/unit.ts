@@ -1,0 +1,221 @@
+import { type AnyMachineSnapshot, initialTransition, transition } from "xstate";
+import type { Command } from "../../machines/commands.ts";
+import type { Transaction } from "../store/store.ts";
+import { type Actor, type Charts, chartOf, DamagedActor, dotted, restore } from "./snapshots.ts";
+import { type Entry, type PendingEffect, Writes } from "./writes.ts";
+
+/** Runs inside the transaction, after an entry was journalled. `actor` is absent for a note outside any chart. */
+export type Reaction = (unit: Unit, entry: Entry, actor: Actor | undefined) => Promise<void> | undefined;
+
+/** What is known to be committed, so that it need not be read again. */
+export interface Memory {
+  actors: { get(id: string): Actor | undefined };
+  latestSeqs: { get(stream: string): number | undefined };
+}
+
+interface ReturnedAction {
+  type: string;
+  params?: unknown;
+}
+
+/** One transaction's view of the actors. Nothing done through it is visible, or has any effect, before the commit. */
+export class Unit {
+  readonly db: Transaction;
+  readonly now: number;
+  /** The actors that it changed, the streams that grew, and all that it wrote. */
+  readonly actors = new Map<string, Actor>();
+  readonly latestSeqs = new Map<string, number>();
+  readonly written: Writes[] = [];
+  readonly callbacks: (() => void)[] = [];
+
+  readonly #charts: Charts;
+  readonly #memory: Memory;
+  readonly #reactions: readonly Reaction[];
+  #writes = new Writes();
+
+  constructor(
+    db: Transaction,
+    now: number,
+    engine: { charts: Charts; memory: Memory; reactions: readonly Reaction[] },
+  ) {
+    this.db = db;
+    this.now = now;
+    this.#charts = engine.charts;
+    this.#memory = engine.memory;
+    this.#reactions = engine.reactions;
+  }
+
+  async actor(id: string): Promise<Actor | undefined> {
+    const known = this.actors.get(id) ?? this.#memory.actors.get(id);
+    if (known) return known;
+    const row = await this.db.actor.findUnique({ where: { id } });
+    return row ? restore(this.#charts, row) : undefined;
+  }
+
+  /** The chart's input gets the time as `at`. The id must be new. */
+  async create(machine: string, id: string, input: object, project: string | null = null): Promise<void> {
+    this.latestSeqs.set(id, 0);
+    await this.#follow(await this.#create({ id, machine, stream: id, project }, input));
+  }
+
+  /** Also delivers all that the actor tells others in consequence. False if the event changed nothing. */
+  async send<Event extends { type: string }>(id: string, event: Event): Promise<boolean> {
+    const actor = await this.actor(id);
+    if (!actor) return false;
+    const messages = await this.#transition(actor, event);
+    await this.#follow(messages ?? []);
+    return messages !== undefined;
+  }
+
+  /** Journals a remark or an audit entry. The stream need not belong to an actor. */
+  async note(stream: string, type: string, data: object): Promise<void> {
+    await this.#journal(stream, { actorId: stream, kind: "note", type, data: { ...data } }, undefined);
+  }
+
+  /** Takes an effect out of the outbox, because its outcome is being committed. */
+  settle(key: string): void {
+    this.#writes.settled.push(key);
+  }
+
+  afterCommit(callback: () => void): void {
+    this.callbacks.push(callback);
+  }
+
+  /** Call it before querying the engine's own tables through `db`. */
+  async flush(): Promise<void> {
+    const writes = this.#writes;
+    this.#writes = new Writes();
+    this.written.push(writes);
+    await writes.apply(this.db, this.now);
+  }
+
+  async #create(identity: Omit<Actor, "snapshot" | "createdAt">, input: object): Promise<Message[]> {
+    const data = asStored(input);
+    const [snapshot, actions] = initialTransition(chartOf(this.#charts, identity.machine), {
+      ...data,
+      at: this.now,
+    });
+    const actor = { ...identity, createdAt: this.now, snapshot };
+    this.actors.set(actor.id, actor);
+    this.#writes.created.set(actor.id, actor);
+    await this.#journalFor(actor, "created", `${actor.machine}.created`, data);
+    return this.#carryOut(actor, actions);
+  }
+
+  async #transition(before: Actor, event: { type: string }): Promise<Message[] | undefined> {
+    const { type, ...rest } = event;
+    const data = asStored(rest);
+    const chart = chartOf(this.#charts, before.machine);
+    const [next, actions] = transition(chart, before.snapshot, { ...data, type, at: this.now });
+    const snapshot: AnyMachineSnapshot = next;
+    if (snapshot.status === "error") throw snapshot.error;
+    if (snapshot === before.snapshot && actions.length === 0) {
+      await this.#journalFor(before, "ignored", type, data);
+      return undefined;
+    }
+    const actor = { ...before, snapshot };
+    this.actors.set(actor.id, actor);
+    (this.#writes.created.has(actor.id) ? this.#writes.created : this.#writes.updated).set(actor.id, actor);
+    await this.#journalFor(actor, "event", type, data);
+    return this.#carryOut(actor, actions);
+  }
+
+  async #carryOut(actor: Actor, actions: readonly ReturnedAction[]): Promise<Message[]> {
+    const messages: Message[] = [];
+    for (const { type, params } of actions) {
+      if (type === "xstate.raise") {
+        const { id: name, delay, event } = params as { id: string; delay?: number; event: { type: string } };
+        if (delay === undefined) continue;
+        this.#writes.changeTimer({
+          actorId: actor.id,
+          name,
+          due: { dueAt: this.now + delay, event: event.type },
+        });
+      } else if (type === "xstate.cancel") {
+        this.#writes.changeTimer({ actorId: actor.id, name: (params as { sendId: string }).sendId });
+      } else if (type === "xstate.emit") {
+        const command = (params as { event: Command }).event;
+        if (command.type === "perform") this.#writes.effects.push(pending(actor, command));
+        else if (command.type === "halt") this.#writes.halted.push(command.key);
+        else if (command.type === "note")
+          await this.#journalFor(actor, "note", command.note, asStored(command.data));
+        else messages.push({ ...command, project: actor.project });
+      }
+    }
+    return messages;
+  }
+
+  /** In the order in which they were sent, so that an actor is never entered while it is in a transition. */
+  async #follow(messages: Message[]): Promise<void> {
+    for (const message of messages) {
+      const id = message.type === "spawn" ? message.id : message.to;
+      const actor = await this.actor(id).catch(setAside);
+      if (message.type === "tell") {
+        if (actor) messages.push(...((await this.#transition(actor, message.event)) ?? []));
+      } else if (actor === undefined) {
+        const { machine, stream, project, input } = message;
+        messages.push(...(await this.#create({ id, machine, stream, project }, input)));
+      }
+    }
+  }
+
+  #journalFor(actor: Actor, kind: Entry["kind"], type: string, data: Entry["data"]): Promise<void> {
+    return this.#journal(
+      actor.stream,
+      { actorId: actor.id, kind, type, data, state: dotted(actor.snapshot.value) },
+      actor,
+    );
+  }
+
+  async #journal(
+    stream: string,
+    fields: Omit<Entry, "stream" | "seq" | "at">,
+    actor: Actor | undefined,
+  ): Promise<void> {
+    const latest =
+      this.latestSeqs.get(stream) ??
+      this.#memory.latestSeqs.get(stream) ??
+      (await latestSeq(this.db, stream));
+    const entry = { ...fields, stream, seq: latest + 1, at: this.now };
+    this.latestSeqs.set(stream, entry.seq);
+    this.#writes.entries.push(entry);
+    if (entry.kind !== "ignored") this.#reactionsDue.push({ entry, actor });
+  }
+
+  readonly #reactionsDue: { entry: Entry; actor: Actor | undefined }[] = [];
+
+  /** Runs the reactions to all that was journalled, and to all that they journal in turn. */
+  async react(): Promise<void> {
+    for (let due = this.#reactionsDue.shift(); due; due = this.#reactionsDue.shift()) {
+      for (const reaction of this.#reactions) await reaction(this, due.entry, due.actor);
+    }
+  }
+}
+
+type Message = Extract<Command, { type: "tell" | "spawn" }> & { project: string | null };
+
+export async function latestSeq(db: Transaction, stream: string): Promise<number> {
+  const last = await db.journalEntry.findFirst({
+    where: { stream },
+    orderBy: { seq: "desc" },
+    select: { seq: true },
+  });
+  return last?.seq ?? 0;
+}
+
+function pending(
+  actor: Actor,
+  { key, subject, effect }: Extract<Command, { type: "perform" }>,
+): PendingEffect {
+  return { key, actorId: actor.id, subject, effect, halted: false };
+}
+
+/** A chart gets exactly what the journal will hold, so that a replay cannot differ from what happened. */
+function asStored(data: object): Record<string, unknown> {
+  return JSON.parse(JSON.stringify(data));
+}
+
+function setAside(error: unknown): null {
+  if (error instanceof DamagedActor) return null;
+  throw error;
+}

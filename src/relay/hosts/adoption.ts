@@ -1,0 +1,68 @@
+import type { HostIdentity } from "../../contract/facts.ts";
+import type { RunEvent } from "../../machines/run/run.ts";
+import { DamagedActor } from "../engine/snapshots.ts";
+import type { Unit } from "../engine/unit.ts";
+
+/** Whether a host is known to be dead or to have let go. One that is merely silent keeps its runs. */
+export type IsGone = (host: { id: string; pid: number; released: boolean }) => boolean;
+
+export interface Orphan {
+  runId: string;
+  project: string;
+  hostId: string;
+  lastSeenAt: number;
+}
+
+/** The runs whose host is gone and for which a host still has something to do. */
+export async function findOrphans(unit: Unit, isGone: IsGone): Promise<Orphan[]> {
+  await unit.flush();
+  const { db } = unit;
+  const open = await db.actor.findMany({ where: { machine: "run", open: true }, select: { id: true } });
+  const due = await db.effect.findMany({ select: { subject: true }, distinct: "subject" });
+  const subjects = [...open.map(({ id }) => id), ...due.map(({ subject }) => subject)];
+  const claims = await db.claim.findMany({ where: { subject: { in: subjects }, runId: { not: null } } });
+  const hosts = await db.host.findMany({ where: { id: { in: claims.map(({ hostId }) => hostId) } } });
+
+  const orphans = new Map<string, Orphan>();
+  for (const { runId, project, hostId } of claims) {
+    const host = hosts.find(({ id }) => id === hostId);
+    if (runId && host && isGone(host))
+      orphans.set(runId, { runId, project, hostId, lastSeenAt: host.seenAt });
+  }
+  return [...orphans.values()];
+}
+
+/** Tells the run that nobody is working on it. */
+export async function markLost(unit: Unit, orphan: Orphan): Promise<Orphan> {
+  const { runId, hostId } = orphan;
+  // When the hub died with the host, the run's last change is the best sign of when that was.
+  const { _max } = await unit.db.actor.aggregate({ where: { stream: runId }, _max: { updatedAt: true } });
+  if (!(await tellRun(unit, runId, { type: "host.lost" }))) return orphan;
+  const lastSeenAt = Math.max(orphan.lastSeenAt, _max.updatedAt ?? 0);
+  await unit.db.host.updateMany({ where: { id: hostId }, data: { seenAt: lastSeenAt } });
+  return { ...orphan, lastSeenAt };
+}
+
+/** Hands the run and its sessions to another host. Returns the subjects that changed hands. */
+export async function adopt(
+  unit: Unit,
+  { runId, hostId, lastSeenAt }: Orphan,
+  heir: HostIdentity,
+): Promise<string[]> {
+  const managers = await unit.db.participation.findMany({ where: { runId, workerId: null } });
+  const where = { OR: [{ runId }, { hostId, subject: { in: managers.map(({ sessionID }) => sessionID) } }] };
+  const claims = await unit.db.claim.findMany({ where });
+  await unit.db.claim.updateMany({ where, data: { hostId: heir.id } });
+  await tellRun(unit, runId, { type: "host.adopted", awayMs: unit.now - lastSeenAt });
+  return claims.map(({ subject }) => subject);
+}
+
+async function tellRun(unit: Unit, runId: string, event: RunEvent): Promise<boolean> {
+  try {
+    const run = await unit.actor(runId);
+    return Boolean(run?.snapshot.can(event)) && (await unit.send(runId, event));
+  } catch (error) {
+    if (error instanceof DamagedActor) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,62 @@
+import type { Dispatch } from "../../contract/effects.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { PendingEffect } from "../engine/writes.ts";
+import type { Log } from "../log.ts";
+
+/** Takes committed effects from the outbox to the hosts that own their subjects, in order. */
+export class Dispatcher {
+  readonly #engine: Engine;
+  readonly #log: Log;
+  readonly #send: (hostId: string, dispatch: Dispatch) => void;
+  #queue: Promise<void> = Promise.resolve();
+
+  /** `send` does nothing for a host that is not connected: its effects stay in the outbox. */
+  constructor(engine: Engine, log: Log, send: (hostId: string, dispatch: Dispatch) => void) {
+    this.#engine = engine;
+    this.#log = log;
+    this.#send = send;
+    engine.onCommit(({ effects, halted }) => {
+      const fresh = effects.map((effect) => ({ ...effect, halted: halted.includes(effect.key) }));
+      const older = halted.filter((key) => !effects.some((effect) => effect.key === key));
+      // Halts go first, so that a turn is stopped before anything that replaces it begins.
+      if (older.length > 0)
+        this.#enqueue(async () => this.#route(await this.#read({ key: { in: older } }), true));
+      if (fresh.length > 0) this.#enqueue(() => this.#route(fresh, false));
+    });
+  }
+
+  /** Sends again all that is still due for these subjects, or for every subject if none is named. */
+  resend(hostId: string, subjects?: string[]): void {
+    this.#enqueue(async () =>
+      this.#route(await this.#read({ subject: subjects && { in: subjects } }), true, hostId),
+    );
+  }
+
+  idle(): Promise<void> {
+    return this.#queue;
+  }
+
+  #enqueue(job: () => Promise<void>): void {
+    this.#queue = this.#queue
+      .then(job)
+      .catch((err: unknown) => this.#log.error({ err }, "Effects could not be sent"));
+  }
+
+  async #read(where: { key?: { in: string[] }; subject?: { in: string[] } }): Promise<PendingEffect[]> {
+    const rows = await this.#engine.store.db.effect.findMany({ where, orderBy: { position: "asc" } });
+    return rows.map(({ data, ...row }) => ({ ...row, effect: JSON.parse(data) }));
+  }
+
+  async #route(effects: PendingEffect[], again: boolean, hostId?: string): Promise<void> {
+    if (effects.length === 0) return;
+    const subjects = [...new Set(effects.map(({ subject }) => subject))];
+    const claims = await this.#engine.store.db.claim.findMany({
+      where: { subject: { in: subjects }, hostId },
+    });
+    const owners = new Map(claims.map((claim) => [claim.subject, claim.hostId]));
+    for (const { key, subject, effect, halted } of effects) {
+      const owner = owners.get(subject);
+      if (owner) this.#send(owner, { key, ...effect, halted, again });
+    }
+  }
+}

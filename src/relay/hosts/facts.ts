@@ -1,0 +1,108 @@
+import { effects } from "../../contract/effects.ts";
+import { RelayError } from "../../contract/errors.ts";
+import type { Fact } from "../../contract/facts.ts";
+import { actorOfKey } from "../../machines/commands.ts";
+import { type InboxEvent, inboxId } from "../../machines/inbox/inbox.ts";
+import type { RunEvent } from "../../machines/run/run.ts";
+import type { WorkerEvent } from "../../machines/worker/worker.ts";
+import type { Unit } from "../engine/unit.ts";
+import type { Services } from "../services.ts";
+
+/** Hears, inside the fact's transaction, of what happens to a session outside any turn that the relay started. */
+export type SessionListener = (unit: Unit, fact: Extract<Fact, { sessionID: string }>) => Promise<void>;
+
+/**
+ * Returns the function that commits a host's facts, in order. It rejects only when the disk does, and the host
+ * then sends them again: charts know an outcome by its key, so a second copy changes nothing.
+ */
+export function factIntake(
+  services: Services,
+  listeners: readonly SessionListener[],
+): (hostId: string, facts: Fact[]) => Promise<void> {
+  const { engine, hosts, log } = services;
+
+  async function take(hostId: string, fact: Fact): Promise<void> {
+    switch (fact.type) {
+      case "host.leaving":
+        return hosts.release(hostId);
+      case "turn.news":
+        return void (await engine.transact((unit) => unit.send<InboxEvent>(actorOfKey(fact.key), fact)));
+      case "effect.done":
+      case "effect.failed":
+        if (!hosts.finishErrand(hostId, fact)) await engine.transact((unit) => takeOutcome(unit, fact));
+        return;
+      default:
+        return engine.transact(async (unit) => {
+          if (fact.type === "session.deleted") await takeDeletion(unit, fact.sessionID);
+          else await takeUse(services, unit, hostId, fact);
+          for (const listener of listeners) await listener(unit, fact);
+        });
+    }
+  }
+
+  return async (hostId, facts) => {
+    const results = await Promise.allSettled(facts.map((fact) => take(hostId, fact)));
+    for (const [index, result] of results.entries()) {
+      if (result.status === "fulfilled") continue;
+      if (result.reason instanceof RelayError && result.reason.code === "STORAGE_FAILED") throw result.reason;
+      // Refusing the report would hold up every later fact of this host behind one that can never be taken.
+      log.error({ err: result.reason, fact: facts[index]?.type }, "A fact could not be taken");
+    }
+  };
+}
+
+async function takeOutcome(
+  unit: Unit,
+  fact: Extract<Fact, { type: "effect.done" | "effect.failed" }>,
+): Promise<void> {
+  const { key } = fact;
+  unit.settle(key);
+  if (fact.type === "effect.failed") await unit.send(actorOfKey(key), fact);
+  if (fact.type !== "effect.done" || fact.effect === "toast.show") return;
+  const { success, data: result } = effects[fact.effect].result.safeParse(fact.result);
+  const reason = `The host answered ${fact.effect} in a form that this hub does not know. Restart OpenCode.`;
+  await unit.send(
+    actorOfKey(key),
+    success ? { type: `${fact.effect}.done`, key, result } : { type: "effect.failed", key, reason },
+  );
+}
+
+/** A session belongs to the process in which a person last prompted it, or else to the one that created it. */
+async function takeUse(
+  { hosts }: Services,
+  unit: Unit,
+  hostId: string,
+  { type, sessionID: subject }: Extract<Fact, { type: "session.opened" | "person.typed" }>,
+): Promise<void> {
+  const { db, now: updatedAt } = unit;
+  const claim = await db.claim.findUnique({ where: { subject } });
+  if (!claim) {
+    const { project } = await db.host.findUniqueOrThrow({ where: { id: hostId } });
+    await db.claim.createMany({ data: { subject, kind: "session", project, hostId, updatedAt } });
+  }
+  if (type === "session.opened") return;
+
+  // A run's own sessions stay with the run's host, whoever types into them.
+  const moves = claim?.hostId !== hostId && !claim?.runId;
+  if (claim) await db.claim.updateMany({ where: { subject }, data: { updatedAt, ...(moves && { hostId }) } });
+  // A host that is still there answers for what it was sent.
+  if (moves && !hosts.isConnected(claim?.hostId))
+    unit.afterCommit(() => hosts.dispatcher.resend(hostId, [subject]));
+
+  for (const { runId } of await db.participation.findMany({
+    where: { sessionID: subject, workerId: null },
+  })) {
+    const spoke: RunEvent = { type: "person.spoke" };
+    if ((await unit.actor(runId))?.snapshot.can(spoke)) await unit.send(runId, spoke);
+  }
+}
+
+async function takeDeletion(unit: Unit, sessionID: string): Promise<void> {
+  await unit.send<InboxEvent>(inboxId(sessionID), { type: "session.deleted" });
+  for (const { runId, workerId } of await unit.db.participation.findMany({ where: { sessionID } })) {
+    if (workerId) await unit.send<WorkerEvent>(workerId, { type: "session.deleted", sessionID });
+    else await unit.send<RunEvent>(runId, { type: "manager.deleted" });
+  }
+  // The row stays, so that the halt of a turn in the session still finds its host.
+  await unit.db.claim.updateMany({ where: { subject: sessionID }, data: { kind: "deleted" } });
+}

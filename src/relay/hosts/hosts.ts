@@ -1,0 +1,203 @@
+import type { Clock } from "../../contract/clock.ts";
+import {
+  type Dispatch,
+  type EffectInput,
+  type EffectResult,
+  type EffectType,
+  effects,
+} from "../../contract/effects.ts";
+import { RelayError } from "../../contract/errors.ts";
+import type { Fact, HostIdentity } from "../../contract/facts.ts";
+import type { Engine } from "../engine/engine.ts";
+import type { Log } from "../log.ts";
+import { adopt, findOrphans, type IsGone, markLost } from "./adoption.ts";
+import { Dispatcher } from "./dispatcher.ts";
+
+const FIRST_LOOK_MS = 250;
+const LONGEST_LOOK_MS = 30_000;
+const TICKET_PATIENCE_MS = 60_000;
+
+type Outcome = Extract<Fact, { type: "effect.done" | "effect.failed" }>;
+
+interface Connection {
+  identity: HostIdentity;
+  send(dispatch: Dispatch): void;
+  errands: Map<string, (outcome: Outcome) => void>;
+}
+
+interface Dependencies {
+  engine: Engine;
+  clock: Clock;
+  log: Log;
+  isAlive(pid: number): boolean;
+}
+
+/** The hosts that are connected now, and the passing of runs from those that are gone to those that are not. */
+export class Hosts {
+  readonly dispatcher: Dispatcher;
+  readonly #with: Dependencies;
+  readonly #connections = new Map<string, Connection>();
+  readonly #arrivals = new Set<(host: HostIdentity) => void>();
+  #errandCount = 0;
+  #stopped = false;
+
+  constructor(dependencies: Dependencies) {
+    this.#with = dependencies;
+    const { engine, log } = dependencies;
+    this.dispatcher = new Dispatcher(engine, log, (hostId, dispatch) =>
+      this.#connections.get(hostId)?.send(dispatch),
+    );
+  }
+
+  /** Finds out what became of the hosts while no hub was running. */
+  async start(): Promise<void> {
+    await this.rehome();
+    const hosts = await this.#with.engine.store.db.host.findMany({ where: { released: false } });
+    for (const host of hosts) this.#watchAbsent(host, FIRST_LOOK_MS);
+  }
+
+  stop(): void {
+    this.#stopped = true;
+  }
+
+  /** Sends the host all that is due from it, now and from here on. Returns the function to call when it hangs up. */
+  async connect(identity: HostIdentity, send: (dispatch: Dispatch) => void): Promise<() => void> {
+    const { id, project, pid } = identity;
+    await this.#with.engine.transact(({ db, now: seenAt }) =>
+      db.host.upsert({ where: { id }, create: { id, project, pid, seenAt }, update: { seenAt } }),
+    );
+    const connection = { identity, send, errands: new Map() };
+    this.#connections.set(id, connection);
+    this.dispatcher.resend(id);
+    await this.rehome();
+    for (const arrival of this.#arrivals) arrival(identity);
+    return () => this.#disconnect(connection);
+  }
+
+  connected(): HostIdentity[] {
+    return [...this.#connections.values()].map(({ identity }) => identity);
+  }
+
+  isConnected(hostId: string | undefined): boolean {
+    return hostId !== undefined && this.#connections.has(hostId);
+  }
+
+  /** Returns the function that stops listening. */
+  onArrival(listener: (host: HostIdentity) => void): () => void {
+    this.#arrivals.add(listener);
+    return () => this.#arrivals.delete(listener);
+  }
+
+  /** Waits for the host in the OpenCode that was started with this ticket. */
+  async withTicket(ticket: string): Promise<HostIdentity> {
+    const present = this.connected().find((host) => host.ticket === ticket);
+    if (present) return present;
+    return new Promise((resolve, reject) => {
+      const stopListening = this.onArrival((host) => {
+        if (host.ticket !== ticket) return;
+        stopListening();
+        cancel();
+        resolve(host);
+      });
+      const cancel = this.#with.clock.after(TICKET_PATIENCE_MS, () => {
+        stopListening();
+        reject(
+          new RelayError(
+            "OPENCODE_FAILED",
+            "OpenCode started but did not load the plugin. Run `team-relay doctor`.",
+          ),
+        );
+      });
+    });
+  }
+
+  /** Has a host perform an effect for a caller who waits for it. Unlike an actor's, it is not stored or repeated. */
+  errand<Type extends EffectType>(
+    hostId: string,
+    type: Type,
+    input: EffectInput<Type>,
+  ): Promise<EffectResult<Type>> {
+    return new Promise((resolve, reject) => {
+      const connection = this.#connections.get(hostId);
+      if (!connection)
+        return reject(new RelayError("OPENCODE_FAILED", "That OpenCode has closed. Try again."));
+      const key = `errand-${this.#with.clock.now()}#${++this.#errandCount}`;
+      connection.errands.set(key, (outcome) => {
+        if (outcome.type === "effect.done")
+          resolve(effects[type].result.parse(outcome.result) as EffectResult<Type>);
+        else reject(new RelayError(outcome.code ?? "OPENCODE_FAILED", outcome.reason));
+      });
+      connection.send({ key, type, input, halted: false, again: false });
+    });
+  }
+
+  /** False if the outcome is not an errand's. */
+  finishErrand(hostId: string, outcome: Outcome): boolean {
+    const errands = this.#connections.get(hostId)?.errands;
+    errands?.get(outcome.key)?.(outcome);
+    return errands?.delete(outcome.key) ?? false;
+  }
+
+  /** The host has let go, though its process may live on. */
+  async release(hostId: string): Promise<void> {
+    await this.#with.engine.transact(({ db, now: seenAt }) =>
+      db.host.updateMany({ where: { id: hostId }, data: { released: true, seenAt } }),
+    );
+    const connection = this.#connections.get(hostId);
+    if (connection) this.#forget(connection);
+    await this.rehome();
+  }
+
+  /** Gives each run whose host is gone to a host of its project that adopts, or to the one that asks for it. */
+  async rehome(wish?: { runId: string; heir: HostIdentity }): Promise<void> {
+    const isGone: IsGone = ({ id, pid, released }) =>
+      released || (!this.isConnected(id) && !this.#with.isAlive(pid));
+    await this.#with.engine.transact(async (unit) => {
+      for (const found of await findOrphans(unit, isGone)) {
+        const orphan = await markLost(unit, found);
+        const candidates =
+          wish?.runId === orphan.runId ? [wish.heir] : this.connected().filter(({ adopts }) => adopts);
+        const heir = candidates.find(({ id, project }) => project === orphan.project && id !== orphan.hostId);
+        if (!heir) continue;
+        const subjects = await adopt(unit, orphan, heir);
+        unit.afterCommit(() => this.dispatcher.resend(heir.id, subjects));
+      }
+    });
+  }
+
+  #forget({ identity, errands }: Connection): void {
+    this.#connections.delete(identity.id);
+    const reason = "OpenCode closed before it had answered. Try again.";
+    for (const [key, finish] of errands) finish({ type: "effect.failed", key, reason });
+  }
+
+  #disconnect(connection: Connection): void {
+    const { identity } = connection;
+    if (this.#stopped || this.#connections.get(identity.id) !== connection) return;
+    this.#forget(connection);
+    this.#inBackground(
+      this.#with.engine.transact(({ db, now: seenAt }) =>
+        db.host.updateMany({ where: { id: identity.id }, data: { seenAt } }),
+      ),
+    );
+    this.#watchAbsent(identity, FIRST_LOOK_MS);
+  }
+
+  /** A broken connection proves nothing. The host is gone only once its process is. */
+  #watchAbsent(host: { id: string; pid: number }, waitMs: number): void {
+    const { clock, engine, isAlive } = this.#with;
+    clock.after(waitMs, () => {
+      if (this.#stopped || this.isConnected(host.id)) return;
+      if (isAlive(host.pid)) return this.#watchAbsent(host, Math.min(waitMs * 2, LONGEST_LOOK_MS));
+      // Its pid may be given to another process later, so the death is written down.
+      const dead = engine.transact(({ db }) =>
+        db.host.updateMany({ where: { id: host.id }, data: { released: true } }),
+      );
+      this.#inBackground(dead.then(() => this.rehome()));
+    });
+  }
+
+  #inBackground(work: Promise<unknown>): void {
+    work.catch((err: unknown) => this.#with.log.error({ err }, "A host's absence could not be recorded"));
+  }
+}

@@ -1,0 +1,85 @@
+import type { Clock } from "../contract/clock.ts";
+import { RelayError } from "../contract/errors.ts";
+import { parseArguments } from "../contract/operations/arguments.ts";
+import { type Call, isOperation, operations } from "../contract/operations/index.ts";
+import type { Caller, Operation } from "../contract/operations/operation.ts";
+import { charts } from "../machines/charts.ts";
+import { Engine } from "./engine/engine.ts";
+import { journalHandlers } from "./engine/handlers.ts";
+import { forgetOldReceipts } from "./engine/receipts.ts";
+import type { Charts } from "./engine/snapshots.ts";
+import { runTimers } from "./engine/timers.ts";
+import { Hosts } from "./hosts/hosts.ts";
+import type { Log } from "./log.ts";
+import { createRooms } from "./rooms/rooms.ts";
+import type { Handlers, Services } from "./services.ts";
+import { sessionHandlers } from "./sessions/handlers.ts";
+import type { Store } from "./store/store.ts";
+import { createTasks } from "./tasks/tasks.ts";
+import { teamHandlers } from "./teams/handlers.ts";
+import { followWorkers } from "./teams/reactions.ts";
+
+export interface RelayDependencies {
+  store: Store;
+  clock: Clock;
+  log: Log;
+  isAlive(pid: number): boolean;
+  charts?: Charts;
+}
+
+/** The hub without its server: all that it decides, behind the table of operations. */
+export interface Relay extends Services {
+  call: Call;
+  /** Call it once every reaction is registered: overdue timers fire from here on. */
+  start(): Promise<void>;
+  /** Lets the work that has begun finish. The store stays open. */
+  stop(): Promise<void>;
+}
+
+export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDependencies): Relay {
+  const engine = new Engine({ store, charts: rest.charts ?? charts, clock, log });
+  const hosts = new Hosts({ engine, clock, log, isAlive });
+  const services = { engine, hosts, clock, log };
+  engine.react(followWorkers);
+
+  const rooms = createRooms(services);
+  const tasks = createTasks(services);
+
+  const handlers: Handlers<typeof operations> = {
+    ...teamHandlers(services),
+    ...rooms.handlers,
+    ...tasks.handlers,
+    ...sessionHandlers(services, [rooms.onSession, tasks.onSession]),
+    ...journalHandlers(engine),
+  };
+
+  async function call(name: string, input: unknown, caller: Caller): Promise<unknown> {
+    if (!isOperation(name)) {
+      throw new RelayError(
+        "NOT_FOUND",
+        `There is no operation ${name}. There are: ${Object.keys(operations).join(", ")}.`,
+      );
+    }
+    const operation: Operation = operations[name];
+    if (!operation.callers.includes(caller.as))
+      throw new RelayError("FORBIDDEN", `A ${caller.as} may not call ${name}.`);
+    return handlers[name](parseArguments(operation.input, input) as never, caller);
+  }
+
+  let stopTimers = (): void => {};
+  return {
+    ...services,
+    call: call as Call,
+    async start() {
+      await hosts.start();
+      await engine.transact(forgetOldReceipts);
+      stopTimers = runTimers(engine, clock, log);
+    },
+    async stop() {
+      stopTimers();
+      hosts.stop();
+      await engine.idle();
+      await hosts.dispatcher.idle();
+    },
+  };
+}

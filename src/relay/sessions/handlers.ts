@@ -1,0 +1,80 @@
+import { LRUCache } from "lru-cache";
+import { RelayError } from "../../contract/errors.ts";
+import type { Delivery, Part, sessionOperations } from "../../contract/operations/sessions.ts";
+import { listed } from "../../contract/text.ts";
+import { factIntake, type SessionListener } from "../hosts/facts.ts";
+import type { Handlers, Services } from "../services.ts";
+import { readRun, readWorker } from "../teams/actors.ts";
+import { deliveryOf, readInbox, sendToInbox } from "./inboxes.ts";
+
+export function sessionHandlers(
+  services: Services,
+  listeners: readonly SessionListener[],
+): Handlers<typeof sessionOperations> {
+  const { engine, hosts } = services;
+  const { db } = engine.store;
+  const takeFacts = factIntake(services, listeners);
+  /** For each host, the number of the next fact that has not been committed. */
+  const expected = new LRUCache<string, number>({ max: 1000 });
+
+  async function status(sessionID: string): Promise<Delivery> {
+    const claim = await db.claim.findFirst({ where: { subject: sessionID, kind: { not: "run" } } });
+    if (!claim) {
+      const recent = await db.claim.findMany({
+        where: { kind: "session" },
+        orderBy: { updatedAt: "desc" },
+        take: 5,
+      });
+      const known =
+        recent.length > 0
+          ? ` The latest that it knows are ${listed(recent.map(({ subject }) => subject))}.`
+          : "";
+      throw new RelayError("NOT_FOUND", `The relay knows no session ${sessionID}.${known}`);
+    }
+    return {
+      sessionID,
+      ...deliveryOf(await readInbox(engine, sessionID)),
+      open: hosts.isConnected(claim.hostId),
+    };
+  }
+
+  return {
+    async host_report({ first, facts }, { hostId = "" }) {
+      await takeFacts(hostId, facts.slice(Math.max(0, (expected.get(hostId) ?? 0) - first)));
+      expected.set(hostId, Math.max(first + facts.length, expected.get(hostId) ?? 0));
+      return {};
+    },
+
+    async session_parts({ sessionID }) {
+      const parts: Part[] = [];
+      for (const { runId, alias, workerId } of await db.participation.findMany({ where: { sessionID } })) {
+        const { end, roomCode, task } = (await readRun(engine, runId)).context;
+        if (end) continue;
+        const worker = workerId ? (await readWorker(engine, workerId)).context : undefined;
+        parts.push({
+          runId,
+          roomCode,
+          task,
+          alias,
+          role: worker?.role ?? "manager",
+          brief: worker?.assignment?.brief,
+        });
+      }
+      return { parts };
+    },
+
+    session_status: ({ sessionID }) => status(sessionID),
+
+    async session_pause({ sessionID, reason = "A person paused it." }) {
+      await status(sessionID);
+      await engine.transact((unit) => sendToInbox(unit, sessionID, { type: "pause", reason }));
+      return status(sessionID);
+    },
+
+    async session_resume({ sessionID }) {
+      await status(sessionID);
+      await engine.transact((unit) => sendToInbox(unit, sessionID, { type: "resume" }));
+      return status(sessionID);
+    },
+  };
+}

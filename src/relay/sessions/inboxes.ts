@@ -1,0 +1,28 @@
+import type { SnapshotFrom } from "xstate";
+import type { Delivery } from "../../contract/operations/sessions.ts";
+import type { inboxChart } from "../../machines/inbox/chart.ts";
+import { type InboxEvent, type InboxInput, inboxId } from "../../machines/inbox/inbox.ts";
+import type { Reader } from "../engine/snapshots.ts";
+import type { Unit } from "../engine/unit.ts";
+
+export type InboxSnapshot = SnapshotFrom<typeof inboxChart>;
+
+export async function readInbox(reader: Reader, sessionID: string): Promise<InboxSnapshot | undefined> {
+  return (await reader.actor(inboxId(sessionID)))?.snapshot as InboxSnapshot | undefined;
+}
+
+/** An inbox comes into being with its first event. */
+export async function sendToInbox(unit: Unit, sessionID: string, event: InboxEvent): Promise<void> {
+  const id = inboxId(sessionID);
+  if (!(await unit.actor(id))) await unit.create("inbox", id, { sessionID } satisfies InboxInput);
+  await unit.send(id, event);
+}
+
+export function deliveryOf(inbox: InboxSnapshot | undefined): Omit<Delivery, "sessionID" | "open"> {
+  if (!inbox) return { state: "idle", waiting: 0 };
+  const { pause, queue, current } = inbox.context;
+  const waiting = queue.length + (current && !inbox.matches({ busy: "delivered" }) ? 1 : 0);
+  if (inbox.matches("gone")) return { state: "gone", waiting };
+  if (pause !== null) return { state: "paused", pausedBecause: pause, waiting };
+  return { state: inbox.matches("busy") ? "busy" : "idle", waiting };
+}

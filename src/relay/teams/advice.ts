@@ -1,0 +1,51 @@
+import { Action } from "../../contract/interventions.ts";
+import type { AttentionItem, PolicyDecision, RunStatus } from "../../contract/status.ts";
+import { oneLine } from "../../contract/text.ts";
+import { blocksOf } from "../../machines/run/blocks.ts";
+import type { Run } from "../../machines/run/run.ts";
+import { attentionFor, escalationFor } from "../../machines/run/troubles.ts";
+
+type Advice = Pick<RunStatus, "attentionItems" | "recommendedActions" | "policyDecisions">;
+
+const bySeverity = ["critical", "warning", "info"];
+
+/** What needs attention, the gravest first, and what to do about each. */
+export function adviceFor(run: Run): Advice {
+  const items = run.end
+    ? blocksOf(run).filter(({ kind }) => kind === "fault" && run.removal !== null)
+    : [...blocksOf(run), ...run.members.flatMap((member) => attentionFor(run, member) ?? [])];
+  const attentionItems = items.sort(
+    (a, b) => bySeverity.indexOf(a.severity) - bySeverity.indexOf(b.severity),
+  );
+  const policyDecisions = attentionItems.map((item) => decide(run, item));
+  const recommendedActions = policyDecisions.flatMap(({ action, targetAlias, reason }) =>
+    action ? [{ action, targetAlias, reason }] : [],
+  );
+  return { attentionItems, recommendedActions, policyDecisions };
+}
+
+function decide(
+  run: Run,
+  { kind, targetAlias, suggestedAction, reason: full }: AttentionItem,
+): PolicyDecision {
+  const reason = oneLine(full.replace(/\n> ?/g, " "), 160);
+  const action = Action.safeParse(suggestedAction).data;
+  if (!action)
+    return { mode: suggestedAction === "wait" ? "observe" : "manual_intervention", targetAlias, reason };
+
+  const next =
+    targetAlias && kind !== "paused" && kind !== "taken_over" ? escalationFor(run, targetAlias) : undefined;
+  if (!next) return { mode: "manual_intervention", action, targetAlias, reason };
+  return next === "person"
+    ? {
+        mode: "escalate",
+        targetAlias,
+        reason: `Nothing has helped ${targetAlias}. A person must look at it.`,
+      }
+    : {
+        mode: "escalate",
+        action: next,
+        targetAlias,
+        reason: `${targetAlias} is still in trouble after an intervention.`,
+      };
+}

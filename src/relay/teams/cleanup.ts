@@ -1,0 +1,90 @@
+import { RelayError } from "../../contract/errors.ts";
+import type { Authority } from "../../contract/interventions.ts";
+import type { Output } from "../../contract/operations/index.ts";
+import { plural } from "../../contract/text.ts";
+import type { RunEvent } from "../../machines/run/run.ts";
+import { seatOfWorker } from "../../machines/run/seats.ts";
+import type { Services } from "../services.ts";
+import { readRun } from "./actors.ts";
+import { intervene } from "./intervening.ts";
+
+const PATIENCE_MS = 30_000;
+
+type Cleaned = Output<"team_cleanup">;
+
+export async function cleanUpWorker(
+  { engine }: Services,
+  runId: string,
+  alias: string,
+  force: boolean,
+  by: Authority,
+): Promise<Cleaned> {
+  return engine.transact(async (unit) => {
+    const { context: run } = await readRun(unit, runId);
+    if (!force && !run.end && seatOfWorker(run, alias.toLowerCase())?.assignment) {
+      throw new RelayError(
+        "CONFLICT",
+        `${alias} has an assignment. Reassign it first, or pass force to cancel the worker.`,
+      );
+    }
+    const { targetAlias = alias } = await intervene(unit, runId, "cancel", { by, targetAlias: alias });
+    return { runId, cleaned: [targetAlias] };
+  });
+}
+
+export async function cleanUpRun(
+  services: Services,
+  runId: string,
+  force: boolean,
+  by: Authority,
+): Promise<Cleaned> {
+  const { engine, hosts } = services;
+  await engine.transact(async (unit) => {
+    if (!(await readRun(unit, runId)).context.end) {
+      if (!force)
+        throw new RelayError(
+          "CONFLICT",
+          `${runId} is still going. Cancel it first, or pass force to do both.`,
+        );
+      await intervene(unit, runId, "cancel", { by });
+    }
+    await unit.send<RunEvent>(runId, { type: "cleanup", force });
+  });
+  await hosts.rehome();
+
+  const claim = await engine.store.db.claim.findUnique({ where: { subject: runId } });
+  if (hosts.isConnected(claim?.hostId)) await removalHasEnded(services, runId);
+  const { members, workspace, removal, fault, project } = (await readRun(engine, runId)).context;
+  if (fault && workspace)
+    throw new RelayError("OPENCODE_FAILED", `${fault} Mend the cause and clean up again.`);
+
+  const cleaned = members.map(({ alias }) => alias);
+  if (workspace && !removal?.result) {
+    return {
+      runId,
+      cleaned,
+      note: `Its worktrees will be removed once OpenCode is open in ${project} and its commands have ended.`,
+    };
+  }
+  const { worktrees = 0, keptBranch } = removal?.result ?? {};
+  const note =
+    keptBranch && `The branch ${keptBranch} holds work that has not landed, so it stays. force deletes it.`;
+  return { runId, cleaned: worktrees > 0 ? [...cleaned, plural(worktrees, "worktree")] : cleaned, note };
+}
+
+function removalHasEnded({ engine, clock }: Services, runId: string): Promise<void> {
+  return new Promise((resolve) => {
+    const finish = (): void => {
+      stopListening();
+      cancel();
+      resolve();
+    };
+    const look = (): void =>
+      void readRun(engine, runId).then(({ context: { workspace, removal, fault, jobs } }) => {
+        if (jobs.length === 0 && (!workspace || removal?.result || fault)) finish();
+      }, finish);
+    const stopListening = engine.onCommit(look);
+    const cancel = clock.after(PATIENCE_MS, finish);
+    look();
+  });
+}

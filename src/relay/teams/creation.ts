@@ -1,0 +1,73 @@
+import { RelayError } from "../../contract/errors.ts";
+import type { RunRequest } from "../../contract/runs.ts";
+import type { RunInput } from "../../machines/run/run.ts";
+import { DamagedActor } from "../engine/snapshots.ts";
+import type { Unit } from "../engine/unit.ts";
+import { stakeClaim } from "../hosts/claims.ts";
+import { openTeamRoom } from "../rooms/team-room.ts";
+import { readRun } from "./actors.ts";
+
+/** A model that is woken by the end of its run could otherwise start one after another for ever. */
+const MAX_RUNS_WITHOUT_A_PERSON = 3;
+
+/** Creates the run with its room and claims, or nothing. The same run id a second time changes nothing. */
+export async function createRun(
+  unit: Unit,
+  { runId, ...request }: RunRequest,
+  hostId: string,
+): Promise<void> {
+  if (await unit.actor(runId)) return;
+  const { managerSessionID, project, origin } = request;
+  await unit.flush();
+  await refuseIfCrowded(unit, request);
+  if (origin === "tool") await refuseIfUnattended(unit, managerSessionID);
+
+  // A manager session that the relay made has no person who would take it to another OpenCode.
+  const madeForRun = origin === "cli" || origin === "a2a" ? runId : undefined;
+  await stakeClaim(unit, { subject: runId, kind: "run", project, hostId, runId });
+  await stakeClaim(unit, { subject: managerSessionID, kind: "session", project, hostId, runId: madeForRun });
+  await unit.db.participation.createMany({ data: { sessionID: managerSessionID, runId, alias: "manager" } });
+
+  const roomCode = await openTeamRoom(unit, { runId, managerSessionID });
+  const cooling = await unit.db.cooldown.findMany({ where: { until: { gt: unit.now } } });
+  const cooldowns = Object.fromEntries(cooling.map(({ model, until }) => [model, until]));
+  await unit.create(
+    "run",
+    runId,
+    { ...request, id: runId, roomCode, cooldowns } satisfies Omit<RunInput, "at">,
+    project,
+  );
+}
+
+async function refuseIfCrowded(
+  unit: Unit,
+  { root, inPlace }: Pick<RunRequest, "root" | "inPlace">,
+): Promise<void> {
+  if (!inPlace) return;
+  for (const { id } of await unit.db.actor.findMany({
+    where: { machine: "run", open: true },
+    select: { id: true },
+  })) {
+    const other = await readRun(unit, id).catch((error: unknown) => {
+      if (!(error instanceof DamagedActor)) throw error;
+    });
+    if (other?.context.root !== root || !other.context.inPlace) continue;
+    throw new RelayError(
+      "CONFLICT",
+      `${id} is already working in ${root}, and two runs cannot edit one directory. Wait for it, or end it with /team-stop ${id}.`,
+    );
+  }
+}
+
+async function refuseIfUnattended({ db }: Unit, sessionID: string): Promise<void> {
+  const lastTyped = (await db.claim.findUnique({ where: { subject: sessionID } }))?.updatedAt ?? 0;
+  const parts = await db.participation.findMany({ where: { sessionID } });
+  if (parts.some(({ workerId }) => workerId))
+    throw new RelayError("FORBIDDEN", "A worker cannot start a team.");
+  const where = { id: { in: parts.map(({ runId }) => runId) }, createdAt: { gte: lastTyped } };
+  if ((await db.actor.count({ where })) < MAX_RUNS_WITHOUT_A_PERSON) return;
+  throw new RelayError(
+    "FORBIDDEN",
+    `You have started ${MAX_RUNS_WITHOUT_A_PERSON} runs since the user last spoke. Tell them where things stand, and end your turn.`,
+  );
+}

@@ -1,0 +1,124 @@
+import { RelayError } from "../../contract/errors.ts";
+import { type Action, actions } from "../../contract/interventions.ts";
+import { listed } from "../../contract/text.ts";
+import { MAX_MANAGER_MOVES, objectionTo, targetOf } from "../../machines/run/authority.ts";
+import type { Intervention, InterventionEvent } from "../../machines/run/run.ts";
+import { heirsOf } from "../../machines/run/steering.ts";
+import type { Unit } from "../engine/unit.ts";
+import { type RunSnapshot, readRun } from "./actors.ts";
+
+export interface Move {
+  action: Action;
+  targetAlias?: string;
+}
+
+/** Sends the intervention if the run's chart takes it, and otherwise says why it does not. Returns whom it meant. */
+export async function intervene(
+  unit: Unit,
+  runId: string,
+  action: Action,
+  given: Intervention,
+): Promise<Move> {
+  const run = await readRun(unit, runId);
+  const aliases = {
+    targetAlias: given.targetAlias?.toLowerCase(),
+    handoffTo: given.handoffTo?.toLowerCase(),
+  };
+  const event: InterventionEvent = { ...given, ...aliases, type: `intervene.${action}` };
+  if (event.model !== undefined && !/^[^/\s]+\/\S+$/.test(event.model)) {
+    throw new RelayError(
+      "INVALID_INPUT",
+      `"${event.model}" is not a model. Write it as provider/model; \`opencode models\` lists them.`,
+    );
+  }
+  if (!accepts(run, event) || namesStranger(run, event)) throw refusalOf(run, action, event);
+  await unit.send(runId, event);
+  return { action, targetAlias: (await readRun(unit, runId)).context.interventions.at(-1)?.targetAlias };
+}
+
+/** All that a person could do now. The chart is asked, so that no rule is written a second time. */
+export function possibleMoves(run: RunSnapshot): Move[] {
+  const targets = [undefined, ...run.context.members.map(({ alias }) => alias)];
+  const { context } = run;
+  const moves = targets.flatMap((targetAlias) => actions.map((action) => ({ action, targetAlias })));
+  const eventOf = ({ action, targetAlias }: Move): InterventionEvent => ({
+    type: `intervene.${action}`,
+    by: "person",
+    targetAlias,
+    note: "",
+  });
+  const withoutWorkers = run.machine.resolveState({
+    value: run.value,
+    context: {
+      ...context,
+      members: context.members.map((member) => ({ ...member, retired: true })),
+      seats: context.seats.map((seat) => ({ ...seat, worker: null })),
+    },
+  });
+  return moves.filter((move) => {
+    // A move belongs to the run if it needs no worker, and to a worker if it does.
+    const isTheRuns = accepts(withoutWorkers, eventOf(move));
+    return move.targetAlias === undefined ? isTheRuns : !isTheRuns && accepts(run, eventOf(move));
+  });
+}
+
+function accepts(run: RunSnapshot, event: InterventionEvent): boolean {
+  return run.can({ ...event, at: 0 });
+}
+
+function namesStranger({ context }: RunSnapshot, event: InterventionEvent): boolean {
+  return event.targetAlias !== undefined && !targetOf(context, event);
+}
+
+function refusalOf(run: RunSnapshot, action: Action, event: InterventionEvent): RelayError {
+  const { context } = run;
+  const objection = objectionTo(context, event);
+  if (objection === "run_is_over") {
+    return new RelayError(
+      "CONFLICT",
+      `${context.id} is already over (${context.end?.outcome}). Start a new run with /team.`,
+    );
+  }
+  if (objection === "landing")
+    return new RelayError("CONFLICT", `${context.id} was accepted and is landing. It ends in a moment.`);
+  if (namesStranger(run, event)) {
+    const aliases = context.members.filter(({ retired }) => !retired).map(({ alias }) => alias);
+    return new RelayError(
+      "NOT_FOUND",
+      `${context.id} has no worker ${event.targetAlias}. Its workers are: ${listed(aliases) || "none yet"}.`,
+    );
+  }
+  if (objection === "manager_has_had_its_moves") {
+    const message = `You have intervened ${MAX_MANAGER_MOVES} times since the user last spoke, so the run now waits for them. Tell them what it needs, and end your turn.`;
+    return new RelayError("FORBIDDEN", message);
+  }
+  if (accepts(run, { ...event, by: "person" })) {
+    return new RelayError(
+      "NEEDS_PERSON",
+      `Only a person may ${action} here. They can run \`team-relay intervene ${context.id} ${action}\`.`,
+    );
+  }
+  const target = targetOf(context, event);
+  if (
+    target &&
+    event.handoffTo !== undefined &&
+    accepts(run, { ...event, by: "person", handoffTo: undefined })
+  ) {
+    const heirs = listed(heirsOf(context, target)) || "nobody";
+    const message = `${event.handoffTo} cannot take over from ${target.alias}. Free in that role: ${heirs}. Leave out handoffTo for a fresh worker.`;
+    return new RelayError("INVALID_INPUT", message);
+  }
+  return new RelayError(
+    "CONFLICT",
+    `${action} does not apply ${event.targetAlias ? `to ${event.targetAlias} ` : ""}now. ${describeMoves(possibleMoves(run))}`,
+  );
+}
+
+function describeMoves(moves: Move[]): string {
+  const targets = [...new Set(moves.map(({ targetAlias }) => targetAlias))];
+  const lines = targets.map((target) => {
+    const own = moves.filter(({ targetAlias }) => targetAlias === target).map(({ action }) => action);
+    return `${target ? `with targetAlias ${target}` : "for the run"}: ${own.join(", ")}`;
+  });
+  return `Possible ${lines.join("; ")}.`;
+}
