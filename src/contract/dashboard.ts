@@ -1,0 +1,73 @@
+import { z } from "zod";
+import type { OperationName } from "./operations/index.ts";
+import type { RunStatus } from "./status.ts";
+
+/** The operations that a signed-in page may call. Its cookie opens no other. */
+export const pageOperations = [
+  "team_intervene",
+  "journal_events",
+  "journal_snapshot",
+  "room_list",
+  "room_transcript",
+  "task_list",
+  "task_status",
+] as const;
+export type PageOperation = Extract<OperationName, (typeof pageOperations)[number]>;
+
+export const SignInCode = z.object({ code: z.string() });
+
+export interface RunSummary extends Pick<RunStatus, "runId" | "task" | "status" | "state" | "usage"> {
+  project: string;
+  startedAt: number;
+  needsPerson: boolean;
+}
+
+export interface RunPage {
+  runs: RunSummary[];
+  total: number;
+  needingPerson: number;
+}
+
+/** An actor entered a state at this position of the journal, and stayed until its next mark. */
+export interface Mark {
+  seq: number;
+  at: number;
+  state: string;
+}
+
+export interface Lane {
+  /** Absent for the run itself. */
+  alias?: string;
+  marks: Mark[];
+}
+
+/** A run at one position of its journal. The lanes always cover the whole run. */
+export interface RunView {
+  status: RunStatus;
+  seq: number;
+  at: number;
+  latestSeq: number;
+  lanes: Lane[];
+}
+
+export interface Patch {
+  text: string;
+  /** The file is longer than `text`. */
+  cut: boolean;
+}
+
+/** What a chart's definition says about its shape. States are named by their dotted paths. */
+export interface ChartOutline {
+  initial: string;
+  states: StateOutline[];
+  /** `from` is empty for a transition that any state can take. */
+  transitions: { from: string; to: string; label: string }[];
+}
+
+export interface StateOutline {
+  path: string;
+  name: string;
+  initial?: string;
+  isEnd: boolean;
+  states: StateOutline[];
+}
