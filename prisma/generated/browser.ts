@@ -67,3 +67,18 @@ export type Cooldown = Prisma.CooldownModel
  * The answer to a call that changed something, kept for a day in case the call comes again.
  */
 export type Receipt = Prisma.ReceiptModel
+/**
+ * Model Task
+ * What an A2A task is looked up by. The rest is in its actor, which has the same id.
+ */
+export type Task = Prisma.TaskModel
+/**
+ * Model Webhook
+ * Where a task's push notifications go. Kept apart from the journal, because it holds credentials.
+ */
+export type Webhook = Prisma.WebhookModel
+/**
+ * Model Token
+ * A named A2A token. Only its SHA-256 is kept.
+ */
+export type Token = Prisma.TokenModel

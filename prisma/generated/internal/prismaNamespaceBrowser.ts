@@ -60,7 +60,10 @@ export const ModelName = {
   Claim: 'Claim',
   Participation: 'Participation',
   Cooldown: 'Cooldown',
-  Receipt: 'Receipt'
+  Receipt: 'Receipt',
+  Task: 'Task',
+  Webhook: 'Webhook',
+  Token: 'Token'
 } as const
 
 export type ModelName = (typeof ModelName)[keyof typeof ModelName]
@@ -187,6 +190,42 @@ export const ReceiptScalarFieldEnum = {
 } as const
 
 export type ReceiptScalarFieldEnum = (typeof ReceiptScalarFieldEnum)[keyof typeof ReceiptScalarFieldEnum]
+
+
+export const TaskScalarFieldEnum = {
+  id: 'id',
+  caller: 'caller',
+  messageId: 'messageId',
+  contextId: 'contextId',
+  project: 'project',
+  sessionID: 'sessionID',
+  ownsSession: 'ownsSession',
+  runId: 'runId',
+  status: 'status',
+  statusAt: 'statusAt'
+} as const
+
+export type TaskScalarFieldEnum = (typeof TaskScalarFieldEnum)[keyof typeof TaskScalarFieldEnum]
+
+
+export const WebhookScalarFieldEnum = {
+  taskId: 'taskId',
+  id: 'id',
+  caller: 'caller',
+  version: 'version',
+  target: 'target'
+} as const
+
+export type WebhookScalarFieldEnum = (typeof WebhookScalarFieldEnum)[keyof typeof WebhookScalarFieldEnum]
+
+
+export const TokenScalarFieldEnum = {
+  name: 'name',
+  digest: 'digest',
+  createdAt: 'createdAt'
+} as const
+
+export type TokenScalarFieldEnum = (typeof TokenScalarFieldEnum)[keyof typeof TokenScalarFieldEnum]
 
 
 export const SortOrder = {

@@ -1,4 +1,12 @@
 -- CreateTable
+CREATE TABLE "Room" (
+    "code" TEXT NOT NULL PRIMARY KEY,
+    "kind" TEXT NOT NULL,
+    "runId" TEXT,
+    "createdAt" REAL NOT NULL
+);
+
+-- CreateTable
 CREATE TABLE "Actor" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "machine" TEXT NOT NULL,
@@ -90,12 +98,39 @@ CREATE TABLE "Receipt" (
 );
 
 -- CreateTable
-CREATE TABLE "Room" (
-    "code" TEXT NOT NULL PRIMARY KEY,
-    "kind" TEXT NOT NULL,
+CREATE TABLE "Task" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "caller" TEXT NOT NULL,
+    "messageId" TEXT NOT NULL,
+    "contextId" TEXT NOT NULL,
+    "project" TEXT NOT NULL,
+    "sessionID" TEXT,
+    "ownsSession" BOOLEAN NOT NULL,
     "runId" TEXT,
+    "status" TEXT NOT NULL,
+    "statusAt" REAL NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Webhook" (
+    "taskId" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "caller" TEXT NOT NULL,
+    "version" TEXT NOT NULL,
+    "target" TEXT NOT NULL,
+
+    PRIMARY KEY ("taskId", "id")
+);
+
+-- CreateTable
+CREATE TABLE "Token" (
+    "name" TEXT NOT NULL PRIMARY KEY,
+    "digest" TEXT NOT NULL,
     "createdAt" REAL NOT NULL
 );
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Room_runId_key" ON "Room"("runId");
 
 -- CreateIndex
 CREATE INDEX "Actor_machine_createdAt_idx" ON "Actor"("machine", "createdAt");
@@ -131,4 +166,22 @@ CREATE INDEX "Claim_project_kind_idx" ON "Claim"("project", "kind");
 CREATE INDEX "Participation_runId_idx" ON "Participation"("runId");
 
 -- CreateIndex
-CREATE UNIQUE INDEX "Room_runId_key" ON "Room"("runId");
+CREATE UNIQUE INDEX "Task_runId_key" ON "Task"("runId");
+
+-- CreateIndex
+CREATE INDEX "Task_contextId_idx" ON "Task"("contextId");
+
+-- CreateIndex
+CREATE INDEX "Task_sessionID_idx" ON "Task"("sessionID");
+
+-- CreateIndex
+CREATE INDEX "Task_statusAt_id_idx" ON "Task"("statusAt", "id");
+
+-- CreateIndex
+CREATE INDEX "Task_status_idx" ON "Task"("status");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Task_caller_messageId_key" ON "Task"("caller", "messageId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Token_digest_key" ON "Token"("digest");
