@@ -47,6 +47,31 @@ export { Prisma }
  */
 export type Room = Prisma.RoomModel
 /**
+ * Model Member
+ * 
+ */
+export type Member = Prisma.MemberModel
+/**
+ * Model Thread
+ * 
+ */
+export type Thread = Prisma.ThreadModel
+/**
+ * Model Participant
+ * It outlasts the membership, so that a transcript can name everyone who took part.
+ */
+export type Participant = Prisma.ParticipantModel
+/**
+ * Model Message
+ * 
+ */
+export type Message = Prisma.MessageModel
+/**
+ * Model Mail
+ * One message in one session's mailbox. Letters name ranges of positions.
+ */
+export type Mail = Prisma.MailModel
+/**
  * Model Actor
  * A statechart's instance: a run, a worker, an inbox or an A2A task.
  */

@@ -9,6 +9,11 @@
  * 🟢 You can import this file directly.
  */
 export type * from './models/Room.ts'
+export type * from './models/Member.ts'
+export type * from './models/Thread.ts'
+export type * from './models/Participant.ts'
+export type * from './models/Message.ts'
+export type * from './models/Mail.ts'
 export type * from './models/Actor.ts'
 export type * from './models/JournalEntry.ts'
 export type * from './models/Effect.ts'

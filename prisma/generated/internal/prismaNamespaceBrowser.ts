@@ -52,6 +52,11 @@ export const AnyNull = runtime.AnyNull
 
 export const ModelName = {
   Room: 'Room',
+  Member: 'Member',
+  Thread: 'Thread',
+  Participant: 'Participant',
+  Message: 'Message',
+  Mail: 'Mail',
   Actor: 'Actor',
   JournalEntry: 'JournalEntry',
   Effect: 'Effect',
@@ -83,10 +88,71 @@ export const RoomScalarFieldEnum = {
   code: 'code',
   kind: 'kind',
   runId: 'runId',
+  streak: 'streak',
   createdAt: 'createdAt'
 } as const
 
 export type RoomScalarFieldEnum = (typeof RoomScalarFieldEnum)[keyof typeof RoomScalarFieldEnum]
+
+
+export const MemberScalarFieldEnum = {
+  roomCode: 'roomCode',
+  sessionID: 'sessionID',
+  alias: 'alias',
+  role: 'role',
+  seat: 'seat'
+} as const
+
+export type MemberScalarFieldEnum = (typeof MemberScalarFieldEnum)[keyof typeof MemberScalarFieldEnum]
+
+
+export const ThreadScalarFieldEnum = {
+  id: 'id',
+  roomCode: 'roomCode',
+  kind: 'kind',
+  title: 'title',
+  latestSeq: 'latestSeq',
+  createdAt: 'createdAt'
+} as const
+
+export type ThreadScalarFieldEnum = (typeof ThreadScalarFieldEnum)[keyof typeof ThreadScalarFieldEnum]
+
+
+export const ParticipantScalarFieldEnum = {
+  threadId: 'threadId',
+  sessionID: 'sessionID',
+  alias: 'alias',
+  readSeq: 'readSeq'
+} as const
+
+export type ParticipantScalarFieldEnum = (typeof ParticipantScalarFieldEnum)[keyof typeof ParticipantScalarFieldEnum]
+
+
+export const MessageScalarFieldEnum = {
+  threadId: 'threadId',
+  seq: 'seq',
+  senderSessionID: 'senderSessionID',
+  senderAlias: 'senderAlias',
+  messageType: 'messageType',
+  bytes: 'bytes',
+  createdAt: 'createdAt',
+  text: 'text'
+} as const
+
+export type MessageScalarFieldEnum = (typeof MessageScalarFieldEnum)[keyof typeof MessageScalarFieldEnum]
+
+
+export const MailScalarFieldEnum = {
+  id: 'id',
+  sessionID: 'sessionID',
+  position: 'position',
+  roomCode: 'roomCode',
+  threadId: 'threadId',
+  seq: 'seq',
+  bytes: 'bytes'
+} as const
+
+export type MailScalarFieldEnum = (typeof MailScalarFieldEnum)[keyof typeof MailScalarFieldEnum]
 
 
 export const ActorScalarFieldEnum = {

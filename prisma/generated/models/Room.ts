@@ -27,10 +27,12 @@ export type AggregateRoom = {
 }
 
 export type RoomAvgAggregateOutputType = {
+  streak: number | null
   createdAt: number | null
 }
 
 export type RoomSumAggregateOutputType = {
+  streak: number | null
   createdAt: number | null
 }
 
@@ -38,6 +40,7 @@ export type RoomMinAggregateOutputType = {
   code: string | null
   kind: string | null
   runId: string | null
+  streak: number | null
   createdAt: number | null
 }
 
@@ -45,6 +48,7 @@ export type RoomMaxAggregateOutputType = {
   code: string | null
   kind: string | null
   runId: string | null
+  streak: number | null
   createdAt: number | null
 }
 
@@ -52,16 +56,19 @@ export type RoomCountAggregateOutputType = {
   code: number
   kind: number
   runId: number
+  streak: number
   createdAt: number
   _all: number
 }
 
 
 export type RoomAvgAggregateInputType = {
+  streak?: true
   createdAt?: true
 }
 
 export type RoomSumAggregateInputType = {
+  streak?: true
   createdAt?: true
 }
 
@@ -69,6 +76,7 @@ export type RoomMinAggregateInputType = {
   code?: true
   kind?: true
   runId?: true
+  streak?: true
   createdAt?: true
 }
 
@@ -76,6 +84,7 @@ export type RoomMaxAggregateInputType = {
   code?: true
   kind?: true
   runId?: true
+  streak?: true
   createdAt?: true
 }
 
@@ -83,6 +92,7 @@ export type RoomCountAggregateInputType = {
   code?: true
   kind?: true
   runId?: true
+  streak?: true
   createdAt?: true
   _all?: true
 }
@@ -177,6 +187,7 @@ export type RoomGroupByOutputType = {
   code: string
   kind: string
   runId: string | null
+  streak: number
   createdAt: number
   _count: RoomCountAggregateOutputType | null
   _avg: RoomAvgAggregateOutputType | null
@@ -207,6 +218,7 @@ export type RoomWhereInput = {
   code?: Prisma.StringFilter<"Room"> | string
   kind?: Prisma.StringFilter<"Room"> | string
   runId?: Prisma.StringNullableFilter<"Room"> | string | null
+  streak?: Prisma.IntFilter<"Room"> | number
   createdAt?: Prisma.FloatFilter<"Room"> | number
 }
 
@@ -214,6 +226,7 @@ export type RoomOrderByWithRelationInput = {
   code?: Prisma.SortOrder
   kind?: Prisma.SortOrder
   runId?: Prisma.SortOrderInput | Prisma.SortOrder
+  streak?: Prisma.SortOrder
   createdAt?: Prisma.SortOrder
 }
 
@@ -224,6 +237,7 @@ export type RoomWhereUniqueInput = Prisma.AtLeast<{
   OR?: Prisma.RoomWhereInput[]
   NOT?: Prisma.RoomWhereInput | Prisma.RoomWhereInput[]
   kind?: Prisma.StringFilter<"Room"> | string
+  streak?: Prisma.IntFilter<"Room"> | number
   createdAt?: Prisma.FloatFilter<"Room"> | number
 }, "code" | "runId">
 
@@ -231,6 +245,7 @@ export type RoomOrderByWithAggregationInput = {
   code?: Prisma.SortOrder
   kind?: Prisma.SortOrder
   runId?: Prisma.SortOrderInput | Prisma.SortOrder
+  streak?: Prisma.SortOrder
   createdAt?: Prisma.SortOrder
   _count?: Prisma.RoomCountOrderByAggregateInput
   _avg?: Prisma.RoomAvgOrderByAggregateInput
@@ -246,6 +261,7 @@ export type RoomScalarWhereWithAggregatesInput = {
   code?: Prisma.StringWithAggregatesFilter<"Room"> | string
   kind?: Prisma.StringWithAggregatesFilter<"Room"> | string
   runId?: Prisma.StringNullableWithAggregatesFilter<"Room"> | string | null
+  streak?: Prisma.IntWithAggregatesFilter<"Room"> | number
   createdAt?: Prisma.FloatWithAggregatesFilter<"Room"> | number
 }
 
@@ -253,6 +269,7 @@ export type RoomCreateInput = {
   code: string
   kind: string
   runId?: string | null
+  streak?: number
   createdAt: number
 }
 
@@ -260,6 +277,7 @@ export type RoomUncheckedCreateInput = {
   code: string
   kind: string
   runId?: string | null
+  streak?: number
   createdAt: number
 }
 
@@ -267,6 +285,7 @@ export type RoomUpdateInput = {
   code?: Prisma.StringFieldUpdateOperationsInput | string
   kind?: Prisma.StringFieldUpdateOperationsInput | string
   runId?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  streak?: Prisma.IntFieldUpdateOperationsInput | number
   createdAt?: Prisma.FloatFieldUpdateOperationsInput | number
 }
 
@@ -274,6 +293,7 @@ export type RoomUncheckedUpdateInput = {
   code?: Prisma.StringFieldUpdateOperationsInput | string
   kind?: Prisma.StringFieldUpdateOperationsInput | string
   runId?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  streak?: Prisma.IntFieldUpdateOperationsInput | number
   createdAt?: Prisma.FloatFieldUpdateOperationsInput | number
 }
 
@@ -281,6 +301,7 @@ export type RoomCreateManyInput = {
   code: string
   kind: string
   runId?: string | null
+  streak?: number
   createdAt: number
 }
 
@@ -288,6 +309,7 @@ export type RoomUpdateManyMutationInput = {
   code?: Prisma.StringFieldUpdateOperationsInput | string
   kind?: Prisma.StringFieldUpdateOperationsInput | string
   runId?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  streak?: Prisma.IntFieldUpdateOperationsInput | number
   createdAt?: Prisma.FloatFieldUpdateOperationsInput | number
 }
 
@@ -295,6 +317,7 @@ export type RoomUncheckedUpdateManyInput = {
   code?: Prisma.StringFieldUpdateOperationsInput | string
   kind?: Prisma.StringFieldUpdateOperationsInput | string
   runId?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  streak?: Prisma.IntFieldUpdateOperationsInput | number
   createdAt?: Prisma.FloatFieldUpdateOperationsInput | number
 }
 
@@ -302,10 +325,12 @@ export type RoomCountOrderByAggregateInput = {
   code?: Prisma.SortOrder
   kind?: Prisma.SortOrder
   runId?: Prisma.SortOrder
+  streak?: Prisma.SortOrder
   createdAt?: Prisma.SortOrder
 }
 
 export type RoomAvgOrderByAggregateInput = {
+  streak?: Prisma.SortOrder
   createdAt?: Prisma.SortOrder
 }
 
@@ -313,6 +338,7 @@ export type RoomMaxOrderByAggregateInput = {
   code?: Prisma.SortOrder
   kind?: Prisma.SortOrder
   runId?: Prisma.SortOrder
+  streak?: Prisma.SortOrder
   createdAt?: Prisma.SortOrder
 }
 
@@ -320,10 +346,12 @@ export type RoomMinOrderByAggregateInput = {
   code?: Prisma.SortOrder
   kind?: Prisma.SortOrder
   runId?: Prisma.SortOrder
+  streak?: Prisma.SortOrder
   createdAt?: Prisma.SortOrder
 }
 
 export type RoomSumOrderByAggregateInput = {
+  streak?: Prisma.SortOrder
   createdAt?: Prisma.SortOrder
 }
 
@@ -333,6 +361,14 @@ export type StringFieldUpdateOperationsInput = {
 
 export type NullableStringFieldUpdateOperationsInput = {
   set?: string | null
+}
+
+export type IntFieldUpdateOperationsInput = {
+  set?: number
+  increment?: number
+  decrement?: number
+  multiply?: number
+  divide?: number
 }
 
 export type FloatFieldUpdateOperationsInput = {
@@ -349,6 +385,7 @@ export type RoomSelect<ExtArgs extends runtime.Types.Extensions.InternalArgs = r
   code?: boolean
   kind?: boolean
   runId?: boolean
+  streak?: boolean
   createdAt?: boolean
 }, ExtArgs["result"]["room"]>
 
@@ -356,6 +393,7 @@ export type RoomSelectCreateManyAndReturn<ExtArgs extends runtime.Types.Extensio
   code?: boolean
   kind?: boolean
   runId?: boolean
+  streak?: boolean
   createdAt?: boolean
 }, ExtArgs["result"]["room"]>
 
@@ -363,6 +401,7 @@ export type RoomSelectUpdateManyAndReturn<ExtArgs extends runtime.Types.Extensio
   code?: boolean
   kind?: boolean
   runId?: boolean
+  streak?: boolean
   createdAt?: boolean
 }, ExtArgs["result"]["room"]>
 
@@ -370,10 +409,11 @@ export type RoomSelectScalar = {
   code?: boolean
   kind?: boolean
   runId?: boolean
+  streak?: boolean
   createdAt?: boolean
 }
 
-export type RoomOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"code" | "kind" | "runId" | "createdAt", ExtArgs["result"]["room"]>
+export type RoomOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"code" | "kind" | "runId" | "streak" | "createdAt", ExtArgs["result"]["room"]>
 
 export type $RoomPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = {
   name: "Room"
@@ -385,6 +425,10 @@ export type $RoomPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs =
      * Set for a team's room.
      */
     runId: string | null
+    /**
+     * Turns that its messages have started since a person last typed in a member's session.
+     */
+    streak: number
     createdAt: number
   }, ExtArgs["result"]["room"]>
   composites: {}
@@ -812,6 +856,7 @@ export interface RoomFieldRefs {
   readonly code: Prisma.FieldRef<"Room", 'String'>
   readonly kind: Prisma.FieldRef<"Room", 'String'>
   readonly runId: Prisma.FieldRef<"Room", 'String'>
+  readonly streak: Prisma.FieldRef<"Room", 'Int'>
   readonly createdAt: Prisma.FieldRef<"Room", 'Float'>
 }
     

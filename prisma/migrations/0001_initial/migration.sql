@@ -3,7 +3,64 @@ CREATE TABLE "Room" (
     "code" TEXT NOT NULL PRIMARY KEY,
     "kind" TEXT NOT NULL,
     "runId" TEXT,
+    "streak" INTEGER NOT NULL DEFAULT 0,
     "createdAt" REAL NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Member" (
+    "roomCode" TEXT NOT NULL,
+    "sessionID" TEXT NOT NULL,
+    "alias" TEXT NOT NULL,
+    "role" TEXT NOT NULL,
+    "seat" INTEGER NOT NULL,
+
+    PRIMARY KEY ("roomCode", "sessionID")
+);
+
+-- CreateTable
+CREATE TABLE "Thread" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "roomCode" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "title" TEXT,
+    "latestSeq" INTEGER NOT NULL DEFAULT 0,
+    "createdAt" REAL NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "Participant" (
+    "threadId" TEXT NOT NULL,
+    "sessionID" TEXT NOT NULL,
+    "alias" TEXT NOT NULL,
+    "readSeq" INTEGER NOT NULL DEFAULT 0,
+
+    PRIMARY KEY ("threadId", "sessionID")
+);
+
+-- CreateTable
+CREATE TABLE "Message" (
+    "threadId" TEXT NOT NULL,
+    "seq" INTEGER NOT NULL,
+    "senderSessionID" TEXT NOT NULL,
+    "senderAlias" TEXT NOT NULL,
+    "messageType" TEXT NOT NULL,
+    "bytes" INTEGER NOT NULL,
+    "createdAt" REAL NOT NULL,
+    "text" TEXT NOT NULL,
+
+    PRIMARY KEY ("threadId", "seq")
+);
+
+-- CreateTable
+CREATE TABLE "Mail" (
+    "id" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "sessionID" TEXT NOT NULL,
+    "position" INTEGER,
+    "roomCode" TEXT NOT NULL,
+    "threadId" TEXT NOT NULL,
+    "seq" INTEGER NOT NULL,
+    "bytes" INTEGER NOT NULL
 );
 
 -- CreateTable
@@ -131,6 +188,21 @@ CREATE TABLE "Token" (
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Room_runId_key" ON "Room"("runId");
+
+-- CreateIndex
+CREATE INDEX "Member_sessionID_idx" ON "Member"("sessionID");
+
+-- CreateIndex
+CREATE INDEX "Thread_roomCode_idx" ON "Thread"("roomCode");
+
+-- CreateIndex
+CREATE INDEX "Participant_sessionID_idx" ON "Participant"("sessionID");
+
+-- CreateIndex
+CREATE INDEX "Mail_roomCode_position_idx" ON "Mail"("roomCode", "position");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Mail_sessionID_position_key" ON "Mail"("sessionID", "position");
 
 -- CreateIndex
 CREATE INDEX "Actor_machine_createdAt_idx" ON "Actor"("machine", "createdAt");
