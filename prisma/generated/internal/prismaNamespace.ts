@@ -1867,7 +1867,8 @@ export const MailScalarFieldEnum = {
   roomCode: 'roomCode',
   threadId: 'threadId',
   seq: 'seq',
-  bytes: 'bytes'
+  bytes: 'bytes',
+  failure: 'failure'
 } as const
 
 export type MailScalarFieldEnum = (typeof MailScalarFieldEnum)[keyof typeof MailScalarFieldEnum]

@@ -149,7 +149,8 @@ export const MailScalarFieldEnum = {
   roomCode: 'roomCode',
   threadId: 'threadId',
   seq: 'seq',
-  bytes: 'bytes'
+  bytes: 'bytes',
+  failure: 'failure'
 } as const
 
 export type MailScalarFieldEnum = (typeof MailScalarFieldEnum)[keyof typeof MailScalarFieldEnum]

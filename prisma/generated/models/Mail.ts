@@ -48,6 +48,7 @@ export type MailMinAggregateOutputType = {
   threadId: string | null
   seq: number | null
   bytes: number | null
+  failure: string | null
 }
 
 export type MailMaxAggregateOutputType = {
@@ -58,6 +59,7 @@ export type MailMaxAggregateOutputType = {
   threadId: string | null
   seq: number | null
   bytes: number | null
+  failure: string | null
 }
 
 export type MailCountAggregateOutputType = {
@@ -68,6 +70,7 @@ export type MailCountAggregateOutputType = {
   threadId: number
   seq: number
   bytes: number
+  failure: number
   _all: number
 }
 
@@ -94,6 +97,7 @@ export type MailMinAggregateInputType = {
   threadId?: true
   seq?: true
   bytes?: true
+  failure?: true
 }
 
 export type MailMaxAggregateInputType = {
@@ -104,6 +108,7 @@ export type MailMaxAggregateInputType = {
   threadId?: true
   seq?: true
   bytes?: true
+  failure?: true
 }
 
 export type MailCountAggregateInputType = {
@@ -114,6 +119,7 @@ export type MailCountAggregateInputType = {
   threadId?: true
   seq?: true
   bytes?: true
+  failure?: true
   _all?: true
 }
 
@@ -211,6 +217,7 @@ export type MailGroupByOutputType = {
   threadId: string
   seq: number
   bytes: number
+  failure: string | null
   _count: MailCountAggregateOutputType | null
   _avg: MailAvgAggregateOutputType | null
   _sum: MailSumAggregateOutputType | null
@@ -244,6 +251,7 @@ export type MailWhereInput = {
   threadId?: Prisma.StringFilter<"Mail"> | string
   seq?: Prisma.IntFilter<"Mail"> | number
   bytes?: Prisma.IntFilter<"Mail"> | number
+  failure?: Prisma.StringNullableFilter<"Mail"> | string | null
 }
 
 export type MailOrderByWithRelationInput = {
@@ -254,6 +262,7 @@ export type MailOrderByWithRelationInput = {
   threadId?: Prisma.SortOrder
   seq?: Prisma.SortOrder
   bytes?: Prisma.SortOrder
+  failure?: Prisma.SortOrderInput | Prisma.SortOrder
 }
 
 export type MailWhereUniqueInput = Prisma.AtLeast<{
@@ -268,6 +277,7 @@ export type MailWhereUniqueInput = Prisma.AtLeast<{
   threadId?: Prisma.StringFilter<"Mail"> | string
   seq?: Prisma.IntFilter<"Mail"> | number
   bytes?: Prisma.IntFilter<"Mail"> | number
+  failure?: Prisma.StringNullableFilter<"Mail"> | string | null
 }, "id" | "sessionID_position">
 
 export type MailOrderByWithAggregationInput = {
@@ -278,6 +288,7 @@ export type MailOrderByWithAggregationInput = {
   threadId?: Prisma.SortOrder
   seq?: Prisma.SortOrder
   bytes?: Prisma.SortOrder
+  failure?: Prisma.SortOrderInput | Prisma.SortOrder
   _count?: Prisma.MailCountOrderByAggregateInput
   _avg?: Prisma.MailAvgOrderByAggregateInput
   _max?: Prisma.MailMaxOrderByAggregateInput
@@ -296,6 +307,7 @@ export type MailScalarWhereWithAggregatesInput = {
   threadId?: Prisma.StringWithAggregatesFilter<"Mail"> | string
   seq?: Prisma.IntWithAggregatesFilter<"Mail"> | number
   bytes?: Prisma.IntWithAggregatesFilter<"Mail"> | number
+  failure?: Prisma.StringNullableWithAggregatesFilter<"Mail"> | string | null
 }
 
 export type MailCreateInput = {
@@ -305,6 +317,7 @@ export type MailCreateInput = {
   threadId: string
   seq: number
   bytes: number
+  failure?: string | null
 }
 
 export type MailUncheckedCreateInput = {
@@ -315,6 +328,7 @@ export type MailUncheckedCreateInput = {
   threadId: string
   seq: number
   bytes: number
+  failure?: string | null
 }
 
 export type MailUpdateInput = {
@@ -324,6 +338,7 @@ export type MailUpdateInput = {
   threadId?: Prisma.StringFieldUpdateOperationsInput | string
   seq?: Prisma.IntFieldUpdateOperationsInput | number
   bytes?: Prisma.IntFieldUpdateOperationsInput | number
+  failure?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
 }
 
 export type MailUncheckedUpdateInput = {
@@ -334,6 +349,7 @@ export type MailUncheckedUpdateInput = {
   threadId?: Prisma.StringFieldUpdateOperationsInput | string
   seq?: Prisma.IntFieldUpdateOperationsInput | number
   bytes?: Prisma.IntFieldUpdateOperationsInput | number
+  failure?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
 }
 
 export type MailCreateManyInput = {
@@ -344,6 +360,7 @@ export type MailCreateManyInput = {
   threadId: string
   seq: number
   bytes: number
+  failure?: string | null
 }
 
 export type MailUpdateManyMutationInput = {
@@ -353,6 +370,7 @@ export type MailUpdateManyMutationInput = {
   threadId?: Prisma.StringFieldUpdateOperationsInput | string
   seq?: Prisma.IntFieldUpdateOperationsInput | number
   bytes?: Prisma.IntFieldUpdateOperationsInput | number
+  failure?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
 }
 
 export type MailUncheckedUpdateManyInput = {
@@ -363,6 +381,7 @@ export type MailUncheckedUpdateManyInput = {
   threadId?: Prisma.StringFieldUpdateOperationsInput | string
   seq?: Prisma.IntFieldUpdateOperationsInput | number
   bytes?: Prisma.IntFieldUpdateOperationsInput | number
+  failure?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
 }
 
 export type MailSessionIDPositionCompoundUniqueInput = {
@@ -378,6 +397,7 @@ export type MailCountOrderByAggregateInput = {
   threadId?: Prisma.SortOrder
   seq?: Prisma.SortOrder
   bytes?: Prisma.SortOrder
+  failure?: Prisma.SortOrder
 }
 
 export type MailAvgOrderByAggregateInput = {
@@ -395,6 +415,7 @@ export type MailMaxOrderByAggregateInput = {
   threadId?: Prisma.SortOrder
   seq?: Prisma.SortOrder
   bytes?: Prisma.SortOrder
+  failure?: Prisma.SortOrder
 }
 
 export type MailMinOrderByAggregateInput = {
@@ -405,6 +426,7 @@ export type MailMinOrderByAggregateInput = {
   threadId?: Prisma.SortOrder
   seq?: Prisma.SortOrder
   bytes?: Prisma.SortOrder
+  failure?: Prisma.SortOrder
 }
 
 export type MailSumOrderByAggregateInput = {
@@ -432,6 +454,7 @@ export type MailSelect<ExtArgs extends runtime.Types.Extensions.InternalArgs = r
   threadId?: boolean
   seq?: boolean
   bytes?: boolean
+  failure?: boolean
 }, ExtArgs["result"]["mail"]>
 
 export type MailSelectCreateManyAndReturn<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetSelect<{
@@ -442,6 +465,7 @@ export type MailSelectCreateManyAndReturn<ExtArgs extends runtime.Types.Extensio
   threadId?: boolean
   seq?: boolean
   bytes?: boolean
+  failure?: boolean
 }, ExtArgs["result"]["mail"]>
 
 export type MailSelectUpdateManyAndReturn<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetSelect<{
@@ -452,6 +476,7 @@ export type MailSelectUpdateManyAndReturn<ExtArgs extends runtime.Types.Extensio
   threadId?: boolean
   seq?: boolean
   bytes?: boolean
+  failure?: boolean
 }, ExtArgs["result"]["mail"]>
 
 export type MailSelectScalar = {
@@ -462,9 +487,10 @@ export type MailSelectScalar = {
   threadId?: boolean
   seq?: boolean
   bytes?: boolean
+  failure?: boolean
 }
 
-export type MailOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"id" | "sessionID" | "position" | "roomCode" | "threadId" | "seq" | "bytes", ExtArgs["result"]["mail"]>
+export type MailOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"id" | "sessionID" | "position" | "roomCode" | "threadId" | "seq" | "bytes" | "failure", ExtArgs["result"]["mail"]>
 
 export type $MailPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = {
   name: "Mail"
@@ -480,6 +506,10 @@ export type $MailPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs =
     threadId: string
     seq: number
     bytes: number
+    /**
+     * Why delivery was given up.
+     */
+    failure: string | null
   }, ExtArgs["result"]["mail"]>
   composites: {}
 }
@@ -910,6 +940,7 @@ export interface MailFieldRefs {
   readonly threadId: Prisma.FieldRef<"Mail", 'String'>
   readonly seq: Prisma.FieldRef<"Mail", 'Int'>
   readonly bytes: Prisma.FieldRef<"Mail", 'Int'>
+  readonly failure: Prisma.FieldRef<"Mail", 'String'>
 }
     
 

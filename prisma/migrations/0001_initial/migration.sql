@@ -60,7 +60,8 @@ CREATE TABLE "Mail" (
     "roomCode" TEXT NOT NULL,
     "threadId" TEXT NOT NULL,
     "seq" INTEGER NOT NULL,
-    "bytes" INTEGER NOT NULL
+    "bytes" INTEGER NOT NULL,
+    "failure" TEXT
 );
 
 -- CreateTable

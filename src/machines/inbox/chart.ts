@@ -53,7 +53,7 @@ export const inboxChart = setup({
           {
             guard: and(["isAboutCurrentLetter", "turnHasStarted"]),
             target: ".delivered",
-            actions: "forwardNews",
+            actions: ["noteDelivered", "forwardNews"],
           },
           { guard: "isAboutCurrentLetter", actions: "forwardNews" },
         ],

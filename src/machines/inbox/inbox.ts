@@ -8,8 +8,8 @@ export interface Inbox {
   serial: number;
   sessionID: string;
   queue: Letter[];
-  /** The letter that is with the host. */
-  current: { key: string; letter: Letter; withdrawn: boolean } | null;
+  /** The letter that is with the host. Mail has `arrived` once a turn has started with it. */
+  current: { key: string; letter: Letter; withdrawn: boolean; arrived?: true } | null;
   /** Why a person has paused delivery. */
   pause: string | null;
 }

@@ -4,6 +4,7 @@ import type { Usage } from "../../contract/usage.ts";
 import type { Outputs, Stamped } from "../commands.ts";
 import { vocabularyOf } from "../vocabulary.ts";
 import type { DeliveryEvent, Ending, Inbox, InboxEvent, Sender } from "./inbox.ts";
+import { joined, noteDelivered, noteUndelivered, putBack, tryMailAgain } from "./mail.ts";
 
 const { act, actOn, when, whenOn } = vocabularyOf<Inbox, Stamped<InboxEvent>>();
 
@@ -22,7 +23,7 @@ export const guards = {
 
 export const actions = {
   enqueue: actOn("post", (inbox, { letter }, out) => {
-    inbox.queue.push(letter);
+    inbox.queue.push(...joined(inbox.queue.pop(), letter));
     if (inbox.pause !== null) tellPaused(out, letter, inbox.pause);
   }),
 
@@ -39,6 +40,8 @@ export const actions = {
     if (sender)
       out.tell<DeliveryEvent>(sender.id, { type: "turn.news", generation: sender.generation, news });
   }),
+
+  noteDelivered: act(noteDelivered),
 
   closeTurn: actOn("session.prompt.done", (inbox, { result }, out) => closeTurn(inbox, result, out)),
 
@@ -67,7 +70,10 @@ export const actions = {
   }),
 
   returnAllLetters: act((inbox, out) => {
+    for (const letter of inbox.queue) noteUndelivered(inbox, letter, "The session was deleted.", out);
     if (inbox.current) {
+      if (!inbox.current.arrived)
+        noteUndelivered(inbox, inbox.current.letter, "The session was deleted.", out);
       out.halt(inbox.current.key);
       inbox.queue.unshift(inbox.current.letter);
     }
@@ -82,10 +88,12 @@ export const actions = {
 function closeTurn(inbox: Inbox, { outcome, usage }: TurnResult, out: Outputs): void {
   if (!inbox.current) return;
   const { letter, withdrawn } = inbox.current;
+  if (outcome.kind === "never_started") tryMailAgain(inbox, letter, outcome.reason, out);
+  else if (outcome.kind !== "deferred") noteDelivered(inbox, out);
   inbox.current = null;
 
   if (outcome.kind === "deferred" && !withdrawn) {
-    inbox.queue.unshift(letter);
+    putBack(inbox, letter);
     if (inbox.pause !== null) tellPaused(out, letter, inbox.pause);
     return;
   }

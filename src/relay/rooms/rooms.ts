@@ -1,10 +1,66 @@
 import type { roomOperations } from "../../contract/operations/rooms.ts";
+import type { Sent } from "../../contract/rooms.ts";
+import { transactOnce } from "../engine/receipts.ts";
 import type { SessionListener } from "../hosts/facts.ts";
 import type { Handlers, Services } from "../services.ts";
+import { followMail, resumeRooms } from "./deliveries.ts";
+import { findRoom, type Source } from "./directory.ts";
+import { readMail } from "./mailbox.ts";
+import { createRoom, joinRoom, leaveAllRooms, leaveRoom, setRole } from "./membership.ts";
+import { exportTranscript, listMessages, listRooms, listThreads, markRead, showRoom } from "./reading.ts";
+import { type Stored, sendToRoom, sendToThread } from "./sending.ts";
+import { seatWorkers } from "./team-room.ts";
+import { createThread } from "./threads.ts";
+import { track } from "./tracking.ts";
 
-export function createRooms(_services: Services): {
+export function createRooms(services: Services): {
   handlers: Handlers<typeof roomOperations>;
   onSession: SessionListener;
 } {
-  return { handlers: {}, onSession: async () => {} };
+  const { engine } = services;
+  const committed: Source = { db: engine.store.db, actor: (id) => engine.actor(id) };
+  engine.react(seatWorkers);
+  engine.react(followMail);
+
+  async function report(storing: Promise<Stored>): Promise<Sent> {
+    const { postings, ...sent } = await storing;
+    const tracked = await Promise.all(postings.map((posting) => track(services, posting)));
+    return { ...sent, recipients: [...sent.recipients, ...tracked] };
+  }
+
+  return {
+    handlers: {
+      room_create: (input, caller) => transactOnce(engine, caller, (unit) => createRoom(unit, input, caller)),
+      room_join: (input, caller) => transactOnce(engine, caller, (unit) => joinRoom(unit, input, caller)),
+      room_leave: (input, caller) => transactOnce(engine, caller, (unit) => leaveRoom(unit, input, caller)),
+      room_set_role: (input, caller) => transactOnce(engine, caller, (unit) => setRole(unit, input, caller)),
+      room_status: (input, caller) => findRoom(committed, input, caller),
+      async room_members(input, caller) {
+        const { roomCode, members } = await findRoom(committed, input, caller);
+        return { roomCode, members };
+      },
+      room_list: (input) => listRooms(committed, input),
+      room_transcript: (input, caller) => showRoom(committed, input, caller),
+
+      async thread_create(input, caller) {
+        const made = await transactOnce(engine, caller, (unit) => createThread(unit, input, caller));
+        return { ...made.thread, participants: made.participants };
+      },
+      thread_list: (input, caller) => listThreads(committed, input, caller),
+      transcript_export: (input, caller) => exportTranscript(committed, input, caller),
+
+      room_send: (input, caller) =>
+        report(transactOnce(engine, caller, (unit) => sendToRoom(unit, input, caller))),
+      message_send: (input, caller) =>
+        report(transactOnce(engine, caller, (unit) => sendToThread(unit, input, caller))),
+      message_list: (input, caller) => listMessages(committed, input, caller),
+      message_mark_read: (input, caller) => engine.transact((unit) => markRead(unit, input, caller)),
+      mail_read: (input) => readMail(committed.db, input),
+    },
+
+    async onSession(unit, { type, sessionID }) {
+      if (type === "person.typed") await resumeRooms(unit, sessionID);
+      if (type === "session.deleted") await leaveAllRooms(unit, sessionID);
+    },
+  };
 }

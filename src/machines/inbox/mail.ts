@@ -1,0 +1,68 @@
+import type { Letter } from "../../contract/letters.ts";
+import { MAIL_BYTES_PER_TURN, type MailContent } from "../../contract/mail.ts";
+import type { Outputs } from "../commands.ts";
+import type { Inbox } from "./inbox.ts";
+
+// Mail has no sender that would follow it up, so the inbox itself batches it and tries it again.
+
+const MAX_FAILURES = 3;
+
+/** What the notes `mail.delivered` and `mail.undelivered` hold. */
+export interface MailNote {
+  sessionID: string;
+  first: number;
+  last: number;
+  reason?: string;
+}
+
+/** The two letters as one, if they are consecutive mail that fits into one turn, or else as they are. */
+export function joined(earlier: Letter | undefined, later: Letter | undefined): Letter[] {
+  if (earlier?.content.kind === "mail" && later?.content.kind === "mail") {
+    const { first, last } = later.content;
+    const bytes = earlier.content.bytes + later.content.bytes;
+    if (first === earlier.content.last + 1 && bytes <= MAIL_BYTES_PER_TURN)
+      return [{ ...later, content: { ...earlier.content, last, bytes } }];
+  }
+  return [earlier, later].filter((letter) => letter !== undefined);
+}
+
+export function putBack(inbox: Inbox, letter: Letter): void {
+  inbox.queue.unshift(...joined(letter, inbox.queue.shift()));
+}
+
+export function tryMailAgain(inbox: Inbox, letter: Letter, reason: string, out: Outputs): void {
+  const { content } = letter;
+  if (content.kind !== "mail") return;
+  const failures = (content.failures ?? 0) + 1;
+  if (failures < MAX_FAILURES) putBack(inbox, { ...letter, content: { ...content, failures } });
+  else noteUndelivered(inbox, letter, reason, out);
+}
+
+/** Notes it once, whether the turn's start or only its end is heard of. */
+export function noteDelivered({ sessionID, current }: Inbox, out: Outputs): void {
+  if (current?.letter.content.kind !== "mail" || current.arrived) return;
+  const { first, last } = current.letter.content;
+  current.arrived = true;
+  out.note("mail.delivered", { sessionID, first, last } satisfies MailNote);
+}
+
+export function noteUndelivered(
+  { sessionID }: Inbox,
+  { content }: Letter,
+  reason: string,
+  out: Outputs,
+): void {
+  if (content.kind !== "mail") return;
+  const { first, last } = content;
+  out.note("mail.undelivered", { sessionID, first, last, reason } satisfies MailNote);
+}
+
+/** The mail with which no turn has started yet, in order. */
+export function waitingMail({ current, queue }: Inbox): MailContent[] {
+  const letters = current && !current.arrived ? [current.letter, ...queue] : queue;
+  return letters.map(({ content }) => content).filter((content) => content.kind === "mail");
+}
+
+export function countWaitingMail(inbox: Inbox): number {
+  return waitingMail(inbox).reduce((sum, { first, last }) => sum + last - first + 1, 0);
+}

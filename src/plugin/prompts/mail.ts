@@ -1,0 +1,40 @@
+import { createHash } from "node:crypto";
+import { MAIL_BYTES_PER_TURN, type MailContent } from "../../contract/mail.ts";
+import type { Call } from "../../contract/operations/index.ts";
+import { plural, quote } from "../../contract/text.ts";
+import { fill, type Prompt } from "./prompt.ts";
+
+const lookalike = /\[\W{0,8}relay\b/i;
+
+/**
+ * Texts go in unchanged, between lines with a tag that none of them can hold, because it is their hash.
+ * Only one that imitates such a line is quoted as well, since a model may not compare tags.
+ */
+export async function mailPrompt(
+  { first, last }: MailContent,
+  { sessionID, call, hostId }: { sessionID: string; call: Call; hostId: string },
+): Promise<Prompt> {
+  const { messages, more } = await call("mail_read", { sessionID, first, last }, { as: "host", hostId });
+  const text = fill("mail", {
+    tag: createHash("sha256").update(JSON.stringify(messages)).digest("hex").slice(0, 10),
+    count: plural(messages.length, "message"),
+    more: more > 0 && plural(more, "message"),
+    messages: messages.map((message) => {
+      const whole = lookalike.test(message.text) ? quote(message.text) : message.text;
+      const body = beginningOf(whole);
+      return {
+        ...message,
+        body,
+        isCut: body.length < whole.length,
+        previousSeq: String(message.seq - 1),
+        type: message.messageType !== "message" && message.messageType,
+      };
+    }),
+  });
+  return { text };
+}
+
+function beginningOf(text: string): string {
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(MAIL_BYTES_PER_TURN));
+  return text.slice(0, read);
+}

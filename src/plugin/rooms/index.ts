@@ -1,0 +1,1 @@
+export { presentTranscript } from "./transcript.ts";

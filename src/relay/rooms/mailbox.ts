@@ -1,0 +1,115 @@
+import { RelayError } from "../../contract/errors.ts";
+import { limits } from "../../contract/limits.ts";
+import type { Input, Output } from "../../contract/operations/index.ts";
+import type { Member, Room } from "../../contract/rooms.ts";
+import { countWaitingMail } from "../../machines/inbox/mail.ts";
+import type { Unit } from "../engine/unit.ts";
+import { readInbox, sendToInbox } from "../sessions/inboxes.ts";
+import type { Transaction } from "../store/store.ts";
+import { isGoing } from "./directory.ts";
+import { asMessage } from "./messages.ts";
+
+/** What the line above each message adds to a prompt. */
+const HEADER_BYTES = 100;
+
+export interface Envelope {
+  threadId: string;
+  seq: number;
+  bytes: number;
+}
+
+/** Returns the message's position in the recipient's mailbox, or null if a paused room holds it back. */
+export async function post(
+  unit: Unit,
+  { roomCode, state }: Room,
+  recipient: Member,
+  envelope: Envelope,
+): Promise<number | null> {
+  const { sessionID } = recipient;
+  await refuseIfFull(unit, recipient);
+  const position = state === "paused" ? null : await handToInbox(unit, sessionID, envelope.bytes);
+  await unit.db.mail.createMany({ data: { ...envelope, roomCode, sessionID, position } });
+  return position;
+}
+
+/** Sends on, in order, what the room held back while it was paused. Returns how much that was. */
+export async function releaseHeldMail(unit: Unit, roomCode: string): Promise<number> {
+  const held = await unit.db.mail.findMany({ where: { roomCode, position: null }, orderBy: { id: "asc" } });
+  for (const { id, sessionID, bytes } of held) {
+    const position = await handToInbox(unit, sessionID, bytes);
+    await unit.db.mail.updateMany({ where: { id }, data: { position } });
+  }
+  return held.length;
+}
+
+export async function readMail(
+  db: Transaction,
+  { sessionID, first, last }: Input<"mail_read">,
+): Promise<Output<"mail_read">> {
+  const messages: Output<"mail_read">["messages"] = [];
+  for (const { roomCode, threadId, seqs } of await stretchesOf(db, { sessionID, first, last })) {
+    const { kind } = await db.thread.findUniqueOrThrow({ where: { id: threadId } });
+    const threadKind = kind === "direct" ? "direct" : "group";
+    const rows = await db.message.findMany({
+      where: { threadId, seq: { in: seqs } },
+      orderBy: { seq: "asc" },
+    });
+    for (const row of rows) messages.push({ ...asMessage(row), roomCode, threadId, threadKind });
+  }
+  return { messages, more: await db.mail.count({ where: { sessionID, position: { gt: last } } }) };
+}
+
+export interface Stretch {
+  roomCode: string;
+  threadId: string;
+  seqs: number[];
+}
+
+/** A range of a mailbox in order, with neighbours from one thread taken together. */
+export async function stretchesOf(
+  db: Transaction,
+  { sessionID, first, last }: Input<"mail_read">,
+): Promise<Stretch[]> {
+  const where = { sessionID, position: { gte: first, lte: last } };
+  const stretches: Stretch[] = [];
+  for (const { roomCode, threadId, seq } of await db.mail.findMany({ where, orderBy: { position: "asc" } })) {
+    const latest = stretches.at(-1);
+    if (latest?.threadId === threadId) latest.seqs.push(seq);
+    else stretches.push({ roomCode, threadId, seqs: [seq] });
+  }
+  return stretches;
+}
+
+export function postNotice(unit: Unit, sessionID: string, text: string): Promise<void> {
+  const letter = { content: { kind: "notice", text }, wakes: false, guarded: false } as const;
+  return sendToInbox(unit, sessionID, { type: "post", letter });
+}
+
+async function handToInbox(unit: Unit, sessionID: string, bytes: number): Promise<number> {
+  const latest = await unit.db.mail.findFirst({
+    where: { sessionID, position: { not: null } },
+    orderBy: { position: "desc" },
+  });
+  const position = (latest?.position ?? 0) + 1;
+  const content = { kind: "mail", first: position, last: position, bytes: bytes + HEADER_BYTES } as const;
+  // A pause would also hold back what a run has to tell its manager.
+  const guarded = !(await managesOpenRun(unit, sessionID));
+  await sendToInbox(unit, sessionID, { type: "post", letter: { content, wakes: true, guarded } });
+  return position;
+}
+
+async function managesOpenRun(unit: Unit, sessionID: string): Promise<boolean> {
+  for (const { runId } of await unit.db.participation.findMany({ where: { sessionID, workerId: null } }))
+    if (await isGoing(unit, runId)) return true;
+  return false;
+}
+
+async function refuseIfFull(unit: Unit, { sessionID, alias }: Member): Promise<void> {
+  const inbox = await readInbox(unit, sessionID);
+  const held = await unit.db.mail.count({ where: { sessionID, position: null } });
+  if (held + (inbox ? countWaitingMail(inbox.context) : 0) < limits.undeliveredMessages) return;
+  throw new RelayError(
+    "LIMIT_EXCEEDED",
+    `${alias} has ${limits.undeliveredMessages} undelivered messages, so this one was not sent. Wait until that session has taken some.`,
+  );
+}

@@ -1,0 +1,110 @@
+import { RelayError } from "../../contract/errors.ts";
+import type { Input } from "../../contract/operations/index.ts";
+import type { Caller } from "../../contract/operations/operation.ts";
+import type { Member, Participant, Room, Sent } from "../../contract/rooms.ts";
+import type { Unit } from "../engine/unit.ts";
+import { aliasesOf, findMember, findRoom, sessionOf } from "./directory.ts";
+import { post } from "./mailbox.ts";
+import { demandRight } from "./rights.ts";
+import { routeInTeam } from "./team-messages.ts";
+import { type Conversation, directThread, findThread, mainThreadId } from "./threads.ts";
+
+/** Where a message lies in one recipient's mailbox. Null while a paused room holds it back. */
+export interface Posting extends Participant {
+  position: number | null;
+}
+
+/** What was committed. What then becomes of each posting is for the recipient's inbox to say. */
+export interface Stored extends Sent {
+  postings: Posting[];
+}
+
+export async function sendToRoom(unit: Unit, input: Input<"room_send">, caller: Caller): Promise<Stored> {
+  const room = await findRoom(unit, input, caller);
+  const sender = findMember(room, sessionOf(caller));
+  demandRight(room, sender, "send messages");
+  const target = targetOf(room, sender, input.targetAlias);
+  const conversation = target
+    ? { room, ...(await directThread(unit, room.roomCode, [sender, target])) }
+    : await findThread(unit, mainThreadId(room.roomCode), caller);
+  return send(unit, conversation, sender, { text: input.message, messageType: "message" });
+}
+
+export async function sendToThread(
+  unit: Unit,
+  { threadId, message: text, messageType = "message" }: Input<"message_send">,
+  caller: Caller,
+): Promise<Stored> {
+  const conversation = await findThread(unit, threadId, caller);
+  const sender = findMember(conversation.room, sessionOf(caller));
+  demandRight(conversation.room, sender, "send messages");
+  if (!/^[\w.-]{1,40}$/.test(messageType))
+    throw new RelayError(
+      "INVALID_INPUT",
+      "messageType is one word of at most 40 characters, such as question.",
+    );
+  return send(unit, conversation, sender, { text, messageType });
+}
+
+/** Nobody in particular, for a broadcast. */
+function targetOf(room: Room, sender: Member, alias: string | undefined): Member | undefined {
+  const others = room.members.filter((member) => member !== sender);
+  if (others.length === 0) {
+    const advice = room.runId
+      ? "Its workers join in a moment."
+      : "Give the user the code, and send once a session has joined.";
+    throw new RelayError(
+      "CONFLICT",
+      `Nobody else is in room ${room.roomCode}, so nothing was sent. ${advice}`,
+    );
+  }
+  if (alias === undefined) return room.kind === "private" ? others[0] : undefined;
+  const target = findMember(room, alias);
+  if (target !== sender) return target;
+  throw new RelayError("INVALID_INPUT", `${sender.alias} is you. The others are: ${aliasesOf(others)}.`);
+}
+
+async function send(
+  unit: Unit,
+  { room, thread, participants }: Conversation,
+  sender: Member,
+  { text, messageType }: { text: string; messageType: string },
+): Promise<Stored> {
+  const { roomCode, runId } = room;
+  const { threadId } = thread;
+  if (text.trim() === "")
+    throw new RelayError("INVALID_INPUT", "message is blank. Write what you want to say.");
+  const recipients = room.members.filter(
+    (member) => member !== sender && participants.some(({ sessionID }) => sessionID === member.sessionID),
+  );
+  if (recipients.length === 0) {
+    throw new RelayError(
+      "CONFLICT",
+      `Nobody else is in thread ${threadId}, so nothing was sent. In room ${roomCode} are: ${aliasesOf(room.members)}.`,
+    );
+  }
+
+  const seq = thread.latestSeq + 1;
+  const envelope = { threadId, seq, bytes: Buffer.byteLength(text) };
+  const from = { senderSessionID: sender.sessionID, senderAlias: sender.alias };
+  await unit.db.message.createMany({
+    data: { ...envelope, ...from, messageType, text, createdAt: unit.now },
+  });
+  await unit.db.thread.updateMany({ where: { id: threadId }, data: { latestSeq: seq } });
+  await unit.note(roomCode, "message.sent", {
+    ...envelope,
+    ...from,
+    to: recipients.map(({ alias }) => alias),
+  });
+
+  const stored: Stored = { roomCode, threadId, seq, recipients: [], postings: [] };
+  if (runId) {
+    const isDirect = thread.kind === "direct";
+    return { ...stored, ...(await routeInTeam(unit, { runId, sender, recipients, isDirect, text })) };
+  }
+  for (const recipient of recipients) {
+    const { sessionID, alias } = recipient;
+    stored.postings.push({ sessionID, alias, position: await post(unit, room, recipient, envelope) });
+  }
+  return stored;
+}

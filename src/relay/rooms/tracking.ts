@@ -1,0 +1,77 @@
+import type { Recipient } from "../../contract/rooms.ts";
+import { inboxId } from "../../machines/inbox/inbox.ts";
+import { waitingMail } from "../../machines/inbox/mail.ts";
+import type { Services } from "../services.ts";
+import { type InboxSnapshot, readInbox } from "../sessions/inboxes.ts";
+import { MAX_STREAK } from "./directory.ts";
+import type { Posting } from "./sending.ts";
+
+const PATIENCE_MS = 3000;
+
+type Progress = Pick<Recipient, "status" | "reason">;
+
+const queued = (reason: string): Progress => ({ status: "queued", reason });
+const offered = queued("Its OpenCode has been handed the message and has not started the turn yet.");
+
+/** Tells what became of a message. Only the recipient's host knows whether it is idle, so its word is awaited briefly. */
+export async function track(services: Services, posting: Posting): Promise<Recipient> {
+  const { engine, clock } = services;
+  const { sessionID, alias } = posting;
+  let isLate = false;
+  let wake = (): void => {};
+  const stopListening = engine.onCommit(({ entries }) => {
+    if (entries.some(({ actorId }) => actorId === inboxId(sessionID))) wake();
+  });
+  const cancel = clock.after(PATIENCE_MS, () => {
+    isLate = true;
+    wake();
+  });
+  try {
+    for (;;) {
+      const news = new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+      const progress = await progressOf(services, posting);
+      if (progress !== offered || isLate) return { sessionID, alias, ...progress };
+      await news;
+    }
+  } finally {
+    stopListening();
+    cancel();
+  }
+}
+
+async function progressOf({ engine, hosts }: Services, { sessionID, position }: Posting): Promise<Progress> {
+  if (position === null) {
+    return queued(
+      `The room is paused after ${MAX_STREAK} deliveries with no word from a person. The message follows when one types in a member's session. Tell the user, and end your turn.`,
+    );
+  }
+  const { db } = engine.store;
+  const inbox = await readInbox(engine, sessionID);
+  if (inbox && isWaiting(inbox, position)) {
+    const claim = await db.claim.findUnique({ where: { subject: sessionID } });
+    return whyWaiting(inbox, hosts.isConnected(claim?.hostId));
+  }
+  const { failure } = await db.mail.findFirstOrThrow({ where: { sessionID, position } });
+  return failure === null
+    ? { status: "delivered", reason: "Its turn has started. An answer will wake you, so do not wait for it." }
+    : queued(`It is stored in the thread, but could not be delivered: ${failure}`);
+}
+
+function isWaiting({ context }: InboxSnapshot, position: number): boolean {
+  return waitingMail(context).some(({ first, last }) => first <= position && position <= last);
+}
+
+function whyWaiting(inbox: InboxSnapshot, isOpen: boolean): Progress {
+  const { pause, sessionID } = inbox.context;
+  if (pause !== null)
+    return queued(
+      `A person has paused delivery to it. The message follows after /relay-resume ${sessionID}.`,
+    );
+  if (!isOpen)
+    return queued("Its OpenCode is closed. The message follows when that session is in use again.");
+  return inbox.matches({ busy: "offered" })
+    ? offered
+    : queued("It is busy. The message follows when its turn ends.");
+}
