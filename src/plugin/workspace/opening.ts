@@ -23,7 +23,8 @@ type Ground = Omit<Site, "workspace">;
 export async function openWorkspace({ home, env }: Surroundings, request: OpenRequest): Promise<Workspace> {
   const paths = runPaths(home, request.runId);
   const known = await readRecord(paths.record, SiteRecord);
-  if (known) return known.workspace;
+  if (known && !known.discarded) return known.workspace;
+  if (known) await removeAll(paths.state);
 
   const project = await realFolder(request.project);
   const found = await findRepository(project, env);

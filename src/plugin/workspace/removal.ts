@@ -1,5 +1,5 @@
 import type { Removal } from "../../contract/workspace.ts";
-import { entryAt, removeAll } from "./files.ts";
+import { entryAt, removeAll, writeRecord } from "./files.ts";
 import { commitTree, isAncestor, mergeCommits, pathsBetween, resolveRevision, treeOf } from "./history.ts";
 import { afterLastLanding } from "./landing.ts";
 import { resultRef } from "./landing-command.ts";
@@ -31,6 +31,8 @@ export async function removeWorkspace(site: Site, terms: RemovalTerms): Promise<
   }
   await removeAll(paths.worktrees);
   await removeAll(paths.scratch);
+  if (terms.force)
+    await writeRecord(paths.record, { workspace, repository: site.repository, discarded: true });
   if (!hasRepository) return { worktrees };
 
   if (workspace.mode === "worktree") {

@@ -45,7 +45,12 @@ export function runPaths(home: Home, runId: string): RunPaths {
   };
 }
 
-export const SiteRecord = z.object({ workspace: Workspace, repository: Repository });
+export const SiteRecord = z.object({
+  workspace: Workspace,
+  repository: Repository,
+  /** Removed by force. The record stays so that the removal can be repeated, but opening starts afresh. */
+  discarded: z.boolean().optional(),
+});
 
 /** A workspace with all that it takes to act on it. */
 export interface Site extends Surroundings {

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sandbox, write } from "./sandbox.ts";
+import { read, sandbox, write } from "./sandbox.ts";
 
 test("after a landing nothing of the run is left, and a worktree of the user's that is away stays listed", async () => {
   const box = sandbox();
@@ -53,3 +53,26 @@ test("worktrees go even when the project has been deleted", async () => {
   write(box.top, { "my project": null });
   expect(await run.remove()).toEqual({ worktrees: 1 });
 });
+
+test.each([
+  ["in a worktree", "worktree", true],
+  ["in place", "none", true],
+  ["outside git", "none", false],
+])(
+  "after a removal by force, a run %s opens on the user's tree as it is now",
+  async (_, isolation, repository) => {
+    const box = sandbox({ "a.txt": "broken\n" }, { repository });
+    const first = await box.start({ isolation });
+    await first.lane();
+    await first.inspect();
+    write(box.root, { "a.txt": "mended\n" });
+    await first.remove({ force: true });
+    await first.remove({ force: true });
+
+    const second = await box.start({ isolation });
+    expect(read(await second.lane(), "a.txt")).toBe("mended\n");
+    expect(await second.merge()).toEqual({ status: "unchanged" });
+    expect((await second.inspect()).changes.fileCount).toBe(0);
+    expect((await box.start({ isolation })).workspace).toEqual(second.workspace);
+  },
+);
