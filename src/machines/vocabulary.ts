@@ -21,6 +21,9 @@ type Action<Context extends MachineContext, Event extends { type: string }> = Ac
 
 type Guard<Context, Event> = (args: { context: Context; event: Event }) => boolean;
 
+/** A chart that never came to rest would hang the hub. With this, only the event that it was given fails. */
+export const loopLimit = { maxIterations: 1000 } as const;
+
 export interface Vocabulary<Context extends MachineContext, Event extends { type: string }> {
   act(rule: (context: Context, out: Outputs) => void): Action<Context, Event>;
   actOn<Type extends Event["type"]>(

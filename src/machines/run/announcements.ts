@@ -3,7 +3,7 @@ import type { Content } from "../../contract/letters.ts";
 import type { AttentionItem } from "../../contract/status.ts";
 import { oneLine } from "../../contract/text.ts";
 import type { Outputs } from "../commands.ts";
-import { tellInbox } from "../inbox/inbox.ts";
+import { type Sender, tellInbox } from "../inbox/inbox.ts";
 import { MAX_MANAGER_MOVES } from "./authority.ts";
 import { blocksOf } from "./blocks.ts";
 import { act, actOn, type Run } from "./run.ts";
@@ -47,14 +47,26 @@ export function askManager(
 ): void {
   // A session that the relay made for the command line or for a peer knows nothing with which to answer.
   const knowsTheTask = run.origin === "command" || run.origin === "tool";
-  const wakes = knowsTheTask && run.managerMoves < MAX_MANAGER_MOVES && run.managerWakes < MAX_MANAGER_WAKES;
+  const isTrusted = run.managerMoves < MAX_MANAGER_MOVES && run.managerWakes < MAX_MANAGER_WAKES;
+  const wakes = knowsTheTask && isTrusted && !run.suspended;
   if (wakes) run.managerWakes += 1;
   writeToManager(run, out, { kind: "question", runId: run.id, ...question }, wakes);
 }
 
 export function writeToManager(run: Run, out: Outputs, content: Content, wakes: boolean): void {
-  const letter = { content, wakes, guarded: false, maxRequests: MAX_REQUESTS_WHEN_WOKEN };
+  const sender = wakes && content.kind === "question" ? asker(run) : undefined;
+  const letter = { sender, content, wakes, guarded: false, maxRequests: MAX_REQUESTS_WHEN_WOKEN };
   tellInbox(out, run.managerSessionID, { type: "post", letter });
+}
+
+/** Takes back the questions that would still wake the manager's model, or that it is answering. */
+export function withdrawQuestions(run: Run, out: Outputs): void {
+  tellInbox(out, run.managerSessionID, { type: "withdraw", sender: asker(run) });
+}
+
+/** All questions share one generation, since they are only ever withdrawn together. */
+function asker(run: Run): Sender {
+  return { id: run.id, generation: 1 };
 }
 
 export function toast(

@@ -11,12 +11,17 @@ export type Objection = "run_is_over" | "landing" | "manager_has_had_its_moves" 
 export function objectionTo(run: Run, event: InterventionEvent): Objection | undefined {
   if (run.end) return "run_is_over";
   const stops = event.type === "intervene.cancel" || event.type === "intervene.pause";
-  if (stops && (isRunning(run, "workspace.land") || run.landing)) return "landing";
+  if (stops && isLanding(run)) return "landing";
   if (event.by === "person") return undefined;
   // Stopping spends nothing, so it stays open to a manager that has had its moves.
   if (event.by === "manager" && !stops && run.managerMoves >= MAX_MANAGER_MOVES)
     return "manager_has_had_its_moves";
   return isPersonsCall(run, event) ? "needs_person" : undefined;
+}
+
+/** From here on the user's tree is being changed, and a run that stopped would report otherwise. */
+export function isLanding(run: Run): boolean {
+  return isRunning(run, "workspace.land") || run.landing !== null;
 }
 
 /** The worker that is named, or else the only one that can be meant. */
@@ -40,11 +45,8 @@ function isPersonsCall(run: Run, event: InterventionEvent): boolean {
     case "intervene.extend":
       return true;
     case "intervene.pause":
-      return false;
     case "intervene.cancel":
-      return (
-        event.by === "manager" && event.targetAlias !== undefined && isInPersonsHands(targetOf(run, event))
-      );
+      return event.by === "manager" && isInPersonsHands(targetOf(run, event));
     case "intervene.resume":
       return run.pause && event.targetAlias === undefined
         ? run.pause.by === "person"

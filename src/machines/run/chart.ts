@@ -1,48 +1,7 @@
-import { and, not, setup } from "xstate";
-import type { Command, Stamped } from "../commands.ts";
-import * as acceptance from "./acceptance.ts";
-import * as announcements from "./announcements.ts";
-import * as ending from "./ending.ts";
-import * as interventions from "./interventions.ts";
-import * as jobs from "./jobs.ts";
-import * as planning from "./planning.ts";
-import * as preparation from "./preparation.ts";
-import { newRun, type Run, type RunEvent, type RunInput } from "./run.ts";
-import * as seats from "./seats.ts";
-import * as spending from "./spending.ts";
-import * as steering from "./steering.ts";
-import * as steps from "./steps.ts";
-import * as workerReports from "./worker-reports.ts";
-
-const rules = setup({
-  types: {} as { context: Run; events: Stamped<RunEvent>; input: RunInput; emitted: Command },
-  guards: {
-    ...jobs.guards,
-    ...seats.guards,
-    ...preparation.guards,
-    ...planning.guards,
-    ...steps.guards,
-    ...acceptance.guards,
-    ...spending.guards,
-    ...interventions.guards,
-    ...steering.guards,
-  },
-  actions: {
-    ...jobs.actions,
-    ...seats.actions,
-    ...preparation.actions,
-    ...planning.actions,
-    ...steps.actions,
-    ...acceptance.actions,
-    ...spending.actions,
-    ...interventions.actions,
-    ...steering.actions,
-    ...workerReports.actions,
-    ...announcements.actions,
-    ...ending.actions,
-  },
-  delays: spending.delays,
-});
+import { and, not } from "xstate";
+import { loopLimit } from "../vocabulary.ts";
+import { forRun, forWorker, rules, unlessHalted } from "./rules.ts";
+import { newRun } from "./run.ts";
 
 /** What holds in `progress` and in `done` alike, whenever the stage itself has nothing to do. */
 const whileActive = rules.createStateConfig({
@@ -72,6 +31,7 @@ const over = rules.createStateConfig({
 export const runChart = rules.createMachine({
   id: "run",
   context: ({ input }) => newRun(input),
+  options: loopLimit,
   initial: "ready",
 
   states: {
@@ -178,7 +138,7 @@ export const runChart = rules.createMachine({
       always: { guard: not("isPaused"), target: "ready" },
     },
     canceled: over,
-    failed: over,
+    failed: { tags: "over" },
   },
 
   on: {
@@ -188,36 +148,21 @@ export const runChart = rules.createMachine({
     question: { guard: not("isOver"), actions: "passOnQuestion" },
 
     "workspace.open.done": { guard: "isAwaited", actions: "takeWorkspace" },
-    "lane.open.done": [
-      { guard: "isAwaited", actions: ["assignOpenedStep", "takeLane"] },
-      { guard: "wasHalted", actions: "forgetJob" },
-    ],
+    "lane.open.done": unlessHalted("assignOpenedStep", "takeLane"),
     "lane.merge.done": { guard: "isAwaited", actions: "takeMerge" },
-    "checks.run.done": [
-      { guard: "isAwaited", actions: "takeChecks" },
-      { guard: "wasHalted", actions: "forgetJob" },
-    ],
-    "checks.run_in_project.done": [
-      { guard: "isAwaited", actions: "takeProjectChecks" },
-      { guard: "wasHalted", actions: "forgetJob" },
-    ],
-    "tree.compare.done": [
-      { guard: "isAwaited", actions: "takeComparison" },
-      { guard: "wasHalted", actions: "forgetJob" },
-    ],
+    "checks.run.done": unlessHalted("takeChecks"),
+    "checks.run_in_project.done": unlessHalted("takeProjectChecks"),
+    "tree.compare.done": unlessHalted("takeComparison"),
     "workspace.land.done": { guard: "isAwaited", actions: "takeLanding" },
-    "workspace.remove.done": { guard: "isAwaited", actions: "takeRemoval" },
-    "effect.failed": [
-      { guard: "isAwaited", actions: "recordFault" },
-      { guard: "wasHalted", actions: "forgetJob" },
-    ],
+    "workspace.remove.done": unlessHalted("takeRemoval"),
+    "effect.failed": unlessHalted("recordFault"),
 
     "person.spoke": { guard: "managerHasActed", actions: "trustManagerAgain" },
-    "manager.deleted": { guard: not("isOver"), target: ".canceled", actions: "cancelWithoutManager" },
+    "manager.deleted": { guard: "canBeStopped", target: ".canceled", actions: "cancelWithoutManager" },
     "host.lost": { guard: not("hostIsAway"), actions: "noteHostLost" },
     "host.adopted": [
       {
-        guard: and(["wasAwayTooLong", not("isOver")]),
+        guard: and(["wasAwayTooLong", "canBeStopped"]),
         target: ".paused",
         actions: ["noteHostBack", "pauseAfterAbsence"],
       },
@@ -225,109 +170,40 @@ export const runChart = rules.createMachine({
     ],
 
     "intervene.retry": [
-      {
-        guard: and(["isPermitted", "meansTheRun", "hasFault"]),
-        actions: ["recordRunIntervention", "clearFault"],
-      },
-      {
-        guard: and(["isPermitted", "meansTheRun", "setupFailed"]),
-        actions: ["recordRunIntervention", "prepareAgain"],
-      },
-      {
-        guard: and(["isPermitted", "meansTheRun", "startsFromRed"]),
-        actions: ["recordRunIntervention", "prepareAgain"],
-      },
-      {
-        guard: and(["isPermitted", "meansTheRun", "treeKeepsChanging"]),
-        actions: ["recordRunIntervention", "checkAndReviewAgain"],
-      },
-      {
-        guard: and(["isPermitted", "targetIsInTheTeam", "targetHasAssignment"]),
-        actions: ["recordWorkerIntervention", "retryWorker"],
-      },
+      forRun(["meansTheRun", "hasFault"], "clearFault"),
+      forRun(["meansTheRun", "setupFailed"], "prepareAgain"),
+      forRun(["meansTheRun", "startsFromRed"], "prepareAgain"),
+      forRun(["meansTheRun", "treeKeepsChanging"], "checkAndReviewAgain"),
+      forWorker(["targetIsInTheTeam", "targetHasAssignment"], "retryWorker"),
     ],
-    "intervene.reassign": {
-      guard: and(["isPermitted", "targetHasAssignment", "heirIsFree"]),
-      actions: ["recordWorkerIntervention", "reassignWork"],
-    },
+    "intervene.reassign": forWorker(["targetHasAssignment", "heirIsFree"], "reassignWork"),
     "intervene.unblock": [
-      {
-        guard: and(["isPermitted", "planAwaitsApproval", "hasNote"]),
-        actions: ["recordRunIntervention", "sendPlanBack"],
-      },
-      {
-        guard: and(["isPermitted", "startsFromRed"]),
-        actions: ["recordRunIntervention", "claimStartingFailures"],
-      },
-      {
-        guard: and(["isPermitted", "targetIsInTheTeam", "targetHasAssignment"]),
-        actions: ["recordWorkerIntervention", "nudgeWorker"],
-      },
+      forRun(["planAwaitsApproval", "hasNote"], "sendPlanBack"),
+      forRun(["startsFromRed"], "claimStartingFailures"),
+      forWorker(["targetIsInTheTeam", "targetHasAssignment"], "nudgeWorker"),
     ],
-    "intervene.nudge": {
-      guard: and(["isPermitted", "targetIsInTheTeam"]),
-      actions: ["recordWorkerIntervention", "nudgeWorker"],
-    },
+    "intervene.nudge": forWorker(["targetIsInTheTeam"], "nudgeWorker"),
     "intervene.pause": [
-      {
-        guard: and(["isPermitted", "meansTheRun", "pauseIsNew"]),
-        target: ".paused",
-        actions: ["recordRunIntervention", "pauseRun"],
-      },
-      {
-        guard: and(["isPermitted", "targetIsInTheTeam"]),
-        actions: ["recordWorkerIntervention", "pauseWorker"],
-      },
+      { ...forRun(["meansTheRun", "pauseIsNew"], "pauseRun"), target: ".paused" },
+      forWorker(["targetIsInTheTeam"], "pauseWorker"),
     ],
     "intervene.resume": [
-      {
-        guard: and(["isPermitted", "meansTheRun", "isPaused"]),
-        actions: ["recordRunIntervention", "unpauseRun"],
-      },
-      {
-        guard: and(["isPermitted", "targetIsPaused"]),
-        actions: ["recordWorkerIntervention", "resumeWorker"],
-      },
-      {
-        guard: and(["isPermitted", "targetIsTakenOver"]),
-        actions: ["recordWorkerIntervention", "resumeWorker"],
-      },
+      forRun(["meansTheRun", "isPaused"], "unpauseRun"),
+      forWorker(["targetIsInTheTeam", "targetIsPausedOrTakenOver"], "resumeWorker"),
     ],
     "intervene.cancel": [
-      {
-        guard: and(["isPermitted", "meansTheRun"]),
-        target: ".canceled",
-        actions: ["recordRunIntervention", "cancelRun"],
-      },
-      {
-        guard: and(["isPermitted", "targetIsInTheTeam"]),
-        actions: ["recordWorkerIntervention", "cancelWorker"],
-      },
+      { ...forRun(["meansTheRun"], "cancelRun"), target: ".canceled" },
+      forWorker(["targetIsInTheTeam"], "cancelWorker"),
     ],
     "intervene.approve": [
-      {
-        guard: and(["isPermitted", "commandsAwaitApproval"]),
-        actions: ["recordRunIntervention", "approveCommands"],
-      },
-      {
-        guard: and(["isPermitted", "planAwaitsApproval"]),
-        actions: ["recordRunIntervention", "approvePlan"],
-      },
+      forRun(["commandsAwaitApproval"], "approveCommands"),
+      forRun(["planAwaitsApproval"], "approvePlan"),
     ],
     "intervene.waive": [
-      {
-        guard: and(["isPermitted", "commandsAwaitApproval"]),
-        actions: ["recordRunIntervention", "dropCommands"],
-      },
-      {
-        guard: and(["isPermitted", "startsFromRed"]),
-        actions: ["recordRunIntervention", "waiveStartingFailures"],
-      },
-      { guard: and(["isPermitted", "checksFail"]), actions: ["recordRunIntervention", "waiveFailedChecks"] },
+      forRun(["commandsAwaitApproval"], "dropCommands"),
+      forRun(["startsFromRed"], "waiveStartingFailures"),
+      forRun(["checksFail"], "waiveFailedChecks"),
     ],
-    "intervene.extend": [
-      { guard: and(["isPermitted", "isOverBudget"]), actions: ["recordRunIntervention", "extendBudget"] },
-      { guard: and(["isPermitted", "roundsAreUsed"]), actions: ["recordRunIntervention", "grantRounds"] },
-    ],
+    "intervene.extend": [forRun(["isOverBudget"], "extendBudget"), forRun(["roundsAreUsed"], "grantRounds")],
   },
 });

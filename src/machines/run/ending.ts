@@ -1,5 +1,5 @@
 import type { Outputs } from "../commands.ts";
-import { toast, writeToManager } from "./announcements.ts";
+import { toast, withdrawQuestions, writeToManager } from "./announcements.ts";
 import { headlineOf, reportOf } from "./final-report.ts";
 import { haltCommands } from "./jobs.ts";
 import { act, actOn, type Run } from "./run.ts";
@@ -14,9 +14,11 @@ export const actions = {
 
   fail: act((run, out) => end(run, out, "failed", run.fault ?? "")),
 
-  cancelRun: actOn("intervene.cancel", (run, { by, note }, out) =>
-    end(run, out, "canceled", `Stopped by the ${by}${note ? `: ${note}` : "."}`),
-  ),
+  cancelRun: actOn("intervene.cancel", (run, { by, note }, out) => {
+    // A manager that cancels may be in the very turn that a question started.
+    if (by !== "manager") withdrawQuestions(run, out);
+    end(run, out, "canceled", `Stopped by the ${by}${note ? `: ${note}` : "."}`);
+  }),
 
   cancelWithoutManager: act((run, out) => end(run, out, "canceled", "The manager's session was deleted.")),
 };

@@ -1,7 +1,7 @@
 import { Action, actions as actionNames } from "../../contract/interventions.ts";
 import { duration } from "../../contract/text.ts";
 import { failedChecks } from "./acceptance.ts";
-import { objectionTo, targetOf } from "./authority.ts";
+import { isLanding, objectionTo, targetOf } from "./authority.ts";
 import { assignPlanner, unexplainedCommands } from "./planning.ts";
 import type { InterventionEvent, Run } from "./run.ts";
 import { act, actOn, when, whenOn } from "./run.ts";
@@ -25,6 +25,7 @@ export const guards = {
     ({ pause }, { by }) => !pause || (by === "person" && pause.by !== "person"),
   ),
   isOver: when((run) => run.end !== null),
+  canBeStopped: when((run) => run.end === null && !isLanding(run)),
   hostIsAway: when((run) => run.hostAway),
   wasAwayTooLong: whenOn(
     "host.adopted",

@@ -10,7 +10,7 @@ export const guards = {
   workspaceIsDue: when((run) => run.workspace === null && mayStart(run, "workspace.open")),
   staleWorkspaceIsIdle: when((run) => run.workspaceIsStale && run.jobs.length === 0 && run.fault === null),
   hasWorkspace: when((run) => run.workspace !== null && !run.workspaceIsStale),
-  couldNotBegin: when((run) => run.fault !== null && run.members.length === 0),
+  couldNotBegin: when((run) => run.fault !== null && run.workspace === null && run.members.length === 0),
   firstLaneIsDue: when((run) => seatOf(run, 1).directory === null && mayOpenLane(run, 1)),
   setupFailed: when((run) => run.setupFailure !== null),
   removalIsDue: when(
@@ -57,6 +57,9 @@ export const actions = {
   ),
 
   askForRemoval: actOn("cleanup", (run, { force }) => {
+    // A removal that is under way keeps what `force` drops, so its outcome does not count and it runs again.
+    if (force && !run.removal?.force)
+      for (const job of run.jobs) if (job.type === "workspace.remove") job.halted = true;
     run.removal = { force, result: null };
     run.fault = null;
   }),

@@ -3,7 +3,7 @@ import type { Outputs } from "../commands.ts";
 import { tellInbox } from "../inbox/inbox.ts";
 import { targetOf } from "./authority.ts";
 import { anyIntervention } from "./interventions.ts";
-import { actOn, type InterventionEvent, type Member, type Run, whenOn } from "./run.ts";
+import { actOn, type InterventionEvent, type Member, type Run, type Seat, whenOn } from "./run.ts";
 import { assign, memberOf, seatOfWorker, tellWorker } from "./seats.ts";
 
 // Interventions on one worker.
@@ -13,11 +13,10 @@ export const guards = {
   targetHasAssignment: whenOn(anyIntervention, (run, event) =>
     Boolean(seatOfWorker(run, targetOf(run, event)?.alias)?.assignment),
   ),
-  targetIsPaused: whenOn(anyIntervention, (run, event) => Boolean(targetOf(run, event)?.pausedBy)),
-  targetIsTakenOver: whenOn(
-    anyIntervention,
-    (run, event) => targetOf(run, event)?.trouble?.kind === "taken_over",
-  ),
+  targetIsPausedOrTakenOver: whenOn(anyIntervention, (run, event) => {
+    const target = targetOf(run, event);
+    return Boolean(target?.pausedBy) || target?.trouble?.kind === "taken_over";
+  }),
   heirIsFree: whenOn("intervene.reassign", (run, event) => {
     const target = targetOf(run, event);
     return (
@@ -29,7 +28,9 @@ export const guards = {
 
 export const actions = {
   retryWorker: steer((run, target, event, out) => {
-    tellWorker(run, out, target.alias, { type: "retry", model: event.model, note: noteOf(event) });
+    const seat = seatOfWorker(run, target.alias);
+    if (seat && !seat.handed) leaveAtSeat(seat, event);
+    else tellWorker(run, out, target.alias, { type: "retry", model: event.model, note: noteOf(event) });
     letGoOn(run, target, out);
   }),
 
@@ -51,13 +52,13 @@ export const actions = {
     const heirsSeat = seatOfWorker(run, event.handoffTo);
     if (heirsSeat) heirsSeat.worker = null;
     seat.worker = event.handoffTo ?? null;
-    seat.model = event.model;
+    leaveAtSeat(seat, event);
 
     const lastNote = target.trouble?.kind === "asked" ? target.trouble.text : target.lastNote;
-    const followUp = seat.assignment.followUp ?? { kind: "handover", from: target.alias, lastNote };
-    assign(seat, { ...seat.assignment, followUp });
-    const note = noteOf(event);
-    if (note) seat.notes.push(note);
+    const { followUp } = seat.assignment;
+    const handover = { kind: "handover", from: target.alias, lastNote } as const;
+    const saysWhatIsLeft = followUp && followUp.kind !== "handover";
+    assign(seat, { ...seat.assignment, followUp: saysWhatIsLeft ? followUp : handover });
   }),
 
   pauseWorker: steer((run, target, { by }, out) => {
@@ -94,6 +95,13 @@ function steer(
   });
 }
 
+/** Whoever is handed the seat's assignment next gets the intervention's note and model with it. */
+function leaveAtSeat(seat: Seat, event: InterventionEvent): void {
+  const note = noteOf(event);
+  if (note) seat.notes.push(note);
+  seat.model = event.model ?? seat.model;
+}
+
 function letGoOn(run: Run, target: Member, out: Outputs): void {
   if (target.pausedBy)
     tellWorker(run, out, target.alias, { type: "release", holders: ["person", "manager", "peer"] });
@@ -104,6 +112,7 @@ function letGoOn(run: Run, target: Member, out: Outputs): void {
 
 function retire(run: Run, target: Member, out: Outputs): void {
   target.retired = true;
+  target.pausedBy = null;
   tellWorker(run, out, target.alias, { type: "retire" });
 }
 

@@ -1,5 +1,6 @@
 import { and, not, setup } from "xstate";
 import type { Command, Stamped } from "../commands.ts";
+import { loopLimit } from "../vocabulary.ts";
 import * as endings from "./endings.ts";
 import * as generations from "./generations.ts";
 import * as membership from "./membership.ts";
@@ -12,6 +13,8 @@ const goOnWithNote = {
   target: "#worker.ready",
   actions: ["takeNudge", "answerWithNotes", "clearTrouble"],
 } as const;
+
+const countCost = { guard: "isUnsettled", actions: "countCost" } as const;
 
 /** One worker: its session, its assignment, and every generation that it takes to hand that in. */
 export const workerChart = setup({
@@ -34,6 +37,7 @@ export const workerChart = setup({
 }).createMachine({
   id: "worker",
   context: ({ input }) => newWorker(input),
+  options: loopLimit,
   initial: "ready",
 
   always: { guard: "runIsOutOfDate", actions: "reportToRun" },
@@ -82,7 +86,7 @@ export const workerChart = setup({
       },
       { guard: "isCurrentGeneration", actions: "followTurn" },
     ],
-    "turn.settled": { guard: "isUnsettled", actions: "countCost" },
+    "turn.settled": countCost,
     "turn.ended": { guard: "isCurrentGeneration", target: ".progress.settled", actions: "closeGeneration" },
   },
 
@@ -102,17 +106,22 @@ export const workerChart = setup({
           entry: "createSession",
           on: {
             "session.create.done": { guard: "isAboutThisSession", target: "waiting", actions: "takeSession" },
-            "effect.failed": {
-              guard: "isAboutThisSession",
-              target: "#worker.blocker.stuck",
-              actions: "failToJoin",
-            },
+            "effect.failed": [
+              {
+                guard: and(["isAboutThisSession", "hasAssignment"]),
+                target: "#worker.blocker.stuck",
+                actions: "failToJoin",
+              },
+              { guard: "isAboutThisSession", target: "sessionless" },
+            ],
             // The session that is on its way will do.
             assign: { guard: not("movesElsewhere"), actions: "takeAssignment" },
             nudge: { actions: "takeNudge" },
             retry: { actions: "startOver" },
           },
         },
+        /** With no work waiting, that is nobody's trouble yet. It tries again when it is given some. */
+        sessionless: {},
       },
     },
 
@@ -167,7 +176,7 @@ export const workerChart = setup({
           on: { nudge: goOnWithNote },
         },
         /** OpenCode is showing a permission prompt or a question. The turn is still running. */
-        awaitingPerson: {},
+        awaitingPerson: { on: { signal: { actions: "keepSignal" } } },
         /** The prompt waits in a paused inbox. */
         takenOver: {
           on: {
@@ -199,7 +208,7 @@ export const workerChart = setup({
     canceled: {
       tags: "over",
       entry: ["withdrawGeneration", "dropAssignment"],
-      on: { assign: {}, note: {}, nudge: {}, hold: {}, release: {}, retire: {}, dismiss: {} },
+      on: { "turn.settled": countCost, "*": {} },
     },
   },
 });

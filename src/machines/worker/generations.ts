@@ -65,7 +65,9 @@ export const actions = {
         worker.trouble = { kind: "retrying", failure: recordOf(worker, news.failure, out.now) };
         return;
       case "quiet":
-        worker.trouble = { kind: "stalled", generation, tool: news.tool };
+        // A turn that waits for a person is quiet for a reason, and is not the manager's to interrupt.
+        if (worker.trouble?.kind !== "waiting")
+          worker.trouble = { kind: "stalled", generation, tool: news.tool };
         return;
       case "waiting":
         worker.trouble = news;

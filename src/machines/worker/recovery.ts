@@ -35,15 +35,12 @@ export const guards = {
   providerFailed: when((worker) => worker.ending?.kind === "failed"),
   mayRetrySoon: when(
     (worker) =>
-      failedWith(worker, passing) &&
-      worker.loops.retries < RETRY_DELAYS_MS.length &&
-      waitOf(worker) <= LONG_WAIT_MS,
+      failedWith(worker, passing) && !awaitsReset(worker) && worker.loops.retries < RETRY_DELAYS_MS.length,
   ),
   hasFallback: when((worker) => failedWith(worker, curedByAnotherModel) && fallbackOf(worker) !== undefined),
   mayWaitForReset: when(
     (worker) =>
-      (failedWith(worker, ["quota_limited"]) ||
-        (failedWith(worker, passing) && waitOf(worker) > LONG_WAIT_MS)) &&
+      awaitsReset(worker) &&
       worker.settings.onQuota === "wait" &&
       worker.loops.waits < QUOTA_DELAYS_MS.length,
   ),
@@ -79,15 +76,14 @@ export const actions = {
   scheduleReset: act((worker, out) => {
     const own = worker.failure?.resetAt ? waitOf(worker) : (QUOTA_DELAYS_MS[worker.loops.waits] ?? 0);
     const others = modelsOf(worker).filter((model) => model !== worker.model);
-    const otherResets = others
-      .map((model) => worker.cooldowns[model] ?? 0)
-      .filter((until) => until > out.now);
-    resumeAt(worker, Math.min(out.now + own, ...otherResets) + RESET_MARGIN_MS);
+    // A model further up the list may have come back while this one worked.
+    const otherResets = others.flatMap((model) => worker.cooldowns[model] ?? []);
+    resumeAt(worker, Math.max(out.now, Math.min(out.now + own, ...otherResets)) + RESET_MARGIN_MS);
     worker.loops.waits += 1;
   }),
 
   chooseModelAgain: act((worker, out) => {
-    if (worker.ending?.kind === "failed" && !failedWith(worker, passing)) chooseModel(worker, out.now);
+    if (awaitsReset(worker)) chooseModel(worker, out.now);
   }),
 };
 
@@ -135,6 +131,12 @@ function isUsable(worker: Worker, model: string, now: number): boolean {
 
 function failedWith({ ending }: Worker, kinds: FailureKind[]): boolean {
   return ending?.kind === "failed" && kinds.includes(ending.failure.kind);
+}
+
+function awaitsReset(worker: Worker): boolean {
+  return (
+    failedWith(worker, ["quota_limited"]) || (failedWith(worker, passing) && waitOf(worker) > LONG_WAIT_MS)
+  );
 }
 
 function waitOf({ failure }: Worker): number {

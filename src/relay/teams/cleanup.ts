@@ -3,7 +3,7 @@ import type { Authority } from "../../contract/interventions.ts";
 import type { Output } from "../../contract/operations/index.ts";
 import { plural } from "../../contract/text.ts";
 import type { RunEvent } from "../../machines/run/run.ts";
-import { seatOfWorker } from "../../machines/run/seats.ts";
+import { memberOf, seatOfWorker } from "../../machines/run/seats.ts";
 import type { Services } from "../services.ts";
 import { readRun } from "./actors.ts";
 import { intervene } from "./intervening.ts";
@@ -21,7 +21,9 @@ export async function cleanUpWorker(
 ): Promise<Cleaned> {
   return engine.transact(async (unit) => {
     const { context: run } = await readRun(unit, runId);
-    if (!force && !run.end && seatOfWorker(run, alias.toLowerCase())?.assignment) {
+    // The end of the run has dismissed every worker already.
+    if (run.end && memberOf(run, alias.toLowerCase())) return { runId, cleaned: [alias.toLowerCase()] };
+    if (!force && seatOfWorker(run, alias.toLowerCase())?.assignment) {
       throw new RelayError(
         "CONFLICT",
         `${alias} has an assignment. Reassign it first, or pass force to cancel the worker.`,

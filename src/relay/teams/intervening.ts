@@ -1,7 +1,9 @@
+import { transition } from "xstate";
 import { RelayError } from "../../contract/errors.ts";
 import { type Action, actions } from "../../contract/interventions.ts";
 import { listed } from "../../contract/text.ts";
 import { MAX_MANAGER_MOVES, objectionTo, targetOf } from "../../machines/run/authority.ts";
+import { runChart } from "../../machines/run/chart.ts";
 import type { Intervention, InterventionEvent } from "../../machines/run/run.ts";
 import { heirsOf } from "../../machines/run/steering.ts";
 import type { Unit } from "../engine/unit.ts";
@@ -33,33 +35,25 @@ export async function intervene(
   }
   if (!accepts(run, event) || namesStranger(run, event)) throw refusalOf(run, action, event);
   await unit.send(runId, event);
-  return { action, targetAlias: (await readRun(unit, runId)).context.interventions.at(-1)?.targetAlias };
+  return { action, targetAlias: lastTarget(await readRun(unit, runId)) };
 }
 
 /** All that a person could do now. The chart is asked, so that no rule is written a second time. */
 export function possibleMoves(run: RunSnapshot): Move[] {
   const targets = [undefined, ...run.context.members.map(({ alias }) => alias)];
-  const { context } = run;
-  const moves = targets.flatMap((targetAlias) => actions.map((action) => ({ action, targetAlias })));
-  const eventOf = ({ action, targetAlias }: Move): InterventionEvent => ({
-    type: `intervene.${action}`,
-    by: "person",
-    targetAlias,
-    note: "",
-  });
-  const withoutWorkers = run.machine.resolveState({
-    value: run.value,
-    context: {
-      ...context,
-      members: context.members.map((member) => ({ ...member, retired: true })),
-      seats: context.seats.map((seat) => ({ ...seat, worker: null })),
-    },
-  });
-  return moves.filter((move) => {
-    // A move belongs to the run if it needs no worker, and to a worker if it does.
-    const isTheRuns = accepts(withoutWorkers, eventOf(move));
-    return move.targetAlias === undefined ? isTheRuns : !isTheRuns && accepts(run, eventOf(move));
-  });
+  return targets
+    .flatMap((targetAlias) => actions.map((action) => ({ action, targetAlias })))
+    .filter((move) => reachesItsTarget(run, move));
+}
+
+/** The chart also guesses a worker that is not named, and overlooks one where only the run can be meant. */
+function reachesItsTarget(run: RunSnapshot, { action, targetAlias }: Move): boolean {
+  const event = { type: `intervene.${action}`, by: "person", targetAlias, note: "", at: 0 } as const;
+  return run.can(event) && lastTarget(transition(runChart, run, event)[0]) === targetAlias;
+}
+
+function lastTarget({ context }: RunSnapshot): string | undefined {
+  return context.interventions.at(-1)?.targetAlias;
 }
 
 function accepts(run: RunSnapshot, event: InterventionEvent): boolean {

@@ -10,6 +10,9 @@ import { type RunSnapshot, readRun, readWorker, type WorkerSnapshot } from "./ac
 import { adviceFor } from "./advice.ts";
 import { possibleMoves } from "./intervening.ts";
 
+/** The engine, or a reader of snapshots as they were at an earlier time. */
+type Source = Pick<Engine, "actor" | "store">;
+
 const statusOfState: Record<string, RunStatus["status"]> = {
   ready: "ready",
   progress: "in_progress",
@@ -55,7 +58,7 @@ export function statusName(run: RunSnapshot): RunStatus["status"] {
   return statusOfState[topState(run.value)] ?? "in_progress";
 }
 
-export async function statusOf(engine: Engine, runId: string, detail = false): Promise<RunStatus> {
+export async function statusOf(engine: Source, runId: string, detail = false): Promise<RunStatus> {
   const snapshot = await readRun(engine, runId);
   const run = snapshot.context;
   const advice = adviceFor(run);
@@ -171,7 +174,7 @@ function describeInDetail(snapshot: RunSnapshot): RunStatus["detail"] {
   };
 }
 
-async function recentEvents(engine: Engine, stream: string, take: number): Promise<RecentEvent[]> {
+async function recentEvents(engine: Source, stream: string, take: number): Promise<RecentEvent[]> {
   const rows = await engine.store.db.journalEntry.findMany({
     where: { stream, kind: { not: "ignored" }, type: { notIn: chatter, not: { startsWith: "xstate." } } },
     select: { seq: true, at: true, type: true, actorId: true },
