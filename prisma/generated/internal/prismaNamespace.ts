@@ -1978,6 +1978,7 @@ export type ReceiptScalarFieldEnum = (typeof ReceiptScalarFieldEnum)[keyof typeo
 
 
 export const TaskScalarFieldEnum = {
+  position: 'position',
   id: 'id',
   caller: 'caller',
   messageId: 'messageId',

@@ -27,14 +27,17 @@ export type AggregateTask = {
 }
 
 export type TaskAvgAggregateOutputType = {
+  position: number | null
   statusAt: number | null
 }
 
 export type TaskSumAggregateOutputType = {
+  position: number | null
   statusAt: number | null
 }
 
 export type TaskMinAggregateOutputType = {
+  position: number | null
   id: string | null
   caller: string | null
   messageId: string | null
@@ -48,6 +51,7 @@ export type TaskMinAggregateOutputType = {
 }
 
 export type TaskMaxAggregateOutputType = {
+  position: number | null
   id: string | null
   caller: string | null
   messageId: string | null
@@ -61,6 +65,7 @@ export type TaskMaxAggregateOutputType = {
 }
 
 export type TaskCountAggregateOutputType = {
+  position: number
   id: number
   caller: number
   messageId: number
@@ -76,14 +81,17 @@ export type TaskCountAggregateOutputType = {
 
 
 export type TaskAvgAggregateInputType = {
+  position?: true
   statusAt?: true
 }
 
 export type TaskSumAggregateInputType = {
+  position?: true
   statusAt?: true
 }
 
 export type TaskMinAggregateInputType = {
+  position?: true
   id?: true
   caller?: true
   messageId?: true
@@ -97,6 +105,7 @@ export type TaskMinAggregateInputType = {
 }
 
 export type TaskMaxAggregateInputType = {
+  position?: true
   id?: true
   caller?: true
   messageId?: true
@@ -110,6 +119,7 @@ export type TaskMaxAggregateInputType = {
 }
 
 export type TaskCountAggregateInputType = {
+  position?: true
   id?: true
   caller?: true
   messageId?: true
@@ -210,6 +220,7 @@ export type TaskGroupByArgs<ExtArgs extends runtime.Types.Extensions.InternalArg
 }
 
 export type TaskGroupByOutputType = {
+  position: number
   id: string
   caller: string
   messageId: string
@@ -246,6 +257,7 @@ export type TaskWhereInput = {
   AND?: Prisma.TaskWhereInput | Prisma.TaskWhereInput[]
   OR?: Prisma.TaskWhereInput[]
   NOT?: Prisma.TaskWhereInput | Prisma.TaskWhereInput[]
+  position?: Prisma.IntFilter<"Task"> | number
   id?: Prisma.StringFilter<"Task"> | string
   caller?: Prisma.StringFilter<"Task"> | string
   messageId?: Prisma.StringFilter<"Task"> | string
@@ -259,6 +271,7 @@ export type TaskWhereInput = {
 }
 
 export type TaskOrderByWithRelationInput = {
+  position?: Prisma.SortOrder
   id?: Prisma.SortOrder
   caller?: Prisma.SortOrder
   messageId?: Prisma.SortOrder
@@ -272,6 +285,7 @@ export type TaskOrderByWithRelationInput = {
 }
 
 export type TaskWhereUniqueInput = Prisma.AtLeast<{
+  position?: number
   id?: string
   runId?: string
   caller_messageId?: Prisma.TaskCallerMessageIdCompoundUniqueInput
@@ -286,9 +300,10 @@ export type TaskWhereUniqueInput = Prisma.AtLeast<{
   ownsSession?: Prisma.BoolFilter<"Task"> | boolean
   status?: Prisma.StringFilter<"Task"> | string
   statusAt?: Prisma.FloatFilter<"Task"> | number
-}, "id" | "runId" | "caller_messageId">
+}, "position" | "id" | "runId" | "caller_messageId">
 
 export type TaskOrderByWithAggregationInput = {
+  position?: Prisma.SortOrder
   id?: Prisma.SortOrder
   caller?: Prisma.SortOrder
   messageId?: Prisma.SortOrder
@@ -310,6 +325,7 @@ export type TaskScalarWhereWithAggregatesInput = {
   AND?: Prisma.TaskScalarWhereWithAggregatesInput | Prisma.TaskScalarWhereWithAggregatesInput[]
   OR?: Prisma.TaskScalarWhereWithAggregatesInput[]
   NOT?: Prisma.TaskScalarWhereWithAggregatesInput | Prisma.TaskScalarWhereWithAggregatesInput[]
+  position?: Prisma.IntWithAggregatesFilter<"Task"> | number
   id?: Prisma.StringWithAggregatesFilter<"Task"> | string
   caller?: Prisma.StringWithAggregatesFilter<"Task"> | string
   messageId?: Prisma.StringWithAggregatesFilter<"Task"> | string
@@ -336,6 +352,7 @@ export type TaskCreateInput = {
 }
 
 export type TaskUncheckedCreateInput = {
+  position?: number
   id: string
   caller: string
   messageId: string
@@ -362,6 +379,7 @@ export type TaskUpdateInput = {
 }
 
 export type TaskUncheckedUpdateInput = {
+  position?: Prisma.IntFieldUpdateOperationsInput | number
   id?: Prisma.StringFieldUpdateOperationsInput | string
   caller?: Prisma.StringFieldUpdateOperationsInput | string
   messageId?: Prisma.StringFieldUpdateOperationsInput | string
@@ -375,6 +393,7 @@ export type TaskUncheckedUpdateInput = {
 }
 
 export type TaskCreateManyInput = {
+  position?: number
   id: string
   caller: string
   messageId: string
@@ -401,6 +420,7 @@ export type TaskUpdateManyMutationInput = {
 }
 
 export type TaskUncheckedUpdateManyInput = {
+  position?: Prisma.IntFieldUpdateOperationsInput | number
   id?: Prisma.StringFieldUpdateOperationsInput | string
   caller?: Prisma.StringFieldUpdateOperationsInput | string
   messageId?: Prisma.StringFieldUpdateOperationsInput | string
@@ -419,6 +439,7 @@ export type TaskCallerMessageIdCompoundUniqueInput = {
 }
 
 export type TaskCountOrderByAggregateInput = {
+  position?: Prisma.SortOrder
   id?: Prisma.SortOrder
   caller?: Prisma.SortOrder
   messageId?: Prisma.SortOrder
@@ -432,10 +453,12 @@ export type TaskCountOrderByAggregateInput = {
 }
 
 export type TaskAvgOrderByAggregateInput = {
+  position?: Prisma.SortOrder
   statusAt?: Prisma.SortOrder
 }
 
 export type TaskMaxOrderByAggregateInput = {
+  position?: Prisma.SortOrder
   id?: Prisma.SortOrder
   caller?: Prisma.SortOrder
   messageId?: Prisma.SortOrder
@@ -449,6 +472,7 @@ export type TaskMaxOrderByAggregateInput = {
 }
 
 export type TaskMinOrderByAggregateInput = {
+  position?: Prisma.SortOrder
   id?: Prisma.SortOrder
   caller?: Prisma.SortOrder
   messageId?: Prisma.SortOrder
@@ -462,12 +486,14 @@ export type TaskMinOrderByAggregateInput = {
 }
 
 export type TaskSumOrderByAggregateInput = {
+  position?: Prisma.SortOrder
   statusAt?: Prisma.SortOrder
 }
 
 
 
 export type TaskSelect<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetSelect<{
+  position?: boolean
   id?: boolean
   caller?: boolean
   messageId?: boolean
@@ -481,6 +507,7 @@ export type TaskSelect<ExtArgs extends runtime.Types.Extensions.InternalArgs = r
 }, ExtArgs["result"]["task"]>
 
 export type TaskSelectCreateManyAndReturn<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetSelect<{
+  position?: boolean
   id?: boolean
   caller?: boolean
   messageId?: boolean
@@ -494,6 +521,7 @@ export type TaskSelectCreateManyAndReturn<ExtArgs extends runtime.Types.Extensio
 }, ExtArgs["result"]["task"]>
 
 export type TaskSelectUpdateManyAndReturn<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetSelect<{
+  position?: boolean
   id?: boolean
   caller?: boolean
   messageId?: boolean
@@ -507,6 +535,7 @@ export type TaskSelectUpdateManyAndReturn<ExtArgs extends runtime.Types.Extensio
 }, ExtArgs["result"]["task"]>
 
 export type TaskSelectScalar = {
+  position?: boolean
   id?: boolean
   caller?: boolean
   messageId?: boolean
@@ -519,12 +548,16 @@ export type TaskSelectScalar = {
   statusAt?: boolean
 }
 
-export type TaskOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"id" | "caller" | "messageId" | "contextId" | "project" | "sessionID" | "ownsSession" | "runId" | "status" | "statusAt", ExtArgs["result"]["task"]>
+export type TaskOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"position" | "id" | "caller" | "messageId" | "contextId" | "project" | "sessionID" | "ownsSession" | "runId" | "status" | "statusAt", ExtArgs["result"]["task"]>
 
 export type $TaskPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = {
   name: "Task"
   objects: {}
   scalars: runtime.Types.Extensions.GetPayloadResult<{
+    /**
+     * The order of arrival.
+     */
+    position: number
     id: string
     /**
      * The name of the token that sent it.
@@ -630,8 +663,8 @@ export interface TaskDelegate<ExtArgs extends runtime.Types.Extensions.InternalA
    * // Get first 10 Tasks
    * const tasks = await prisma.task.findMany({ take: 10 })
    * 
-   * // Only select the `id`
-   * const taskWithIdOnly = await prisma.task.findMany({ select: { id: true } })
+   * // Only select the `position`
+   * const taskWithPositionOnly = await prisma.task.findMany({ select: { position: true } })
    * 
    */
   findMany<T extends TaskFindManyArgs>(args?: Prisma.SelectSubset<T, TaskFindManyArgs<ExtArgs>>): Prisma.PrismaPromise<runtime.Types.Result.GetResult<Prisma.$TaskPayload<ExtArgs>, T, "findMany", GlobalOmitOptions>>
@@ -675,9 +708,9 @@ export interface TaskDelegate<ExtArgs extends runtime.Types.Extensions.InternalA
    *   ]
    * })
    * 
-   * // Create many Tasks and only return the `id`
-   * const taskWithIdOnly = await prisma.task.createManyAndReturn({
-   *   select: { id: true },
+   * // Create many Tasks and only return the `position`
+   * const taskWithPositionOnly = await prisma.task.createManyAndReturn({
+   *   select: { position: true },
    *   data: [
    *     // ... provide data here
    *   ]
@@ -766,9 +799,9 @@ export interface TaskDelegate<ExtArgs extends runtime.Types.Extensions.InternalA
    *   ]
    * })
    * 
-   * // Update zero or more Tasks and only return the `id`
-   * const taskWithIdOnly = await prisma.task.updateManyAndReturn({
-   *   select: { id: true },
+   * // Update zero or more Tasks and only return the `position`
+   * const taskWithPositionOnly = await prisma.task.updateManyAndReturn({
+   *   select: { position: true },
    *   where: {
    *     // ... provide filter here
    *   },
@@ -970,6 +1003,7 @@ export interface Prisma__TaskClient<T, Null = never, ExtArgs extends runtime.Typ
  * Fields of the Task model
  */
 export interface TaskFieldRefs {
+  readonly position: Prisma.FieldRef<"Task", 'Int'>
   readonly id: Prisma.FieldRef<"Task", 'String'>
   readonly caller: Prisma.FieldRef<"Task", 'String'>
   readonly messageId: Prisma.FieldRef<"Task", 'String'>

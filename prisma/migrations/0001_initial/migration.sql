@@ -157,7 +157,8 @@ CREATE TABLE "Receipt" (
 
 -- CreateTable
 CREATE TABLE "Task" (
-    "id" TEXT NOT NULL PRIMARY KEY,
+    "position" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "id" TEXT NOT NULL,
     "caller" TEXT NOT NULL,
     "messageId" TEXT NOT NULL,
     "contextId" TEXT NOT NULL,
@@ -239,6 +240,9 @@ CREATE INDEX "Claim_project_kind_idx" ON "Claim"("project", "kind");
 CREATE INDEX "Participation_runId_idx" ON "Participation"("runId");
 
 -- CreateIndex
+CREATE UNIQUE INDEX "Task_id_key" ON "Task"("id");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Task_runId_key" ON "Task"("runId");
 
 -- CreateIndex
@@ -248,7 +252,7 @@ CREATE INDEX "Task_contextId_idx" ON "Task"("contextId");
 CREATE INDEX "Task_sessionID_idx" ON "Task"("sessionID");
 
 -- CreateIndex
-CREATE INDEX "Task_statusAt_id_idx" ON "Task"("statusAt", "id");
+CREATE INDEX "Task_statusAt_idx" ON "Task"("statusAt");
 
 -- CreateIndex
 CREATE INDEX "Task_status_idx" ON "Task"("status");
