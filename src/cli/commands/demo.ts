@@ -1,0 +1,41 @@
+import { findHome } from "../../contract/home.ts";
+import { findHub, stopHub } from "../../contract/hub/discovery.ts";
+import type { Context } from "../context.ts";
+import { createSample, sampleTask } from "../demo/sample.ts";
+import { createSandbox, type Sandbox } from "../demo/sandbox.ts";
+import { startScriptedModel } from "../demo/scripted-model.ts";
+import { teamScript } from "../demo/team-script.ts";
+import { type ExitCode, exitCodes } from "../exit-codes.ts";
+import { run } from "./run.ts";
+
+const introduction = `This demo's model is scripted: it needs no account, and its costs are made up.
+The rest is real: OpenCode, the hub, git, the edits and the failing test.
+`;
+
+/** A sample run in a sandbox, which leaves the user's own OpenCode and relay as they are. */
+export async function demo(context: Context, signal: AbortSignal): Promise<ExitCode> {
+  const { out } = context;
+  out.text(introduction);
+  const model = await startScriptedModel(teamScript);
+  const sandbox = createSandbox({ modelUrl: model.url, env: context.env });
+  try {
+    const inSandbox = { ...context, env: sandbox.env, cwd: createSample(sandbox), ask: undefined };
+    const code = await run(inSandbox, sampleTask, { diff: true }, signal);
+    const farewell =
+      code === exitCodes.ok
+        ? "That was a scripted model. For your own, run `team-relay install`, and type /team <task> in OpenCode."
+        : "The demo's run goes with its sandbox, so it cannot be resumed.";
+    out.text(`\n${farewell}`);
+    return code;
+  } finally {
+    await model.stop();
+    await dismantle(sandbox);
+  }
+}
+
+async function dismantle(sandbox: Sandbox): Promise<void> {
+  const home = findHome(sandbox.env);
+  const hub = await findHub(home);
+  if (hub) await stopHub(home, hub);
+  await sandbox.remove();
+}

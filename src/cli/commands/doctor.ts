@@ -1,0 +1,120 @@
+import spawn from "cross-spawn";
+import { messageOf } from "../../contract/errors.ts";
+import { findHome } from "../../contract/home.ts";
+import { readAddress } from "../../contract/hub/address.ts";
+import { loadSettings } from "../../contract/settings/load.ts";
+import { listed, plural } from "../../contract/text.ts";
+import { version } from "../../contract/version.ts";
+import { type Context, hubOf } from "../context.ts";
+import { type ExitCode, exitCodes } from "../exit-codes.ts";
+import { findOpenCode } from "../opencode/find.ts";
+import { installedEntry, pluginOptions } from "../opencode/plugin-config.ts";
+import { inert } from "../terminal/inert.ts";
+import { wrapped } from "../terminal/layout.ts";
+import { badge } from "../views/frame.ts";
+
+const VERSION_PATIENCE_MS = 30_000;
+
+interface Finding {
+  status: "ok" | "warning" | "failed";
+  message: string;
+}
+
+/** A probe that throws has failed, and its error says why. */
+type Probe = (context: Context) => Finding | Promise<Finding>;
+
+const tones = { ok: "good", warning: "troubled", failed: "bad" } as const;
+const ok = (message: string): Finding => ({ status: "ok", message });
+const warning = (message: string): Finding => ({ status: "warning", message });
+
+const probes: Record<string, Probe> = {
+  opencode(context) {
+    const executable = findOpenCode(context.env);
+    return ok(`${versionOf(executable, context, "Install OpenCode again.")} at ${executable}`);
+  },
+
+  git: (context) => ok(versionOf("git", context, "Install git, or add its folder to PATH.")),
+
+  plugin({ env, cwd }) {
+    const entry = installedEntry(env, cwd);
+    if (!entry)
+      return warning("OpenCode's config does not name it, so /team is missing. Run `team-relay install`.");
+    if (entry.target === "gone")
+      throw new Error(`${entry.file} names ${entry.spec.value}, which is gone. Run \`team-relay install\`.`);
+    return ok(`${entry.spec.value} in ${entry.file}`);
+  },
+
+  settings({ env, cwd }) {
+    loadSettings({ env, project: cwd, options: pluginOptions(env, cwd) });
+    return ok("They are valid.");
+  },
+
+  async hub(context) {
+    await hubOf(context).call("run_list", { limit: 0 });
+    const home = findHome(context.env);
+    const hub = readAddress(home);
+    return ok(`${hub?.version} at ${hub?.url}, process ${hub?.pid}, with its data and logs in ${home.root}`);
+  },
+};
+
+/** These have nothing to say without a hub. */
+const probesOfHub: Record<string, Probe> = {
+  async journals(context) {
+    const { actors, faults } = await hubOf(context).call("journal_verify", {});
+    if (faults.length === 0) return ok(`${actors} replayed without a fault.`);
+    throw new Error(`Damaged: ${listed(faults.map(({ id }) => id))}. \`team-relay verify\` says how.`);
+  },
+
+  async runs(context) {
+    const { runs, total } = await hubOf(context).call("run_list", { open: true });
+    const waiting = runs.filter(({ attentionItems }) => attentionItems.length > 0).map(({ runId }) => runId);
+    if (waiting.length === 0) return ok(`${plural(total, "open run")}, and none needs attention.`);
+    return warning(`In need of attention: ${listed(waiting)}. \`team-relay status <run>\` says why.`);
+  },
+};
+
+export async function doctor(context: Context, { json }: { json?: boolean }): Promise<ExitCode> {
+  const { out } = context;
+  const checks = await examine(probes, context);
+  if (checks.some(({ name, status }) => name === "hub" && status === "ok"))
+    checks.push(...(await examine(probesOfHub, context)));
+  const healthy = checks.every(({ status }) => status !== "failed");
+
+  if (json) out.json({ ok: healthy, version, checks });
+  else {
+    const canvas = { colors: out.colors, width: out.width(), now: 0 };
+    const indent = " ".repeat("✓ journals  ".length);
+    out.text(`Team Relay ${version} on ${process.platform}, Node ${process.versions.node}`);
+    for (const { name, status, message } of checks) {
+      const label = badge({ words: name.padEnd(indent.length - "✓ ".length), tone: tones[status] }, canvas);
+      const [first = "", ...rest] = wrapped(inert(message), canvas.width, indent);
+      out.view([label + first.trimStart(), ...rest]);
+    }
+  }
+  return healthy ? exitCodes.ok : exitCodes.failed;
+}
+
+async function examine(
+  chosen: Record<string, Probe>,
+  context: Context,
+): Promise<(Finding & { name: string })[]> {
+  const findings = Object.entries(chosen).map(async ([name, probe]) => {
+    try {
+      return { name, ...(await probe(context)) };
+    } catch (error) {
+      return { name, status: "failed" as const, message: messageOf(error) };
+    }
+  });
+  return Promise.all(findings);
+}
+
+function versionOf(program: string, { env }: Context, advice: string): string {
+  const { status, stdout, stderr, error } = spawn.sync(program, ["--version"], {
+    // With this set, OpenCode's executable would give Bun's version.
+    env: { ...env, BUN_BE_BUN: undefined },
+    encoding: "utf8",
+    timeout: VERSION_PATIENCE_MS,
+  });
+  if (status === 0) return stdout.trim();
+  throw new Error(`\`${program} --version\` failed: ${error?.message ?? stderr.trim()}. ${advice}`);
+}

@@ -1,0 +1,45 @@
+import { resolve } from "node:path";
+import { RelayError } from "../../contract/errors.ts";
+import { parseArguments } from "../../contract/operations/arguments.ts";
+import { teamOperations } from "../../contract/operations/teams.ts";
+import { loadSettings } from "../../contract/settings/load.ts";
+import { type Context, hubOf } from "../context.ts";
+import type { ExitCode } from "../exit-codes.ts";
+import { findOpenCode } from "../opencode/find.ts";
+import { withHost } from "../opencode/host.ts";
+import { pluginOptions } from "../opencode/plugin-config.ts";
+import { type FollowOptions, followRun } from "../runs/follow.ts";
+import { projectAt } from "../runs/project.ts";
+
+export interface RunOptions extends FollowOptions {
+  readonly dir?: string;
+  readonly model?: string;
+}
+
+/** A whole run, on an OpenCode of its own. All that can be refused without one is refused before it starts. */
+export async function run(
+  context: Context,
+  task: string,
+  options: RunOptions,
+  signal: AbortSignal,
+): Promise<ExitCode> {
+  const { env, cwd, err } = context;
+  const { model, dir = "." } = options;
+  if (task.trim() === "") {
+    const example = 'team-relay run "fix the failing test"';
+    throw new RelayError("INVALID_INPUT", `The task is empty. Say what the team is to do: ${example}`);
+  }
+  parseArguments(teamOperations.run_launch.input.pick({ task: true }), { task });
+  const project = projectAt(resolve(cwd, dir), "Name the project's folder with --dir.");
+  loadSettings({ env, project, options: pluginOptions(env, project) });
+  findOpenCode(env);
+  const hub = hubOf(context);
+  // Started from here, a hub that cannot start says so at once, and not through a plugin that never calls.
+  await hub.call("run_list", { limit: 0 });
+
+  err.text(`Starting OpenCode in ${project} …`);
+  return withHost({ env, project, signal }, async ({ opencode, ticket }) => {
+    const { runId } = await hub.call("run_launch", { ticket, task, model });
+    return followRun(context, { hub, opencode, signal }, runId, options);
+  });
+}

@@ -1,0 +1,41 @@
+import { basename } from "node:path";
+import type { RunStatus } from "../../contract/status.ts";
+import { dollars, duration, oneLine } from "../../contract/text.ts";
+import { type Context, hubOf } from "../context.ts";
+import { allInert } from "../terminal/inert.ts";
+import { table } from "../terminal/layout.ts";
+import { badge } from "../views/frame.ts";
+import { stageOf } from "../views/words.ts";
+
+export async function runs(
+  context: Context,
+  { json, open, limit }: { json?: boolean; open?: boolean; limit: number },
+): Promise<void> {
+  const { out, err } = context;
+  const hub = hubOf(context);
+  const found: RunStatus[] = [];
+  let total = 0;
+  do {
+    const query = { open, offset: found.length, limit: limit - found.length, detail: !json };
+    const page = await hub.call("run_list", query);
+    total = page.total;
+    if (page.runs.length === 0) break;
+    found.push(...page.runs);
+  } while (found.length < Math.min(limit, total));
+
+  if (json) return out.json({ runs: found, total });
+  if (total === 0) return out.text(`No runs${open ? " are open" : " yet"}. Start one with /team <task>.`);
+
+  const canvas = { colors: out.colors, width: out.width(), now: Date.now() };
+  const heading = ["RUN", "STAGE", "STARTED", "COST", "PROJECT", "TASK"].map(out.colors.dim);
+  const rows = allInert(found).map((run) => [
+    run.runId,
+    badge(stageOf(run), canvas),
+    `${duration(canvas.now - Date.parse(run.detail?.startedAt ?? ""))} ago`,
+    dollars(run.usage.cost),
+    oneLine(basename(run.detail?.project ?? ""), 24),
+    oneLine(run.task, 100),
+  ]);
+  out.view(table([heading, ...rows], canvas.width));
+  if (total > found.length) err.text(`${found.length} of ${total} runs. --limit shows more.`);
+}

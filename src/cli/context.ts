@@ -1,0 +1,28 @@
+import { realpathSync } from "node:fs";
+import type { Environment } from "../contract/home.ts";
+import { createHubClient, type HubClient } from "../contract/hub/client.ts";
+import type { Arguments, OperationName, Output } from "../contract/operations/index.ts";
+import type { Printer } from "./terminal/printer.ts";
+import type { Ask } from "./terminal/questions.ts";
+
+/** What a command has to work with, so that none reaches for the process's own. */
+export interface Context {
+  readonly env: Environment;
+  readonly cwd: string;
+  readonly out: Printer;
+  readonly err: Printer;
+  /** Absent when there is no terminal at which a person could answer. */
+  readonly ask?: Ask;
+}
+
+/** The hub, called as the person at the command line. */
+export interface Hub {
+  call<Name extends OperationName>(name: Name, input: Arguments<Name>): Promise<Output<Name>>;
+  follow: HubClient["follow"];
+}
+
+export function hubOf({ env, cwd }: Pick<Context, "env" | "cwd">): Hub {
+  const { call, follow } = createHubClient(env);
+  const project = realpathSync.native(cwd);
+  return { call: (name, input) => call(name, input, { as: "person", project }), follow };
+}

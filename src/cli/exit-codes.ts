@@ -1,0 +1,26 @@
+import { type ErrorCode, RelayError } from "../contract/errors.ts";
+
+export const exitCodes = {
+  ok: 0,
+  failed: 1,
+  badUsage: 2,
+  needsPerson: 3,
+  outOfQuota: 4,
+  /** What a shell reports for a program that Ctrl-C ended. */
+  interrupted: 130,
+} as const;
+
+export type ExitCode = (typeof exitCodes)[keyof typeof exitCodes];
+
+const badUsage: readonly ErrorCode[] = [
+  "INVALID_INPUT",
+  "INVALID_SETTINGS",
+  "UNKNOWN_MODEL",
+  "LIMIT_EXCEEDED",
+  "NOT_FOUND",
+  "AMBIGUOUS",
+];
+
+export function exitCodeOf(error: unknown): ExitCode {
+  return error instanceof RelayError && badUsage.includes(error.code) ? exitCodes.badUsage : exitCodes.failed;
+}

@@ -1,0 +1,34 @@
+import { randomUUID } from "node:crypto";
+import type { Environment } from "../../contract/home.ts";
+import { findOpenCode } from "./find.ts";
+import { configWithPlugin } from "./plugin-config.ts";
+import { type OpenCode, startOpenCode } from "./start.ts";
+
+/** An OpenCode of the command's own, with the plugin loaded for one project. */
+export interface Host {
+  readonly opencode: OpenCode;
+  /** By this the hub tells it from the user's other OpenCodes. */
+  readonly ticket: string;
+}
+
+/** Starts the user's OpenCode for as long as `use` takes. Stopping it lets go of its runs. */
+export async function withHost<Result>(
+  { env, project, signal }: { env: Environment; project: string; signal: AbortSignal },
+  use: (host: Host) => Promise<Result>,
+): Promise<Result> {
+  const ticket = randomUUID();
+  const opencode = await startOpenCode({
+    executable: findOpenCode(env),
+    directory: project,
+    env: { ...env, TEAM_RELAY_TICKET: ticket, OPENCODE_CONFIG_CONTENT: configWithPlugin(env, project) },
+  });
+  try {
+    // OpenCode loads its plugins with the first request for a directory.
+    await opencode
+      .request("GET", "/agent", { directory: project, signal })
+      .finally(() => signal.throwIfAborted());
+    return await use({ opencode, ticket });
+  } finally {
+    await opencode.stop();
+  }
+}

@@ -1,0 +1,20 @@
+import type { RunStatus } from "../../contract/status.ts";
+import type { Context, Hub } from "../context.ts";
+import type { OpenCodeClient } from "../opencode/client.ts";
+import { withHost } from "../opencode/host.ts";
+import { projectAt } from "./project.ts";
+
+/** Gives a run whose OpenCode has closed a new one, for as long as `use` takes. */
+export async function withAdopted<Result>(
+  { env, err }: Context,
+  { hub, signal }: { hub: Hub; signal: AbortSignal },
+  { runId, detail }: RunStatus,
+  use: (opencode: OpenCodeClient) => Promise<Result>,
+): Promise<Result> {
+  const project = projectAt(detail?.project ?? "", `${runId} worked there, so put the folder back first.`);
+  err.text(`Starting OpenCode in ${project} …`);
+  return withHost({ env, project, signal }, async ({ opencode, ticket }) => {
+    await hub.call("run_adopt", { ticket, runId });
+    return use(opencode);
+  });
+}

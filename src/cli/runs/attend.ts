@@ -1,0 +1,88 @@
+import { type AttentionItem, isOver, type RunStatus } from "../../contract/status.ts";
+import type { Context, Hub } from "../context.ts";
+import type { OpenCodeClient } from "../opencode/client.ts";
+import type { Progress } from "../views/progress.ts";
+import { offerActions } from "./offers.ts";
+import { answerPrompt, findPrompt, type Person } from "./prompts.ts";
+import { hasItem, type Standstill, standstillOf } from "./standstill.ts";
+import { statusesOf, statusWhen } from "./statuses.ts";
+
+export interface Attendance extends Pick<Context, "ask" | "err"> {
+  readonly hub: Hub;
+  readonly progress: Progress;
+  /** Absent when the run lives in an OpenCode that this command did not start. */
+  readonly opencode?: OpenCodeClient;
+  readonly auto?: boolean;
+  readonly wait?: boolean;
+  readonly signal: AbortSignal;
+}
+
+export type Ending = "over" | "interrupted" | Standstill;
+
+/** Shows a run and answers for it, until it is over or nothing more can be done from here. */
+export async function attend(runId: string, attendance: Attendance): Promise<Ending> {
+  const { hub, progress, signal, ask, wait = false } = attendance;
+  // The status shows a prompt until the host has reported its answer.
+  const settled = new Set<string>();
+
+  for await (const run of statusesOf(hub, runId, signal)) {
+    progress.show(run);
+    if (isOver(run)) return "over";
+    if (hasItem(run, "host_away")) return "needsPerson";
+
+    for (const item of run.attentionItems) {
+      if (item.requestId && !settled.has(item.requestId) && (await settle(run, item, attendance)))
+        settled.add(item.requestId);
+    }
+    if (signal.aborted) break;
+    if (run.attentionItems.some(({ requestId }) => requestId && settled.has(requestId))) continue;
+
+    const standstill = standstillOf(run, wait, Date.now());
+    if (!standstill) continue;
+    if (standstill === "outOfQuota" || !ask) return standstill;
+    const goesOn = await consult(run, attendance, (person, asking) => offerActions(hub, run, person, asking));
+    if (!goesOn && !signal.aborted) return standstill;
+  }
+  return "interrupted";
+}
+
+/** Whether nobody needs to answer this permission request or question any more. */
+async function settle(run: RunStatus, item: AttentionItem, attendance: Attendance): Promise<boolean> {
+  const { opencode, auto, ask } = attendance;
+  // At a terminal, the person can answer in the other OpenCode while this command waits.
+  if (!opencode) return ask !== undefined;
+  const prompt = await findPrompt(opencode, run, item);
+  if (!prompt) return true;
+  if (auto && item.kind === "permission") {
+    await prompt.reply({ reply: "once" });
+    return true;
+  }
+  const alone = { ...run, attentionItems: [item] };
+  return consult(alone, attendance, (person, asking) => answerPrompt(prompt, person, asking));
+}
+
+/**
+ * Talks with the person about what needs attention in a run. If that is mended from elsewhere meanwhile, such
+ * as the dashboard, the question is withdrawn. True if the matter was dealt with, in either way.
+ */
+async function consult(
+  { runId, attentionItems }: RunStatus,
+  { hub, progress, ask, err, signal }: Attendance,
+  talk: (person: Person, asking: AbortSignal) => Promise<boolean>,
+): Promise<boolean> {
+  if (!ask) return false;
+  const nameOf = ({ kind, targetAlias, requestId }: AttentionItem): string =>
+    `${kind} ${targetAlias} ${requestId}`;
+  const hasMovedOn = (now: RunStatus): boolean =>
+    attentionItems.some((item) => !now.attentionItems.map(nameOf).includes(nameOf(item)));
+
+  const finished = new AbortController();
+  const asking = AbortSignal.any([signal, finished.signal]);
+  const movedOn = statusWhen(hub, runId, hasMovedOn, asking)
+    .catch(() => undefined)
+    .finally(() => finished.abort());
+  progress.hide();
+  const answered = await talk({ ask, err }, asking).finally(() => finished.abort());
+  err.view([""]);
+  return answered || (await movedOn) !== undefined;
+}

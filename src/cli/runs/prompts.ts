@@ -1,0 +1,88 @@
+import type { AttentionItem, RunStatus } from "../../contract/status.ts";
+import { quote } from "../../contract/text.ts";
+import type { OpenCodeClient } from "../opencode/client.ts";
+import type { Printer } from "../terminal/printer.ts";
+import type { Ask } from "../terminal/questions.ts";
+
+interface Question {
+  question: string;
+  options: { label: string; description?: string }[];
+  multiple?: boolean;
+}
+
+/** A permission request or a question with which OpenCode holds up a worker's turn. */
+export interface Prompt {
+  readonly item: AttentionItem;
+  readonly questions: readonly Question[];
+  reply(body: { reply: "once" | "reject" } | { answers: string[][] }): Promise<void>;
+}
+
+export interface Person {
+  readonly ask: Ask;
+  readonly err: Printer;
+}
+
+/** Undefined if OpenCode has no such request: it was answered, or belongs to an OpenCode that has closed. */
+export async function findPrompt(
+  opencode: OpenCodeClient,
+  { workers }: RunStatus,
+  item: AttentionItem,
+): Promise<Prompt | undefined> {
+  const { directory } = workers.find(({ alias }) => alias === item.targetAlias) ?? {};
+  const find = async (): Promise<{ id: string; questions?: Question[] } | undefined> => {
+    const open = await opencode.request<{ id: string }[]>("GET", `/${item.kind}`, { directory });
+    return open.find(({ id }) => id === item.requestId);
+  };
+  const request = await find();
+  if (!request) return undefined;
+  return {
+    item,
+    questions: request.questions ?? [],
+    async reply(body) {
+      try {
+        await opencode.request("POST", `/${item.kind}/${request.id}/reply`, { directory, body });
+      } catch (error) {
+        // One answer can settle a session's other requests too.
+        if (await find()) throw error;
+      }
+    },
+  };
+}
+
+/** Puts the prompt to a person and passes on their answer. False if they gave none. */
+export async function answerPrompt(prompt: Prompt, person: Person, signal: AbortSignal): Promise<boolean> {
+  const { item, questions } = prompt;
+  if (item.kind === "permission") {
+    person.err.text(item.reason);
+    const answer = await person.ask("Allow it once? [y/N] ", signal);
+    if (answer !== undefined) await prompt.reply({ reply: /^y(es)?$/i.test(answer) ? "once" : "reject" });
+    return answer !== undefined;
+  }
+
+  const answers: string[][] = [];
+  for (const question of questions) {
+    person.err.text(`${item.targetAlias} asks:\n${quote(question.question)}`);
+    const answer = await answerQuestion(question, person, signal);
+    if (!answer) return false;
+    answers.push(answer);
+  }
+  await prompt.reply({ answers });
+  return true;
+}
+
+async function answerQuestion(
+  { options, multiple }: Question,
+  { ask, err }: Person,
+  signal: AbortSignal,
+): Promise<string[] | undefined> {
+  for (const [index, { label, description }] of options.entries())
+    err.text(`  ${index + 1}) ${[label, description].filter(Boolean).join(": ")}`);
+  const hint = options.length === 0 ? "" : multiple ? " (numbers, or words)" : " (a number, or words)";
+  let answer: string | undefined = "";
+  while (answer === "") answer = await ask(`Your answer${hint}: `, signal);
+  if (answer === undefined) return undefined;
+  const picked = (multiple ? answer.split(/[\s,]+/) : [answer]).map(
+    (each) => options[Number(each) - 1]?.label,
+  );
+  return picked.every((label) => label !== undefined) ? picked : [answer];
+}

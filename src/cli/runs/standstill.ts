@@ -1,0 +1,29 @@
+import type { AttentionItem, RunStatus } from "../../contract/status.ts";
+
+/** The longest wait that is sat out without `--wait`. */
+const SHORT_WAIT_MS = 2 * 60_000;
+
+/** Why following a run any longer is of no use. */
+export type Standstill = "needsPerson" | "outOfQuota";
+
+/** Undefined as long as the run moves, or will do so again by itself in a time that is worth waiting. */
+export function standstillOf(run: RunStatus, patient: boolean, now: number): Standstill | undefined {
+  if (run.status !== "blocked" && run.status !== "paused") return undefined;
+  // A block of the whole run outlasts any worker's wait.
+  if (typeof run.state === "string" || run.state.blocker !== "workers") return "needsPerson";
+
+  const isLong = (item: AttentionItem): boolean =>
+    isQuota(run, item) || Date.parse(item.resumeAt ?? "") - now > SHORT_WAIT_MS;
+  const waits = run.attentionItems.filter(({ suggestedAction }) => suggestedAction === "wait");
+  if (waits.some((item) => patient || !isLong(item))) return undefined;
+  return run.attentionItems.every(isLong) ? "outOfQuota" : "needsPerson";
+}
+
+function isQuota({ workers }: RunStatus, { kind, targetAlias }: AttentionItem): boolean {
+  const failure = workers.find(({ alias }) => alias === targetAlias)?.failure;
+  return kind === "provider_failure" && failure?.failureKind === "provider_quota_limited";
+}
+
+export function hasItem({ attentionItems }: RunStatus, kind: AttentionItem["kind"]): boolean {
+  return attentionItems.some((item) => item.kind === kind);
+}

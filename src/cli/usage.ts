@@ -1,0 +1,160 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { actions } from "../contract/interventions.ts";
+import { registerDashboard } from "./commands/dashboard.ts";
+import { registerToken } from "./commands/token.ts";
+import type { Context } from "./context.ts";
+import type { ExitCode } from "./exit-codes.ts";
+import { interruptibly } from "./interruption.ts";
+
+// Each command's code is loaded only when it is called, so that the hub and `--help` start quickly.
+
+const RUNS_LISTED = 50;
+const JSON_FLAG = ["--json", "print JSON"] as const;
+
+/** Takes the exit code of a command that has one of its own. */
+type Finish = (code: ExitCode) => void;
+
+export function addTeamCommands(program: Command, context: Context, finish: Finish): void {
+  const following = (command: Command): Command =>
+    command
+      .option("--auto", "allow workers' permission requests; never approves, waives or extends")
+      .option("--wait", "wait for a used-up quota to reset, instead of exiting with 4")
+      .option("--diff", "print the change before the report")
+      .option("--json", "print the last status as JSON, and the progress on stderr");
+
+  following(
+    program
+      .command("run <task...>")
+      .description("do a task with a team, on an OpenCode that this command starts")
+      .option("--dir <directory>", "the project (default: the current directory)")
+      .option("--model <provider/model>", "the model of every role that has none set"),
+  ).action(async (words: string[], options) => {
+    const { run } = await import("./commands/run.ts");
+    finish(await interruptibly((signal) => run(context, words.join(" "), options, signal)));
+  });
+
+  following(program.command("resume [run]").description("go on with a paused or abandoned run")).action(
+    async (runId, options) => {
+      const { resume } = await import("./commands/resume.ts");
+      finish(await interruptibly((signal) => resume(context, runId, options, signal)));
+    },
+  );
+
+  program
+    .command("intervene <run> <action>")
+    .description(actions.join(", "))
+    .option("--target <alias>", "the worker that is meant")
+    .option("--note <text>", "an answer, an instruction or a reason")
+    .option("--model <provider/model>", "the model on which to retry or reassign")
+    .option("--handoff-to <alias>", "who takes over on reassign (default: a fresh worker)")
+    .option("--interrupt", "deliver a nudge at once")
+    .option("--policy", "act only if the status offers this decision")
+    .option(...JSON_FLAG)
+    .action(async (runId, action, options) => {
+      const { intervene } = await import("./commands/intervene.ts");
+      await intervene(context, runId, action, options);
+    });
+
+  program
+    .command("cleanup <run>")
+    .description("remove a finished run's worktrees; its history stays")
+    .option("--target <alias>", "remove only this worker")
+    .option("--force", "cancel the run if need be, and drop work that has not landed")
+    .option(...JSON_FLAG)
+    .action(async (runId, options) => {
+      const { cleanup } = await import("./commands/cleanup.ts");
+      finish(await interruptibly((signal) => cleanup(context, runId, options, signal)));
+    });
+
+  program
+    .command("demo")
+    .description("watch a sample run on the real OpenCode, with a scripted model")
+    .action(async () => {
+      const { demo } = await import("./commands/demo.ts");
+      finish(await interruptibly((signal) => demo(context, signal)));
+    });
+}
+
+export function addReadingCommands(program: Command, context: Context, finish: Finish): void {
+  const reading = (usage: string, description: string): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .option(...JSON_FLAG);
+  const journal = (): Promise<typeof import("./commands/journal.ts")> => import("./commands/journal.ts");
+
+  reading("runs", "list the runs of all projects, newest first")
+    .option("--open", "only those that are not over")
+    .option("--limit <count>", "how many", wholeNumber, RUNS_LISTED)
+    .action(async (options) => (await import("./commands/runs.ts")).runs(context, options));
+
+  reading("status [run]", "show a run's stage, workers, checks and what it needs")
+    .option("--diff", "print the change so far")
+    .action(async (runId, options) => (await import("./commands/status.ts")).status(context, runId, options));
+
+  reading("watch [run]", "show a run live until it is over").action(async (runId, options) => {
+    const { watch } = await import("./commands/watch.ts");
+    finish(await interruptibly((signal) => watch(context, runId, options, signal)));
+  });
+
+  registerDashboard(program, context.env);
+
+  reading("inspect <id>", "show the snapshot of a run, worker, task or session")
+    .option("--at <seq>", "as it was at this position of its journal", wholeNumber)
+    .action(async (id, options) => (await journal()).inspect(context, id, options));
+
+  reading("events <id>", "print its journal")
+    .option("--after <seq>", "only what follows this position", wholeNumber)
+    .action(async (id, options) => (await journal()).events(context, id, options));
+
+  reading("verify", "replay every journal against its snapshot").action(async (options) =>
+    finish(await (await journal()).verify(context, options)),
+  );
+}
+
+export function addSetupCommands(program: Command, context: Context, finish: Finish): void {
+  const { env, cwd, out } = context;
+  program
+    .command("install")
+    .description("add the plugin to OpenCode's config")
+    .option("--project", "edit this project's config instead of yours")
+    .action(async ({ project = false }) => {
+      const { install } = await import("./install/index.ts");
+      out.text(install({ env, cwd, project }).join("\n"));
+    });
+
+  program
+    .command("uninstall")
+    .description("take the plugin out of OpenCode's config")
+    .action(async () => out.text((await import("./install/index.ts")).uninstall({ env, cwd }).join("\n")));
+
+  program
+    .command("doctor")
+    .description("check OpenCode, git, the settings and the hub")
+    .option(...JSON_FLAG)
+    .action(async (options) => finish(await (await import("./commands/doctor.ts")).doctor(context, options)));
+}
+
+export function addHubCommands(program: Command, context: Context): void {
+  const { env, out } = context;
+  program
+    .command("serve")
+    .description("run the hub in the foreground, until it is stopped")
+    .addOption(new Option("--on-demand", "exit when idle").hideHelp())
+    .action(async ({ onDemand = false }) => {
+      const { serve } = await import("./commands/serve.ts");
+      await serve(env, onDemand, out.text);
+    });
+
+  program
+    .command("stop")
+    .description("stop the hub")
+    .action(async () => (await import("./commands/stop.ts")).stop(context));
+
+  registerToken(program, env);
+}
+
+function wholeNumber(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number.");
+}

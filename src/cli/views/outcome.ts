@@ -1,0 +1,66 @@
+import type { AttentionItem, RunStatus } from "../../contract/status.ts";
+import { allInert, inert } from "../terminal/inert.ts";
+import type { Colors } from "../terminal/printer.ts";
+
+export function reportLines({ detail, nextStep }: RunStatus, colors: Colors): string[] {
+  const [headline = "", ...rest] = inert(detail?.report ?? nextStep).split("\n");
+  return [colors.bold(headline), ...rest];
+}
+
+export function diffLines({ detail }: RunStatus, colors: Colors): string[] {
+  const { diff, patchFile, fileCount = 0 } = detail?.changes ?? {};
+  if (fileCount === 0) return [];
+  if (diff === undefined) return [inert(`The diff is long. It is in ${patchFile}.`)];
+  return inert(diff)
+    .trimEnd()
+    .split("\n")
+    .map((line) => {
+      if (/^(diff |index |--- |\+\+\+ )/.test(line)) return colors.bold(line);
+      if (line.startsWith("@@")) return colors.cyan(line);
+      return line.startsWith("+") ? colors.green(line) : line.startsWith("-") ? colors.red(line) : line;
+    });
+}
+
+/** Why a run that is not over has stopped, and the commands that go on with it. */
+export function wayOnLines(status: RunStatus, colors: Colors): string[] {
+  const run = allInert(status);
+  const commands = run.attentionItems.flatMap((item) => commandsFor(run, item));
+  const resumes = commands.filter((command) => command.startsWith("resume "));
+  const steps = [...commands.filter((each) => !resumes.includes(each)), resumes[0] ?? `resume ${run.runId}`];
+  return [
+    colors.bold(`${run.runId} is ${run.status === "paused" ? "paused" : "waiting"}.`),
+    ...run.attentionItems.flatMap((item) => [item.reason, adviceOn(item)].filter(Boolean)),
+    "",
+    "To go on:",
+    ...[...new Set(steps)].map((step) => `  ${colors.cyan(`team-relay ${step}`)}`),
+  ];
+}
+
+/** The hub's advice on a prompt or a wait counts on an OpenCode that stays open. */
+function adviceOn({ suggestedAction, advice, resumeAt, kind }: AttentionItem): string {
+  if (kind === "permission") return "Resume it on a terminal to be asked, or with --auto to allow it.";
+  if (kind === "question") return "Resume it on a terminal to be asked, or answer with a note.";
+  if (resumeAt) return "Resume it with --wait to sit that out, or `retry` with --model to go on sooner.";
+  return suggestedAction === "resume" || suggestedAction === "reopen" ? "" : advice;
+}
+
+function commandsFor({ runId }: RunStatus, { kind, suggestedAction, targetAlias }: AttentionItem): string[] {
+  const intervene = (action: string): string =>
+    [
+      `intervene ${runId} ${action}`,
+      ...(targetAlias ? [`--target ${targetAlias}`] : []),
+      ...(action === "unblock" ? ['--note "<your answer>"'] : []),
+    ].join(" ");
+  switch (suggestedAction) {
+    case "wait":
+      return [`resume ${runId} --wait`];
+    case "answer":
+      return kind === "permission" ? [`resume ${runId} --auto`] : [intervene("unblock")];
+    case "reopen":
+      return [];
+    case "resume":
+      return targetAlias ? [intervene("resume")] : [];
+    default:
+      return [intervene(suggestedAction)];
+  }
+}

@@ -1,0 +1,56 @@
+import type { CheckStatus, RunStatus, WorkerStatus } from "../../contract/status.ts";
+import { dollars } from "../../contract/text.ts";
+import type { Usage } from "../../contract/usage.ts";
+
+// What the terminal calls the charts' states, for the redrawn view and the plain lines alike.
+
+export type Tone = "waiting" | "active" | "good" | "troubled" | "bad";
+
+export interface Label {
+  readonly words: string;
+  readonly tone: Tone;
+}
+
+const stages: Record<string, Label> = {
+  ready: { words: "setting up", tone: "active" },
+  blocker: { words: "blocked", tone: "troubled" },
+  paused: { words: "paused", tone: "troubled" },
+  "final-acceptance-pass": { words: "accepted", tone: "good" },
+  canceled: { words: "canceled", tone: "bad" },
+  failed: { words: "failed", tone: "bad" },
+};
+
+const workerStates: Record<string, Label> = {
+  ready: { words: "ready", tone: "waiting" },
+  progress: { words: "working", tone: "active" },
+  blocker: { words: "blocked", tone: "troubled" },
+  done: { words: "done", tone: "good" },
+  "final-acceptance-pass": { words: "accepted", tone: "good" },
+};
+
+const checkTones = {
+  pending: "waiting",
+  passed: "good",
+  waived: "troubled",
+  failed: "bad",
+  timed_out: "bad",
+} as const;
+
+export function stageOf({ state }: RunStatus): Label {
+  const [top = "", inner = top] = typeof state === "string" ? [state] : Object.entries(state).flat();
+  return stages[top] ?? { words: inner, tone: "active" };
+}
+
+export function workerLabel({ state, health }: WorkerStatus): Label {
+  if (health === "ok") return workerStates[state] ?? { words: state, tone: "waiting" };
+  return { words: health, tone: health === "failed" ? "bad" : health === "retired" ? "waiting" : "troubled" };
+}
+
+export function checkLabel({ status }: CheckStatus, run: RunStatus): Label {
+  if (status === "pending" && stageOf(run).words === "checking") return { words: "running", tone: "active" };
+  return { words: status.replace("_", " "), tone: checkTones[status] };
+}
+
+export function spending({ cost, tokens }: Usage): string {
+  return `${dollars(cost)} · ${tokens.toLocaleString("en")} tokens`;
+}
