@@ -1,0 +1,37 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterEach, beforeEach, expect, test } from "vitest";
+import { ownSpec } from "../../../src/cli/install/spec.ts";
+import { configWithPlugin } from "../../../src/cli/opencode/plugin-config.ts";
+
+let root: string;
+beforeEach(() => {
+  root = mkdtempSync(join(tmpdir(), "team-relay-config-"));
+  mkdirSync(join(root, "opencode"));
+});
+afterEach(() => rmSync(root, { recursive: true }));
+
+const configFor = (content?: string) =>
+  JSON.parse(configWithPlugin({ XDG_CONFIG_HOME: root, OPENCODE_CONFIG_CONTENT: content }, root));
+
+test("names this package when nothing else does", () => {
+  expect(configFor()).toEqual({ plugin: [ownSpec] });
+});
+
+test("keeps what the variable held", () => {
+  expect(configFor('{"model": "a/b", /* mine */ "plugin": ["other"],}')).toEqual({
+    model: "a/b",
+    plugin: [ownSpec, "other"],
+  });
+});
+
+test("carries along the options of the user's own entry, which it replaces", () => {
+  const config = { plugin: [["opencode-team-relay", { maxRounds: 1 }]] };
+  writeFileSync(join(root, "opencode", "opencode.json"), JSON.stringify(config));
+  expect(configFor().plugin).toEqual([[ownSpec, { maxRounds: 1 }]]);
+});
+
+test.each(["{oops", "[]"])("refuses the content %s by the variable's name", (content) => {
+  expect(() => configFor(content)).toThrow(/^OPENCODE_CONFIG_CONTENT cannot be read\./);
+});

@@ -1,0 +1,136 @@
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { runProgram } from "../../src/cli/program.ts";
+import { startHub } from "../../src/hub.ts";
+import { recorder } from "./doubles.ts";
+
+const checkout = fileURLToPath(new URL("../..", import.meta.url));
+
+let root: string;
+let env: Record<string, string>;
+
+function write(path, content) {
+  mkdirSync(dirname(join(root, path)), { recursive: true });
+  writeFileSync(join(root, path), content, { mode: 0o755 });
+}
+
+beforeEach(() => {
+  root = realpathSync(mkdtempSync(join(tmpdir(), "team-relay-program-")));
+  write("bin/opencode", '#!/bin/sh\n[ "$1" = --version ] && echo 1.2.3\n');
+  const PATH = [join(root, "bin"), process.env.PATH].join(delimiter);
+  env = { PATH, HOME: root, TEAM_RELAY_HOME: join(root, "relay"), TEAM_RELAY_PORT: "0" };
+});
+afterEach(() => rmSync(root, { recursive: true }));
+
+async function cli(...args) {
+  const [out, err] = [recorder(), recorder()];
+  const code = await runProgram(args, { env, cwd: root, out, err });
+  return { code, stdout: out.written(), stderr: err.written() };
+}
+
+describe("before anything is started", () => {
+  afterEach(() => expect(existsSync(env.TEAM_RELAY_HOME)).toBe(false));
+
+  test.each([
+    [[], "Usage: team-relay"],
+    [["stats"], "Did you mean status?"],
+    [["run"], "missing required argument 'task'"],
+    [["run", " \n"], "The task is empty."],
+    [["run", "x".repeat(300_000)], "task is longer than 256 KiB"],
+    [["run", "Fix it", "--dir", "nowhere"], "nowhere does not exist. Name the project's folder with --dir."],
+    [["run", "Fix it", "--dir", "bin/opencode"], "is not a directory"],
+    [["inspect", "run-1", "--at", "-1"], "It must be a whole number."],
+    [["intervene", "run-1", "retry", "--policy", "--note", "Now"], "takes only --target"],
+  ])("bad usage exits with 2 and says why (%#)", async (args, message) => {
+    expect(await cli(...args)).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
+  });
+
+  test("a wrong setting is named with its file and the nearest key, in JSON too", async () => {
+    write(".opencode/team-relay.json", '{"maxRound": 1}');
+    const { code, stdout, stderr } = await cli("run", "Fix it", "--json");
+    expect(code).toBe(2);
+    expect(stderr).toMatch(/team-relay\.json:\n.*maxRound\b.*maxRounds/);
+    expect(JSON.parse(stdout)).toEqual({ error: { code: "INVALID_SETTINGS", message: stderr.trimEnd() } });
+  });
+
+  test("a missing OpenCode is named, with how to get it", async () => {
+    env.PATH = root;
+    expect(await cli("run", "Fix it")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("not found on PATH. Install it"),
+    });
+  });
+
+  test("stop has nothing to do", async () => {
+    expect(await cli("stop")).toMatchObject({ code: 0, stdout: "No hub is running.\n" });
+  });
+
+  test("the manual names every command and flag", async () => {
+    const manual = readFileSync(join(checkout, "docs", "commands.md"), "utf8");
+    const commands = (await cli("--help")).stdout.match(/(?<=^ {2})[a-z]+/gm);
+    expect(commands).toContain("intervene");
+    for (const command of commands) {
+      expect(manual).toContain(`\`${command}`);
+      const flags = (await cli(command, "--help")).stdout.match(/(?<=^ {2})--[a-z-]+/gm) ?? [];
+      for (const flag of flags) expect(manual).toContain(flag);
+    }
+  });
+});
+
+test("a hub that cannot start is the reason given, by run and by doctor", async () => {
+  write("relay", "a file where the folder should be");
+  expect(await cli("run", "Fix it")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`hub could not start in ${env.TEAM_RELAY_HOME}`),
+  });
+  const { code, stdout } = await cli("doctor");
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/✗ hub +The Team Relay hub could not start/);
+});
+
+describe("with a hub that has no runs", () => {
+  beforeEach(async () => (await startHub(env, { onDemand: false })).stop);
+
+  test("the reading commands say so, and stop ends it", async () => {
+    expect(JSON.parse((await cli("runs", "--json")).stdout)).toEqual({ runs: [], total: 0 });
+    expect((await cli("runs")).stdout).toContain("No runs yet.");
+    expect(await cli("verify")).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("Replayed 0 journals"),
+    });
+    for (const command of ["status", "watch", "resume", "cleanup", "inspect", "events"])
+      expect(await cli(command, "run-1")).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining("run-1"),
+      });
+    expect((await cli("intervene", "run-1", "explode")).stderr).toContain("must be one of retry, reassign");
+
+    expect((await cli("stop")).stdout).toContain("The hub has stopped.");
+    expect(existsSync(join(env.TEAM_RELAY_HOME, "hub.json"))).toBe(false);
+  });
+
+  test("doctor follows install, uninstall and the settings", async () => {
+    const troubles = async () => {
+      const { code, stdout } = await cli("doctor", "--json");
+      const checks = JSON.parse(stdout).checks.filter(({ status }) => status !== "ok");
+      return [code, ...checks.map(({ name, status }) => `${name} ${status}`)];
+    };
+    await cli("install");
+    expect(await troubles()).toEqual([0]);
+    await cli("uninstall");
+    expect(await troubles()).toEqual([0, "plugin warning"]);
+    write(".opencode/team-relay.json", '{"land": "sea"}');
+    expect(await troubles()).toEqual([1, "plugin warning", "settings failed"]);
+  });
+});
