@@ -12,6 +12,8 @@ const LONGEST_PAUSE_MS = 60_000;
 export interface HubClient {
   /** Starts the hub if need be. */
   call: Call;
+  /** Starts the hub if need be, or rejects with the reason why it cannot start. */
+  reach(): Promise<void>;
   /**
    * Follows a stream of events until `signal` aborts, through restarts of the hub. Each connection begins
    * with a `ready` event. Never rejects.
@@ -22,6 +24,8 @@ export interface HubClient {
 export function createHubClient(env: Environment): HubClient {
   const home = findHome(env);
   let address: Promise<HubAddress> | undefined;
+  /** Ends a stream's pause between two attempts, once the hub is known to be back. */
+  let wake = new AbortController();
 
   async function withHub<Result>(use: (hub: HubAddress) => Promise<Result>): Promise<Result> {
     address ??= ensureHub(home, env);
@@ -40,6 +44,7 @@ export function createHubClient(env: Environment): HubClient {
     let reached = false;
     const send = (hub: HubAddress): Promise<unknown> => {
       reached = true;
+      wake.abort();
       return requestJson(hub, `/api/${name}`, { body });
     };
     try {
@@ -56,6 +61,7 @@ export function createHubClient(env: Environment): HubClient {
 
   return {
     call: call as Call,
+    reach: () => withHub(async () => wake.abort()),
     async follow(path, signal, onEvent) {
       let pause = 0;
       const listen = async (hub: HubAddress): Promise<never> => {
@@ -68,7 +74,10 @@ export function createHubClient(env: Environment): HubClient {
       while (!signal.aborted) {
         await withHub(listen).catch(() => undefined);
         pause = Math.min(pause * 4 || 200, LONGEST_PAUSE_MS);
-        await delay(pause, undefined, { signal }).catch(() => undefined);
+        wake = new AbortController();
+        await delay(pause, undefined, { signal: AbortSignal.any([signal, wake.signal]) }).catch(
+          () => undefined,
+        );
       }
     },
   };

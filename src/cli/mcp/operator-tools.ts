@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { RelayError } from "../../contract/errors.ts";
+import { readAddress } from "../../contract/hub/address.ts";
+import { name } from "../../contract/operations/arguments.ts";
+import { type OperationName, operations } from "../../contract/operations/index.ts";
+import type { Hub, McpTool } from "./tool.ts";
+
+const person = { as: "person" } as const;
+
+export const operatorTools: McpTool[] = [
+  {
+    name: "relay-status",
+    description:
+      "Show a session's delivery, a run, a room or an A2A task. Without an id, show what is going on.",
+    input: z.strictObject({ id: name.optional(), sessionID: name.optional(), taskId: name.optional() }),
+    readOnly: true,
+    run: ({ id, sessionID, taskId }, hub) => {
+      const named = id ?? sessionID ?? taskId;
+      return named === undefined ? overview(hub) : statusOf(hub, String(named));
+    },
+  },
+  {
+    name: "relay-diagnostics",
+    description: "Show the hub's process and files, and check every journal against its snapshot.",
+    input: z.strictObject({}),
+    readOnly: true,
+    async run(_, { call, home }) {
+      const journals = await call("journal_verify", {}, person);
+      const { url, pid, version } = readAddress(home) ?? {};
+      return { hub: { url, pid, version }, database: home.database, logs: home.logs, journals };
+    },
+  },
+  view("relay-team-status", "team_status", true),
+  view("relay-pause", "session_pause", false),
+  view("relay-resume", "session_resume", false),
+  view("relay-replay", "task_replay", false),
+];
+
+function view(tool: string, operation: OperationName, readOnly: boolean): McpTool {
+  const { summary: description, input } = operations[operation];
+  return {
+    name: tool,
+    description,
+    input,
+    readOnly,
+    run: (given, { call }) => call(operation, given, person),
+  };
+}
+
+async function overview({ call }: Hub): Promise<object> {
+  const { runs } = await call("run_list", { open: true }, person);
+  const { rooms } = await call("room_list", {}, person);
+  const { tasks } = await call("task_list", { open: true }, person);
+  return {
+    runs: runs.map(({ runId, status, nextStep }) => ({ runId, status, nextStep })),
+    rooms: rooms.filter(({ state }) => state !== "closed"),
+    tasks,
+  };
+}
+
+async function statusOf({ call }: Hub, id: string): Promise<object> {
+  if (id.startsWith("ses_")) return call("session_status", { sessionID: id }, person);
+  if (id.startsWith("run-")) return call("team_status", { runId: id }, person);
+  if (/^\d{6}$/.test(id)) return call("room_status", { roomCode: id }, person);
+  return call("task_status", { taskId: id }, person).catch((error: unknown) => {
+    if (!(error instanceof RelayError) || error.code !== "NOT_FOUND") throw error;
+    throw new RelayError(
+      "NOT_FOUND",
+      `${error.message} An id may also be a session's (ses_…), a run's (run-…) or a room's code.`,
+    );
+  });
+}

@@ -1,0 +1,66 @@
+import { McpServer, ResourceTemplate } from "@modelcontextprotocol/sdk/server/mcp.js";
+import {
+  CallToolRequestSchema,
+  type CallToolResult,
+  ListToolsRequestSchema,
+  type ReadResourceResult,
+  type Tool,
+} from "@modelcontextprotocol/sdk/types.js";
+import { z } from "zod";
+import { RelayError } from "../../contract/errors.ts";
+import { parseArguments } from "../../contract/operations/arguments.ts";
+import { version } from "../../contract/version.ts";
+import { compatTools } from "./compat-tools.ts";
+import { operatorTools } from "./operator-tools.ts";
+import type { Hub, McpTool } from "./tool.ts";
+
+const tools = [...compatTools, ...operatorTools];
+const mimeType = "application/json";
+
+export function createMcpServer(hub: Hub): McpServer {
+  const mcp = new McpServer({ name: "team-relay", version }, { capabilities: { tools: {} } });
+
+  // Not `registerTool`, whose own validation would refuse what the plugin's tools take, and in other words.
+  mcp.server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: tools.map(describe) }));
+  mcp.server.setRequestHandler(CallToolRequestSchema, ({ params }) =>
+    callTool(hub, params.name, params.arguments),
+  );
+
+  mcp.registerResource(
+    "open-tasks",
+    "relay://task",
+    { description: "The open A2A tasks.", mimeType },
+    async (uri) => asResource(uri, await hub.call("task_list", { open: true }, { as: "person" })),
+  );
+  mcp.registerResource(
+    "task",
+    new ResourceTemplate("relay://task/{taskId}", { list: undefined }),
+    { description: "One A2A task.", mimeType },
+    async (uri, { taskId }) => asResource(uri, await hub.call("task_status", { taskId }, { as: "person" })),
+  );
+  return mcp;
+}
+
+function describe({ name, description, input, readOnly }: McpTool): Tool {
+  const inputSchema = z.toJSONSchema(input) as Tool["inputSchema"];
+  return { name, description, inputSchema, annotations: { readOnlyHint: readOnly } };
+}
+
+async function callTool(hub: Hub, name: string, given: unknown): Promise<CallToolResult> {
+  try {
+    const tool = tools.find((each) => each.name === name);
+    if (!tool) {
+      const valid = tools.map((each) => each.name).join(", ");
+      throw new RelayError("NOT_FOUND", `There is no tool ${name}. There are: ${valid}.`);
+    }
+    const result = await tool.run(parseArguments(tool.input, given), hub);
+    return { content: [{ type: "text", text: JSON.stringify(result) }] };
+  } catch (error) {
+    if (!(error instanceof RelayError)) throw error;
+    return { isError: true, content: [{ type: "text", text: `${error.code}: ${error.message}` }] };
+  }
+}
+
+function asResource(uri: URL, value: object): ReadResourceResult {
+  return { contents: [{ uri: uri.href, mimeType, text: JSON.stringify(value) }] };
+}

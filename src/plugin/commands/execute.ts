@@ -1,0 +1,112 @@
+import type { Attachment } from "../../contract/briefs.ts";
+import { RelayError } from "../../contract/errors.ts";
+import type { Caller } from "../../contract/operations/operation.ts";
+import type { Delivery } from "../../contract/operations/sessions.ts";
+import { newRunId } from "../../contract/runs.ts";
+import type { RunStatus } from "../../contract/status.ts";
+import { dollars, listedCommands, oneLine } from "../../contract/text.ts";
+import type { Surroundings } from "../host/surroundings.ts";
+import { prepareRun, startRun } from "../team/start-run.ts";
+import type { CommandName } from "./table.ts";
+
+export interface Invocation {
+  name: CommandName;
+  text: string;
+  attachments: Attachment[];
+  sessionID: string;
+  agent: string;
+  model: string;
+  variant: string | undefined;
+}
+
+/** Carries out a slash command, and says in plain words what came of it. */
+export async function executeCommand(surroundings: Surroundings, invocation: Invocation): Promise<string> {
+  const { hub, project } = surroundings;
+  const { name, sessionID } = invocation;
+  const [, id = "", rest = ""] = /^\s*(\S*)\s*(.*)$/s.exec(invocation.text) ?? [];
+  const caller: Caller = { as: "person", sessionID, project };
+
+  switch (name) {
+    case "team":
+      return startTeam(surroundings, invocation);
+    case "team-stop": {
+      const { runId } = await hub.call("team_intervene", { action: "cancel", runId: id }, caller);
+      return `Stopped ${runId}, with its workers and checks.`;
+    }
+    case "relay-pause":
+      return describeDelivery(
+        await hub.call("session_pause", { sessionID: id || sessionID, reason: rest }, caller),
+      );
+    case "relay-resume":
+      return describeDelivery(await hub.call("session_resume", { sessionID: id || sessionID }, caller));
+    case "relay-replay":
+      return `Replaying ${id}: ${JSON.stringify(await hub.call("task_replay", { taskId: id }, caller))}`;
+    case "relay-status":
+      return describeAnything(surroundings, id, caller);
+  }
+}
+
+async function startTeam(surroundings: Surroundings, invocation: Invocation): Promise<string> {
+  const { opencode } = surroundings;
+  const { sessionID, text: task, attachments } = invocation;
+  const session = await opencode.session(sessionID);
+  if (!session) throw new RelayError("NOT_FOUND", "This session has been deleted.");
+  const prepared = await prepareRun(surroundings, {
+    ...invocation,
+    task,
+    sessionRules: session.permission ?? [],
+  });
+  const { runId } = await startRun(surroundings, prepared, {
+    runId: newRunId(),
+    origin: "command",
+    session,
+    attachments,
+  });
+  // OpenCode would spend a model request on naming the session.
+  if (session.title.startsWith("New session - "))
+    await opencode.updateSession(session, { title: `Team: ${oneLine(task, 60)}` });
+
+  const { inPlace, settings } = prepared.request;
+  const checks =
+    settings.checks.length > 0 ? `Checks: ${listedCommands(settings.checks)}.` : "No checks were found.";
+  const where = inPlace ? "in this directory" : "in a worktree of its own";
+  return `Started ${runId}, ${where}. ${checks} Its report will appear here; /team-stop ends it.`;
+}
+
+async function describeAnything({ hub }: Surroundings, id: string, caller: Caller): Promise<string> {
+  const delivery = async (sessionID: string): Promise<string> =>
+    describeDelivery(await hub.call("session_status", { sessionID }, caller));
+  if (id.startsWith("ses_")) return delivery(id);
+  try {
+    return describeRun(
+      await hub.call("team_status", /^\d{6}$/.test(id) ? { roomCode: id } : { runId: id }, caller),
+    );
+  } catch (error) {
+    if (!(error instanceof RelayError && error.code === "NOT_FOUND")) throw error;
+    if (!id) return `${error.message}\n${await delivery(caller.sessionID ?? "")}`;
+    return JSON.stringify(
+      await hub.call("task_status", { taskId: id }, caller).catch(() => Promise.reject(error)),
+    );
+  }
+}
+
+function describeRun({ runId, status, task, workers, usage, nextStep }: RunStatus): string {
+  return [
+    `${runId} is ${status.replace("_", " ")}, at ${dollars(usage.cost)}: ${oneLine(task, 100)}`,
+    ...workers.map(
+      ({ alias, state, health, model, sessionID }) =>
+        `  ${alias}: ${state}, ${health}, ${model}, ${sessionID ?? "no session yet"}`,
+    ),
+    nextStep,
+  ].join("\n");
+}
+
+function describeDelivery({ sessionID, state, pausedBecause, waiting, open }: Delivery): string {
+  const condition =
+    state === "paused"
+      ? `paused. ${pausedBecause} /relay-resume ${sessionID} lifts the pause.`
+      : state === "gone"
+        ? "over: it was deleted."
+        : "on.";
+  return `Delivery to ${sessionID} is ${condition} Waiting: ${waiting}.${open ? "" : " Its OpenCode is closed."}`;
+}

@@ -1,0 +1,15 @@
+/** The slash commands, with the descriptions that OpenCode shows. */
+export const commandTable = {
+  team: "Plan, build, check and review a task with a team",
+  "team-stop": "Stop a team run: [run]",
+  "relay-status": "Show a team run, a session's deliveries or an A2A task: [id]",
+  "relay-pause": "Hold back deliveries to a session: <sessionID> [reason]",
+  "relay-resume": "Deliver to a session again: <sessionID>",
+  "relay-replay": "Run a failed or canceled A2A task again: <taskId>",
+} as const;
+
+export type CommandName = keyof typeof commandTable;
+
+export function isCommand(name: string): name is CommandName {
+  return Object.hasOwn(commandTable, name);
+}

@@ -1,0 +1,124 @@
+import { sleep } from "../../contract/clock.ts";
+import { Dispatch, type EffectType, effects } from "../../contract/effects.ts";
+import { messageOf, RelayError } from "../../contract/errors.ts";
+import type { Fact, HostIdentity } from "../../contract/facts.ts";
+import type { Performance, Performers } from "./performers.ts";
+import { Reporter } from "./reporter.ts";
+import type { Surroundings } from "./surroundings.ts";
+
+const REMEMBERED_EFFECTS = 2000;
+const FLUSH_PATIENCE_MS = 5000;
+const GOODBYE_PATIENCE_MS = 1500;
+
+/** One project in one OpenCode process: it performs the hub's effects and reports facts. */
+export class Host {
+  hasConnected = false;
+  readonly #with: Surroundings;
+  readonly #identity: HostIdentity;
+  readonly #reporter: Reporter;
+  readonly #connection = new AbortController();
+  readonly #running = new Map<string, { type: string; halt: AbortController; ended: Promise<void> }>();
+  readonly #finished = new Set<string>();
+  #performers: Promise<Performers> | undefined;
+  #connected: Promise<void> | undefined;
+  #hasLeft = false;
+
+  constructor(surroundings: Surroundings, identity: Omit<HostIdentity, "id" | "project">) {
+    this.#with = surroundings;
+    this.#identity = { ...identity, id: surroundings.hostId, project: surroundings.project };
+    this.#reporter = new Reporter(surroundings.hostId, surroundings.hub.call, surroundings.clock);
+  }
+
+  /** Connects in the background, and again whenever the hub goes away. Resolves when it first has. */
+  connect(): Promise<void> {
+    this.#connected ??= new Promise((resolve) => {
+      const fields = Object.entries(this.#identity).filter(([, value]) => value !== undefined);
+      const query = new URLSearchParams(
+        fields.map(([name, value]): [string, string] => [name, String(value)]),
+      );
+      void this.#with.hub.follow(`/api/effects?${query}`, this.#connection.signal, (event, data) => {
+        if (event === "effect") this.#take(Dispatch.parse(data));
+        if (event !== "ready") return;
+        this.hasConnected = true;
+        this.#reporter.open();
+        resolve();
+      });
+    });
+    return this.#connected;
+  }
+
+  report(fact: Fact): void {
+    if (!this.#hasLeft) this.#reporter.report(fact);
+  }
+
+  /** So that an operation does not overtake the facts that came before it. */
+  flushed(): Promise<void> {
+    return this.#reporter.flushed(FLUSH_PATIENCE_MS);
+  }
+
+  /** Lets go of all runs. Their effects stay in the hub's outbox for the next host, so none is answered. */
+  async leave(): Promise<void> {
+    const running = [...this.#running.values()].filter(({ type }) => type !== "session.prompt");
+    this.#hasLeft = true;
+    for (const { halt } of running) halt.abort();
+    await Promise.race([
+      Promise.all(running.map(({ ended }) => ended)),
+      sleep(this.#with.clock, GOODBYE_PATIENCE_MS),
+    ]);
+    this.#reporter.report({ type: "host.leaving" });
+    await this.#reporter.flushed(GOODBYE_PATIENCE_MS);
+    this.#reporter.close();
+    this.#connection.abort();
+  }
+
+  #take(dispatch: Dispatch): void {
+    const { key, type, halted } = dispatch;
+    if (this.#finished.has(key) || this.#hasLeft) return;
+    const known = this.#running.get(key);
+    const halt = known?.halt ?? new AbortController();
+    if (halted) halt.abort();
+    if (known) return;
+    const ended = this.#perform(dispatch, halt.signal).then((outcome) => {
+      this.#running.delete(key);
+      this.#remember(key);
+      this.report(outcome);
+    });
+    this.#running.set(key, { type, halt, ended });
+  }
+
+  async #perform({ key, type, input, again }: Dispatch, signal: AbortSignal): Promise<Fact> {
+    try {
+      if (!Object.hasOwn(effects, type))
+        throw new Error(`This OpenCode runs an older Team Relay, which cannot do ${type}. Restart it.`);
+      const effect = type as EffectType;
+      // Loaded with the first effect, so that an OpenCode in which nothing happens pays for none of it.
+      this.#performers ??= import("./performers.ts").then(({ performersFor }) => performersFor(this.#with));
+      const perform = (await this.#performers)[effect] as (
+        input: unknown,
+        performance: Performance,
+      ) => Promise<unknown>;
+      const tell: Performance["tell"] = (news) => this.report({ type: "turn.news", key, news });
+      return {
+        type: "effect.done",
+        key,
+        effect,
+        result: await perform(effects[effect].input.parse(input), { key, again, signal, tell }),
+      };
+    } catch (error) {
+      return {
+        type: "effect.failed",
+        key,
+        reason: messageOf(error),
+        code: error instanceof RelayError ? error.code : undefined,
+      };
+    }
+  }
+
+  #remember(key: string): void {
+    this.#finished.add(key);
+    for (const oldest of this.#finished) {
+      if (this.#finished.size <= REMEMBERED_EFFECTS) break;
+      this.#finished.delete(oldest);
+    }
+  }
+}

@@ -1,0 +1,96 @@
+import type { EffectInput, EffectResult, EffectType } from "../../contract/effects.ts";
+import { agentOf } from "../../contract/roles.ts";
+import { oneLine } from "../../contract/text.ts";
+import type { TurnNews } from "../../contract/turns.ts";
+import type { NewSession, Session } from "../opencode/opencode.ts";
+import { promptFor } from "../prompts/letters.ts";
+import { deliver } from "../sessions/delivery.ts";
+import { prepareRun, startRun } from "../team/start-run.ts";
+import { workerRules } from "../team/worker-rules.ts";
+import { revealTools } from "../tools/toolset.ts";
+import type { Surroundings } from "./surroundings.ts";
+
+export interface Performance {
+  key: string;
+  /** Some host may have begun this effect before. */
+  again: boolean;
+  /** Aborts when the hub halts the effect. */
+  signal: AbortSignal;
+  tell(news: TurnNews): void;
+}
+
+export type Performers = {
+  [Type in EffectType]: (input: EffectInput<Type>, performance: Performance) => Promise<EffectResult<Type>>;
+};
+
+/** How each effect is carried out. Every one of them may be repeated under the same key. */
+export function performersFor(surroundings: Surroundings): Performers {
+  const { opencode, workspaces, project, toolset, home } = surroundings;
+
+  async function createOnce(
+    directory: string,
+    body: NewSession,
+    { key, again }: Performance,
+  ): Promise<Session> {
+    const candidates = again ? await opencode.sessions(project, body.parentID) : [];
+    const made = candidates.find(({ metadata }) => metadata?.teamRelay === key);
+    return made ?? opencode.createSession(directory, { ...body, metadata: { teamRelay: key } });
+  }
+
+  return {
+    async "session.create"(input, performance) {
+      const { parentID, title, role, directory } = input;
+      // OpenCode would make an orphan without complaint.
+      if (!(await opencode.session(parentID))) throw new Error("The manager's session was deleted.");
+      const body = { parentID, title, agent: agentOf(role), permission: workerRules(input, toolset, home) };
+      return { sessionID: (await createOnce(directory, body, performance)).id };
+    },
+
+    "session.open": async ({ title }, performance) => ({
+      sessionID: (await createOnce(project, { title }, performance)).id,
+    }),
+
+    "session.prompt": ({ sessionID, letter }, performance) =>
+      deliver(surroundings, {
+        ...performance,
+        sessionID,
+        letter,
+        async compose(session) {
+          // A session that was put into a room over MCP has not been shown the room's tools yet.
+          if (letter.content.kind === "mail") await revealTools(opencode, session, toolset);
+          return promptFor(letter.content, sessionID, surroundings);
+        },
+      }),
+
+    async "toast.show"(toast, { again }) {
+      // News that waited for a host is stale, and the chat has it too.
+      if (!again) await opencode.toast(toast);
+      return {};
+    },
+
+    async "run.launch"({ runId, task, origin, model }, performance) {
+      const prepared = await prepareRun(surroundings, { task, model, sessionRules: [] });
+      const session = await createOnce(
+        project,
+        { title: `Team: ${oneLine(task, 60)}`, ...prepared.manager },
+        performance,
+      );
+      await startRun(surroundings, prepared, { runId, origin, session, attachments: [] });
+      return { runId, managerSessionID: session.id };
+    },
+
+    "workspace.open": (input) => workspaces.open(input),
+    "lane.open": (input, { signal }) => workspaces.openLane(input, signal),
+    "lane.merge": (input, { key }) => workspaces.merge({ ...input, key }),
+    "checks.run": (input, { signal }) => workspaces.inspect(input, signal),
+    "checks.run_in_project": (input, { signal }) => workspaces.checkProject(input, signal),
+    "tree.compare": (input) => workspaces.compare(input),
+    "workspace.land": (input) => workspaces.land(input),
+
+    async "workspace.remove"(input) {
+      for (const directory of await workspaces.laneDirectories(input.workspace))
+        await opencode.disposeInstance(directory);
+      return workspaces.remove(input);
+    },
+  };
+}

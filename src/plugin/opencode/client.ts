@@ -1,0 +1,105 @@
+import type { PluginInput } from "@opencode-ai/plugin";
+import type { Agent, Config, Provider, SessionStatus } from "@opencode-ai/sdk/v2";
+import { RelayError } from "../../contract/errors.ts";
+import type { OpenCode, Session } from "./opencode.ts";
+
+interface Transport {
+  request(options: {
+    method: string;
+    url: string;
+    query: object;
+    body?: unknown;
+    headers?: object;
+  }): Promise<{
+    data?: unknown;
+    error?: { message?: string; data?: { message?: string } };
+    response: Response;
+  }>;
+}
+
+/** OpenCode as a plugin reaches it. In the plain TUI there is no port, so every request goes through its own client. */
+export function connectToOpenCode(client: PluginInput["client"], project: string): OpenCode {
+  // The client that plugins get is the old SDK. It lacks several routes, but its transport takes any.
+  const transport = (client as unknown as { _client: Transport })._client;
+
+  async function request<Data>(
+    method: string,
+    url: string,
+    directory: string,
+    rest: { body?: unknown; query?: object } = {},
+  ): Promise<Data> {
+    const { data, error, response } = await transport.request({
+      method,
+      url,
+      query: { directory, ...rest.query },
+      ...(rest.body !== undefined && { body: rest.body, headers: { "Content-Type": "application/json" } }),
+    });
+    if (response.ok) return data as Data;
+    const said = error?.data?.message ?? error?.message ?? `status ${response.status}`;
+    throw new RelayError(
+      response.status === 404 ? "NOT_FOUND" : "OPENCODE_FAILED",
+      `OpenCode refused ${method} ${url}: ${said}`,
+    );
+  }
+
+  const at = (id: string): string => `/session/${encodeURIComponent(id)}`;
+
+  return {
+    session: (id) =>
+      request<Session>("GET", at(id), project).catch((error: unknown) => {
+        if (error instanceof RelayError && error.code === "NOT_FOUND") return undefined;
+        throw error;
+      }),
+    createSession: (directory, body) => request("POST", "/session", directory, { body }),
+    sessions: (directory, parentID) =>
+      request("GET", parentID ? `${at(parentID)}/children` : "/session", directory),
+    updateSession: ({ id, directory }, body) => request("PATCH", at(id), directory, { body }),
+    messages: ({ id, directory }, limit) =>
+      request("GET", `${at(id)}/message`, directory, { query: { limit } }),
+    isBusy: async ({ id, directory }) =>
+      id in (await request<Record<string, SessionStatus>>("GET", "/session/status", directory)),
+    prompt: ({ id, directory }, body) =>
+      request("POST", `${at(id)}/${body.noReply ? "message" : "prompt_async"}`, directory, { body }),
+    abort: ({ id, directory }) => request("POST", `${at(id)}/abort`, directory),
+    dismiss: ({ directory }, kind, requestId) =>
+      kind === "permission"
+        ? request("POST", `/permission/${requestId}/reply`, directory, { body: { reply: "reject" } })
+        : request("POST", `/question/${requestId}/reject`, directory),
+
+    async agent(name) {
+      const agents = await request<Agent[]>("GET", "/agent", project);
+      // OpenCode lists the default agent first.
+      const agent = agents.find((each) =>
+        name ? each.name === name : each.mode !== "subagent" && !each.hidden,
+      );
+      if (!agent)
+        throw new RelayError(
+          "OPENCODE_FAILED",
+          `OpenCode has no agent ${name}. Choose another and try again.`,
+        );
+      const model = agent.model && `${agent.model.providerID}/${agent.model.modelID}`;
+      return { name: agent.name, rules: agent.permission, model };
+    },
+
+    async models() {
+      const [{ providers, default: defaults }, config] = await Promise.all([
+        request<{ providers: Provider[]; default: Record<string, string> }>(
+          "GET",
+          "/config/providers",
+          project,
+        ),
+        request<Config>("GET", "/config", project),
+      ]);
+      const all = providers.flatMap(({ id, models }) => Object.keys(models).map((model) => `${id}/${model}`));
+      // OpenCode's own free provider is always there, so any other is one that the user chose to set up.
+      const provider = providers.find(({ id }) => id !== "opencode") ?? providers[0];
+      return { all, preferred: config.model ?? (provider && `${provider.id}/${defaults[provider.id]}`) };
+    },
+
+    toast: (toast) =>
+      request("POST", "/tui/show-toast", project, {
+        body: { title: "Team Relay", duration: toast.variant === "info" ? 5000 : 12_000, ...toast },
+      }),
+    disposeInstance: (directory) => request("POST", "/instance/dispose", directory),
+  };
+}

@@ -1,0 +1,141 @@
+import { join } from "node:path";
+import { distance } from "fastest-levenshtein";
+import type { Attachment } from "../../contract/briefs.ts";
+import { RelayError } from "../../contract/errors.ts";
+import { parseArguments } from "../../contract/operations/arguments.ts";
+import { type Started, teamOperations } from "../../contract/operations/teams.ts";
+import type { PermissionRule } from "../../contract/permissions.ts";
+import type { Role } from "../../contract/roles.ts";
+import { type RoleSettings, type RunRequest, RunSettings } from "../../contract/runs.ts";
+import { loadSettings } from "../../contract/settings/load.ts";
+import { listed } from "../../contract/text.ts";
+import type { Surroundings } from "../host/surroundings.ts";
+import { type NewSession, type Session, splitModel } from "../opencode/opencode.ts";
+import { revealTools } from "../tools/toolset.ts";
+import { actionFor, isAllowed } from "../workspace/bash-rules.ts";
+import { detectChecks, detectSetup } from "../workspace/detect.ts";
+import { excerptOf, storeAttachments } from "./briefing.ts";
+
+/** The task, and the manager as it is at this moment. What is left out is OpenCode's default. */
+export interface Wish {
+  task: string;
+  agent?: string;
+  model?: string;
+  variant?: string;
+  sessionRules: PermissionRule[];
+}
+
+export interface PreparedRun {
+  request: Pick<RunRequest, "task" | "project" | "root" | "inPlace" | "settings" | "rules" | "unapproved">;
+  manager: Pick<NewSession, "agent" | "model">;
+}
+
+/** Gathers and verifies all that a run needs, and changes nothing. */
+export async function prepareRun(
+  { opencode, workspaces, project, env, options }: Surroundings,
+  wish: Wish,
+): Promise<PreparedRun> {
+  const task = wish.task.trim();
+  if (!task)
+    throw new RelayError(
+      "INVALID_INPUT",
+      "The task is empty. Say what the team should do, as in: /team fix the failing test",
+    );
+  parseArguments(teamOperations.run_create.input.pick({ task: true }), { task });
+  const { settings, fromProject } = loadSettings({ env, project, options });
+  const [agent, models, { root, isolable }] = await Promise.all([
+    opencode.agent(wish.agent),
+    opencode.models(),
+    workspaces.locate(project),
+  ]);
+
+  const rules = [...agent.rules, ...wish.sessionRules];
+  if (!mayEdit(rules)) {
+    const who = agent.name === "plan" ? "Plan mode" : `The agent ${agent.name}`;
+    throw new RelayError(
+      "FORBIDDEN",
+      `${who} may not edit files, and a team may do no more than its manager. Switch to Build (Tab) and try again.`,
+    );
+  }
+
+  const managersModel = wish.model ?? agent.model ?? models.preferred;
+  if (!managersModel)
+    throw new RelayError(
+      "UNKNOWN_MODEL",
+      "OpenCode has no model. Log in to a provider with `opencode auth login`.",
+    );
+  const roleSettings = (role: Role): RoleSettings => {
+    const { model, fallback, variant, instructions } = settings.roles[role];
+    requireModel(model ?? managersModel, models.all, model ? `roles.${role}.model` : undefined);
+    for (const each of fallback) requireModel(each, models.all, `roles.${role}.fallback`);
+    return {
+      models: [model ?? managersModel, ...fallback],
+      variant: variant ?? (model ? undefined : wish.variant),
+      instructions,
+    };
+  };
+  const roles = {
+    planner: roleSettings("planner"),
+    implementer: roleSettings("implementer"),
+    reviewer: roleSettings("reviewer"),
+  };
+
+  const inPlace = settings.isolation === "none" || !isolable;
+  const checks = settings.checks ?? (await detectChecks(project));
+  const setup = inPlace ? [] : (settings.setup ?? (await detectSetup(project)));
+  // The user wrote those in their own settings. Any other command came with the repository.
+  const foreign = [
+    ...(!settings.checks || fromProject.checks ? checks : []),
+    ...(!settings.setup || fromProject.setup ? setup : []),
+  ];
+  const unapproved = [...new Set(foreign.filter((command) => !isAllowed(command, rules)))];
+
+  const { providerID, modelID } = splitModel(managersModel);
+  return {
+    request: {
+      task,
+      project,
+      root,
+      inPlace,
+      rules,
+      unapproved,
+      settings: RunSettings.parse({ ...settings, roles, checks, setup }),
+    },
+    manager: { agent: agent.name, model: { providerID, id: modelID } },
+  };
+}
+
+export async function startRun(
+  { hub, hostId, opencode, home, toolset }: Surroundings,
+  { request }: PreparedRun,
+  start: { runId: string; origin: RunRequest["origin"]; session: Session; attachments: Attachment[] },
+): Promise<Started> {
+  const { runId, origin, session } = start;
+  const conversation = await excerptOf(opencode, session);
+  const attachments = await storeAttachments(start.attachments, join(home.runs, runId, "attachments"));
+  const input = { ...request, runId, origin, managerSessionID: session.id, conversation, attachments };
+  const started = await hub.call("run_create", input, { as: "host", hostId });
+  await revealTools(opencode, session, toolset);
+  return started;
+}
+
+export function requireModel(model: string, offered: string[], setting?: string): void {
+  if (offered.includes(model)) return;
+  const nearest = offered.toSorted((a, b) => distance(model, a) - distance(model, b)).slice(0, 3);
+  const source = setting ? ` (the setting ${setting})` : "";
+  throw new RelayError(
+    "UNKNOWN_MODEL",
+    `OpenCode has no model ${model}${source}. The nearest are ${listed(nearest) || "none"}; \`opencode models\` lists them all.`,
+  );
+}
+
+/** Plan mode may write its plan files, which does not count. */
+function mayEdit(rules: PermissionRule[]): boolean {
+  const patterns = [
+    "*",
+    ...rules.filter(({ permission }) => permission === "edit").map(({ pattern }) => pattern),
+  ];
+  return patterns.some(
+    (pattern) => !/plans[\\/]/.test(pattern) && actionFor("edit", pattern, rules) !== "deny",
+  );
+}

@@ -1,0 +1,87 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { expect, it, onTestFinished } from "vitest";
+import { createMcpServer } from "../../../src/cli/mcp/server.ts";
+import { homeAt } from "../../../src/contract/home.ts";
+import { startHub } from "../../relay/rooms/hub.ts";
+
+async function connect() {
+  const hub = await startHub();
+  for (const name of ["ann", "bob"]) await hub.report({ type: "session.opened", sessionID: `ses_${name}` });
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await createMcpServer({ call: hub.relay.call, home: homeAt("no-such-home") }).connect(far);
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(near);
+  onTestFinished(() => client.close());
+  async function use(name, input = {}) {
+    const { content, isError } = await client.callTool({ name, arguments: input });
+    if (isError) throw new Error(content[0].text);
+    return JSON.parse(content[0].text);
+  }
+  return { ...hub, client, use };
+}
+
+it("lists tools that name their caller, and none under a plugin tool's name", async () => {
+  const { tools } = await (await connect()).client.listTools();
+  const required = Object.fromEntries(tools.map(({ name, inputSchema }) => [name, inputSchema.required]));
+  expect(required).toMatchObject({
+    compat_room_create: ["sessionID"],
+    compat_room_set_role: ["targetSessionID", "role", "actorSessionID"],
+    compat_thread_create: ["kind", "participantSessionIDs", "createdBySessionID"],
+    compat_message_send: ["threadId", "message", "senderSessionID"],
+    "relay-replay": ["taskId"],
+  });
+  expect(tools.filter(({ name }) => !/^(compat_|relay-)/.test(name))).toEqual([]);
+});
+
+it("runs a group with the rights of the session that is named", async () => {
+  const { use } = await connect();
+  const [ann, bob] = ["ses_ann", "ses_bob"];
+  const { roomCode } = await use("compat_room_create", { sessionID: ann, kind: "group" });
+  await use("compat_room_join", { sessionID: bob, roomCode, alias: "bob" });
+  const { threadId } = await use("compat_thread_create", {
+    createdBySessionID: ann,
+    kind: "group",
+    participantSessionIDs: "bob",
+  });
+  await use("compat_message_send", { senderSessionID: ann, threadId, message: "hi" });
+  expect((await use("compat_message_list", { sessionID: bob, threadId })).messages).toMatchObject([
+    { text: "hi" },
+  ]);
+  expect(await use("compat_message_mark_read", { sessionID: bob, threadId, seq: "1" })).toMatchObject({
+    unread: 0,
+  });
+
+  await expect(
+    use("compat_room_set_role", { actorSessionID: bob, targetSessionID: bob, role: "owner" }),
+  ).rejects.toThrow("FORBIDDEN");
+  await expect(use("compat_transcript_export", { sessionID: "ses_eve", threadId })).rejects.toThrow(
+    "NOT_FOUND",
+  );
+  await expect(use("compat_room_status")).rejects.toThrow("sessionID is required");
+  await expect(use("relay_room_send")).rejects.toThrow("compat_room_send");
+});
+
+it("pauses, shows and resumes delivery", async () => {
+  const { use, room, session, settle, turnsOf } = await connect();
+  const roomCode = await room("private", "ann", "bob");
+  await use("relay-pause", { sessionID: "ses_bob", reason: "lunch" });
+  await session("ann")("room_send", { message: "hi" });
+  expect(await use("relay-status", { id: "ses_bob" })).toMatchObject({ pausedBecause: "lunch", waiting: 1 });
+  await use("relay-resume", { sessionID: "ses_bob" });
+  await settle();
+  expect(turnsOf("bob")).toHaveLength(1);
+  expect(await use("relay-status")).toMatchObject({ runs: [], rooms: [{ roomCode }], tasks: [] });
+  expect((await use("relay-diagnostics")).journals).toEqual({ actors: 1, faults: [] });
+});
+
+it("offers the open tasks as a resource, and passes on the hub's refusals", async () => {
+  const { client, use } = await connect();
+  expect((await client.listResources()).resources).toMatchObject([{ uri: "relay://task" }]);
+  expect(JSON.parse((await client.readResource({ uri: "relay://task" })).contents[0].text)).toEqual({
+    tasks: [],
+    total: 0,
+  });
+  await expect(use("relay-replay", { taskId: "nothing" })).rejects.toThrow("NOT_FOUND");
+  await expect(use("relay-team-status")).rejects.toThrow("no team run");
+});

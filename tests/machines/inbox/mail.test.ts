@@ -1,0 +1,74 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { initialTransition, transition } from "xstate";
+import { MAIL_BYTES_PER_TURN } from "../../../src/contract/mail.ts";
+import { inboxChart } from "../../../src/machines/inbox/chart.ts";
+import { countWaitingMail } from "../../../src/machines/inbox/mail.ts";
+
+function openInbox() {
+  let [snapshot] = initialTransition(inboxChart, { sessionID: "ses_1" });
+  let posted = 0;
+  const notes = [];
+  function send(event) {
+    const [next, actions] = transition(inboxChart, snapshot, { at: 0, ...event });
+    snapshot = next;
+    notes.push(...actions.map(({ params }) => params?.event).filter((command) => command?.type === "note"));
+  }
+  const post = (content) => send({ type: "post", letter: { content, wakes: true, guarded: true } });
+  return {
+    send,
+    post,
+    notes,
+    context: () => snapshot.context,
+    posted: () => posted,
+    mail(bytes: number) {
+      posted += 1;
+      post({ kind: "mail", first: posted, last: posted, bytes });
+    },
+    end: (outcome) =>
+      send({ type: "session.prompt.done", key: snapshot.context.current?.key, result: { outcome } }),
+  };
+}
+
+it("keeps 10,000 waiting messages in a small snapshot", () => {
+  const inbox = openInbox();
+  for (let n = 0; n < 10_000; n++) inbox.mail(120);
+  expect(countWaitingMail(inbox.context())).toBe(10_000);
+  expect(JSON.stringify(inbox.context()).length).toBeLessThan(2000);
+});
+
+it("lets no mail overtake another kind of letter", () => {
+  const inbox = openInbox();
+  inbox.mail(1);
+  inbox.post({ kind: "notice", text: "between" });
+  inbox.mail(1);
+  inbox.end({ kind: "deferred" });
+  expect(inbox.context().current.letter.content).toMatchObject({ first: 1, last: 1 });
+  expect(inbox.context().queue.map(({ content }) => content.kind)).toEqual(["notice", "mail"]);
+});
+
+it("accounts for every message once and in order, within the bound, whatever becomes of the turns", () => {
+  const outcome = fc.constantFrom(
+    { kind: "deferred" },
+    { kind: "finished", text: "" },
+    { kind: "interrupted" },
+    { kind: "taken_over", how: "aborted" },
+    { kind: "never_started", reason: "no" },
+  );
+  const step = fc.oneof(fc.integer({ min: 1, max: MAIL_BYTES_PER_TURN / 2 }), outcome);
+  const property = fc.property(fc.array(step, { size: "medium", maxLength: 40 }), (steps) => {
+    const inbox = openInbox();
+    for (const each of steps) {
+      if (typeof each === "number") inbox.mail(each);
+      else inbox.end(each);
+      expect(inbox.context().current?.letter.content.bytes ?? 0).toBeLessThanOrEqual(MAIL_BYTES_PER_TURN);
+    }
+    inbox.send({ type: "resume" });
+    while (inbox.context().current) inbox.end({ kind: "finished", text: "" });
+    const noted = inbox.notes.flatMap(({ data }) =>
+      Array.from({ length: data.last - data.first + 1 }, (_, n) => data.first + n),
+    );
+    expect(noted).toEqual(Array.from({ length: inbox.posted() }, (_, n) => n + 1));
+  });
+  fc.assert(property, { seed: 4, numRuns: 60 });
+});
