@@ -1,6 +1,5 @@
-import { z } from "zod";
 import type { OperationName } from "./operations/index.ts";
-import type { RunStatus } from "./status.ts";
+import type { AttentionItem, RunStatus } from "./status.ts";
 
 /** The operations that a signed-in page may call. Its cookie opens no other. */
 export const pageOperations = [
@@ -14,7 +13,10 @@ export const pageOperations = [
 ] as const;
 export type PageOperation = Extract<OperationName, (typeof pageOperations)[number]>;
 
-export const SignInCode = z.object({ code: z.string() });
+/** As opposed to what mends itself, and what a person has chosen, such as a pause. */
+export function needsPerson({ severity, suggestedAction }: AttentionItem): boolean {
+  return severity !== "info" && suggestedAction !== "wait";
+}
 
 export interface RunSummary extends Pick<RunStatus, "runId" | "task" | "status" | "state" | "usage"> {
   project: string;

@@ -1,8 +1,10 @@
 import type { Command } from "commander";
-import { SignInCode } from "../../contract/dashboard.ts";
+import { z } from "zod";
 import { type Environment, findHome } from "../../contract/home.ts";
 import { ensureHub } from "../../contract/hub/discovery.ts";
 import { requestJson } from "../../contract/hub/http.ts";
+
+const SignInCode = z.object({ code: z.string() });
 
 export function registerDashboard(program: Command, env: Environment): void {
   program

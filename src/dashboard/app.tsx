@@ -1,0 +1,82 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { messageOf } from "../contract/errors.ts";
+import { capitalized } from "./format.ts";
+import { type Connection, connect } from "./hub/feed.ts";
+import { request } from "./hub/requests.ts";
+import { Rooms } from "./pages/rooms.tsx";
+import { Runs } from "./pages/runs.tsx";
+import { Tasks } from "./pages/tasks.tsx";
+import { Empty } from "./parts/placeholders.tsx";
+import { linkTo, type Route, useRoute } from "./route.ts";
+
+const sections: Record<string, (props: { id?: string }) => VNode> = {
+  runs: Runs,
+  tasks: Tasks,
+  rooms: Rooms,
+};
+
+const connectionWords: Record<Connection, string> = {
+  connecting: "Connecting",
+  live: "Live",
+  lost: "Disconnected",
+  "signed-out": "Signed out",
+};
+
+export function App(): VNode {
+  const route = useRoute();
+  const [refusal, setRefusal] = useState<string>();
+  const code = route.section === "sign-in" ? (route.id ?? "") : undefined;
+
+  useEffect(() => {
+    if (code === undefined) return;
+    // A used link is no harm to a browser that is signed in already, so the refusal waits until it matters.
+    request("/sign-in", { code })
+      .catch((error: unknown) => setRefusal(messageOf(error)))
+      .finally(() => location.replace(linkTo("runs")));
+  }, [code]);
+
+  return code === undefined ? <Shell route={route} refusal={refusal} /> : <main aria-busy="true" />;
+}
+
+function Shell({ route, refusal }: { route: Route; refusal?: string }): VNode {
+  const [connection, setConnection] = useState<Connection>("connecting");
+  useEffect(() => connect(setConnection), []);
+  const Section = Object.hasOwn(sections, route.section) ? sections[route.section] : undefined;
+
+  return (
+    <>
+      <header class="top">
+        <a class="brand" href={linkTo("runs")}>
+          <img src="/dashboard/icon.svg" alt="" width="24" height="24" />
+          <span>Team Relay</span>
+        </a>
+        <nav aria-label="Sections">
+          {Object.keys(sections).map((name) => (
+            <a key={name} href={linkTo(name)} aria-current={name === route.section ? "page" : undefined}>
+              {capitalized(name)}
+            </a>
+          ))}
+        </nav>
+        <span class="connection" data-connection={connection} role="status">
+          {connectionWords[connection]}
+        </span>
+      </header>
+      {connection === "lost" && (
+        <p class="banner" role="alert">
+          The hub does not answer, so this page may be out of date. It keeps trying;{" "}
+          <code>team-relay dashboard</code> starts the hub.
+        </p>
+      )}
+      {connection === "signed-out" ? (
+        <Empty title="Sign in from your terminal">
+          {refusal ?? "Run `team-relay dashboard` and open the link that it prints."}
+        </Empty>
+      ) : Section ? (
+        <Section id={route.id} />
+      ) : (
+        <Empty title="There is no such page">Choose a section above.</Empty>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,56 @@
+import type { RunStatus } from "../contract/status.ts";
+
+/** Controls other than tab and line ends, and the marks that reorder text. */
+const unseen = /[^\P{Cc}\t\n\r]|[\u202a-\u202e\u2066-\u2069]/gu;
+const CONTROL_PICTURES = 0x2400;
+
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
+
+/** Shows an escape as ␛, so that foreign text can hide nothing. */
+export function visible(text: string): string {
+  return text.replace(unseen, (character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x20
+      ? String.fromCharCode(CONTROL_PICTURES + code)
+      : `\\u${code.toString(16).padStart(4, "0")}`;
+  });
+}
+
+export function tokens(count: number): string {
+  return compact.format(count);
+}
+
+export function timeOfDay(at: number | string): string {
+  return new Date(at).toLocaleTimeString(undefined, { hourCycle: "h23" });
+}
+
+export function dateAndTime(at: number | string): string {
+  return new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+export function ago(at: number, now: number): string {
+  const minutes = Math.floor((now - at) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return relative.format(-minutes, "minute");
+  if (minutes < 48 * 60) return relative.format(-Math.floor(minutes / 60), "hour");
+  return relative.format(-Math.floor(minutes / (24 * 60)), "day");
+}
+
+export function folderName(path: string): string {
+  return path.split(/[/\\]/).findLast(Boolean) ?? path;
+}
+
+/** `{progress: "checking"}` as "progress.checking". */
+export function statePath(state: RunStatus["state"]): string {
+  return typeof state === "string" ? state : Object.entries(state).flat().join(".");
+}
+
+/** `alreadyFailing` and `in_progress` as words. */
+export function words(name: string): string {
+  return name.replace(/_/g, " ").replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+}
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

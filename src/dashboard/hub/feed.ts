@@ -1,0 +1,69 @@
+import { RelayError } from "../../contract/errors.ts";
+import type { Change } from "../../contract/journal.ts";
+import { request } from "./requests.ts";
+
+const RECONNECT_MS = 1000;
+
+export type Connection = "connecting" | "live" | "lost" | "signed-out";
+
+/** `stream` is undefined after a reconnection, when anything may have changed. */
+type Listener = (stream: string | undefined) => void;
+
+const listeners = new Set<Listener>();
+
+/** Returns the function that stops listening. */
+export function onChange(listener: Listener): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** Follows the hub's changes through its restarts. Returns the function that hangs up. */
+export function connect(report: (connection: Connection) => void): () => void {
+  let source: EventSource | undefined;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  function announce(stream?: string): void {
+    for (const listener of listeners) listener(stream);
+  }
+
+  function open(): void {
+    // A browser allows six connections to a host, so tabs that nobody looks at must not each hold one.
+    hangUp();
+    if (document.hidden) return;
+    const opened = new EventSource("/dashboard/changes");
+    source = opened;
+    opened.addEventListener("ready", () => {
+      report("live");
+      announce();
+    });
+    opened.addEventListener("change", ({ data }) => announce((JSON.parse(data) as Change).stream));
+    opened.addEventListener("error", async () => {
+      opened.close();
+      const signedOut = await isSignedOut();
+      if (source !== opened) return;
+      report(signedOut ? "signed-out" : "lost");
+      if (!signedOut) timer = setTimeout(open, RECONNECT_MS);
+    });
+  }
+
+  function hangUp(): void {
+    clearTimeout(timer);
+    source?.close();
+    source = undefined;
+  }
+
+  open();
+  document.addEventListener("visibilitychange", open);
+  return () => {
+    document.removeEventListener("visibilitychange", open);
+    hangUp();
+  };
+}
+
+/** An EventSource does not say why it failed. */
+function isSignedOut(): Promise<boolean> {
+  return request("/session").then(
+    () => false,
+    (error: unknown) => error instanceof RelayError && error.code === "UNAUTHORIZED",
+  );
+}

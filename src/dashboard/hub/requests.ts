@@ -1,0 +1,30 @@
+import type { PageOperation } from "../../contract/dashboard.ts";
+import { type ErrorCode, RelayError } from "../../contract/errors.ts";
+import type { Arguments, Output } from "../../contract/operations/index.ts";
+import { visible } from "../format.ts";
+
+/** Rejects with a `RelayError`. Every string in the answer has had its control characters made visible. */
+export async function request<Result>(path: string, body?: object): Promise<Result> {
+  const post = {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+  };
+  let answer: { error?: { code: ErrorCode; message: string } };
+  try {
+    const response = await fetch(`/dashboard${path}`, body && post);
+    answer = JSON.parse(await response.text(), (_, value) =>
+      typeof value === "string" ? visible(value) : value,
+    );
+  } catch (cause) {
+    throw new RelayError("HUB_UNAVAILABLE", "The hub does not answer. `team-relay dashboard` starts it.", {
+      cause,
+    });
+  }
+  if (answer.error?.code) throw new RelayError(answer.error.code, answer.error.message);
+  return answer as Result;
+}
+
+export function call<Name extends PageOperation>(name: Name, input: Arguments<Name>): Promise<Output<Name>> {
+  return request(`/call/${name}`, input);
+}

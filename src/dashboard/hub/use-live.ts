@@ -1,0 +1,53 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../contract/errors.ts";
+import { onChange } from "./feed.ts";
+
+const PAUSE_MS = 120;
+
+export interface Live<Data> {
+  /** The last answer, which stays while the next is loading or has failed. */
+  data?: Data;
+  error?: string;
+}
+
+/**
+ * Loads again when `key` changes, or a stream that `follows` accepts has grown. One request is under way at a
+ * time and all that comes meanwhile shares the next, so neither a busy run nor a dragged slider floods the hub.
+ */
+export function useLive<Data>(
+  key: string,
+  load: () => Promise<Data>,
+  follows: (stream: string) => boolean = () => true,
+): Live<Data> {
+  const [live, setLive] = useState<Live<Data>>({});
+  const latest = useRef({ load, follows });
+  latest.current = { load, follows };
+  const queue = useRef({ isDue: false, isBusy: false }).current;
+
+  async function refresh(): Promise<void> {
+    queue.isDue = true;
+    if (queue.isBusy) return;
+    queue.isBusy = true;
+    while (queue.isDue) {
+      queue.isDue = false;
+      const started = performance.now();
+      await latest.current.load().then(
+        (data) => setLive({ data }),
+        (error: unknown) => setLive(({ data }) => ({ data, error: messageOf(error) })),
+      );
+      // Resting for as long as the answer took leaves the hub at least half of its time.
+      const rest = Math.max(PAUSE_MS, Math.min(performance.now() - started, 1000));
+      await new Promise((resolve) => setTimeout(resolve, rest));
+    }
+    queue.isBusy = false;
+  }
+
+  useEffect(() => {
+    void refresh();
+    return onChange((stream) => {
+      if (stream === undefined || latest.current.follows(stream)) void refresh();
+    });
+  }, [key]);
+
+  return live;
+}

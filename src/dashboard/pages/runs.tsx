@@ -1,0 +1,90 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { RunPage, RunSummary } from "../../contract/dashboard.ts";
+import { dollars } from "../../contract/text.ts";
+import { ago, folderName, statePath } from "../format.ts";
+import { request } from "../hub/requests.ts";
+import { useLive } from "../hub/use-live.ts";
+import { Badge, toneOf } from "../parts/badge.tsx";
+import { Pager } from "../parts/pager.tsx";
+import { Empty, Pending } from "../parts/placeholders.tsx";
+import { ListEntry, PAGE, Split, useShown } from "../parts/split.tsx";
+import { useNow } from "../parts/use-now.ts";
+import { linkTo } from "../route.ts";
+import { Run } from "../run/run.tsx";
+
+export function Runs({ id }: { id?: string }): VNode {
+  const [offset, setOffset] = useState(0);
+  const { data, error } = useLive(String(offset), () =>
+    request<RunPage>(`/runs?offset=${offset}&limit=${PAGE}`),
+  );
+  const now = useNow(30_000);
+  const shown = useShown(id, data?.runs[0]?.runId);
+
+  const needing = data?.needingPerson;
+  useEffect(() => {
+    document.title = needing ? `(${needing}) Team Relay` : "Team Relay";
+    return () => {
+      document.title = "Team Relay";
+    };
+  }, [needing]);
+
+  if (data?.total === 0 && !id) {
+    return (
+      <Empty title="No runs yet">
+        Type `/team &lt;task&gt;` in OpenCode. The run shows here as soon as it starts.
+      </Empty>
+    );
+  }
+
+  const list = data ? (
+    <>
+      {["Needs you", "Going", "Over"].map((group) => {
+        const runs = data.runs.filter((run) => groupOf(run) === group);
+        return (
+          runs.length > 0 && (
+            <section key={group}>
+              <h2>{group}</h2>
+              <ul>
+                {runs.map((run) => (
+                  <ListEntry
+                    key={run.runId}
+                    href={linkTo("runs", run.runId)}
+                    isCurrent={run.runId === shown}
+                    title={run.task}
+                    badge={<StageBadge run={run} />}
+                    facts={[folderName(run.project), dollars(run.usage.cost), ago(run.startedAt, now)]}
+                  />
+                ))}
+              </ul>
+            </section>
+          )
+        );
+      })}
+      <Pager of="runs" offset={offset} size={PAGE} total={data.total} onTurn={setOffset} />
+    </>
+  ) : (
+    <Pending error={error} />
+  );
+
+  return (
+    <Split section="runs" hasChoice={id !== undefined} list={list}>
+      {shown && <Run key={shown} runId={shown} />}
+    </Split>
+  );
+}
+
+function groupOf({ needsPerson, status }: RunSummary): string {
+  if (needsPerson) return "Needs you";
+  return ["completed", "failed", "canceled"].includes(status) ? "Over" : "Going";
+}
+
+function StageBadge({ run: { status, state } }: { run: RunSummary }): VNode {
+  const path = statePath(state);
+  return (
+    <Badge
+      name={status === "in_progress" ? (path.split(".").at(-1) ?? status) : status}
+      tone={toneOf(path)}
+    />
+  );
+}

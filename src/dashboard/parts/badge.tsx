@@ -1,0 +1,27 @@
+import type { VNode } from "preact";
+import { words } from "../format.ts";
+
+const namesOfTone = {
+  active: ["progress", "in_progress", "working", "merging", "submitted", "open"],
+  review: ["done"],
+  good: ["final-acceptance-pass", "completed", "merged", "passed"],
+  warn: ["blocker", "blocked", "stalled", "retrying", "waived", "input-required", "auth-required"],
+  bad: ["failed", "timed_out", "rejected"],
+};
+
+export type Tone = keyof typeof namesOfTone | "quiet";
+
+/** One colour for one meaning, in every chart, lane and badge. A dotted state takes its parent's. */
+export function toneOf(name: string): Tone {
+  const [top = ""] = name.split(".");
+  const tones = Object.keys(namesOfTone) as (keyof typeof namesOfTone)[];
+  return tones.find((tone) => namesOfTone[tone].includes(top)) ?? "quiet";
+}
+
+export function Badge({ name, tone = toneOf(name) }: { name: string; tone?: Tone }): VNode {
+  return (
+    <span class="badge" data-tone={tone}>
+      {words(name).replace(".", " · ")}
+    </span>
+  );
+}

@@ -1,0 +1,23 @@
+import type { VNode } from "preact";
+
+/** The relay's own sentences: `code` in backticks, and foreign text in quoted lines, which stays as it is. */
+export function Prose({ text }: { text: string }): VNode {
+  const blocks = text.split(/((?:^>.*(?:\n|$))+)/m);
+  return (
+    <div class="prose">
+      {blocks.map((block, index) =>
+        index % 2 === 1 ? (
+          <blockquote key={index}>{block.replace(/^> ?/gm, "").trimEnd()}</blockquote>
+        ) : (
+          block.trim() && <p key={index}>{withCode(block.trim())}</p>
+        ),
+      )}
+    </div>
+  );
+}
+
+function withCode(text: string): (string | VNode)[] {
+  return text
+    .split(/`([^`\n]+)`/)
+    .map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
+}

@@ -1,0 +1,101 @@
+import type { VNode } from "preact";
+import { needsPerson } from "../../contract/dashboard.ts";
+import type { FailureRecord } from "../../contract/failures.ts";
+import type { AttentionItem, RunStatus } from "../../contract/status.ts";
+import { duration } from "../../contract/text.ts";
+import { dateAndTime } from "../format.ts";
+import { Pairs } from "../parts/pairs.tsx";
+import { Fold, Output } from "../parts/panel.tsx";
+import { Prose } from "../parts/prose.tsx";
+import { useNow } from "../parts/use-now.ts";
+import { Moves } from "./steering.tsx";
+
+const titles: Record<AttentionItem["kind"], string> = {
+  blocker: "A worker needs help",
+  stuck: "A worker is stuck",
+  provider_failure: "The provider failed",
+  provider_retry: "The provider is being retried",
+  permission: "A permission is needed",
+  question: "A question is waiting",
+  stalled: "A worker has gone quiet",
+  taken_over: "A person took over",
+  paused: "Paused",
+  worker_canceled: "An assignment has no worker",
+  command_approval: "Commands await approval",
+  plan_approval: "The plan awaits approval",
+  setup_failed: "Setup failed",
+  already_failing: "Checks fail before any change",
+  rounds_used: "The rounds are used up",
+  tree_changed: "Files changed during review",
+  budget: "The budget is spent",
+  fault: "Something went wrong",
+  host_away: "OpenCode is not running",
+};
+
+/** The heading has these for the whole run, whatever is the matter. */
+const inHeading = ["pause", "resume", "cancel"] as const;
+
+export function Attention({ status: { attentionItems, workers } }: { status: RunStatus }): VNode {
+  return (
+    <>
+      {attentionItems.map((item) => {
+        const isFailure = item.kind === "provider_failure" || item.kind === "provider_retry";
+        const failure = isFailure
+          ? workers.find(({ alias }) => alias === item.targetAlias)?.failure
+          : undefined;
+        return <Card key={`${item.kind} ${item.targetAlias}`} item={item} failure={failure} />;
+      })}
+      {attentionItems.every(({ targetAlias }) => targetAlias) && <Moves except={inHeading} />}
+    </>
+  );
+}
+
+function Card({ item, failure }: { item: AttentionItem; failure?: FailureRecord }): VNode {
+  const { kind, targetAlias, reason, advice, suggestedAction } = item;
+  const isQuota = failure?.failureKind === "provider_quota_limited";
+  const title = isQuota ? "Usage limit reached" : titles[kind];
+  const except = targetAlias ? (["nudge", "pause"] as const) : inHeading;
+  return (
+    <section class="attention" data-tone={needsPerson(item) ? "warn" : "quiet"} aria-label={title}>
+      <div>
+        <h2>{title}</h2>
+        {failure && isQuota ? <Quota alias={targetAlias} failure={failure} /> : <Prose text={reason} />}
+        <div class="advice">
+          <Prose text={advice} />
+        </div>
+        {failure?.details && (
+          <Fold summary="Details from the provider">
+            <Output label="Details from the provider" text={failure.details} />
+          </Fold>
+        )}
+      </div>
+      <Moves
+        target={targetAlias}
+        only={failure?.actions}
+        except={except.filter((action) => action !== suggestedAction)}
+        suggested={suggestedAction}
+      />
+    </section>
+  );
+}
+
+function Quota({
+  alias,
+  failure: { provider, model, resetAt },
+}: {
+  alias?: string;
+  failure: FailureRecord;
+}): VNode {
+  const now = useNow(10_000);
+  const left = resetAt ? Date.parse(resetAt) - now : 0;
+  const resets = resetAt && `${dateAndTime(resetAt)}${left > 0 ? `, in ${duration(left)}` : ""}`;
+  return (
+    <Pairs
+      of={{
+        Worker: alias,
+        Model: model && <code>{`${provider}/${model}`}</code>,
+        Resets: resets ?? "The provider did not say when.",
+      }}
+    />
+  );
+}

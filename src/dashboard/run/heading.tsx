@@ -1,0 +1,70 @@
+import type { VNode } from "preact";
+import type { RunView } from "../../contract/dashboard.ts";
+import { dollars, duration, oneLine } from "../../contract/text.ts";
+import { folderName, timeOfDay, tokens } from "../format.ts";
+import { Badge } from "../parts/badge.tsx";
+import { Fold, Output } from "../parts/panel.tsx";
+import { useNow } from "../parts/use-now.ts";
+import { Moves } from "./steering.tsx";
+
+const LONGEST_TITLE = 160;
+
+export function Heading({
+  view,
+  isPast,
+  onReturn,
+}: {
+  view: RunView;
+  isPast: boolean;
+  onReturn(): void;
+}): VNode {
+  const { task, runId, status, usage, round, detail } = view.status;
+  const now = useNow(1000);
+  const end = detail?.endedAt ? Date.parse(detail.endedAt) : isPast ? view.at : now;
+  const title = oneLine(task, LONGEST_TITLE);
+  const figures = {
+    Cost: dollars(usage.cost),
+    Tokens: tokens(usage.tokens),
+    Time: duration(end - Date.parse(detail?.startedAt ?? "")),
+    Rework: `${round} of ${detail?.maxRounds}`,
+  };
+
+  return (
+    <>
+      <header class="heading">
+        <div>
+          <h1>{title}</h1>
+          <div class="facts">
+            <Badge name={status} />
+            <span title={detail?.project}>{folderName(detail?.project ?? "")}</span>
+            <code>{runId}</code>
+            <Moves only={["pause", "resume", "cancel"]} />
+          </div>
+          {title !== task.trim() && (
+            <Fold summary="The whole task">
+              <Output label="The whole task" text={task} />
+            </Fold>
+          )}
+        </div>
+        <dl class="figures">
+          {Object.entries(figures).map(([name, value]) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+        </dl>
+      </header>
+      {isPast && (
+        <p class="past">
+          <span>
+            As it was at {timeOfDay(view.at)}, after event {view.seq}
+          </span>
+          <button type="button" class="primary" onClick={onReturn}>
+            Back to live
+          </button>
+        </p>
+      )}
+    </>
+  );
+}

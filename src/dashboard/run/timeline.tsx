@@ -1,0 +1,96 @@
+import type { VNode } from "preact";
+import type { Lane, RunView } from "../../contract/dashboard.ts";
+import { duration } from "../../contract/text.ts";
+import { timeOfDay, words } from "../format.ts";
+import { toneOf } from "../parts/badge.tsx";
+import { Panel } from "../parts/panel.tsx";
+import { useNow } from "../parts/use-now.ts";
+
+/** Below this share of the lane, a stretch is under a pixel wide. Leaving those out bounds what is drawn. */
+const THINNEST = 1 / 1000;
+
+interface TimelineProps {
+  view: RunView;
+  position?: number;
+  onMove(seq: number): void;
+}
+
+/** A lane for the run and each worker over time, and a slider along the journal. */
+export function Timeline({ view, position, onMove }: TimelineProps): VNode {
+  const { lanes, latestSeq } = view;
+  const now = useNow(1000);
+  const marks = lanes[0]?.marks ?? [];
+  const start = marks[0]?.at ?? now;
+  const last = marks.at(-1);
+  const isOver = ["final-acceptance-pass", "canceled", "failed"].includes(last?.state ?? "");
+  const end = Math.max(start + 1, isOver ? (last?.at ?? now) : now);
+  const seq = position ?? latestSeq;
+
+  return (
+    <Panel title="Timeline" aside={`${timeOfDay(start)} to ${isOver ? timeOfDay(end) : "now"}`}>
+      <div class="lanes">
+        {lanes.map((lane) => (
+          <LaneRow
+            key={lane.alias}
+            lane={lane}
+            start={start}
+            end={end}
+            cursor={position === undefined ? undefined : view.at}
+            onMove={onMove}
+          />
+        ))}
+        <label for="position">event {seq.toLocaleString("en")}</label>
+        <input
+          id="position"
+          type="range"
+          aria-label="Position in the journal"
+          min={1}
+          max={latestSeq}
+          value={seq}
+          onInput={({ currentTarget }) => onMove(currentTarget.valueAsNumber)}
+        />
+      </div>
+    </Panel>
+  );
+}
+
+interface LaneRowProps {
+  lane: Lane;
+  start: number;
+  end: number;
+  cursor?: number;
+  onMove(seq: number): void;
+}
+
+function LaneRow({ lane: { alias, marks }, start, end, cursor, onMove }: LaneRowProps): VNode {
+  const share = (at: number): number => Math.min(1, (at - start) / (end - start));
+  const stretches = marks
+    .map((mark, index) => ({ ...mark, until: marks[index + 1]?.at ?? end }))
+    .filter(({ at, until }) => share(until) - share(at) >= THINNEST);
+  return (
+    <>
+      <span>{alias ?? "run"}</span>
+      <div class="lane">
+        {stretches.map(({ seq, at, until, state }) => {
+          const name = words(state.split(".").at(-1) ?? state);
+          // A worker that has handed its work in is idle, which a colour would hide.
+          const isIdle = alias !== undefined && !["progress", "blocker"].some((top) => state.startsWith(top));
+          return (
+            <button
+              key={seq}
+              type="button"
+              tabIndex={-1}
+              data-tone={isIdle ? "idle" : toneOf(state)}
+              style={{ left: `${share(at) * 100}%`, width: `${(share(until) - share(at)) * 100}%` }}
+              title={`${state}, ${duration(until - at)} from ${timeOfDay(at)}`}
+              onClick={() => onMove(seq)}
+            >
+              <span>{name}</span>
+            </button>
+          );
+        })}
+        {cursor !== undefined && <i class="cursor" style={{ left: `${share(cursor) * 100}%` }} />}
+      </div>
+    </>
+  );
+}

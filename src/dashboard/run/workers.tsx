@@ -1,0 +1,34 @@
+import type { VNode } from "preact";
+import type { WorkerStatus } from "../../contract/status.ts";
+import { clip, dollars } from "../../contract/text.ts";
+import { tokens } from "../format.ts";
+import { Badge } from "../parts/badge.tsx";
+import { Panel } from "../parts/panel.tsx";
+import { Moves } from "./steering.tsx";
+
+export function Workers({ workers }: { workers: WorkerStatus[] }): VNode {
+  return (
+    <Panel title="Workers">
+      {workers.length === 0 && <p class="none">Nobody has joined yet.</p>}
+      <ul class="workers">
+        {workers.map(({ alias, state, health, model, usage, lastNote }) => (
+          <li key={alias}>
+            <div class="who">
+              <h3>{alias}</h3>
+              <Badge name={state} />
+              {["retrying", "stalled", "failed"].includes(health) && <Badge name={health} />}
+            </div>
+            <div class="facts">
+              <code>{model}</code>
+              <span>
+                {tokens(usage.tokens)} tokens · {dollars(usage.cost)}
+              </span>
+            </div>
+            <p class="note">{clip(lastNote ?? "", 300)}</p>
+            <Moves target={alias} />
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  );
+}

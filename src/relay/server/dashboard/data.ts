@@ -1,0 +1,52 @@
+import type { FastifyInstance } from "fastify";
+import { z } from "zod";
+import { type PageOperation, pageOperations } from "../../../contract/dashboard.ts";
+import { RelayError } from "../../../contract/errors.ts";
+import type { Home } from "../../../contract/home.ts";
+import { chartOf } from "../../engine/snapshots.ts";
+import type { Relay } from "../../relay.ts";
+import { streamChanges } from "../api.ts";
+import { History } from "./history.ts";
+import { outlineOf } from "./outline.ts";
+import { readPatch } from "./patch.ts";
+import { listRuns } from "./run-list.ts";
+import { viewRun } from "./run-view.ts";
+
+const whole = z.coerce.number().int().min(0);
+const Paging = z.object({ offset: whole.default(0), limit: whole.max(200).default(25) });
+const Position = z.object({ at: whole.optional() });
+const Arguments = z.record(z.string(), z.unknown());
+
+interface OfRun {
+  Params: { runId: string };
+}
+
+/** What a signed-in page reads and does. */
+export function serveData(app: FastifyInstance, relay: Relay, home: Home): void {
+  const { engine } = relay;
+  const history = new History(engine);
+
+  app.get("/session", async () => ({}));
+
+  app.get("/changes", { sse: "only" }, (_, reply) => streamChanges(relay, reply));
+
+  app.get("/run-chart", async () => outlineOf(chartOf(engine.charts, "run")));
+
+  app.get("/runs", async (request) => {
+    const { offset, limit } = Paging.parse(request.query);
+    return listRuns(engine, offset, limit);
+  });
+
+  app.get<OfRun>("/runs/:runId", async ({ params, query }) =>
+    viewRun(engine, history, params.runId, Position.parse(query).at),
+  );
+
+  app.get<OfRun>("/runs/:runId/patch", ({ params }) => readPatch(engine, home, params.runId));
+
+  app.post<{ Params: { operation: PageOperation } }>("/call/:operation", async ({ params, body }) => {
+    if (!pageOperations.includes(params.operation)) {
+      throw new RelayError("FORBIDDEN", `The dashboard may call only ${pageOperations.join(", ")}.`);
+    }
+    return relay.call(params.operation, Arguments.parse(body) as never, { as: "person" });
+  });
+}

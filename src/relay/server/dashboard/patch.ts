@@ -1,0 +1,21 @@
+import { createReadStream } from "node:fs";
+import { basename, join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import type { Patch } from "../../../contract/dashboard.ts";
+import { RelayError } from "../../../contract/errors.ts";
+import type { Home } from "../../../contract/home.ts";
+import type { Reader } from "../../engine/snapshots.ts";
+import { readRun } from "../../teams/actors.ts";
+
+const LONGEST_BYTES = 2 * 2 ** 20;
+
+/** The change that was too long for the run's snapshot. Only the run's own folder is read, whatever a host has said. */
+export async function readPatch(reader: Reader, home: Home, runId: string): Promise<Patch> {
+  const changes = (await readRun(reader, runId)).context.inspection?.changes;
+  if (!changes) throw new RelayError("NOT_FOUND", `${runId} has no checked change yet.`);
+  const file = join(home.runs, runId, basename(changes.patchFile));
+  const bytes = await buffer(createReadStream(file, { end: LONGEST_BYTES })).catch((cause: unknown) => {
+    throw new RelayError("NOT_FOUND", `The patch is no longer at ${file}.`, { cause });
+  });
+  return { text: bytes.toString("utf8", 0, LONGEST_BYTES), cut: bytes.length > LONGEST_BYTES };
+}

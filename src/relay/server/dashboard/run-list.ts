@@ -1,0 +1,52 @@
+import { needsPerson, type RunPage, type RunSummary } from "../../../contract/dashboard.ts";
+import { oneLine } from "../../../contract/text.ts";
+import { usageOf } from "../../../machines/run/spending.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { DamagedActor } from "../../engine/snapshots.ts";
+import { readRun } from "../../teams/actors.ts";
+import { adviceFor } from "../../teams/advice.ts";
+import { statusName } from "../../teams/status.ts";
+
+/** Runs that need a person, then the others that are going, then those that are over. Newest first within each. */
+export async function listRuns(engine: Engine, offset: number, limit: number): Promise<RunPage> {
+  const { actor } = engine.store.db;
+  const newest = { select: { id: true }, orderBy: [{ createdAt: "desc" as const }, { id: "asc" as const }] };
+
+  const open = await summarize(
+    engine,
+    await actor.findMany({ where: { machine: "run", open: true }, ...newest }),
+  );
+  const waiting = open.filter((run) => run.needsPerson);
+  const going = [...waiting, ...open.filter((run) => !run.needsPerson)].slice(offset, offset + limit);
+
+  const where = { machine: "run", open: false };
+  const rest = { skip: Math.max(0, offset - open.length), take: limit - going.length };
+  const over = await summarize(engine, await actor.findMany({ where, ...newest, ...rest }));
+  return {
+    runs: [...going, ...over],
+    total: open.length + (await actor.count({ where })),
+    needingPerson: waiting.length,
+  };
+}
+
+async function summarize(engine: Engine, rows: { id: string }[]): Promise<RunSummary[]> {
+  const summaries: RunSummary[] = [];
+  for (const { id } of rows) {
+    const snapshot = await readRun(engine, id).catch((error: unknown) => {
+      if (!(error instanceof DamagedActor)) throw error;
+    });
+    if (!snapshot) continue;
+    const run = snapshot.context;
+    summaries.push({
+      runId: id,
+      task: oneLine(run.task, 200),
+      project: run.project,
+      status: statusName(snapshot),
+      state: snapshot.value,
+      usage: usageOf(run),
+      startedAt: run.startedAt,
+      needsPerson: adviceFor(run).attentionItems.some(needsPerson),
+    });
+  }
+  return summaries;
+}

@@ -1,0 +1,60 @@
+import type { Lane, Mark, RunView } from "../../../contract/dashboard.ts";
+import { RelayError } from "../../../contract/errors.ts";
+import type { Engine } from "../../engine/engine.ts";
+import type { Actor } from "../../engine/snapshots.ts";
+import { latestSeq } from "../../engine/unit.ts";
+import { readRun } from "../../teams/actors.ts";
+import { statusOf } from "../../teams/status.ts";
+import type { History } from "./history.ts";
+
+/** The run as it is, or as it was at a position of its journal. */
+export async function viewRun(
+  engine: Engine,
+  history: History,
+  runId: string,
+  at?: number,
+): Promise<RunView> {
+  const { db } = engine.store;
+  await readRun(engine, runId);
+  const latest = await latestSeq(db, runId);
+  const seq = at ?? latest;
+  const entry = await db.journalEntry.findFirst({ where: { stream: runId, seq }, select: { at: true } });
+  if (!entry) {
+    throw new RelayError(
+      "INVALID_INPUT",
+      `${runId} has no position ${seq}. Its journal runs from 1 to ${latest}.`,
+    );
+  }
+  const source = at === undefined ? engine : await frozenAt(engine, history, runId, at);
+  const status = await statusOf(source, runId, true);
+  return { status, seq, at: entry.at, latestSeq: latest, lanes: await lanesOf(engine, runId) };
+}
+
+/** Answers for the run and its workers as they were. */
+async function frozenAt(engine: Engine, history: History, runId: string, seq: number): Promise<Engine> {
+  const moment = await history.at(runId, seq);
+  async function actor(id: string): Promise<Actor | undefined> {
+    const present = await engine.actor(id);
+    if (!present) return undefined;
+    // A run counts a worker as hired a few entries before the worker's own journal begins.
+    const snapshot = moment.get(id) ?? (await history.atBirth(runId, id));
+    return snapshot && { ...present, snapshot };
+  }
+  return Object.assign(Object.create(engine), { actor });
+}
+
+async function lanesOf({ store }: Engine, runId: string): Promise<Lane[]> {
+  // Most entries leave the state as it was, and only SQL can pass over those without loading them.
+  const rows = await store.db.$queryRaw<(Mark & { actorId: string })[]>`
+    SELECT actorId, seq, at, state FROM (
+      SELECT actorId, seq, at, state, lag(state) OVER (PARTITION BY actorId ORDER BY seq) AS earlier
+      FROM JournalEntry WHERE stream = ${runId} AND state IS NOT NULL
+    ) WHERE earlier IS NOT state ORDER BY seq`;
+  const lanes = new Map<string, Lane>();
+  for (const { actorId, seq, at, state } of rows) {
+    const lane = lanes.get(actorId) ?? { alias: actorId.slice(runId.length + 1) || undefined, marks: [] };
+    lane.marks.push({ seq: Number(seq), at: Number(at), state });
+    lanes.set(actorId, lane);
+  }
+  return [...lanes.values()];
+}
