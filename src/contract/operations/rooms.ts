@@ -103,7 +103,7 @@ export const roomOperations = {
     output: z.object({ threadId: z.string(), readSeq: z.number(), unread: z.number() }),
   },
   transcript_export: {
-    summary: "Export a thread. A long one is written to a file.",
+    summary: "Export a whole thread.",
     callers: ["model", "person"],
     input: z.strictObject({
       threadId: name,

@@ -57,6 +57,14 @@ export function noteUndelivered(
   out.note("mail.undelivered", { sessionID, first, last, reason } satisfies MailNote);
 }
 
+/** Without this, a person who stepped into a turn would not know why no more messages come. */
+export function announcePause(inbox: Inbox, { content }: Letter, out: Outputs): void {
+  if (content.kind !== "mail") return;
+  const { sessionID } = inbox;
+  const message = `You stepped in, so relayed messages for this session now wait. To get them: /relay-resume ${sessionID}`;
+  out.perform(inbox, sessionID, { type: "toast.show", input: { message, variant: "info" } });
+}
+
 /** The mail with which no turn has started yet, in order. */
 export function waitingMail({ current, queue }: Inbox): MailContent[] {
   const letters = current && !current.arrived ? [current.letter, ...queue] : queue;

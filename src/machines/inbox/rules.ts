@@ -4,7 +4,9 @@ import type { Usage } from "../../contract/usage.ts";
 import type { Outputs, Stamped } from "../commands.ts";
 import { vocabularyOf } from "../vocabulary.ts";
 import type { DeliveryEvent, Ending, Inbox, InboxEvent, Sender } from "./inbox.ts";
-import { joined, noteDelivered, noteUndelivered, putBack, tryMailAgain } from "./mail.ts";
+import { announcePause, joined, noteDelivered, noteUndelivered, putBack, tryMailAgain } from "./mail.ts";
+
+const DELETED = "The session was deleted.";
 
 const { act, actOn, when, whenOn } = vocabularyOf<Inbox, Stamped<InboxEvent>>();
 
@@ -70,10 +72,9 @@ export const actions = {
   }),
 
   returnAllLetters: act((inbox, out) => {
-    for (const letter of inbox.queue) noteUndelivered(inbox, letter, "The session was deleted.", out);
+    for (const letter of inbox.queue) noteUndelivered(inbox, letter, DELETED, out);
     if (inbox.current) {
-      if (!inbox.current.arrived)
-        noteUndelivered(inbox, inbox.current.letter, "The session was deleted.", out);
+      if (!inbox.current.arrived) noteUndelivered(inbox, inbox.current.letter, DELETED, out);
       out.halt(inbox.current.key);
       inbox.queue.unshift(inbox.current.letter);
     }
@@ -82,7 +83,10 @@ export const actions = {
     inbox.queue = [];
   }),
 
-  returnLetter: actOn("post", (_, { letter }, out) => tellEnded(out, letter, { kind: "gone" })),
+  returnLetter: actOn("post", (inbox, { letter }, out) => {
+    noteUndelivered(inbox, letter, DELETED, out);
+    tellEnded(out, letter, { kind: "gone" });
+  }),
 };
 
 function closeTurn(inbox: Inbox, { outcome, usage }: TurnResult, out: Outputs): void {
@@ -100,6 +104,7 @@ function closeTurn(inbox: Inbox, { outcome, usage }: TurnResult, out: Outputs): 
   if (outcome.kind === "taken_over" && letter.guarded) {
     const deed = outcome.how === "typed" ? "typed into" : "aborted";
     pause(inbox, `A person ${deed} a turn that the relay had started.`, out);
+    announcePause(inbox, letter, out);
   }
   tellEnded(out, letter, outcome.kind === "deferred" ? { kind: "withdrawn" } : outcome, usage);
 }

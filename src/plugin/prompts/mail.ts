@@ -4,6 +4,14 @@ import type { Call } from "../../contract/operations/index.ts";
 import { plural, quote } from "../../contract/text.ts";
 import { fill, type Prompt } from "./prompt.ts";
 
+interface Reading {
+  sessionID: string;
+  call: Call;
+  hostId: string;
+  /** What the tools' names begin with. */
+  prefix?: string;
+}
+
 const lookalike = /\[\W{0,8}relay\b/i;
 
 /**
@@ -12,10 +20,11 @@ const lookalike = /\[\W{0,8}relay\b/i;
  */
 export async function mailPrompt(
   { first, last }: MailContent,
-  { sessionID, call, hostId }: { sessionID: string; call: Call; hostId: string },
+  { sessionID, call, hostId, prefix = "relay_" }: Reading,
 ): Promise<Prompt> {
   const { messages, more } = await call("mail_read", { sessionID, first, last }, { as: "host", hostId });
   const text = fill("mail", {
+    prefix,
     tag: createHash("sha256").update(JSON.stringify(messages)).digest("hex").slice(0, 10),
     count: plural(messages.length, "message"),
     more: more > 0 && plural(more, "message"),

@@ -3,11 +3,15 @@ import type { MailNote } from "../../machines/inbox/mail.ts";
 import type { Reaction, Unit } from "../engine/unit.ts";
 import { MAX_STREAK } from "./directory.ts";
 import { postNotice, releaseHeldMail, stretchesOf } from "./mailbox.ts";
+import { leaveAllRooms } from "./membership.ts";
 
 /** Carries what became of mail from the inboxes into the rooms. */
-export const followMail: Reaction = (unit, { type, data }) => {
+export const followMail: Reaction = (unit, { type, data }, actor) => {
   if (type === "mail.delivered") return countDelivery(unit, data as unknown as MailNote);
   if (type === "mail.undelivered") return reportFailure(unit, data as unknown as MailNote);
+  // A host may find a session missing whose deletion nobody saw.
+  if (type === "session.prompt.done" && actor?.machine === "inbox" && actor.snapshot.matches("gone"))
+    return leaveAllRooms(unit, actor.snapshot.context.sessionID);
   return undefined;
 };
 

@@ -100,6 +100,10 @@ export function findMember(room: Room, name: string): Member {
   );
 }
 
+export function othersIn({ members }: Room, { sessionID }: Member): Member[] {
+  return members.filter((member) => member.sessionID !== sessionID);
+}
+
 export function aliasesOf(members: readonly { alias: string }[]): string {
   return listed(
     members.map(({ alias }) => alias),

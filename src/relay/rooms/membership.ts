@@ -6,7 +6,16 @@ import type { Member, Room } from "../../contract/rooms.ts";
 import { oneLine } from "../../contract/text.ts";
 import type { Unit } from "../engine/unit.ts";
 import { stakeClaim } from "../hosts/claims.ts";
-import { aliasesOf, findMember, findRoom, memberNamed, readRoom, roomsOf, sessionOf } from "./directory.ts";
+import {
+  aliasesOf,
+  findMember,
+  findRoom,
+  memberNamed,
+  othersIn,
+  readRoom,
+  roomsOf,
+  sessionOf,
+} from "./directory.ts";
 import { demandRight, refuseInTeamRoom } from "./rights.ts";
 import { giveRole, openRoom, seat, unseat } from "./seats.ts";
 import { directThread } from "./threads.ts";
@@ -157,11 +166,11 @@ function checkAlias(alias: string): void {
   );
 }
 
-function refuseIfLastOwner({ roomCode, members }: Room, member: Member): void {
-  const others = members.filter((each) => each !== member);
+function refuseIfLastOwner(room: Room, member: Member): void {
+  const others = othersIn(room, member);
   if (member.role !== "owner" || others.some(({ role }) => role === "owner")) return;
   throw new RelayError(
     "CONFLICT",
-    `${member.alias} is the last owner of room ${roomCode}. First make another member owner with relay_room_set_role: ${aliasesOf(others) || "there is none yet"}.`,
+    `${member.alias} is the last owner of room ${room.roomCode}. First make another member owner with relay_room_set_role: ${aliasesOf(others) || "there is none yet"}.`,
   );
 }

@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { Member, Room, RoomRole } from "../../contract/rooms.ts";
 import type { Unit } from "../engine/unit.ts";
+import { othersIn } from "./directory.ts";
 import { mainThreadId, openThread } from "./threads.ts";
 
 // The changes to a room's members, each with its audit entry. Who may make them is decided elsewhere.
@@ -49,7 +50,7 @@ export async function unseat(unit: Unit, room: Room, member: Member, reason: str
   await unit.db.mail.deleteMany({ where: { roomCode, sessionID, position: null } });
   await unit.note(roomCode, "member.left", { sessionID, alias, reason });
 
-  const rest = room.members.filter((each) => each.sessionID !== sessionID);
+  const rest = othersIn(room, member);
   const heir = rest.find(({ role }) => role === "member") ?? rest[0];
   if (!heir) await unit.note(roomCode, "room.closed", {});
   else if (!rest.some(({ role }) => role === "owner")) await giveRole(unit, roomCode, heir, "owner", "relay");

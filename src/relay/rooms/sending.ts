@@ -3,7 +3,7 @@ import type { Input } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { Member, Participant, Room, Sent } from "../../contract/rooms.ts";
 import type { Unit } from "../engine/unit.ts";
-import { aliasesOf, findMember, findRoom, sessionOf } from "./directory.ts";
+import { aliasesOf, findMember, findRoom, othersIn, sessionOf } from "./directory.ts";
 import { post } from "./mailbox.ts";
 import { demandRight } from "./rights.ts";
 import { routeInTeam } from "./team-messages.ts";
@@ -48,7 +48,7 @@ export async function sendToThread(
 
 /** Nobody in particular, for a broadcast. */
 function targetOf(room: Room, sender: Member, alias: string | undefined): Member | undefined {
-  const others = room.members.filter((member) => member !== sender);
+  const others = othersIn(room, sender);
   if (others.length === 0) {
     const advice = room.runId
       ? "Its workers join in a moment."
@@ -60,7 +60,7 @@ function targetOf(room: Room, sender: Member, alias: string | undefined): Member
   }
   if (alias === undefined) return room.kind === "private" ? others[0] : undefined;
   const target = findMember(room, alias);
-  if (target !== sender) return target;
+  if (target.sessionID !== sender.sessionID) return target;
   throw new RelayError("INVALID_INPUT", `${sender.alias} is you. The others are: ${aliasesOf(others)}.`);
 }
 
@@ -74,8 +74,8 @@ async function send(
   const { threadId } = thread;
   if (text.trim() === "")
     throw new RelayError("INVALID_INPUT", "message is blank. Write what you want to say.");
-  const recipients = room.members.filter(
-    (member) => member !== sender && participants.some(({ sessionID }) => sessionID === member.sessionID),
+  const recipients = othersIn(room, sender).filter((member) =>
+    participants.some(({ sessionID }) => sessionID === member.sessionID),
   );
   if (recipients.length === 0) {
     throw new RelayError(

@@ -5,7 +5,7 @@ import { type Member, type Participant, type Room, Thread } from "../../contract
 import { listed, oneLine } from "../../contract/text.ts";
 import type { Unit } from "../engine/unit.ts";
 import type { Transaction } from "../store/store.ts";
-import { aliasesOf, findMember, findRoom, readRoom, type Source, sessionOf } from "./directory.ts";
+import { aliasesOf, findMember, findRoom, othersIn, readRoom, type Source, sessionOf } from "./directory.ts";
 import { demandRight } from "./rights.ts";
 
 const LONGEST_TITLE = 200;
@@ -72,7 +72,7 @@ export async function createThread(
   const members = [...new Set([creator, ...participantSessionIDs.map((name) => findMember(room, name))])];
   const [, other, ...more] = members;
   if (!other || (kind === "direct" && more.length > 0)) {
-    const others = aliasesOf(room.members.filter((member) => member !== creator)) || "nobody yet";
+    const others = aliasesOf(othersIn(room, creator)) || "nobody yet";
     throw new RelayError(
       "INVALID_INPUT",
       `A ${kind} thread needs ${kind === "direct" ? "exactly" : "at least"} one participant besides you. Choose from: ${others}.`,

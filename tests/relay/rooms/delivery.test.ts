@@ -57,9 +57,12 @@ describe("mail", () => {
   });
 
   it("waits after a person aborted its turn, until they resume", async () => {
-    const { send, endTurn, person, turnsOf } = await pair();
+    const { send, endTurn, person, turnsOf, effects } = await pair();
     await send("note 1");
     await endTurn("bob", { kind: "taken_over", how: "aborted" });
+    expect(effects).toMatchObject([
+      { type: "toast.show", input: { message: expect.stringContaining("/relay-resume ses_bob") } },
+    ]);
     expect(await send("note 2")).toMatchObject(queued("/relay-resume ses_bob"));
     await person("session_resume", { sessionID: "ses_bob" });
     expect(numbersIn(turnsOf("bob"))).toEqual([1, 2]);
