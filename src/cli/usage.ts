@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { actions } from "../contract/interventions.ts";
 import { registerDashboard } from "./commands/dashboard.ts";
@@ -152,6 +153,15 @@ export function addHubCommands(program: Command, context: Context): void {
     .action(async () => (await import("./commands/stop.ts")).stop(context));
 
   registerToken(program, env);
+
+  program
+    .command("mcp")
+    .description("serve the relay's tools over MCP on stdin and stdout")
+    .action(async () => {
+      await (await import("./mcp/index.ts")).serveMcp(env);
+      // Calls that came just before the input ended are still being answered.
+      await once(process, "beforeExit");
+    });
 }
 
 function wholeNumber(text: string): number {

@@ -1,7 +1,7 @@
 import { findHome } from "../../contract/home.ts";
 import { findHub, stopHub } from "../../contract/hub/discovery.ts";
 import type { Context } from "../context.ts";
-import { createSample, sampleTask } from "../demo/sample.ts";
+import { createSample, sampleTask, trySample } from "../demo/sample.ts";
 import { createSandbox, type Sandbox } from "../demo/sandbox.ts";
 import { startScriptedModel } from "../demo/scripted-model.ts";
 import { teamScript } from "../demo/team-script.ts";
@@ -19,7 +19,9 @@ export async function demo(context: Context, signal: AbortSignal): Promise<ExitC
   const model = await startScriptedModel(teamScript);
   const sandbox = createSandbox({ modelUrl: model.url, env: context.env });
   try {
-    const inSandbox = { ...context, env: sandbox.env, cwd: createSample(sandbox), ask: undefined };
+    const cwd = createSample(sandbox);
+    out.text(trySample(sandbox, cwd));
+    const inSandbox = { ...context, env: sandbox.env, cwd, ask: undefined };
     const code = await run(inSandbox, sampleTask, { diff: true }, signal);
     const farewell =
       code === exitCodes.ok

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, RelayError } from "../../contract/errors.ts";
@@ -37,4 +37,11 @@ export function createSample({ root, env }: Sandbox): string {
     throw new RelayError("INTERNAL", message, { cause });
   }
   return directory;
+}
+
+/** Runs the sample's test, and says how that went. */
+export function trySample({ env }: Sandbox, directory: string): string {
+  const { status, stdout } = spawnSync("node", ["--test"], { cwd: directory, env, encoding: "utf8" });
+  const comparison = /\d+ !== \d+/.exec(stdout)?.[0];
+  return `Before the run, the sample's test exits with ${status}${comparison ? `: ${comparison}` : ""}.`;
 }

@@ -20,7 +20,12 @@ export async function withHost<Result>(
   const opencode = await startOpenCode({
     executable: findOpenCode(env),
     directory: project,
-    env: { ...env, TEAM_RELAY_TICKET: ticket, OPENCODE_CONFIG_CONTENT: configWithPlugin(env, project) },
+    env: {
+      ...env,
+      ...pastProxy(env),
+      TEAM_RELAY_TICKET: ticket,
+      OPENCODE_CONFIG_CONTENT: configWithPlugin(env, project),
+    },
   });
   try {
     // OpenCode loads its plugins with the first request for a directory.
@@ -31,4 +36,13 @@ export async function withHost<Result>(
   } finally {
     await opencode.stop();
   }
+}
+
+/** Under `opencode serve` a plugin calls OpenCode over loopback, which Bun would send through a proxy. */
+function pastProxy(env: Environment): Environment {
+  if (!env.HTTP_PROXY && !env.http_proxy) return {};
+  const exempt = env.no_proxy || env.NO_PROXY;
+  if (exempt === "*") return {};
+  const hosts = [exempt, "127.0.0.1"].filter(Boolean).join(",");
+  return { NO_PROXY: hosts, no_proxy: hosts };
 }

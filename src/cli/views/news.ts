@@ -1,4 +1,4 @@
-import type { RunStatus } from "../../contract/status.ts";
+import type { RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
 import { dollars, oneLine } from "../../contract/text.ts";
 import { allInert } from "../terminal/inert.ts";
 import { checkLabel, stageOf, workerLabel } from "./words.ts";
@@ -19,29 +19,45 @@ interface Statement {
   aside?: string;
 }
 
+type Entry = [subject: string, statement: Statement];
+
+/** In the order of a story: what has ended, the stage that follows from it, and what is now under way. */
 function statementsOf(status: RunStatus): Map<string, Statement> {
   const run = allInert(status);
-  const line = (text: string): string => oneLine(text, LONGEST_NOTE);
-  const statements = new Map<string, Statement>([["task", { gist: `${run.runId}: ${line(run.task)}` }]]);
-  const state = (subject: string, gist: string, aside?: string): void =>
-    void statements.set(subject, { gist, aside });
-
-  for (const worker of run.workers) {
-    const { words, tone } = workerLabel(worker);
-    if (words === "ready") continue;
-    const note = tone === "good" && worker.lastNote ? `: ${line(worker.lastNote)}` : "";
-    const aside = worker.usage.cost > 0 ? ` (${dollars(worker.usage.cost)})${note}` : note;
-    state(`worker ${worker.alias}`, `  ${line(worker.alias)} ${words} on ${line(worker.model)}`, aside);
-  }
-  for (const step of run.steps) state(`step ${step.id}`, `  step ${step.state}: ${line(step.title)}`);
-  for (const check of run.checks.filter(({ status }) => status !== "pending"))
-    state(`check ${check.command}`, `  check ${checkLabel(check, run).words}: ${line(check.command)}`);
-  for (const finding of run.detail?.findings ?? [])
-    state(`finding ${finding}`, `  finding: ${line(finding)}`);
-  for (const { reason, requestId } of run.attentionItems)
-    state(`attention ${requestId} ${reason}`, `  attention: ${line(reason.replace(/\n> ?/g, " "))}`);
-
   const rework = run.round > 0 ? ` (rework ${run.round} of ${run.detail?.maxRounds})` : "";
-  state("stage", `Stage: ${stageOf(run).words}${rework}`);
-  return statements;
+  const workers = run.workers.filter((worker) => workerLabel(worker).words !== "ready");
+  const hasEnded = (worker: WorkerStatus): boolean => workerLabel(worker).tone === "good";
+  const stepsIn = (state: StepStatus["state"]): Entry[] =>
+    run.steps
+      .filter((step) => step.state === state)
+      .map(({ id, title }) => [`step ${id}`, { gist: `  step ${state}: ${line(title)}` }]);
+
+  return new Map<string, Statement>([
+    ["task", { gist: `${run.runId}: ${line(run.task)}` }],
+    ...workers.filter(hasEnded).map((worker) => onWorker(worker, worker.lastNote)),
+    ...stepsIn("merged"),
+    ...run.checks
+      .filter(({ status }) => status !== "pending")
+      .map((check) => entry(`  check ${checkLabel(check, run).words}: ${line(check.command)}`)),
+    ...(run.detail?.findings ?? []).map((finding) => entry(`  finding: ${line(finding)}`)),
+    ["stage", { gist: `Stage: ${stageOf(run).words}${rework}` }],
+    ...stepsIn("working"),
+    ...workers.filter((worker) => !hasEnded(worker)).map((worker) => onWorker(worker)),
+    ...run.attentionItems.map(({ reason }) => entry(`  attention: ${line(reason.replace(/\n> ?/g, " "))}`)),
+  ]);
+}
+
+function onWorker(worker: WorkerStatus, note?: string): Entry {
+  const { alias, model, usage } = worker;
+  const gist = `  ${line(alias)} ${workerLabel(worker).words} on ${line(model)}`;
+  const aside = (usage.cost > 0 ? ` (${dollars(usage.cost)})` : "") + (note ? `: ${line(note)}` : "");
+  return [`worker ${alias}`, { gist, aside }];
+}
+
+function entry(gist: string): Entry {
+  return [gist, { gist }];
+}
+
+function line(text: string): string {
+  return oneLine(text, LONGEST_NOTE);
 }

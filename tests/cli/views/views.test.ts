@@ -106,7 +106,7 @@ describe("progress", () => {
 
   test.each([{}, { columns: 80, env: { TERM: "dumb" } }])("is plain lines on %j", (where) => {
     const written = shownOn(recorder(where));
-    expect(written).toContain("Stage: implementing\nStage: accepted\n");
+    expect(written).toMatch(/^Stage: implementing$[\s\S]*^Stage: accepted$/m);
     expect(written).toBe(stripVTControlCharacters(written));
   });
 });
