@@ -51,7 +51,7 @@ export const RunRequest = z.object({
   rules: z.array(PermissionRule),
   /** Checks and setup commands that the manager's `bash` rules do not allow. */
   unapproved: z.array(z.string()),
-  conversation: z.string(),
+  conversation: z.string().default(""),
   attachments: z.array(Attachment),
 });
 export type RunRequest = z.infer<typeof RunRequest>;

@@ -6,7 +6,8 @@ import { Usage } from "./usage.ts";
 export const TurnNews = z.discriminatedUnion("kind", [
   /** The session is in another turn, so the letter waits. */
   z.object({ kind: z.literal("occupied") }),
-  z.object({ kind: z.literal("started") }),
+  /** With the agent and the `provider/model` that the host prompted, where it knows them. */
+  z.object({ kind: z.literal("started"), agent: z.string().optional(), model: z.string().optional() }),
   /** The whole turn's usage so far, so that hearing it twice does no harm. */
   z.object({ kind: z.literal("usage"), usage: Usage }),
   z.object({ kind: z.literal("retrying"), failure: Classification, waitMs: z.number() }),

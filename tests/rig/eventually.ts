@@ -33,7 +33,7 @@ export function unlessFailed<T>(work: Promise<T>): Promise<T> {
  */
 export async function eventually<T>(
   attempt: () => T | Promise<T>,
-  { timeout = 60_000, what = String(attempt) } = {},
+  { timeout = Number(process.env.TEST_PATIENCE_MS ?? 60_000), what = String(attempt) } = {},
 ) {
   const { signal } = test;
   // Made here, so that its stack points at the caller.

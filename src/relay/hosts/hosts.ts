@@ -9,6 +9,7 @@ import {
 import { RelayError } from "../../contract/errors.ts";
 import type { Fact, HostIdentity } from "../../contract/facts.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Unit } from "../engine/unit.ts";
 import type { Log } from "../log.ts";
 import { adopt, findOrphans, type IsGone, markLost } from "./adoption.ts";
 import { Dispatcher } from "./dispatcher.ts";
@@ -38,6 +39,7 @@ export class Hosts {
   readonly #with: Dependencies;
   readonly #connections = new Map<string, Connection>();
   readonly #arrivals = new Set<(host: HostIdentity) => void>();
+  readonly #rehomers: ((unit: Unit, isGone: IsGone) => Promise<void>)[] = [];
   #errandCount = 0;
   #stopped = false;
 
@@ -86,6 +88,11 @@ export class Hosts {
   onArrival(listener: (host: HostIdentity) => void): () => void {
     this.#arrivals.add(listener);
     return () => this.#arrivals.delete(listener);
+  }
+
+  /** Lets other work than runs change hands, in the same transaction. */
+  onRehome(listener: (unit: Unit, isGone: IsGone) => Promise<void>): void {
+    this.#rehomers.push(listener);
   }
 
   /** Waits for the host in the OpenCode that was started with this ticket. */
@@ -162,6 +169,7 @@ export class Hosts {
         const subjects = await adopt(unit, orphan, heir);
         unit.afterCommit(() => this.dispatcher.resend(heir.id, subjects));
       }
+      for (const rehomer of this.#rehomers) await rehomer(unit, isGone);
     });
   }
 

@@ -1,0 +1,241 @@
+import { describe, expect, it } from "vitest";
+import { call, eventually, fixSum, gate, sampleFiles, useRig } from "../rig/index.ts";
+import {
+  accept,
+  askForChanges,
+  callHub,
+  commandResult,
+  done,
+  handIn,
+  obedient,
+  openRun,
+  plan,
+  requestsOf,
+  startTeam,
+} from "../rig/team.ts";
+
+const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
+
+const read = call("read", { filePath: "sum.js" });
+
+describe("/team", () => {
+  it.each(["worktree", "none"])(
+    "plans, implements, checks and reviews in seven model requests, one of them the manager's (isolation %s)",
+    async (isolation) => {
+      const project = await rig.project({ settings: { isolation } });
+      rig.script({ planner: [plan], implementer: [read, fixSum, handIn], reviewer: [read, accept] });
+
+      const run = await startTeam(rig, project, { manager: await project.session({ title: undefined }) });
+      const status = await run.ended();
+
+      expect(status).toMatchObject({ status: "completed", state: "final-acceptance-pass", round: 0 });
+      expect(status.workers.map(({ alias, state }) => `${alias} ${state}`)).toEqual([
+        "planner done",
+        "implementer done",
+        "reviewer final-acceptance-pass",
+      ]);
+      expect(project.git("status", "--short")).toBe(" M sum.js");
+      expect(project.read("sum.js")).toContain("a + b");
+      expect(await run.report()).toMatch(
+        /was accepted.*modified sum\.js \(\+1 -1\).*`node check\.js` passed.*Verdict: final-acceptance-pass.*rework: 0 of 3\. Cost: \$0\.0270/s,
+      );
+      expect(rig.requests.map(({ role }) => role).sort()).toEqual([
+        "implementer",
+        "implementer",
+        "implementer",
+        "other",
+        "planner",
+        "reviewer",
+        "reviewer",
+      ]);
+      expect(requestsOf(rig, "reviewer")[0].text).toMatch(
+        /fix the failing test.*Make sum add.*`node check.js` passed.*> \+export const sum/s,
+      );
+      expect(rig.events.filter(({ type }) => type === "permission.asked")).toEqual([]);
+      expect(await callHub(rig, "journal_verify")).toMatchObject({ faults: [] });
+    },
+  );
+
+  it("sends failed checks and findings back with their output", async () => {
+    const project = await rig.project();
+    const wrong = call("edit", { filePath: "sum.js", oldString: "a - b", newString: "a * b" });
+    const right = call("edit", { filePath: "sum.js", oldString: "a * b", newString: "a + b" });
+    const document = call("write", { filePath: "NOTES.md", content: "Adds.\n" });
+    rig.script({
+      planner: [plan],
+      implementer: [wrong, handIn, right, handIn, document, handIn],
+      reviewer: [askForChanges("Say what sum does."), accept],
+    });
+
+    const run = await startTeam(rig, project);
+
+    expect(await run.ended()).toMatchObject({ status: "completed", round: 2 });
+    expect(requestsOf(rig, "implementer")[2].text).toContain("> sum(2, 3) should be 5 but is 6");
+    expect(requestsOf(rig, "implementer")[4].text).toContain("> - Say what sum does.");
+    expect(project.git("status", "--short")).toBe(" M sum.js\n?? NOTES.md");
+  });
+
+  it("takes a signal from relay_room_send only once the turn has settled", async () => {
+    const project = await rig.project();
+    const stillWorking = gate(fixSum);
+    rig.script({
+      ...obedient,
+      implementer: [call("relay_room_send", { message: handIn }), stillWorking, "That is all."],
+    });
+
+    const run = await startTeam(rig, project);
+    await stillWorking.reached();
+    expect((await run.status()).state).toEqual({ progress: "implementing" });
+    stillWorking.open();
+
+    expect(await run.ended()).toMatchObject({ status: "completed", round: 0 });
+  });
+
+  it("gives each role its own model, variant and instructions, and the rest the manager's", async () => {
+    const roles = { reviewer: { model: "scripted/third", variant: "low", instructions: "Be terse." } };
+    const project = await rig.project({ settings: { roles } });
+    rig.script(obedient);
+
+    await (await startTeam(rig, project, { model: "scripted/spare", variant: "high" })).ended();
+
+    const [planner] = requestsOf(rig, "planner");
+    const [reviewer] = requestsOf(rig, "reviewer");
+    expect([planner.model, JSON.parse(planner.raw).reasoning_effort]).toEqual(["spare", "high"]);
+    expect([reviewer.model, JSON.parse(reviewer.raw).reasoning_effort]).toEqual(["third", "low"]);
+    expect(reviewer.text).toContain("Be terse.");
+  });
+
+  it("gives the planner the attachments and the end of the conversation", async () => {
+    const project = await rig.project({ files: { ...sampleFiles, "spec.md": "Sums are commutative." } });
+    const manager = await project.session();
+    rig.script({ ...obedient, other: () => "Then flip the operator." });
+    for (const text of [`Long ago. ${"x".repeat(7000)}`, "y".repeat(7000), "The sum subtracts."])
+      await manager.prompt(text);
+
+    await (
+      await startTeam(rig, project, { manager, task: "do what we discussed in @spec.md, for $& and $1" })
+    ).ended();
+
+    const { raw } = requestsOf(rig, "planner")[0];
+    expect(raw).toContain("> do what we discussed in @spec.md, for $& and $1");
+    expect(raw).toMatch(/> User: The sum subtracts\..*> Assistant: Then flip the operator\./);
+    expect(raw).toContain("Sums are commutative.");
+    expect(raw).not.toContain("Long ago.");
+  });
+
+  it("hands the reviewer a long diff as a file that it may read", async () => {
+    const project = await rig.project();
+    const long = call("write", { filePath: "table.txt", content: "a row of the table\n".repeat(2000) });
+    const readPatch = ({ text }) =>
+      call("read", { filePath: /Read it in (.*\.patch)/.exec(text)[1], limit: 20 });
+    rig.script({ planner: [plan], implementer: [fixSum, long, handIn], reviewer: [readPatch, accept] });
+
+    await (await startTeam(rig, project)).ended();
+
+    const [briefed, afterReading] = requestsOf(rig, "reviewer");
+    expect(briefed.text).not.toContain("a row of the table");
+    expect(afterReading.toolResults[0]).toContain("+export const sum");
+  });
+
+  it("says in the report that nothing was checked, and works outside git in a path with spaces", async () => {
+    const project = await rig.project({ git: false, name: "my project", settings: { checks: [] } });
+    rig.script(obedient);
+
+    const run = await startTeam(rig, project);
+
+    expect(await run.report()).toMatch(/was accepted.*modified sum\.js.*nothing was checked/s);
+    expect(project.exists(".git")).toBe(false);
+  });
+
+  it("wakes a manager that started the run itself with the report, and keeps its status short", async () => {
+    const project = await rig.project();
+    const manager = await project.session();
+    const reviewing = gate(accept);
+    const start = call("relay_team_start", { task: "fix the failing test" });
+    rig.script({
+      ...obedient,
+      reviewer: [reviewing],
+      other: [start, "Started.", call("relay_team_status", {}), "Going.", "It is done."],
+    });
+
+    await manager.prompt("Have a team fix the test.");
+    await reviewing.reached();
+    await manager.prompt("How is it going?");
+    reviewing.open();
+    const [, started, , shown, woken] = await eventually(
+      () => requestsOf(rig, "other")[4] && requestsOf(rig, "other"),
+    );
+
+    const { runId } = JSON.parse(started.toolResults[0]);
+    expect(JSON.parse(started.toolResults[0])).toMatchObject({
+      roomCode: expect.stringMatching(/^\d{6}$/),
+      managerSessionID: manager.id,
+    });
+    expect(JSON.parse(shown.toolResults[0])).toMatchObject({
+      runId,
+      status: "in_progress",
+      state: { done: "reviewing" },
+    });
+    expect(shown.toolResults[0].length).toBeLessThan(2048);
+    expect(woken.text).toContain(`Team run ${runId} was accepted`);
+    await openRun(rig, manager, runId).ended();
+  });
+
+  it("tells manager and worker their part again after a compaction, and other sessions nothing", async () => {
+    const project = await rig.project();
+    const overflowing = { ...read, usage: { input: 199_000, output: 10 } };
+    const afterCompaction = gate(fixSum);
+    rig.script({ ...obedient, implementer: [overflowing, afterCompaction, handIn] });
+    const run = await startTeam(rig, project);
+    const worker = await afterCompaction.reached();
+
+    const bystander = await project.session();
+    await bystander.prompt("Hello.");
+    for (const session of [run.manager, bystander]) {
+      await session.compact();
+      await session.prompt("Where were we?");
+    }
+    const [manager, other] = requestsOf(rig, "other").slice(-2);
+    afterCompaction.open();
+
+    expect(worker.raw).toContain(`You are implementer, the implementer in the team run ${run.runId}`);
+    expect(worker.raw).toContain("Make sum add.");
+    expect(manager.raw).toContain(`You are the manager of the team run ${run.runId}`);
+    expect(other.raw).not.toContain("[Team Relay]");
+    expect(await run.ended()).toMatchObject({ status: "completed" });
+  });
+
+  it.each([
+    ["an empty task", {}, " ", {}, /The task is empty/],
+    ["Plan mode", {}, "fix it", { agent: "plan" }, /Plan mode may not edit files/],
+    [
+      "an unknown model",
+      { roles: { reviewer: { model: "scripted/spear" } } },
+      "fix it",
+      {},
+      /no model scripted\/spear \(the setting roles.reviewer.model\).*scripted\/spare/,
+    ],
+    ["a wrong setting", { maxRound: 2 }, "fix it", {}, /team-relay\.json.*maxRound.*maxRounds/s],
+  ])("refuses %s with the reason, and makes no run", async (_, settings, task, options, reason) => {
+    const project = await rig.project({ settings });
+    const session = await project.session();
+
+    await session.command("team", task, options);
+
+    expect(await commandResult(session)).toMatch(reason);
+    expect(await session.children()).toEqual([]);
+    expect((await callHub(rig, "run_list", { project: project.dir })).runs).toEqual([]);
+  });
+
+  it("refuses a second run in a directory in which one works in place", async () => {
+    const project = await rig.project({ settings: { isolation: "none" } });
+    const planning = gate(done({ note: "Wait." }));
+    rig.script({ planner: [planning] });
+    const run = await startTeam(rig, project);
+
+    await expect(startTeam(rig, project)).rejects.toThrow(
+      `${run.runId} is already working in ${project.dir}`,
+    );
+    expect((await callHub(rig, "run_list", { project: project.dir })).total).toBe(1);
+  });
+});
