@@ -19,7 +19,6 @@ it("adds at most 3,000 bytes to an ordinary session's request, with six tools an
     ),
   );
   expect(lean.raw).toContain("relay-room");
-  console.log("BYTES", lean.bytes - without.bytes);
   expect(lean.bytes - without.bytes).toBeLessThanOrEqual(3000);
 });
 
