@@ -1,14 +1,21 @@
 import { type ExitCode, exitCodes } from "./exit-codes.ts";
 
 const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** npm passes on a Ctrl-C that the terminal has already delivered, so one press can arrive twice. */
+const SAME_PRESS_MS = 2000;
 
 /**
- * Turns Ctrl-C, `kill` and a closed terminal into an abort that the work can answer in good order. A second
- * one does nothing more, because npm passes on a Ctrl-C that the terminal has already delivered.
+ * Turns Ctrl-C, `kill` and a closed terminal into an abort that the work can answer in good order. A later
+ * one exits at once.
  */
 export async function interruptibly(work: (signal: AbortSignal) => Promise<ExitCode>): Promise<ExitCode> {
   const controller = new AbortController();
-  const abort = (): void => controller.abort();
+  let firstAt: number | undefined;
+  const abort = (): void => {
+    firstAt ??= Date.now();
+    if (Date.now() - firstAt > SAME_PRESS_MS) process.exit(exitCodes.interrupted);
+    controller.abort();
+  };
   for (const signal of signals) process.on(signal, abort);
   try {
     return await work(controller.signal);

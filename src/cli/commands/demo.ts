@@ -25,7 +25,7 @@ export async function demo(context: Context, signal: AbortSignal): Promise<ExitC
     const code = await run(inSandbox, sampleTask, { diff: true }, signal);
     const farewell =
       code === exitCodes.ok
-        ? "That was a scripted model. For your own, run `team-relay install`, and type /team <task> in OpenCode."
+        ? "That was a scripted model. To use your own, run `team-relay install`\nand type /team <task> in OpenCode."
         : "The demo's run goes with its sandbox, so it cannot be resumed.";
     out.text(`\n${farewell}`);
     return code;

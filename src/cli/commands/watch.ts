@@ -16,9 +16,12 @@ export async function watch(
 ): Promise<ExitCode> {
   const hub = hubOf(context);
   const progress = options.json ? jsonLinesOn(context.out) : progressOn(context.out);
+  // In `watch | head`, the reader leaves first.
+  const reader = new AbortController();
+  context.out.stream.once("error", () => reader.abort());
   let run = await readStatus(hub, named);
   try {
-    for await (run of statusesOf(hub, run.runId, signal)) {
+    for await (run of statusesOf(hub, run.runId, AbortSignal.any([signal, reader.signal]))) {
       progress.show(run);
       if (isOver(run)) break;
     }

@@ -11,7 +11,8 @@ const files = {
   "median.js": `export function median(values) {
   const sorted = values.sort();
   const middle = Math.floor(sorted.length / 2);
-  return sorted.length % 2 === 1 ? sorted[middle] : (sorted[middle - 1] + sorted[middle]) / 2;
+  if (sorted.length % 2 === 1) return sorted[middle];
+  return (sorted[middle - 1] + sorted[middle]) / 2;
 }
 `,
   "median.test.js": `import assert from "node:assert/strict";

@@ -82,7 +82,7 @@ async function consult(
     .catch(() => undefined)
     .finally(() => finished.abort());
   progress.hide();
-  const answered = await talk({ ask, err }, asking).finally(() => finished.abort());
   err.view([""]);
+  const answered = await talk({ ask, err }, asking).finally(() => finished.abort());
   return answered || (await movedOn) !== undefined;
 }

@@ -16,7 +16,8 @@ export function standstillOf(run: RunStatus, patient: boolean, now: number): Sta
     isQuota(run, item) || Date.parse(item.resumeAt ?? "") - now > SHORT_WAIT_MS;
   const waits = run.attentionItems.filter(({ suggestedAction }) => suggestedAction === "wait");
   if (waits.some((item) => patient || !isLong(item))) return undefined;
-  return run.attentionItems.every(isLong) ? "outOfQuota" : "needsPerson";
+  const long = run.attentionItems.map(isLong);
+  return long.includes(true) && !long.includes(false) ? "outOfQuota" : "needsPerson";
 }
 
 function isQuota({ workers }: RunStatus, { kind, targetAlias }: AttentionItem): boolean {

@@ -51,7 +51,7 @@ export function frameOf(status: RunStatus, canvas: Canvas): string[] {
     ...section("Workers", workers(run, canvas)),
     ...section("Steps", steps(run, canvas)),
     ...section("Checks", checks(run, canvas)),
-    ...section("Findings", findings(run, canvas)),
+    ...section("Review findings", findings(run, canvas)),
     ...section("Needs attention", attention(run, canvas)),
   ];
 }

@@ -34,7 +34,7 @@ function redrawn(printer: Printer): Progress {
   let timer: NodeJS.Timeout | undefined;
   const frame = (status: RunStatus, live: boolean): string[] =>
     frameOf(status, { colors: printer.colors, width: printer.width(), now: Date.now(), live });
-  const draw = (): void => shown && update(frame(shown, true).join("\n"));
+  const draw = (): void => shown && update(["", ...frame(shown, true)].join("\n"));
 
   function hide(): void {
     clearInterval(timer);
@@ -53,7 +53,7 @@ function redrawn(printer: Printer): Progress {
     finish() {
       hide();
       // What follows says in full why the run has stopped.
-      if (shown) printer.view(frame({ ...shown, attentionItems: [] }, false));
+      if (shown) printer.view(["", ...frame({ ...shown, attentionItems: [] }, false)]);
       shown = undefined;
     },
   };
