@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { type AnyMachineSnapshot, initialTransition, transition } from "xstate";
+import type { AnyMachineSnapshot } from "xstate";
 import type { Prisma } from "../../../prisma/generated/client.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { JournalEntry } from "../../contract/journal.ts";
 import type { Engine } from "./engine.ts";
 import { chartOf, DamagedActor, readEventData, restore, serialize } from "./snapshots.ts";
+import { advance, begin } from "./transitions.ts";
 import { latestSeq } from "./unit.ts";
 
 export async function readJournal(
@@ -33,8 +34,8 @@ export async function replay(
   const where = { stream, actorId: id, kind: { in: ["created", "event"] }, seq: { lte: upTo } };
   let snapshot: AnyMachineSnapshot | undefined;
   for (const { kind, type, data, at } of await readJournal(engine, { where })) {
-    if (kind === "created") [snapshot] = initialTransition(chart, { ...data, at });
-    else if (snapshot) [snapshot] = transition(chart, snapshot, { ...data, type, at });
+    if (kind === "created") snapshot = begin(chart, data, at).snapshot;
+    else if (snapshot) snapshot = advance(snapshot, { ...data, type }, at)?.snapshot ?? snapshot;
   }
   return snapshot;
 }

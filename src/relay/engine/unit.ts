@@ -1,8 +1,8 @@
-import { type AnyMachineSnapshot, initialTransition, transition } from "xstate";
 import type { Command } from "../../machines/commands.ts";
 import type { Transaction } from "../store/store.ts";
 import { type Actor, type Charts, chartOf, DamagedActor, dotted, restore } from "./snapshots.ts";
-import { type Entry, type PendingEffect, Writes } from "./writes.ts";
+import { advance, begin, type Transition } from "./transitions.ts";
+import { type Entry, Writes } from "./writes.ts";
 
 /** Runs inside the transaction, after an entry was journalled. `actor` is absent for a note outside any chart. */
 export type Reaction = (unit: Unit, entry: Entry, actor: Actor | undefined) => Promise<void> | undefined;
@@ -13,10 +13,7 @@ export interface Memory {
   latestSeqs: { get(stream: string): number | undefined };
 }
 
-interface ReturnedAction {
-  type: string;
-  params?: unknown;
-}
+type Message = Extract<Command, { type: "tell" | "spawn" }> & { project: string | null };
 
 /** One transaction's view of the actors. Nothing done through it is visible, or has any effect, before the commit. */
 export class Unit {
@@ -31,6 +28,7 @@ export class Unit {
   readonly #charts: Charts;
   readonly #memory: Memory;
   readonly #reactions: readonly Reaction[];
+  readonly #reactionsDue: { entry: Entry; actor: Actor | undefined }[] = [];
   #writes = new Writes();
 
   constructor(
@@ -89,58 +87,43 @@ export class Unit {
     await writes.apply(this.db, this.now);
   }
 
+  /** Runs the reactions to all that was journalled, and to all that they journal in turn. */
+  async react(): Promise<void> {
+    for (let due = this.#reactionsDue.shift(); due; due = this.#reactionsDue.shift()) {
+      for (const reaction of this.#reactions) await reaction(this, due.entry, due.actor);
+    }
+  }
+
   async #create(identity: Omit<Actor, "snapshot" | "createdAt">, input: object): Promise<Message[]> {
     const data = asStored(input);
-    const [snapshot, actions] = initialTransition(chartOf(this.#charts, identity.machine), {
-      ...data,
-      at: this.now,
-    });
-    const actor = { ...identity, createdAt: this.now, snapshot };
-    this.actors.set(actor.id, actor);
+    const first = begin(chartOf(this.#charts, identity.machine), data, this.now);
+    const actor = { ...identity, createdAt: this.now, snapshot: first.snapshot };
     this.#writes.created.set(actor.id, actor);
     await this.#journalFor(actor, "created", `${actor.machine}.created`, data);
-    return this.#carryOut(actor, actions);
+    return this.#carryOut(actor, first);
   }
 
-  async #transition(before: Actor, event: { type: string }): Promise<Message[] | undefined> {
-    const { type, ...rest } = event;
+  async #transition(before: Actor, { type, ...rest }: { type: string }): Promise<Message[] | undefined> {
     const data = asStored(rest);
-    const chart = chartOf(this.#charts, before.machine);
-    const [next, actions] = transition(chart, before.snapshot, { ...data, type, at: this.now });
-    const snapshot: AnyMachineSnapshot = next;
-    if (snapshot.status === "error") throw snapshot.error;
-    if (snapshot === before.snapshot && actions.length === 0) {
-      await this.#journalFor(before, "ignored", type, data);
-      return undefined;
-    }
-    const actor = { ...before, snapshot };
-    this.actors.set(actor.id, actor);
-    (this.#writes.created.has(actor.id) ? this.#writes.created : this.#writes.updated).set(actor.id, actor);
-    await this.#journalFor(actor, "event", type, data);
-    return this.#carryOut(actor, actions);
+    const next = advance(before.snapshot, { ...data, type }, this.now);
+    const actor = { ...before, snapshot: next?.snapshot ?? before.snapshot };
+    await this.#journalFor(actor, next ? "event" : "ignored", type, data);
+    if (!next) return undefined;
+    this.#writes.update(actor);
+    return this.#carryOut(actor, next);
   }
 
-  async #carryOut(actor: Actor, actions: readonly ReturnedAction[]): Promise<Message[]> {
+  /** Returns what is meant for other actors. */
+  async #carryOut(actor: Actor, { commands, timers }: Transition): Promise<Message[]> {
+    this.actors.set(actor.id, actor);
+    for (const timer of timers) this.#writes.changeTimer(actor.id, timer);
     const messages: Message[] = [];
-    for (const { type, params } of actions) {
-      if (type === "xstate.raise") {
-        const { id: name, delay, event } = params as { id: string; delay?: number; event: { type: string } };
-        if (delay === undefined) continue;
-        this.#writes.changeTimer({
-          actorId: actor.id,
-          name,
-          due: { dueAt: this.now + delay, event: event.type },
-        });
-      } else if (type === "xstate.cancel") {
-        this.#writes.changeTimer({ actorId: actor.id, name: (params as { sendId: string }).sendId });
-      } else if (type === "xstate.emit") {
-        const command = (params as { event: Command }).event;
-        if (command.type === "perform") this.#writes.effects.push(pending(actor, command));
-        else if (command.type === "halt") this.#writes.halted.push(command.key);
-        else if (command.type === "note")
-          await this.#journalFor(actor, "note", command.note, asStored(command.data));
-        else messages.push({ ...command, project: actor.project });
-      }
+    for (const command of commands) {
+      if (command.type === "perform") this.#writes.perform(actor.id, command);
+      else if (command.type === "halt") this.#writes.halted.push(command.key);
+      else if (command.type === "note")
+        await this.#journalFor(actor, "note", command.note, asStored(command.data));
+      else messages.push({ ...command, project: actor.project });
     }
     return messages;
   }
@@ -181,19 +164,9 @@ export class Unit {
     this.#writes.entries.push(entry);
     if (entry.kind !== "ignored") this.#reactionsDue.push({ entry, actor });
   }
-
-  readonly #reactionsDue: { entry: Entry; actor: Actor | undefined }[] = [];
-
-  /** Runs the reactions to all that was journalled, and to all that they journal in turn. */
-  async react(): Promise<void> {
-    for (let due = this.#reactionsDue.shift(); due; due = this.#reactionsDue.shift()) {
-      for (const reaction of this.#reactions) await reaction(this, due.entry, due.actor);
-    }
-  }
 }
 
-type Message = Extract<Command, { type: "tell" | "spawn" }> & { project: string | null };
-
+/** The position of a stream's last entry, or 0 if it has none. */
 export async function latestSeq(db: Transaction, stream: string): Promise<number> {
   const last = await db.journalEntry.findFirst({
     where: { stream },
@@ -201,13 +174,6 @@ export async function latestSeq(db: Transaction, stream: string): Promise<number
     select: { seq: true },
   });
   return last?.seq ?? 0;
-}
-
-function pending(
-  actor: Actor,
-  { key, subject, effect }: Extract<Command, { type: "perform" }>,
-): PendingEffect {
-  return { key, actorId: actor.id, subject, effect, halted: false };
 }
 
 /** A chart gets exactly what the journal will hold, so that a replay cannot differ from what happened. */

@@ -1,6 +1,7 @@
 import type { JournalEntry } from "../../contract/journal.ts";
 import type { Transaction } from "../store/store.ts";
 import { type Actor, FORMAT, serialize, topState } from "./snapshots.ts";
+import type { TimerChange } from "./transitions.ts";
 
 export interface Entry extends JournalEntry {
   stream: string;
@@ -14,13 +15,6 @@ export interface PendingEffect {
   halted: boolean;
 }
 
-interface TimerChange {
-  actorId: string;
-  name: string;
-  /** Absent when the timer is canceled. */
-  due?: { dueAt: number; event: string };
-}
-
 /** Rows that wait to be written, so that a whole group of transitions costs a handful of statements. */
 export class Writes {
   readonly created = new Map<string, Actor>();
@@ -29,10 +23,18 @@ export class Writes {
   readonly effects: PendingEffect[] = [];
   readonly halted: string[] = [];
   readonly settled: string[] = [];
-  readonly timers = new Map<string, TimerChange>();
+  readonly timers = new Map<string, TimerChange & { actorId: string }>();
 
-  changeTimer(change: TimerChange): void {
-    this.timers.set(`${change.actorId} ${change.name}`, change);
+  update(actor: Actor): void {
+    (this.created.has(actor.id) ? this.created : this.updated).set(actor.id, actor);
+  }
+
+  perform(actorId: string, { key, subject, effect }: Omit<PendingEffect, "actorId" | "halted">): void {
+    this.effects.push({ key, actorId, subject, effect, halted: false });
+  }
+
+  changeTimer(actorId: string, change: TimerChange): void {
+    this.timers.set(`${actorId} ${change.name}`, { ...change, actorId });
   }
 
   async apply(db: Transaction, now: number): Promise<void> {

@@ -2,6 +2,7 @@ import type { SnapshotFrom } from "xstate";
 import type { Delivery } from "../../contract/operations/sessions.ts";
 import type { inboxChart } from "../../machines/inbox/chart.ts";
 import { type InboxEvent, type InboxInput, inboxId } from "../../machines/inbox/inbox.ts";
+import { countWaitingMail } from "../../machines/inbox/mail.ts";
 import type { Reader } from "../engine/snapshots.ts";
 import type { Unit } from "../engine/unit.ts";
 
@@ -21,7 +22,10 @@ export async function sendToInbox(unit: Unit, sessionID: string, event: InboxEve
 export function deliveryOf(inbox: InboxSnapshot | undefined): Omit<Delivery, "sessionID" | "open"> {
   if (!inbox) return { state: "idle", waiting: 0 };
   const { pause, queue, current } = inbox.context;
-  const waiting = queue.length + (current && !inbox.matches({ busy: "delivered" }) ? 1 : 0);
+  const letters = current && !inbox.matches({ busy: "delivered" }) ? [current.letter, ...queue] : queue;
+  // One letter of mail stands for many messages.
+  const waiting =
+    countWaitingMail(inbox.context) + letters.filter(({ content }) => content.kind !== "mail").length;
   if (inbox.matches("gone")) return { state: "gone", waiting };
   if (pause !== null) return { state: "paused", pausedBecause: pause, waiting };
   return { state: inbox.matches("busy") ? "busy" : "idle", waiting };

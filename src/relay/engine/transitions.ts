@@ -1,0 +1,53 @@
+import { type AnyMachineSnapshot, type AnyStateMachine, initialTransition, transition } from "xstate";
+import type { Command } from "../../machines/commands.ts";
+
+/** A timer that a transition sets, or without `due` cancels. */
+export interface TimerChange {
+  name: string;
+  due?: { dueAt: number; event: string };
+}
+
+/** Where a chart comes to rest, and all that it asked for on the way. */
+export interface Transition {
+  snapshot: AnyMachineSnapshot;
+  commands: Command[];
+  timers: TimerChange[];
+}
+
+interface ReturnedAction {
+  type: string;
+  params?: unknown;
+}
+
+export function begin(chart: AnyStateMachine, input: object, at: number): Transition {
+  const [snapshot, actions] = initialTransition(chart, { ...input, at });
+  return read(snapshot, actions, at);
+}
+
+/** Undefined if the chart ignores the event. */
+export function advance(
+  before: AnyMachineSnapshot,
+  event: { type: string },
+  at: number,
+): Transition | undefined {
+  const [snapshot, actions] = transition(before.machine, before, { ...event, at });
+  return snapshot === before && actions.length === 0 ? undefined : read(snapshot, actions, at);
+}
+
+function read(snapshot: AnyMachineSnapshot, actions: readonly ReturnedAction[], at: number): Transition {
+  if (snapshot.status === "error") throw snapshot.error;
+  return {
+    snapshot,
+    commands: actions.flatMap(({ type, params }) =>
+      type === "xstate.emit" ? [(params as { event: Command }).event] : [],
+    ),
+    timers: actions.flatMap((action) => timerChangeOf(action, at) ?? []),
+  };
+}
+
+function timerChangeOf({ type, params }: ReturnedAction, at: number): TimerChange | undefined {
+  if (type === "xstate.cancel") return { name: (params as { sendId: string }).sendId };
+  if (type !== "xstate.raise") return undefined;
+  const { id, delay, event } = params as { id: string; delay?: number; event: { type: string } };
+  return delay === undefined ? undefined : { name: id, due: { dueAt: at + delay, event: event.type } };
+}
