@@ -107,7 +107,8 @@ export function forgetWhatWasSaid(worker: Worker): void {
 export function withdrawGeneration(worker: Worker, out: Outputs): void {
   if (!worker.turn || !worker.sessionID) return;
   worker.turn = null;
-  worker.trouble = null;
+  // Otherwise a manager could pause the run, and then replace a worker that a person has taken over.
+  if (worker.trouble?.kind !== "taken_over") worker.trouble = null;
   tellInbox(out, worker.sessionID, {
     type: "withdraw",
     sender: { id: worker.id, generation: worker.generation },

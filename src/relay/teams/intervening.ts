@@ -87,9 +87,10 @@ function refusalOf(run: RunSnapshot, action: Action, event: InterventionEvent): 
     return new RelayError("FORBIDDEN", message);
   }
   if (accepts(run, { ...event, by: "person" })) {
+    const target = event.targetAlias ? ` --target ${event.targetAlias}` : "";
     return new RelayError(
       "NEEDS_PERSON",
-      `Only a person may ${action} here. They can run \`team-relay intervene ${context.id} ${action}\`.`,
+      `Only a person may ${action} here. They can run \`team-relay intervene ${context.id} ${action}${target}\`.`,
     );
   }
   const target = targetOf(context, event);
