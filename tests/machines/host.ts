@@ -1,0 +1,65 @@
+import { commandResult, obedient } from "./samples.ts";
+
+/** A model of a host: what it answers when all goes well, and what that does to its sessions and lanes. */
+export class Host {
+  /** The checks that fail in the run's tree, and in the user's own. */
+  failing = [];
+  failingInProject = [];
+  /** Each session's `session.create` input. */
+  sessions = new Map();
+  /** The lanes that hold edits or conflict markers which have not been merged. */
+  unmerged = new Set();
+  #merges = 0;
+
+  resultOf({ type, input }) {
+    const tree = `tree ${this.#merges}`;
+    const run = (failing) => input.checks.map((check) => commandResult(check, !failing.includes(check)));
+    switch (type) {
+      case "session.create":
+        return { sessionID: `ses_${this.sessions.size + 1}` };
+      case "session.prompt":
+        return { outcome: { kind: "finished", text: obedient[input.letter.content.role] ?? "" } };
+      case "workspace.open": {
+        const place =
+          input.isolation === "none" ? { mode: "in-place" } : { mode: "worktree", branch: "team/fix" };
+        return { runId: input.runId, project: input.project, base: "base", ...place };
+      }
+      case "lane.open":
+        return { status: "open", directory: `/lanes/${input.lane}` };
+      case "lane.merge":
+        return { status: "merged", files: ["sum.js"] };
+      case "checks.run": {
+        const files = [{ path: "sum.js", change: "modified", added: 1, removed: 1 }];
+        const changes = { files, fileCount: 1, affectChecks: [], patchFile: "/changes.patch" };
+        return { tree, checks: run(this.failing), changes };
+      }
+      case "checks.run_in_project":
+        return run(this.failingInProject);
+      case "tree.compare":
+        return { tree, changedFiles: [] };
+      case "workspace.land":
+        return { status: "applied" };
+      case "workspace.remove":
+        return { worktrees: 1 };
+      default:
+        return {};
+    }
+  }
+
+  /** The lane that a prompt's turn may edit. */
+  laneOf({ input }) {
+    const session = this.sessions.get(input.sessionID);
+    return session?.role === "implementer" ? Number(session.directory.split("/").at(-1)) : undefined;
+  }
+
+  began(prompt) {
+    prompt.started = true;
+    if (this.laneOf(prompt)) this.unmerged.add(this.laneOf(prompt));
+  }
+
+  finished({ type, input }, result) {
+    if (type === "session.create") this.sessions.set(result.sessionID, input);
+    if (type === "lane.merge" && result.status !== "conflict") this.unmerged.delete(input.lane);
+    if (type === "lane.merge" && result.status === "merged") this.#merges += 1;
+  }
+}

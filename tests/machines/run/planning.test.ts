@@ -1,0 +1,105 @@
+import { expect, test } from "vitest";
+import { ACCEPT, DIAMOND, DONE, PLAN, planOf, SETUP_FAILED } from "../samples.ts";
+import { implementing, startingFromRed, World } from "../world.ts";
+
+test("the first worktree is prepared and checked while the planner thinks", () => {
+  const world = new World({ slow: ["checks.run"] });
+  expect(world.atWork).toEqual(["planner"]);
+  expect(world.asked("checks.run")).toHaveLength(1);
+  world.says("planner", PLAN);
+  expect(world.atWork).toEqual([]);
+  world.answer("checks.run");
+  expect(world.atWork).toEqual(["implementer"]);
+});
+
+test("a plan with a cycle goes back to the planner with the fault", () => {
+  const world = implementing({ plan: planOf({ a: { dependsOn: ["b"] }, b: { dependsOn: ["a"] } }) });
+  expect(world.promptOf("planner").followUp).toEqual({
+    kind: "reminder",
+    reason: expect.stringMatching(/a.*b/s),
+  });
+});
+
+test("a failing check that the plan mends holds nothing up", () => {
+  const world = implementing({ failing: ["npm test"], plan: planOf({ a: {} }, { fixes: ["npm test"] }) });
+  expect(world.atWork).toEqual(["implementer"]);
+});
+
+test("the planner is asked once about a failing check, and its answer leaves the steps as they were", () => {
+  const world = implementing({ failing: ["npm test"], plan: DIAMOND });
+  expect(world.promptOf("planner").followUp).toMatchObject({ kind: "already_failing" });
+  world.says("planner", '[TEAM_DONE] {"note": "That is the task.", "fixes": ["npm test"]}');
+  expect(world.run.steps.map(({ id }) => id)).toEqual(["top", "left", "right", "bottom"]);
+});
+
+test("a failing check that nobody claims goes to a person, and once waived it costs no round", () => {
+  const world = startingFromRed();
+  expect(world.attention).toMatchObject([{ kind: "already_failing", suggestedAction: "waive" }]);
+  expect(world.intervene("waive", { by: "manager" })).toBe(false);
+  world.intervene("waive");
+  world.says("implementer", DONE);
+  world.says("reviewer", ACCEPT);
+  expect(world.run).toMatchObject({ round: 0, end: { outcome: "accepted" } });
+});
+
+test("unblock gives the failing check to the team, which must then mend it", () => {
+  const world = startingFromRed();
+  world.intervene("unblock", { by: "manager" });
+  world.says("implementer", DONE);
+  expect(world.promptOf("implementer").brief.kind).toBe("rework");
+});
+
+test("a check that fails only in the worktree points to the settings", () => {
+  const world = implementing({ failing: ["npm test"] });
+  world.host.failingInProject = [];
+  world.says("planner", PLAN);
+  expect(world.attention[0].advice).toMatch(/setup.*carry.*isolation/);
+});
+
+test.each(["worktree", "none"])(
+  "with isolation %s, retry starts from the mended tree and keeps the plan",
+  (isolation) => {
+    const world = startingFromRed({ isolation });
+    world.host.failing = [];
+    world.intervene("retry");
+    expect(world.asked("workspace.remove")).toMatchObject([{ force: true }]);
+    expect(world.asked("workspace.open")).toHaveLength(2);
+    expect(world.atWork).toEqual(["implementer"]);
+  },
+);
+
+test("a failed setup blocks with its output", () => {
+  const world = implementing({ results: [["lane.open", SETUP_FAILED]] });
+  expect(world.state).toBe("blocker.setup");
+  expect(world.report).toContain("> output of npm ci");
+  world.intervene("retry");
+  expect(world.atWork).toEqual(["implementer"]);
+});
+
+test("a run that cannot take its snapshot fails before it has hired anybody", () => {
+  const world = new World({ results: [["workspace.open", new Error("The disk is full.")]] });
+  expect(world.state).toBe("failed");
+  expect(world.report).toContain("The disk is full.");
+  expect(world.asked("session.create")).toEqual([]);
+});
+
+test("only a person approves a command, and a waived one is never run", () => {
+  const world = new World({ checks: ["npm test", "make"], request: { unapproved: ["make"] } });
+  expect(["manager", "peer"].map((by) => world.intervene("approve", { by }))).toEqual([false, false]);
+  world.intervene("waive");
+  expect(world.asked("checks.run")).toMatchObject([{ checks: ["npm test"] }]);
+});
+
+test("approvePlan holds the plan for a person, who can send it back with a note", () => {
+  const world = implementing({ approvePlan: true });
+  expect(world.state).toBe("blocker.plan");
+  expect(world.intervene("approve", { by: "manager" })).toBe(false);
+  expect(world.intervene("unblock")).toBe(false);
+
+  world.intervene("unblock", { note: "Split it." });
+  expect(world.promptOf("planner").followUp).toEqual({ kind: "plan_sent_back", note: "Split it." });
+  world.says("planner", DIAMOND);
+  expect(world.report).toContain("4. bottom");
+  world.intervene("approve");
+  expect(world.promptOf("implementer").brief.step.id).toBe("top");
+});

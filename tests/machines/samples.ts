@@ -1,0 +1,79 @@
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+
+export function runRequest({ models = ["acme/big"], ...settings } = {}, request = {}) {
+  return {
+    runId: "run-1",
+    task: "Fix the failing test",
+    origin: "command",
+    managerSessionID: "ses_manager",
+    project: "/project",
+    root: "/project",
+    inPlace: settings.isolation === "none",
+    rules: [],
+    unapproved: [],
+    conversation: "",
+    attachments: [],
+    settings: {
+      roles: { planner: { models }, implementer: { models }, reviewer: { models } },
+      checks: ["npm test"],
+      checkTimeout: 10 * MINUTE,
+      isolation: "worktree",
+      land: "apply",
+      setup: [],
+      carry: [],
+      maxParallel: 4,
+      maxRounds: 3,
+      approvePlan: false,
+      budget: {},
+      stallAfter: 5 * MINUTE,
+      resumeWithin: HOUR,
+      onQuota: "wait",
+      ...settings,
+    },
+    ...request,
+  };
+}
+
+export const PLAN = "[TEAM_DONE] Mend the sum.";
+export const DONE = "[TEAM_DONE] Mended it.";
+export const ACCEPT = '[TEAM_DONE] {"phase": "final-acceptance-pass", "note": "Good."}';
+export const REJECT = '[TEAM_DONE] {"phase": "changes-requested", "findings": ["Handle zero."]}';
+export const BLOCKER = "[TEAM_BLOCKER] Which database?";
+export const PROGRESS = "[TEAM_PROGRESS] Halfway.";
+
+export const obedient = { planner: PLAN, implementer: DONE, reviewer: ACCEPT };
+
+/** `planOf({a: {}, b: {dependsOn: ["a"]}})` */
+export function planOf(steps, fields = {}) {
+  const listed = Object.entries(steps).map(([id, step]) => ({
+    id,
+    title: id,
+    instructions: `Do ${id}.`,
+    ...step,
+  }));
+  return `[TEAM_DONE] ${JSON.stringify({ note: "The plan.", steps: listed, ...fields })}`;
+}
+
+export const DIAMOND = planOf({
+  top: {},
+  left: { dependsOn: ["top"] },
+  right: { dependsOn: ["top"] },
+  bottom: { dependsOn: ["left", "right"] },
+});
+
+export function commandResult(command, passed) {
+  const status = passed ? "passed" : "failed";
+  return { command, status, exitCode: passed ? 0 : 1, durationMs: 1, output: `output of ${command}` };
+}
+
+export const CONFLICT = { status: "conflict", files: ["sum.js"] };
+export const UNCHANGED = { status: "unchanged" };
+export const SETUP_FAILED = { status: "setup_failed", result: commandResult("npm ci", false) };
+export const OTHER_TREE = { tree: "another tree", changedFiles: ["notes.txt"] };
+export const PERMISSION = { kind: "waiting", on: "permission", requestId: "per_1", what: "bash: rm -r dist" };
+
+export function failure(kind, resetAt) {
+  return { kind, confidence: "high", details: "", resetAt: resetAt && new Date(resetAt).toISOString() };
+}

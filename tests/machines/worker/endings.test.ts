@@ -1,0 +1,113 @@
+import { expect, test } from "vitest";
+import { readSignal } from "../../../src/machines/signals/read-signal.ts";
+import { BLOCKER, DONE, PERMISSION, PLAN, PROGRESS } from "../samples.ts";
+import { implementing, RUN, World } from "../world.ts";
+
+const signal = (world, text) =>
+  world.send(`${RUN}.implementer`, { type: "signal", reading: readSignal(text, "implementer") });
+
+test("a turn with no signal gets one reminder that says what was wrong, and then blocks", () => {
+  const world = implementing();
+  world.says("implementer", "All done!");
+  expect(world.promptOf("implementer").followUp).toEqual({
+    kind: "reminder",
+    reason: expect.stringContaining("marker"),
+  });
+  world.says("implementer", "Really, all done!");
+  expect([world.state, world.stateOf("implementer")]).toEqual(["blocker.workers", "blocker.stuck"]);
+  expect(world.chat).toMatchObject([{ wakes: false }]);
+});
+
+test("a turn that ends on PROGRESS is told to go on three times", () => {
+  const world = implementing();
+  for (let count = 0; count < 3; count++) {
+    world.says("implementer", PROGRESS);
+    expect(world.promptOf("implementer").followUp).toEqual({ kind: "go_on" });
+  }
+  world.says("implementer", PROGRESS);
+  expect(world.attention).toMatchObject([{ kind: "stuck" }]);
+});
+
+test("a signal in the room waits for the turn to settle, and the last marker wins", () => {
+  const world = implementing();
+  world.news("implementer");
+  signal(world, DONE);
+  expect(world.asked("lane.merge")).toEqual([]);
+  world.says("implementer", BLOCKER);
+  expect(world.stateOf("implementer")).toBe("blocker.asked");
+
+  world.intervene("unblock");
+  world.news("implementer", PERMISSION);
+  signal(world, DONE);
+  world.says("implementer", "Bye.");
+  expect(world.atWork).toEqual(["reviewer"]);
+});
+
+test("a DONE from a turn that then fails hands nothing in", () => {
+  const world = implementing();
+  world.news("implementer");
+  signal(world, DONE);
+  world.fails("implementer", "auth");
+  expect(world.asked("lane.merge")).toEqual([]);
+});
+
+test.each([
+  [{ kind: "refused" }, "rejected its permission"],
+  [{ kind: "looped" }, "unfinished replies"],
+  [{ kind: "never_started", reason: "No such agent." }, "No such agent."],
+])("a turn that ends as %j blocks with the true reason", (outcome, reason) => {
+  const world = implementing();
+  world.ends("implementer", outcome);
+  expect(world.attention).toMatchObject([
+    { reason: expect.stringContaining(reason), suggestedAction: "retry" },
+  ]);
+});
+
+test("a stall is announced once a generation, with its tool, and the turn is left running", () => {
+  const world = implementing();
+  for (const kind of ["quiet", "active", "quiet"]) world.news("implementer", { kind, tool: "bash" });
+  expect(world.chat).toMatchObject([{ content: { text: expect.stringContaining("running bash") } }]);
+  expect([world.state, world.turnOf("implementer").halted]).toEqual(["progress.implementing", false]);
+});
+
+test("a turn that waits for a permission is not called stalled", () => {
+  const world = implementing();
+  world.news("implementer", PERMISSION);
+  world.news("implementer", { kind: "quiet" });
+  expect(world.attention).toMatchObject([{ kind: "permission", requestId: "per_1" }]);
+  world.news("implementer", { kind: "active" });
+  expect([world.state, world.attention]).toEqual(["progress.implementing", []]);
+});
+
+test("a person who types into a turn has the session until they resume it", () => {
+  const world = implementing();
+  world.ends("implementer", { kind: "taken_over", how: "typed" });
+  expect([world.atWork, world.attention[0].kind]).toEqual([[], "taken_over"]);
+  world.intervene("pause");
+  world.intervene("resume");
+  expect(world.atWork).toEqual([]);
+  world.tellInbox(world.worker("implementer").sessionID, { type: "resume" });
+  expect(world.promptOf("implementer").followUp).toEqual({ kind: "interrupted" });
+});
+
+test("a deleted session is replaced, and the new one gets the whole brief", () => {
+  const world = implementing();
+  const old = world.news("implementer");
+  world.deleteSession("implementer");
+  expect(world.turnOf("implementer").input.sessionID).not.toBe(old.input.sessionID);
+  expect(world.promptOf("implementer").brief.kind).toBe("implement");
+});
+
+test("a session that cannot be created is a trouble only once there is work for it", () => {
+  const world = new World({ slow: ["session.create"] });
+  world.answer("session.create");
+  world.answer("session.create", new Error("OpenCode is busy."));
+  expect(world.attention).toEqual([]);
+  world.answer("session.create");
+  world.says("planner", PLAN);
+  world.answer("session.create", new Error("OpenCode is busy."));
+  expect(world.attention).toMatchObject([{ targetAlias: "implementer", suggestedAction: "retry" }]);
+  world.intervene("retry");
+  world.answer("session.create");
+  expect(world.atWork).toEqual(["implementer"]);
+});

@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { expectRefusal, startImplementing } from "./team.ts";
+
+test("a run that is still going is cleaned up only by force, and its history stays", async () => {
+  const hub = await startImplementing();
+  await expectRefusal(hub.manager("team_cleanup"), "CONFLICT", "still going");
+  const { cleaned } = await hub.manager("team_cleanup", { force: true });
+  expect(cleaned).toEqual(["planner", "implementer", "reviewer", "1 worktree"]);
+  expect(hub.turnOf("implementer")).toBeUndefined();
+  expect((await hub.manager("team_status")).status).toBe("canceled");
+});
+
+test("a removal that failed says why and can be repeated, and a branch with unlanded work is named", async () => {
+  const hub = await startImplementing();
+  await hub.person("team_intervene", { action: "cancel" });
+  hub.results["workspace.remove"] = new Error("The folder is locked.");
+  await expectRefusal(hub.person("team_cleanup"), "OPENCODE_FAILED", "The folder is locked.");
+  hub.results["workspace.remove"] = { worktrees: 1, keptBranch: "team/fix" };
+  expect((await hub.person("team_cleanup")).note).toContain("team/fix");
+});
+
+test("with OpenCode closed, the removal is promised for later", async () => {
+  const hub = await startImplementing();
+  await hub.person("team_intervene", { action: "cancel" });
+  await hub.report({ type: "host.leaving" });
+  expect((await hub.person("team_cleanup")).note).toContain("once OpenCode is open in /project");
+});
+
+test("one worker is cleaned up when it is idle, by force, or once the run is over", async () => {
+  const hub = await startImplementing();
+  const clean = async (targetAlias, force) =>
+    (await hub.person("team_cleanup", { targetAlias, force })).cleaned;
+  expect(await clean("planner")).toEqual(["planner"]);
+  await expectRefusal(clean("implementer"), "CONFLICT", "has an assignment");
+  expect(await clean("implementer", true)).toEqual(["implementer"]);
+  await hub.person("team_intervene", { action: "cancel" });
+  expect(await clean("Reviewer")).toEqual(["reviewer"]);
+});
