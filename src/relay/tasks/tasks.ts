@@ -1,10 +1,98 @@
+import { randomUUID } from "node:crypto";
+import { RelayError } from "../../contract/errors.ts";
 import type { taskOperations } from "../../contract/operations/tasks.ts";
+import { type TaskSummary, terminalStates } from "../../contract/tasks.ts";
+import { listed, oneLine } from "../../contract/text.ts";
+import { requestOf } from "../../machines/task/opening.ts";
+import { transactOnce } from "../engine/receipts.ts";
 import type { SessionListener } from "../hosts/facts.ts";
 import type { Handlers, Services } from "../services.ts";
+import { readTask } from "./actors.ts";
+import { rehomeSessions } from "./adoption.ts";
+import { tokenHandlers } from "./callers.ts";
+import { followTasks, unlessDamaged } from "./reactions.ts";
+import { submit } from "./submission.ts";
 
-export function createTasks(_services: Services): {
+const LONGEST_PAGE = 200;
+const newestFirst = [{ statusAt: "desc" }, { position: "desc" }] as const;
+
+export function createTasks(services: Services): {
   handlers: Handlers<typeof taskOperations>;
   onSession: SessionListener;
 } {
-  return { handlers: {}, onSession: async () => {} };
+  const { engine, hosts } = services;
+  const { db } = engine.store;
+  engine.react(followTasks);
+  hosts.onRehome((unit, isGone) => rehomeSessions(unit, hosts, isGone));
+
+  async function find(id: string): Promise<{ id: string; project: string; ownsSession: boolean }> {
+    const row = await db.task.findUnique({ where: { id } });
+    if (row) return row;
+    const latest = (await db.task.findMany({ orderBy: [...newestFirst], take: 5 })).map((each) => each.id);
+    throw new RelayError("NOT_FOUND", `There is no task ${id}. The latest are: ${listed(latest) || "none"}.`);
+  }
+
+  async function summarize({ id, project }: { id: string; project: string }): Promise<TaskSummary> {
+    const { value, context: task } = await readTask(engine, id);
+    const { contextId, skill, caller, status } = task;
+    return {
+      taskId: id,
+      contextId,
+      skill,
+      status: status.state,
+      note: status.text,
+      state: value as TaskSummary["state"],
+      request: oneLine(requestOf(task), 200),
+      caller,
+      project,
+      sessionID: task.sessionID ?? undefined,
+      runId: task.runId ?? undefined,
+      replayOf: task.replayOf ?? undefined,
+      failure: status.failure,
+      createdAt: new Date(task.createdAt).toISOString(),
+      updatedAt: new Date(status.at).toISOString(),
+    };
+  }
+
+  const handlers: Handlers<typeof taskOperations> = {
+    ...tokenHandlers(engine),
+
+    async task_list({ open, limit, offset }) {
+      const ends = [...terminalStates];
+      const where = open === undefined ? {} : { status: open ? { notIn: ends } : { in: ends } };
+      const page = { orderBy: [...newestFirst], skip: offset, take: Math.min(limit, LONGEST_PAGE) };
+      const rows = await db.task.findMany({ where, ...page });
+      const tasks = await Promise.all(rows.map((row) => summarize(row).catch(unlessDamaged)));
+      return { tasks: tasks.flatMap((task) => task || []), total: await db.task.count({ where }) };
+    },
+
+    task_status: async ({ taskId }) => summarize(await find(taskId)),
+
+    async task_replay({ taskId }, by) {
+      const { project, ownsSession } = await find(taskId);
+      const { caller, skill, contextId, sessionID, history, status } = (await readTask(engine, taskId))
+        .context;
+      if (!["failed", "canceled", "rejected"].includes(status.state))
+        throw new RelayError(
+          "CONFLICT",
+          `${taskId} is ${status.state}. Only a failed or canceled task is replayed.`,
+        );
+      const message = { messageId: randomUUID(), role: "user", parts: history[0]?.parts ?? [] } as const;
+      const sessionId = (skill === "session" && !ownsSession && sessionID) || undefined;
+      const submission = { caller, skill, contextId, project, sessionId, message, replayOf: taskId };
+      const { id } = await transactOnce(engine, by, async (unit) => ({
+        id: await submit(unit, services, submission),
+      }));
+      return summarize({ id, project });
+    },
+  };
+
+  // A task that waits for the caller has no letter in the inbox, so nothing else would tell it.
+  const onSession: SessionListener = async (unit, { type, sessionID }) => {
+    if (type !== "session.deleted") return;
+    const waiting = await unit.db.task.findMany({ where: { sessionID, status: "input-required" } });
+    for (const { id } of waiting) await unit.send(id, { type }).catch(unlessDamaged);
+  };
+
+  return { handlers, onSession };
 }

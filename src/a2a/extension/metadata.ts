@@ -1,0 +1,56 @@
+import { pathToStateValue } from "xstate";
+import type { ActorSnapshot } from "../../contract/journal.ts";
+import type { Task } from "../../machines/task/task.ts";
+import type { Engine } from "../../relay/engine/engine.ts";
+import { journalHandlers } from "../../relay/engine/handlers.ts";
+import type { TaskAt } from "../../relay/tasks/actors.ts";
+import { STATECHART_EXTENSION } from "../call.ts";
+import { allowedContext } from "./allowed.ts";
+
+export const asOwner = { as: "person" } as const;
+
+export async function metadataOfTask(
+  engine: Engine,
+  { snapshot: { value, context }, seq }: TaskAt,
+): Promise<Record<string, unknown>> {
+  const children = await teamOf(engine, context);
+  const snapshot = {
+    id: context.id,
+    machine: "task",
+    value,
+    context: allowedContext("task", context),
+    seq,
+    children,
+  };
+  return { [STATECHART_EXTENSION]: snapshot };
+}
+
+export function metadataOfState(id: string, dottedState: string, seq: number): Record<string, unknown> {
+  return {
+    [STATECHART_EXTENSION]: { id, machine: "task", value: pathToStateValue(dottedState.split(".")), seq },
+  };
+}
+
+/** A task's run and that run's workers, now or at a position of the task's journal. */
+export async function teamOf(
+  engine: Engine,
+  { id, runId, run }: Task,
+  taskSeq?: number,
+): Promise<ActorSnapshot["children"]> {
+  if (runId === null || run === null) return [];
+  const at = taskSeq === undefined ? undefined : await runPositionAt(engine, id, taskSeq, runId);
+  const { value, children } = await journalHandlers(engine).journal_snapshot({ id: runId, at }, asOwner);
+  return [{ id: runId, machine: "run", value }, ...children];
+}
+
+/** The two journals count apart, but what one transaction writes to both has one time. */
+async function runPositionAt(
+  { store: { db } }: Engine,
+  taskId: string,
+  seq: number,
+  runId: string,
+): Promise<number | undefined> {
+  const { at } = await db.journalEntry.findUniqueOrThrow({ where: { stream_seq: { stream: taskId, seq } } });
+  const where = { stream: runId, at: { lte: at } };
+  return (await db.journalEntry.findFirst({ where, orderBy: { seq: "desc" }, select: { seq: true } }))?.seq;
+}

@@ -1,0 +1,60 @@
+import { z } from "zod";
+import { type ChartName, charts } from "../../machines/charts.ts";
+import type { Task } from "../../machines/task/task.ts";
+import type { Engine } from "../../relay/engine/engine.ts";
+import { journalHandlers } from "../../relay/engine/handlers.ts";
+import { OWNER } from "../../relay/tasks/callers.ts";
+import { notFound, ownTask } from "../access.ts";
+import type { Methods } from "../call.ts";
+import { id, int32, proto } from "../requests.ts";
+import { allowedContext, allowedEvent } from "./allowed.ts";
+import { definitionOf } from "./definition.ts";
+import { asOwner, teamOf } from "./metadata.ts";
+
+const PAGE = 500;
+
+const GetSnapshot = proto({ id, at: int32.optional() });
+const ListEvents = proto({ id, afterSeq: int32.default(0) });
+const GetMachine = proto({ machine: z.enum(Object.keys(charts) as ChartName[]) });
+
+/** The methods of the statechart extension. */
+export function statechartMethods(engine: Engine): Methods {
+  const journal = journalHandlers(engine);
+
+  /** A run and its workers belong to whoever sent its task. An inbox tells of a person's session, so it is nobody's. */
+  async function checkAccess(caller: string, actorId: string): Promise<void> {
+    const actor = await engine.actor(actorId);
+    if (actor?.machine !== "run" && actor?.machine !== "worker")
+      return void (await ownTask(engine, caller, actorId));
+    if (
+      caller === OWNER ||
+      (await engine.store.db.task.findFirst({ where: { runId: actor.stream, caller } }))
+    )
+      return;
+    throw notFound(actorId);
+  }
+
+  return {
+    async GetSnapshot(params, { caller }) {
+      const request = GetSnapshot.parse(params);
+      await checkAccess(caller, request.id);
+      const snapshot = await journal.journal_snapshot(request, asOwner);
+      const { machine, context } = snapshot;
+      const children =
+        machine === "task" ? await teamOf(engine, context as Task, request.at) : snapshot.children;
+      return { result: { ...snapshot, context: allowedContext(machine, context), children } };
+    },
+
+    async ListEvents(params, { caller }) {
+      const request = ListEvents.parse(params);
+      await checkAccess(caller, request.id);
+      const page = await journal.journal_events({ ...request, limit: PAGE }, asOwner);
+      return { result: { ...page, events: page.events.map(allowedEvent) } };
+    },
+
+    async GetMachine(params) {
+      const { machine } = GetMachine.parse(params);
+      return { result: { machine, definition: definitionOf(charts[machine].root) } };
+    },
+  };
+}

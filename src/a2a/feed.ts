@@ -1,0 +1,77 @@
+import type { Update } from "../machines/task/task.ts";
+import type { Engine } from "../relay/engine/engine.ts";
+import { readJournal } from "../relay/engine/journal.ts";
+import { TOKENS } from "../relay/tasks/callers.ts";
+import type { Call } from "./call.ts";
+
+const PAGE = 32;
+const updateTypes: Update["type"][] = ["task.status", "task.artifact"];
+
+interface Reader {
+  caller: string;
+  hasNews: boolean;
+  hasEnded: boolean;
+  wake(): void;
+}
+
+export interface Fed {
+  seq: number;
+  update: Update;
+  /** The chart's state at that position, dotted. */
+  state: string;
+}
+
+/** Serves tasks' updates from their journals. A reader has only a position, so it cannot hold up a task or another reader. */
+export class Feed {
+  readonly #engine: Engine;
+  readonly #readers = new Map<string, Set<Reader>>();
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+    engine.onCommit(({ entries }) => {
+      for (const { stream, type, data } of entries) {
+        if (stream === TOKENS && type === "token.revoked") this.#dismiss(String(data.name));
+        for (const reader of this.#readers.get(stream) ?? []) {
+          reader.hasNews = true;
+          reader.wake();
+        }
+      }
+    });
+  }
+
+  /** Every update after that position, past and future. Ends only when the caller hangs up or loses its token. */
+  async *follow(stream: string, afterSeq: number, { caller, onHangUp }: Call): AsyncGenerator<Fed> {
+    const reader: Reader = { caller, hasNews: true, hasEnded: false, wake() {} };
+    const readers = this.#readers.get(stream) ?? new Set();
+    this.#readers.set(stream, readers.add(reader));
+    onHangUp(() => end(reader));
+    try {
+      for (let position = afterSeq; !reader.hasEnded; ) {
+        if (!reader.hasNews) await new Promise<void>((wake) => Object.assign(reader, { wake }));
+        if (reader.hasEnded) return;
+        reader.hasNews = false;
+        const where = { stream, seq: { gt: position }, type: { in: updateTypes } };
+        const entries = await readJournal(this.#engine, { where, take: PAGE });
+        reader.hasNews ||= entries.length === PAGE;
+        for (const { seq, type, data, state = "" } of entries) {
+          if (reader.hasEnded) return;
+          position = seq;
+          yield { seq, update: { ...data, type } as Update, state };
+        }
+      }
+    } finally {
+      readers.delete(reader);
+      if (readers.size === 0) this.#readers.delete(stream);
+    }
+  }
+
+  #dismiss(caller: string): void {
+    for (const readers of this.#readers.values())
+      for (const reader of readers) if (reader.caller === caller) end(reader);
+  }
+}
+
+function end(reader: Reader): void {
+  reader.hasEnded = true;
+  reader.wake();
+}

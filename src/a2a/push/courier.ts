@@ -1,0 +1,103 @@
+import { setMaxListeners } from "node:events";
+import { A2A_CONTENT_TYPE, StreamResponse } from "@a2a-js/sdk";
+import { sleep } from "../../contract/clock.ts";
+import { HUB, type Push } from "../../machines/task/updates.ts";
+import type { Services } from "../../relay/services.ts";
+import { readTask } from "../../relay/tasks/actors.ts";
+import { legacyFormOf } from "../compat/v0_3.ts";
+import { Refusal } from "../errors.ts";
+import { wireTaskOf, wireUpdateOf } from "../mapping.ts";
+import type { Guard } from "./guard.ts";
+import { type Notification, post } from "./post.ts";
+import type { Target } from "./webhooks.ts";
+
+const RETRY_DELAYS_MS = [1000, 4000, 15_000, 60_000, 240_000];
+
+interface Parcel extends Push {
+  key: string;
+  taskId: string;
+}
+
+/**
+ * Delivers the outbox's push notifications: at least once, and in order for each webhook. What is still due when
+ * it is stopped stays in the outbox for the next hub. Resolves to the function that stops it.
+ */
+export async function startCourier({ engine, clock, log }: Services, guard: Guard): Promise<() => void> {
+  const { db } = engine.store;
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const queues = new Map<string, Promise<void>>();
+
+  function enqueue(key: string, taskId: string, input: unknown): void {
+    const parcel = { ...(input as Push), key, taskId };
+    const name = `${taskId} ${parcel.webhookId}`;
+    const done = (queues.get(name) ?? Promise.resolve())
+      .then(() => deliver(parcel))
+      .catch((err: unknown) => log.error({ err, key }, "A push notification could not be settled"))
+      .finally(() => queues.get(name) === done && queues.delete(name));
+    queues.set(name, done);
+  }
+
+  async function deliver(parcel: Parcel): Promise<void> {
+    let fault = await attempt(parcel);
+    for (const delay of RETRY_DELAYS_MS) {
+      if (!fault?.mayPass) break;
+      await sleep(clock, delay);
+      fault = await attempt(parcel);
+    }
+    if (stop.signal.aborted) return;
+    await engine.transact(async (unit) => {
+      unit.settle(parcel.key);
+      if (fault)
+        await unit.note(parcel.taskId, "webhook.failed", {
+          webhookId: parcel.webhookId,
+          reason: fault.reason,
+        });
+    });
+  }
+
+  async function attempt(parcel: Parcel): Promise<{ reason: string; mayPass: boolean } | undefined> {
+    if (stop.signal.aborted) return undefined;
+    // Read each time, so that deleting a webhook also ends its retries.
+    const webhook = await db.webhook.findUnique({
+      where: { taskId_id: { taskId: parcel.taskId, id: parcel.webhookId } },
+    });
+    if (!webhook) return undefined;
+    try {
+      const target: Target = JSON.parse(webhook.target);
+      const status = await post(guard, target, await notificationOf(parcel, webhook.version), stop.signal);
+      if (status >= 200 && status < 300) return undefined;
+      return { reason: `HTTP ${status}`, mayPass: status >= 500 || status === 408 || status === 429 };
+    } catch (error) {
+      return error instanceof Refusal
+        ? { reason: "barred address", mayPass: false }
+        : { reason: "unreachable", mayPass: true };
+    }
+  }
+
+  async function notificationOf({ taskId, update }: Parcel, version: string): Promise<Notification> {
+    const task = (await readTask(engine, taskId)).context;
+    if (version === "1.0")
+      return {
+        body: JSON.stringify(StreamResponse.toJSON(wireUpdateOf(task, update))),
+        contentType: A2A_CONTENT_TYPE,
+      };
+    // A 0.3 receiver expects the whole task.
+    const value = wireTaskOf(update.type === "task.status" ? { ...task, status: update.status } : task);
+    return {
+      body: JSON.stringify(legacyFormOf({ payload: { $case: "task", value } })),
+      contentType: "application/json",
+    };
+  }
+
+  const due = await db.effect.findMany({ where: { subject: HUB }, orderBy: { position: "asc" } });
+  for (const { key, actorId, data } of due) enqueue(key, actorId, JSON.parse(data).input);
+  const stopListening = engine.onCommit(({ effects }) => {
+    for (const { key, actorId, subject, effect } of effects)
+      if (subject === HUB) enqueue(key, actorId, effect.input);
+  });
+  return () => {
+    stopListening();
+    stop.abort();
+  };
+}

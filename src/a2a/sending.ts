@@ -1,0 +1,68 @@
+import type { HubSettings } from "../contract/settings/load.ts";
+import type { Unit } from "../relay/engine/unit.ts";
+import type { Services } from "../relay/services.ts";
+import { type TaskAt, taskAt } from "../relay/tasks/actors.ts";
+import { continueTask } from "../relay/tasks/steering.ts";
+import { submit } from "../relay/tasks/submission.ts";
+import { ownTask } from "./access.ts";
+import { checkRoute } from "./admission.ts";
+import type { Call } from "./call.ts";
+import { Refusal } from "./errors.ts";
+import { checkParts } from "./parts.ts";
+import type { Guard } from "./push/guard.ts";
+import { setWebhook } from "./push/webhooks.ts";
+import type { Send } from "./requests.ts";
+
+/** What the methods work with. */
+export interface Desk {
+  relay: Services;
+  settings: HubSettings;
+  guard: Guard;
+}
+
+/** Commits the message and its webhook together, or neither. */
+export async function accept(desk: Desk, request: Send, call: Call): Promise<TaskAt> {
+  const webhook = request.configuration?.taskPushNotificationConfig;
+  if (webhook) await desk.guard.refuseIfBarred(webhook.url);
+  const { taskId: named } = request.message;
+  return desk.relay.engine.transact(async (unit) => {
+    const taskId =
+      named === undefined ? await begin(unit, desk, request, call) : await goOn(unit, named, request, call);
+    // Named after its task, so that a message which comes twice does not set two.
+    if (webhook) await setWebhook(unit, { ...webhook, taskId, id: webhook.id ?? taskId }, call);
+    return taskAt(unit, taskId);
+  });
+}
+
+async function begin(
+  unit: Unit,
+  { relay, settings }: Desk,
+  request: Send,
+  { caller }: Call,
+): Promise<string> {
+  const { messageId, contextId, parts, metadata } = request.message;
+  const { skill = "session", sessionId, sourceSessionId, project } = { ...request.metadata, ...metadata };
+  checkParts(parts, skill);
+  await checkRoute(unit.db, settings.routing, sourceSessionId, sessionId);
+  return submit(unit, relay, {
+    caller,
+    skill,
+    contextId,
+    sessionId,
+    project,
+    message: { messageId, role: "user", parts },
+  });
+}
+
+async function goOn(unit: Unit, taskId: string, { message }: Send, { caller }: Call): Promise<string> {
+  const { messageId, contextId, parts } = message;
+  const task = await ownTask(unit, caller, taskId);
+  if (contextId !== undefined && contextId !== task.contextId)
+    throw new Refusal(
+      "INVALID_PARAMS",
+      `The task is in the context ${task.contextId}. Name that one, or none.`,
+    );
+  checkParts(parts, task.skill);
+  await continueTask(unit, taskId, { messageId, role: "user", parts });
+  return taskId;
+}

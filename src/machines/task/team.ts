@@ -1,0 +1,78 @@
+import type { TaskState } from "../../contract/tasks.ts";
+import { quote } from "../../contract/text.ts";
+import type { Outputs } from "../commands.ts";
+import { type Answer, act, actOn, type RunNews, type Task, when } from "./task.ts";
+import { announce, finishArtifact } from "./updates.ts";
+
+// A team's task mirrors its run.
+
+type Phase = RunNews["phase"];
+
+const stateOfPhase: Record<Phase, TaskState> = {
+  working: "working",
+  reviewing: "working",
+  asking: "input-required",
+  held: "input-required",
+  awaitingPerson: "auth-required",
+  accepted: "completed",
+  failed: "failed",
+  canceled: "canceled",
+};
+
+const runIs = (...phases: Phase[]): ReturnType<typeof when> =>
+  when((task) => phases.some((each) => each === phaseOf(task)));
+
+export const guards = {
+  runIsReviewing: runIs("reviewing"),
+  runAsksCaller: runIs("asking"),
+  runAwaitsPerson: runIs("awaitingPerson"),
+  runIsHeld: runIs("held"),
+  runWasAccepted: runIs("accepted"),
+  runFailed: runIs("failed"),
+  runWasCanceled: runIs("canceled"),
+};
+
+export const actions = {
+  takeRunNews: actOn("run.changed", (task, { news, artifacts = [] }, out) => {
+    task.run = news;
+    task.sessionID = news.managerSessionID;
+    task.opening = null;
+    if (task.question && !news.atWork.includes(task.question.alias)) task.question = null;
+    for (const artifact of artifacts) finishArtifact(task, out, artifact);
+  }),
+
+  takeQuestion: actOn("run.asked", (task, { alias, text }) => {
+    task.question = { alias, text };
+  }),
+
+  closeQuestion: act((task) => {
+    if (isQuestionOpen(task)) task.question = null;
+  }),
+
+  announceRun: act(announceRun),
+};
+
+/** What a plain message from the caller does to the run now. */
+export function answerFor(task: Task): Answer | undefined {
+  if (isQuestionOpen(task)) return { action: "nudge", targetAlias: task.question?.alias };
+  return task.run?.answer;
+}
+
+/** Whatever stops the run comes before a question that does not. */
+function isQuestionOpen({ question, run }: Task): boolean {
+  return question !== null && run !== null && stateOfPhase[run.phase] === "working";
+}
+
+function phaseOf(task: Task): Phase | undefined {
+  return isQuestionOpen(task) ? "asking" : task.run?.phase;
+}
+
+function announceRun(task: Task, out: Outputs): void {
+  const { run, question } = task;
+  if (question && isQuestionOpen(task))
+    announce(task, out, {
+      state: "input-required",
+      text: `${question.alias} asks:\n${quote(question.text)}`,
+    });
+  else if (run) announce(task, out, { state: stateOfPhase[run.phase], text: run.text, failure: run.failure });
+}

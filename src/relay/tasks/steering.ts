@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { RelayError } from "../../contract/errors.ts";
+import { textOf } from "../../contract/tasks.ts";
+import type { Answer, Task, TaskEvent, TaskMessage } from "../../machines/task/task.ts";
+import { answerFor } from "../../machines/task/team.ts";
+import type { Unit } from "../engine/unit.ts";
+import { intervene } from "../teams/intervening.ts";
+import { readTask } from "./actors.ts";
+
+const MAX_HISTORY = 100;
+
+/** The whole message, so that "yes, but change step 2" sends the plan back. */
+const APPROVAL = /^\W*(approved?|yes|ok|okay|lgtm)\W*$/i;
+
+/** A data part with which a caller chooses the intervention itself. The run's chart decides whether it may. */
+const Order = z.object({ action: z.string(), targetAlias: z.string().optional() });
+const orderable = ["retry", "reassign", "unblock", "nudge", "pause", "resume", "approve"] as const;
+
+/** Adds the caller's next message to an open task. One that the task has already changes nothing. */
+export async function continueTask(unit: Unit, taskId: string, message: TaskMessage): Promise<void> {
+  const snapshot = await readTask(unit, taskId);
+  const task = snapshot.context;
+  if (task.history.slice(1).some(({ messageId }) => messageId === message.messageId)) return;
+  const event: TaskEvent = { type: "message", message };
+  if (!snapshot.can({ ...event, at: unit.now }))
+    throw new RelayError(
+      "CONFLICT",
+      `The task is ${task.status.state}. To go on, send a message with its contextId and no taskId.`,
+    );
+  if (task.history[0]?.messageId === message.messageId) return;
+  if (task.history.length >= MAX_HISTORY)
+    throw new RelayError(
+      "LIMIT_EXCEEDED",
+      `The task has ${MAX_HISTORY} messages. Cancel it, or let it finish.`,
+    );
+  if (task.runId !== null) await answerRun(unit, task, task.runId, message);
+  await unit.send(taskId, event);
+}
+
+export async function cancelTask(unit: Unit, taskId: string): Promise<void> {
+  const snapshot = await readTask(unit, taskId);
+  const { runId, run, status } = snapshot.context;
+  if (!snapshot.can({ type: "cancel", at: unit.now }))
+    throw new RelayError("CONFLICT", `The task is already ${status.state}.`);
+  // The task follows its run, which may refuse because it is landing.
+  if (runId !== null && run !== null) await intervene(unit, runId, "cancel", { by: "peer" });
+  else await unit.send<TaskEvent>(taskId, { type: "cancel" });
+}
+
+async function answerRun(unit: Unit, task: Task, runId: string, { parts }: TaskMessage): Promise<void> {
+  if (task.run === null)
+    throw new RelayError("CONFLICT", "The team has not started yet. Send this when the task is working.");
+  const order = parts.map(({ data }) => Order.safeParse(data).data).find(Boolean);
+  const note = textOf(parts.filter(({ data }) => !Order.safeParse(data).success)) || undefined;
+  const { action, targetAlias } = order ? ordered(order) : implied(task, note ?? "");
+  await intervene(unit, runId, action, { by: "peer", targetAlias, note });
+}
+
+function ordered({ action, targetAlias }: z.infer<typeof Order>): Answer {
+  const known = orderable.find((each) => each === action);
+  if (known) return { action: known, targetAlias };
+  throw new RelayError("INVALID_INPUT", `A caller's action must be one of ${orderable.join(", ")}.`);
+}
+
+function implied(task: Task, note: string): Answer {
+  const answer = answerFor(task);
+  if (!answer) throw new RelayError("NEEDS_PERSON", `No message changes this. ${task.status.text}`);
+  return answer.action === "approve" && !APPROVAL.test(note) ? { action: "unblock" } : answer;
+}
