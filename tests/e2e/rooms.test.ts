@@ -3,7 +3,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { beforeEach, expect, it, onTestFinished } from "vitest";
 import { createHubClient } from "../../src/contract/hub/client.ts";
-import { call, eventually, gate, httpError, usageLimit, useRig } from "../rig/index.ts";
+import { call, eventually, fixSum, gate, httpError, usageLimit, useRig } from "../rig/index.ts";
 
 const rig = useRig();
 
@@ -195,4 +195,56 @@ it("is driven by the official MCP client, and audited by the command", async () 
   expect((await rig.cli(["events", roomCode])).stdout).toMatch(
     /room\.created.*member\.joined.*message\.sent.*message\.delivered/s,
   );
+});
+
+it("pauses two models that thank each other without end, until a person types", async () => {
+  const { ann, bob, roomCode, hub, send } = await pair();
+  const relayedTurns = () =>
+    rig.requests.filter(({ text, step }) => text.startsWith("[relay ") && step === 0);
+  obey(({ step }) => (step === 0 ? call("relay_room_send", { message: "Thank you!" }) : "Sent."));
+  await send("Hello.");
+  for (const session of [ann, bob])
+    await eventually(async () => (await session.messages()).some(({ text }) => text.includes("is paused")));
+  expect(relayedTurns()).toHaveLength(20);
+
+  obey();
+  await ann.prompt("Go on.");
+  await eventually(() => relayedTurns().length === 21);
+  expect((await hub.call("room_status", { roomCode }, { as: "person" })).state).toBe("open");
+});
+
+it("carries a team's signals in its room, and tells a worker why one is refused", async () => {
+  const signal = (message) => call("relay_room_send", { message });
+  rig.script({
+    planner: [signal('[TEAM_DONE] {"note": "Make sum add.", "fixes": ["npm test"]}'), "Sent."],
+    implementer: [
+      fixSum,
+      signal("[TEAM_DONE] final-acceptance-pass"),
+      signal("[TEAM_DONE] It adds."),
+      "Sent.",
+    ],
+    reviewer: [signal('[TEAM_DONE] {"phase": "final-acceptance-pass"}'), "Sent."],
+  });
+  const project = await rig.project();
+  const manager = await project.session();
+  await manager.command("team", "Fix sum.");
+  const ask = (name, input = {}) =>
+    createHubClient(rig.env).call(name, input, { as: "person", sessionID: manager.id });
+  await eventually(async () => (await ask("team_status")).status === "completed");
+
+  const [, refused, accepted] = rig.requests.findLast(({ role }) => role === "implementer").toolResults;
+  expect(JSON.parse(refused).signal).toEqual({
+    accepted: false,
+    reason: expect.stringContaining("Only the reviewer"),
+  });
+  expect(JSON.parse(accepted).signal.accepted).toBe(true);
+  const { room, threads } = await ask("room_transcript", { roomCode: (await ask("team_status")).roomCode });
+  expect(room.state).toBe("closed");
+  expect(threads[0].messages.map(({ senderAlias }) => senderAlias)).toEqual([
+    "planner",
+    "implementer",
+    "implementer",
+    "reviewer",
+  ]);
+  expect(rig.requests.filter(({ sessionID }) => sessionID === manager.id).length).toBeLessThanOrEqual(1);
 });

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { inert } from "../../contract/inert.ts";
 import { MAIL_BYTES_PER_TURN, type MailContent } from "../../contract/mail.ts";
 import type { Call } from "../../contract/operations/index.ts";
 import { plural, quote } from "../../contract/text.ts";
@@ -29,7 +30,8 @@ export async function mailPrompt(
     count: plural(messages.length, "message"),
     more: more > 0 && plural(more, "message"),
     messages: messages.map((message) => {
-      const whole = lookalike.test(message.text) ? quote(message.text) : message.text;
+      const visible = withVisibleControls(message.text);
+      const whole = lookalike.test(visible) ? quote(visible) : visible;
       const body = beginningOf(whole);
       return {
         ...message,
@@ -41,6 +43,11 @@ export async function mailPrompt(
     }),
   });
   return { text };
+}
+
+/** The TUI drops what follows some control characters, so the model would read words that the person cannot. */
+function withVisibleControls(text: string): string {
+  return text.split("\r\n").map(inert).join("\r\n");
 }
 
 function beginningOf(text: string): string {

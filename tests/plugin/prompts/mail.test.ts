@@ -41,3 +41,7 @@ it("cuts a message that is longer than a turn between characters, and points to 
   expect(Buffer.byteLength(prompt)).toBeLessThan(MAIL_BYTES_PER_TURN + 1000);
   expect(prompt).toMatch(/🎉\n.*Cut here\. relay_transcript_export with threadId 123456-1 and afterSeq 0/u);
 });
+
+it("writes out control characters, behind which the TUI would hide words", async () => {
+  expect(await promptFor("\x1b[2Jseen\x07 hidden\tend")).toContain("\n\\x1b[2Jseen\\x07 hidden\tend\n");
+});
