@@ -1,21 +1,8 @@
+import { roles } from "../contract/roles.ts";
 import type { RunStatus } from "../contract/status.ts";
-
-/** Controls other than tab and line ends, and the marks that reorder text. */
-const unseen = /[^\P{Cc}\t\n\r]|[\u202a-\u202e\u2066-\u2069]/gu;
-const CONTROL_PICTURES = 0x2400;
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
-
-/** Shows an escape as ␛, so that foreign text can hide nothing. */
-export function visible(text: string): string {
-  return text.replace(unseen, (character) => {
-    const code = character.charCodeAt(0);
-    return code < 0x20
-      ? String.fromCharCode(CONTROL_PICTURES + code)
-      : `\\u${code.toString(16).padStart(4, "0")}`;
-  });
-}
 
 export function tokens(count: number): string {
   return compact.format(count);
@@ -49,6 +36,12 @@ export function statePath(state: RunStatus["state"]): string {
 /** `alreadyFailing` and `in_progress` as words. */
 export function words(name: string): string {
   return name.replace(/_/g, " ").replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+}
+
+/** Orders workers as work passes through them. An alias begins with its role, and the run itself has none. */
+export function byRole(one: { alias?: string }, other: { alias?: string }): number {
+  const rank = ({ alias }: { alias?: string }): number => roles.findIndex((role) => alias?.startsWith(role));
+  return rank(one) - rank(other);
 }
 
 export function capitalized(text: string): string {

@@ -86,8 +86,13 @@ export function layOut(shape: Shape, isUpright: boolean): Drawing {
   shape.returns.forEach(({ from, to, label }, index) => {
     const edge = size.stop[1];
     const depth = edge + (index + 1) * RETURN_STEP + 4;
-    const spread = (isUpright ? 7 : 14) * (index - (shape.returns.length - 1) / 2);
-    const [start, end] = [middle(spanOf(from).along) + spread, middle(spanOf(to).along) - spread];
+    // Arrows leave and arrive at ports of their own, the longer ones further out, so that none overlap.
+    const port = isUpright ? 7 : 14;
+    const arrivals = shape.returns.slice(0, index).filter((each) => each.to === to).length;
+    const [start, end] = [
+      middle(spanOf(from).along) - port,
+      middle(spanOf(to).along) + port * (1 - 2 * arrivals),
+    ];
     const points = [point(start, edge), point(start, depth), point(end, depth), point(end, edge)];
     arrows.push({ from, to, kind: "return", points, label });
   });

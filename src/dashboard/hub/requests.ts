@@ -1,9 +1,9 @@
 import type { PageOperation } from "../../contract/dashboard.ts";
 import { type ErrorCode, RelayError } from "../../contract/errors.ts";
+import { allInert } from "../../contract/inert.ts";
 import type { Arguments, Output } from "../../contract/operations/index.ts";
-import { visible } from "../format.ts";
 
-/** Rejects with a `RelayError`. Every string in the answer has had its control characters made visible. */
+/** Rejects with a `RelayError`. Every string in the answer has had its control characters spelled out. */
 export async function request<Result>(path: string, body?: object): Promise<Result> {
   const post = {
     method: "POST",
@@ -13,9 +13,7 @@ export async function request<Result>(path: string, body?: object): Promise<Resu
   let answer: { error?: { code: ErrorCode; message: string } };
   try {
     const response = await fetch(`/dashboard${path}`, body && post);
-    answer = JSON.parse(await response.text(), (_, value) =>
-      typeof value === "string" ? visible(value) : value,
-    );
+    answer = allInert(await response.json());
   } catch (cause) {
     throw new RelayError("HUB_UNAVAILABLE", "The hub does not answer. `team-relay dashboard` starts it.", {
       cause,

@@ -9,15 +9,15 @@ import { Moves } from "./steering.tsx";
 
 const LONGEST_TITLE = 160;
 
-export function Heading({
-  view,
-  isPast,
-  onReturn,
-}: {
+interface HeadingProps {
   view: RunView;
   isPast: boolean;
+  /** The hub is still replaying the journal up to another position than the view's. */
+  isMoving: boolean;
   onReturn(): void;
-}): VNode {
+}
+
+export function Heading({ view, isPast, isMoving, onReturn }: HeadingProps): VNode {
   const { task, runId, status, usage, round, detail } = view.status;
   const now = useNow(1000);
   const end = detail?.endedAt ? Date.parse(detail.endedAt) : isPast ? view.at : now;
@@ -58,7 +58,9 @@ export function Heading({
       {isPast && (
         <p class="past">
           <span>
-            As it was at {timeOfDay(view.at)}, after event {view.seq}
+            {isMoving
+              ? "Replaying the journal…"
+              : `As it was at ${timeOfDay(view.at)}, after event ${view.seq}`}
           </span>
           <button type="button" class="primary" onClick={onReturn}>
             Back to live

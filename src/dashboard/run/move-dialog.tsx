@@ -98,7 +98,7 @@ export function MoveDialog({
           </label>
         )}
         {refusal && <Refusal message={refusal} />}
-        <div class="moves">
+        <div class="moves confirmation">
           <button type="button" onClick={onClose}>
             Close
           </button>

@@ -91,7 +91,7 @@ function place(steps: StepStatus[], rankdir: "LR" | "TB"): Placement {
     const { x, y } = graph.node(nodeOf(id));
     return [id, { left: `${x - STEP.width / 2}px`, top: `${y - STEP.height / 2}px` }] as const;
   });
-  const edges = graph.edges().map((edge: { v: string; w: string }) => ({
+  const edges = graph.edges().map((edge) => ({
     key: `${edge.v} ${edge.w}`,
     points: graph.edge(edge).points.map(({ x, y }: { x: number; y: number }) => [x, y]),
   }));

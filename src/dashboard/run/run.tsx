@@ -37,7 +37,7 @@ export function Run({ runId }: { runId: string }): VNode {
 
   return (
     <Steering runId={runId} possible={isPast ? [] : (status.detail?.possibleActions ?? [])}>
-      <Heading view={view} isPast={isPast} onReturn={() => goTo()} />
+      <Heading view={view} isPast={isPast} isMoving={position !== data.position} onReturn={() => goTo()} />
       <Attention status={status} />
       <Panel
         title="Statechart"

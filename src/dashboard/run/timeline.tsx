@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Lane, RunView } from "../../contract/dashboard.ts";
 import { duration } from "../../contract/text.ts";
-import { timeOfDay, words } from "../format.ts";
+import { byRole, timeOfDay, words } from "../format.ts";
 import { toneOf } from "../parts/badge.tsx";
 import { Panel } from "../parts/panel.tsx";
 import { useNow } from "../parts/use-now.ts";
@@ -29,7 +29,7 @@ export function Timeline({ view, position, onMove }: TimelineProps): VNode {
   return (
     <Panel title="Timeline" aside={`${timeOfDay(start)} to ${isOver ? timeOfDay(end) : "now"}`}>
       <div class="lanes">
-        {lanes.map((lane) => (
+        {lanes.toSorted(byRole).map((lane) => (
           <LaneRow
             key={lane.alias}
             lane={lane}
@@ -64,15 +64,16 @@ interface LaneRowProps {
 
 function LaneRow({ lane: { alias, marks }, start, end, cursor, onMove }: LaneRowProps): VNode {
   const share = (at: number): number => Math.min(1, (at - start) / (end - start));
-  const stretches = marks
-    .map((mark, index) => ({ ...mark, until: marks[index + 1]?.at ?? end }))
+  const named = marks.map((mark) => ({ ...mark, name: nameOf(mark.state, alias) }));
+  const turns = named.filter(({ name }, index) => name !== named[index - 1]?.name);
+  const stretches = turns
+    .map((mark, index) => ({ ...mark, until: turns[index + 1]?.at ?? end }))
     .filter(({ at, until }) => share(until) - share(at) >= THINNEST);
   return (
     <>
       <span>{alias ?? "run"}</span>
       <div class="lane">
-        {stretches.map(({ seq, at, until, state }) => {
-          const name = words(state.split(".").at(-1) ?? state);
+        {stretches.map(({ seq, at, until, state, name }) => {
           // A worker that has handed its work in is idle, which a colour would hide.
           const isIdle = alias !== undefined && !["progress", "blocker"].some((top) => state.startsWith(top));
           return (
@@ -82,7 +83,7 @@ function LaneRow({ lane: { alias, marks }, start, end, cursor, onMove }: LaneRow
               tabIndex={-1}
               data-tone={isIdle ? "idle" : toneOf(state)}
               style={{ left: `${share(at) * 100}%`, width: `${(share(until) - share(at)) * 100}%` }}
-              title={`${state}, ${duration(until - at)} from ${timeOfDay(at)}`}
+              title={`${name}, ${duration(until - at)} from ${timeOfDay(at)}`}
               onClick={() => onMove(seq)}
             >
               <span>{name}</span>
@@ -93,4 +94,12 @@ function LaneRow({ lane: { alias, marks }, start, end, cursor, onMove }: LaneRow
       </div>
     </>
   );
+}
+
+/** A worker passes through several inner states in each turn, which would only chop its lane up. */
+function nameOf(state: string, alias: string | undefined): string {
+  const [top = "", inner = top] = state.split(".");
+  if (top === "blocker") return `blocker · ${words(inner)}`;
+  if (alias === undefined) return inner;
+  return top === "progress" ? "working" : top;
 }

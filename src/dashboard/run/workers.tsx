@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { WorkerStatus } from "../../contract/status.ts";
 import { clip, dollars } from "../../contract/text.ts";
-import { tokens } from "../format.ts";
+import { byRole, tokens } from "../format.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Panel } from "../parts/panel.tsx";
 import { Moves } from "./steering.tsx";
@@ -11,7 +11,7 @@ export function Workers({ workers }: { workers: WorkerStatus[] }): VNode {
     <Panel title="Workers">
       {workers.length === 0 && <p class="none">Nobody has joined yet.</p>}
       <ul class="workers">
-        {workers.map(({ alias, state, health, model, usage, lastNote }) => (
+        {workers.toSorted(byRole).map(({ alias, state, health, model, usage, lastNote }) => (
           <li key={alias}>
             <div class="who">
               <h3>{alias}</h3>

@@ -31,7 +31,12 @@ export async function viewRun(
 }
 
 /** Answers for the run and its workers as they were. */
-async function frozenAt(engine: Engine, history: History, runId: string, seq: number): Promise<Engine> {
+async function frozenAt(
+  engine: Engine,
+  history: History,
+  runId: string,
+  seq: number,
+): Promise<Pick<Engine, "actor" | "store">> {
   const moment = await history.at(runId, seq);
   async function actor(id: string): Promise<Actor | undefined> {
     const present = await engine.actor(id);
@@ -40,7 +45,7 @@ async function frozenAt(engine: Engine, history: History, runId: string, seq: nu
     const snapshot = moment.get(id) ?? (await history.atBirth(runId, id));
     return snapshot && { ...present, snapshot };
   }
-  return Object.assign(Object.create(engine), { actor });
+  return { actor, store: engine.store };
 }
 
 async function lanesOf({ store }: Engine, runId: string): Promise<Lane[]> {

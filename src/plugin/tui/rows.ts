@@ -1,0 +1,72 @@
+import { needsPerson } from "../../contract/dashboard.ts";
+import { inert } from "../../contract/inert.ts";
+import type { RunStatus, WorkerStatus } from "../../contract/status.ts";
+import { dollars, oneLine } from "../../contract/text.ts";
+
+/** The names of colours in OpenCode's theme. */
+export type Colour = "text" | "textMuted" | "info" | "success" | "warning" | "error";
+
+export interface Row {
+  text: string;
+  colour: Colour;
+  isTitle?: boolean;
+  /** Set flush right. */
+  aside?: { text: string; colour: Colour };
+  /** The session that a click opens. */
+  sessionID?: string;
+}
+
+const MOST_ITEMS = 3;
+
+const colourOfStatus: Record<RunStatus["status"], Colour> = {
+  ready: "info",
+  in_progress: "info",
+  blocked: "warning",
+  paused: "warning",
+  completed: "success",
+  failed: "error",
+  canceled: "textMuted",
+};
+
+const labelOfState: Record<string, Row["aside"]> = {
+  progress: { text: "working", colour: "info" },
+  blocker: { text: "blocked", colour: "warning" },
+  done: { text: "done", colour: "success" },
+  "final-acceptance-pass": { text: "accepted", colour: "success" },
+};
+
+/** One run, as the sidebar shows it. */
+export function rowsOf(run: RunStatus): Row[] {
+  const { task, status, state, workers, steps, usage, attentionItems } = run;
+  const stage = status === "in_progress" ? (Object.values(state)[0] ?? "") : status;
+  const merged = steps.filter((step) => step.state === "merged").length;
+  const figures = [dollars(usage.cost), `${usage.tokens.toLocaleString("en")} tokens`];
+  if (steps.length > 1) figures.push(`${merged}/${steps.length} steps`);
+
+  const rows: Row[] = [
+    { text: "Team", colour: "text", isTitle: true, aside: { text: stage, colour: colourOfStatus[status] } },
+    { text: oneLine(task, 70), colour: "textMuted" },
+    ...workers.map((worker): Row => {
+      return {
+        text: `• ${worker.alias}`,
+        colour: "text",
+        aside: labelOf(worker),
+        sessionID: worker.sessionID,
+      };
+    }),
+    { text: figures.join(" · "), colour: "textMuted" },
+    ...attentionItems.slice(0, MOST_ITEMS).flatMap((item): Row[] => [
+      {
+        text: `! ${oneLine(item.reason.replace(/\n> ?/g, " "), 140)}`,
+        colour: needsPerson(item) ? "warning" : "text",
+      },
+      { text: oneLine(item.advice, 140), colour: "textMuted" },
+    ]),
+  ];
+  return rows.map((row) => ({ ...row, text: inert(row.text) }));
+}
+
+export function labelOf({ state, health }: WorkerStatus): NonNullable<Row["aside"]> {
+  if (health === "ok") return labelOfState[state] ?? { text: state, colour: "textMuted" };
+  return { text: health, colour: health === "retired" ? "textMuted" : "warning" };
+}

@@ -1,0 +1,40 @@
+import type { TuiPluginApi } from "@opencode-ai/plugin/tui";
+import type { JSX } from "@opentui/solid";
+// Called by hand, since OpenCode does not compile JSX in a plugin that lies inside node_modules.
+import { jsx } from "@opentui/solid/jsx-runtime";
+import { createEffect, createSignal, onCleanup } from "solid-js";
+import { findHome } from "../../contract/home.ts";
+import { type Row, rowsOf } from "./rows.ts";
+
+const stale: Row = { text: "The hub is away, so this may be out of date.", colour: "warning" };
+
+export function sidebar(api: TuiPluginApi, sessionID: () => string): JSX.Element {
+  const [rows, setRows] = createSignal<Row[]>([]);
+
+  createEffect(() => {
+    const session = sessionID();
+    const closed = new AbortController();
+    onCleanup(() => closed.abort());
+    setRows([]);
+    // Loaded only now, so that the TUI starts as fast as it does without the plugin.
+    void import("./watch-runs.ts").then(({ watchRuns }) =>
+      watchRuns(findHome(process.env), session, closed.signal, ({ runs, isLive }) =>
+        setRows([...runs.flatMap(rowsOf), ...(runs.length > 0 && !isLive ? [stale] : [])]),
+      ),
+    );
+  });
+
+  return jsx("box", { children: () => rows().map((row) => line(api, row)) });
+}
+
+function line(api: TuiPluginApi, { text, colour, isTitle, aside, sessionID }: Row): JSX.Element {
+  const theme = api.theme.current;
+  const open = (): void => {
+    if (sessionID) api.route.navigate("session", { sessionID });
+  };
+  const children = [
+    jsx("text", { fg: theme[colour], flexGrow: 1, children: isTitle ? jsx("b", { children: text }) : text }),
+    aside && jsx("text", { fg: theme[aside.colour], flexShrink: 0, children: aside.text }),
+  ];
+  return jsx("box", { flexDirection: "row", gap: 1, onMouseUp: open, children });
+}

@@ -1,0 +1,37 @@
+import type { TuiPluginApi } from "@opencode-ai/plugin/tui";
+import { findHome } from "../../contract/home.ts";
+import { labelOf } from "./rows.ts";
+
+/** Lets a person open a worker's session, which OpenCode's own list of sessions leaves out. */
+export async function pickWorker({ route, ui }: TuiPluginApi): Promise<void> {
+  const { current } = route;
+  const sessionID = "params" in current ? current.params?.sessionID : undefined;
+  const { runsOf } = await import("./watch-runs.ts");
+  const runs =
+    typeof sessionID === "string" ? await runsOf(findHome(process.env), sessionID).catch(() => []) : [];
+
+  const options = runs.flatMap(({ runId, workers }) =>
+    workers
+      .filter((worker) => worker.sessionID)
+      .map((worker) => ({
+        title: worker.alias,
+        description: labelOf(worker).text,
+        category: runId,
+        value: worker.sessionID,
+      })),
+  );
+  if (options.length === 0) {
+    ui.toast({ message: "No team run was found for this session. Start one with /team <task>." });
+    return;
+  }
+  ui.dialog.replace(() =>
+    ui.DialogSelect({
+      title: "Open a worker's session",
+      options,
+      onSelect({ value }) {
+        ui.dialog.clear();
+        route.navigate("session", { sessionID: value });
+      },
+    }),
+  );
+}
