@@ -1,0 +1,178 @@
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
+import { join } from "node:path";
+import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import { signInLink } from "../../src/cli/commands/dashboard.ts";
+import { systemClock } from "../../src/contract/clock.ts";
+import { eventually } from "../rig/eventually.ts";
+import { openStage } from "./stage.ts";
+
+let stage: Awaited<ReturnType<typeof openStage>>;
+let cookie: string;
+
+function send(path: string, { body, ...headers }: { body?: object; [header: string]: unknown } = {}) {
+  const options = {
+    method: body ? "POST" : "GET",
+    headers: { ...(body && { "content-type": "application/json" }), ...headers },
+    agent: false,
+  };
+  return new Promise((resolve, reject) => {
+    request(new URL(path, stage.address().url), options, async (response) => {
+      const text = Buffer.concat(await response.toArray()).toString();
+      const json = response.headers["content-type"]?.includes("json") ? JSON.parse(text) : undefined;
+      resolve({ status: response.statusCode, headers: response.headers, text, json });
+    })
+      .on("error", reject)
+      .end(JSON.stringify(body));
+  });
+}
+
+const newCode = async () => (await signInLink(stage.env)).split("/").at(-1);
+const redeem = (code: string) => send("/dashboard/sign-in", { body: { code }, origin: stage.address().url });
+const read = async (path: string) => (await send(`/dashboard${path}`, { cookie })).json;
+const skipAhead = (ms: number) => vi.spyOn(systemClock, "now").mockReturnValue(Date.now() + ms);
+
+beforeAll(async () => {
+  stage = await openStage();
+  cookie = (await redeem(await newCode())).headers["set-cookie"][0].split(";")[0];
+});
+afterEach(() => vi.restoreAllMocks());
+afterAll(() => stage.close());
+
+describe("signing in", () => {
+  it("trades a link for a cookie that scripts and other sites cannot use, once", async () => {
+    const code = await newCode();
+
+    const [first, second] = [await redeem(code), await redeem(code)];
+
+    expect(first.headers["set-cookie"][0]).toMatch(/; Path=\/dashboard; HttpOnly; SameSite=Strict/);
+    expect(second.status).toBe(401);
+    expect(second.json.error.message).toContain("team-relay dashboard");
+  });
+
+  it("lets a link expire after five minutes, and a cookie after a week", async () => {
+    const code = await newCode();
+    skipAhead(5 * 60_000 + 1000);
+    expect((await redeem(code)).status).toBe(401);
+    expect((await send("/dashboard/session", { cookie })).status).toBe(200);
+    skipAhead(7 * 24 * 3_600_000 + 1000);
+    expect((await send("/dashboard/session", { cookie })).status).toBe(401);
+  });
+
+  it("gives links only for the owner's token", async () => {
+    expect((await send("/dashboard/codes", { body: {}, cookie })).status).toBe(401);
+  });
+
+  it.skipIf(process.platform === "win32")("keeps the cookie's key from other users", () => {
+    expect(statSync(join(stage.home.root, "dashboard.key")).mode & 0o777).toBe(0o600);
+  });
+
+  it.each(["/runs", "/runs/run-1", "/runs/run-1/patch", "/run-chart", "/changes"])(
+    "refuses %s without a cookie, and with one that was edited",
+    async (path) => {
+      const accept = "text/event-stream";
+      expect((await send(`/dashboard${path}`, { accept })).status).toBe(401);
+      expect((await send(`/dashboard${path}`, { accept, cookie: cookie.replace("=", "=9") })).status).toBe(
+        401,
+      );
+    },
+  );
+});
+
+describe("a signed-in browser", () => {
+  it("writes only from the page's own origin", async () => {
+    const { runId } = await stage.startRun("Stay as you are");
+    const pause = (headers) =>
+      send("/dashboard/call/team_intervene", { body: { runId, action: "pause" }, cookie, ...headers });
+
+    for (const headers of [{}, { origin: "null" }, { origin: "http://127.0.0.1:1" }])
+      expect((await pause(headers)).status).toBe(403);
+    expect((await stage.call("team_status", { runId })).status).not.toBe("paused");
+    expect((await pause({ origin: stage.address().url })).json.status).toBe("paused");
+  });
+
+  it("is not answered under another host's name", async () => {
+    expect((await send("/dashboard/runs", { cookie, host: "other.invalid" })).status).toBe(403);
+    expect((await send("/dashboard/runs", { cookie, host: "localhost:1" })).status).toBe(200);
+  });
+
+  it("reaches only the page's operations", async () => {
+    const options = { body: { name: "peer" }, cookie, origin: stage.address().url };
+    expect((await send("/dashboard/call/token_issue", options)).status).toBe(403);
+    expect((await send("/api/run_list", options)).status).toBe(401);
+  });
+
+  it("gets the page under a policy that allows nothing inline or from outside", async () => {
+    const policy = (await send("/")).headers["content-security-policy"];
+    expect(policy).toContain("default-src 'none'; script-src 'self'; style-src 'self'");
+    expect(policy).not.toMatch(/unsafe|http|\*/);
+  });
+});
+
+describe("the page's data", () => {
+  it("lists runs that need a person first and those that are over last, across pages", async () => {
+    const blocked = await stage.startRun("Oldest");
+    await blocked.say("planner", "[TEAM_BLOCKER] Which one?");
+    const going = await stage.startRun("Going");
+    const over = await stage.startRun("Newest");
+    await stage.call("team_intervene", { runId: over.runId, action: "cancel" });
+
+    const all = await read("/runs");
+    const paged = await Promise.all(all.runs.map((_, offset) => read(`/runs?limit=1&offset=${offset}`)));
+
+    const ids = all.runs.map(({ runId }) => runId);
+    expect([ids[0], ids[1], ids.at(-1)]).toEqual([blocked.runId, going.runId, over.runId]);
+    expect(all).toMatchObject({ needingPerson: 1, total: ids.length });
+    expect(paged.flatMap(({ runs }) => runs)).toEqual(all.runs);
+  });
+
+  it("shows a run at positions all along its journal in the state that was recorded there", async () => {
+    const run = await stage.startRun("Go round");
+    await run.say("planner", "[TEAM_DONE] One step.");
+    for (const phase of [...Array(3).fill("changes-requested"), "final-acceptance-pass"]) {
+      await run.say("implementer", "[TEAM_DONE] Done.");
+      await run.say(
+        "reviewer",
+        `[TEAM_DONE] ${JSON.stringify({ phase, note: "Read.", findings: ["More."] })}`,
+      );
+    }
+    await eventually(async () => (await read(`/runs/${run.runId}`)).status.status === "completed");
+    for (let at = 1; at <= 12; at += 1)
+      expect(await read(`/runs/${run.runId}?at=${at}`)).toMatchObject({ seq: at });
+    const { events } = await stage.call("journal_events", { id: run.runId });
+    // Past the first checkpoint, and backwards so that the checkpoints are used.
+    expect(events.length).toBeGreaterThan(100);
+
+    const sample = events.filter(({ seq, kind }) => seq % 10 === 0 || seq === 101 || kind === "created");
+    for (const { seq, actorId, state } of sample.toReversed()) {
+      const { status } = await read(`/runs/${run.runId}?at=${seq}`);
+      const top = state?.split(".")[0];
+      if (actorId !== run.runId) expect(status.workers.find(({ id }) => id === actorId).state).toBe(top);
+      else if (state) expect(status.state[top] ? `${top}.${status.state[top]}` : status.state).toBe(state);
+    }
+  });
+
+  it("says what is wrong with a run or a position that does not exist", async () => {
+    const { runId } = await stage.startRun("Short");
+    expect((await read("/runs/run-0")).error.message).toBe("There is no run run-0.");
+    expect((await read(`/runs/${runId}?at=9999`)).error.message).toContain("Its journal runs from 1 to");
+    expect((await read("/runs?limit=-1")).error.code).toBe("INVALID_INPUT");
+  });
+
+  it("reads a long diff from the run's own folder only, and cuts it at 2 MiB", async () => {
+    const elsewhere = join(stage.env.HOME, "changes.patch");
+    writeFileSync(elsewhere, "not the run's");
+    stage.inspection.changes = { ...stage.inspection.changes, diff: undefined, patchFile: elsewhere };
+    const run = await stage.startRun("Change much");
+    await run.say("planner", "[TEAM_DONE] One step.");
+    await run.say("implementer", "[TEAM_DONE] Done.");
+    await run.turn("reviewer");
+    expect((await read(`/runs/${run.runId}/patch`)).error.code).toBe("NOT_FOUND");
+
+    mkdirSync(join(stage.home.runs, run.runId), { recursive: true });
+    writeFileSync(join(stage.home.runs, run.runId, "changes.patch"), "+".repeat(3 * 2 ** 20));
+    const { text, cut } = await read(`/runs/${run.runId}/patch`);
+
+    expect([text.length, cut]).toEqual([2 * 2 ** 20, true]);
+  });
+});
