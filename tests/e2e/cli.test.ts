@@ -73,6 +73,14 @@ test("an unknown model is refused, and no run is made", async () => {
   expect(await read("runs", "--open")).toEqual({ runs: [], total: 0 });
 });
 
+test("a broken OpenCode config is named, and not quoted", async () => {
+  const project = await rig.project({ files: { "opencode.json": '{"apiKey": "sk-private" oops' } });
+  const { code, stderr } = await rig.cli(["run", "Fix the sum"], { cwd: project.dir });
+  expect(code).toBe(2);
+  expect(stderr).toContain(`cannot load its config in ${join(project.dir, "opencode.json")}.`);
+  expect(stderr).not.toContain("sk-private");
+});
+
 test("a permission request exits with 3 by name, and resume --auto finishes the run", async () => {
   const project = await rig.project({ settings, config: { permission: { edit: "ask" } } });
   rig.script({ ...team, implementer: ({ step }) => (step === 0 ? fixSum : handIn) });

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import { findOpenCode } from "./find.ts";
 import { configWithPlugin } from "./plugin-config.ts";
@@ -31,11 +32,21 @@ export async function withHost<Result>(
     // OpenCode loads its plugins with the first request for a directory.
     await opencode
       .request("GET", "/agent", { directory: project, signal })
+      .catch((error: unknown) => Promise.reject(configFault(error, project) ?? error))
       .finally(() => signal.throwIfAborted());
     return await use({ opencode, ticket });
   } finally {
     await opencode.stop();
   }
+}
+
+/** OpenCode's own refusal quotes the whole file, with any keys in it, and this output may end up in a CI log. */
+function configFault(error: unknown, project: string): RelayError | undefined {
+  const found = /"name":"Config\w*Error"(?:.*?"path":("(?:[^"\\]|\\.)*"))?/.exec(messageOf(error));
+  if (!found) return undefined;
+  const file = found[1] ? ` in ${JSON.parse(found[1])}` : "";
+  const advice = `Run \`opencode debug config\` in ${project} to see why.`;
+  return new RelayError("INVALID_SETTINGS", `OpenCode cannot load its config${file}. ${advice}`);
 }
 
 /** Under `opencode serve` a plugin calls OpenCode over loopback, which Bun would send through a proxy. */

@@ -38,6 +38,7 @@ export async function offerActions(
   person: Person,
   signal: AbortSignal,
 ): Promise<boolean> {
+  person.err.view([person.err.colors.bold(`${run.runId} needs you.`)]);
   for (const { reason, advice } of run.attentionItems) person.err.text(`${reason}\n${advice}`);
   for (;;) {
     const { move } = (await choose(person, offersFor(run), signal)) ?? {};

@@ -3,7 +3,7 @@ import { dollars, duration, oneLine } from "../../contract/text.ts";
 import { allInert } from "../terminal/inert.ts";
 import { table, truncated, wrapped } from "../terminal/layout.ts";
 import type { Colors } from "../terminal/printer.ts";
-import { checkLabel, type Label, spending, stageOf, type Tone, workerLabel } from "./words.ts";
+import { checkLabel, type Label, spending, stageOf, stepLabel, type Tone, workerLabel } from "./words.ts";
 
 export interface Canvas {
   readonly colors: Colors;
@@ -26,8 +26,6 @@ const looks = {
   troubled: { mark: "!", color: "yellow" },
   bad: { mark: "✗", color: "red" },
 } as const;
-
-const stepTones = { waiting: "waiting", working: "active", merging: "active", merged: "good" } as const;
 
 /** The stages of a run that is moving, and the states of its chart that belong to each. */
 const pipeline = [
@@ -99,12 +97,12 @@ function padded({ words, tone }: Label): Label {
 }
 
 function steps(run: RunStatus, canvas: Canvas): string[] {
-  const rank = ({ state }: StepStatus): number => ["active", "waiting", "good"].indexOf(stepTones[state]);
+  const rank = ({ state }: StepStatus): number => ["working", "merging", "waiting", "merged"].indexOf(state);
   const kept = run.steps.toSorted((a, b) => rank(a) - rank(b)).slice(0, canvas.live ? LIVE_STEPS : undefined);
   const rows = run.steps
     .filter((step) => kept.includes(step))
     .map(({ state, title, worker }) => [
-      badge(padded({ words: state, tone: isMoving(run) ? stepTones[state] : restingTone(state) }), canvas),
+      badge(padded(stepLabel(state, run)), canvas),
       oneLine(title, 60),
       worker ? canvas.colors.dim(oneLine(worker, CELL)) : "",
     ]);
@@ -112,14 +110,6 @@ function steps(run: RunStatus, canvas: Canvas): string[] {
   const more = run.steps.length - kept.length;
   const rest = more > 0 ? [`  and ${more} more; ${merged} of ${run.steps.length} are merged`] : [];
   return [...table(rows, canvas.width, "  "), ...rest.map(canvas.colors.dim)];
-}
-
-function isMoving({ status }: RunStatus): boolean {
-  return status === "in_progress";
-}
-
-function restingTone(state: StepStatus["state"]): Tone {
-  return state === "merged" ? "good" : "waiting";
 }
 
 function checks(run: RunStatus, canvas: Canvas): string[] {

@@ -1,4 +1,4 @@
-import type { CheckStatus, RunStatus, WorkerStatus } from "../../contract/status.ts";
+import type { CheckStatus, RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
 import { dollars } from "../../contract/text.ts";
 import type { Usage } from "../../contract/usage.ts";
 
@@ -44,6 +44,12 @@ export function stageOf({ state }: RunStatus): Label {
 export function workerLabel({ state, health }: WorkerStatus): Label {
   if (health === "ok") return workerStates[state] ?? { words: state, tone: "waiting" };
   return { words: health, tone: health === "failed" ? "bad" : health === "retired" ? "waiting" : "troubled" };
+}
+
+export function stepLabel(state: StepStatus["state"], { status }: RunStatus): Label {
+  if (state === "waiting" || state === "merged")
+    return { words: state, tone: state === "merged" ? "good" : "waiting" };
+  return status === "in_progress" ? { words: state, tone: "active" } : { words: "begun", tone: "waiting" };
 }
 
 export function checkLabel({ status }: CheckStatus, run: RunStatus): Label {
