@@ -62,7 +62,7 @@ export async function startHub(
     const token = newToken();
     const app = await createServer({ relay, token, stop }, log);
     opened.push(() => app.close());
-    await app.register(a2a, { relay, token, settings, home });
+    await app.register(a2a, { relay, token, settings });
     await app.register(dashboard, { relay, token, home });
     // The hosts that the server is about to hang up on have not gone anywhere.
     opened.push(() => relay.hosts.stop());

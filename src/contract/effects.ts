@@ -88,13 +88,12 @@ export type Effect = { [Type in EffectType]: { type: Type; input: EffectInput<Ty
 export const EffectType = z.enum(Object.keys(effects) as [EffectType, ...EffectType[]]);
 
 /** An effect on its way to a host. Its input is parsed there, so that an older host can refuse what it does not know. */
-export const Dispatch = z.object({
-  key: z.string(),
-  type: z.string(),
-  input: z.unknown(),
+export interface Dispatch {
+  key: string;
+  type: string;
+  input: unknown;
   /** The hub no longer wants it: stop it if it runs, and do not begin it. */
-  halted: z.boolean(),
+  halted: boolean;
   /** Some host may have begun it before. */
-  again: z.boolean(),
-});
-export type Dispatch = z.infer<typeof Dispatch>;
+  again: boolean;
+}

@@ -5,7 +5,7 @@ export function clip(text: string, max: number): string {
 }
 
 export function oneLine(text: string, max: number): string {
-  return clip(text.replace(/\s+/g, " ").trim(), max);
+  return clip(text.replace(/[\s\u0085]+/g, " ").trim(), max);
 }
 
 /** Sets foreign text apart, so that no line of it can pass as the relay's words or as a signal. */

@@ -12,7 +12,6 @@ import { connectToOpenCode } from "./opencode/client.ts";
 import { isOneShot } from "./opencode/invocation.ts";
 import type { ProcessState } from "./process-state.ts";
 import type { Toolset } from "./tools/toolset.ts";
-import { createWorkspaces } from "./workspace/workspaces.ts";
 
 const CONNECT_PATIENCE_MS = 20_000;
 
@@ -41,7 +40,9 @@ export function createInstance(
     hub: createHubClient(env),
     opencode: connectToOpenCode(input.client, input.directory),
     activity: shared.activity,
-    workspaces: createWorkspaces({ home, env }),
+    workspaces: onFirstUse(async () =>
+      (await import("./workspace/workspaces.ts")).createWorkspaces({ home, env }),
+    ),
     toolset,
     clock: systemClock,
     home,
@@ -93,6 +94,20 @@ export function createInstance(
       await host.leave();
     },
   };
+}
+
+/** Stands in for an object whose methods are all asynchronous, and loads it when one of them is called. */
+function onFirstUse<Methods extends object>(load: () => Promise<Methods>): Methods {
+  let loaded: Promise<Methods> | undefined;
+  return new Proxy({} as Methods, {
+    get:
+      (_, name) =>
+      async (...given: unknown[]) => {
+        loaded ??= load();
+        const methods = await loaded;
+        return Reflect.apply(Reflect.get(methods, name) as () => unknown, methods, given);
+      },
+  });
 }
 
 function isWorktree(directory: string, home: Home): boolean {

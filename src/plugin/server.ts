@@ -1,14 +1,12 @@
 import type { Hooks, PluginInput, PluginModule, PluginOptions } from "@opencode-ai/plugin";
 import type { Config } from "@opencode-ai/sdk/v2";
-import { loadSettings } from "../contract/settings/load.ts";
 import { commandHooks } from "./commands/hooks.ts";
 import { configure } from "./configuration.ts";
 import type { Surroundings } from "./host/surroundings.ts";
 import type { Event, Part, StoredMessage } from "./opencode/opencode.ts";
 import { processState } from "./process-state.ts";
 import { isWritten, keyOf } from "./sessions/marks.ts";
-import { defineTools, toolTable } from "./tools/definitions.ts";
-import { everydayTools, type Toolset } from "./tools/toolset.ts";
+import { toolHooks, toolsetFor } from "./tools/definitions.ts";
 
 async function server(input: PluginInput, options?: PluginOptions): Promise<Hooks> {
   const { directory } = input;
@@ -16,7 +14,7 @@ async function server(input: PluginInput, options?: PluginOptions): Promise<Hook
   if (shared.directories.has(directory)) return {};
   shared.directories.add(directory);
 
-  const toolset = toolsetFor(directory, options);
+  const toolset = await toolsetFor(directory, options);
   // Not awaited: OpenCode waits for this function, and deadlocks if it is asked anything meanwhile.
   const instance = import("./instance.ts").then(({ createInstance }) =>
     createInstance(input, options, toolset, shared),
@@ -28,7 +26,7 @@ async function server(input: PluginInput, options?: PluginOptions): Promise<Hook
   return {
     config: async (config) => configure(config as Config, toolset),
 
-    tool: defineTools(toolset.prefix, async (name, given, context) => {
+    ...toolHooks(toolset.prefix, async (name, given, context) => {
       const { executeTool } = await import("./tools/execute.ts");
       return executeTool(await ready(), name, given, context);
     }),
@@ -76,18 +74,6 @@ async function server(input: PluginInput, options?: PluginOptions): Promise<Hook
       await leaving;
     },
   };
-}
-
-function toolsetFor(project: string, options: unknown): Toolset {
-  let chosen = { tools: "lean", toolNames: "bare" };
-  try {
-    chosen = loadSettings({ env: process.env, project, options }).settings;
-  } catch {
-    // OpenCode prints nothing when a plugin fails to load. Starting a run reads the settings again, and says what is wrong.
-  }
-  const prefix = chosen.toolNames === "namespaced" ? "mcp__relay__" : "relay_";
-  const rest = Object.keys(toolTable).filter((name) => !everydayTools.includes(name));
-  return { prefix, hidden: chosen.tools === "lean" ? rest.map((name) => `${prefix}${name}`) : [] };
 }
 
 export default { id: "opencode-team-relay", server } satisfies PluginModule;

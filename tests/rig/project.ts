@@ -67,9 +67,17 @@ export function createProject(sandbox: Sandbox, request: Request, options: Proje
     read: (path: string) => readFileSync(join(dir, path), "utf8"),
     exists: (path: string) => existsSync(join(dir, path)),
     /** Titled by default, which spares a model request. Other options go to OpenCode: `parentID`, `permission`. */
-    async session({ agent, ...body }: { agent?: string; [field: string]: unknown } = {}) {
+    async session({
+      agent,
+      directory = dir,
+      ...body
+    }: {
+      agent?: string;
+      directory?: string;
+      [field: string]: unknown;
+    } = {}) {
       const info = await request("POST", "/session", {
-        directory: dir,
+        directory,
         body: { title: "Test", agent, ...body },
       });
       return openSession(request, { ...info, agent });

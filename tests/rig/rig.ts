@@ -200,9 +200,9 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
     },
 
     /** The real TUI on its home screen, until this test ends. Skips the test where there is no tmux. */
-    async tui(project: { dir: string }) {
+    async tui(project: { dir: string }, ...flags: string[]) {
       if (!hasTmux()) context.skip("tmux is not installed, so the TUI cannot be tested");
-      const terminal = openTerminal(sandbox, project.dir, [findOpenCode(sandbox.env)]);
+      const terminal = openTerminal(sandbox, project.dir, [findOpenCode(sandbox.env), ...flags]);
       cleanups.push(terminal.stop);
       await terminal.waitFor("Ask anything");
       return terminal;

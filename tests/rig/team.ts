@@ -29,9 +29,13 @@ export function openRun(rig, manager, runId: string) {
       return last && wanted(last) && last;
     };
     return eventually(look, { what: `the run to have ${wanted}` }).catch((error) => {
-      throw new Error(`${error.message}\n${JSON.stringify({ ...last, detail: undefined }, null, 1)}`, {
-        cause: error,
+      const { state, nextStep, workers } = last ?? {};
+      const stood = JSON.stringify({
+        state,
+        nextStep,
+        workers: workers?.map(({ alias, state }) => `${alias} ${state}`),
       });
+      throw new Error(`${error.message}\n${stood}`, { cause: error });
     });
   }
 

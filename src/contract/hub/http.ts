@@ -1,15 +1,10 @@
 import { Agent, type IncomingMessage, request } from "node:http";
 import { createParser } from "eventsource-parser";
-import { z } from "zod";
 import { errorCodes, RelayError } from "../errors.ts";
 import type { HubAddress } from "./address.ts";
 
 // Not `fetch`, and not the global agent: under Bun both send even loopback traffic through HTTP_PROXY.
 const agent = new Agent({ keepAlive: true });
-
-const Refusal = z.object({
-  error: z.object({ code: z.enum(errorCodes).catch("INTERNAL"), message: z.string() }),
-});
 
 interface Options {
   body?: unknown;
@@ -38,8 +33,9 @@ async function open(
   });
   response.setEncoding("utf8");
   if (response.statusCode === 200) return response;
-  const { error } = Refusal.parse(await readJson(response));
-  throw new RelayError(error.code, error.message);
+  const { error } = (await readJson(response)) as { error: { code: string; message: string } };
+  // A newer hub may have codes that this version does not know.
+  throw new RelayError(errorCodes.find((code) => code === error.code) ?? "INTERNAL", error.message);
 }
 
 async function readJson(response: IncomingMessage): Promise<unknown> {

@@ -56,7 +56,7 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, given
       return `Unknown argument ${issue.keys.join(", ")}. The arguments are: ${Object.keys(schema.shape).join(", ")}.`;
     }
     const missing = issue.code === "invalid_type" && issue.input === undefined;
-    return `${issue.path.join(".")} ${missing ? "is required and may not be empty" : issue.message.replace(/^Invalid input:/, "is wrong:")}.`;
+    return `${issue.path.join(".")} ${missing ? "is required and may not be empty" : issue.message.replace(/^(Invalid input|Too small|Too big):/, "is wrong:")}.`;
   });
   const overLimit = issues.some((issue) => issue.code === "custom" && issue.params?.overLimit);
   throw new RelayError(overLimit ? "LIMIT_EXCEEDED" : "INVALID_INPUT", faults.join(" "));

@@ -16,6 +16,12 @@ const Intervened = RunStatus.pick({ runId: true, status: true, nextStep: true })
   changed: z.string(),
 });
 
+/** The one tool that is no operation of the hub: the host prepares the run, and then calls `run_create`. */
+export const teamStart = {
+  summary: "Hand a coding task to a team. Only if the user asks for one.",
+  input: z.strictObject({ task: text }),
+};
+
 export const teamOperations = {
   run_create: {
     summary: "Create a run that a host has prepared.",

@@ -1,12 +1,12 @@
 import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
-import type { Delivery } from "../../contract/operations/sessions.ts";
 import { newRunId } from "../../contract/runs.ts";
-import type { RunStatus } from "../../contract/status.ts";
-import { dollars, listedCommands, oneLine } from "../../contract/text.ts";
+import { listedCommands, oneLine } from "../../contract/text.ts";
 import type { Surroundings } from "../host/surroundings.ts";
+import { isOneShot } from "../opencode/invocation.ts";
 import { prepareRun, startRun } from "../team/start-run.ts";
+import { describeDelivery, describeRun, describeTask } from "./descriptions.ts";
 import type { CommandName } from "./table.ts";
 
 export interface Invocation {
@@ -40,7 +40,7 @@ export async function executeCommand(surroundings: Surroundings, invocation: Inv
     case "relay-resume":
       return describeDelivery(await hub.call("session_resume", { sessionID: id || sessionID }, caller));
     case "relay-replay":
-      return `Replaying ${id}: ${JSON.stringify(await hub.call("task_replay", { taskId: id }, caller))}`;
+      return describeTask(await hub.call("task_replay", { taskId: id }, caller));
     case "relay-status":
       return describeAnything(surroundings, id, caller);
   }
@@ -70,7 +70,10 @@ async function startTeam(surroundings: Surroundings, invocation: Invocation): Pr
   const checks =
     settings.checks.length > 0 ? `Checks: ${listedCommands(settings.checks)}.` : "No checks were found.";
   const where = inPlace ? "in this directory" : "in a worktree of its own";
-  return `Started ${runId}, ${where}. ${checks} Its report will appear here; /team-stop ends it.`;
+  const next = isOneShot(process.argv)
+    ? `This OpenCode exits after its reply, so go on with \`team-relay resume ${runId}\`.`
+    : "Its report will appear here; /team-stop ends it.";
+  return `Started ${runId}, ${where}. ${checks} ${next}`;
 }
 
 async function describeAnything({ hub }: Surroundings, id: string, caller: Caller): Promise<string> {
@@ -84,29 +87,8 @@ async function describeAnything({ hub }: Surroundings, id: string, caller: Calle
   } catch (error) {
     if (!(error instanceof RelayError && error.code === "NOT_FOUND")) throw error;
     if (!id) return `${error.message}\n${await delivery(caller.sessionID ?? "")}`;
-    return JSON.stringify(
+    return describeTask(
       await hub.call("task_status", { taskId: id }, caller).catch(() => Promise.reject(error)),
     );
   }
-}
-
-function describeRun({ runId, status, task, workers, usage, nextStep }: RunStatus): string {
-  return [
-    `${runId} is ${status.replace("_", " ")}, at ${dollars(usage.cost)}: ${oneLine(task, 100)}`,
-    ...workers.map(
-      ({ alias, state, health, model, sessionID }) =>
-        `  ${alias}: ${state}, ${health}, ${model}, ${sessionID ?? "no session yet"}`,
-    ),
-    nextStep,
-  ].join("\n");
-}
-
-function describeDelivery({ sessionID, state, pausedBecause, waiting, open }: Delivery): string {
-  const condition =
-    state === "paused"
-      ? `paused. ${pausedBecause} /relay-resume ${sessionID} lifts the pause.`
-      : state === "gone"
-        ? "over: it was deleted."
-        : "on.";
-  return `Delivery to ${sessionID} is ${condition} Waiting: ${waiting}.${open ? "" : " Its OpenCode is closed."}`;
 }

@@ -11,6 +11,7 @@ export interface RetryStatus {
   action?: { reason?: string } | undefined;
 }
 
+const MINUTE_MS = 60_000;
 const quotaReasons = ["account_rate_limit", "free_tier_limit"];
 
 export function classifyRetryStatus(
@@ -23,7 +24,13 @@ export function classifyRetryStatus(
   // The status may be read a moment after its retry was due.
   const due = Math.max(status.next, now);
   const next = isPlausible(due, now) ? due : undefined;
-  const reset = preferExact(next, stated, now);
+  // OpenCode words a wait in whole minutes, rounded up.
+  const isRounded =
+    next !== undefined &&
+    stated !== undefined &&
+    stated - next < MINUTE_MS &&
+    /\bminutes?\b/.test(status.message);
+  const reset = isRounded ? next : preferExact(next, stated, now);
   if (quotaReasons.includes(status.action?.reason ?? "")) {
     return classification({ kind: "quota_limited", confidence: "high" }, evidence, reset);
   }

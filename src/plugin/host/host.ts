@@ -1,8 +1,9 @@
 import { sleep } from "../../contract/clock.ts";
-import { Dispatch, type EffectType, effects } from "../../contract/effects.ts";
+import type { Dispatch } from "../../contract/effects.ts";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Fact, HostIdentity } from "../../contract/facts.ts";
-import type { Performance, Performers } from "./performers.ts";
+import type { TurnNews } from "../../contract/turns.ts";
+import type { perform } from "./performers.ts";
 import { Reporter } from "./reporter.ts";
 import type { Surroundings } from "./surroundings.ts";
 
@@ -10,20 +11,29 @@ const REMEMBERED_EFFECTS = 2000;
 const FLUSH_PATIENCE_MS = 5000;
 const GOODBYE_PATIENCE_MS = 1500;
 
+/** Loaded with the first effect, so that an OpenCode in which nothing happens pays for none of it. */
+const performOnDemand: typeof perform = async (...effect) =>
+  (await import("./performers.ts")).perform(...effect);
+
 /** One project in one OpenCode process: it performs the hub's effects and reports facts. */
 export class Host {
   hasConnected = false;
   readonly #with: Surroundings;
   readonly #identity: HostIdentity;
   readonly #reporter: Reporter;
+  readonly #performer: typeof perform;
   readonly #connection = new AbortController();
   readonly #running = new Map<string, { type: string; halt: AbortController; ended: Promise<void> }>();
   readonly #finished = new Set<string>();
-  #performers: Promise<Performers> | undefined;
   #connected: Promise<void> | undefined;
   #hasLeft = false;
 
-  constructor(surroundings: Surroundings, identity: Omit<HostIdentity, "id" | "project">) {
+  constructor(
+    surroundings: Surroundings,
+    identity: Omit<HostIdentity, "id" | "project">,
+    performer = performOnDemand,
+  ) {
+    this.#performer = performer;
     this.#with = surroundings;
     this.#identity = { ...identity, id: surroundings.hostId, project: surroundings.project };
     this.#reporter = new Reporter(surroundings.hostId, surroundings.hub.call, surroundings.clock);
@@ -37,7 +47,7 @@ export class Host {
         fields.map(([name, value]): [string, string] => [name, String(value)]),
       );
       void this.#with.hub.follow(`/api/effects?${query}`, this.#connection.signal, (event, data) => {
-        if (event === "effect") this.#take(Dispatch.parse(data));
+        if (event === "effect") this.#take(data as Dispatch);
         if (event !== "ready") return;
         this.hasConnected = true;
         this.#reporter.open();
@@ -86,31 +96,18 @@ export class Host {
     this.#running.set(key, { type, halt, ended });
   }
 
-  async #perform({ key, type, input, again }: Dispatch, signal: AbortSignal): Promise<Fact> {
+  async #perform(dispatch: Dispatch, signal: AbortSignal): Promise<Fact> {
+    const { key, type, input, again } = dispatch;
     try {
-      if (!Object.hasOwn(effects, type))
-        throw new Error(`This OpenCode runs an older Team Relay, which cannot do ${type}. Restart it.`);
-      const effect = type as EffectType;
-      // Loaded with the first effect, so that an OpenCode in which nothing happens pays for none of it.
-      this.#performers ??= import("./performers.ts").then(({ performersFor }) => performersFor(this.#with));
-      const perform = (await this.#performers)[effect] as (
-        input: unknown,
-        performance: Performance,
-      ) => Promise<unknown>;
-      const tell: Performance["tell"] = (news) => this.report({ type: "turn.news", key, news });
+      const tell = (news: TurnNews): void => this.report({ type: "turn.news", key, news });
       return {
         type: "effect.done",
         key,
-        effect,
-        result: await perform(effects[effect].input.parse(input), { key, again, signal, tell }),
+        ...(await this.#performer(this.#with, type, input, { key, again, signal, tell })),
       };
     } catch (error) {
-      return {
-        type: "effect.failed",
-        key,
-        reason: messageOf(error),
-        code: error instanceof RelayError ? error.code : undefined,
-      };
+      const code = error instanceof RelayError ? error.code : undefined;
+      return { type: "effect.failed", key, reason: messageOf(error), code };
     }
   }
 

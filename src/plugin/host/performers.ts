@@ -1,4 +1,4 @@
-import type { EffectInput, EffectResult, EffectType } from "../../contract/effects.ts";
+import { type EffectInput, type EffectResult, EffectType, effects } from "../../contract/effects.ts";
 import { agentOf } from "../../contract/roles.ts";
 import { oneLine } from "../../contract/text.ts";
 import type { TurnNews } from "../../contract/turns.ts";
@@ -19,12 +19,26 @@ export interface Performance {
   tell(news: TurnNews): void;
 }
 
-export type Performers = {
+type Performers = {
   [Type in EffectType]: (input: EffectInput<Type>, performance: Performance) => Promise<EffectResult<Type>>;
 };
 
-/** How each effect is carried out. Every one of them may be repeated under the same key. */
-export function performersFor(surroundings: Surroundings): Performers {
+/** Carries out one effect as the hub sent it. */
+export async function perform(
+  surroundings: Surroundings,
+  type: string,
+  input: unknown,
+  performance: Performance,
+): Promise<{ effect: EffectType; result: unknown }> {
+  const effect = EffectType.safeParse(type).data;
+  if (!effect)
+    throw new Error(`This OpenCode runs an older Team Relay, which cannot do ${type}. Restart it.`);
+  const parsed = effects[effect].input.parse(input);
+  return { effect, result: await performersFor(surroundings)[effect](parsed as never, performance) };
+}
+
+/** Every one of these may be repeated under the same key. */
+function performersFor(surroundings: Surroundings): Performers {
   const { opencode, workspaces, project, toolset, home } = surroundings;
 
   async function createOnce(

@@ -19,7 +19,7 @@ export async function promptFor(
     case "notice":
       return { text: `[Team Relay] ${content.text}` };
     case "mail":
-      return mailPrompt(content, { sessionID, call: hub.call, hostId });
+      return mailPrompt(content, { sessionID, call: hub.call, hostId, prefix: toolset.prefix });
     case "task":
       return taskPrompt(content);
   }

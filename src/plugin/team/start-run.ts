@@ -3,7 +3,7 @@ import { distance } from "fastest-levenshtein";
 import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
-import { type Started, teamOperations } from "../../contract/operations/teams.ts";
+import { type Started, teamStart } from "../../contract/operations/teams.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import type { Role } from "../../contract/roles.ts";
 import { type RoleSettings, type RunRequest, RunSettings } from "../../contract/runs.ts";
@@ -41,7 +41,7 @@ export async function prepareRun(
       "INVALID_INPUT",
       "The task is empty. Say what the team should do, as in: /team fix the failing test",
     );
-  parseArguments(teamOperations.run_create.input.pick({ task: true }), { task });
+  parseArguments(teamStart.input, { task });
   const { settings, fromProject } = loadSettings({ env, project, options });
   const [agent, models, { root, isolable }] = await Promise.all([
     opencode.agent(wish.agent),

@@ -43,11 +43,13 @@ export function workerRules(
   // With the shell denied outright, a later rule for it would only bring its description back into each request.
   const lastBashRule = rules.findLast(({ permission }) => permission === "bash" || permission === "*");
   const hasShell = !(lastBashRule?.pattern === "*" && lastBashRule.action === "deny");
+  // OpenCode looks for outside paths only in the arguments of a few commands, and not in a redirection.
+  const outside = keepOutOf ? [`*${join(keepOutOf, "*")}`, `*${keepOutOf} *`] : [];
   return [
     ...rules,
     ...["task", "todowrite", "plan_enter", "plan_exit", `${toolset.prefix}*`].map((tool) => deny(tool)),
     deny("skill", "relay-room"),
-    ...(hasShell ? deniedCommands.map((pattern) => deny("bash", pattern)) : []),
+    ...(hasShell ? [...deniedCommands, ...outside].map((pattern) => deny("bash", pattern)) : []),
     ...(keepOutOf ? [deny("external_directory", join(keepOutOf, "*")), deny("edit", "../*")] : []),
     ...(role === "implementer"
       ? []

@@ -3,6 +3,7 @@ import { RelayError } from "../../contract/errors.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import type { OperationName, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
+import { teamStart } from "../../contract/operations/teams.ts";
 import { newRunId } from "../../contract/runs.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import { clip } from "../../contract/text.ts";
@@ -11,7 +12,6 @@ import type { Session } from "../opencode/opencode.ts";
 import { presentTranscript } from "../rooms/transcript.ts";
 import { prepareRun, requireModel, startRun } from "../team/start-run.ts";
 import { askPerson } from "./ask-person.ts";
-import { teamStart } from "./definitions.ts";
 import { revealTools } from "./toolset.ts";
 
 type Given = Record<string, unknown>;
@@ -23,7 +23,24 @@ export async function executeTool(
   given: Given,
   context: ToolContext,
 ): Promise<string> {
-  if (name === "team_start") return JSON.stringify(await startTeam(surroundings, given, context));
+  // The hub does not know how this OpenCode names the tools.
+  const rename = (text: string): string =>
+    text.replace(/\brelay_(?=room_|thread_|message_|transcript_|team_)/g, surroundings.toolset.prefix);
+  try {
+    const output = await outputOf(surroundings, name, given, context);
+    return JSON.stringify("next" in output ? { ...output, next: rename(String(output.next)) } : output);
+  } catch (error) {
+    throw error instanceof RelayError ? new RelayError(error.code, rename(error.message)) : error;
+  }
+}
+
+async function outputOf(
+  surroundings: Surroundings,
+  name: string,
+  given: Given,
+  context: ToolContext,
+): Promise<object> {
+  if (name === "team_start") return startTeam(surroundings, given, context);
   const { opencode, toolset, home } = surroundings;
   if (name === "team_intervene" && typeof given.model === "string" && given.model) {
     requireModel(given.model, (await opencode.models()).all);
@@ -32,10 +49,9 @@ export async function executeTool(
   const output = await callHub(surroundings, name as OperationName, given, context);
   if (name === "room_create" || name === "room_join")
     await revealTools(opencode, await sessionOf(surroundings, context), toolset);
-  if (name === "team_status") return JSON.stringify(compact(output as RunStatus));
-  if (name === "transcript_export")
-    return JSON.stringify(await presentTranscript(output as Output<"transcript_export">, { home }));
-  return JSON.stringify(output);
+  if (name === "team_status") return compact(output as RunStatus);
+  if (name === "transcript_export") return presentTranscript(output as Output<"transcript_export">, { home });
+  return output;
 }
 
 async function startTeam(surroundings: Surroundings, given: Given, context: ToolContext): Promise<object> {
@@ -67,7 +83,7 @@ async function callHub(
   name: OperationName,
   given: Given,
   context: ToolContext,
-): Promise<unknown> {
+): Promise<object> {
   const { hub, hostId, project } = surroundings;
   const { sessionID, messageID } = context;
   // OpenCode passes the model's own id for the call, though its types do not say so.

@@ -10,8 +10,8 @@ export const everydayTools = [
   "team_intervene",
 ];
 
-/** The permission under which a tool asks for what only a person may grant. */
-export const PERSON_PERMISSION = "relay_person";
+/** A tool asks for what only a person may grant under a permission that begins so. OpenCode shows only its name. */
+export const PERSON_PERMISSION = "Team Relay: *";
 
 export interface Toolset {
   /** What every tool's name begins with. */

@@ -73,6 +73,7 @@ describe("OpenCode's retry status", () => {
     ["Rate limit", 2, { reason: "free_tier_limit" }, "quota_limited", 2],
     ["Daily limit. Resets in 3 hours", 2, undefined, "quota_limited", 10_800],
     ["Usage limit reached. Resets in 3 hours", 10_750, undefined, "quota_limited", 10_750],
+    ["Usage limit reached. It will reset in 1 minute", 3, undefined, "quota_limited", 3],
     ["You exceeded your current quota", 2, undefined, "billing", undefined],
   ])("reads %j with a retry after %i s", (message, wait, action, kind, reset) => {
     const found = classifyRetryStatus({ attempt: 1, message, next: now + wait * 1000, action }, "p", now);

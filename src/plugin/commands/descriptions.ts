@@ -1,0 +1,30 @@
+import type { Delivery } from "../../contract/operations/sessions.ts";
+import type { RunStatus } from "../../contract/status.ts";
+import type { TaskSummary } from "../../contract/tasks.ts";
+import { dollars, oneLine } from "../../contract/text.ts";
+
+export function describeRun({ runId, status, task, workers, usage, nextStep }: RunStatus): string {
+  return [
+    `${runId} is ${status.replace("_", " ")}, at ${dollars(usage.cost)}: ${oneLine(task, 100)}`,
+    ...workers.map(
+      ({ alias, state, health, model, sessionID }) =>
+        `  ${alias}: ${state}, ${health}, ${model}, ${sessionID ?? "no session yet"}`,
+    ),
+    nextStep,
+  ].join("\n");
+}
+
+export function describeDelivery({ sessionID, state, pausedBecause, waiting, open }: Delivery): string {
+  const condition =
+    state === "paused"
+      ? `paused. ${pausedBecause} /relay-resume ${sessionID} lifts the pause.`
+      : state === "gone"
+        ? "over: it was deleted."
+        : "on.";
+  return `Delivery to ${sessionID} is ${condition} Waiting: ${waiting}.${open ? "" : " Its OpenCode is closed."}`;
+}
+
+export function describeTask({ taskId, status, request, note, replayOf }: TaskSummary): string {
+  const origin = replayOf ? `, a replay of ${replayOf},` : "";
+  return `The task ${taskId}${origin} is ${status}: ${oneLine(request, 100)}\n${oneLine(note ?? "", 400)}`.trim();
+}

@@ -1,0 +1,84 @@
+import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { call, useRig } from "../rig/index.ts";
+import { commandResult, obedient, requestsOf, startTeam } from "../rig/team.ts";
+
+const rig = useRig({ plugin: false });
+
+const settings = { checks: ["node check.js"] };
+
+async function projectWithPlugins(plugins: (project) => string[]) {
+  const project = await rig.project({ settings });
+  project.write(".opencode/opencode.json", JSON.stringify({ plugin: plugins(project) }));
+  return project;
+}
+
+describe("the plugin", () => {
+  it("runs a team when only an untracked project config names it, twice and from two copies", async () => {
+    const project = await projectWithPlugins(({ dir }) => {
+      const copy = join(dirname(dir), "copy");
+      for (const name of ["package.json", "src"])
+        cpSync(join(rig.checkout, name), join(copy, name), { recursive: true });
+      symlinkSync(join(rig.checkout, "node_modules"), join(copy, "node_modules"));
+      return [rig.checkout, copy];
+    });
+    rig.script(obedient);
+
+    expect(await (await startTeam(rig, project)).ended()).toMatchObject({ status: "completed" });
+    expect(rig.requests).toHaveLength(5);
+    expect(requestsOf(rig, "other")[0].tools.filter((tool) => tool === "relay_team_start")).toHaveLength(1);
+  });
+
+  it("says why when the hub cannot start, and leaves OpenCode working", async () => {
+    const project = await projectWithPlugins(() => [rig.checkout]);
+    const home = join(dirname(project.dir), "damaged");
+    mkdirSync(home);
+    writeFileSync(
+      join(home, "relay.db"),
+      "This is no database, but it is long enough to be taken for one.".repeat(20),
+    );
+    const session = (await project.session()).on(
+      await rig.secondOpenCode({ env: { TEAM_RELAY_HOME: home } }),
+    );
+    rig.script({ other: ["OK", call("relay_team_status", {}), "Hello to you."] });
+
+    await session.command("team", "fix the failing test");
+    const reply = await session.prompt("Hello.");
+
+    expect(await commandResult(session)).toMatch(/hub could not start.*relay\.db.*team-relay doctor/s);
+    expect(rig.requests.at(-1).toolResults[0]).toContain("hub could not start");
+    expect(reply.text).toBe("Hello to you.");
+    expect(await session.children()).toEqual([]);
+  });
+
+  it("runs /team from the home screen of the real TUI, and shows the report", async () => {
+    const project = await projectWithPlugins(() => [rig.checkout]);
+    await rig.stopOpenCode();
+    rig.script(obedient);
+    const tui = await rig.tui(project);
+
+    await tui.submit("/team fix the failing test");
+    await tui.waitFor("Rounds of rework: 0 of 3");
+
+    expect(await tui.screen()).toMatch(/Started run-.*modified sum\.js/s);
+    expect(project.read("sum.js")).toContain("a + b");
+    expect(rig.requests).toHaveLength(5);
+  });
+
+  it("does not take OpenCode's --auto for a person's approval", async () => {
+    const project = await projectWithPlugins(() => [rig.checkout]);
+    project.write(".opencode/team-relay.json", JSON.stringify({ ...settings, approvePlan: true }));
+    const approve = call("relay_team_intervene", { action: "approve" });
+    rig.script({ ...obedient, other: ["Started.", approve, "I may not."] });
+    const tui = await rig.tui(project, "--auto");
+
+    await tui.submit("/team fix the failing test");
+    await tui.waitFor("To send it back");
+    await tui.submit("Approve it.");
+    await tui.waitFor("I may not.");
+
+    expect(rig.requests.at(-1).toolResults[0]).toContain("Only a person may approve");
+    expect(requestsOf(rig, "implementer")).toEqual([]);
+  });
+});
