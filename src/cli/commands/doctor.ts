@@ -2,6 +2,7 @@ import spawn from "cross-spawn";
 import { messageOf } from "../../contract/errors.ts";
 import { findHome } from "../../contract/home.ts";
 import { readAddress } from "../../contract/hub/address.ts";
+import { inert } from "../../contract/inert.ts";
 import { loadSettings } from "../../contract/settings/load.ts";
 import { listed, plural } from "../../contract/text.ts";
 import { version } from "../../contract/version.ts";
@@ -9,7 +10,6 @@ import { type Context, hubOf } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
 import { findOpenCode } from "../opencode/find.ts";
 import { installedEntry, pluginOptions } from "../opencode/plugin-config.ts";
-import { inert } from "../terminal/inert.ts";
 import { wrapped } from "../terminal/layout.ts";
 import { badge } from "../views/frame.ts";
 

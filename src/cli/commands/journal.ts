@@ -1,8 +1,8 @@
+import { allInert, inertJson } from "../../contract/inert.ts";
 import type { JournalEntry } from "../../contract/journal.ts";
 import { clip, plural } from "../../contract/text.ts";
 import { type Context, hubOf } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
-import { allInert, inertJson } from "../terminal/inert.ts";
 import { table } from "../terminal/layout.ts";
 
 const LONGEST_DATA = 160;

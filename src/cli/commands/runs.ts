@@ -1,8 +1,8 @@
 import { basename } from "node:path";
+import { allInert } from "../../contract/inert.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import { dollars, duration, oneLine } from "../../contract/text.ts";
 import { type Context, hubOf } from "../context.ts";
-import { allInert } from "../terminal/inert.ts";
 import { table } from "../terminal/layout.ts";
 import { badge } from "../views/frame.ts";
 import { stageOf } from "../views/words.ts";

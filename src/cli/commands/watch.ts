@@ -1,9 +1,9 @@
+import { inertJson } from "../../contract/inert.ts";
 import { isOver } from "../../contract/status.ts";
 import { type Context, hubOf } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
 import { conclude } from "../runs/follow.ts";
 import { readStatus, statusesOf } from "../runs/statuses.ts";
-import { inertJson } from "../terminal/inert.ts";
 import type { Printer } from "../terminal/printer.ts";
 import { type Progress, progressOn } from "../views/progress.ts";
 

@@ -1,6 +1,6 @@
 import picocolors from "picocolors";
 import type { Environment } from "../../contract/home.ts";
-import { inert, inertJson } from "./inert.ts";
+import { inert, inertJson } from "../../contract/inert.ts";
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import { inert } from "./inert.ts";
+import { inert } from "../../contract/inert.ts";
 import type { Printer } from "./printer.ts";
 
 /** Reads one line. Resolves with undefined when the input ends, or when `signal` withdraws the question. */

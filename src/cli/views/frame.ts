@@ -1,6 +1,6 @@
+import { allInert } from "../../contract/inert.ts";
 import { isOver, type RunStatus, type StepStatus } from "../../contract/status.ts";
 import { dollars, duration, oneLine } from "../../contract/text.ts";
-import { allInert } from "../terminal/inert.ts";
 import { table, truncated, wrapped } from "../terminal/layout.ts";
 import type { Colors } from "../terminal/printer.ts";
 import { checkLabel, type Label, spending, stageOf, stepLabel, type Tone, workerLabel } from "./words.ts";

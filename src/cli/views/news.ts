@@ -1,6 +1,6 @@
+import { allInert } from "../../contract/inert.ts";
 import type { RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
 import { dollars, oneLine } from "../../contract/text.ts";
-import { allInert } from "../terminal/inert.ts";
 import { checkLabel, stageOf, workerLabel } from "./words.ts";
 
 const LONGEST_NOTE = 160;

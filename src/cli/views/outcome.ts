@@ -1,5 +1,5 @@
+import { allInert, inert } from "../../contract/inert.ts";
 import type { AttentionItem, RunStatus } from "../../contract/status.ts";
-import { allInert, inert } from "../terminal/inert.ts";
 import type { Colors } from "../terminal/printer.ts";
 
 export function reportLines({ detail, nextStep }: RunStatus, colors: Colors): string[] {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { inert, inertJson } from "../../../src/cli/terminal/inert.ts";
+import { inert, inertJson } from "../../src/contract/inert.ts";
 
 const anyText = fc.string({
   unit: fc
