@@ -26,7 +26,7 @@ test("clip keeps to its length and never splits a character", () => {
 });
 
 test("oneLine turns white space into single spaces", () => {
-  expect(oneLine(" a\r\n\tb\u2028c ", 100)).toBe("a b c");
+  expect(oneLine(" a\r\n\tb\u2028c\u0085d ", 100)).toBe("a b c d");
 });
 
 test("quote marks every line, whatever ends the one before", () => {
