@@ -50,9 +50,11 @@ export async function cancelTask(unit: Unit, taskId: string): Promise<void> {
 async function answerRun(unit: Unit, task: Task, runId: string, { parts }: TaskMessage): Promise<void> {
   if (task.run === null)
     throw new RelayError("CONFLICT", "The team has not started yet. Send this when the task is working.");
+  const answer = answerFor(task);
+  if (!answer) throw new RelayError("NEEDS_PERSON", `No message changes this. ${task.status.text}`);
   const order = parts.map(({ data }) => Order.safeParse(data).data).find(Boolean);
   const note = textOf(parts.filter(({ data }) => !Order.safeParse(data).success)) || undefined;
-  const { action, targetAlias } = order ? ordered(order) : implied(task, note ?? "");
+  const { action, targetAlias } = order ? ordered(order) : implied(answer, note ?? "");
   await intervene(unit, runId, action, { by: "peer", targetAlias, note });
 }
 
@@ -62,8 +64,6 @@ function ordered({ action, targetAlias }: z.infer<typeof Order>): Answer {
   throw new RelayError("INVALID_INPUT", `A caller's action must be one of ${orderable.join(", ")}.`);
 }
 
-function implied(task: Task, note: string): Answer {
-  const answer = answerFor(task);
-  if (!answer) throw new RelayError("NEEDS_PERSON", `No message changes this. ${task.status.text}`);
+function implied(answer: Answer, note: string): Answer {
   return answer.action === "approve" && !APPROVAL.test(note) ? { action: "unblock" } : answer;
 }

@@ -1,0 +1,291 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { reaches, startHub } from "../../a2a/hub.ts";
+import { artifactOf, message, noteOf, stateOf } from "../../a2a/peer.ts";
+import { DONE, failure, PERMISSION, PLAN } from "../../machines/samples.ts";
+import { eventually } from "../../rig/eventually.ts";
+
+const team = { metadata: { skill: "team" } };
+
+/** The turns of `role` are the test's to play. */
+async function startTeam({ role = undefined, ...host } = {}) {
+  const hub = await startHub();
+  Object.assign(hub.host, { holds: (content) => role && content.role === role }, host);
+  const peer = await hub.named("ann");
+  const task = await peer.start("Fix the sum", team);
+  const { runId } = task.metadata;
+  return {
+    hub,
+    peer,
+    task,
+    runId,
+    is: (state) => reaches(peer, task, state),
+    answer: (text, fields) => peer.start(text, { taskId: task.id, ...fields }),
+    intervene: (action, details) => hub.person("team_intervene", { runId, action, ...details }),
+    async turn() {
+      const turn = await hub.host.nextTurn();
+      await turn.start();
+      return turn;
+    },
+    /** All that the caller can get. */
+    async everything() {
+      const ids = [task.id, ...(await peer.call("GetSnapshot", task)).children.map(({ id }) => id)];
+      const views = ids.flatMap((id) => [peer.call("GetSnapshot", { id }), peer.call("ListEvents", { id })]);
+      return JSON.stringify(await Promise.all([peer.get(task), ...views]));
+    },
+  };
+}
+
+function withPatch(bytes) {
+  const folder = mkdtempSync(join(tmpdir(), "relay-patch-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const patchFile = join(folder, "changes.patch");
+  writeFileSync(patchFile, bytes);
+  return {
+    results: { "checks.run": (_, usual) => ({ ...usual(), changes: { ...usual().changes, patchFile } }) },
+  };
+}
+
+describe("a team's task", () => {
+  it("streams the run's stages, and ends with the report and the patch", async () => {
+    const hub = await startHub();
+    Object.assign(hub.host, withPatch("diff --git a/sum.js b/sum.js\n"));
+    const frames = await (
+      await hub.peer().stream("SendStreamingMessage", { message: message("Fix it", team) })
+    ).all();
+    expect(
+      frames
+        .slice(1)
+        .map(({ statusUpdate, artifactUpdate }) =>
+          statusUpdate ? noteOf(statusUpdate) : artifactUpdate.artifact.artifactId,
+        ),
+    ).toEqual([
+      "Setting up.",
+      "Planning.",
+      "Implementing: 0 of 1 steps done.",
+      "Running the checks.",
+      "Reviewing.",
+      "Landing the accepted change.",
+      "report",
+      "patch",
+      "The run was accepted.",
+    ]);
+    const task = await hub.peer().get(frames[0].task);
+    expect(artifactOf(task, "report").text).toContain("Verdict: final-acceptance-pass");
+    expect(artifactOf(task, "patch")).toEqual({
+      text: "diff --git a/sum.js b/sum.js\n",
+      mediaType: "text/x-diff",
+      filename: "changes.patch",
+    });
+    expect(task.metadata.sessionId).toBe(`ses_manager_${task.metadata.runId}`);
+  });
+
+  it("sends a patch that is not UTF-8 as bytes, and says so of one that is too large", async () => {
+    const latin1 = await (await startTeam(withPatch(Buffer.from([0x2b, 0xe9])))).is("COMPLETED");
+    expect(artifactOf(latin1, "patch").raw).toBe("K+k=");
+    const huge = await (await startTeam(withPatch(Buffer.alloc(2 * 2 ** 20 + 1)))).is("COMPLETED");
+    expect([artifactOf(huge, "patch"), artifactOf(huge, "report").text]).toEqual([
+      undefined,
+      expect.stringContaining("larger than 2 MiB"),
+    ]);
+  });
+
+  it.each([
+    ["INVALID_SETTINGS", "REJECTED"],
+    ["OPENCODE_FAILED", "FAILED"],
+  ])("that the host refuses with %s is %s, without the host's words", async (code, state) => {
+    const refuse = () => Promise.reject(Object.assign(new Error("/work/shop/.opencode is wrong"), { code }));
+    const { is, everything } = await startTeam({ results: { "run.launch": refuse } });
+    expect(noteOf(await is(state))).toContain("team-relay events");
+    expect(await everything()).not.toContain("/work/shop");
+  });
+});
+
+describe("the caller's next message", () => {
+  it("answers a blocker", async () => {
+    const { is, answer, turn, everything } = await startTeam({ role: "implementer" });
+    await (await turn()).finish("[TEAM_BLOCKER] Is /lanes/1/sum.js or /work/shop/add.js meant?");
+    expect(noteOf(await is("INPUT_REQUIRED"))).toContain("> Is ./sum.js or ./add.js meant?");
+    expect(stateOf(await answer("sum.js"))).toBe("WORKING");
+    const next = await turn();
+    expect(next.content.notes).toEqual([{ from: "peer", text: "sum.js" }]);
+    await next.finish(DONE);
+    await is("COMPLETED");
+    expect(await everything()).not.toMatch(/\/lanes|\/work|changes\.patch|output of|"rules"|roomCode/);
+  });
+
+  it("answers a question that a worker asks while it goes on", async () => {
+    const { hub, runId, is, answer, turn } = await startTeam({ role: "implementer" });
+    const first = await turn();
+    const ask = (text) =>
+      hub.relay.engine.transact((unit) => unit.send(runId, { type: "question", alias: "implementer", text }));
+    await ask("Tabs or spaces?");
+    expect(noteOf(await is("INPUT_REQUIRED"))).toBe("implementer asks:\n> Tabs or spaces?");
+    expect(stateOf(await answer("Spaces"))).toBe("WORKING");
+    await first.finish(DONE);
+    const second = await turn();
+    expect(second.content.notes).toEqual([{ from: "peer", text: "Spaces" }]);
+
+    // A question that is never answered ends with the assignment.
+    await ask("How many?");
+    await second.finish(DONE);
+    await is("COMPLETED");
+  });
+
+  it("sends a plan back, unless all that it says is to approve", async () => {
+    const { is, answer, turn } = await startTeam({ role: "planner", runSettings: { approvePlan: true } });
+    await (await turn()).finish(PLAN);
+    expect(noteOf(await is("INPUT_REQUIRED"))).toContain("> Mend the sum.");
+    await answer("Yes, but add a test");
+    const again = await turn();
+    expect(again.content.followUp).toEqual({ kind: "plan_sent_back", note: "Yes, but add a test" });
+    await again.finish(PLAN);
+    await is("INPUT_REQUIRED");
+    await answer("Approve.");
+    await is("COMPLETED");
+  });
+
+  it("tries again after a provider's failure, which shows as its safe record", async () => {
+    const { is, answer, turn } = await startTeam({ role: "planner" });
+    await (await turn()).end({ kind: "failed", failure: failure("auth") });
+    expect((await is("INPUT_REQUIRED")).status.message.parts[1].data).toMatchObject({
+      agentId: "team-planner",
+      failureKind: "provider_auth",
+    });
+    await answer("Again");
+    await (await turn()).finish(PLAN);
+    await is("COMPLETED");
+  });
+
+  it("may name its action, but none that is a person's", async () => {
+    const { is, answer, turn } = await startTeam({ role: "planner" });
+    await turn();
+    const order = (action) => answer("", { parts: [{ data: { action } }] });
+    await expect(order("extend")).rejects.toMatchObject({ reason: "INVALID_PARAMS" });
+    expect(stateOf(await order("pause"))).toBe("INPUT_REQUIRED");
+    await answer("Go on");
+    await (await turn()).finish(PLAN);
+    await is("COMPLETED");
+  });
+});
+
+describe("the caller cannot", () => {
+  async function expectNoWayThrough({ answer, peer, task }) {
+    const before = await peer.get(task);
+    const orders = ["approve", "unblock", "retry", "resume", "nudge", "reassign"].map((action) => ({
+      data: { action },
+    }));
+    for (const part of [{ text: "approve" }, ...orders])
+      await expect(answer("", { parts: [part] }), JSON.stringify(part)).rejects.toMatchObject({
+        reason: "UNSUPPORTED_OPERATION",
+      });
+    expect(await peer.get(task)).toEqual(before);
+  }
+
+  it("grant a worker's permission", async () => {
+    const run = await startTeam({ role: "implementer" });
+    await (await run.turn()).news(PERMISSION);
+    await run.is("AUTH_REQUIRED");
+    await expectNoWayThrough(run);
+    expect(await run.everything()).not.toMatch(/rm -r|per_1/);
+  });
+
+  it("approve a command", async () => {
+    const run = await startTeam({ runFields: { unapproved: ["npm test"] } });
+    await run.is("AUTH_REQUIRED");
+    await expectNoWayThrough(run);
+    await run.intervene("approve");
+    await run.is("COMPLETED");
+  });
+
+  it("lift a person's pause, or read what they wrote", async () => {
+    const run = await startTeam({ role: "planner" });
+    await run.turn();
+    await run.intervene("pause", { note: "dentist" });
+    await run.is("INPUT_REQUIRED");
+    await expectNoWayThrough(run);
+    await run.intervene("cancel", { note: "dentist again" });
+    await run.is("CANCELED");
+    expect(await run.everything()).not.toContain("dentist");
+  });
+});
+
+describe("cancel", () => {
+  it("ends the run and its turns", async () => {
+    const { hub, peer, task, runId, turn } = await startTeam({ role: "planner" });
+    const { key } = await turn();
+    expect(stateOf(await peer.call("CancelTask", task))).toBe("CANCELED");
+    expect(await hub.person("team_status", { runId })).toMatchObject({ status: "canceled" });
+    await eventually(() => expect(hub.host.halted()).toContain(key));
+  });
+
+  it("also ends a run that the host was already launching", async () => {
+    let launch = null;
+    const results = {
+      "run.launch": (input, usual) =>
+        new Promise((resolve) => {
+          launch = () => usual(input).then(resolve);
+        }),
+    };
+    const { hub, peer, task, runId } = await startTeam({ results });
+    await eventually(() => launch);
+    await peer.call("CancelTask", task);
+    await launch();
+    expect(await hub.person("team_status", { runId })).toMatchObject({ status: "canceled" });
+  });
+
+  it("is refused while the change is landing", async () => {
+    const { hub, peer, task } = await startTeam({
+      results: { "workspace.land": () => new Promise(() => {}) },
+    });
+    await eventually(() => hub.host.count("workspace.land") === 1);
+    await expect(peer.call("CancelTask", task)).rejects.toMatchObject({ reason: "TASK_NOT_CANCELABLE" });
+  });
+});
+
+describe("the statechart extension", () => {
+  it("shows a task with its run and workers as they were at an earlier position", async () => {
+    const { peer, task, runId, is, answer, turn } = await startTeam({ role: "implementer" });
+    await (await turn()).finish("[TEAM_BLOCKER] Which?");
+    await is("INPUT_REQUIRED");
+    const blocked = await peer.call("GetSnapshot", task);
+    expect(blocked).toMatchObject({
+      machine: "task",
+      value: { blocker: "asked" },
+      context: { status: "input-required", runId },
+    });
+    expect(blocked.children).toContainEqual({
+      id: `${runId}.implementer`,
+      machine: "worker",
+      value: { blocker: "asked" },
+    });
+    await answer("That one");
+    await (await turn()).finish(DONE);
+    await is("COMPLETED");
+
+    expect(await peer.call("GetSnapshot", { id: task.id, at: blocked.seq })).toEqual(blocked);
+    expect(await peer.call("GetSnapshot", { id: task.id, at: 1 })).toMatchObject({
+      value: { ready: "launching" },
+      children: [],
+    });
+    const { events } = await peer.call("ListEvents", { id: task.id, afterSeq: blocked.seq });
+    expect(events[0]).toMatchObject({ seq: blocked.seq + 1, type: "message" });
+  });
+
+  it("gives each chart's definition, with guards and actions by name", async () => {
+    const peer = (await startHub()).peer();
+    for (const machine of ["task", "run", "worker"]) {
+      const { definition } = await peer.call("GetMachine", { machine });
+      expect(Object.keys(definition.states)).toEqual(
+        expect.arrayContaining(["ready", "progress", "blocker", "done", "final-acceptance-pass"]),
+      );
+    }
+    const { on } = (await peer.call("GetMachine", { machine: "task" })).definition;
+    expect(on.cancel).toEqual([
+      { target: "#task.canceled", guard: "isOpen", actions: ["withdrawGeneration", "announceCancel"] },
+    ]);
+    expect(on["host.lost"][0].guard).toBe("and(isOpen, not(hostIsAway))");
+  });
+});
