@@ -1,3 +1,4 @@
+import { klona } from "klona/json";
 import {
   type ActionFunction,
   assertEvent,
@@ -48,7 +49,8 @@ export function vocabularyOf<Context extends MachineContext, Event extends { typ
   const action = (rule: (context: Context, event: Event, out: Outputs) => void): Action<Context, Event> =>
     enqueueActions<Context, Event, undefined, Event, never, never, never, never, Command>(
       ({ context, event, enqueue }) => {
-        const next = structuredClone(context);
+        // Contexts are plain JSON. `structuredClone` took up to a third of the hub's time here.
+        const next = klona(context);
         const out = new Outputs(timeOf(event));
         rule(next, event, out);
         enqueue.assign(() => next);

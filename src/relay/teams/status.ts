@@ -144,9 +144,12 @@ function describeStep(run: Run, step: Step, detail: boolean): StepStatus {
   };
 }
 
-function describeChecks({ settings, inspection, waived }: Run, detail: boolean): CheckStatus[] {
+function describeChecks({ settings, inspection, waived, steps }: Run, detail: boolean): CheckStatus[] {
+  // The checks that sent the work back stay in view until it is handed in again.
+  const rework = steps.find(({ state }) => state !== "merged")?.rework;
+  const results = inspection?.checks ?? (rework?.kind === "rework" ? rework.failedChecks : []);
   return [...new Set([...settings.checks, ...waived])].map((command) => {
-    const result = inspection?.checks.find((check) => check.command === command);
+    const result = results.find((check) => check.command === command);
     const status =
       result?.status !== "passed" && waived.includes(command) ? "waived" : (result?.status ?? "pending");
     return { ...(detail && result), command, status };

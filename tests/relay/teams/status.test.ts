@@ -70,3 +70,12 @@ test("a model sees only the runs that it is part of", async () => {
   );
   await expectRefusal(hub.manager("team_status", { runId: "run-9" }), "NOT_FOUND", "latest are run-1");
 });
+
+test("a check that sent the work back stays in the status, with its output, during the rework", async () => {
+  const hub = await startImplementing({ checks: ["npm test"] });
+  const failed = { command: "npm test", status: "failed", exitCode: 1, durationMs: 5, output: "2 !== 9" };
+  const changes = { files: [], fileCount: 0, affectChecks: [], patchFile: "changes.patch" };
+  hub.results["checks.run"] = { tree: "t1", checks: [failed], changes };
+  await hub.says("implementer", DONE);
+  expect(await hub.person("team_status", { detail: true })).toMatchObject({ round: 1, checks: [failed] });
+});
