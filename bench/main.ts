@@ -1,0 +1,53 @@
+import { cpus, loadavg } from "node:os";
+import { parseArgs } from "node:util";
+import { describeFinding, holds } from "./report.ts";
+import type { Row } from "./row.ts";
+import { addedBytes } from "./rows/added-bytes.ts";
+import { handOff } from "./rows/hand-off.ts";
+import { idleHub } from "./rows/idle-hub.ts";
+import { parallelSteps } from "./rows/parallel-steps.ts";
+import { pluginLoad } from "./rows/plugin-load.ts";
+import { requests } from "./rows/requests.ts";
+import { roomMessage } from "./rows/room-message.ts";
+import { usageLimit } from "./rows/usage-limit.ts";
+import { withScope } from "./stage/scope.ts";
+
+const rows: Record<string, Row> = {
+  "plugin-load": pluginLoad,
+  "idle-hub": idleHub,
+  requests,
+  "added-bytes": addedBytes,
+  "hand-off": handOff,
+  "room-message": roomMessage,
+  "parallel-steps": parallelSteps,
+  "usage-limit": usageLimit,
+};
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { samples: { type: "string" } },
+});
+const samples = values.samples === undefined ? undefined : Number(values.samples);
+if (positionals.some((name) => !Object.hasOwn(rows, name)) || !/^[1-9]\d*$/.test(values.samples ?? "1")) {
+  console.error(
+    `Usage: npm run bench -- [--samples <count>] [row...]\nRows: ${Object.keys(rows).join(", ")}`,
+  );
+  process.exit(2);
+}
+
+console.log(
+  `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}. Medians, with ranges in brackets.`,
+);
+for (const [name, row] of Object.entries(rows)) {
+  if (positionals.length > 0 && !positionals.includes(name)) continue;
+  console.log(`\n${name} (at ${Math.round(process.uptime())} s, load average ${loadavg()[0]?.toFixed(1)})`);
+  try {
+    const findings = await withScope((scope) => row({ scope, samples }));
+    console.log(findings.map(describeFinding).join("\n"));
+    if (!findings.every(holds)) process.exitCode = 1;
+  } catch (error) {
+    console.error("  FAILED", error);
+    process.exitCode = 1;
+  }
+}
+console.log(`\nDone in ${Math.round(process.uptime())} s.`);

@@ -1,0 +1,85 @@
+import { execFileSync } from "node:child_process";
+import { createSample } from "../../src/cli/demo/sample.ts";
+import type { Sandbox } from "../../src/cli/demo/sandbox.ts";
+import { findOpenCode } from "../../src/cli/opencode/find.ts";
+import { type OpenCode, startOpenCode } from "../../src/cli/opencode/start.ts";
+import { checkout, openHome } from "./home.ts";
+import type { Model } from "./model.ts";
+import type { Scope } from "./scope.ts";
+import { until } from "./waiting.ts";
+
+export const check = "node median.test.js";
+
+/** The demo's sample repository, open in an OpenCode of its own. */
+export interface Project {
+  readonly sandbox: Sandbox;
+  readonly directory: string;
+  readonly opencode: OpenCode;
+  /** Titled, so that no request for a title is counted or timed. */
+  newSession(): Promise<Session>;
+  /** Takes back what a run changed. */
+  reset(): void;
+}
+
+export interface Session {
+  readonly id: string;
+  /** Resolves when the turn has ended. */
+  prompt(text: string): Promise<unknown>;
+  promptAsync(text: string): Promise<unknown>;
+  command(command: string, text: string): Promise<unknown>;
+  idle(): Promise<unknown>;
+}
+
+export async function serve(scope: Scope, { env }: Sandbox, directory: string): Promise<OpenCode> {
+  const opencode = await startOpenCode({ executable: findOpenCode(env), directory, env });
+  scope.defer(() => opencode.stop());
+  return opencode;
+}
+
+export async function openProject(
+  scope: Scope,
+  model: Model,
+  kind: "alone" | "with plugin",
+): Promise<Project> {
+  const plugin = kind === "alone" ? [] : [[checkout, { checks: [check] }]];
+  const sandbox = openHome(scope, { modelUrl: model.url, plugin });
+  const directory = createSample(sandbox);
+  const opencode = await serve(scope, sandbox, directory);
+
+  async function newSession(): Promise<Session> {
+    const { id } = await opencode.request<{ id: string }>("POST", "/session", { body: { title: "Bench" } });
+    const post = (path: string, body: object): Promise<unknown> =>
+      opencode.request("POST", `/session/${id}/${path}`, { body, signal: AbortSignal.timeout(120_000) });
+    return {
+      id,
+      prompt: (text) => post("message", { parts: [{ type: "text", text }] }),
+      promptAsync: (text) => post("prompt_async", { parts: [{ type: "text", text }] }),
+      command: (command, text) => post("command", { command, arguments: text }),
+      idle: () =>
+        until(
+          "an idle session",
+          async () => !(id in (await opencode.request<object>("GET", "/session/status"))),
+        ),
+    };
+  }
+
+  function reset(): void {
+    for (const args of [
+      ["checkout", "."],
+      ["clean", "--force"],
+    ])
+      execFileSync("git", args, { cwd: directory, env: sandbox.env, stdio: "pipe" });
+  }
+  return { sandbox, directory, opencode, newSession, reset };
+}
+
+/** OpenCode alone and OpenCode with the plugin, started side by side. */
+export async function openBoth(scope: Scope, model: Model): Promise<{ alone: Project; withPlugin: Project }> {
+  const open = async (kind: "alone" | "with plugin"): Promise<Project> => {
+    const project = await openProject(scope, model, kind);
+    await (await project.newSession()).prompt("Warm up.");
+    return project;
+  };
+  const [alone, withPlugin] = await Promise.all([open("alone"), open("with plugin")]);
+  return { alone, withPlugin };
+}
