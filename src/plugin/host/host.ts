@@ -9,6 +9,7 @@ import type { Surroundings } from "./surroundings.ts";
 
 const REMEMBERED_EFFECTS = 2000;
 const FLUSH_PATIENCE_MS = 5000;
+const LONGEST_PAUSE_MS = 30_000;
 const GOODBYE_PATIENCE_MS = 1500;
 
 /** Loaded with the first effect, so that an OpenCode in which nothing happens pays for none of it. */
@@ -88,12 +89,27 @@ export class Host {
     const halt = known?.halt ?? new AbortController();
     if (halted) halt.abort();
     if (known) return;
-    const ended = this.#perform(dispatch, halt.signal).then((outcome) => {
+    const ended = this.#performPatiently(dispatch, halt.signal).then((outcome) => {
       this.#running.delete(key);
       this.#remember(key);
       this.report(outcome);
     });
     this.#running.set(key, { type, halt, ended });
+  }
+
+  /** Some effects call the hub. Its absence is no fault of theirs, and what they asked may even have been done. */
+  async #performPatiently(dispatch: Dispatch, signal: AbortSignal): Promise<Fact> {
+    let outcome = await this.#perform(dispatch, signal);
+    for (
+      let pauseMs = 250;
+      wasLetDownByHub(dispatch, outcome);
+      pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)
+    ) {
+      await sleep(this.#with.clock, pauseMs);
+      if (signal.aborted || this.#hasLeft) break;
+      outcome = await this.#perform({ ...dispatch, again: true }, signal);
+    }
+    return outcome;
   }
 
   async #perform(dispatch: Dispatch, signal: AbortSignal): Promise<Fact> {
@@ -118,4 +134,10 @@ export class Host {
       this.#finished.delete(oldest);
     }
   }
+}
+
+function wasLetDownByHub({ type }: Dispatch, outcome: Fact): boolean {
+  if (outcome.type !== "effect.failed") return false;
+  // Any other effect's storage is the project's, which is for a person to hear of.
+  return outcome.code === "HUB_UNAVAILABLE" || (outcome.code === "STORAGE_FAILED" && type === "run.launch");
 }

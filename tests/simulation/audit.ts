@@ -1,0 +1,56 @@
+import { readTask } from "../../src/relay/tasks/actors.ts";
+import { promptsIn, stepFiles } from "./models.ts";
+import type { World } from "./world.ts";
+
+/** Whether the hub owes nothing more. It reads the tables, so that no fault of the hub can hide work. */
+export async function isFinished({ store: { db }, opencodes }: World) {
+  const open = await db.actor.count({ where: { machine: { in: ["run", "task"] }, open: true } });
+  if (open > 0 || opencodes.some((each) => each.turns().length > 0)) return false;
+  return (await db.effect.count()) === 0;
+}
+
+/** Holds what happened in the end against what was acknowledged. */
+export async function audit(world: World) {
+  const { disk, referee, scenario, hubs, store } = world;
+  const { relay } = hubs.current;
+  const ask = (name, input) => relay.call(name, input, { as: "person" });
+  const runIds = [...disk.owed.runs];
+
+  for (const { taskId, text } of disk.owed.tasks) {
+    const { status, runId, artifacts } = (await readTask(relay.engine, taskId)).context;
+    if (runId) runIds.push(runId);
+    const hadCause = !runId && (status.failure || /cut short/.test(status.text));
+    referee.demand(status.state === "completed" || hadCause, `${taskId} is ${status.state}: ${status.text}`);
+    const isAnswered = runId || hadCause || JSON.stringify(artifacts).includes(`Answer to ${text}`);
+    referee.demand(isAnswered, `${taskId} lacks the answer to its own message.`);
+  }
+  referee.demand((await store.db.task.count()) === disk.owed.tasks.length, "A task was created twice.");
+  referee.demand((await ask("run_list", {})).total === runIds.length, "A run was lost or created twice.");
+  if (referee.breach) return;
+
+  for (const runId of runIds) {
+    const { status, managerSessionID } = await ask("team_status", { runId });
+    referee.demand(status === "completed", `${runId} ended as ${status}.`);
+    const { landed, lanes } = disk.repositories[runId];
+    for (const file of stepFiles(scenario.steps))
+      referee.demand(landed?.[file], `${runId} did not land ${file}.`);
+    referee.demand(Object.keys(lanes).length === 0, `${runId} left its worktrees behind.`);
+    const reports = promptsIn(disk.sessions[managerSessionID]).filter((text) =>
+      text.includes("was accepted"),
+    );
+    referee.demand(reports.length === 1, `The manager of ${runId} got ${reports.length} reports.`);
+  }
+
+  const heardBy = (sessionID) =>
+    promptsIn(disk.sessions[sessionID])
+      .join()
+      .match(/<message \d+>/g) ?? [];
+  for (const member of disk.owed.members) {
+    const owed = disk.owed.messages.filter(({ to }) => to === member).sort((a, b) => a.seq - b.seq);
+    const [sent, heard] = [owed.map(({ text }) => text).join(), heardBy(member).join()];
+    referee.demand(sent === heard, `${member} was sent [${sent}] and got [${heard}].`);
+  }
+
+  const { faults } = await ask("journal_verify", {});
+  referee.demand(faults.length === 0, `The journal does not verify: ${JSON.stringify(faults)}`);
+}

@@ -1,0 +1,29 @@
+import { charts } from "../../src/machines/charts.ts";
+import { perform } from "../../src/plugin/host/performers.ts";
+
+export interface Mutant {
+  charts?: object;
+  perform?: typeof perform;
+}
+
+/** The product with one safeguard taken out. A simulation that passes one of these proves nothing. */
+export const mutants: Record<string, Mutant> = {
+  "generation-fencing": {
+    charts: {
+      worker: charts.worker.provide({
+        guards: { isCurrentGeneration: ({ context }) => context.turn !== null },
+      }),
+    },
+  },
+  "read-back": {
+    perform: (surroundings, type, input, { again, ...performance }) =>
+      perform(surroundings, type, input, { ...performance, again: again && type !== "session.prompt" }),
+  },
+  "same-tree": {
+    charts: {
+      run: charts.run.provide({
+        guards: { treeIsTheCheckedOne: ({ context }) => context.comparison !== null },
+      }),
+    },
+  },
+};

@@ -1,0 +1,174 @@
+import { EventEmitter } from "node:events";
+import { homeAt } from "../../src/contract/home.ts";
+import { Host } from "../../src/plugin/host/host.ts";
+import type { Surroundings } from "../../src/plugin/host/surroundings.ts";
+import type { OpenCode } from "../../src/plugin/opencode/opencode.ts";
+import { Activity } from "../../src/plugin/sessions/activity.ts";
+import { conductOf } from "./models.ts";
+import { connectToHub } from "./network.ts";
+import { Life, never } from "./time.ts";
+import { FakeTurn } from "./turns.ts";
+import { fakeWorkspaces } from "./workspaces.ts";
+import type { World } from "./world.ts";
+
+export const PROJECT = "/simulated/project";
+export const MANAGER_RULES = [
+  { permission: "*", pattern: "*", action: "allow" },
+  { permission: "webfetch", pattern: "*", action: "deny" },
+];
+
+const settings = {
+  checks: ["check"],
+  setup: [],
+  stallAfter: "30s",
+  resumeWithin: "10m",
+  roles: { implementer: { fallback: ["fake/spare"] } },
+};
+
+/** One process of a fake OpenCode, with the real host in it. Sessions are on the world's disk, and turns die with it. */
+export class FakeOpenCode {
+  readonly pid: number;
+  readonly life: Life;
+  readonly host: Host;
+  readonly surroundings: Surroundings;
+  isQuitting = false;
+  readonly #world: World;
+  readonly #disposal = new EventEmitter().setMaxListeners(0);
+  readonly #turns = new Map<string, FakeTurn>();
+
+  constructor(world: World, pid: number) {
+    this.#world = world;
+    this.pid = pid;
+    this.life = new Life(world.timeline);
+    this.surroundings = {
+      hostId: `host-${++world.disk.lastId}`,
+      project: PROJECT,
+      hub: connectToHub(world, this.life),
+      opencode: this.#api(),
+      activity: new Activity(this.life),
+      workspaces: fakeWorkspaces(world, this.#slowly),
+      toolset: { prefix: "relay_", hidden: [] },
+      clock: this.life,
+      home: homeAt("/simulated/home"),
+      env: { HOME: "/simulated" },
+      options: settings,
+    };
+    this.host = new Host(this.surroundings, { pid, adopts: true }, world.referee.watch(this, world.perform));
+    void this.host.connect();
+  }
+
+  onGone(listener: () => void) {
+    this.life.onEnd(listener);
+    this.#disposal.once("disposed", listener);
+  }
+
+  turns() {
+    return [...this.#turns.values()].filter(({ phase }) => phase !== "over");
+  }
+
+  turnIn(sessionID: string) {
+    return this.turns().find(({ session }) => session.info.id === sessionID);
+  }
+
+  /** In the order of the plugin's `dispose` hook. */
+  async dispose() {
+    this.isQuitting = true;
+    const leaving = this.host.leave();
+    const turns = this.turns();
+    for (const turn of turns) turn.dispose();
+    for (const { session } of turns) this.surroundings.activity.noteDisposal(session.info.directory);
+    await leaving;
+    this.#disposal.emit("disposed");
+  }
+
+  /** A person's prompt, as the plugin's `chat.message` hook sees it. */
+  type(sessionID: string, text: string) {
+    const session = this.#world.disk.sessions[sessionID];
+    this.surroundings.activity.notePrompt(sessionID, session.info.directory, true);
+    this.host.report({ type: "person.typed", sessionID });
+    this.#receive(session, { ...session.info, parts: [{ type: "text", text }] });
+  }
+
+  #receive(session, { messageID, agent = "build", noReply, parts }) {
+    const { random, scenario } = this.#world;
+    const { id: sessionID, directory } = session.info;
+    const isNew = !messageID || !session.messages.some(({ info }) => info.id === messageID);
+    if (isNew) session.messages.push({ info: { id: messageID, role: "user" }, parts });
+    if (isNew) this.#world.referee.stored(session, parts[0]);
+    session.info.agent = agent;
+    if (noReply || this.turnIn(sessionID)) return;
+    if (
+      messageID &&
+      isNew &&
+      random.chance(scenario.modelFaults / 10) &&
+      this.#world.note("prompt never run")
+    )
+      return;
+    const emit = (type, properties) =>
+      this.life.isAlive &&
+      this.surroundings.activity.take({ type, properties: { sessionID, ...properties } }, directory);
+    const turn = new FakeTurn(this.#world, this.life, session, emit);
+    this.#turns.set(sessionID, turn);
+    void turn.run(conductOf(this.#world, session));
+  }
+
+  #api(): OpenCode {
+    const { disk, random, referee } = this.#world;
+    const slow = this.#slowly(
+      {
+        session: (id) => disk.sessions[id]?.info,
+        createSession: (directory, body) => {
+          const id = `ses_${Object.keys(disk.sessions).length + 1}`;
+          const info = { id, directory, agent: "build", ...body };
+          referee.creatingSession(info);
+          disk.sessions[id] = { info, messages: [] };
+          if (!body.parentID) this.host.report({ type: "session.opened", sessionID: id });
+          return info;
+        },
+        sessions: (_, parentID) =>
+          Object.values(disk.sessions).flatMap(({ info }) => (info.parentID === parentID ? info : [])),
+        updateSession({ id }, { permission = [] }) {
+          const { info } = disk.sessions[id];
+          info.permission = [...(info.permission ?? []), ...permission];
+        },
+        messages: ({ id }, limit) => disk.sessions[id].messages.slice(-limit),
+        isBusy: ({ id }) => this.turnIn(id) !== undefined,
+        prompt: ({ id }, body) => {
+          const receive = () => this.isQuitting || this.#receive(disk.sessions[id], body);
+          // The 204 comes before the message is stored.
+          if (body.noReply) receive();
+          else this.life.after(random.between(1, 200), receive);
+        },
+        abort: ({ id }) => this.turnIn(id)?.abort(),
+        dismiss() {},
+        agent: () => ({ name: "build", rules: MANAGER_RULES }),
+        models: () => ({ all: ["fake/main", "fake/spare"], preferred: "fake/main" }),
+        toast() {},
+        disposeInstance() {},
+      },
+      20,
+    );
+    const prompt = (session, body) => {
+      if (this.life.isAlive) referee.prompting(this, disk.sessions[session.id], body);
+      return slow.prompt(session, body);
+    };
+    return { ...slow, prompt };
+  }
+
+  /** Each call takes a while, and the process may die just before it has its effect or just after. */
+  #slowly = (calls: object, longestMs: number) => {
+    const world = this.#world;
+    const survives = () => {
+      world.pass("effect", this);
+      return this.life.isAlive;
+    };
+    const slow = (call) => async (first, second) => {
+      await this.life.sleep(world.random.between(1, longestMs));
+      if (second instanceof AbortSignal) second.throwIfAborted();
+      if (!survives()) return never();
+      const result = structuredClone(call(first, second));
+      return survives() ? result : never();
+    };
+    return Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, slow(call)]));
+  };
+}

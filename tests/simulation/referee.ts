@@ -1,0 +1,120 @@
+import { actorOfKey } from "../../src/machines/commands.ts";
+import type { Commit } from "../../src/relay/engine/engine.ts";
+import { type FakeOpenCode, MANAGER_RULES } from "./opencode.ts";
+import { SECRET } from "./turns.ts";
+import { treeOf } from "./workspaces.ts";
+import type { World } from "./world.ts";
+
+/** Watches what reaches OpenCode, the repository and the hub, and calls the first breach of a guarantee. */
+export class Referee {
+  breach: string | undefined;
+  /** From the acknowledgement of a person's pause until they set about lifting it. */
+  readonly pausedRuns = new Set<string>();
+  /** The sessions in which a person has aborted a turn or typed. */
+  readonly touched = new Set<string>();
+  commits = 0;
+  readonly #world: World;
+  readonly #hostOfRun = new Map<string, FakeOpenCode>();
+  readonly #runOfWorker = new Map<string, string>();
+  readonly #merged = new Set<string>();
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  demand(holds: unknown, breach: string) {
+    if (holds || this.breach) return;
+    this.breach = breach;
+    this.#world.log(`BREACH ${breach}`);
+  }
+
+  hubComplained({ err }: { err?: Error & { code?: string } }, message: string) {
+    this.demand(err?.code === "STORAGE_FAILED", `The hub logged an error. ${message}: ${err?.stack}`);
+  }
+
+  sentToHub(name: string, input: object) {
+    this.demand(!JSON.stringify(input).includes(SECRET), `A raw provider error left the host in ${name}.`);
+  }
+
+  committed({ entries, effects }: Commit) {
+    this.commits += entries.length > 0 ? 1 : 0;
+    for (const { stream, actorId, kind, type, state = "", data } of entries) {
+      if (type === "worker.created") this.#runOfWorker.set(actorId, stream);
+      const detail = data.news?.kind ?? (data.result ?? data).outcome?.kind ?? data.reason ?? "";
+      this.#world.log(`  ${actorId} ${kind} ${type} ${detail} → ${state}`);
+    }
+    for (const { effect } of effects) {
+      const runId = this.#runOfWorker.get(effect.input.letter?.sender?.id);
+      this.demand(!this.pausedRuns.has(runId), `A worker of ${runId} was prompted against a person's pause.`);
+    }
+  }
+
+  /** Wraps the way in which a host performs effects. */
+  watch(opencode: FakeOpenCode, perform) {
+    return async (surroundings, type: string, input, performance) => {
+      const { key, again, signal } = performance;
+      const { sessionID } = input;
+      if (!opencode.life.isAlive) return perform(surroundings, type, input, performance);
+      this.#world.log(
+        `OpenCode ${opencode.pid}: ${type} ${key}${again ? " again" : ""}${signal.aborted ? " halted" : ""}`,
+      );
+      this.#working(opencode, this.#runOfWorker.get(input.letter?.sender?.id) ?? actorOfKey(key));
+      const tell = (news) => {
+        const isStuck = ["hanging", "retrying"].includes(opencode.turnIn(sessionID)?.phase);
+        this.demand(news.kind !== "quiet" || isStuck, `${sessionID} was falsely reported as stalled.`);
+        performance.tell(news);
+      };
+      const performed = await perform(surroundings, type, input, { ...performance, tell });
+      const isFalse = performed.result.outcome?.kind === "taken_over" && !this.touched.has(sessionID);
+      this.demand(!isFalse, `${sessionID} was reported as taken over, and no person touched it.`);
+      return performed;
+    };
+  }
+
+  creatingSession({ metadata, parentID, permission }) {
+    const sessions = Object.values(this.#world.disk.sessions);
+    const hasTwin = metadata && sessions.some(({ info }) => info.metadata?.teamRelay === metadata.teamRelay);
+    this.demand(!hasTwin, `A session was created twice for ${metadata?.teamRelay}.`);
+    const inherits = () => JSON.stringify(permission).includes(JSON.stringify(MANAGER_RULES.at(-1)));
+    this.demand(!parentID || inherits(), "A worker's session lacks its manager's rules.");
+  }
+
+  prompting(opencode: FakeOpenCode, { info }, body) {
+    const busy = this.#world.opencodes.find((each) => each.turnIn(info.id));
+    this.demand(!busy, `OpenCode ${opencode.pid} prompted ${info.id}, which was in a turn in ${busy?.pid}.`);
+    this.demand(body.agent === info.agent, `A prompt made ${info.id} the agent ${body.agent}.`);
+  }
+
+  stored({ info, messages }, { metadata }) {
+    if (!metadata) return;
+    const copies = messages.filter(({ parts }) => parts[0]?.metadata?.teamRelay === metadata.teamRelay);
+    this.demand(copies.length === 1, `${info.id} got the prompt ${metadata.teamRelay} twice.`);
+  }
+
+  merging(directory: string) {
+    const isHere = ({ info }) => info.directory === directory;
+    const isEdited = this.#world.opencodes.some((each) =>
+      each.turns().some(({ session }) => isHere(session)),
+    );
+    this.demand(!isEdited, `${directory} was merged while a worker was still in a turn there.`);
+    const said = Object.values(this.#world.disk.sessions).flatMap((each) =>
+      isHere(each) ? each.messages : [],
+    );
+    const handIn = `${directory} ${said.length}`;
+    this.demand(!this.#merged.has(handIn), `One hand-in in ${directory} was merged twice.`);
+    this.#merged.add(handIn);
+  }
+
+  landing(runId: string, repository) {
+    const passed = repository.passed.includes(treeOf(repository));
+    this.demand(passed, `${runId} landed a tree on which the checks never passed.`);
+  }
+
+  #working(opencode: FakeOpenCode, runId: string) {
+    if (!runId.startsWith("run-")) return;
+    const earlier = this.#hostOfRun.get(runId) ?? opencode;
+    const isFree = earlier === opencode || !earlier.life.isAlive || earlier.isQuitting;
+    this.demand(isFree, `OpenCode ${opencode.pid} works on ${runId} while ${earlier.pid} still has it.`);
+    this.#hostOfRun.set(runId, opencode);
+  }
+}
