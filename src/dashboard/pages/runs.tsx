@@ -39,7 +39,7 @@ export function Runs({ id }: { id?: string }): VNode {
 
   const list = data ? (
     <>
-      {["Needs you", "Going", "Over"].map((group) => {
+      {["Needs you", "Active", "Finished"].map((group) => {
         const runs = data.runs.filter((run) => groupOf(run) === group);
         return (
           runs.length > 0 && (
@@ -76,7 +76,7 @@ export function Runs({ id }: { id?: string }): VNode {
 
 function groupOf({ needsPerson, status }: RunSummary): string {
   if (needsPerson) return "Needs you";
-  return ["completed", "failed", "canceled"].includes(status) ? "Over" : "Going";
+  return ["completed", "failed", "canceled"].includes(status) ? "Finished" : "Active";
 }
 
 function StageBadge({ run: { status, state } }: { run: RunSummary }): VNode {

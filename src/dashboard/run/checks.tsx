@@ -15,7 +15,11 @@ export function Checks({ checks }: { checks: CheckStatus[] }): VNode {
           summary={
             <>
               <code class="grows">{command}</code>
-              {durationMs !== undefined && <span class="none">{duration(durationMs)}</span>}
+              {durationMs !== undefined && (
+                <span class="none">
+                  {durationMs < 1000 ? `${Math.round(durationMs)} ms` : duration(durationMs)}
+                </span>
+              )}
               <Badge name={status} />
             </>
           }

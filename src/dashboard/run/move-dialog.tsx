@@ -25,6 +25,7 @@ const forms: Partial<Record<Action, { says: string; fields: (keyof Details)[] }>
     says: "Another worker gets the assignment and the work so far.",
     fields: ["handoffTo", "model", "note"],
   },
+  waive: { says: "The run can then be accepted without it. This cannot be undone.", fields: [] },
   cancel: { says: "Its work stops at once. This cannot be undone.", fields: [] },
 };
 

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Lane, RunView } from "../../contract/dashboard.ts";
 import { duration } from "../../contract/text.ts";
 import { byRole, timeOfDay, words } from "../format.ts";
-import { toneOf } from "../parts/badge.tsx";
+import { type Tone, toneOf } from "../parts/badge.tsx";
 import { Panel } from "../parts/panel.tsx";
 import { useNow } from "../parts/use-now.ts";
 
@@ -73,23 +73,19 @@ function LaneRow({ lane: { alias, marks }, start, end, cursor, onMove }: LaneRow
     <>
       <span>{alias ?? "run"}</span>
       <div class="lane">
-        {stretches.map(({ seq, at, until, state, name }) => {
-          // A worker that has handed its work in is idle, which a colour would hide.
-          const isIdle = alias !== undefined && !["progress", "blocker"].some((top) => state.startsWith(top));
-          return (
-            <button
-              key={seq}
-              type="button"
-              tabIndex={-1}
-              data-tone={isIdle ? "idle" : toneOf(state)}
-              style={{ left: `${share(at) * 100}%`, width: `${(share(until) - share(at)) * 100}%` }}
-              title={`${name}, ${duration(until - at)} from ${timeOfDay(at)}`}
-              onClick={() => onMove(seq)}
-            >
-              <span>{name}</span>
-            </button>
-          );
-        })}
+        {stretches.map(({ seq, at, until, state, name }) => (
+          <button
+            key={seq}
+            type="button"
+            tabIndex={-1}
+            data-tone={toneIn(state, alias)}
+            style={{ left: `${share(at) * 100}%`, width: `${(share(until) - share(at)) * 100}%` }}
+            title={`${name}, ${duration(until - at)} from ${timeOfDay(at)}`}
+            onClick={() => onMove(seq)}
+          >
+            <span>{name}</span>
+          </button>
+        ))}
         {cursor !== undefined && <i class="cursor" style={{ left: `${share(cursor) * 100}%` }} />}
       </div>
     </>
@@ -102,4 +98,11 @@ function nameOf(state: string, alias: string | undefined): string {
   if (top === "blocker") return `blocker · ${words(inner)}`;
   if (alias === undefined) return inner;
   return top === "progress" ? "working" : top;
+}
+
+/** A worker that has handed its work in is idle, which a colour would hide. */
+function toneIn(state: string, alias: string | undefined): Tone | "idle" {
+  if (alias === undefined || state.startsWith("blocker")) return toneOf(state);
+  if (!state.startsWith("progress")) return "idle";
+  return alias.startsWith("reviewer") ? "review" : "active";
 }

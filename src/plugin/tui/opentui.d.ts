@@ -18,7 +18,7 @@ declare module "@opentui/solid" {
 
 declare module "@opentui/solid/jsx-runtime" {
   interface Elements {
-    box: { flexDirection?: "row"; gap?: number; onMouseUp?: () => void };
+    box: { visible?: boolean; flexDirection?: "row"; gap?: number; onMouseUp?: () => void };
     text: { fg?: unknown; flexGrow?: number; flexShrink?: number };
     b: object;
   }

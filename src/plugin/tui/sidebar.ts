@@ -24,7 +24,13 @@ export function sidebar(api: TuiPluginApi, sessionID: () => string): JSX.Element
     );
   });
 
-  return jsx("box", { children: () => rows().map((row) => line(api, row)) });
+  return jsx("box", {
+    // An empty box would still get the gap between the sidebar's sections.
+    get visible() {
+      return rows().length > 0;
+    },
+    children: () => rows().map((row) => line(api, row)),
+  });
 }
 
 function line(api: TuiPluginApi, { text, colour, isTitle, aside, sessionID }: Row): JSX.Element {

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { needsPerson, type RunPage, type RunSummary } from "../../../contract/dashboard.ts";
 import { oneLine } from "../../../contract/text.ts";
 import { usageOf } from "../../../machines/run/spending.ts";
@@ -6,6 +7,8 @@ import { DamagedActor } from "../../engine/snapshots.ts";
 import { readRun } from "../../teams/actors.ts";
 import { adviceFor } from "../../teams/advice.ts";
 import { statusName } from "../../teams/status.ts";
+
+const BATCH = 50;
 
 /** Runs that need a person, then the others that are going, then those that are over. Newest first within each. */
 export async function listRuns(engine: Engine, offset: number, limit: number): Promise<RunPage> {
@@ -31,7 +34,9 @@ export async function listRuns(engine: Engine, offset: number, limit: number): P
 
 async function summarize(engine: Engine, rows: { id: string }[]): Promise<RunSummary[]> {
   const summaries: RunSummary[] = [];
-  for (const { id } of rows) {
+  for (const [index, { id }] of rows.entries()) {
+    // Restoring many snapshots takes a while, and runs should go on meanwhile.
+    if (index % BATCH === BATCH - 1) await nextTurn();
     const snapshot = await readRun(engine, id).catch((error: unknown) => {
       if (!(error instanceof DamagedActor)) throw error;
     });

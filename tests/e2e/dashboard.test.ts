@@ -1,0 +1,203 @@
+import { beforeEach, expect, it } from "vitest";
+import { signInLink } from "../../src/cli/commands/dashboard.ts";
+import { litState, panel, useBrowser, violations } from "../dashboard/browser.ts";
+import { copyRun, repeatUsage } from "../dashboard/bulk.ts";
+import { changeOf, openStage, passed } from "../dashboard/stage.ts";
+import { done } from "../rig/team.ts";
+
+const open = useBrowser();
+let stage: Awaited<ReturnType<typeof openStage>>;
+
+beforeEach(async () => {
+  stage = await openStage();
+  return () => stage.close();
+});
+
+const signIn = async () => open(await signInLink(stage.env));
+
+it("follows a run with no reload, unblocks it, goes back in time and carries on after a hub restart", async () => {
+  const page = await signIn();
+  await page.getByText("No runs yet").waitFor();
+  let loads = 0;
+  page.on("load", () => loads++);
+
+  const run = await stage.startRun("Paint the shed");
+  await litState(page, "progress.planning");
+  const steps = [
+    { id: "sand", title: "Sand it", instructions: "By hand." },
+    { id: "paint", title: "Paint it", instructions: "Twice.", dependsOn: ["sand"] },
+  ];
+  await run.say("planner", done({ note: "Two steps.", steps }));
+  await litState(page, "progress.implementing");
+  await run.say("implementer", "[TEAM_BLOCKER] Which grit?");
+  await litState(page, "blocker.workers");
+  await expect.poll(() => page.title()).toBe("(1) Team Relay");
+  expect(await violations(page)).toEqual([]);
+
+  await panel(page, "A worker needs help")
+    .getByRole("button", { name: "Unblock implementer" })
+    .press("Enter");
+  await page.getByRole("dialog").waitFor();
+  await page.keyboard.type("Use 120.");
+  expect(await violations(page)).toEqual([]);
+  await page.getByRole("dialog").getByRole("button", { name: "Unblock implementer" }).press("Enter");
+  const answered = await run.turn("implementer");
+  expect(JSON.stringify(answered.letter)).toContain("Use 120.");
+  await litState(page, "progress.implementing");
+
+  const { events } = await stage.call("journal_events", { id: run.runId });
+  await page.getByRole("slider").fill(String(events.find(({ state }) => state === "blocker.workers").seq));
+  await litState(page, "blocker.workers");
+  await panel(page, "A worker needs help").getByText("Which grit?").waitFor();
+  expect(await page.getByRole("button", { name: /Unblock|Cancel/ }).count()).toBe(0);
+  await page.getByRole("slider").press("Home");
+  await litState(page, "ready");
+  await page.getByText("Snapshot after event 1").click();
+  await page.getByText('"value": "ready"').waitFor();
+  await page.getByRole("button", { name: "Back to live" }).click();
+  await litState(page, "progress.implementing");
+
+  await stage.stop();
+  await page.getByText("Disconnected").waitFor();
+  await stage.start();
+  await answered.say("[TEAM_DONE] Sanded.");
+  await run.say("implementer", "[TEAM_DONE] Painted.");
+  await litState(page, "done.reviewing");
+  await run.say("reviewer", done({ phase: "final-acceptance-pass", note: "Fine." }));
+  await litState(page, "final-acceptance-pass");
+  expect(await panel(page, "Plan").innerText()).toContain("2 of 2 merged");
+  expect(await page.locator(".figures").innerText()).toMatch(/\$1\.25\s+Tokens\s+60K/);
+  expect(await page.getByText("Disconnected").count()).toBe(0);
+  expect(loads).toBe(0);
+
+  await page.emulateMedia({ colorScheme: "dark" });
+  expect(await violations(page)).toEqual([]);
+});
+
+it("gives a usage limit its own card and other failures the generic one, on a phone too", async () => {
+  const resetAt = "2099-01-02T15:00:00.000Z";
+  const [limited, refused] = [await stage.startRun("Limited"), await stage.startRun("Refused")];
+  await (await limited.turn("planner")).fail({
+    kind: "quota_limited",
+    confidence: "high",
+    resetAt,
+    details: "Used up.",
+  });
+  await (await refused.turn("planner")).fail({ kind: "auth", confidence: "high", details: "Bad key." });
+  const page = await signIn();
+  await page.setViewportSize({ width: 360, height: 740 });
+  const actionsOf = (card) => card.getByRole("button").allInnerTexts();
+
+  await page.getByRole("link", { name: /Refused/ }).click();
+  await panel(page, "The provider failed").getByText("is not logged in").waitFor();
+  expect(await actionsOf(panel(page, "The provider failed"))).toEqual(["Retry", "Reassign", "Cancel"]);
+  await page.getByRole("link", { name: "All runs" }).click();
+  await page.getByRole("link", { name: /Limited/ }).click();
+
+  const card = panel(page, "Usage limit reached");
+  expect(await card.innerText()).toMatch(/acme\/large\s+Resets\s+Jan 2, 2099, 3:00\sPM/);
+  expect(await card.innerText()).not.toContain("Used up.");
+  expect(await actionsOf(card)).toEqual(["Retry", "Reassign", "Cancel"]);
+  await card.getByText("Details from the provider").click();
+  await card.getByText("Used up.").waitFor();
+  expect(await page.locator("main").evaluate((main) => main.scrollWidth)).toBeLessThanOrEqual(360);
+  expect(await violations(page)).toEqual([]);
+
+  await card.getByRole("button", { name: "Retry" }).click();
+  await page.getByLabel("Model").fill("small");
+  await page.keyboard.press("Enter");
+  await page.getByRole("dialog").getByText("Write it as provider/model").waitFor();
+  await page.getByLabel("Model").fill("acme/small");
+  await page.keyboard.press("Enter");
+  expect((await limited.turn("planner")).letter.as.model).toBe("acme/small");
+});
+
+it("shows markup and terminal escapes as text in runs, rooms and tasks", async () => {
+  const marked = (where: string) => `<img src=x><i id=foreign>${where}</i>\u001b[31m\u202e`;
+  const shown = (where: string) => `<img src=x><i id=foreign>${where}</i>\\x1b[31m\\u202e`;
+  const run = await stage.startRun(marked("task"));
+  const steps = [{ id: "constructor", title: "<u>Step</u>", instructions: marked("step") }];
+  await run.say("planner", done({ note: marked("plan"), steps }));
+  const work = await run.turn("implementer");
+  stage.inspection.checks = [{ ...passed, output: marked("output") }];
+  stage.inspection.changes = changeOf("<u>.js", marked("diff"));
+  await work.say(done({ note: marked("note") }));
+  const review = await run.turn("reviewer");
+  const page = await signIn();
+
+  await panel(page, "Plan").getByText(shown("plan")).waitFor();
+  await panel(page, "Plan").getByText("<u>Step</u>").click();
+  await panel(page, "Checks").getByText("npm test").click();
+  for (const where of ["task", "step", "note", "output", "diff"])
+    await page.getByRole("main").getByText(shown(where)).first().waitFor();
+  expect(await page.locator("#foreign, main img, main u").count()).toBe(0);
+  await review.say(done({ phase: "changes-requested", note: "No.", findings: [marked("finding")] }));
+  await panel(page, "Review").getByText(shown("finding")).waitFor();
+
+  const inSession = (sessionID: string) => ({ as: "model", sessionID, hostId: "host" });
+  await stage.report(...["ses_a", "ses_b"].map((sessionID) => ({ type: "session.opened", sessionID })));
+  const { roomCode } = await stage.call("room_create", { kind: "group", alias: "front" }, inSession("ses_a"));
+  const join = (alias: string) => stage.call("room_join", { roomCode, alias }, inSession("ses_b"));
+  await expect(join(marked("alias"))).rejects.toMatchObject({ code: "INVALID_INPUT" });
+  await join("back");
+  await page.getByRole("link", { name: "Rooms" }).click();
+  await page.getByRole("heading", { name: `Room ${roomCode}` }).waitFor();
+  await stage.call("room_send", { message: marked("message") }, inSession("ses_a"));
+  await page.getByText(shown("message")).waitFor();
+  expect(await violations(page)).toEqual([]);
+
+  await page.getByRole("link", { name: "Tasks" }).click();
+  await page.getByText("No A2A tasks yet").waitFor();
+  await stage.sendTask(marked("request"));
+  await page.getByRole("heading", { name: shown("request") }).waitFor();
+  await panel(page, "Journal").getByText("task.created").waitFor();
+  expect(await violations(page)).toEqual([]);
+});
+
+it("asks for a new link when one was used by another browser", async () => {
+  const link = await signInLink(stage.env);
+  await (await open(link)).getByText("No runs yet").waitFor();
+
+  const second = await open(link);
+
+  await second.getByText("This link has been used or has expired.").waitFor();
+  expect(second.url()).not.toContain("sign-in");
+});
+
+it("loads 1,000 runs and a journal of 10,000 events by pages", async () => {
+  const run = await stage.startRun("The long one");
+  const turn = await run.turn("planner");
+  await turn.tell({ kind: "usage", usage: { cost: 0, tokens: 1 } });
+  const small = await stage.startRun("One of many");
+  await stage.call("team_intervene", { runId: small.runId, action: "cancel" });
+  await stage.stop();
+  await copyRun(stage.home, small.runId, 998);
+  await repeatUsage(stage.home, run.runId, 5000);
+  await stage.start();
+  await turn.say("[TEAM_BLOCKER] Are you there?");
+  const page = await signIn();
+  const sizes: Promise<number>[] = [];
+  page.on("requestfinished", (sent) => {
+    if (sent.resourceType() === "fetch") sizes.push(sent.sizes().then((size) => size.responseBodySize));
+  });
+  const list = page.getByRole("navigation", { name: "All runs" });
+
+  await list.getByText("1–25 of 1,000").waitFor();
+  await litState(page, "blocker.workers");
+  await list.getByRole("button", { name: "Next runs" }).click();
+  await list.getByText("26–50 of 1,000").waitFor();
+  expect(await list.getByRole("link").count()).toBe(25);
+
+  expect(Number(await page.getByRole("slider").getAttribute("max"))).toBeGreaterThan(10_000);
+  await page.getByRole("slider").fill("9000");
+  await litState(page, "progress.planning");
+  await panel(page, "Journal")
+    .getByRole("button", { name: /^9000 / })
+    .waitFor();
+  await page.getByRole("slider").fill("5000");
+  await page.getByText(/As it was .* after event 5000/).waitFor();
+  await page.locator(".figures").getByText("2.5K").waitFor();
+
+  expect(await page.locator("*").count()).toBeLessThan(1000);
+  expect(Math.max(...(await Promise.all(sizes)))).toBeLessThan(30_000);
+});

@@ -1,0 +1,58 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { openCodeConfigFolder } from "../../src/contract/home.ts";
+import { installCopy } from "../dashboard/installed.ts";
+import { gate, useRig } from "../rig/index.ts";
+
+const rig = useRig();
+
+const SIDEBAR_COLUMNS = 42;
+
+const sidebarOf = (screen: string) =>
+  screen
+    .split("\n")
+    .map((line) => line.padEnd(160).slice(-SIDEBAR_COLUMNS).trim())
+    .join("\n");
+
+it("follows a run in the real TUI's sidebar, shows escapes as text, and opens a worker's session", async () => {
+  const plugin = [installCopy(rig.env.HOME)];
+  writeFileSync(join(openCodeConfigFolder(rig.env), "tui.json"), JSON.stringify({ plugin }));
+  const plan = gate("[TEAM_DONE] Choose a colour.");
+  rig.script({
+    other: "Hello to you.",
+    planner: plan,
+    implementer: '[TEAM_BLOCKER] {"note": "\\u001b[2J<b>Red?</b>"}',
+  });
+  const tui = await rig.tui(await rig.project({ files: { "notes.txt": "" } }));
+
+  await tui.submit("Say hello");
+  await tui.waitFor("Hello to you.");
+  const quiet = sidebarOf(await tui.waitFor("Context"));
+  expect(quiet).toMatch(/spent\n\nLSP/);
+
+  await tui.submit("/team Paint the shed");
+  await tui.waitFor(/Team +planning/);
+  expect(sidebarOf(await tui.waitFor(/planner +working/))).toContain("Paint the shed");
+
+  plan.open();
+  await tui.waitFor(/Team +blocked/);
+  const blocked = sidebarOf(await tui.waitFor(/implementer +blocked/));
+  expect(blocked).toMatch(/planner +done/);
+  expect(blocked).toMatch(/\$0\.\d*[1-9]\d* · [\d,]+ tokens/);
+  expect(blocked.replaceAll("\n", "")).toContain("\\x1b[2J<b>Red?</b>");
+
+  tui.type("/team-workers");
+  await tui.waitFor("Open a worker's session");
+  tui.press("Enter");
+  await tui.waitFor(/planner +done[^•]+implementer +blocked/);
+  tui.press("Enter");
+  await tui.waitFor(/Choose a colour\.\s+▣ +Team-Planner/);
+
+  tui.press("Up");
+  const lines = (await tui.waitFor("• implementer")).split("\n");
+  const row = lines.findIndex((line) => line.includes("• implementer"));
+  // A press and a release of the left button, as a terminal reports them.
+  tui.type(`\u001b[<0;130;${row + 1}M\u001b[<0;130;${row + 1}m`);
+  await tui.waitFor("Team-Implementer");
+});
