@@ -42,8 +42,11 @@ export const Message = z.object({
 });
 export type Message = z.infer<typeof Message>;
 
-/** `delivered` means that the recipient's turn has started with the message. */
-export const Recipient = Participant.extend({ status: z.enum(["queued", "delivered"]), reason: z.string() });
+/** `delivered`: the recipient's turn has started with the message. `queued`: one will. `undelivered`: none will. */
+export const Recipient = Participant.extend({
+  status: z.enum(["queued", "delivered", "undelivered"]),
+  reason: z.string(),
+});
 export type Recipient = z.infer<typeof Recipient>;
 
 export const Sent = z.object({

@@ -145,7 +145,13 @@ export const roomOperations = {
     input: z.object({ sessionID: name, first: count, last: count }),
     output: z.object({
       messages: z.array(
-        Message.extend({ roomCode: z.string(), threadId: z.string(), threadKind: z.enum(threadKinds) }),
+        Message.extend({
+          roomCode: z.string(),
+          threadId: z.string(),
+          threadKind: z.enum(threadKinds),
+          /** The recipient has left the room since it was sent. */
+          hasLeft: z.boolean(),
+        }),
       ),
       /** How many wait behind these. */
       more: z.number(),

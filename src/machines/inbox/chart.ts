@@ -1,5 +1,6 @@
 import { and, setup } from "xstate";
 import type { Command, Stamped } from "../commands.ts";
+import { loopLimit } from "../vocabulary.ts";
 import { type Inbox, type InboxEvent, type InboxInput, inboxId } from "./inbox.ts";
 import { actions, guards } from "./rules.ts";
 
@@ -10,6 +11,7 @@ export const inboxChart = setup({
   actions,
 }).createMachine({
   id: "inbox",
+  options: loopLimit,
   context: ({ input: { sessionID } }) => ({
     id: inboxId(sessionID),
     serial: 0,
@@ -23,7 +25,8 @@ export const inboxChart = setup({
     post: { actions: "enqueue" },
     withdraw: { actions: "withdraw" },
     pause: { actions: "pause" },
-    resume: { guard: "isPaused", actions: "resume" },
+    // Taken even with no pause of its own, because it also lifts the pause of the session's rooms.
+    resume: { actions: "resume" },
     "session.deleted": ".gone",
   },
   states: {

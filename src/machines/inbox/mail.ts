@@ -30,7 +30,10 @@ export function putBack(inbox: Inbox, letter: Letter): void {
   inbox.queue.unshift(...joined(letter, inbox.queue.shift()));
 }
 
-export function tryMailAgain(inbox: Inbox, letter: Letter, reason: string, out: Outputs): void {
+/** A host can also fail after the turn has started. That mail is in the session, and would be doubled. */
+export function tryMailAgain(inbox: Inbox, reason: string, out: Outputs): void {
+  if (!inbox.current || inbox.current.arrived) return;
+  const { letter } = inbox.current;
   const { content } = letter;
   if (content.kind !== "mail") return;
   const failures = (content.failures ?? 0) + 1;

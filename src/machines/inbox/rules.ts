@@ -64,6 +64,7 @@ export const actions = {
   pause: actOn("pause", (inbox, { reason }, out) => pause(inbox, reason, out)),
 
   resume: act((inbox, out) => {
+    if (inbox.pause === null) return;
     inbox.pause = null;
     for (const { sender } of inbox.queue) {
       if (sender)
@@ -92,7 +93,7 @@ export const actions = {
 function closeTurn(inbox: Inbox, { outcome, usage }: TurnResult, out: Outputs): void {
   if (!inbox.current) return;
   const { letter, withdrawn } = inbox.current;
-  if (outcome.kind === "never_started") tryMailAgain(inbox, letter, outcome.reason, out);
+  if (outcome.kind === "never_started") tryMailAgain(inbox, outcome.reason, out);
   else if (outcome.kind !== "deferred") noteDelivered(inbox, out);
   inbox.current = null;
 

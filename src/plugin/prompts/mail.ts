@@ -13,8 +13,6 @@ interface Reading {
   prefix?: string;
 }
 
-const lookalike = /\[\W{0,8}relay\b/i;
-
 /**
  * Texts go in unchanged, between lines with a tag that none of them can hold, because it is their hash.
  * Only one that imitates such a line is quoted as well, since a model may not compare tags.
@@ -31,7 +29,7 @@ export async function mailPrompt(
     more: more > 0 && plural(more, "message"),
     messages: messages.map((message) => {
       const visible = withVisibleControls(message.text);
-      const whole = lookalike.test(visible) ? quote(visible) : visible;
+      const whole = imitatesRelay(visible) ? quote(visible) : visible;
       const body = beginningOf(whole);
       return {
         ...message,
@@ -43,6 +41,11 @@ export async function mailPrompt(
     }),
   });
   return { text };
+}
+
+/** Its lines begin with `[relay` and its notices with `[Team Relay]`. Wide and invisible characters hide neither. */
+function imitatesRelay(text: string): boolean {
+  return /\[\W{0,8}(team\W{0,8})?relay\b/i.test(text.normalize("NFKC").replace(/\p{Cf}/gu, ""));
 }
 
 /** The TUI drops what follows some control characters, so the model would read words that the person cannot. */

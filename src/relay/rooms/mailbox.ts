@@ -11,6 +11,7 @@ import { asMessage } from "./messages.ts";
 
 /** What the line above each message adds to a prompt. */
 const HEADER_BYTES = 100;
+const HELD = { position: null, failure: null };
 
 export interface Envelope {
   threadId: string;
@@ -18,23 +19,34 @@ export interface Envelope {
   bytes: number;
 }
 
-/** Returns the message's position in the recipient's mailbox, or null if a paused room holds it back. */
+/** Part of one session's mailbox: a range of positions, or what a paused room holds back. */
+export interface Selection {
+  sessionID: string;
+  position: { gte: number; lte: number } | null;
+  roomCode?: string;
+  failure?: null;
+}
+
+export function rangeOf({ sessionID, first, last }: Input<"mail_read">): Selection {
+  return { sessionID, position: { gte: first, lte: last } };
+}
+
+/** Returns the id of the mail. A paused room holds it back. */
 export async function post(
   unit: Unit,
   { roomCode, state }: Room,
   recipient: Member,
   envelope: Envelope,
-): Promise<number | null> {
+): Promise<number> {
   const { sessionID } = recipient;
   await refuseIfFull(unit, recipient);
   const position = state === "paused" ? null : await handToInbox(unit, sessionID, envelope.bytes);
-  await unit.db.mail.createMany({ data: { ...envelope, roomCode, sessionID, position } });
-  return position;
+  return (await unit.db.mail.create({ data: { ...envelope, roomCode, sessionID, position } })).id;
 }
 
 /** Sends on, in order, what the room held back while it was paused. Returns how much that was. */
 export async function releaseHeldMail(unit: Unit, roomCode: string): Promise<number> {
-  const held = await unit.db.mail.findMany({ where: { roomCode, position: null }, orderBy: { id: "asc" } });
+  const held = await unit.db.mail.findMany({ where: { roomCode, ...HELD }, orderBy: { id: "asc" } });
   for (const { id, sessionID, bytes } of held) {
     const position = await handToInbox(unit, sessionID, bytes);
     await unit.db.mail.updateMany({ where: { id }, data: { position } });
@@ -47,14 +59,15 @@ export async function readMail(
   { sessionID, first, last }: Input<"mail_read">,
 ): Promise<Output<"mail_read">> {
   const messages: Output<"mail_read">["messages"] = [];
-  for (const { roomCode, threadId, seqs } of await stretchesOf(db, { sessionID, first, last })) {
+  for (const { roomCode, threadId, seqs } of await stretchesOf(db, rangeOf({ sessionID, first, last }))) {
     const { kind } = await db.thread.findUniqueOrThrow({ where: { id: threadId } });
     const threadKind = kind === "direct" ? "direct" : "group";
+    const hasLeft = (await db.member.count({ where: { roomCode, sessionID } })) === 0;
     const rows = await db.message.findMany({
       where: { threadId, seq: { in: seqs } },
       orderBy: { seq: "asc" },
     });
-    for (const row of rows) messages.push({ ...asMessage(row), roomCode, threadId, threadKind });
+    for (const row of rows) messages.push({ ...asMessage(row), roomCode, threadId, threadKind, hasLeft });
   }
   return { messages, more: await db.mail.count({ where: { sessionID, position: { gt: last } } }) };
 }
@@ -65,14 +78,11 @@ export interface Stretch {
   seqs: number[];
 }
 
-/** A range of a mailbox in order, with neighbours from one thread taken together. */
-export async function stretchesOf(
-  db: Transaction,
-  { sessionID, first, last }: Input<"mail_read">,
-): Promise<Stretch[]> {
-  const where = { sessionID, position: { gte: first, lte: last } };
+/** The mail in order, with neighbours from one thread taken together. */
+export async function stretchesOf(db: Transaction, where: Selection): Promise<Stretch[]> {
+  const rows = await db.mail.findMany({ where, orderBy: [{ position: "asc" }, { id: "asc" }] });
   const stretches: Stretch[] = [];
-  for (const { roomCode, threadId, seq } of await db.mail.findMany({ where, orderBy: { position: "asc" } })) {
+  for (const { roomCode, threadId, seq } of rows) {
     const latest = stretches.at(-1);
     if (latest?.threadId === threadId) latest.seqs.push(seq);
     else stretches.push({ roomCode, threadId, seqs: [seq] });
@@ -106,7 +116,7 @@ async function managesOpenRun(unit: Unit, sessionID: string): Promise<boolean> {
 
 async function refuseIfFull(unit: Unit, { sessionID, alias }: Member): Promise<void> {
   const inbox = await readInbox(unit, sessionID);
-  const held = await unit.db.mail.count({ where: { sessionID, position: null } });
+  const held = await unit.db.mail.count({ where: { sessionID, ...HELD } });
   if (held + (inbox ? countWaitingMail(inbox.context) : 0) < limits.undeliveredMessages) return;
   throw new RelayError(
     "LIMIT_EXCEEDED",

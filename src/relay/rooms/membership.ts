@@ -6,6 +6,7 @@ import type { Member, Room } from "../../contract/rooms.ts";
 import { oneLine } from "../../contract/text.ts";
 import type { Unit } from "../engine/unit.ts";
 import { stakeClaim } from "../hosts/claims.ts";
+import { readInbox } from "../sessions/inboxes.ts";
 import {
   aliasesOf,
   findMember,
@@ -103,6 +104,9 @@ async function admit(unit: Unit, caller: Caller): Promise<string> {
   const { db } = unit;
   if (await db.participation.findFirst({ where: { sessionID, workerId: { not: null } } }))
     throw new RelayError("FORBIDDEN", "A worker talks only in its team's room. Use relay_room_send.");
+
+  if ((await readInbox(unit, sessionID))?.matches("gone"))
+    throw new RelayError("NOT_FOUND", `Session ${sessionID} was deleted. Pass the id of one that exists.`);
 
   const claim = await db.claim.findUnique({ where: { subject: sessionID } });
   if (claim?.kind === "session") return sessionID;

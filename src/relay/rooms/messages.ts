@@ -9,25 +9,25 @@ export interface Page {
   bytes: number;
 }
 
-/** What a message's other fields add to its text in JSON. */
-const FIELD_BYTES = 160;
-
-/** As many messages as fit, but at least one, oldest first. No text is loaded that is not returned. */
+/** As many messages as fit as JSON, but at least one, oldest first. */
 export async function readPage(db: Transaction, { threadId, seq, limit, bytes }: Page): Promise<Message[]> {
-  const sizes = await db.message.findMany({
-    where: { threadId, seq },
-    select: { seq: true, bytes: true },
-    orderBy: { seq: "gt" in seq ? "asc" : "desc" },
-    take: limit,
+  const query = { where: { threadId, seq }, orderBy: { seq: "gt" in seq ? "asc" : "desc" } } as const;
+  // By the stored sizes first, so that a long thread's texts are not all loaded.
+  const sizes = await db.message.findMany({ ...query, select: { bytes: true }, take: limit });
+  const rows = await db.message.findMany({
+    ...query,
+    take: fitting(sizes, bytes, (each) => each.bytes).length,
   });
+  const page = fitting(rows.map(asMessage), bytes, (each) => Buffer.byteLength(JSON.stringify(each)));
+  return page.toSorted((a, b) => a.seq - b.seq);
+}
+
+function fitting<Item>(items: Item[], bytes: number, sizeOf: (item: Item) => number): Item[] {
   let total = 0;
-  const fitting = sizes.filter((each, index) => {
-    total += each.bytes + FIELD_BYTES;
+  return items.filter((item, index) => {
+    total += sizeOf(item);
     return index === 0 || total <= bytes;
   });
-  const ends = [fitting[0]?.seq ?? 0, fitting.at(-1)?.seq ?? 0];
-  const where = { threadId, seq: { gte: Math.min(...ends), lte: Math.max(...ends) } };
-  return (await db.message.findMany({ where, orderBy: { seq: "asc" } })).map(asMessage);
 }
 
 export function asMessage(row: Omit<Message, "createdAt"> & { createdAt: number }): Message {

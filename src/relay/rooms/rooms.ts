@@ -8,6 +8,7 @@ import { findRoom, type Source } from "./directory.ts";
 import { readMail } from "./mailbox.ts";
 import { createRoom, joinRoom, leaveAllRooms, leaveRoom, setRole } from "./membership.ts";
 import { exportTranscript, listMessages, listRooms, listThreads, markRead, showRoom } from "./reading.ts";
+import { followReloads } from "./reloading.ts";
 import { type Stored, sendToRoom, sendToThread } from "./sending.ts";
 import { seatWorkers } from "./team-room.ts";
 import { createThread } from "./threads.ts";
@@ -17,10 +18,11 @@ export function createRooms(services: Services): {
   handlers: Handlers<typeof roomOperations>;
   onSession: SessionListener;
 } {
-  const { engine } = services;
+  const { engine, hosts } = services;
   const committed: Source = { db: engine.store.db, actor: (id) => engine.actor(id) };
   engine.react(seatWorkers);
   engine.react(followMail);
+  hosts.onRehome((unit) => followReloads(unit, hosts));
 
   async function report(storing: Promise<Stored>): Promise<Sent> {
     const { postings, ...sent } = await storing;

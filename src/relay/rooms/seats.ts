@@ -3,6 +3,7 @@ import type { Member, Room, RoomRole } from "../../contract/rooms.ts";
 import type { Unit } from "../engine/unit.ts";
 import { othersIn } from "./directory.ts";
 import { mainThreadId, openThread } from "./threads.ts";
+import { giveUpMail } from "./undelivered.ts";
 
 // The changes to a room's members, each with its audit entry. Who may make them is decided elsewhere.
 
@@ -47,8 +48,8 @@ export async function unseat(unit: Unit, room: Room, member: Member, reason: str
   const { roomCode } = room;
   const { sessionID, alias } = member;
   await unit.db.member.deleteMany({ where: { roomCode, sessionID } });
-  await unit.db.mail.deleteMany({ where: { roomCode, sessionID, position: null } });
   await unit.note(roomCode, "member.left", { sessionID, alias, reason });
+  await giveUpMail(unit, { sessionID, roomCode, position: null }, "It left while the room was paused.");
 
   const rest = othersIn(room, member);
   const heir = rest.find(({ role }) => role === "member") ?? rest[0];

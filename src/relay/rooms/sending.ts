@@ -9,9 +9,9 @@ import { demandRight } from "./rights.ts";
 import { routeInTeam } from "./team-messages.ts";
 import { type Conversation, directThread, findThread, mainThreadId } from "./threads.ts";
 
-/** Where a message lies in one recipient's mailbox. Null while a paused room holds it back. */
+/** A message in one recipient's mailbox. */
 export interface Posting extends Participant {
-  position: number | null;
+  mailId: number;
 }
 
 /** What was committed. What then becomes of each posting is for the recipient's inbox to say. */
@@ -104,7 +104,7 @@ async function send(
   }
   for (const recipient of recipients) {
     const { sessionID, alias } = recipient;
-    stored.postings.push({ sessionID, alias, position: await post(unit, room, recipient, envelope) });
+    stored.postings.push({ sessionID, alias, mailId: await post(unit, room, recipient, envelope) });
   }
   return stored;
 }

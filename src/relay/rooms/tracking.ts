@@ -12,6 +12,13 @@ type Progress = Pick<Recipient, "status" | "reason">;
 
 const queued = (reason: string): Progress => ({ status: "queued", reason });
 const offered = queued("Its OpenCode has been handed the message and has not started the turn yet.");
+const held = queued(
+  `The room is paused after ${MAX_STREAK} deliveries with no word from a person. The message follows when one types in a member's session. Tell the user, and end your turn.`,
+);
+const delivered: Progress = {
+  status: "delivered",
+  reason: "Its turn has started. An answer will wake you, so do not wait for it.",
+};
 
 /** Tells what became of a message. Only the recipient's host knows whether it is idle, so its word is awaited briefly. */
 export async function track(services: Services, posting: Posting): Promise<Recipient> {
@@ -41,22 +48,20 @@ export async function track(services: Services, posting: Posting): Promise<Recip
   }
 }
 
-async function progressOf({ engine, hosts }: Services, { sessionID, position }: Posting): Promise<Progress> {
-  if (position === null) {
-    return queued(
-      `The room is paused after ${MAX_STREAK} deliveries with no word from a person. The message follows when one types in a member's session. Tell the user, and end your turn.`,
-    );
-  }
+async function progressOf({ engine, hosts }: Services, { sessionID, mailId }: Posting): Promise<Progress> {
   const { db } = engine.store;
+  const where = { id: mailId };
+  const { position } = await db.mail.findUniqueOrThrow({ where });
   const inbox = await readInbox(engine, sessionID);
-  if (inbox && isWaiting(inbox, position)) {
+  if (position !== null && inbox && isWaiting(inbox, position)) {
     const claim = await db.claim.findUnique({ where: { subject: sessionID } });
     return whyWaiting(inbox, hosts.isConnected(claim?.hostId));
   }
-  const { failure } = await db.mail.findFirstOrThrow({ where: { sessionID, position } });
-  return failure === null
-    ? { status: "delivered", reason: "Its turn has started. An answer will wake you, so do not wait for it." }
-    : queued(`It is stored in the thread, but could not be delivered: ${failure}`);
+  // Read after the inbox, which may have given the message up just now.
+  const { failure } = await db.mail.findUniqueOrThrow({ where });
+  if (failure !== null)
+    return { status: "undelivered", reason: `${failure} The message stays in the thread.` };
+  return position === null ? held : delivered;
 }
 
 function isWaiting({ context }: InboxSnapshot, position: number): boolean {
@@ -70,7 +75,9 @@ function whyWaiting(inbox: InboxSnapshot, isOpen: boolean): Progress {
       `A person has paused delivery to it. The message follows after /relay-resume ${sessionID}.`,
     );
   if (!isOpen)
-    return queued("Its OpenCode is closed. The message follows when that session is in use again.");
+    return queued(
+      "Its OpenCode is closed, or out of touch. The message follows when that session is in use again.",
+    );
   return inbox.matches({ busy: "offered" })
     ? offered
     : queued("It is busy. The message follows when its turn ends.");

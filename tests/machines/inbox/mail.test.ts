@@ -30,11 +30,11 @@ function openInbox() {
   };
 }
 
-it("keeps 10,000 waiting messages in a small snapshot", () => {
+it("keeps 2,000 waiting messages in a small snapshot", () => {
   const inbox = openInbox();
-  for (let n = 0; n < 10_000; n++) inbox.mail(120);
-  expect(countWaitingMail(inbox.context())).toBe(10_000);
-  expect(JSON.stringify(inbox.context()).length).toBeLessThan(2000);
+  for (let n = 0; n < 2000; n++) inbox.mail(120);
+  expect(countWaitingMail(inbox.context())).toBe(2000);
+  expect(JSON.stringify(inbox.context()).length).toBeLessThan(700);
 });
 
 it("lets no mail overtake another kind of letter", () => {

@@ -56,6 +56,33 @@ describe("mail", () => {
     expect(numbersIn(turnsOf("bob"))).toEqual([1]);
   });
 
+  it("goes on when OpenCode reloads the project, but not to another process", async () => {
+    const { send, connect, report, turnsOf, settle } = await pair();
+    await report({ type: "host.leaving" });
+    await connect("other process", 2);
+    expect(await send("note 1")).toMatchObject(queued("closed"));
+    await connect("reloaded");
+    await settle();
+    expect(numbersIn(turnsOf("bob"))).toEqual([1]);
+  });
+
+  it("is not sent again when the host fails after the turn has started", async () => {
+    const { send, relay, report, turnsOf } = await pair();
+    await send("note 1");
+    const { key } = (await relay.engine.actor("inbox:ses_bob")).snapshot.context.current;
+    await report({ type: "effect.failed", key, reason: "The reply could not be read." });
+    expect(numbersIn(turnsOf("bob"))).toEqual([1]);
+  });
+
+  it("still reaches a session that leaves while it waits, which is told not to answer", async () => {
+    const { send, occupy, endTurn, session, turnsOf } = await pair();
+    occupy("bob");
+    await send("note 1");
+    await session("bob")("room_leave");
+    await endTurn("bob");
+    expect(turnsOf("bob")[0].text).toContain("you have left this room, so do not answer\nnote 1");
+  });
+
   it("waits after a person aborted its turn, until they resume", async () => {
     const { send, endTurn, person, turnsOf, effects } = await pair();
     await send("note 1");
@@ -85,10 +112,14 @@ describe("mail", () => {
   });
 
   it("goes no longer to a session that turns out to be gone", async () => {
-    const { send, occupy, endTurn, turnsOf } = await pair();
+    const { send, occupy, endTurn, turnsOf, session, roomCode } = await pair();
     occupy("bob");
-    await send("note 1");
+    await send("note 1", "ann", { callId: "same" });
     await endTurn("bob", { kind: "gone" });
+    expect(await send("note 1", "ann", { callId: "same" })).toMatchObject({ status: "undelivered" });
+    await expect(session("bob")("room_join", { roomCode })).rejects.toMatchObject(
+      refusal("NOT_FOUND", "deleted"),
+    );
     expect(turnsOf("ann")[0].text).toContain("deleted");
     await expect(send("note 2")).rejects.toMatchObject(refusal("CONFLICT", "Nobody else"));
   });
@@ -114,24 +145,54 @@ describe("mail", () => {
   });
 });
 
-it("pauses a room after 20 deliveries with no word from a person, and loses nothing", async () => {
-  const { send, endTurn, turnsOf, session, report, person } = await pair();
-  for (let n = 0; n < 20; n++) {
-    const [from, to] = n % 2 ? ["bob", "ann"] : ["ann", "bob"];
-    expect(await send("ping", from)).toMatchObject({ status: "delivered" });
-    await endTurn(to);
+describe("a room in which agents have woken each other 20 times", () => {
+  async function paused(streak = 19) {
+    const hub = await pair();
+    await hub.relay.engine.transact(({ db }) => db.room.updateMany({ data: { streak } }));
+    for (let n = streak; n < 20; n++) {
+      const [from, to] = n % 2 ? ["bob", "ann"] : ["ann", "bob"];
+      expect(await hub.send("ping", from)).toMatchObject({ status: "delivered" });
+      await hub.endTurn(to);
+    }
+    return hub;
   }
-  for (const n of [1, 2]) expect(await send(`note ${n}`)).toMatchObject(queued("paused after 20"));
-  expect(await session("ann")("room_status")).toMatchObject({ state: "paused" });
-  for (const name of ["ann", "bob"])
-    expect(turnsOf(name).at(-1)).toMatchObject({
-      letter: { wakes: false },
-      text: expect.stringContaining("is paused"),
-    });
 
-  await report({ type: "person.typed", sessionID: "ses_ann" });
-  await endTurn("bob");
-  expect(numbersIn(turnsOf("bob"))).toEqual([1, 2]);
-  expect(await session("ann")("room_status")).toMatchObject({ state: "open" });
-  expect((await person("journal_verify")).faults).toEqual([]);
+  it("pauses until a person types, says so, and loses nothing", async () => {
+    const { send, endTurn, turnsOf, session, report, person } = await paused(0);
+    for (const n of [1, 2]) expect(await send(`note ${n}`)).toMatchObject(queued("paused after 20"));
+    expect(await session("ann")("room_status")).toMatchObject({ state: "paused" });
+    for (const name of ["ann", "bob"])
+      expect(turnsOf(name).at(-1)).toMatchObject({
+        letter: { wakes: false },
+        text: expect.stringContaining("is paused"),
+      });
+
+    await report({ type: "person.typed", sessionID: "ses_ann" });
+    await endTurn("bob");
+    expect(numbersIn(turnsOf("bob"))).toEqual([1, 2]);
+    expect(await session("ann")("room_status")).toMatchObject({ state: "open" });
+    expect((await person("journal_verify")).faults).toEqual([]);
+  });
+
+  it("goes on when a person resumes a member, and a repeated call then says so", async () => {
+    const { send, person, turnsOf } = await paused();
+    await send("note 1", "ann", { callId: "same" });
+    await person("session_resume", { sessionID: "ses_bob" });
+    expect(numbersIn(turnsOf("bob"))).toEqual([1]);
+    expect(await send("note 1", "ann", { callId: "same" })).toMatchObject({ status: "delivered" });
+  });
+
+  it("tells the sender of what it held for a member who leaves, and never sends that on", async () => {
+    const { send, session, report, turnsOf, roomCode } = await paused();
+    for (const n of [1, 2]) await send(`note ${n}`);
+    for (const _ of [1, 2]) {
+      await session("bob")("room_leave");
+      await session("bob")("room_join", { roomCode, alias: "bob" });
+    }
+    await report({ type: "person.typed", sessionID: "ses_ann" });
+    expect(turnsOf("ann").filter(({ text }) => text.includes("did not reach"))).toMatchObject([
+      { text: expect.stringMatching(/^2 messages .* bob.*left/) },
+    ]);
+    expect(numbersIn(turnsOf("bob"))).toEqual([]);
+  });
 });

@@ -54,9 +54,9 @@ export async function startHub() {
     }
   }
 
-  function connect(id: string) {
+  function connect(id: string, pid = 1) {
     hostId = id;
-    return relay.hosts.connect({ id, project: "/project", pid: 1, adopts: true }, (dispatch) => {
+    return relay.hosts.connect({ id, project: "/project", pid, adopts: true }, (dispatch) => {
       work = work.then(() => take(dispatch));
     });
   }

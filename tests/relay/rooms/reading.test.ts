@@ -59,3 +59,11 @@ it("shows a person a room's latest messages, and pages back", async () => {
     { messages: [{ seq: 1 }], hasEarlier: false },
   ]);
 });
+
+it("measures a page as JSON, in which escapes take room", async () => {
+  const { session, room } = await startHub();
+  const roomCode = await room("group", "ann", "bob");
+  for (const _ of [1, 2, 3]) await session("ann")("room_send", { message: '"\n'.repeat(6000) });
+  const page = await session("bob")("message_list", { threadId: `${roomCode}-main` });
+  expect(page).toMatchObject({ messages: [{ seq: 1 }], hasMore: true });
+});
