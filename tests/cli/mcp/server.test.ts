@@ -3,13 +3,18 @@ import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { expect, it, onTestFinished } from "vitest";
 import { createMcpServer } from "../../../src/cli/mcp/server.ts";
 import { homeAt } from "../../../src/contract/home.ts";
+import { startHub as startTaskHub } from "../../a2a/hub.ts";
 import { startHub } from "../../relay/rooms/hub.ts";
 
 async function connect() {
   const hub = await startHub();
   for (const name of ["ann", "bob"]) await hub.report({ type: "session.opened", sessionID: `ses_${name}` });
+  return { ...hub, ...(await clientOf(hub.relay)) };
+}
+
+async function clientOf({ call }) {
   const [near, far] = InMemoryTransport.createLinkedPair();
-  await createMcpServer({ call: hub.relay.call, home: homeAt("no-such-home") }).connect(far);
+  await createMcpServer({ call, home: homeAt("no-such-home") }).connect(far);
   const client = new Client({ name: "test", version: "1" });
   await client.connect(near);
   onTestFinished(() => client.close());
@@ -18,7 +23,7 @@ async function connect() {
     if (isError) throw new Error(content[0].text);
     return JSON.parse(content[0].text);
   }
-  return { ...hub, client, use };
+  return { client, use };
 }
 
 it("lists tools that name their caller, and none under a plugin tool's name", async () => {
@@ -84,4 +89,24 @@ it("offers the open tasks as a resource, and passes on the hub's refusals", asyn
   });
   await expect(use("relay-replay", { taskId: "nothing" })).rejects.toThrow("NOT_FOUND");
   await expect(use("relay-team-status")).rejects.toThrow("no team run");
+});
+
+it("shows a task, and runs it again once it is canceled", async () => {
+  const hub = await startTaskHub();
+  const { client, use } = await clientOf(hub.relay);
+  const read = async (uri) => JSON.parse((await client.readResource({ uri })).contents[0].text);
+  const task = await hub.peer().start("Add them.");
+  const turn = await hub.host.nextTurn();
+  await turn.start();
+  const shown = await read(`relay://task/${task.id}`);
+  expect(shown.taskId).toBe(task.id);
+  expect(await read("relay://task")).toEqual({ tasks: [shown], total: 1 });
+  expect(await use("relay-status", { taskId: task.id })).toEqual(shown);
+  await expect(use("relay-replay", { taskId: task.id })).rejects.toThrow("CONFLICT");
+
+  await hub.peer().call("CancelTask", { id: task.id });
+  await turn.end({ kind: "withdrawn" });
+  const again = await use("relay-replay", { taskId: task.id });
+  expect((await hub.host.nextTurn()).content.parts).toEqual([{ text: "Add them." }]);
+  expect(again.taskId).not.toBe(task.id);
 });
