@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { call, useRig } from "../rig/index.ts";
@@ -12,6 +14,14 @@ async function projectWithPlugins(plugins: (project) => string[]) {
   const project = await rig.project({ settings });
   project.write(".opencode/opencode.json", JSON.stringify({ plugin: plugins(project) }));
   return project;
+}
+
+async function closedPort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
 }
 
 describe("the plugin", () => {
@@ -50,6 +60,18 @@ describe("the plugin", () => {
     expect(rig.requests.at(-1).toolResults[0]).toContain("hub could not start");
     expect(reply.text).toBe("Hello to you.");
     expect(await session.children()).toEqual([]);
+  });
+
+  it("runs a team under `opencode serve` behind a proxy that does not answer", async () => {
+    const project = await projectWithPlugins(() => [rig.checkout]);
+    const proxy = `http://127.0.0.1:${await closedPort()}`;
+    const { provider } = await rig.request("GET", "/config", { directory: project.dir });
+    // Only the scripted model is exempt, as a remote provider would be reached through a working proxy.
+    const env = { HTTP_PROXY: proxy, NO_PROXY: new URL(provider.scripted.options.baseURL).host };
+    const manager = (await project.session()).on(await rig.secondOpenCode({ env }));
+    rig.script(obedient);
+
+    expect(await (await startTeam(rig, project, { manager })).ended()).toMatchObject({ status: "completed" });
   });
 
   it("runs /team from the home screen of the real TUI, and shows the report", async () => {

@@ -3,13 +3,18 @@ import type { Agent, Config, Provider, SessionStatus } from "@opencode-ai/sdk/v2
 import { RelayError } from "../../contract/errors.ts";
 import type { OpenCode, Session } from "./opencode.ts";
 
+/** The address in a client that calls OpenCode inside the process. */
+const PLACEHOLDER_URL = "http://localhost:4096";
+
 interface Transport {
+  getConfig(): { baseUrl?: string };
   request(options: {
     method: string;
     url: string;
     query: object;
     body?: unknown;
     headers?: object;
+    fetch?: (request: Request) => Promise<Response>;
   }): Promise<{
     data?: unknown;
     error?: { message?: string; data?: { message?: string } };
@@ -21,6 +26,7 @@ interface Transport {
 export function connectToOpenCode(client: PluginInput["client"], project: string): OpenCode {
   // The client that plugins get is the old SDK. It lacks several routes, but its transport takes any.
   const transport = (client as unknown as { _client: Transport })._client;
+  const usesPort = transport.getConfig().baseUrl !== PLACEHOLDER_URL;
 
   async function request<Data>(
     method: string,
@@ -31,6 +37,7 @@ export function connectToOpenCode(client: PluginInput["client"], project: string
     const { data, error, response } = await transport.request({
       method,
       url,
+      ...(usesPort && { fetch: fetchWithoutProxy }),
       query: { directory, ...rest.query },
       ...(rest.body !== undefined && { body: rest.body, headers: { "Content-Type": "application/json" } }),
     });
@@ -102,4 +109,9 @@ export function connectToOpenCode(client: PluginInput["client"], project: string
       }),
     disposeInstance: (directory) => request("POST", "/instance/dispose", directory),
   };
+}
+
+/** Bun sends even 127.0.0.1 through HTTP_PROXY, unless it is given this option of its own. */
+function fetchWithoutProxy(request: Request): Promise<Response> {
+  return fetch(request, { proxy: false } as RequestInit);
 }
