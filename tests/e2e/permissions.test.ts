@@ -38,6 +38,16 @@ describe("a worker", () => {
     expect(project.git("status", "--short")).toBe(" M sum.js\n?? draft.txt");
   });
 
+  it("is denied what the user denied to its role's agent", async () => {
+    const config = { agent: { "team-reviewer": { permission: { bash: "deny" } } } };
+    rig.script(obedient);
+
+    await (await startTeam(rig, await rig.project({ config, settings: quick }))).ended();
+
+    expect(requestsOf(rig, "reviewer")[0].tools).not.toContain("bash");
+    expect(requestsOf(rig, "planner")[0].tools).toContain("bash");
+  });
+
   it("sees only its role's tools", async () => {
     rig.script(obedient);
 
@@ -62,15 +72,22 @@ describe("a worker", () => {
       call("edit", { filePath: target, oldString: "a - b", newString: "broken" }),
       shell(`rm ${target}`),
       shell(`echo broken > ${target}`),
+      shell(`echo broken >${target}`),
       shell(`sed -i s/-/+/ "${target}"`),
       call("bash", { command: "echo broken > sum.js", workdir: project.dir }),
     ];
     const afterwards = gate(fixSum);
-    rig.script({ ...obedient, implementer: [calls(...attempts), afterwards, handIn] });
+    rig.script({
+      ...obedient,
+      implementer: [calls(...attempts, shell(`echo src${target}`)), afterwards, handIn],
+    });
 
     await startTeam(rig, project);
 
-    expect((await afterwards.reached()).toolResults).toEqual(attempts.map(() => denied));
+    expect((await afterwards.reached()).toolResults).toEqual([
+      ...attempts.map(() => denied),
+      `src${target}\n`,
+    ]);
     expect(project.git("status", "--short")).toBe("");
   });
 });

@@ -1,4 +1,5 @@
 import { type EffectInput, type EffectResult, EffectType, effects } from "../../contract/effects.ts";
+import { allInert } from "../../contract/inert.ts";
 import { agentOf } from "../../contract/roles.ts";
 import { oneLine } from "../../contract/text.ts";
 import type { TurnNews } from "../../contract/turns.ts";
@@ -6,7 +7,7 @@ import type { NewSession, Session } from "../opencode/opencode.ts";
 import { promptFor } from "../prompts/letters.ts";
 import { deliver } from "../sessions/delivery.ts";
 import { prepareRun, startRun } from "../team/start-run.ts";
-import { workerRules } from "../team/worker-rules.ts";
+import { ownDenies, workerRules } from "../team/worker-rules.ts";
 import { revealTools } from "../tools/toolset.ts";
 import type { Surroundings } from "./surroundings.ts";
 
@@ -56,7 +57,11 @@ function performersFor(surroundings: Surroundings): Performers {
       const { parentID, title, role, directory } = input;
       // OpenCode would make an orphan without complaint.
       if (!(await opencode.session(parentID))) throw new Error("The manager's session was deleted.");
-      const body = { parentID, title, agent: agentOf(role), permission: workerRules(input, toolset, home) };
+      const agent = agentOf(role);
+      // An agent that the user disabled is reported when its first prompt does not start.
+      const own = await opencode.agent(agent).catch(() => undefined);
+      const rules = [...input.rules, ...ownDenies(own?.rules ?? [], input.rules)];
+      const body = { parentID, title, agent, permission: workerRules({ ...input, rules }, toolset, home) };
       return { sessionID: (await createOnce(directory, body, performance)).id };
     },
 
@@ -78,7 +83,7 @@ function performersFor(surroundings: Surroundings): Performers {
 
     async "toast.show"(toast, { again }) {
       // News that waited for a host is stale, and the chat has it too.
-      if (!again) await opencode.toast(toast);
+      if (!again) await opencode.toast(allInert(toast));
       return {};
     },
 

@@ -19,6 +19,15 @@ const deniedCommands = [
   "*team-relay.js *",
 ];
 
+/** The denies that the user set on a role's own agent. A session's rules come after an agent's, and would undo them. */
+export function ownDenies(agent: PermissionRule[], manager: PermissionRule[]): PermissionRule[] {
+  const isShared = ({ permission, pattern }: PermissionRule): boolean =>
+    manager.some(
+      (rule) => rule.action === "deny" && rule.permission === permission && rule.pattern === pattern,
+    );
+  return agent.filter((rule) => rule.action === "deny" && !isShared(rule));
+}
+
 /** The manager's rules, then the role's denies. The last rule that matches wins, so the order matters. */
 export function workerRules(
   {
@@ -43,8 +52,7 @@ export function workerRules(
   // With the shell denied outright, a later rule for it would only bring its description back into each request.
   const lastBashRule = rules.findLast(({ permission }) => permission === "bash" || permission === "*");
   const hasShell = !(lastBashRule?.pattern === "*" && lastBashRule.action === "deny");
-  // OpenCode looks for outside paths only in the arguments of a few commands, and not in a redirection.
-  const outside = keepOutOf ? [`*${join(keepOutOf, "*")}`, `*${keepOutOf} *`] : [];
+  const outside = keepOutOf ? commandsNaming(keepOutOf) : [];
   return [
     ...rules,
     ...["task", "todowrite", "plan_enter", "plan_exit", `${toolset.prefix}*`].map((tool) => deny(tool)),
@@ -56,4 +64,13 @@ export function workerRules(
       : [deny("edit"), allow("external_directory", join(home.runs, runId, "*"))]),
     allow(`${toolset.prefix}room_send`),
   ];
+}
+
+/**
+ * OpenCode looks for outside paths only in the arguments of a few commands, and not in a redirection.
+ * The folder must begin a word, or a project in `/app` could not name its own `src/app/page.tsx`.
+ */
+function commandsNaming(folder: string): string[] {
+  const starts = ["", "* ", '*"', "*'", "*=", "*>"];
+  return starts.flatMap((start) => [`${start}${join(folder, "*")}`, `${start}${folder} *`]);
 }
