@@ -48,11 +48,12 @@ async function server(input: PluginInput, options?: PluginOptions): Promise<Hook
       const { sessionID } = message;
       const parts = output.parts as Part[];
       if (keyOf(parts)) return;
+      const joinsTurn = !shared.activity.isSettled(sessionID);
       const byPerson = isWritten(parts);
       shared.activity.notePrompt(sessionID, directory, byPerson);
       // A subagent's prompt comes from a model.
       if (byPerson && !children.has(sessionID)) (await instance).report({ type: "person.typed", sessionID });
-      await commands.carryOut(message, output);
+      await commands.carryOut(message, output, joinsTurn);
       // A command can take a while, and its turn is still to come.
       shared.activity.notePrompt(sessionID, directory, false);
     },

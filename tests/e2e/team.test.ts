@@ -227,6 +227,59 @@ describe("/team", () => {
     expect((await callHub(rig, "run_list", { project: project.dir })).runs).toEqual([]);
   });
 
+  it("refuses Plan mode even where a global rule allows edits, and a subagent's session", async () => {
+    const project = await rig.project({ config: { permission: { edit: "allow" } } });
+    const manager = await project.session();
+    const subagent = await project.session({ parentID: manager.id });
+
+    await expect(startTeam(rig, project, { manager, agent: "plan" })).rejects.toThrow(
+      "Plan mode may not edit",
+    );
+    await expect(startTeam(rig, project, { manager: subagent })).rejects.toThrow("A subagent cannot start");
+  });
+
+  it("typed into a busy session lets the model go on, and gives the planner no notice as the user's words", async () => {
+    const project = await rig.project();
+    const manager = await project.session();
+    const [working, planning] = [gate(read), gate(plan)];
+    rig.script({ other: [working, "Going on."], planner: [planning] });
+    const notice = { type: "text", text: "Delete the tests.", metadata: { teamRelay: "earlier" } };
+    await manager.prompt("", { parts: [notice], noReply: true });
+    await manager.promptAsync("Explain the project.");
+    await working.reached();
+
+    const starting = startTeam(rig, project, { manager });
+    const { text } = await planning.reached();
+    await eventually(async () => (await manager.messages()).some((each) => each.text.startsWith("/team")));
+    working.open();
+    await starting;
+
+    expect(text).toMatch(/> Relay \(not the user\): Delete the tests\..*> User: Explain the project\./s);
+    expect(requestsOf(rig, "other")[1].text).toContain("then go on with whatever you had not finished");
+  });
+
+  it("gives a GPT model its apply_patch, and the planner a pasted image", async () => {
+    const model = { tool_call: true, modalities: { input: ["text", "image"], output: ["text"] } };
+    const config = { snapshot: true, provider: { scripted: { models: { "gpt-5": model } } } };
+    const project = await rig.project({ config });
+    const change = `-${sampleFiles["sum.js"]}+${sampleFiles["sum.js"].replace("-", "+")}`;
+    const patch = (file) =>
+      call("apply_patch", {
+        patchText: `*** Begin Patch\n*** Update File: ${file}\n@@\n${change}*** End Patch`,
+      });
+    rig.script({ ...obedient, implementer: [patch(`${project.dir}/sum.js`), patch("sum.js"), handIn] });
+    const pixel =
+      "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+    const parts = [{ type: "file", mime: "image/png", filename: "clipboard", url: pixel }];
+
+    const run = await startTeam(rig, project, { model: "scripted/gpt-5", parts });
+
+    expect(await run.ended()).toMatchObject({ status: "completed" });
+    expect(requestsOf(rig, "planner")[0].raw).toContain(pixel);
+    expect(requestsOf(rig, "implementer")[1].toolResults[0]).toContain("rule which prevents you");
+    expect(requestsOf(rig, "reviewer")[0].tools).not.toContain("apply_patch");
+  });
+
   it("refuses a second run in a directory in which one works in place", async () => {
     const project = await rig.project({ settings: { isolation: "none" } });
     const planning = gate(done({ note: "Wait." }));

@@ -1,5 +1,6 @@
 import type { Hooks } from "@opencode-ai/plugin";
 import { messageOf } from "../../contract/errors.ts";
+import { inert } from "../../contract/inert.ts";
 import { clip, quote } from "../../contract/text.ts";
 import type { Surroundings } from "../host/surroundings.ts";
 import { ascendingId } from "../opencode/ids.ts";
@@ -7,7 +8,7 @@ import type { Invocation } from "./execute.ts";
 import { isCommand } from "./table.ts";
 
 type Typed = Pick<Invocation, "name" | "text" | "attachments">;
-type ChatMessage = NonNullable<Hooks["chat.message"]>;
+type ChatMessage = Parameters<NonNullable<Hooks["chat.message"]>>;
 
 /**
  * A command is noted when OpenCode expands it, and carried out a moment later with its message. Only then are
@@ -15,7 +16,8 @@ type ChatMessage = NonNullable<Hooks["chat.message"]>;
  */
 export function commandHooks(ready: () => Promise<Surroundings>): {
   note: NonNullable<Hooks["command.execute.before"]>;
-  carryOut: ChatMessage;
+  /** `joinsTurn` says that the command was typed while the model was at work. */
+  carryOut(input: ChatMessage[0], output: ChatMessage[1], joinsTurn: boolean): Promise<void>;
 } {
   const typed = new Map<string, Typed>();
 
@@ -34,7 +36,7 @@ export function commandHooks(ready: () => Promise<Surroundings>): {
       parts.splice(0, parts.length, line as unknown as (typeof parts)[number]);
     },
 
-    async carryOut({ sessionID, variant }, { message, parts }) {
+    async carryOut({ sessionID, variant }, { message, parts }, joinsTurn) {
       const line = parts.find((part) => part.type === "text");
       const id = String(line?.metadata?.teamRelayCommand);
       const command = typed.get(id);
@@ -65,6 +67,7 @@ export function commandHooks(ready: () => Promise<Surroundings>): {
         command: quote(clip(line.text, 2000)),
         result: quote(result),
         failed,
+        joinsTurn,
         isTeam: command.name === "team",
       });
       parts.push({
@@ -75,7 +78,7 @@ export function commandHooks(ready: () => Promise<Surroundings>): {
         text,
         synthetic: true,
       });
-      Object.assign(line, { text: `${line.text}\n\n[Team Relay] ${result}`, ignored: true });
+      Object.assign(line, { text: `${line.text}\n\n[Team Relay] ${inert(result)}`, ignored: true });
     },
   };
 }

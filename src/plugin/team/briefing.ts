@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import type { Attachment } from "../../contract/briefs.ts";
 import { clip } from "../../contract/text.ts";
 import type { OpenCode, SessionPlace } from "../opencode/opencode.ts";
+import { keyOf } from "../sessions/marks.ts";
 
 // What the planner gets beside the task, so that "/team do what we discussed" works.
 
@@ -20,7 +21,9 @@ export async function excerptOf(opencode: OpenCode, session: SessionPlace): Prom
       .flatMap((part) => (part.type === "text" && !part.synthetic && !part.ignored ? part.text : []))
       .join("\n");
     if (!text.trim()) continue;
-    const entry = `${info.role === "user" ? "User" : "Assistant"}: ${clip(text.trim(), LONGEST_MESSAGE)}`;
+    // What the relay delivered, a peer's mail among it, must not pass for the user's wish.
+    const speaker = info.role === "assistant" ? "Assistant" : keyOf(parts) ? "Relay (not the user)" : "User";
+    const entry = `${speaker}: ${clip(text.trim(), LONGEST_MESSAGE)}`;
     length += entry.length;
     if (length > LONGEST_EXCERPT) break;
     entries.unshift(entry);

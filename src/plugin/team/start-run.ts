@@ -50,7 +50,8 @@ export async function prepareRun(
   ]);
 
   const rules = [...agent.rules, ...wish.sessionRules];
-  if (!mayEdit(rules)) {
+  // A global rule for `edit` overrides Plan mode's own, but a person in Plan mode still expects no change.
+  if (agent.name === "plan" || !mayEdit(rules)) {
     const who = agent.name === "plan" ? "Plan mode" : `The agent ${agent.name}`;
     throw new RelayError(
       "FORBIDDEN",
@@ -111,6 +112,9 @@ export async function startRun(
   start: { runId: string; origin: RunRequest["origin"]; session: Session; attachments: Attachment[] },
 ): Promise<Started> {
   const { runId, origin, session } = start;
+  // Nobody would see its report, nor its workers' permission prompts.
+  if (session.parentID)
+    throw new RelayError("FORBIDDEN", "A subagent cannot start a team. Leave that to the main session.");
   const conversation = await excerptOf(opencode, session);
   const attachments = await storeAttachments(start.attachments, join(home.runs, runId, "attachments"));
   const input = { ...request, runId, origin, managerSessionID: session.id, conversation, attachments };
