@@ -30,6 +30,16 @@ describe("an intervention", () => {
     });
   });
 
+  it("is asked for in words that a terminal cannot act on", async () => {
+    rig.script({ ...obedient, implementer: ["[TEAM_BLOCKER] Red\u001b[2J or blue?"] });
+
+    await startTeam(rig, await rig.project());
+
+    const woken = await eventually(() => requestsOf(rig, "other")[1]);
+    const toast = await eventually(() => rig.toasts.find(({ message }) => message.includes("or blue?")));
+    for (const text of [woken.text, toast.message]) expect(text).toContain("Red\\x1b[2J or blue?");
+  });
+
   it.each([
     ["retry", "implementer", handIn],
     ["retry", "implementer", httpError(401)],

@@ -1,3 +1,4 @@
+import { inert } from "../../contract/inert.ts";
 import type { Content } from "../../contract/letters.ts";
 import { quote } from "../../contract/text.ts";
 import type { Surroundings } from "../host/surroundings.ts";
@@ -15,9 +16,11 @@ export async function promptFor(
     case "work":
       return workPrompt(content);
     case "question":
-      return { text: fill("question", { ...content, text: quote(content.text), prefix: toolset.prefix }) };
+      return {
+        text: fill("question", { ...content, text: quote(inert(content.text)), prefix: toolset.prefix }),
+      };
     case "notice":
-      return { text: `[Team Relay] ${content.text}` };
+      return { text: `[Team Relay] ${inert(content.text)}` };
     case "mail":
       return mailPrompt(content, { sessionID, call: hub.call, hostId, prefix: toolset.prefix });
     case "task":

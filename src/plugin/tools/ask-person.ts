@@ -22,9 +22,9 @@ export async function askPerson(
     project,
   });
   const what = [given.action ?? "clean up", runId, given.targetAlias].filter(Boolean).join(" ");
-  const permission = PERSON_PERMISSION.replace("*", () =>
-    oneLine(`${what}? ${policyDecisions[0]?.reason ?? ""}`, 240),
-  );
+  const asked = String(given.action).trim().toLowerCase();
+  const decision = policyDecisions.find(({ action }) => action === asked) ?? policyDecisions[0];
+  const permission = PERSON_PERMISSION.replace("*", () => oneLine(`${what}? ${decision?.reason ?? ""}`, 240));
 
   let wasShown = false;
   const stopListening = activity.listen(sessionID, (happening) => {
