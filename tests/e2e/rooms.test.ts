@@ -177,6 +177,25 @@ it("loses nothing when a turn fails, is aborted or sits in retry", async () => {
   expect(numbersIn(seenByModel)).toEqual([1, 2, 3, 4]);
 });
 
+it("delivers once through a reload of OpenCode's projects and a crash of the hub", async () => {
+  const { bob, send } = await pair();
+  await (await rig.opencode()).request("POST", "/global/dispose");
+  await bob.messages();
+  await send("note 1");
+  await mailCame(bob, 1);
+
+  const relayed = gate();
+  obey(({ text }) => (text.includes("\nnote 2") ? relayed : "Noted."));
+  await send("note 2");
+  await relayed.reached();
+  await send("note 3");
+  await rig.killHub();
+  relayed.open();
+  await send("note 4");
+  await eventually(async () => numbersIn(await mailOf(bob)).includes(4));
+  expect(numbersIn(await mailCame(bob, 3))).toEqual([1, 2, 3, 4]);
+});
+
 it("is driven by the official MCP client, and audited by the command", async () => {
   const { ann, bob, roomCode } = await pair();
   const client = new Client({ name: "test", version: "1" });
