@@ -2,9 +2,12 @@ import { cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
 import { describeFinding, holds } from "./report.ts";
 import type { Row } from "./row.ts";
+import { a2aRates } from "./rows/a2a-rates.ts";
 import { addedBytes } from "./rows/added-bytes.ts";
 import { handOff } from "./rows/hand-off.ts";
 import { idleHub } from "./rows/idle-hub.ts";
+import { largeStore } from "./rows/large-store.ts";
+import { manyRuns } from "./rows/many-runs.ts";
 import { parallelSteps } from "./rows/parallel-steps.ts";
 import { pluginLoad } from "./rows/plugin-load.ts";
 import { requests } from "./rows/requests.ts";
@@ -21,6 +24,9 @@ const rows: Record<string, Row> = {
   "room-message": roomMessage,
   "parallel-steps": parallelSteps,
   "usage-limit": usageLimit,
+  "a2a-rates": a2aRates,
+  "large-store": largeStore,
+  "many-runs": manyRuns,
 };
 
 const { values, positionals } = parseArgs({

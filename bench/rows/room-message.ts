@@ -15,7 +15,7 @@ export const roomMessage: Row = async ({ scope, samples = 11 }) => {
   const plain = await alone.newSession();
   const [sender, recipient] = [await withPlugin.newSession(), await withPlugin.newSession()];
   const hub = await hubOf(withPlugin.sandbox);
-  await recipient.prompt("Hello.");
+  for (const session of [sender, recipient]) await session.prompt("Hello.");
 
   const as = ({ id }: Session): Caller => ({ as: "model", sessionID: id, callId: crypto.randomUUID() });
   const { roomCode } = await hub.call("room_create", {}, as(sender));
