@@ -1,12 +1,20 @@
+import { inboxId } from "../../src/machines/inbox/inbox.ts";
 import { readTask } from "../../src/relay/tasks/actors.ts";
 import { promptsIn, stepFiles } from "./models.ts";
 import type { World } from "./world.ts";
 
 /** Whether the hub owes nothing more. It reads the tables, so that no fault of the hub can hide work. */
-export async function isFinished({ store: { db }, opencodes }: World) {
+export async function isFinished(world: World) {
+  const { db } = world.store;
+  const { opencodes, disk } = world;
   const open = await db.actor.count({ where: { machine: { in: ["run", "task"] }, open: true } });
   if (open > 0 || opencodes.some((each) => each.turns().length > 0)) return false;
+  for (const member of disk.owed.members) if (await isPaused(world, member)) return false;
   return (await db.effect.count()) === 0;
+}
+
+export async function isPaused({ store }: World, sessionID: string) {
+  return (await store.db.actor.count({ where: { id: inboxId(sessionID), state: "paused" } })) > 0;
 }
 
 /** Holds what happened in the end against what was acknowledged. */

@@ -2,6 +2,7 @@ import { RelayError } from "../../src/contract/errors.ts";
 import { newRunId } from "../../src/contract/runs.ts";
 import { prepareRun, startRun } from "../../src/plugin/team/start-run.ts";
 import { submit } from "../../src/relay/tasks/submission.ts";
+import { isPaused } from "./audit.ts";
 import { connectToHub } from "./network.ts";
 import { type FakeOpenCode, PROJECT } from "./opencode.ts";
 import type { World } from "./world.ts";
@@ -36,6 +37,7 @@ export class People {
     const { disk, referee } = this.#world;
     for (const sessionID of disk.owed.members) {
       await this.#returnTo(sessionID);
+      if (await isPaused(this.#world, sessionID)) await this.#ask("session_resume", { sessionID });
     }
     for (const { runId, status, attentionItems } of await this.#openRuns()) {
       const waits = status === "blocked" || status === "paused";
@@ -172,6 +174,7 @@ export class People {
     if (this.#world.opencodes.includes(this.#windows.get(sessionID))) return;
     await this.#inOpenCode(async (_, opencode) => {
       this.#windows.set(sessionID, opencode);
+      this.#world.referee.touched.add(sessionID);
       opencode.type(sessionID, "Hello.");
     });
   }

@@ -77,8 +77,10 @@ export class Host {
       sleep(this.#with.clock, GOODBYE_PATIENCE_MS),
     ]);
     this.#reporter.report({ type: "host.leaving" });
-    await this.#reporter.flushed(GOODBYE_PATIENCE_MS);
-    this.#reporter.close();
+    // The hub may have given it runs although its greeting has not arrived.
+    if (this.#connected) this.#reporter.open();
+    if (this.hasConnected) await this.#reporter.flushed(GOODBYE_PATIENCE_MS);
+    // After a reload the process lives on, so nothing but this goodbye frees its runs. The reporter keeps trying.
     this.#connection.abort();
   }
 

@@ -34,11 +34,6 @@ export class Reporter {
     this.#send();
   }
 
-  close(): void {
-    this.#isOpen = false;
-    this.#hurry();
-  }
-
   /** Resolves when the hub has all that was reported, or after `patienceMs`. */
   async flushed(patienceMs: number): Promise<void> {
     if (this.#sending) await Promise.race([this.#sending, sleep(this.#clock, patienceMs)]);
@@ -67,7 +62,7 @@ export class Reporter {
           this.#clock.after(pauseMs, resolve);
         });
       }
-    } while (this.#isOpen && this.#unsent.length > 0);
+    } while (this.#unsent.length > 0);
     this.#sending = undefined;
   }
 

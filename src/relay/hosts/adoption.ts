@@ -20,8 +20,10 @@ export async function findOrphans(unit: Unit, isGone: IsGone): Promise<Orphan[]>
   const open = await db.actor.findMany({ where: { machine: "run", open: true }, select: { id: true } });
   const due = await db.effect.findMany({ select: { subject: true }, distinct: "subject" });
   const subjects = [...open.map(({ id }) => id), ...due.map(({ subject }) => subject)];
-  const claims = await db.claim.findMany({ where: { subject: { in: subjects }, runId: { not: null } } });
-  const hosts = await db.host.findMany({ where: { id: { in: claims.map(({ hostId }) => hostId) } } });
+  // Prisma splits a list that is too long for SQLite only while the filter holds no negation.
+  const claims = await db.claim.findMany({ where: { subject: { in: [...new Set(subjects)] } } });
+  const hostIds = [...new Set(claims.map(({ hostId }) => hostId))];
+  const hosts = await db.host.findMany({ where: { id: { in: hostIds } } });
 
   const orphans = new Map<string, Orphan>();
   for (const { runId, project, hostId } of claims) {

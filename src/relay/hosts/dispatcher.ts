@@ -8,6 +8,7 @@ export class Dispatcher {
   readonly #engine: Engine;
   readonly #log: Log;
   readonly #send: (hostId: string, dispatch: Dispatch) => void;
+  readonly #inOtherHands = new Map<string, Set<string>>();
   #queue: Promise<void> = Promise.resolve();
 
   /** `send` does nothing for a host that is not connected: its effects stay in the outbox. */
@@ -30,6 +31,19 @@ export class Dispatcher {
     this.#enqueue(async () =>
       this.#route(await this.#read({ subject: subjects && { in: subjects } }), true, hostId),
     );
+  }
+
+  /** For a subject that has moved away from a host that is still there, and answers for what it was sent. */
+  resendAfter(hostId: string, subject: string): void {
+    this.#inOtherHands.set(hostId, (this.#inOtherHands.get(hostId) ?? new Set<string>()).add(subject));
+  }
+
+  /** Sends what the host still held of such subjects to those who own them now. */
+  noteGone(hostId: string): void {
+    const subjects = this.#inOtherHands.get(hostId);
+    this.#inOtherHands.delete(hostId);
+    if (subjects)
+      this.#enqueue(async () => this.#route(await this.#read({ subject: { in: [...subjects] } }), true));
   }
 
   idle(): Promise<void> {

@@ -22,19 +22,23 @@ export function factIntake(
   const { engine, hosts, log } = services;
 
   async function take(hostId: string, fact: Fact): Promise<void> {
+    // Its heir has been sent the same effects, and reads back what became of them.
+    const unlessGone = (work: (unit: Unit) => Promise<unknown>): Promise<void> =>
+      engine.transact(async (unit) => void (hosts.isGone(hostId) || (await work(unit))));
+
     switch (fact.type) {
       case "host.leaving":
         return hosts.release(hostId);
       case "turn.news":
-        return void (await engine.transact((unit) => unit.send<InboxEvent>(actorOfKey(fact.key), fact)));
+        return unlessGone((unit) => unit.send<InboxEvent>(actorOfKey(fact.key), fact));
       case "effect.done":
       case "effect.failed":
-        if (!hosts.finishErrand(hostId, fact)) await engine.transact((unit) => takeOutcome(unit, fact));
+        if (!hosts.finishErrand(hostId, fact)) await unlessGone((unit) => takeOutcome(unit, fact));
         return;
       default:
         return engine.transact(async (unit) => {
           if (fact.type === "session.deleted") await takeDeletion(unit, fact.sessionID);
-          else await takeUse(services, unit, hostId, fact);
+          else if (!hosts.isGone(hostId)) await takeUse(services, unit, hostId, fact);
           for (const listener of listeners) await listener(unit, fact);
         });
     }
@@ -77,7 +81,9 @@ async function takeUse(
   const { db, now: updatedAt } = unit;
   const claim = await db.claim.findUnique({ where: { subject } });
   if (!claim) {
-    const { project } = await db.host.findUniqueOrThrow({ where: { id: hostId } });
+    // A host that leaves before it has connected reports all the same.
+    const { project } = (await db.host.findUnique({ where: { id: hostId } })) ?? {};
+    if (!project) return;
     await db.claim.createMany({ data: { subject, kind: "session", project, hostId, updatedAt } });
   }
   if (type === "session.opened") return;
@@ -85,9 +91,12 @@ async function takeUse(
   // A run's own sessions stay with the run's host, whoever types into them.
   const moves = claim?.hostId !== hostId && !claim?.runId;
   if (claim) await db.claim.updateMany({ where: { subject }, data: { updatedAt, ...(moves && { hostId }) } });
-  // A host that is still there answers for what it was sent.
-  if (moves && !hosts.isConnected(claim?.hostId))
-    unit.afterCommit(() => hosts.dispatcher.resend(hostId, [subject]));
+  if (moves) {
+    unit.afterCommit(() => {
+      if (claim && hosts.isConnected(claim.hostId)) hosts.dispatcher.resendAfter(claim.hostId, subject);
+      else hosts.dispatcher.resend(hostId, [subject]);
+    });
+  }
 
   for (const { runId } of await db.participation.findMany({
     where: { sessionID: subject, workerId: null },

@@ -11,11 +11,10 @@ import type { Fact, HostIdentity } from "../../contract/facts.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Unit } from "../engine/unit.ts";
 import type { Log } from "../log.ts";
+import { type Absentee, watchAbsent } from "./absences.ts";
 import { adopt, findOrphans, type IsGone, markLost } from "./adoption.ts";
 import { Dispatcher } from "./dispatcher.ts";
 
-const FIRST_LOOK_MS = 250;
-const LONGEST_LOOK_MS = 30_000;
 const TICKET_PATIENCE_MS = 60_000;
 
 type Outcome = Extract<Fact, { type: "effect.done" | "effect.failed" }>;
@@ -36,10 +35,14 @@ interface Dependencies {
 /** The hosts that are connected now, and the passing of runs from those that are gone to those that are not. */
 export class Hosts {
   readonly dispatcher: Dispatcher;
+  /** When the machine was started, if that is known. Set it before `start`. */
+  bootedAt = 0;
   readonly #with: Dependencies;
   readonly #connections = new Map<string, Connection>();
   readonly #arrivals = new Set<(host: HostIdentity) => void>();
   readonly #rehomers: ((unit: Unit, isGone: IsGone) => Promise<void>)[] = [];
+  readonly #gone = new Set<string>();
+  readonly #left = new Set<string>();
   #errandCount = 0;
   #stopped = false;
 
@@ -55,7 +58,7 @@ export class Hosts {
   async start(): Promise<void> {
     await this.rehome();
     const hosts = await this.#with.engine.store.db.host.findMany({ where: { released: false } });
-    for (const host of hosts) this.#watchAbsent(host, FIRST_LOOK_MS);
+    for (const { id, pid, seenAt } of hosts) this.#watch({ id, pid, predatesBoot: seenAt < this.bootedAt });
   }
 
   stop(): void {
@@ -66,12 +69,21 @@ export class Hosts {
   async connect(identity: HostIdentity, send: (dispatch: Dispatch) => void): Promise<() => void> {
     const { id, project, pid } = identity;
     await this.#with.engine.transact(({ db, now: seenAt }) =>
-      db.host.upsert({ where: { id }, create: { id, project, pid, seenAt }, update: { seenAt } }),
+      db.host.upsert({
+        where: { id },
+        create: { id, project, pid, seenAt },
+        update: { seenAt, released: false },
+      }),
     );
+    // Its goodbye has overtaken its request to connect.
+    if (this.#left.has(id)) return this.release(id).then(() => () => {});
     const connection = { identity, send, errands: new Map() };
     this.#connections.set(id, connection);
     this.dispatcher.resend(id);
-    await this.rehome();
+    await this.rehome().catch((error: unknown) => {
+      this.#disconnect(connection);
+      throw error;
+    });
     for (const arrival of this.#arrivals) arrival(identity);
     return () => this.#disconnect(connection);
   }
@@ -82,6 +94,11 @@ export class Hosts {
 
   isConnected(hostId: string | undefined): boolean {
     return hostId !== undefined && this.#connections.has(hostId);
+  }
+
+  /** Whether its work may have passed to another host, so that a late report of it no longer counts. */
+  isGone(hostId: string): boolean {
+    return this.#gone.has(hostId) && !this.isConnected(hostId);
   }
 
   /** Returns the function that stops listening. */
@@ -147,18 +164,23 @@ export class Hosts {
 
   /** The host has let go, though its process may live on. */
   async release(hostId: string): Promise<void> {
+    this.#left.add(hostId);
     await this.#with.engine.transact(({ db, now: seenAt }) =>
       db.host.updateMany({ where: { id: hostId }, data: { released: true, seenAt } }),
     );
     const connection = this.#connections.get(hostId);
     if (connection) this.#forget(connection);
+    this.dispatcher.noteGone(hostId);
     await this.rehome();
   }
 
   /** Gives each run whose host is gone to a host of its project that adopts, or to the one that asks for it. */
   async rehome(wish?: { runId: string; heir: HostIdentity }): Promise<void> {
-    const isGone: IsGone = ({ id, pid, released }) =>
-      released || (!this.isConnected(id) && !this.#with.isAlive(pid));
+    const isGone: IsGone = ({ id, pid, released }) => {
+      if (released || (!this.isConnected(id) && !this.#with.isAlive(pid))) this.#gone.add(id);
+      else this.#gone.delete(id);
+      return this.#gone.has(id);
+    };
     await this.#with.engine.transact(async (unit) => {
       for (const found of await findOrphans(unit, isGone)) {
         const orphan = await markLost(unit, found);
@@ -180,32 +202,29 @@ export class Hosts {
   }
 
   #disconnect(connection: Connection): void {
-    const { identity } = connection;
-    if (this.#stopped || this.#connections.get(identity.id) !== connection) return;
+    const { id, pid } = connection.identity;
+    if (this.#stopped || this.#connections.get(id) !== connection) return;
     this.#forget(connection);
-    this.#inBackground(
-      this.#with.engine.transact(({ db, now: seenAt }) =>
-        db.host.updateMany({ where: { id: identity.id }, data: { seenAt } }),
-      ),
-    );
-    this.#watchAbsent(identity, FIRST_LOOK_MS);
+    this.#with.engine
+      .transact(({ db, now: seenAt }) => db.host.updateMany({ where: { id }, data: { seenAt } }))
+      .catch((err: unknown) => this.#with.log.error({ err }, "A host's absence could not be recorded"));
+    this.#watch({ id, pid, predatesBoot: false });
   }
 
-  /** A broken connection proves nothing. The host is gone only once its process is. */
-  #watchAbsent(host: { id: string; pid: number }, waitMs: number): void {
-    const { clock, engine, isAlive } = this.#with;
-    clock.after(waitMs, () => {
-      if (this.#stopped || this.isConnected(host.id)) return;
-      if (isAlive(host.pid)) return this.#watchAbsent(host, Math.min(waitMs * 2, LONGEST_LOOK_MS));
-      // Its pid may be given to another process later, so the death is written down.
-      const dead = engine.transact(({ db }) =>
-        db.host.updateMany({ where: { id: host.id }, data: { released: true } }),
-      );
-      this.#inBackground(dead.then(() => this.rehome()));
-    });
-  }
-
-  #inBackground(work: Promise<unknown>): void {
-    work.catch((err: unknown) => this.#with.log.error({ err }, "A host's absence could not be recorded"));
+  #watch(absentee: Absentee): void {
+    const { clock, engine, isAlive, log } = this.#with;
+    const bury = async (id: string): Promise<void> => {
+      try {
+        // Its pid may be given to another process later, so the death is written down.
+        await engine.transact(({ db }) => db.host.updateMany({ where: { id }, data: { released: true } }));
+        this.dispatcher.noteGone(id);
+        await this.rehome();
+      } catch (err) {
+        log.error({ err }, "A host's death could not be recorded");
+        throw err;
+      }
+    };
+    const isMissed = (id: string): boolean => !this.#stopped && !this.isConnected(id);
+    watchAbsent({ clock, isAlive, isMissed, bury }, absentee);
   }
 }

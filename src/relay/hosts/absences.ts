@@ -1,0 +1,40 @@
+import type { Clock } from "../../contract/clock.ts";
+
+const FIRST_LOOK_MS = 250;
+const LONGEST_LOOK_MS = 30_000;
+/** Twice the longest pause of a host that is trying to connect. */
+const RETURN_WITHIN_MS = 120_000;
+
+export interface Absentee {
+  id: string;
+  pid: number;
+  /** It was last seen before the machine started, so its pid may be another program's by now. */
+  predatesBoot: boolean;
+}
+
+export interface Lookout {
+  clock: Clock;
+  isAlive(pid: number): boolean;
+  /** False once the host is back, or the hub stops. */
+  isMissed(hostId: string): boolean;
+  /** Rejects if the death could not be committed, and is then called again. */
+  bury(hostId: string): Promise<void>;
+}
+
+/** A broken connection proves nothing. The host is gone only once its process is. */
+export function watchAbsent(lookout: Lookout, { id, pid, predatesBoot }: Absentee): void {
+  const { clock, isAlive, isMissed, bury } = lookout;
+
+  function look(waitedMs: number): void {
+    const waitMs = Math.min(waitedMs + FIRST_LOOK_MS, LONGEST_LOOK_MS);
+    const lookAgain = (): void => look(waitedMs + waitMs);
+    clock.after(waitMs, () => {
+      if (!isMissed(id)) return;
+      // The time of the boot shifts when the clock is set, so it alone does not settle the matter.
+      const isImpostor = predatesBoot && waitedMs >= RETURN_WITHIN_MS;
+      if (isAlive(pid) && !isImpostor) lookAgain();
+      else bury(id).catch(lookAgain);
+    });
+  }
+  look(0);
+}
