@@ -54,10 +54,7 @@ export async function connectHost(
   const query = new URLSearchParams({ id, project, pid: String(process.pid), adopts: "true" });
   await follow(scope, hub, `/api/effects?${query}`, errors, (data) => void perform(data as Dispatch));
   reporter.open();
-  scope.defer(async () => {
-    await reporter.flushed(10_000);
-    reporter.close();
-  });
+  scope.defer(() => reporter.flushed(10_000));
 
   async function openSession(): Promise<string> {
     const sessionID = newSessionId();
