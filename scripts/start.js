@@ -14,4 +14,14 @@ if (hasTask) {
   process.chdir(env.INIT_CWD ?? ".");
 }
 
+// The command's advice starts with `team-relay`, which a clone has only after `npm link`.
+const { default: which } = await import("which");
+if (!which.sync("team-relay", { nothrow: true })) {
+  const clone = fileURLToPath(new URL("..", import.meta.url));
+  process.on("exit", (code) => {
+    const gaveAdvice = hasTask ? code > 2 : code === 0;
+    if (gaveAdvice) console.error(`To get the \`team-relay\` command, run \`npm link\` in ${clone}`);
+  });
+}
+
 await import("../bin/team-relay.js");

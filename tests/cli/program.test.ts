@@ -120,6 +120,29 @@ describe("with a hub that has no runs", () => {
     expect(existsSync(join(env.TEAM_RELAY_HOME, "hub.json"))).toBe(false);
   });
 
+  test.each(["git+file:///code/opencode-team-relay", "file:/code/opencode-team-relay-0.1.0.tgz"])(
+    "doctor gives the spec to write for %s, which OpenCode would install at every start",
+    async (spec) => {
+      const finding = async (plugin) => {
+        write(".config/opencode/opencode.json", JSON.stringify({ plugin: [plugin] }));
+        return JSON.parse((await cli("doctor", "--json")).stdout).checks.find(
+          ({ name }) => name === "plugin",
+        );
+      };
+      write("code/opencode-team-relay/package.json", '{"name": "opencode-team-relay"}');
+      write("code/opencode-team-relay-0.1.0.tgz", "");
+      const bare = spec.replace("/code", join(root, "code"));
+
+      const { status, message } = await finding(bare);
+
+      expect(status).toBe("warning");
+      expect(await finding(message.split("write it as ")[1])).toMatchObject({
+        status: "ok",
+        message: expect.stringContaining(`opencode-team-relay@${bare} in`),
+      });
+    },
+  );
+
   test("doctor follows install, uninstall and the settings", async () => {
     const troubles = async () => {
       const { code, stdout } = await cli("doctor", "--json");

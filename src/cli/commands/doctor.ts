@@ -8,6 +8,7 @@ import { listed, plural } from "../../contract/text.ts";
 import { version } from "../../contract/version.ts";
 import { type Context, hubOf } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
+import { withName } from "../install/spec.ts";
 import { findOpenCode } from "../opencode/find.ts";
 import { installedEntry, pluginOptions } from "../opencode/plugin-config.ts";
 import { wrapped } from "../terminal/layout.ts";
@@ -41,6 +42,9 @@ const probes: Record<string, Probe> = {
       return warning("OpenCode's config does not name it, so /team is missing. Run `team-relay install`.");
     if (entry.target === "gone")
       throw new Error(`${entry.file} names ${entry.spec.value}, which is gone. Run \`team-relay install\`.`);
+    const named = withName(entry.spec.value);
+    if (named !== entry.spec.value)
+      return warning(`OpenCode installs it again at every start. In ${entry.file}, write it as ${named}`);
     return ok(`${entry.spec.value} in ${entry.file}`);
   },
 

@@ -31,6 +31,11 @@ export function targetOf(spec: string, folder: string): Target {
   return realpathSync(path) === realpathSync(ownDirectory) ? "this" : "copy";
 }
 
+/** OpenCode looks for its copy of a tarball or URL by the package's name, and so misses it if the spec has none. */
+export function withName(spec: string): string {
+  return /^(git\+|github:|https?:|file:(?!\/\/))/.test(spec) ? `${manifest.name}@${spec}` : spec;
+}
+
 function packagePathOf(spec: string, folder: string): string | undefined {
   const path = pathOf(spec);
   // A spec may name the entry file instead of the package.

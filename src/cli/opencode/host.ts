@@ -49,7 +49,7 @@ function configFault(error: unknown, project: string): RelayError | undefined {
   return new RelayError("INVALID_SETTINGS", `OpenCode cannot load its config${file}. ${advice}`);
 }
 
-/** Under `opencode serve` a plugin calls OpenCode over loopback, which Bun would send through a proxy. */
+/** Bun sends even loopback through a proxy, which would cut off a local model and other plugins. */
 function pastProxy(env: Environment): Environment {
   if (!env.HTTP_PROXY && !env.http_proxy) return {};
   const exempt = env.no_proxy || env.NO_PROXY;

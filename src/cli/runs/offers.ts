@@ -12,7 +12,7 @@ interface Offer {
 }
 
 /** What a person can do about a standstill, the suggested first. Pausing or nudging would leave it standing. */
-export function offersFor({ attentionItems, detail }: RunStatus): Offer[] {
+function offersFor({ attentionItems, detail }: RunStatus): Offer[] {
   const troubled = attentionItems.map(({ targetAlias }) => targetAlias);
   const rank = ({ action, targetAlias }: NonNullable<Offer["move"]>): number => {
     if (attentionItems.some((item) => item.suggestedAction === action && item.targetAlias === targetAlias))
