@@ -1,4 +1,5 @@
 import { chmodSync, mkdirSync, rmSync } from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import writeFileAtomic from "write-file-atomic";
@@ -6,10 +7,14 @@ import { a2a } from "./a2a/a2a.ts";
 import { systemClock } from "./contract/clock.ts";
 import { type Environment, findHome } from "./contract/home.ts";
 import type { HubAddress } from "./contract/hub/address.ts";
+import { findHub, stopHub } from "./contract/hub/discovery.ts";
 import { isAlive } from "./contract/processes.ts";
 import { loadHubSettings } from "./contract/settings/load.ts";
-import { version } from "./contract/version.ts";
+import { isNewer, version } from "./contract/version.ts";
+import type { Log } from "./relay/log.ts";
 import { createRelay } from "./relay/relay.ts";
+import { logFile } from "./relay/retention/log-file.ts";
+import { runRetention } from "./relay/retention/retention.ts";
 import { dashboard } from "./relay/server/dashboard/dashboard.ts";
 import { listen, whenIdle } from "./relay/server/listening.ts";
 import { createServer } from "./relay/server/server.ts";
@@ -35,6 +40,9 @@ export async function startHub(
   const settings = loadHubSettings(env);
   mkdirSync(home.logs, { recursive: true, mode: 0o700 });
   chmodSync(home.root, 0o700);
+  // Asked by the hub that is ready to take over, so that the older one's hosts have no time to start their own.
+  const running = await findHub(home);
+  if (running && isNewer(version, running.version)) await stopHub(home, running);
   const lock = tryLock(home.lock);
   if (!lock) return undefined;
 
@@ -52,7 +60,8 @@ export async function startHub(
   }
 
   try {
-    const log = pino(pino.destination({ dest: join(home.logs, "hub.log"), sync: true, mode: 0o600 }));
+    const log = pino({}, logFile(join(home.logs, "hub.log"), console.error));
+    opened.push(logStrayErrors(log));
     const store = await openStore(home.database);
     opened.push(() => store.close());
 
@@ -67,7 +76,10 @@ export async function startHub(
     // The hosts that the server is about to hang up on have not gone anywhere.
     opened.push(() => relay.hosts.stop());
 
+    relay.hosts.bootedAt = Date.now() - uptime() * 1000;
     await relay.start();
+    if (settings.retention !== undefined)
+      opened.push(runRetention(relay, { keepMs: settings.retention, runFolders: home.runs }));
     const address = { url: await listen(app, settings), token, pid: process.pid, version };
     await writeFileAtomic(home.hubFile, `${JSON.stringify(address)}\n`, { mode: 0o600 });
     const hasOpenTask = async (): Promise<boolean> =>
@@ -78,4 +90,19 @@ export async function startHub(
     await stop();
     throw error;
   }
+}
+
+/**
+ * A stray rejection belongs to one request and has committed nothing, so the hub goes on. After an uncaught
+ * exception it dies, and its hosts start another. Returns the function that stops listening.
+ */
+function logStrayErrors(log: Log): () => void {
+  const onRejection = (err: unknown): void =>
+    log.error({ err }, "A promise was rejected and nobody handled it");
+  const onException = (err: unknown): void => log.error({ err }, "The hub dies of an uncaught exception");
+  process.on("unhandledRejection", onRejection).on("uncaughtExceptionMonitor", onException);
+  return () => {
+    const events: NodeJS.EventEmitter = process;
+    events.off("unhandledRejection", onRejection).off("uncaughtExceptionMonitor", onException);
+  };
 }

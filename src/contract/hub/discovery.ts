@@ -35,7 +35,7 @@ export async function stopHub(home: Home, hub: HubAddress): Promise<void> {
   }
 }
 
-/** Finds the hub, starts one if there is none, and has an older one hand over. */
+/** Finds the hub, and starts one if there is none or only an older one, which then hands over. */
 export async function ensureHub(home: Home, env: Environment): Promise<HubAddress> {
   const deadline = Date.now() + PATIENCE_MS;
   let launch: Launch | undefined;
@@ -44,7 +44,6 @@ export async function ensureHub(home: Home, env: Environment): Promise<HubAddres
     while (Date.now() < deadline) {
       const hub = await findHub(home);
       if (hub && !isNewer(version, hub.version)) return hub;
-      if (hub) await stopHub(home, hub);
 
       const failure = launch?.failure();
       if (failure) throw new Error(failure);

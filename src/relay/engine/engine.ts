@@ -138,6 +138,7 @@ export class Engine {
   }
 
   #publish(unit: Unit): void {
+    for (const id of unit.erased) this.#memory.actors.delete(id);
     for (const [id, actor] of unit.actors) this.#memory.actors.set(id, actor);
     for (const [stream, seq] of unit.latestSeqs) this.#memory.latestSeqs.set(stream, seq);
     const timers = unit.written.flatMap(({ timers }) => [...timers.values()]);

@@ -22,6 +22,7 @@ export class Unit {
   /** The actors that it changed, the streams that grew, and all that it wrote. */
   readonly actors = new Map<string, Actor>();
   readonly latestSeqs = new Map<string, number>();
+  readonly erased = new Set<string>();
   readonly written: Writes[] = [];
   readonly callbacks: (() => void)[] = [];
 
@@ -44,7 +45,7 @@ export class Unit {
   }
 
   async actor(id: string): Promise<Actor | undefined> {
-    const known = this.actors.get(id) ?? this.#memory.actors.get(id);
+    const known = this.actors.get(id) ?? (this.erased.has(id) ? undefined : this.#memory.actors.get(id));
     if (known) return known;
     const row = await this.db.actor.findUnique({ where: { id } });
     return row ? restore(this.#charts, row) : undefined;
@@ -73,6 +74,22 @@ export class Unit {
   /** Takes an effect out of the outbox, because its outcome is being committed. */
   settle(key: string): void {
     this.#writes.settled.push(key);
+  }
+
+  /** Deletes a stream's journal and its actors, with their timers. */
+  async erase(stream: string): Promise<void> {
+    await this.flush();
+    const ids = (await this.db.actor.findMany({ where: { stream }, select: { id: true } })).map(
+      ({ id }) => id,
+    );
+    await this.db.timer.deleteMany({ where: { actorId: { in: ids } } });
+    await this.db.actor.deleteMany({ where: { stream } });
+    await this.db.journalEntry.deleteMany({ where: { stream } });
+    for (const id of ids) {
+      this.actors.delete(id);
+      this.erased.add(id);
+    }
+    this.latestSeqs.set(stream, 0);
   }
 
   afterCommit(callback: () => void): void {

@@ -1,0 +1,84 @@
+import { terminalStates } from "../../contract/tasks.ts";
+import { inboxId } from "../../machines/inbox/inbox.ts";
+import { DamagedActor } from "../engine/snapshots.ts";
+import type { Unit } from "../engine/unit.ts";
+import { readRun } from "../teams/actors.ts";
+
+// What may go, and all that goes with it. Each function leaves alone whatever is still needed.
+
+export async function pruneTask(unit: Unit, id: string): Promise<void> {
+  const { db } = unit;
+  await unit.flush();
+  if (await db.effect.count({ where: { subject: id } })) return;
+  if ((await db.task.deleteMany({ where: { id, status: { in: [...terminalStates] } } })).count === 0) return;
+  await db.webhook.deleteMany({ where: { taskId: id } });
+  await db.claim.deleteMany({ where: { subject: id } });
+  await unit.erase(id);
+}
+
+/** A run that still has worktrees is the only record of where they are. */
+export async function isSpent(unit: Unit, runId: string): Promise<boolean> {
+  const { db } = unit;
+  await unit.flush();
+  const run = await readRun(unit, runId).catch((error: unknown) => {
+    if (!(error instanceof DamagedActor)) throw error;
+  });
+  if (!run?.context.end) return false;
+  const { workspace, removal } = run.context;
+  if (workspace?.mode === "worktree" && !removal?.result) return false;
+  const subjects = (await db.claim.findMany({ where: { runId } })).map(({ subject }) => subject);
+  const due = await db.effect.count({ where: { subject: { in: subjects } } });
+  return due + (await db.task.count({ where: { runId } })) === 0;
+}
+
+export async function pruneRun(unit: Unit, runId: string): Promise<void> {
+  const { db } = unit;
+  if (!(await isSpent(unit, runId))) return;
+  for (const { code } of await db.room.findMany({ where: { runId } })) await pruneRoom(unit, code);
+  const workers = await db.participation.findMany({ where: { runId, workerId: { not: null } } });
+  await db.participation.deleteMany({ where: { runId } });
+  await db.claim.deleteMany({ where: { subject: runId } });
+  await db.claim.updateMany({ where: { runId }, data: { runId: null } });
+  for (const { sessionID } of workers) await pruneSession(unit, sessionID, { withInbox: true });
+  await unit.erase(runId);
+}
+
+/**
+ * Forgets who owns a session that nothing refers to. Its inbox goes only if no prompt can follow, because a new
+ * inbox would use again the keys that the session's history already holds.
+ */
+export async function pruneSession(
+  unit: Unit,
+  sessionID: string,
+  { withInbox }: { withInbox: boolean },
+): Promise<void> {
+  const { db } = unit;
+  const where = { sessionID };
+  await unit.flush();
+  const isInUse =
+    (await db.member.count({ where })) ||
+    (await db.participation.count({ where })) ||
+    (await db.task.count({ where })) ||
+    (await db.effect.count({ where: { subject: sessionID } })) ||
+    (!withInbox && (await db.actor.count({ where: { id: inboxId(sessionID), state: "paused" } })));
+  if (isInUse) return;
+  await db.claim.deleteMany({ where: { subject: sessionID } });
+  if (withInbox) await unit.erase(inboxId(sessionID));
+}
+
+export async function pruneHost({ db }: Unit, id: string): Promise<void> {
+  if ((await db.claim.count({ where: { hostId: id } })) === 0)
+    await db.host.deleteMany({ where: { id, released: true } });
+}
+
+async function pruneRoom(unit: Unit, roomCode: string): Promise<void> {
+  const { db } = unit;
+  const threads = await db.thread.findMany({ where: { roomCode }, select: { id: true } });
+  const inThreads = { threadId: { in: threads.map(({ id }) => id) } };
+  await db.message.deleteMany({ where: inThreads });
+  await db.participant.deleteMany({ where: inThreads });
+  await db.thread.deleteMany({ where: { roomCode } });
+  await db.member.deleteMany({ where: { roomCode } });
+  await db.room.deleteMany({ where: { code: roomCode } });
+  await unit.erase(roomCode);
+}
