@@ -50,6 +50,7 @@ export function coreMethods(desk: Desk, feed: Feed): Methods {
       const now = await find(id, call);
       if (endsWait(stateOf(now))) return now;
     }
+    // The feed also ends for a caller that has hung up, but then nobody reads this.
     throw new Refusal("UNAUTHENTICATED", "The token was revoked while the task was going.", {
       httpStatus: 401,
     });

@@ -159,17 +159,19 @@ describe.each(bindings)("over %s", (binding) => {
     return { hub, peer, done, open: await peer.start("Second") };
   }
 
-  it.each(refusals)("refuses with %s, and stores nothing", async (reason, code, http, ways) => {
+  it("refuses every wrong request with its reason and code, and stores nothing", async () => {
     const { hub, peer, ...tasks } = await withTasks();
-    const expected = binding === "JSONRPC" ? { code, http: 200 } : { code: http, http };
-    for (const [way, request] of Object.entries(ways)) {
-      const refusal = await peer.call(...request(tasks)).catch((error) => error);
-      expect({ ...refusal }, way).toMatchObject({ reason, ...expected });
-      expect(refusal.details[0]).toEqual({
+    for (const [reason, code, http, ways] of refusals) {
+      const expected = binding === "JSONRPC" ? { code, http: 200 } : { code: http, http };
+      const info = {
         "@type": "type.googleapis.com/google.rpc.ErrorInfo",
         reason,
         domain: "a2a-protocol.org",
-      });
+      };
+      for (const [way, request] of Object.entries(ways)) {
+        const { details, ...refusal } = await peer.call(...request(tasks)).catch((error) => error);
+        expect.soft([refusal, details?.[0]], way).toEqual([{ reason, ...expected }, info]);
+      }
     }
     expect(await hub.db.actor.count({ where: { machine: "task" } })).toBe(2);
   });
@@ -184,12 +186,12 @@ describe.each(bindings)("over %s", (binding) => {
   });
 
   it("refuses a body that is too large or not JSON with HTTP's own status", async () => {
-    const peer = (await startHub()).peer(binding);
+    const hub = await startHub();
+    const peer = hub.peer(binding);
     await expect(peer.call(...send(), { headers: { "content-type": "text/plain" } })).rejects.toMatchObject({
       http: 415,
       reason: "CONTENT_TYPE_NOT_SUPPORTED",
     });
-    const hub = await startHub();
     // Only the length is sent: the refusal does not wait for the body.
     const headers = {
       authorization: `Bearer ${hub.token}`,
@@ -232,15 +234,16 @@ describe.each(bindings)("over %s", (binding) => {
     });
   });
 
-  it.each([
-    ["a patch version", { headers: { "a2a-version": "1.0.7" } }],
-    ["the version in the query", { headers: { "a2a-version": "" }, query: "A2A-Version=1.0" }],
-    ["A2A's media type", { headers: { "content-type": "application/a2a+json" } }],
-  ])("takes %s", async (_, options) => {
+  it("takes a patch version, the version in the query, and A2A's media type", async () => {
     const peer = (await startHub()).peer(binding);
-    expect(await peer.call(...send({}, { returnImmediately: true }), options)).toMatchObject({
-      task: { status: { state: "TASK_STATE_SUBMITTED" } },
-    });
+    for (const options of [
+      { headers: { "a2a-version": "1.0.7" } },
+      { headers: { "a2a-version": "" }, query: "A2A-Version=1.0" },
+      { headers: { "content-type": "application/a2a+json" } },
+    ])
+      expect(stateOf((await peer.call(...send({}, { returnImmediately: true }), options)).task)).toBe(
+        "SUBMITTED",
+      );
   });
 
   it("reads ProtoJSON's other spellings, and ignores unknown fields", async () => {

@@ -87,7 +87,7 @@ async function connectHost(hub, id, project) {
     results: {},
     runSettings: {},
     runFields: {},
-    nextTurn: () => eventually(() => held.shift(), { what: "a turn", timeout: 5000 }),
+    nextTurn: () => eventually(() => held.shift(), { what: "a turn" }),
     answerAtOnce() {
       host.holds = () => false;
     },
@@ -154,5 +154,5 @@ export function reaches(peer, task, state) {
     expect(stateOf(now)).toBe(state);
     return now;
   };
-  return eventually(look, { what: `the task to be ${state}`, timeout: 5000 });
+  return eventually(look, { what: `the task to be ${state}` });
 }

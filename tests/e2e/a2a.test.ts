@@ -240,6 +240,10 @@ it("the docs' examples ask a session, and drive a team through a blocker to a pa
   expect(ofWorker("reviewer")).toEqual(["ready", "progress", "final-acceptance-pass"]);
   expect(JSON.stringify([task, events, past])).not.toContain(join(project.dir, "..", ".."));
   expect(await callHub(rig, "journal_verify")).toMatchObject({ faults: [] });
+
+  expect((await rig.cli(["token"])).stdout).toMatch(/^my-bot\tissued /);
+  await rig.cli(["token", "revoke", "my-bot"]);
+  await expect(peerOf({ url: hub.url, token: env.TOKEN }).get(task)).rejects.toMatchObject({ http: 401 });
 });
 
 describe("a person's session", () => {

@@ -69,6 +69,11 @@ export const taskChart = setup({
         target: ".progress.working",
         actions: "followTurn",
       },
+      {
+        guard: and(["isCurrentGeneration", "sessionIsOccupied"]),
+        target: ".ready.queued",
+        actions: "followTurn",
+      },
       { guard: "isCurrentGeneration", actions: "followTurn" },
     ],
     "turn.ended": { guard: "isCurrentGeneration", target: ".progress.settled", actions: "closeGeneration" },

@@ -63,7 +63,8 @@ export const actions = {
 
   noteHostLost: act((task, out) => {
     task.hostAway = true;
-    if (task.status.state === "submitted" || task.turn) announceWaiting(task, out);
+    // Whatever the caller or a person was asked to do is still to be done.
+    if (task.status.state === "submitted" || task.status.state === "working") announceWaiting(task, out);
   }),
 
   noteHostBack: act((task, out) => {

@@ -24,7 +24,8 @@ export const guards = {
     ["turn.news", "turn.ended", "delivery.paused", "delivery.resumed"],
     (task, { generation }) => task.turn !== null && generation === task.generation,
   ),
-  turnIsGoing: whenOn("turn.news", (_, { news }) => news.kind === "started" || news.kind === "active"),
+  turnIsGoing: whenOn("turn.news", (_, { news }) => ["started", "active", "retrying"].includes(news.kind)),
+  sessionIsOccupied: whenOn("turn.news", (_, { news }) => news.kind === "occupied"),
   turnAsksQuestion: whenOn("turn.news", (_, { news }) => news.kind === "waiting" && news.on === "question"),
   turnAsksPermission: whenOn(
     "turn.news",

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { dirname } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import type { AttentionItem } from "../../contract/status.ts";
 import type { Run } from "../../machines/run/run.ts";
 import type { RunNews } from "../../machines/task/task.ts";
@@ -80,9 +80,11 @@ export function endingOf({ end }: Run): string {
 
 /** Workers name the files that they work on by full path, which would show where things lie on this machine. */
 export function withoutPaths(run: Run, text: string): string {
-  const lanes = run.seats.flatMap(({ directory }) => directory ?? []);
+  // Where the project lies below the repository's root, so does a worker's directory below its worktree's.
+  const upward = relative(run.project, run.root);
+  const lanes = run.seats.flatMap(({ directory }) => (directory ? resolve(directory, upward) : []));
   const patches = run.inspection ? [dirname(run.inspection.changes.patchFile)] : [];
-  const roots = [...lanes, ...patches, run.project, run.root].map((path) => [path, "."] as const);
+  const roots = [...lanes, ...patches, run.root].map((path) => [path, "."] as const);
   return [...roots, [homedir(), "~"] as const]
     .filter(([path]) => path !== dirname(path))
     .sort(([a], [b]) => b.length - a.length)
