@@ -57,6 +57,12 @@ export const actions = {
   ),
 
   askForRemoval: actOn("cleanup", (run, { force }) => {
+    const earlier = run.removal?.result;
+    if (earlier && !(force && earlier.keptBranch)) {
+      // Nothing is left to remove, so no host is needed.
+      earlier.worktrees = 0;
+      return;
+    }
     // A removal that is under way keeps what `force` drops, so its outcome does not count and it runs again.
     if (force && !run.removal?.force)
       for (const job of run.jobs) if (job.type === "workspace.remove") job.halted = true;

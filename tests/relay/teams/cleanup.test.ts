@@ -36,3 +36,11 @@ test("one worker is cleaned up when it is idle, by force, or once the run is ove
   await hub.person("team_intervene", { action: "cancel" });
   expect(await clean("Reviewer")).toEqual(["reviewer"]);
 });
+
+test("a run that is clean already needs no OpenCode to be cleaned up again", async () => {
+  const hub = await startImplementing();
+  await hub.person("team_cleanup", { force: true });
+  await hub.report({ type: "host.leaving" });
+  const { cleaned, note } = await hub.person("team_cleanup");
+  expect([cleaned, note]).toEqual([["planner", "implementer", "reviewer"], undefined]);
+});
