@@ -38,7 +38,7 @@ export function createInstance(
     hostId: crypto.randomUUID(),
     project,
     hub: createHubClient(env),
-    opencode: connectToOpenCode(input.client, input.directory),
+    opencode: connectToOpenCode(input.client, input.directory, shared.directories),
     activity: shared.activity,
     workspaces: onFirstUse(async () =>
       (await import("./workspace/workspaces.ts")).createWorkspaces({ home, env }),

@@ -40,6 +40,30 @@ describe("the plugin", () => {
     expect(requestsOf(rig, "other")[0].tools.filter((tool) => tool === "relay_team_start")).toHaveLength(1);
   });
 
+  it("says at once when a relative path to it does not hold in the run's worktree", async () => {
+    const project = await projectWithPlugins(({ dir, write }) => {
+      write(".git/info/exclude", "vendor\n");
+      symlinkSync(rig.checkout, join(dir, "vendor"));
+      return ["../vendor"];
+    });
+    rig.script(obedient);
+
+    const run = await startTeam(rig, project);
+
+    expect((await run.needs("stuck")).reason).toMatch(/did not load in the worktree.*absolute path/);
+  });
+
+  it("runs a team in a project that OpenCode opened through a link", async () => {
+    const project = await projectWithPlugins(() => [rig.checkout]);
+    const directory = `${project.dir}-link`;
+    symlinkSync(project.dir, directory);
+    rig.script(obedient);
+
+    const run = await startTeam(rig, project, { manager: await project.session({ directory }) });
+
+    expect(await run.ended()).toMatchObject({ status: "completed" });
+  });
+
   it("says why when the hub cannot start, and leaves OpenCode working", async () => {
     const project = await projectWithPlugins(() => [rig.checkout]);
     const home = join(dirname(project.dir), "damaged");

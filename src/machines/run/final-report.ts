@@ -73,7 +73,8 @@ function files({ inspection, steps }: Run): string[] {
 }
 
 function describeFile({ path, change, from, added, removed }: ChangedFile): string {
-  return `  ${change} ${oneLine(from ? `${from} -> ${path}` : path, 300)} (+${added} -${removed})`;
+  const lines = added + removed > 0 ? ` (+${added} -${removed})` : "";
+  return `  ${change} ${oneLine(from ? `${from} -> ${path}` : path, 300)}${lines}`;
 }
 
 function checks({ inspection, settings, waived }: Run): string[] {

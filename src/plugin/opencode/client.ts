@@ -23,7 +23,11 @@ interface Transport {
 }
 
 /** OpenCode as a plugin reaches it. In the plain TUI there is no port, so every request goes through its own client. */
-export function connectToOpenCode(client: PluginInput["client"], project: string): OpenCode {
+export function connectToOpenCode(
+  client: PluginInput["client"],
+  project: string,
+  loadedIn: ReadonlySet<string>,
+): OpenCode {
   // The client that plugins get is the old SDK. It lacks several routes, but its transport takes any.
   const transport = (client as unknown as { _client: Transport })._client;
   const usesPort = transport.getConfig().baseUrl !== PLACEHOLDER_URL;
@@ -57,7 +61,15 @@ export function connectToOpenCode(client: PluginInput["client"], project: string
         if (error instanceof RelayError && error.code === "NOT_FOUND") return undefined;
         throw error;
       }),
-    createSession: (directory, body) => request("POST", "/session", directory, { body }),
+    async createSession(directory, body) {
+      // The first request for a directory loads its plugins. Without this one there, no event of the session would arrive.
+      if (!loadedIn.has(directory)) await request("GET", "/path", directory);
+      if (loadedIn.has(directory)) return request("POST", "/session", directory, { body });
+      throw new RelayError(
+        "OPENCODE_FAILED",
+        'Team Relay did not load in the worktree, where a relative path to an ignored folder leads nowhere. Name the plugin by an absolute path, or set isolation to "none", and start a new run.',
+      );
+    },
     sessions: (directory, parentID) =>
       request("GET", parentID ? `${at(parentID)}/children` : "/session", directory),
     updateSession: ({ id, directory }, body) => request("PATCH", at(id), directory, { body }),
