@@ -1,4 +1,3 @@
-import { Readable } from "node:stream";
 import type { SSEMessage } from "@fastify/sse";
 import type { FastifyReply } from "fastify";
 
@@ -11,18 +10,26 @@ export interface EventStream {
   readonly closed: Promise<void>;
 }
 
-/** Answers with server-sent events. `send(asyncGenerator)` would leak if the client left under back-pressure. */
-export function openEventStream(reply: FastifyReply): EventStream {
-  const messages = new Readable({ objectMode: true, read() {} });
-  const closed = new Promise<void>((resolve) => reply.sse.onClose(resolve));
-  reply.sse.onClose(() => messages.push(null));
-  reply.sse.keepAlive();
-  reply.sse.send(messages).catch(() => reply.raw.destroy());
+/**
+ * Answers with server-sent events, one message at a time. Given a generator, the SSE plugin leaks when the client
+ * leaves under back-pressure; given a stream, it logs each hang-up as an error.
+ */
+export function openEventStream({ sse, raw }: FastifyReply): EventStream {
+  let sent = Promise.resolve();
+  let backlog = 0;
+  sse.keepAlive();
   return {
     send(message) {
-      if (messages.readableLength > MAX_BACKLOG) reply.raw.destroy();
-      else if (reply.sse.isConnected) messages.push(message);
+      backlog += 1;
+      if (backlog > MAX_BACKLOG) raw.destroy();
+      if (!sse.isConnected) return;
+      sent = sent
+        .then(() => sse.send(message))
+        .catch(() => void raw.destroy())
+        .finally(() => {
+          backlog -= 1;
+        });
     },
-    closed,
+    closed: new Promise((resolve) => sse.onClose(resolve)),
   };
 }
