@@ -50,7 +50,7 @@ for await (const [name, scenario] of scenarios()) {
   for (const [fault, times] of Object.entries(world.faults)) faults[fault] = (faults[fault] ?? 0) + times;
   if (world.referee.breach) console.log(`${name}: ${world.referee.breach}`);
   failed += world.referee.breach ? 1 : 0;
-  if (++played % 500 === 0) console.log(`${played} played, ${failed} failed`);
+  if (++played % 100 === 0) console.log(`${played} played, ${failed} failed`);
 }
 const { user, system } = process.cpuUsage();
 console.log(Object.fromEntries(Object.entries(faults).sort()));

@@ -70,7 +70,7 @@ export class World {
 
   /** Whether it happens this time. */
   mishap(what: string) {
-    if (this.mishapsLeft === 0 || !this.random.chance(0.1)) return false;
+    if (this.mishapsLeft === 0 || !this.random.chance(0.2)) return false;
     this.mishapsLeft -= 1;
     return this.note(what);
   }

@@ -35,7 +35,11 @@ export class Host {
     performer = performOnDemand,
   ) {
     this.#performer = performer;
-    this.#with = surroundings;
+    const { opencode } = surroundings;
+    // Turns that it follows outlive its leaving, but their letters are the next host's to deliver.
+    const prompt: typeof opencode.prompt = (...sent) =>
+      this.#hasLeft ? Promise.reject(new Error("This host has left.")) : opencode.prompt(...sent);
+    this.#with = { ...surroundings, opencode: { ...opencode, prompt } };
     this.#identity = { ...identity, id: surroundings.hostId, project: surroundings.project };
     this.#reporter = new Reporter(surroundings.hostId, surroundings.hub.call, surroundings.clock);
   }

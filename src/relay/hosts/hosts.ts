@@ -15,6 +15,7 @@ import { type Absentee, watchAbsent } from "./absences.ts";
 import { adopt, findOrphans, type IsGone, markLost } from "./adoption.ts";
 import { Dispatcher } from "./dispatcher.ts";
 
+const AFTER_FAILURE_MS = 5000;
 const TICKET_PATIENCE_MS = 60_000;
 
 type Outcome = Extract<Fact, { type: "effect.done" | "effect.failed" }>;
@@ -52,6 +53,10 @@ export class Hosts {
     this.dispatcher = new Dispatcher(engine, log, (hostId, dispatch) =>
       this.#connections.get(hostId)?.send(dispatch),
     );
+    // A request to create a run may arrive after its host's goodbye or death.
+    engine.onCommit(({ entries }) => {
+      if (entries.some(({ type }) => type === "run.created")) this.#rehomeSoon();
+    });
   }
 
   /** Finds out what became of the hosts while no hub was running. */
@@ -192,6 +197,13 @@ export class Hosts {
         unit.afterCommit(() => this.dispatcher.resend(heir.id, subjects));
       }
       for (const rehomer of this.#rehomers) await rehomer(unit, isGone);
+    });
+  }
+
+  #rehomeSoon(): void {
+    this.rehome().catch((err: unknown) => {
+      this.#with.log.error({ err }, "Runs could not change hands");
+      this.#with.clock.after(AFTER_FAILURE_MS, () => this.#stopped || this.#rehomeSoon());
     });
   }
 

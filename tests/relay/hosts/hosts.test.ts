@@ -67,12 +67,16 @@ async function startHub() {
     return { got, hangUp, report };
   }
 
+  async function createRun(runId: string) {
+    const run = { ...request, runId, managerSessionID: "ses_manager", rules: [], unapproved: [] };
+    await hub.relay.call("run_create", run, { as: "host", hostId: "first" });
+    await settle();
+  }
+
   await restart();
   const first = await connect("first", 1);
-  const run = { ...request, runId: "run-1", managerSessionID: "ses_manager", rules: [], unapproved: [] };
-  await hub.relay.call("run_create", run, { as: "host", hostId: "first" });
-  await settle();
-  return Object.assign(hub, { first, restart, wait, connect, settle, now: () => timeline.now() });
+  await createRun("run-1");
+  return Object.assign(hub, { first, createRun, restart, wait, connect, settle, now: () => timeline.now() });
 }
 
 describe("a run's host", () => {
@@ -134,6 +138,16 @@ describe("a run's host", () => {
 
     expect((await hub.connect("second", 2)).got).toEqual([]);
     expect((await hub.connect("third", 2)).got).toEqual(["workspace.open"]);
+  });
+
+  it("is replaced when its request for the run arrives after its goodbye", async () => {
+    const hub = await startHub();
+    await hub.first.report({ type: "host.leaving" });
+    const second = await hub.connect("second", 2);
+
+    await hub.createRun("run-2");
+
+    expect(second.got).toEqual(["workspace.open", "workspace.open"]);
   });
 
   it("is found among more subjects than SQLite takes parameters", async () => {

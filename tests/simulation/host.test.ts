@@ -1,0 +1,51 @@
+import { expect, it } from "vitest";
+import { Host } from "../../src/plugin/host/host.ts";
+import { Life, Timeline } from "./time.ts";
+
+/** A connected host whose one effect is `perform`, and a hub that takes reports only while it is up. */
+function startHost(perform) {
+  const timeline = new Timeline(0);
+  const hub = { isUp: true, facts: [], prompts: 0 };
+  async function call(_, { facts }) {
+    if (!hub.isUp) throw new Error("No answer.");
+    hub.facts.push(...facts.map(({ type }) => type));
+  }
+  async function follow(_path, _signal, onEvent) {
+    onEvent("ready");
+    onEvent("effect", { key: "inbox:ses_1#1", type: "session.prompt" });
+  }
+  const clock = new Life(timeline);
+  const opencode = { prompt: async () => void hub.prompts++ };
+  const host = new Host({ hostId: "host", hub: { call, follow }, opencode, clock }, { pid: 1 }, perform);
+  void host.connect();
+  async function wait(ms: number) {
+    let isOver = false;
+    timeline.after(ms, () => (isOver = true));
+    do await new Promise(setImmediate);
+    while (!isOver && timeline.step());
+  }
+  return { host, hub, wait };
+}
+
+it("a host that leaves while the hub is down says goodbye when the hub is back", async () => {
+  const { host, hub, wait } = startHost(() => new Promise(() => {}));
+  hub.isUp = false;
+
+  await Promise.all([host.leave(), wait(10_000)]);
+  hub.isUp = true;
+  await wait(60_000);
+
+  expect(hub.facts).toEqual(["host.leaving"]);
+});
+
+it("a host that has left sends no prompt", async () => {
+  const { host, hub, wait } = startHost(async ({ opencode, clock }) => {
+    await opencode.prompt();
+    await clock.sleep(20_000);
+    await opencode.prompt();
+  });
+
+  await Promise.all([host.leave(), wait(60_000)]);
+
+  expect(hub.prompts).toBe(1);
+});
