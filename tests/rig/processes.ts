@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { type Environment, findHome } from "../../src/contract/home.ts";
 import { eventually } from "./eventually.ts";
 
@@ -26,6 +26,22 @@ export async function kill(pid: number) {
 export function readHub(env: Environment) {
   const { hubFile } = findHome(env);
   return existsSync(hubFile) ? JSON.parse(readFileSync(hubFile, "utf8")) : undefined;
+}
+
+/** The hubs of this sandbox's home, also one that is still starting and has written no `hub.json`. Linux only. */
+export function hubsOf(env: Environment) {
+  const wordsOf = (pid: string, file: string) => readFileSync(`/proc/${pid}/${file}`, "utf8").split("\0");
+  const isOurs = (pid: string) => {
+    try {
+      return (
+        wordsOf(pid, "cmdline").includes("--on-demand") &&
+        wordsOf(pid, "environ").includes(`TEAM_RELAY_HOME=${findHome(env).root}`)
+      );
+    } catch {
+      return false;
+    }
+  };
+  return process.platform === "linux" ? readdirSync("/proc").filter(isOurs).map(Number) : [];
 }
 
 /** Resolves with `{code, stdout, stderr}` whatever the code. `child` is there for signals. */

@@ -9,7 +9,7 @@ import { findOpenCode } from "../../src/cli/opencode/find.ts";
 import { type OpenCode, startOpenCode } from "../../src/cli/opencode/start.ts";
 import { type Environment, findHome } from "../../src/contract/home.ts";
 import { endTest, eventually, failTest } from "./eventually.ts";
-import { kill, readHub, runNode } from "./processes.ts";
+import { hubsOf, kill, readHub, runNode } from "./processes.ts";
 import { createProject, type ProjectOptions } from "./project.ts";
 import { play, type Scripts, speakerOf } from "./script.ts";
 import type { Request } from "./session.ts";
@@ -116,6 +116,7 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
     try {
       await stopOpenCode();
       await killHub();
+      for (const pid of hubsOf(sandbox.env)) await kill(pid);
     } finally {
       await model.stop();
       await sandbox.remove();
