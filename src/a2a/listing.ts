@@ -1,17 +1,18 @@
-import type { Transaction } from "../relay/store/store.ts";
+import type { Store } from "../relay/store/store.ts";
 import { seenBy } from "../relay/tasks/callers.ts";
+import { countTasks } from "../relay/tasks/tally.ts";
 import { Refusal } from "./errors.ts";
 import type { List } from "./requests.ts";
 
 /** One page of the caller's task ids, the newest status first. */
 export async function findPage(
-  db: Transaction,
+  store: Store,
   caller: string,
   { contextId, status, statusTimestampAfter, pageSize, pageToken }: List,
 ): Promise<{ ids: string[]; nextPageToken: string; totalSize: number }> {
   const statusAt = statusTimestampAfter === undefined ? undefined : { gte: Date.parse(statusTimestampAfter) };
   const where = { ...seenBy(caller), contextId, status, statusAt };
-  const rows = await db.task.findMany({
+  const rows = await store.db.task.findMany({
     where: { ...where, OR: pageToken === undefined ? undefined : after(pageToken) },
     orderBy: [{ statusAt: "desc" }, { id: "desc" }],
     select: { id: true, statusAt: true },
@@ -21,7 +22,10 @@ export async function findPage(
   return {
     ids: rows.slice(0, pageSize).map(({ id }) => id),
     nextPageToken: last ? Buffer.from(`${last.statusAt} ${last.id}`).toString("base64url") : "",
-    totalSize: await db.task.count({ where }),
+    totalSize:
+      contextId === undefined && statusAt === undefined
+        ? await countTasks(store, { ...seenBy(caller), states: status && [status] })
+        : await store.db.task.count({ where }),
   };
 }
 

@@ -92,7 +92,10 @@ export function coreMethods(desk: Desk, feed: Feed): Methods {
     const more = await db.journalEntry.findFirst({
       where: { stream: id, seq: { gt: seq }, type: "task.status" },
     });
-    return [{ snapshot: snapshot as TaskSnapshot, seq }, isTerminal(stateOf(now)) && !more];
+    return [
+      { snapshot: snapshot as TaskSnapshot, seq, isPast: seq < now.seq },
+      isTerminal(stateOf(now)) && !more,
+    ];
   }
 
   return {
@@ -133,7 +136,7 @@ export function coreMethods(desk: Desk, feed: Feed): Methods {
     async ListTasks(params, call) {
       const request = List.parse(params);
       const { pageSize, historyLength, includeArtifacts } = request;
-      const { ids, ...page } = await findPage(engine.store.db, call.caller, request);
+      const { ids, ...page } = await findPage(engine.store, call.caller, request);
       const shown = ids.map((id) =>
         showNow(id, call, { historyLength, includeArtifacts }).catch(unlessDamaged),
       );

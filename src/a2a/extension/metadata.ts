@@ -11,9 +11,9 @@ export const asOwner = { as: "person" } as const;
 
 export async function metadataOfTask(
   engine: Engine,
-  { snapshot: { value, context }, seq }: TaskAt,
+  { snapshot: { value, context }, seq, isPast }: TaskAt,
 ): Promise<Record<string, unknown>> {
-  const children = await teamOf(engine, context);
+  const children = await teamOf(engine, context, isPast ? seq : undefined);
   const snapshot = {
     id: context.id,
     machine: "task",

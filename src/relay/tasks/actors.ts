@@ -10,6 +10,8 @@ export type TaskSnapshot = SnapshotFrom<typeof taskChart>;
 export interface TaskAt {
   snapshot: TaskSnapshot;
   seq: number;
+  /** The journal has grown beyond that position. */
+  isPast?: boolean;
 }
 
 export async function readTask(reader: Reader, taskId: string): Promise<TaskSnapshot> {

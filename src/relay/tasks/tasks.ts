@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { RelayError } from "../../contract/errors.ts";
 import type { taskOperations } from "../../contract/operations/tasks.ts";
-import { type TaskSummary, terminalStates } from "../../contract/tasks.ts";
+import { isTerminal, TaskState, type TaskSummary } from "../../contract/tasks.ts";
 import { listed, oneLine } from "../../contract/text.ts";
 import { requestOf } from "../../machines/task/opening.ts";
 import { transactOnce } from "../engine/receipts.ts";
@@ -12,6 +12,7 @@ import { rehomeSessions } from "./adoption.ts";
 import { tokenHandlers } from "./callers.ts";
 import { followTasks, unlessDamaged } from "./reactions.ts";
 import { submit } from "./submission.ts";
+import { countTasks } from "./tally.ts";
 
 const LONGEST_PAGE = 200;
 const newestFirst = [{ statusAt: "desc" }, { position: "desc" }] as const;
@@ -58,12 +59,16 @@ export function createTasks(services: Services): {
     ...tokenHandlers(engine),
 
     async task_list({ open, limit, offset }) {
-      const ends = [...terminalStates];
-      const where = open === undefined ? {} : { status: open ? { notIn: ends } : { in: ends } };
+      const states =
+        open === undefined ? undefined : TaskState.options.filter((each) => isTerminal(each) !== open);
+      const where = { status: states && { in: states } };
       const page = { orderBy: [...newestFirst], skip: offset, take: Math.min(limit, LONGEST_PAGE) };
       const rows = await db.task.findMany({ where, ...page });
       const tasks = await Promise.all(rows.map((row) => summarize(row).catch(unlessDamaged)));
-      return { tasks: tasks.flatMap((task) => task || []), total: await db.task.count({ where }) };
+      return {
+        tasks: tasks.flatMap((task) => task || []),
+        total: await countTasks(engine.store, { states }),
+      };
     },
 
     task_status: async ({ taskId }) => summarize(await find(taskId)),
