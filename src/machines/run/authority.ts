@@ -51,9 +51,20 @@ function isPersonsCall(run: Run, event: InterventionEvent): boolean {
       return run.pause && event.targetAlias === undefined
         ? run.pause.by === "person"
         : isInPersonsHands(targetOf(run, event));
+    case "intervene.unblock": {
+      const target = targetOf(run, event);
+      return isInPersonsHands(target) && !(event.by === "peer" && showsQuestion(target));
+    }
     default:
       return isInPersonsHands(targetOf(run, event));
   }
+}
+
+/** Whoever sent the task may answer what a worker asks about it, unless a person has paused that worker. */
+function showsQuestion(member: Member | undefined): boolean {
+  return (
+    member?.pausedBy !== "person" && member?.trouble?.kind === "waiting" && member.trouble.on === "question"
+  );
 }
 
 function isInPersonsHands(member: Member | undefined): boolean {

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { dirname, relative, resolve } from "node:path";
 import type { AttentionItem } from "../../contract/status.ts";
+import { quote } from "../../contract/text.ts";
 import type { Run } from "../../machines/run/run.ts";
 import type { RunNews } from "../../machines/task/task.ts";
 import { dotted } from "../engine/snapshots.ts";
@@ -30,6 +31,7 @@ const answers: Partial<
   Record<AttentionItem["kind"], [action: NonNullable<RunNews["answer"]>["action"], how: string]>
 > = {
   blocker: ["unblock", "Your next message is the answer."],
+  question: ["unblock", "Your next message is the answer."],
   stuck: ["unblock", "Your next message goes to it as advice."],
   plan_approval: ["approve", 'Answer "approve", or say what to change.'],
   already_failing: ["unblock", "Send a message to have the team mend it too."],
@@ -91,8 +93,16 @@ export function withoutPaths(run: Run, text: string): string {
     .reduce((rest, [path, short]) => rest.replaceAll(path, short), text);
 }
 
-function meaningOf(run: Run, { kind, reason, targetAlias, suggestedAction }: AttentionItem): Meaning {
-  const text = inOtherWords[kind] ?? reason;
+function wordsFor(run: Run, { kind, reason, targetAlias }: AttentionItem): string {
+  const trouble = run.members.find(({ alias }) => alias === targetAlias)?.trouble;
+  if (kind === "question" && trouble?.kind === "waiting")
+    return `${targetAlias} asks:\n${quote(trouble.what)}`;
+  return inOtherWords[kind] ?? reason;
+}
+
+function meaningOf(run: Run, item: AttentionItem): Meaning {
+  const { kind, targetAlias, suggestedAction } = item;
+  const text = wordsFor(run, item);
   if (suggestedAction === "wait" || kind === "stalled" || kind === "host_away")
     return { phase: "working", text };
   if (kind === "paused") {

@@ -3,10 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { reaches, startHub } from "../../a2a/hub.ts";
-import { artifactOf, message, noteOf, stateOf } from "../../a2a/peer.ts";
+import { artifactOf, message, noteOf, STATECHART, stateOf } from "../../a2a/peer.ts";
 import { DONE, failure, PERMISSION, PLAN } from "../../machines/samples.ts";
 import { eventually } from "../../rig/eventually.ts";
 
+const QUESTION = { kind: "waiting", on: "question", requestId: "que_1", what: "Is /lanes/1/sum.js meant?" };
 const team = { metadata: { skill: "team" } };
 
 /** The turns of `role` are the test's to play. */
@@ -134,6 +135,19 @@ describe("the caller's next message", () => {
     await is("COMPLETED");
   });
 
+  it("answers OpenCode's question dialog, by a new turn in place of the one that waits", async () => {
+    const { hub, is, answer, turn } = await startTeam({ role: "implementer" });
+    const first = await turn();
+    await first.news(QUESTION);
+    expect(noteOf(await is("INPUT_REQUIRED"))).toContain("implementer asks:\n> Is ./sum.js meant?");
+    expect(stateOf(await answer("It is"))).toBe("WORKING");
+    const second = await turn();
+    expect(hub.host.halted()).toContain(first.key);
+    expect(second.content.notes).toEqual([{ from: "peer", text: "It is" }]);
+    await second.finish(DONE);
+    await is("COMPLETED");
+  });
+
   it("sends a plan back, unless all that it says is to approve", async () => {
     const { is, answer, turn } = await startTeam({ role: "planner", runSettings: { approvePlan: true } });
     await (await turn()).finish(PLAN);
@@ -190,6 +204,13 @@ describe("the caller cannot", () => {
     await run.is("AUTH_REQUIRED");
     await expectNoWayThrough(run);
     expect(await run.everything()).not.toMatch(/rm -r|per_1/);
+  });
+
+  it("answer a question to lift a person's pause of the worker", async () => {
+    const run = await startTeam({ role: "implementer" });
+    await (await run.turn()).news(QUESTION);
+    await run.intervene("pause", { targetAlias: "implementer" });
+    await expectNoWayThrough(run);
   });
 
   it("approve a command", async () => {
@@ -270,6 +291,9 @@ describe("the statechart extension", () => {
       value: { ready: "launching" },
       children: [],
     });
+    const headers = { "last-event-id": String(blocked.seq), "a2a-extensions": STATECHART };
+    const [resumed] = (await peer.stream("SubscribeToTask", { id: task.id }, { headers })).frames;
+    expect(resumed.task.metadata[STATECHART]).toEqual(blocked);
     const { events } = await peer.call("ListEvents", { id: task.id, afterSeq: blocked.seq });
     expect(events[0]).toMatchObject({ seq: blocked.seq + 1, type: "message" });
   });
