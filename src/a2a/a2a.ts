@@ -72,6 +72,8 @@ export async function a2a(
     });
   };
   const admitted = (request: FastifyRequest): Admitted => request.getDecorator("admitted");
+  // Again after it, because a body may take any time to come, and its token may be revoked meanwhile.
+  const served = { onRequest, preHandler: onRequest, sse: "manual" } as const;
 
   for (const [url, hooks] of [
     ["/.well-known/agent-card.json", {}],
@@ -88,11 +90,9 @@ export async function a2a(
   }
   // Some clients join the card's URL and "/".
   for (const url of ["/a2a", "/a2a/"])
-    app.post(url, { onRequest, sse: "manual" }, (request, reply) =>
-      serveJsonRpc(request, reply, admitted(request), dialects),
-    );
+    app.post(url, served, (request, reply) => serveJsonRpc(request, reply, admitted(request), dialects));
   const methods = { ...core, ...extension };
-  app.all(`${REST_PREFIX}*`, { onRequest, sse: "manual" }, (request, reply) =>
+  app.all(`${REST_PREFIX}*`, served, (request, reply) =>
     serveRest(request, reply, admitted(request), methods),
   );
 }

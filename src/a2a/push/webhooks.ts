@@ -3,6 +3,7 @@ import type { z } from "zod";
 import type { TaskEvent } from "../../machines/task/task.ts";
 import type { Engine } from "../../relay/engine/engine.ts";
 import type { Unit } from "../../relay/engine/unit.ts";
+import { maySee, seenBy } from "../../relay/tasks/callers.ts";
 import { ownTask } from "../access.ts";
 import type { Call, Methods } from "../call.ts";
 import { Refusal } from "../errors.ts";
@@ -19,8 +20,12 @@ export async function setWebhook(
   { taskId, id, ...target }: Config,
   { caller, version }: Call,
 ): Promise<void> {
-  const { webhooks } = await ownTask(unit, caller, taskId);
-  if (webhooks.length >= MAX_WEBHOOKS && !webhooks.includes(id))
+  await ownTask(unit, caller, taskId);
+  const webhooks = await unit.db.webhook.findMany({ where: { taskId }, select: { id: true, caller: true } });
+  const replaced = webhooks.find((each) => each.id === id);
+  if (replaced && !maySee(caller, replaced))
+    throw new Refusal("INVALID_PARAMS", `The id ${id} is taken. Give the push notification config another.`);
+  if (webhooks.length >= MAX_WEBHOOKS && !replaced)
     throw new Refusal(
       "INVALID_PARAMS",
       `The task has ${MAX_WEBHOOKS} push notification configs. Delete one first.`,
@@ -34,7 +39,7 @@ export async function setWebhook(
   await unit.send<TaskEvent>(taskId, { type: "webhook.set", webhookId: id });
 }
 
-/** The four methods on push notification configs. */
+/** The four methods on push notification configs. One that the owner set holds their credentials, so it is theirs alone. */
 export function webhookMethods(engine: Engine, guard: Guard): Methods {
   const { db } = engine.store;
 
@@ -50,7 +55,7 @@ export function webhookMethods(engine: Engine, guard: Guard): Methods {
     async GetTaskPushNotificationConfig(params, { caller }) {
       const { taskId, id } = WebhookName.parse(params);
       await ownTask(engine, caller, taskId);
-      const row = await db.webhook.findUnique({ where: { taskId_id: { taskId, id } } });
+      const row = await db.webhook.findFirst({ where: { taskId, id, ...seenBy(caller) } });
       if (!row) throw new Refusal("TASK_NOT_FOUND", `The task has no push notification config ${id}.`);
       return { result: configOf(row) };
     },
@@ -59,7 +64,7 @@ export function webhookMethods(engine: Engine, guard: Guard): Methods {
       const { taskId, pageSize, pageToken = "" } = WebhookList.parse(params);
       await ownTask(engine, caller, taskId);
       const rows = await db.webhook.findMany({
-        where: { taskId, id: { gt: pageToken } },
+        where: { taskId, id: { gt: pageToken }, ...seenBy(caller) },
         orderBy: { id: "asc" },
       });
       const configs = rows.slice(0, pageSize || undefined).map(configOf);
@@ -72,7 +77,7 @@ export function webhookMethods(engine: Engine, guard: Guard): Methods {
       const { taskId, id } = WebhookName.parse(params);
       await engine.transact(async (unit) => {
         await ownTask(unit, caller, taskId);
-        const { count } = await unit.db.webhook.deleteMany({ where: { taskId, id } });
+        const { count } = await unit.db.webhook.deleteMany({ where: { taskId, id, ...seenBy(caller) } });
         if (count > 0) await unit.send<TaskEvent>(taskId, { type: "webhook.deleted", webhookId: id });
       });
       return { result: {} };

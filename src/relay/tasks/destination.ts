@@ -94,7 +94,10 @@ async function isOpenTo(
   if (runId && (await db.participation.findFirst({ where: { sessionID, workerId: { not: null } } })))
     return false;
   if (caller === OWNER) return true;
-  const madeFor = await db.task.findFirst({ where: runId ? { runId } : { sessionID, ownsSession: true } });
+  // A person may have started a run of their own in a caller's session.
+  const madeFor =
+    (await db.task.findFirst({ where: { sessionID, ownsSession: true } })) ??
+    (runId === null ? null : await db.task.findUnique({ where: { runId } }));
   return (madeFor?.caller ?? caller) === caller;
 }
 
