@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
-import { expect, it, onTestFinished } from "vitest";
+import { join } from "node:path";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { rowsOf } from "../../src/plugin/tui/rows.ts";
 import { watchRuns } from "../../src/plugin/tui/watch-runs.ts";
+import { pickWorker } from "../../src/plugin/tui/worker-picker.ts";
 import { eventually } from "../rig/eventually.ts";
 import { openStage } from "./stage.ts";
 
@@ -32,4 +34,22 @@ it("follows only its session's run, starts no hub when that goes away, and carri
   await stage.start();
   await stage.call("team_intervene", { runId: run.runId, action: "cancel" });
   await eventually(() => seen.at(-1).isLive && seen.at(-1).runs[0].status === "canceled");
+});
+
+it("counts what needs attention beyond the three items that it has room for", () => {
+  const item = { severity: "critical", suggestedAction: "unblock", reason: "Help.", advice: "Answer." };
+  const run = { task: "Paint", status: "blocked", workers: [], steps: [], usage: { cost: 0, tokens: 0 } };
+  const lastRow = (count) => rowsOf({ ...run, attentionItems: Array(count).fill(item) }).at(-1).text;
+
+  expect([lastRow(3), lastRow(5)]).toEqual(["Answer.", "! and 2 more"]);
+});
+
+it("says that the hub is away, and not that there is no run, when asked for the workers", async () => {
+  vi.stubEnv("TEAM_RELAY_HOME", join(import.meta.dirname, "no-such-home"));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const toast = vi.fn();
+
+  await pickWorker({ route: { current: { params: { sessionID: "ses_a" } } }, ui: { toast } });
+
+  expect(toast).toHaveBeenCalledExactlyOnceWith({ message: expect.stringContaining("hub is not running") });
 });

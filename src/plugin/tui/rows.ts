@@ -63,6 +63,8 @@ export function rowsOf(run: RunStatus): Row[] {
       { text: oneLine(item.advice, 140), colour: "textMuted" },
     ]),
   ];
+  const more = attentionItems.length - MOST_ITEMS;
+  if (more > 0) rows.push({ text: `! and ${more} more`, colour: "warning" });
   return rows.map((row) => ({ ...row, text: inert(row.text) }));
 }
 

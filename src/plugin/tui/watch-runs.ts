@@ -58,7 +58,8 @@ export async function watchRuns(
 /** The runs that the session is part of and that are going, or else its latest. */
 export async function runsOf(home: Home, sessionID: string): Promise<RunStatus[]> {
   const hub = liveHub(home);
-  if (!hub) throw new RelayError("HUB_UNAVAILABLE", "The Team Relay hub is not running.");
+  if (!hub)
+    throw new RelayError("HUB_UNAVAILABLE", "The Team Relay hub is not running. /team <task> starts it.");
   const call = ((name, input, caller) =>
     requestJson(hub, `/api/${name}`, { body: { input, caller } })) as Call;
   const caller = { as: "person", sessionID } as const;

@@ -1,5 +1,7 @@
 import type { TuiPluginApi } from "@opencode-ai/plugin/tui";
+import { messageOf } from "../../contract/errors.ts";
 import { findHome } from "../../contract/home.ts";
+import type { RunStatus } from "../../contract/status.ts";
 import { labelOf } from "./rows.ts";
 
 /** Lets a person open a worker's session, which OpenCode's own list of sessions leaves out. */
@@ -7,8 +9,13 @@ export async function pickWorker({ route, ui }: TuiPluginApi): Promise<void> {
   const { current } = route;
   const sessionID = "params" in current ? current.params?.sessionID : undefined;
   const { runsOf } = await import("./watch-runs.ts");
-  const runs =
-    typeof sessionID === "string" ? await runsOf(findHome(process.env), sessionID).catch(() => []) : [];
+  let runs: RunStatus[];
+  try {
+    runs = typeof sessionID === "string" ? await runsOf(findHome(process.env), sessionID) : [];
+  } catch (error) {
+    ui.toast({ message: messageOf(error) });
+    return;
+  }
 
   const options = runs.flatMap(({ runId, workers }) =>
     workers
