@@ -10,7 +10,7 @@ import { History } from "./history.ts";
 import { outlineOf } from "./outline.ts";
 import { readPatch } from "./patch.ts";
 import { listRuns } from "./run-list.ts";
-import { viewRun } from "./run-view.ts";
+import { snapshotAt, viewRun } from "./run-view.ts";
 
 const whole = z.coerce.number().int().min(0);
 const Paging = z.object({ offset: whole.default(0), limit: whole.max(200).default(25) });
@@ -39,6 +39,10 @@ export function serveData(app: FastifyInstance, relay: Relay, home: Home): void 
 
   app.get<OfRun>("/runs/:runId", async ({ params, query }) =>
     viewRun(engine, history, params.runId, Position.parse(query).at),
+  );
+
+  app.get<OfRun>("/runs/:runId/snapshot", async ({ params, query }) =>
+    snapshotAt(engine, history, params.runId, Position.required().parse(query).at),
   );
 
   app.get<OfRun>("/runs/:runId/patch", ({ params }) => readPatch(engine, home, params.runId));

@@ -6,6 +6,7 @@ import { readJournal } from "../../engine/journal.ts";
 import { chartOf } from "../../engine/snapshots.ts";
 
 const STRIDE = 100;
+const EVENTS_A_TURN = 20;
 
 /** The snapshots of a run and its workers, by their ids. */
 export type Moment = ReadonlyMap<string, AnyMachineSnapshot>;
@@ -34,8 +35,6 @@ export class History {
         (next - 1) * STRIDE,
         next * STRIDE,
       );
-      // The store never yields by itself, and runs should go on meanwhile.
-      await nextTurn();
     }
     return this.#advance(runId, checkpoints[last], last * STRIDE, seq);
   }
@@ -49,7 +48,10 @@ export class History {
   async #advance(stream: string, start: Moment | undefined, after: number, upTo: number): Promise<Moment> {
     const moment = new Map(start);
     const where = { stream, kind: { in: ["created", "event"] }, seq: { gt: after, lte: upTo } };
-    for (const { actorId, type, data, at } of await readJournal(this.#engine, { where })) {
+    const entries = await readJournal(this.#engine, { where });
+    for (const [index, { actorId, type, data, at }] of entries.entries()) {
+      // The store never yields by itself, and runs should go on meanwhile.
+      if (index % EVENTS_A_TURN === 0) await nextTurn();
       const chart = chartOf(this.#engine.charts, actorId === stream ? "run" : "worker");
       const before = moment.get(actorId);
       const [snapshot] = before

@@ -1,5 +1,6 @@
 import type { Lane, Mark, RunView } from "../../../contract/dashboard.ts";
 import { RelayError } from "../../../contract/errors.ts";
+import type { ActorSnapshot } from "../../../contract/journal.ts";
 import type { Engine } from "../../engine/engine.ts";
 import type { Actor } from "../../engine/snapshots.ts";
 import { latestSeq } from "../../engine/unit.ts";
@@ -19,15 +20,35 @@ export async function viewRun(
   const latest = await latestSeq(db, runId);
   const seq = at ?? latest;
   const entry = await db.journalEntry.findFirst({ where: { stream: runId, seq }, select: { at: true } });
-  if (!entry) {
-    throw new RelayError(
-      "INVALID_INPUT",
-      `${runId} has no position ${seq}. Its journal runs from 1 to ${latest}.`,
-    );
-  }
+  if (!entry) throw noSuchPosition(runId, seq, latest);
   const source = at === undefined ? engine : await frozenAt(engine, history, runId, at);
   const status = await statusOf(source, runId, true);
   return { status, seq, at: entry.at, latestSeq: latest, lanes: await lanesOf(engine, runId) };
+}
+
+/** What `journal_snapshot` answers, but from a checkpoint, so that a long journal does not hold the hub up. */
+export async function snapshotAt(
+  engine: Engine,
+  history: History,
+  runId: string,
+  seq: number,
+): Promise<ActorSnapshot> {
+  await readRun(engine, runId);
+  const latest = await latestSeq(engine.store.db, runId);
+  const moment = seq <= latest ? await history.at(runId, seq) : undefined;
+  const run = moment?.get(runId);
+  if (!moment || !run) throw noSuchPosition(runId, seq, latest);
+  const children = [...moment]
+    .filter(([id]) => id !== runId)
+    .map(([id, { value }]) => ({ id, machine: "worker", value }));
+  return { id: runId, machine: "run", value: run.value, context: run.context, seq, children };
+}
+
+function noSuchPosition(runId: string, seq: number, latest: number): RelayError {
+  return new RelayError(
+    "INVALID_INPUT",
+    `${runId} has no position ${seq}. Its journal runs from 1 to ${latest}.`,
+  );
 }
 
 /** Answers for the run and its workers as they were. */
