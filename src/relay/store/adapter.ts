@@ -30,6 +30,7 @@ export class CarriedFault extends Error {
 export class SingleConnectionAdapter extends PrismaLibSql {
   readonly #connection: Connection;
   readonly #file: string;
+  #latest: OpenTransaction | undefined;
 
   constructor(connection: Connection, file: string) {
     super({ url: file });
@@ -52,11 +53,20 @@ export class SingleConnectionAdapter extends PrismaLibSql {
           await transaction.rollback();
         }
       },
-      transaction: async (): Promise<OpenTransaction> => this.#begin(run),
+      transaction: async (): Promise<OpenTransaction> => {
+        this.#latest = this.#begin(run);
+        return this.#latest;
+      },
       close: (): void => {},
     };
     // Prisma uses no more of a client than this.
     return client as unknown as LibsqlClient;
+  }
+
+  /** The transaction that Prisma began last. Once that has ended, it refuses every query. */
+  openTransaction(): OpenTransaction {
+    if (!this.#latest) throw new Error("No transaction has begun.");
+    return this.#latest;
   }
 
   #begin(run: (query: Query) => Result): OpenTransaction {

@@ -2,6 +2,7 @@ import { type Prisma, PrismaClient } from "../../../prisma/generated/client.ts";
 import { CarriedFault, SingleConnectionAdapter } from "./adapter.ts";
 import { busyTimeoutMs, type Connection, connect, disconnect, inMemory } from "./connection.ts";
 import { storageFault } from "./faults.ts";
+import { withPreparedInserts } from "./inserts.ts";
 import { inspect } from "./inspection.ts";
 import { type Migration, migrate, readMigrations } from "./migrations.ts";
 
@@ -28,8 +29,9 @@ export async function openStore(
   migrations: readonly Migration[] = readMigrations(),
 ): Promise<Store> {
   const connection = openMigrated(file, migrations);
+  const adapter = new SingleConnectionAdapter(connection, file);
   const db = new PrismaClient({
-    adapter: new SingleConnectionAdapter(connection, file),
+    adapter,
     transactionOptions: { maxWait: longestTimerMs, timeout: longestTimerMs },
   });
   let queue: Promise<unknown> = Promise.resolve();
@@ -41,7 +43,9 @@ export async function openStore(
   return {
     db,
     transaction: (work) =>
-      enqueue(() => db.$transaction(work)).catch((error: unknown) => {
+      enqueue(() =>
+        db.$transaction((tx) => work(withPreparedInserts(tx, adapter.openTransaction().execute))),
+      ).catch((error: unknown) => {
         throw error instanceof CarriedFault ? error.fault : error;
       }),
     close: () =>
