@@ -36,11 +36,23 @@ export async function inspect(lane: Lane, plan: CheckPlan, signal?: AbortSignal)
     return { tree, checks, changes: await describeChanges(site, tree, plan.checks) };
   }
   await finishPendingMerge(lane);
-  const tree = await treeOf(site.git, await bringToTip(lane, { underReview: true }));
-  const checks = await runIn(lane.directory);
-  // The reviewer is to see the result, not what a formatter among the checks made of it.
-  if (checks.length > 0) await bringToTip(lane, { underReview: true });
-  return { tree, checks, changes: await describeChanges(site, tree, plan.checks) };
+  const tip = await bringToTip(lane, { underReview: true });
+
+  async function check(): Promise<CommandResult[]> {
+    const checks = await runIn(lane.directory);
+    // The reviewer is to see the result, not what a formatter among the checks made of it.
+    if (checks.length > 0) await bringToTip(lane, { underReview: true });
+    return checks;
+  }
+  /** Reads only commits, so it need not wait for the checks. */
+  async function describe(): Promise<Omit<Inspection, "checks">> {
+    const tree = await treeOf(site.git, tip);
+    return { tree, changes: await describeChanges(site, tree, plan.checks) };
+  }
+  const [checking, describing] = [check(), describe()];
+  // Neither may outlast the hold on the lane, even if the other fails.
+  await Promise.allSettled([checking, describing]);
+  return { checks: await checking, ...(await describing) };
 }
 
 export async function compare(lane: Lane, earlier: string): Promise<TreeComparison> {
