@@ -8,7 +8,8 @@ import { cpuTimeOf, memoryOf } from "../stage/process-figures.ts";
 import { connectHost } from "../stage/simulated-host.ts";
 
 const SETTLE_MS = 3000;
-const WATCH_MS = 15_000;
+/** Long enough for one heartbeat on the host's stream, which is the only timer that may fire. */
+const WATCH_MS = 30_000;
 
 /** A hub to which one host is connected, as it is for most of a working day. */
 export const idleHub: Row = async ({ scope }) => {
@@ -33,7 +34,12 @@ export const idleHub: Row = async ({ scope }) => {
       samples: [memoryOf(hub.pid)],
       target: { on: "value", atMost: 130 },
     },
-    { what: `timers that fired ${watch}`, unit: "", samples: [fired], target: { on: "value", atMost: 0 } },
+    {
+      what: `timers that fired ${watch}, the stream's heartbeat included`,
+      unit: "",
+      samples: [fired],
+      target: { on: "value", atMost: 1 },
+    },
     { what: `processor time ${watch}`, unit: "ms", samples: [cpuTimeOf(hub.pid) - cpuBefore] },
   ];
 };
