@@ -154,14 +154,55 @@ it("shows markup and terminal escapes as text in runs, rooms and tasks", async (
   expect(await violations(page)).toEqual([]);
 });
 
-it("asks for a new link when one was used by another browser", async () => {
+it("sends a plan back, approves it, extends the rounds and waives a check, by keyboard", async () => {
+  const run = await stage.startRun("Ask me first", { approvePlan: true, maxRounds: 0 });
+  await run.say("planner", "[TEAM_DONE] Paint it red.");
+  const page = await signIn();
+  const press = (within, name: string) => within.getByRole("button", { name }).press("Enter");
+  const [plan, rounds] = [panel(page, "The plan awaits approval"), panel(page, "The rounds are used up")];
+  const dialog = page.getByRole("dialog");
+
+  await press(plan, "Unblock");
+  await dialog.getByText("The plan goes back to the planner.").waitFor();
+  expect(await dialog.locator("textarea:invalid").count()).toBe(1);
+  await page.keyboard.type("Blue, please.");
+  await press(dialog, "Unblock");
+  const again = await run.turn("planner");
+  expect(JSON.stringify(again.letter)).toContain("Blue, please.");
+  await again.say("[TEAM_DONE] Paint it blue.");
+  await plan.getByText("Paint it blue.").waitFor();
+  await press(plan, "Approve");
+
+  const work = await run.turn("implementer");
+  stage.inspection.checks = [{ ...passed, status: "failed", exitCode: 1, output: "Still red." }];
+  await work.say("[TEAM_DONE] Painted.");
+  await press(rounds, "Extend");
+  await run.say("implementer", "[TEAM_DONE] Painted again.");
+  await rounds.getByText("After 1 round").waitFor();
+  await press(rounds, "Waive");
+  await press(dialog, "Waive");
+  await litState(page, "done.reviewing");
+  await panel(page, "Checks").getByText("waived").waitFor();
+
+  await page.setViewportSize({ width: 1440, height: 300 });
+  await page.route("**/team_intervene", (route) => route.abort());
+  await press(panel(page, "Workers"), "Pause reviewer");
+  await expect.poll(async () => (await page.getByRole("alert").boundingBox()).y).toBeGreaterThanOrEqual(0);
+});
+
+it("asks for a new link when one was used by another browser, and when the cookie is gone", async () => {
   const link = await signInLink(stage.env);
-  await (await open(link)).getByText("No runs yet").waitFor();
+  const first = await open(link);
+  await first.getByText("No runs yet").waitFor();
 
   const second = await open(link);
 
   await second.getByText("This link has been used or has expired.").waitFor();
   expect(second.url()).not.toContain("sign-in");
+
+  await first.context().clearCookies();
+  await stage.startRun("Unseen");
+  await first.getByText("Sign in from your terminal").waitFor();
 });
 
 it("loads 1,000 runs and a journal of 10,000 events by pages", async () => {
@@ -189,14 +230,29 @@ it("loads 1,000 runs and a journal of 10,000 events by pages", async () => {
   expect(await list.getByRole("link").count()).toBe(25);
 
   expect(Number(await page.getByRole("slider").getAttribute("max"))).toBeGreaterThan(10_000);
-  await page.getByRole("slider").fill("9000");
+  // The first jump replays all that comes before it. Neither the hub nor the way back waits for that.
+  const isJump = (message) => message.url().endsWith("?at=3000");
+  const [asked, answered] = [page.waitForRequest(isJump), page.waitForResponse(isJump)];
+  await page.getByRole("slider").fill("3000");
+  await asked;
+  const status = stage.call("team_status", { runId: run.runId }).then(() => "the hub");
+  expect(await Promise.race([status, answered])).toBe("the hub");
   await litState(page, "progress.planning");
   await panel(page, "Journal")
-    .getByRole("button", { name: /^9000 / })
+    .getByRole("button", { name: /^3000 / })
     .waitFor();
-  await page.getByRole("slider").fill("5000");
-  await page.getByText(/As it was .* after event 5000/).waitFor();
-  await page.locator(".figures").getByText("2.5K").waitFor();
+  await page.getByRole("slider").fill("2000");
+  await page.getByText(/As it was .* after event 2000/).waitFor();
+  await page
+    .locator(".figures")
+    .getByText(/^9\d\d$/)
+    .waitFor();
+
+  await page.route(/\?at=9000$/, () => {});
+  await page.getByRole("slider").fill("9000");
+  await page.getByText("Replaying the journal").waitFor();
+  await page.getByRole("button", { name: "Back to live" }).click();
+  await litState(page, "blocker.workers");
 
   expect(await page.locator("*").count()).toBeLessThan(1000);
   expect(Math.max(...(await Promise.all(sizes)))).toBeLessThan(30_000);

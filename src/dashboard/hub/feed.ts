@@ -1,6 +1,5 @@
-import { RelayError } from "../../contract/errors.ts";
 import type { Change } from "../../contract/journal.ts";
-import { request } from "./requests.ts";
+import { request, session } from "./requests.ts";
 
 const RECONNECT_MS = 1000;
 
@@ -39,10 +38,11 @@ export function connect(report: (connection: Connection) => void): () => void {
     opened.addEventListener("change", ({ data }) => announce((JSON.parse(data) as Change).stream));
     opened.addEventListener("error", async () => {
       opened.close();
-      const signedOut = await isSignedOut();
+      // An EventSource does not say why it failed. If the cookie is why, this request signs the page out.
+      await request("/session").catch(() => undefined);
       if (source !== opened) return;
-      report(signedOut ? "signed-out" : "lost");
-      if (!signedOut) timer = setTimeout(open, RECONNECT_MS);
+      report("lost");
+      timer = setTimeout(open, RECONNECT_MS);
     });
   }
 
@@ -52,18 +52,18 @@ export function connect(report: (connection: Connection) => void): () => void {
     source = undefined;
   }
 
+  // A stream that is open outlives its cookie, and the page would go stale while it said "Live".
+  function signOut(): void {
+    hangUp();
+    report("signed-out");
+  }
+
   open();
+  session.addEventListener("refused", signOut);
   document.addEventListener("visibilitychange", open);
   return () => {
+    session.removeEventListener("refused", signOut);
     document.removeEventListener("visibilitychange", open);
     hangUp();
   };
-}
-
-/** An EventSource does not say why it failed. */
-function isSignedOut(): Promise<boolean> {
-  return request("/session").then(
-    () => false,
-    (error: unknown) => error instanceof RelayError && error.code === "UNAUTHORIZED",
-  );
 }

@@ -3,6 +3,9 @@ import { type ErrorCode, RelayError } from "../../contract/errors.ts";
 import { allInert } from "../../contract/inert.ts";
 import type { Arguments, Output } from "../../contract/operations/index.ts";
 
+/** Dispatches "refused" when the hub no longer takes the cookie. */
+export const session = new EventTarget();
+
 /** Rejects with a `RelayError`. Every string in the answer has had its control characters spelled out. */
 export async function request<Result>(path: string, body?: object): Promise<Result> {
   const post = {
@@ -19,6 +22,7 @@ export async function request<Result>(path: string, body?: object): Promise<Resu
       cause,
     });
   }
+  if (answer.error?.code === "UNAUTHORIZED") session.dispatchEvent(new Event("refused"));
   if (answer.error?.code) throw new RelayError(answer.error.code, answer.error.message);
   return answer as Result;
 }

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { Prose } from "./prose.tsx";
 
 /** Stands for a whole page. */
@@ -24,9 +25,14 @@ export function Pending({ error }: { error?: string }): VNode {
   );
 }
 
-export function Refusal({ message }: { message: string }): VNode {
+/** An urgent one answers a button, which may be a long way down the page, so it scrolls into view. */
+export function Refusal({ message, isUrgent }: { message: string; isUrgent?: boolean }): VNode {
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (isUrgent) box.current?.scrollIntoView({ block: "nearest" });
+  }, [message, isUrgent]);
   return (
-    <div class="refusal" role="alert">
+    <div ref={box} class="refusal" role="alert">
       <Prose text={message} />
     </div>
   );

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { JournalEntry } from "../../contract/journal.ts";
+import type { ActorSnapshot, JournalEntry } from "../../contract/journal.ts";
 import { timeOfDay } from "../format.ts";
 import { call } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
@@ -14,11 +14,12 @@ interface JournalProps {
   id: string;
   position?: number;
   latestSeq: number;
+  snapshotAt(seq: number): Promise<ActorSnapshot>;
   onMove(seq: number): void;
 }
 
 /** The page of the journal that holds the position. Pages count from the end, so that the last is full. */
-export function Journal({ id, position, latestSeq, onMove }: JournalProps): VNode {
+export function Journal({ id, position, latestSeq, snapshotAt, onMove }: JournalProps): VNode {
   const seq = position ?? latestSeq;
   const end = latestSeq - Math.floor((latestSeq - seq) / PAGE) * PAGE;
   const afterSeq = Math.max(0, end - PAGE);
@@ -62,18 +63,17 @@ export function Journal({ id, position, latestSeq, onMove }: JournalProps): VNod
         <Output label="The event's data" text={JSON.stringify(chosen?.data ?? {}, null, 2)} />
       </Fold>
       <Fold summary={`Snapshot after event ${seq}`}>
-        <Snapshot id={id} position={position} seq={seq} />
+        <Snapshot
+          seq={seq}
+          load={() => (position ? snapshotAt(position) : call("journal_snapshot", { id }))}
+        />
       </Fold>
     </Panel>
   );
 }
 
-function Snapshot({ id, position, seq }: { id: string; position?: number; seq: number }): VNode {
-  const { data, error } = useLive(
-    String(seq),
-    () => call("journal_snapshot", { id, at: position }),
-    () => false,
-  );
+function Snapshot({ seq, load }: { seq: number; load(): Promise<ActorSnapshot> }): VNode {
+  const { data, error } = useLive(String(seq), load, () => false);
   return data ? (
     <Output label="The snapshot" text={JSON.stringify(data, null, 2)} />
   ) : (

@@ -1,40 +1,12 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Action } from "../../contract/interventions.ts";
 import { capitalized } from "../format.ts";
 import { Refusal } from "../parts/placeholders.tsx";
-
-export interface Move {
-  action: Action;
-  targetAlias?: string;
-}
-
-export interface Details {
-  note?: string;
-  model?: string;
-  handoffTo?: string;
-  interrupt?: boolean;
-}
-
-/** The moves that take details or cannot be undone. The others happen at a click. */
-const forms: Partial<Record<Action, { says: string; fields: (keyof Details)[] }>> = {
-  unblock: { says: "The note is delivered as the answer, and the work goes on.", fields: ["note"] },
-  nudge: { says: "The note is delivered when the current turn ends.", fields: ["note", "interrupt"] },
-  retry: { says: "The current turn ends, and the assignment starts again.", fields: ["model", "note"] },
-  reassign: {
-    says: "Another worker gets the assignment and the work so far.",
-    fields: ["handoffTo", "model", "note"],
-  },
-  waive: { says: "The run can then be accepted without it. This cannot be undone.", fields: [] },
-  cancel: { says: "Its work stops at once. This cannot be undone.", fields: [] },
-};
-
-export function needsDialog({ action, targetAlias }: Move): boolean {
-  return action in forms && !(action === "retry" && targetAlias === undefined);
-}
+import type { Details, Form, Move } from "./move-forms.ts";
 
 interface MoveDialogProps {
   move: Move;
+  form: Form;
   refusal?: string;
   onSubmit(details: Details): void;
   onClose(): void;
@@ -42,6 +14,7 @@ interface MoveDialogProps {
 
 export function MoveDialog({
   move: { action, targetAlias },
+  form: { says, fields, needsNote },
   refusal,
   onSubmit,
   onClose,
@@ -56,9 +29,7 @@ export function MoveDialog({
     };
   }, []);
 
-  const { says, fields = [] } = forms[action] ?? {};
   const title = `${capitalized(action)} ${targetAlias ?? "the run"}`;
-  const needsNote = fields[0] === "note" && targetAlias !== undefined;
 
   function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }): void {
     event.preventDefault();

@@ -6,7 +6,7 @@ import { statePath } from "../format.ts";
 import { request } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
 import { Panel } from "../parts/panel.tsx";
-import { Pending } from "../parts/placeholders.tsx";
+import { Pending, Refusal } from "../parts/placeholders.tsx";
 import { Attention } from "./attention.tsx";
 import { Change } from "./change.tsx";
 import { Checks, Review } from "./checks.tsx";
@@ -21,23 +21,32 @@ export function Run({ runId }: { runId: string }): VNode {
   /** The position of the journal that a person has gone back to. */
   const [position, setPosition] = useState<number>();
   const path = `/runs/${encodeURIComponent(runId)}`;
-  const { data, error } = useLive(
-    String(position),
-    async () => ({ position, view: await request<RunView>(position ? `${path}?at=${position}` : path) }),
+  const live = useLive(
+    runId,
+    () => request<RunView>(path),
     (stream) => stream === runId,
   );
-  if (!data) return <Pending error={error} />;
+  // Loaded apart from the present, so that the way back never waits for a long replay.
+  const past = useLive(
+    String(position),
+    async () => (position ? request<RunView>(`${path}?at=${position}`) : undefined),
+    () => false,
+  );
+  if (!live.data) return <Pending error={live.error} />;
 
-  const { view } = data;
-  const { status, latestSeq } = view;
-  const isPast = (position ?? data.position) !== undefined;
+  const { latestSeq, lanes } = live.data;
+  const isPast = position !== undefined;
+  const view = isPast && past.data ? { ...past.data, latestSeq, lanes } : live.data;
+  const { status } = view;
+  const isMoving = isPast && position !== view.seq;
   const goTo = (seq?: number): void => setPosition(seq !== undefined && seq < latestSeq ? seq : undefined);
-  const marks = view.lanes.find(({ alias }) => !alias)?.marks ?? [];
+  const marks = lanes.find(({ alias }) => !alias)?.marks ?? [];
   const visited = marks.filter(({ seq }) => seq <= view.seq).map(({ state }) => state);
 
   return (
-    <Steering runId={runId} possible={isPast ? [] : (status.detail?.possibleActions ?? [])}>
-      <Heading view={view} isPast={isPast} isMoving={position !== data.position} onReturn={() => goTo()} />
+    <Steering status={status} isPast={isPast}>
+      <Heading view={view} isPast={isPast} isMoving={isMoving} onReturn={() => goTo()} />
+      {isMoving && past.error && <Refusal message={past.error} />}
       <Attention status={status} />
       <Panel
         title="Statechart"
@@ -55,7 +64,13 @@ export function Run({ runId }: { runId: string }): VNode {
         </div>
       </div>
       <Change status={status} isPast={isPast} />
-      <Journal id={runId} position={position} latestSeq={latestSeq} onMove={goTo} />
+      <Journal
+        id={runId}
+        position={position}
+        latestSeq={latestSeq}
+        snapshotAt={(at) => request(`${path}/snapshot?at=${at}`)}
+        onMove={goTo}
+      />
     </Steering>
   );
 }

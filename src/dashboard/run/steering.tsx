@@ -2,22 +2,26 @@ import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { messageOf } from "../../contract/errors.ts";
 import type { Action } from "../../contract/interventions.ts";
+import type { RunStatus } from "../../contract/status.ts";
 import { capitalized } from "../format.ts";
 import { call } from "../hub/requests.ts";
 import { Refusal } from "../parts/placeholders.tsx";
-import { type Details, type Move, MoveDialog, needsDialog } from "./move-dialog.tsx";
+import { MoveDialog } from "./move-dialog.tsx";
+import { type Details, type Form, formFor, type Move } from "./move-forms.ts";
 
 const Controls = createContext<{ possible: Move[]; begin(move: Move): void }>({ possible: [], begin() {} });
 
 interface SteeringProps {
-  runId: string;
-  possible: Move[];
+  status: RunStatus;
+  isPast: boolean;
   children: ComponentChildren;
 }
 
 /** Carries out what the buttons beneath it ask for, and says what came of it. */
-export function Steering({ runId, possible, children }: SteeringProps): VNode {
-  const [asking, setAsking] = useState<Move>();
+export function Steering({ status, isPast, children }: SteeringProps): VNode {
+  const { runId, detail, attentionItems } = status;
+  const possible = isPast ? [] : (detail?.possibleActions ?? []);
+  const [asking, setAsking] = useState<{ move: Move; form: Form }>();
   const [outcome, setOutcome] = useState<{ changed?: string; refusal?: string; isPending?: boolean }>({});
 
   async function intervene(move: Move, details?: Details): Promise<void> {
@@ -33,9 +37,10 @@ export function Steering({ runId, possible, children }: SteeringProps): VNode {
   }
 
   function begin(move: Move): void {
-    if (!needsDialog(move)) return void intervene(move);
+    const form = formFor(move, attentionItems);
+    if (!form) return void intervene(move);
     setOutcome({});
-    setAsking(move);
+    setAsking({ move, form });
   }
 
   function close(): void {
@@ -46,15 +51,15 @@ export function Steering({ runId, possible, children }: SteeringProps): VNode {
   return (
     <Controls.Provider value={{ possible, begin }}>
       <article class="stack">
-        {outcome.refusal && !asking && <Refusal message={outcome.refusal} />}
+        {outcome.refusal && !asking && <Refusal message={outcome.refusal} isUrgent />}
         {children}
       </article>
       <div role="status">{outcome.changed && <p class="toast">{outcome.changed}</p>}</div>
       {asking && (
         <MoveDialog
-          move={asking}
+          {...asking}
           refusal={outcome.refusal}
-          onSubmit={(details) => intervene(asking, details)}
+          onSubmit={(details) => intervene(asking.move, details)}
           onClose={close}
         />
       )}
