@@ -1,7 +1,7 @@
 import type { PlanStep } from "../../contract/signals.ts";
 import { quoted } from "./fields.ts";
 
-export const maxIdLength = 80;
+const maxIdLength = 80;
 const maxPathLength = 1024;
 
 function isOutsideProject(path: string): boolean {

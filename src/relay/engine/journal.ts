@@ -8,6 +8,8 @@ import { chartOf, DamagedActor, readEventData, restore, serialize } from "./snap
 import { advance, begin } from "./transitions.ts";
 import { latestSeq } from "./unit.ts";
 
+const EVENTS_A_TURN = 200;
+
 export async function readJournal(
   engine: Engine,
   query: Prisma.JournalEntryFindManyArgs,
@@ -33,7 +35,9 @@ export async function replay(
   const chart = chartOf(engine.charts, machine);
   const where = { stream, actorId: id, kind: { in: ["created", "event"] }, seq: { lte: upTo } };
   let snapshot: AnyMachineSnapshot | undefined;
-  for (const { kind, type, data, at } of await readJournal(engine, { where })) {
+  for (const [index, { kind, type, data, at }] of (await readJournal(engine, { where })).entries()) {
+    // A long journal takes seconds, and runs should go on meanwhile.
+    if (index % EVENTS_A_TURN === EVENTS_A_TURN - 1) await new Promise(setImmediate);
     if (kind === "created") snapshot = begin(chart, data, at).snapshot;
     else if (snapshot) snapshot = advance(snapshot, { ...data, type }, at)?.snapshot ?? snapshot;
   }
