@@ -64,6 +64,8 @@ function openMigrated(file: string, migrations: readonly Migration[]): Connectio
     connection.exec(`PRAGMA busy_timeout = ${busyTimeoutMs}; PRAGMA synchronous = FULL`);
     // On macOS a plain fsync stops at the drive's cache.
     connection.exec("PRAGMA fullfsync = ON");
+    // Up to 8 MB, so that an index of 100,000 rows stays in memory. SQLite's own limit is 2 MB.
+    connection.exec("PRAGMA cache_size = -8000");
     migrate(connection, file, migrations);
     connection.exec("PRAGMA journal_mode = WAL");
     return connection;
