@@ -338,6 +338,18 @@ it("a permission waits for a person, a question for the caller, and a usage limi
   expect(artifactOf(await reaches(peer, { id: taskId }, "COMPLETED"))).toEqual({ text: "Replayed" });
 });
 
+it("a worker's question dialog is answered by the caller's next message", async () => {
+  const { peer } = await open({ config: { permission: { question: "allow" } } });
+  const options = ["Add", "Multiply"].map((label) => ({ label, description: label }));
+  const question = call("question", { questions: [{ question: "Which one?", header: "Sum", options }] });
+  rig.script({ ...blockedOnce, implementer: [question, fixSum, handIn] });
+
+  const task = await peer.send("Mend the sum", { metadata: { skill: "team" } });
+  expect([stateOf(task), noteOf(task)]).toEqual(["INPUT_REQUIRED", expect.stringContaining("> Which one?")]);
+  expect(stateOf(await peer.send("Add them up", { taskId: task.id }))).toBe("COMPLETED");
+  expect(requestsOf(rig, "implementer")[1].text).toContain("Add them up");
+});
+
 it("tasks for a project whose OpenCode is closed wait, say so, and run when it opens, through a hub's death too", async () => {
   const { project, session, peer } = await open();
   await expect(peer.start("Hi", { metadata: { sessionId: "ses_none" } })).rejects.toThrow(session.id);
