@@ -255,6 +255,9 @@ CREATE INDEX "Task_sessionID_idx" ON "Task"("sessionID");
 CREATE INDEX "Task_statusAt_idx" ON "Task"("statusAt");
 
 -- CreateIndex
+CREATE INDEX "Task_caller_statusAt_idx" ON "Task"("caller", "statusAt");
+
+-- CreateIndex
 CREATE INDEX "Task_status_idx" ON "Task"("status");
 
 -- CreateIndex
