@@ -1,4 +1,5 @@
 import type { Note } from "../../contract/briefs.ts";
+import { Authority } from "../../contract/interventions.ts";
 import { forgetSession } from "./membership.ts";
 import { chooseModel } from "./recovery.ts";
 import { act, actOn, noLoops, type Worker, when, whenOn } from "./worker.ts";
@@ -67,6 +68,5 @@ export const actions = {
 
 /** A teammate that chatters cannot grow a prompt without bound. The room keeps every message. */
 function addNote(worker: Worker, note: Note): void {
-  if (worker.notes.length < MAX_NOTES || note.from === "manager" || note.from === "person")
-    worker.notes.push(note);
+  if (worker.notes.length < MAX_NOTES || Authority.safeParse(note.from).success) worker.notes.push(note);
 }
