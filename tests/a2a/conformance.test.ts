@@ -52,7 +52,7 @@ const refusals = [
       "a part of two kinds": () => withPart({ text: "a", raw: "YQ==" }),
       "an object as text": () => withPart({ text: {} }),
       "bad base64": () => withPart({ raw: "not base64!" }),
-      "a file: URL": () => withPart({ url: "file:///work/shop/.env" }),
+      "a file: URL": () => withPart({ url: "file:///code/shop/.env" }),
       "a message over 256 KiB": () => withPart({ text: "é".repeat(131_073) }),
       "an unknown skill": () => send({ metadata: { skill: "juggling" } }),
       "a contextId that is not the task's": ({ open }) => send({ taskId: open.id, contextId: "other" }),
@@ -230,7 +230,7 @@ describe.each(bindings)("over %s", (binding) => {
       streaming: true,
       pushNotifications: true,
       extendedAgentCard: true,
-      extensions: [{ uri: STATECHART, required: false, params: { projects: ["/work/shop"] } }],
+      extensions: [{ uri: STATECHART, required: false, params: { projects: ["/code/shop"] } }],
     });
   });
 

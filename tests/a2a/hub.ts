@@ -18,7 +18,7 @@ export async function startHub({
   settings = {},
   resolve = noDns,
   clock = systemClock,
-  project = "/work/shop",
+  project = "/code/shop",
 } = {}) {
   const store = await openStore(":memory:");
   const errors = [];

@@ -56,7 +56,7 @@ it("keeps a caller's session from other callers when a person starts a team in i
   hub.host.answerAtOnce();
   const ann = await hub.named("ann");
   const { sessionId } = (await ann.send()).metadata;
-  const run = runRequest({}, { managerSessionID: sessionId, project: "/work/shop", root: "/work/shop" });
+  const run = runRequest({}, { managerSessionID: sessionId, project: "/code/shop", root: "/code/shop" });
   await hub.relay.call("run_create", run, { as: "host", hostId: "host-1" });
 
   const bob = await hub.named("bob");

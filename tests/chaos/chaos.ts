@@ -8,7 +8,7 @@ import { accept, callHub, done, handIn, startTeam } from "../rig/team.ts";
 import { randomOf } from "../simulation/random.ts";
 
 const STEPS = ["a", "b"];
-/** A little less than the journal of a run that nothing disturbs, so that the first blow always falls in mid-run. */
+/** A little less than the journal of a run that nothing disturbs. */
 const LAST_POSITION = 60;
 
 /** Which processes die, and how long after the run's journal has reached which position. */

@@ -72,7 +72,7 @@ export async function findRoom(
   return room;
 }
 
-export function describeRooms(rooms: Room[]): string {
+function describeRooms(rooms: Room[]): string {
   if (rooms.length === 0) return "Open one with relay_room_create, or enter one with relay_room_join.";
   const openFirst = rooms.toSorted((a, b) => Number(a.state === "closed") - Number(b.state === "closed"));
   const names = openFirst.map(

@@ -15,8 +15,8 @@ it("quotes every line of text, data and text files", () => {
 it("attaches the bytes of a picture, and never a link", () => {
   const { text, files } = promptOf(
     { raw: "YQ==", mediaType: "Image/PNG; x=1", filename: "a.png" },
-    { url: "file:///work/shop/logo.png", mediaType: "image/png" },
+    { url: "file:///code/shop/logo.png", mediaType: "image/png" },
   );
   expect(files).toEqual([{ mime: "image/png", url: "data:image/png;base64,YQ==", filename: "a.png" }]);
-  expect(text).toContain("> Link to the file (unnamed): file:///work/shop/logo.png");
+  expect(text).toContain("> Link to the file (unnamed): file:///code/shop/logo.png");
 });

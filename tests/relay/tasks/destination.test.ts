@@ -88,16 +88,16 @@ describe("what cannot be found", () => {
 
   it("is refused with the projects, by path for the owner and by name for others", async () => {
     const hub = await startHub();
-    const blog = await hub.openProject("/work/blog");
+    const blog = await hub.openProject("/code/blog");
     const ann = await hub.named("ann");
-    await expect(to(hub.peer(), { project: "/work/x" })).rejects.toThrow(
-      "Available: /work/shop, /work/blog.",
+    await expect(to(hub.peer(), { project: "/code/x" })).rejects.toThrow(
+      "Available: /code/shop, /code/blog.",
     );
     await expect(to(ann, { project: "x" })).rejects.toThrow("Available: shop, blog.");
     await expect(to(ann, {})).rejects.toThrow(/several projects.*Available: shop, blog\./);
 
     const { contextId } = await to(ann, { project: "blog" });
-    await to(hub.peer(), { project: "/work/blog/" });
+    await to(hub.peer(), { project: "/code/blog/" });
     await ann.start("Again", { contextId });
     await eventually(() => expect([blog.count("session.open"), hub.host.effects]).toEqual([2, []]));
   });
@@ -124,7 +124,7 @@ describe.each([
       expect.stringContaining("OpenCode is closed"),
     ]);
     await hub.restart();
-    const elsewhere = await hub.openProject("/work/blog");
+    const elsewhere = await hub.openProject("/code/blog");
     (await hub.openProject()).answerAtOnce();
     await reaches(hub.peer(), task, "COMPLETED");
     expect(elsewhere.effects).toEqual([]);

@@ -97,24 +97,24 @@ describe("a team's task", () => {
     ["INVALID_SETTINGS", "REJECTED"],
     ["OPENCODE_FAILED", "FAILED"],
   ])("that the host refuses with %s is %s, without the host's words", async (code, state) => {
-    const refuse = () => Promise.reject(Object.assign(new Error("/work/shop/.opencode is wrong"), { code }));
+    const refuse = () => Promise.reject(Object.assign(new Error("/code/shop/.opencode is wrong"), { code }));
     const { is, everything } = await startTeam({ results: { "run.launch": refuse } });
     expect(noteOf(await is(state))).toContain("team-relay events");
-    expect(await everything()).not.toContain("/work/shop");
+    expect(await everything()).not.toContain("/code/shop");
   });
 });
 
 describe("the caller's next message", () => {
   it("answers a blocker", async () => {
     const { is, answer, turn, everything } = await startTeam({ role: "implementer" });
-    await (await turn()).finish("[TEAM_BLOCKER] Is /lanes/1/sum.js or /work/shop/add.js meant?");
+    await (await turn()).finish("[TEAM_BLOCKER] Is /lanes/1/sum.js or /code/shop/add.js meant?");
     expect(noteOf(await is("INPUT_REQUIRED"))).toContain("> Is ./sum.js or ./add.js meant?");
     expect(stateOf(await answer("sum.js"))).toBe("WORKING");
     const next = await turn();
     expect(next.content.notes).toEqual([{ from: "peer", text: "sum.js" }]);
     await next.finish(DONE);
     await is("COMPLETED");
-    expect(await everything()).not.toMatch(/\/lanes|\/work|changes\.patch|output of|"rules"|roomCode/);
+    expect(await everything()).not.toMatch(/\/lanes|\/code|changes\.patch|output of|"rules"|roomCode/);
   });
 
   it("answers a question that a worker asks while it goes on", async () => {
