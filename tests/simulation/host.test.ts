@@ -28,7 +28,7 @@ function startHost(perform) {
 }
 
 it("a host that leaves while the hub is down says goodbye when the hub is back", async () => {
-  const { host, hub, wait } = startHost(() => new Promise(() => {}));
+  const { host, hub, wait } = startHost(({ clock }) => clock.sleep(100));
   hub.isUp = false;
 
   await Promise.all([host.leave(), wait(10_000)]);
@@ -36,6 +36,19 @@ it("a host that leaves while the hub is down says goodbye when the hub is back",
   await wait(60_000);
 
   expect(hub.facts).toEqual(["host.leaving"]);
+});
+
+it("a host that is leaving keeps its runs, and tells their news, until its last turn has ended", async () => {
+  const { host, hub, wait } = startHost(async ({ clock }, _type, _input, { tell }) => {
+    await clock.sleep(10_000);
+    tell({ kind: "started" });
+    await clock.sleep(10_000);
+  });
+
+  await Promise.all([host.leave(), wait(15_000)]);
+  expect(hub.facts).toEqual(["turn.news"]);
+  await wait(15_000);
+  expect(hub.facts).toEqual(["turn.news", "host.leaving"]);
 });
 
 it("a host that has left sends no prompt", async () => {

@@ -34,9 +34,12 @@ export class FakeOpenCode {
   isQuitting = false;
   readonly #world: World;
   readonly #disposal = new EventEmitter().setMaxListeners(0);
-  readonly #turns = new Map<string, FakeTurn>();
+  readonly #turns: Map<string, FakeTurn>;
+  #isDisposed = (_directory: string) => false;
 
-  constructor(world: World, pid: number) {
+  /** After a reload, `earlier` is what this process was before. */
+  constructor(world: World, pid: number, earlier?: FakeOpenCode) {
+    this.#turns = earlier ? earlier.#turns : new Map();
     this.#world = world;
     this.pid = pid;
     this.life = new Life(world.timeline);
@@ -45,7 +48,7 @@ export class FakeOpenCode {
       project: PROJECT,
       hub: connectToHub(world, this.life),
       opencode: this.#api(),
-      activity: new Activity(this.life),
+      activity: earlier?.surroundings.activity ?? new Activity(this.life),
       workspaces: fakeWorkspaces(world, this.#slowly),
       toolset: { prefix: "relay_", hidden: [] },
       clock: this.life,
@@ -70,11 +73,12 @@ export class FakeOpenCode {
     return this.turns().find(({ session }) => session.info.id === sessionID);
   }
 
-  /** In the order of the plugin's `dispose` hook. */
-  async dispose() {
+  /** In the order of the plugin's `dispose` hook. Turns in worktrees outlive a reload of the project alone. */
+  async dispose(what: "everything" | "the project") {
     this.isQuitting = true;
+    this.#isDisposed = (directory) => what === "everything" || directory === PROJECT;
     const leaving = this.host.leave();
-    const turns = this.turns();
+    const turns = this.turns().filter(({ session }) => this.#isDisposed(session.info.directory));
     for (const turn of turns) turn.dispose();
     for (const { session } of turns) this.surroundings.activity.noteDisposal(session.info.directory);
     await leaving;
@@ -134,7 +138,8 @@ export class FakeOpenCode {
         messages: ({ id }, limit) => disk.sessions[id].messages.slice(-limit),
         isBusy: ({ id }) => this.turnIn(id) !== undefined,
         prompt: ({ id }, body) => {
-          const receive = () => this.isQuitting || this.#receive(disk.sessions[id], body);
+          const session = disk.sessions[id];
+          const receive = () => this.#isDisposed(session.info.directory) || this.#receive(session, body);
           // The 204 comes before the message is stored.
           if (body.noReply) receive();
           else this.life.after(random.between(1, 200), receive);

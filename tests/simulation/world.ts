@@ -76,8 +76,8 @@ export class World {
   }
 
   /** Somebody opens OpenCode, and opens it again a while after it has gone. */
-  openOpenCode(pid = ++this.disk.lastId) {
-    const opencode = new FakeOpenCode(this, pid);
+  openOpenCode(reloaded?: FakeOpenCode) {
+    const opencode = new FakeOpenCode(this, reloaded?.pid ?? ++this.disk.lastId, reloaded);
     this.log(`OpenCode ${opencode.pid} starts`);
     this.opencodes.push(opencode);
     opencode.life.onEnd(() => {
@@ -100,10 +100,12 @@ export class World {
   /** After a reload the process lives on, with a new host in it. */
   async #dispose(opencode: FakeOpenCode, reloads: boolean) {
     if (opencode.isQuitting) return;
-    await opencode.dispose();
+    await opencode.dispose(reloads && this.random.chance(0.5) ? "the project" : "everything");
     if (!reloads) return opencode.life.end();
     this.opencodes = this.opencodes.filter((each) => each !== opencode);
-    this.openOpenCode(opencode.pid).life.onEnd(() => opencode.life.end());
+    const { life } = this.openOpenCode(opencode);
+    life.onEnd(() => opencode.life.end());
+    opencode.life.onEnd(() => life.end());
   }
 
   #strike(blow: Blow, opencode: FakeOpenCode | undefined) {

@@ -27,7 +27,8 @@ export class Host {
   readonly #running = new Map<string, { type: string; halt: AbortController; ended: Promise<void> }>();
   readonly #finished = new Set<string>();
   #connected: Promise<void> | undefined;
-  #hasLeft = false;
+  /** While it is leaving it takes nothing new, and still tells the news of the turns that it follows. */
+  #presence: "present" | "leaving" | "gone" = "present";
 
   constructor(
     surroundings: Surroundings,
@@ -36,9 +37,11 @@ export class Host {
   ) {
     this.#performer = performer;
     const { opencode } = surroundings;
-    // Turns that it follows outlive its leaving, but their letters are the next host's to deliver.
+    // Once it is leaving, a letter that has not gone out is the next host's to deliver.
     const prompt: typeof opencode.prompt = (...sent) =>
-      this.#hasLeft ? Promise.reject(new Error("This host has left.")) : opencode.prompt(...sent);
+      this.#presence === "present"
+        ? opencode.prompt(...sent)
+        : Promise.reject(new Error("This host has left."));
     this.#with = { ...surroundings, opencode: { ...opencode, prompt } };
     this.#identity = { ...identity, id: surroundings.hostId, project: surroundings.project };
     this.#reporter = new Reporter(surroundings.hostId, surroundings.hub.call, surroundings.clock);
@@ -63,7 +66,7 @@ export class Host {
   }
 
   report(fact: Fact): void {
-    if (!this.#hasLeft) this.#reporter.report(fact);
+    if (this.#presence !== "gone") this.#reporter.report(fact);
   }
 
   /** So that an operation does not overtake the facts that came before it. */
@@ -73,32 +76,40 @@ export class Host {
 
   /** Lets go of all runs. Their effects stay in the hub's outbox for the next host, so none is answered. */
   async leave(): Promise<void> {
-    const running = [...this.#running.values()].filter(({ type }) => type !== "session.prompt");
-    this.#hasLeft = true;
-    for (const { halt } of running) halt.abort();
+    this.#presence = "leaving";
+    const running = [...this.#running.values()];
+    const chores = running.filter(({ type }) => type !== "session.prompt");
+    for (const { halt } of chores) halt.abort();
+    // When only the project is reloaded, turns in worktrees go on, and no other OpenCode could see them.
+    void Promise.all(running.map(({ ended }) => ended)).then(() => this.#sayGoodbye());
+    // If OpenCode quits before the goodbye, the hub finds its process gone.
     await Promise.race([
-      Promise.all(running.map(({ ended }) => ended)),
+      Promise.all(chores.map(({ ended }) => ended)),
       sleep(this.#with.clock, GOODBYE_PATIENCE_MS),
     ]);
-    this.#reporter.report({ type: "host.leaving" });
+    if (this.hasConnected) await this.#reporter.flushed(GOODBYE_PATIENCE_MS);
+  }
+
+  /** After a reload the process lives on, so nothing but this frees its runs. The reporter keeps trying. */
+  #sayGoodbye(): void {
+    this.report({ type: "host.leaving" });
+    this.#presence = "gone";
     // The hub may have given it runs although its greeting has not arrived.
     if (this.#connected) this.#reporter.open();
-    if (this.hasConnected) await this.#reporter.flushed(GOODBYE_PATIENCE_MS);
-    // After a reload the process lives on, so nothing but this goodbye frees its runs. The reporter keeps trying.
     this.#connection.abort();
   }
 
   #take(dispatch: Dispatch): void {
     const { key, type, halted } = dispatch;
-    if (this.#finished.has(key) || this.#hasLeft) return;
+    if (this.#finished.has(key)) return;
     const known = this.#running.get(key);
     const halt = known?.halt ?? new AbortController();
     if (halted) halt.abort();
-    if (known) return;
+    if (known || this.#presence !== "present") return;
     const ended = this.#performPatiently(dispatch, halt.signal).then((outcome) => {
       this.#running.delete(key);
       this.#remember(key);
-      this.report(outcome);
+      if (this.#presence === "present") this.report(outcome);
     });
     this.#running.set(key, { type, halt, ended });
   }
@@ -112,7 +123,7 @@ export class Host {
       pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)
     ) {
       await sleep(this.#with.clock, pauseMs);
-      if (signal.aborted || this.#hasLeft) break;
+      if (signal.aborted || this.#presence !== "present") break;
       outcome = await this.#perform({ ...dispatch, again: true }, signal);
     }
     return outcome;

@@ -13,7 +13,7 @@ const START_PATIENCE_MS = 20_000;
 /** An unknown agent gives only errors. So does the tail of the turn before, hence the wait for a start after one. */
 const PATIENCE_AFTER_ERROR_MS = 2000;
 const ABORT_AGAIN_MS = 2000;
-/** When OpenCode is quitting, the host goes in this time too, and nobody prompts the session again. */
+/** When OpenCode is quitting, the host begins to leave in this time, and nobody prompts the session again. */
 const AFTER_DISPOSAL_MS = 1000;
 const LONGEST_REPLY = 1024 * 1024;
 
