@@ -56,8 +56,7 @@ export async function ensureHub(home: Home, env: Environment): Promise<HubAddres
     }
     throw new Error(`It did not answer within ${PATIENCE_MS / 1000} s.`);
   } catch (cause) {
-    const advice = "Mend that and try again; `team-relay doctor` says more.";
-    const message = `The Team Relay hub could not start in ${home.root}. ${messageOf(cause)}\n${advice}`;
+    const message = `The Team Relay hub could not start in ${home.root}. ${messageOf(cause)}\nMend that and try again.`;
     throw new RelayError("HUB_UNAVAILABLE", message, { cause });
   } finally {
     launch?.finish();

@@ -17,7 +17,9 @@ export interface Launch {
 export function launchHub(home: Home, env: Environment): Launch {
   mkdirSync(home.logs, { recursive: true, mode: 0o700 });
   const errorFile = join(home.logs, `start-${crypto.randomUUID()}.log`);
-  const stderr = openSync(errorFile, "w", 0o600);
+  // On a full disk the hub could not even say why it failed. This either fails here, or leaves it room.
+  writeFileSync(errorFile, "\n", { mode: 0o600 });
+  const stderr = openSync(errorFile, "a");
   const child = spawn(process.execPath, [...runtimeFlags(home), command, "serve", "--on-demand"], {
     cwd: home.logs,
     env: { ...env, TEAM_RELAY_HOME: home.root, ...(process.versions.bun && { BUN_BE_BUN: "1" }) },
