@@ -10,13 +10,16 @@ import { randomOf } from "../simulation/random.ts";
 const STEPS = ["a", "b"];
 /** A little less than the journal of a run that nothing disturbs. */
 const LAST_POSITION = 60;
+/** Before the review, so that the run is still going however fast the machine is. */
+const LAST_EARLY_POSITION = 40;
 
 /** Which processes die, and how long after the run's journal has reached which position. */
 export function blowsOf(seed: number) {
   const { between, pick } = randomOf(`chaos ${seed}`);
   const victims = ["hub", "OpenCode", "both"];
-  const blow = (victim) => ({ victim, position: between(1, LAST_POSITION), delayMs: between(0, 200) });
-  return [blow(victims[seed % 3]), blow(pick(victims))].sort((a, b) => a.position - b.position);
+  const blow = (victim, from, to) => ({ victim, position: between(from, to), delayMs: between(0, 200) });
+  const first = blow(victims[seed % 3], 1, LAST_EARLY_POSITION);
+  return [first, blow(pick(victims), first.position, LAST_POSITION)];
 }
 
 /** A parallel run with room and A2A traffic on real processes, which are killed as the seed says. */
@@ -39,6 +42,7 @@ export async function surviveChaos(rig, seed: number) {
     ]);
     traffic.push(sent.then(([{ seq }, taskId]) => ({ text, seq, taskId })));
     await delay(delayMs);
+    if (index === 0) expect(isOver(await run.status()), "The first blow must fall in mid-run.").toBe(false);
     await Promise.all([victim !== "OpenCode" && rig.killHub(), victim !== "hub" && rig.killOpenCode()]);
     // The person opens OpenCode again, and returns to the session that gets the room's messages.
     if (victim !== "hub") await recipient.prompt("I am back.", { noReply: true });
@@ -60,7 +64,11 @@ export async function surviveChaos(rig, seed: number) {
   expect(workers).toHaveLength(STEPS.length + 2);
   const prompts = (await Promise.all([run.manager, recipient, ...workers].map(promptsOf))).flat();
   const keys = [...prompts, ...taskSessions].flatMap(({ parts }) => parts[0]?.metadata?.teamRelay ?? []);
+  expect(keys.length).toBeGreaterThan(workers.length);
   expect(keys).toEqual([...new Set(keys)]);
+  // The hub's death disturbs no turn, so nobody needs to be told to go on.
+  if (blowsOf(seed).every(({ victim }) => victim === "hub"))
+    for (const worker of workers) expect(await promptsOf(worker)).toHaveLength(1);
   await expectMergedOnce(project, run);
   expect(await callHub(rig, "journal_verify")).toMatchObject({ faults: [] });
 }
