@@ -6,7 +6,6 @@ import type { Caller, Operation } from "../contract/operations/operation.ts";
 import { charts } from "../machines/charts.ts";
 import { Engine } from "./engine/engine.ts";
 import { journalHandlers } from "./engine/handlers.ts";
-import { forgetOldReceipts } from "./engine/receipts.ts";
 import type { Charts } from "./engine/snapshots.ts";
 import { runTimers } from "./engine/timers.ts";
 import { Hosts } from "./hosts/hosts.ts";
@@ -72,7 +71,6 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
     call: call as Call,
     async start() {
       await hosts.start();
-      await engine.transact(forgetOldReceipts);
       stopTimers = runTimers(engine, clock, log);
     },
     async stop() {

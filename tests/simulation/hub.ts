@@ -39,7 +39,7 @@ export class Hubs {
     const relay = createRelay({
       store: this.#mortalStore(life),
       clock: life,
-      log: { info() {}, error: (details, message) => referee.hubComplained(details, message) },
+      log: { error: (details, message) => referee.hubComplained(details, message) },
       isAlive: (pid) => this.#world.opencodes.some((each) => each.pid === pid),
       charts,
     });

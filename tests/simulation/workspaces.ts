@@ -76,7 +76,6 @@ export function fakeWorkspaces(world: World, slowly): Workspaces {
       at(workspace).lanes = {};
       return { worktrees };
     },
-    endOrphans() {},
   };
   return slowly(calls, 600);
 }

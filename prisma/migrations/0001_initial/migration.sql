@@ -234,10 +234,10 @@ CREATE INDEX "Claim_hostId_idx" ON "Claim"("hostId");
 CREATE INDEX "Claim_runId_idx" ON "Claim"("runId");
 
 -- CreateIndex
-CREATE INDEX "Claim_project_kind_idx" ON "Claim"("project", "kind");
+CREATE INDEX "Participation_runId_idx" ON "Participation"("runId");
 
 -- CreateIndex
-CREATE INDEX "Participation_runId_idx" ON "Participation"("runId");
+CREATE INDEX "Receipt_at_idx" ON "Receipt"("at");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Task_id_key" ON "Task"("id");

@@ -23,8 +23,9 @@ export async function cleanup(
     hub.call("team_cleanup", { runId, targetAlias: target, force });
 
   let result = await clean();
-  const run = await readStatus(hub, runId);
-  if (!target && run.detail?.windingDown) result = await withAdopted(context, { hub, signal }, run, clean);
+  // A run that cannot be restored has no status.
+  const run = await readStatus(hub, runId).catch(() => undefined);
+  if (!target && run?.detail?.windingDown) result = await withAdopted(context, { hub, signal }, run, clean);
 
   const summary = `Cleaned up ${result.runId}: ${listed(result.cleaned) || "nothing was left"}.`;
   if (json) context.out.json(result);

@@ -70,8 +70,11 @@ const probesOfHub: Record<string, Probe> = {
   },
 
   async runs(context) {
-    const { runs, total } = await hubOf(context).call("run_list", { open: true });
-    const waiting = runs.filter(({ attentionItems }) => attentionItems.length > 0).map(({ runId }) => runId);
+    const { runs, setAside, total } = await hubOf(context).call("run_list", { open: true });
+    const waiting = runs
+      .filter(({ attentionItems }) => attentionItems.length > 0)
+      .map(({ runId }) => runId)
+      .concat(setAside);
     if (waiting.length === 0) return ok(`${plural(total, "open run")}, and none needs attention.`);
     return warning(`In need of attention: ${listed(waiting)}. \`team-relay status <run>\` says why.`);
   },

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { allInert } from "../../contract/inert.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import { dollars, duration, oneLine } from "../../contract/text.ts";
+import { dollars, duration, listed, oneLine } from "../../contract/text.ts";
 import { type Context, hubOf } from "../context.ts";
 import { table } from "../terminal/layout.ts";
 import { badge } from "../views/frame.ts";
@@ -14,16 +14,18 @@ export async function runs(
   const { out, err } = context;
   const hub = hubOf(context);
   const found: RunStatus[] = [];
+  const setAside: string[] = [];
+  const seen = (): number => found.length + setAside.length;
   let total = 0;
   do {
-    const query = { open, offset: found.length, limit: limit - found.length, detail: !json };
-    const page = await hub.call("run_list", query);
+    const page = await hub.call("run_list", { open, offset: seen(), limit: limit - seen(), detail: !json });
     total = page.total;
-    if (page.runs.length === 0) break;
+    if (page.runs.length + page.setAside.length === 0) break;
     found.push(...page.runs);
-  } while (found.length < Math.min(limit, total));
+    setAside.push(...page.setAside);
+  } while (seen() < Math.min(limit, total));
 
-  if (json) return out.json({ runs: found, total });
+  if (json) return out.json({ runs: found, setAside, total });
   if (total === 0) return out.text(`No runs${open ? " are open" : " yet"}. Start one with /team <task>.`);
 
   const canvas = { colors: out.colors, width: out.width(), now: Date.now() };
@@ -37,5 +39,7 @@ export async function runs(
     oneLine(run.task, 100),
   ]);
   out.view(table([heading, ...rows], canvas.width));
-  if (total > found.length) err.text(`${found.length} of ${total} runs. --limit shows more.`);
+  if (setAside.length > 0)
+    err.text(`Cannot be restored: ${listed(setAside)}. \`team-relay verify\` says why.`);
+  if (total > seen()) err.text(`${seen()} of ${total} runs. --limit shows more.`);
 }

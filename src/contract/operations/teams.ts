@@ -51,7 +51,12 @@ export const teamOperations = {
       project: name.optional(),
       detail: flag.optional(),
     }),
-    output: z.object({ runs: z.array(RunStatus), total: z.number() }),
+    output: z.object({
+      runs: z.array(RunStatus),
+      /** The runs of this page that cannot be restored. */
+      setAside: z.array(z.string()),
+      total: z.number(),
+    }),
   },
   team_status: {
     summary: "Show a team run's state. Never poll.",

@@ -50,18 +50,11 @@ export interface Workspaces {
   laneDirectories(workspace: Workspace): Promise<string[]>;
   /** Without `force` no work is lost: `keptBranch` holds whatever has not landed. The patch file stays. */
   remove(request: In<RemovalTerms>): Promise<Removal>;
-  /** Ends the run's commands that a killed host left behind. */
-  endOrphans(runId: string): Promise<void>;
 }
 
 export function createWorkspaces(surroundings: Surroundings): Workspaces {
   const { home, env } = surroundings;
   const at = (workspace: Workspace): Promise<Site> => siteOf(surroundings, workspace);
-
-  async function endOrphans(runId: string): Promise<void> {
-    const { commands } = runPaths(home, runId);
-    for (const place of await namesIn(commands)) await endRecorded(join(commands, place));
-  }
 
   return {
     async locate(project) {
@@ -99,9 +92,9 @@ export function createWorkspaces(surroundings: Surroundings): Workspaces {
       return laneDirectories(await at(workspace));
     },
     async remove({ workspace, ...terms }) {
-      await endOrphans(workspace.runId);
+      const { commands } = runPaths(home, workspace.runId);
+      for (const place of await namesIn(commands)) await endRecorded(join(commands, place));
       return removeWorkspace(await at(workspace), terms);
     },
-    endOrphans,
   };
 }

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../contract/clock.ts";
-import { RelayError } from "../../contract/errors.ts";
 import type { Log } from "../log.ts";
+import { isStorageFault } from "../store/faults.ts";
 import type { Store } from "../store/store.ts";
 import { type Actor, type Charts, restore } from "./snapshots.ts";
 import { type Reaction, Unit } from "./unit.ts";
@@ -127,7 +127,7 @@ export class Engine {
   /** One refusal must not take its neighbours with it, so they run again without it. */
   async #recover(group: Work[], succeeded: number, error: unknown): Promise<void> {
     const culprit = group.length === 1 ? group[0] : group[succeeded];
-    if (error instanceof RelayError && error.code === "STORAGE_FAILED") {
+    if (isStorageFault(error)) {
       for (const work of group) work.reject(error);
     } else if (culprit) {
       culprit.reject(error);

@@ -3,8 +3,9 @@ import type { AnyMachineSnapshot } from "xstate";
 import type { Prisma } from "../../../prisma/generated/client.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { JournalEntry } from "../../contract/journal.ts";
+import { readEventData } from "../store/format.ts";
 import type { Engine } from "./engine.ts";
-import { chartOf, DamagedActor, readEventData, restore, serialize } from "./snapshots.ts";
+import { chartOf, DamagedActor, restore, serialize } from "./snapshots.ts";
 import { advance, begin } from "./transitions.ts";
 import { latestSeq } from "./unit.ts";
 

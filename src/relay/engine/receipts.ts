@@ -15,11 +15,8 @@ export function transactOnce<Result extends object>(
     const receipt = await unit.db.receipt.findUnique({ where: { callId } });
     if (receipt) return JSON.parse(receipt.output) as Result;
     const result = await run(unit);
+    await unit.db.receipt.deleteMany({ where: { at: { lt: unit.now - KEPT_MS } } });
     await unit.db.receipt.createMany({ data: { callId, output: JSON.stringify(result), at: unit.now } });
     return result;
   });
-}
-
-export async function forgetOldReceipts(unit: Unit): Promise<void> {
-  await unit.db.receipt.deleteMany({ where: { at: { lt: unit.now - KEPT_MS } } });
 }

@@ -1,16 +1,6 @@
 import { type AnyMachineSnapshot, type AnyStateMachine, createActor, type StateValue } from "xstate";
 import { RelayError } from "../../contract/errors.ts";
-
-/** The version of what snapshots and journal events hold. Raise it, and add an upgrade below, when that changes. */
-export const FORMAT = 1;
-
-interface Upgrade {
-  snapshot?(machine: string, snapshot: unknown): unknown;
-  event?(type: string, data: unknown): unknown;
-}
-
-/** The one place for upgrades. The first entry takes format 1 to format 2. */
-const upgrades: readonly Upgrade[] = [];
+import { readSnapshot } from "../store/format.ts";
 
 export type Charts = Readonly<Record<string, AnyStateMachine>>;
 
@@ -41,6 +31,11 @@ export class DamagedActor extends RelayError {
   }
 }
 
+/** For `catch`, where an actor that is set aside must hold up nothing else. */
+export function unlessDamaged(error: unknown): undefined {
+  if (!(error instanceof DamagedActor)) throw error;
+}
+
 export function chartOf(charts: Charts, machine: string): AnyStateMachine {
   const chart = charts[machine];
   if (!chart) throw new Error(`There is no chart named ${machine}.`);
@@ -54,26 +49,14 @@ export function serialize(snapshot: AnyMachineSnapshot): string {
 export function restore(charts: Charts, row: StoredActor): Actor {
   const { id, machine, stream, project, createdAt } = row;
   try {
-    const stored = upgradesFrom(row.format).reduce<unknown>(
-      (value, upgrade) => upgrade.snapshot?.(machine, value) ?? value,
-      JSON.parse(row.snapshot),
-    );
     // Never started, so nothing runs. An unknown state does not throw: it restores with the status "error".
-    const options = { snapshot: stored as AnyMachineSnapshot };
+    const options = { snapshot: readSnapshot(row) as AnyMachineSnapshot };
     const snapshot: AnyMachineSnapshot = createActor(chartOf(charts, machine), options).getSnapshot();
     if (snapshot.status === "error") throw snapshot.error;
     return { id, machine, stream, project, createdAt, snapshot };
   } catch (cause) {
     throw new DamagedActor(id, cause);
   }
-}
-
-export function readEventData(row: { type: string; format: number; data: string }): Record<string, unknown> {
-  const data = upgradesFrom(row.format).reduce<unknown>(
-    (value, upgrade) => upgrade.event?.(row.type, value) ?? value,
-    JSON.parse(row.data),
-  );
-  return data as Record<string, unknown>;
 }
 
 /** `{progress: "checking"}` as "progress.checking". */
@@ -86,9 +69,4 @@ export function dotted(value: StateValue): string {
 
 export function topState(value: StateValue): string {
   return typeof value === "string" ? value : (Object.keys(value)[0] ?? "");
-}
-
-function upgradesFrom(format: number): readonly Upgrade[] {
-  if (format > FORMAT) throw new Error(`Format ${format} is newer than this version knows.`);
-  return upgrades.slice(format - 1);
 }

@@ -1,11 +1,13 @@
 import type { Clock } from "../../contract/clock.ts";
-import { RelayError } from "../../contract/errors.ts";
 import type { Log } from "../log.ts";
+import { isStorageFault } from "../store/faults.ts";
 import type { Engine } from "./engine.ts";
 
 /** The system's timers stand still while the machine sleeps, so a long wait looks at the wall clock now and then. */
 const LONGEST_WAIT_MS = 60_000;
 const AFTER_FAILURE_MS = 5000;
+/** A later version may be able to restore the actor, which would wait for ever without its timer. */
+const PUT_OFF_MS = 60 * 60_000;
 
 /** Fires the stored timers, each once, overdue ones first. Returns the function that stops it. */
 export function runTimers(engine: Engine, clock: Clock, log: Log): () => void {
@@ -54,9 +56,11 @@ export function runTimers(engine: Engine, clock: Clock, log: Log): () => void {
         if (count > 0) await unit.send(where.actorId, { type: event });
       });
     } catch (err) {
-      if (err instanceof RelayError && err.code === "STORAGE_FAILED") throw err;
-      log.error({ err, ...where }, "A timer's actor could not take it, so it is dropped");
-      await engine.transact((unit) => unit.db.timer.deleteMany({ where }));
+      if (isStorageFault(err)) throw err;
+      log.error({ err, ...where }, "A timer's actor could not take it, so it is put off");
+      await engine.transact(({ db, now }) =>
+        db.timer.updateMany({ where, data: { dueAt: now + PUT_OFF_MS } }),
+      );
     }
   }
 

@@ -1,6 +1,6 @@
 import type { Command } from "../../machines/commands.ts";
 import type { Transaction } from "../store/store.ts";
-import { type Actor, type Charts, chartOf, DamagedActor, dotted, restore } from "./snapshots.ts";
+import { type Actor, type Charts, chartOf, dotted, restore, unlessDamaged } from "./snapshots.ts";
 import { advance, begin, type Transition } from "./transitions.ts";
 import { type Entry, Writes } from "./writes.ts";
 
@@ -64,6 +64,12 @@ export class Unit {
     const messages = await this.#transition(actor, event);
     await this.#follow(messages ?? []);
     return messages !== undefined;
+  }
+
+  /** Like `send`, but leaves no trace if the actor has no use for the event or is set aside. */
+  async offer<Event extends { type: string }>(id: string, event: Event): Promise<boolean> {
+    const actor = await this.actor(id).catch(unlessDamaged);
+    return Boolean(actor?.snapshot.can({ ...event, at: this.now })) && this.send(id, event);
   }
 
   /** Journals a remark or an audit entry. The stream need not belong to an actor. */
@@ -149,7 +155,7 @@ export class Unit {
   async #follow(messages: Message[]): Promise<void> {
     for (const message of messages) {
       const id = message.type === "spawn" ? message.id : message.to;
-      const actor = await this.actor(id).catch(setAside);
+      const actor = await this.actor(id).catch((error) => unlessDamaged(error) ?? null);
       if (message.type === "tell") {
         if (actor) messages.push(...((await this.#transition(actor, message.event)) ?? []));
       } else if (actor === undefined) {
@@ -196,9 +202,4 @@ export async function latestSeq(db: Transaction, stream: string): Promise<number
 /** A chart gets exactly what the journal will hold, so that a replay cannot differ from what happened. */
 function asStored(data: object): Record<string, unknown> {
   return JSON.parse(JSON.stringify(data));
-}
-
-function setAside(error: unknown): null {
-  if (error instanceof DamagedActor) return null;
-  throw error;
 }

@@ -1,6 +1,7 @@
 import type { JournalEntry } from "../../contract/journal.ts";
+import { FORMAT } from "../store/format.ts";
 import type { Transaction } from "../store/store.ts";
-import { type Actor, FORMAT, serialize, topState } from "./snapshots.ts";
+import { type Actor, serialize, topState } from "./snapshots.ts";
 import type { TimerChange } from "./transitions.ts";
 
 export interface Entry extends JournalEntry {

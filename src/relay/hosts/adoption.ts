@@ -1,6 +1,5 @@
 import type { HostIdentity } from "../../contract/facts.ts";
 import type { RunEvent } from "../../machines/run/run.ts";
-import { DamagedActor } from "../engine/snapshots.ts";
 import type { Unit } from "../engine/unit.ts";
 
 /** Whether a host is known to be dead or to have let go. One that is merely silent keeps its runs. */
@@ -35,12 +34,18 @@ export async function findOrphans(unit: Unit, isGone: IsGone): Promise<Orphan[]>
 }
 
 /** Tells the run that nobody is working on it. */
-export async function markLost(unit: Unit, orphan: Orphan): Promise<Orphan> {
+export async function markLost(unit: Unit, orphan: Orphan, bootedAt: number): Promise<Orphan> {
   const { runId, hostId } = orphan;
   // When the hub died with the host, the run's last change is the best sign of when that was.
-  const { _max } = await unit.db.actor.aggregate({ where: { stream: runId }, _max: { updatedAt: true } });
-  if (!(await tellRun(unit, runId, { type: "host.lost" }))) return orphan;
-  const lastSeenAt = Math.max(orphan.lastSeenAt, _max.updatedAt ?? 0);
+  // No host outlives a reboot, so a later change came from a timer.
+  const at = orphan.lastSeenAt < bootedAt ? { lt: bootedAt } : undefined;
+  const last = await unit.db.journalEntry.findFirst({
+    where: { stream: runId, at },
+    orderBy: { seq: "desc" },
+    select: { at: true },
+  });
+  if (!(await unit.offer<RunEvent>(runId, { type: "host.lost" }))) return orphan;
+  const lastSeenAt = Math.max(orphan.lastSeenAt, last?.at ?? 0);
   await unit.db.host.updateMany({ where: { id: hostId }, data: { seenAt: lastSeenAt } });
   return { ...orphan, lastSeenAt };
 }
@@ -55,16 +60,6 @@ export async function adopt(
   const where = { OR: [{ runId }, { hostId, subject: { in: managers.map(({ sessionID }) => sessionID) } }] };
   const claims = await unit.db.claim.findMany({ where });
   await unit.db.claim.updateMany({ where, data: { hostId: heir.id } });
-  await tellRun(unit, runId, { type: "host.adopted", awayMs: unit.now - lastSeenAt });
+  await unit.offer<RunEvent>(runId, { type: "host.adopted", awayMs: unit.now - lastSeenAt });
   return claims.map(({ subject }) => subject);
-}
-
-async function tellRun(unit: Unit, runId: string, event: RunEvent): Promise<boolean> {
-  try {
-    const run = await unit.actor(runId);
-    return Boolean(run?.snapshot.can(event)) && (await unit.send(runId, event));
-  } catch (error) {
-    if (error instanceof DamagedActor) return false;
-    throw error;
-  }
 }

@@ -1,12 +1,13 @@
 import { effects } from "../../contract/effects.ts";
-import { RelayError } from "../../contract/errors.ts";
 import type { Fact } from "../../contract/facts.ts";
 import { actorOfKey } from "../../machines/commands.ts";
 import { type InboxEvent, inboxId } from "../../machines/inbox/inbox.ts";
 import type { RunEvent } from "../../machines/run/run.ts";
 import type { WorkerEvent } from "../../machines/worker/worker.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Unit } from "../engine/unit.ts";
 import type { Services } from "../services.ts";
+import { isStorageFault } from "../store/faults.ts";
 
 /** Hears, inside the fact's transaction, of what happens to a session outside any turn that the relay started. */
 export type SessionListener = (unit: Unit, fact: Extract<Fact, { sessionID: string }>) => Promise<void>;
@@ -48,7 +49,7 @@ export function factIntake(
     const results = await Promise.allSettled(facts.map((fact) => take(hostId, fact)));
     for (const [index, result] of results.entries()) {
       if (result.status === "fulfilled") continue;
-      if (result.reason instanceof RelayError && result.reason.code === "STORAGE_FAILED") throw result.reason;
+      if (isStorageFault(result.reason)) throw result.reason;
       // Refusing the report would hold up every later fact of this host behind one that can never be taken.
       log.error({ err: result.reason, fact: facts[index]?.type }, "A fact could not be taken");
     }
@@ -98,19 +99,16 @@ async function takeUse(
     });
   }
 
-  for (const { runId } of await db.participation.findMany({
-    where: { sessionID: subject, workerId: null },
-  })) {
-    const spoke: RunEvent = { type: "person.spoke" };
-    if ((await unit.actor(runId))?.snapshot.can(spoke)) await unit.send(runId, spoke);
-  }
+  const managed = await db.participation.findMany({ where: { sessionID: subject, workerId: null } });
+  for (const { runId } of managed) await unit.offer<RunEvent>(runId, { type: "person.spoke" });
 }
 
 async function takeDeletion(unit: Unit, sessionID: string): Promise<void> {
-  await unit.send<InboxEvent>(inboxId(sessionID), { type: "session.deleted" });
+  await unit.send<InboxEvent>(inboxId(sessionID), { type: "session.deleted" }).catch(unlessDamaged);
   for (const { runId, workerId } of await unit.db.participation.findMany({ where: { sessionID } })) {
-    if (workerId) await unit.send<WorkerEvent>(workerId, { type: "session.deleted", sessionID });
-    else await unit.send<RunEvent>(runId, { type: "manager.deleted" });
+    if (workerId)
+      await unit.send<WorkerEvent>(workerId, { type: "session.deleted", sessionID }).catch(unlessDamaged);
+    else await unit.send<RunEvent>(runId, { type: "manager.deleted" }).catch(unlessDamaged);
   }
   // The row stays, so that the halt of a turn in the session still finds its host.
   await unit.db.claim.updateMany({ where: { subject: sessionID }, data: { kind: "deleted" } });

@@ -188,7 +188,7 @@ export class Hosts {
     };
     await this.#with.engine.transact(async (unit) => {
       for (const found of await findOrphans(unit, isGone)) {
-        const orphan = await markLost(unit, found);
+        const orphan = await markLost(unit, found, this.bootedAt);
         const candidates =
           wish?.runId === orphan.runId ? [wish.heir] : this.connected().filter(({ adopts }) => adopts);
         const heir = candidates.find(({ id, project }) => project === orphan.project && id !== orphan.hostId);

@@ -1,7 +1,9 @@
 import { terminalStates } from "../../contract/tasks.ts";
 import { inboxId } from "../../machines/inbox/inbox.ts";
-import { DamagedActor } from "../engine/snapshots.ts";
+import { waitingMail } from "../../machines/inbox/mail.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Unit } from "../engine/unit.ts";
+import { readInbox } from "../sessions/inboxes.ts";
 import { readRun } from "../teams/actors.ts";
 
 // What may go, and all that goes with it. Each function leaves alone whatever is still needed.
@@ -20,12 +22,11 @@ export async function pruneTask(unit: Unit, id: string): Promise<void> {
 export async function isSpent(unit: Unit, runId: string): Promise<boolean> {
   const { db } = unit;
   await unit.flush();
-  const run = await readRun(unit, runId).catch((error: unknown) => {
-    if (!(error instanceof DamagedActor)) throw error;
-  });
+  const run = await readRun(unit, runId).catch(unlessDamaged);
   if (!run?.context.end) return false;
   const { workspace, removal } = run.context;
   if (workspace?.mode === "worktree" && !removal?.result) return false;
+  if (await hasWaitingMail(unit, run.context.roomCode)) return false;
   const subjects = (await db.claim.findMany({ where: { runId } })).map(({ subject }) => subject);
   const due = await db.effect.count({ where: { subject: { in: subjects } } });
   return due + (await db.task.count({ where: { runId } })) === 0;
@@ -71,10 +72,25 @@ export async function pruneHost({ db }: Unit, id: string): Promise<void> {
     await db.host.deleteMany({ where: { id, released: true } });
 }
 
+/** A letter of mail holds only positions, so its messages must stay until it has been delivered. */
+async function hasWaitingMail(unit: Unit, roomCode: string): Promise<boolean> {
+  const where = { roomCode, failure: null };
+  for (const { sessionID, _max } of await unit.db.mail.groupBy({
+    by: "sessionID",
+    where,
+    _max: { position: true },
+  })) {
+    const inbox = await readInbox(unit, sessionID).catch(unlessDamaged);
+    if (inbox && waitingMail(inbox.context).some(({ first }) => first <= (_max.position ?? 0))) return true;
+  }
+  return false;
+}
+
 async function pruneRoom(unit: Unit, roomCode: string): Promise<void> {
   const { db } = unit;
   const threads = await db.thread.findMany({ where: { roomCode }, select: { id: true } });
   const inThreads = { threadId: { in: threads.map(({ id }) => id) } };
+  await db.mail.deleteMany({ where: { roomCode } });
   await db.message.deleteMany({ where: inThreads });
   await db.participant.deleteMany({ where: inThreads });
   await db.thread.deleteMany({ where: { roomCode } });

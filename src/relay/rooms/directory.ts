@@ -2,7 +2,7 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import { Member, Room } from "../../contract/rooms.ts";
 import { listed, oneLine } from "../../contract/text.ts";
-import { DamagedActor, type Reader } from "../engine/snapshots.ts";
+import { type Reader, unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../store/store.ts";
 
 // Finding the room and the member that a call means.
@@ -31,12 +31,7 @@ export async function readRoom(source: Source, roomCode: string): Promise<Room |
 }
 
 export async function isGoing(reader: Reader, runId: string): Promise<boolean> {
-  try {
-    return (await reader.actor(runId))?.snapshot.context.end === null;
-  } catch (error) {
-    if (error instanceof DamagedActor) return false;
-    throw error;
-  }
+  return (await reader.actor(runId).catch(unlessDamaged))?.snapshot.context.end === null;
 }
 
 export async function roomsOf(source: Source, sessionID: string | undefined): Promise<Room[]> {

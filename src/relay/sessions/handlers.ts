@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { RelayError } from "../../contract/errors.ts";
 import type { Delivery, Part, sessionOperations } from "../../contract/operations/sessions.ts";
 import { listed } from "../../contract/text.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
 import { factIntake, type SessionListener } from "../hosts/facts.ts";
 import type { Handlers, Services } from "../services.ts";
 import { readRun, readWorker } from "../teams/actors.ts";
@@ -48,8 +49,9 @@ export function sessionHandlers(
     async session_parts({ sessionID }) {
       const parts: Part[] = [];
       for (const { runId, alias, workerId } of await db.participation.findMany({ where: { sessionID } })) {
-        const { end, roomCode, task } = (await readRun(engine, runId)).context;
-        if (end) continue;
+        const run = await readRun(engine, runId).catch(unlessDamaged);
+        if (!run || run.context.end) continue;
+        const { roomCode, task } = run.context;
         const worker = workerId ? (await readWorker(engine, workerId)).context : undefined;
         parts.push({
           runId,

@@ -29,12 +29,27 @@ export function damaged(file: string, detail: string, cause?: unknown): RelayErr
   return refusal(file, `is damaged (${detail})`, nextStep, cause);
 }
 
+export function fromNewerVersion(file: string, sign: string): RelayError {
+  return refusal(
+    file,
+    `is from a newer version (${sign})`,
+    "Update opencode-team-relay, and restart OpenCode.",
+  );
+}
+
 export function unwritable(file: string, cause: unknown): RelayError {
   const nextStep = failedWith(cause, "busy")
     ? "Close the other program that is using it"
     : "Free some disk space or make its folder writable";
   const message = `Could not write to ${file} (${messageOf(cause)}). ${nextStep}, then try again.`;
   return new RelayError("STORAGE_FAILED", message, { cause });
+}
+
+/** Whether the disk or the file failed, so that the work itself may be sound and must not be dropped. */
+export function isStorageFault(error: unknown): boolean {
+  return (
+    error instanceof RelayError && (error.code === "STORAGE_FAILED" || error.code === "DATABASE_REFUSED")
+  );
 }
 
 /** Explains a failure of the disk or the file. A failure of one statement, such as a broken constraint, is none. */

@@ -2,8 +2,9 @@ import { statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import Database from "libsql";
 import { busyTimeoutMs, type Connection } from "./connection.ts";
-import { damaged, failedWith } from "./faults.ts";
-import { type Migration, pendingMigrations } from "./migrations.ts";
+import { damaged, failedWith, fromNewerVersion } from "./faults.ts";
+import { FORMAT } from "./format.ts";
+import { formatOf, type Migration, pendingMigrations } from "./migrations.ts";
 
 /**
  * Throws unless `file` is new, or sound and of a version that `migrations` cover. It looks through a
@@ -14,6 +15,8 @@ export function inspect(file: string, migrations: readonly Migration[]): void {
     const [verdict] = connection.prepare("PRAGMA quick_check(1)").pluck().all();
     if (verdict !== "ok") throw damaged(file, String(verdict).replace(/\s+/g, " "));
     pendingMigrations(connection, file, migrations);
+    const format = formatOf(connection, "inspected");
+    if (format > FORMAT) throw fromNewerVersion(file, `its snapshots have format ${format}`);
   };
   if (statSync(file).size === 0) return;
   try {

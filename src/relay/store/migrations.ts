@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import { type Connection, createPrivately, rollBack } from "./connection.ts";
-import { refusal, storageFault, unwritable } from "./faults.ts";
+import { fromNewerVersion, refusal, storageFault, unwritable } from "./faults.ts";
+import { FORMAT } from "./format.ts";
 
 export interface Migration {
   readonly name: string;
@@ -46,13 +47,7 @@ export function pendingMigrations(
   const applied = connection.prepare("SELECT name, checksum FROM _migrations ORDER BY name").raw().all();
   for (const [index, [name, checksum]] of (applied as [string, string][]).entries()) {
     const known = migrations[index];
-    if (!known) {
-      throw refusal(
-        file,
-        `is from a newer version (it has migration ${name})`,
-        "Update opencode-team-relay.",
-      );
-    }
+    if (!known) throw fromNewerVersion(file, `it has migration ${name}`);
     if (checksumOf(known) !== checksum) {
       const nextStep = "Use the build that made it, or move the file away to start with no history.";
       throw refusal(file, `is from another build (its migration ${name} differs)`, nextStep);
@@ -87,6 +82,19 @@ export function migrate(connection: Connection, file: string, migrations: readon
   } finally {
     connection.exec("PRAGMA foreign_keys = ON");
   }
+}
+
+/** 0 for a database that is new. */
+export function formatOf(connection: Connection, schema: string): number {
+  return Number(connection.prepare(`PRAGMA ${schema}.user_version`).pluck().all()[0]);
+}
+
+/** From here on, a version that could not read what this one writes refuses the database. */
+export function raiseFormat(connection: Connection, file: string): void {
+  const format = formatOf(connection, "main");
+  if (format === FORMAT) return;
+  if (format > 0) backUp(connection, `${file}.before-format-${FORMAT}`);
+  connection.exec(`PRAGMA user_version = ${FORMAT}`);
 }
 
 function apply(connection: Connection, migration: Migration): void {

@@ -3,8 +3,6 @@ import type { TaskEvent } from "../../machines/task/task.ts";
 import type { Unit } from "../engine/unit.ts";
 import type { IsGone } from "../hosts/adoption.ts";
 import type { Hosts } from "../hosts/hosts.ts";
-import { readTask } from "./actors.ts";
-import { unlessDamaged } from "./reactions.ts";
 
 /**
  * Hands each session for which a task waits, and whose host is gone, to a host of its project. Tells every open
@@ -29,10 +27,6 @@ export async function rehomeSessions(unit: Unit, hosts: Hosts, isGone: IsGone): 
     if (!isOrphan && !hosts.isConnected(claim.hostId)) continue;
     const type = isOrphan && !heir ? "host.lost" : "host.adopted";
     for (const { id } of tasks.filter(({ sessionID }) => sessionID === subject))
-      await tellIfNews(unit, id, { type }).catch(unlessDamaged);
+      await unit.offer<TaskEvent>(id, { type });
   }
-}
-
-async function tellIfNews(unit: Unit, taskId: string, event: TaskEvent): Promise<void> {
-  if ((await readTask(unit, taskId)).can({ ...event, at: unit.now })) await unit.send(taskId, event);
 }

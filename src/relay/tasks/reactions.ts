@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isTerminal } from "../../contract/tasks.ts";
 import type { Status, TaskEvent } from "../../machines/task/task.ts";
-import { DamagedActor } from "../engine/snapshots.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Reaction, Unit } from "../engine/unit.ts";
 import type { Entry } from "../engine/writes.ts";
 import { stakeClaim } from "../hosts/claims.ts";
@@ -19,11 +19,6 @@ export const followTasks: Reaction = (unit, entry, actor) => {
     return followRun(unit, entry).catch(unlessDamaged);
   return undefined;
 };
-
-/** A task that is set aside must not hold up its run or its session. */
-export function unlessDamaged(error: unknown): void {
-  if (!(error instanceof DamagedActor)) throw error;
-}
 
 async function indexStatus({ db }: Unit, { actorId: id, data }: Entry): Promise<void> {
   const { state: status, at: statusAt } = data.status as Status;

@@ -5,12 +5,13 @@ import { isTerminal, TaskState, type TaskSummary } from "../../contract/tasks.ts
 import { listed, oneLine } from "../../contract/text.ts";
 import { requestOf } from "../../machines/task/opening.ts";
 import { transactOnce } from "../engine/receipts.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
 import type { SessionListener } from "../hosts/facts.ts";
 import type { Handlers, Services } from "../services.ts";
 import { readTask } from "./actors.ts";
 import { rehomeSessions } from "./adoption.ts";
 import { tokenHandlers } from "./callers.ts";
-import { followTasks, unlessDamaged } from "./reactions.ts";
+import { followTasks } from "./reactions.ts";
 import { submit } from "./submission.ts";
 import { countTasks } from "./tally.ts";
 

@@ -1,7 +1,7 @@
 import { RelayError } from "../../contract/errors.ts";
 import type { RunRequest } from "../../contract/runs.ts";
 import type { RunInput } from "../../machines/run/run.ts";
-import { DamagedActor } from "../engine/snapshots.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Unit } from "../engine/unit.ts";
 import { stakeClaim } from "../hosts/claims.ts";
 import { openTeamRoom } from "../rooms/team-room.ts";
@@ -48,9 +48,7 @@ async function refuseIfCrowded(
     where: { machine: "run", open: true },
     select: { id: true },
   })) {
-    const other = await readRun(unit, id).catch((error: unknown) => {
-      if (!(error instanceof DamagedActor)) throw error;
-    });
+    const other = await readRun(unit, id).catch(unlessDamaged);
     if (other?.context.root !== root || !other.context.inPlace) continue;
     throw new RelayError(
       "CONFLICT",

@@ -5,13 +5,14 @@ import type { Caller } from "../../contract/operations/operation.ts";
 import type { Started, teamOperations } from "../../contract/operations/teams.ts";
 import { newRunId } from "../../contract/runs.ts";
 import { transactOnce } from "../engine/receipts.ts";
-import { DamagedActor } from "../engine/snapshots.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Handlers, Services } from "../services.ts";
 import { readRun } from "./actors.ts";
 import { cleanUpRun, cleanUpWorker } from "./cleanup.ts";
 import { createRun } from "./creation.ts";
 import { findRun } from "./find-run.ts";
 import { intervene } from "./intervening.ts";
+import { closeSetAsideRun } from "./set-aside.ts";
 import { statusName, statusOf } from "./status.ts";
 
 const LONGEST_PAGE = 200;
@@ -96,13 +97,14 @@ export function teamHandlers(services: Services): Handlers<typeof teamOperations
         take: Math.min(limit, LONGEST_PAGE),
       } as const;
       const rows = await db.actor.findMany({ where, select: { id: true }, ...page });
-      const runs = rows.map(({ id }) =>
-        statusOf(engine, id, detail).catch((error: unknown) => {
-          if (error instanceof DamagedActor) return [];
-          throw error;
-        }),
+      const found = await Promise.all(
+        rows.map(({ id }) => statusOf(engine, id, detail).catch(unlessDamaged)),
       );
-      return { runs: (await Promise.all(runs)).flat(), total: await db.actor.count({ where }) };
+      return {
+        runs: found.filter((run) => run !== undefined),
+        setAside: rows.flatMap(({ id }, index) => (found[index] ? [] : id)),
+        total: await db.actor.count({ where }),
+      };
     },
 
     team_status: async (input, caller) => statusOf(engine, await findRun(db, input, caller), input.detail),
@@ -127,6 +129,8 @@ export function teamHandlers(services: Services): Handlers<typeof teamOperations
 
     async team_cleanup({ targetAlias, force = false, ...which }, caller) {
       const { runId, by } = await findOwnRun(which, caller);
+      if (force && !targetAlias && !(await readRun(engine, runId).catch(unlessDamaged)))
+        return closeSetAsideRun(engine, runId);
       return targetAlias
         ? cleanUpWorker(services, runId, targetAlias, force, by)
         : cleanUpRun(services, runId, force, by);

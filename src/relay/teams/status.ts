@@ -3,12 +3,12 @@ import { oneLine } from "../../contract/text.ts";
 import { reportOf } from "../../machines/run/final-report.ts";
 import type { Member, Run, Step } from "../../machines/run/run.ts";
 import { usageOf } from "../../machines/run/spending.ts";
-import { workerId } from "../../machines/worker/worker.ts";
 import type { Engine } from "../engine/engine.ts";
 import { dotted, topState } from "../engine/snapshots.ts";
-import { type RunSnapshot, readRun, readWorker, type WorkerSnapshot } from "./actors.ts";
+import { type RunSnapshot, readRun, type WorkerSnapshot } from "./actors.ts";
 import { adviceFor } from "./advice.ts";
 import { possibleMoves } from "./intervening.ts";
+import { readSoundWorker, setAsideItem } from "./set-aside.ts";
 
 /** The engine, or a reader of snapshots as they were at an earlier time. */
 type Source = Pick<Engine, "actor" | "store">;
@@ -62,9 +62,12 @@ export async function statusOf(engine: Source, runId: string, detail = false): P
   const snapshot = await readRun(engine, runId);
   const run = snapshot.context;
   const advice = adviceFor(run);
-  const workers = run.members.map(async (member) =>
-    describeWorker(member, await readWorker(engine, workerId(runId, member.alias)), detail),
-  );
+  const workers: WorkerStatus[] = [];
+  for (const member of run.members) {
+    const worker = await readSoundWorker(engine, runId, member.alias);
+    if (worker) workers.push(describeWorker(member, worker, detail));
+    else if (!run.end && !member.retired) advice.attentionItems.unshift(setAsideItem(member));
+  }
   return {
     runId,
     roomCode: run.roomCode,
@@ -72,7 +75,7 @@ export async function statusOf(engine: Source, runId: string, detail = false): P
     status: statusName(snapshot),
     state: snapshot.value,
     managerSessionID: run.managerSessionID,
-    workers: await Promise.all(workers),
+    workers,
     steps: run.steps.filter(({ rework }) => !rework).map((step) => describeStep(run, step, detail)),
     checks: describeChecks(run, detail),
     round: run.round,
@@ -92,7 +95,8 @@ function nextStep({ context: { end }, value }: RunSnapshot, advice: ReturnType<t
     return `Nothing: the run ${end.outcome === "failed" ? "failed" : `was ${end.outcome}`}. ${end.reason}`.trim();
   const [item] = advice.attentionItems;
   const [decision] = advice.policyDecisions;
-  if (!item || !decision) return `Wait. ${stages[dotted(value)] ?? ""}`;
+  if (!item) return `Wait. ${stages[dotted(value)] ?? ""}`;
+  if (!decision || decision.targetAlias !== item.targetAlias) return `${item.reason} ${item.advice}`;
   if (decision.mode !== "escalate") return `${decision.reason} ${item.advice}`;
   return decision.action ? `${decision.reason} Try \`${decision.action}\`.` : decision.reason;
 }

@@ -39,7 +39,7 @@ export async function kitchen() {
   const store = await openStore(":memory:");
   const clock = new ManualClock();
   const errors = [];
-  const log = { info() {}, error: (_, message) => errors.push(message) };
+  const log = { error: (_, message) => errors.push(message) };
   let stopTimers = () => {};
   onTestFinished(async () => {
     stopTimers();

@@ -49,11 +49,16 @@ test("a timer that is set anew just as it comes due waits for its new time", asy
   expect(await boiled(box, "a")).toBe(1);
 });
 
-test("the timer of a damaged actor is dropped, and holds up no other", async () => {
+test("the timer of a damaged actor holds up no other, and fires once the actor can be restored", async () => {
   const box = await kitchen();
   await Promise.all([box.send("a", "heat"), box.send("b", "heat")]);
+  const { snapshot } = await box.db.actor.findUnique({ where: { id: "a" } });
   await box.db.actor.update({ where: { id: "a" }, data: { snapshot: "{" } });
   box.restart();
   await pass(box, BOILING_MS);
-  expect([await boiled(box, "b"), box.errors]).toEqual([1, [expect.stringContaining("dropped")]]);
+  expect([await boiled(box, "b"), box.errors]).toEqual([1, [expect.stringContaining("put off")]]);
+
+  await box.db.actor.update({ where: { id: "a" }, data: { snapshot } });
+  await pass(box, 60 * 60_000);
+  expect(await boiled(box, "a")).toBe(1);
 });

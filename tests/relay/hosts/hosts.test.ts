@@ -6,6 +6,7 @@ import { createRelay } from "../../../src/relay/relay.ts";
 import { openStore } from "../../../src/relay/store/store.ts";
 import { Life, Timeline } from "../../simulation/time.ts";
 
+const DAY_MS = 24 * 60 * 60_000;
 const project = "/project";
 const role = { models: ["a/b"] };
 const roles = { planner: role, implementer: role, reviewer: role };
@@ -32,7 +33,7 @@ async function startHub() {
   async function restart(bootedAt = 0) {
     hub.life?.end();
     hub.life = new Life(timeline);
-    const log = { info() {}, error() {} };
+    const log = { error() {} };
     const isAlive = (pid) => hub.alive.has(pid);
     hub.relay = createRelay({ store: { ...store, transaction }, clock: hub.life, log, isAlive });
     hub.relay.hosts.bootedAt = bootedAt;
@@ -117,6 +118,19 @@ describe("a run's host", () => {
     expect(second.got).toEqual([]);
     await hub.wait(100_000);
     expect(second.got).toEqual(["workspace.open"]);
+  });
+
+  it("counts as away since before a reboot, whatever has happened to the run since", async () => {
+    const hub = await startHub();
+    await hub.wait(DAY_MS);
+    await hub.restart(hub.now());
+    await hub.relay.engine.transact((unit) => unit.send("run-1", { type: "person.spoke" }));
+    await hub.connect("second", 2);
+
+    await hub.wait(200_000);
+
+    const adopted = await hub.store.db.journalEntry.findFirst({ where: { type: "host.adopted" } });
+    expect(JSON.parse(adopted.data).awayMs).toBeGreaterThan(DAY_MS);
   });
 
   it("is not heard any more once the run has passed on", async () => {

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { runRetention } from "../../../src/relay/retention/retention.ts";
+import { post } from "../../../src/relay/rooms/mailbox.ts";
 import { calmScenario } from "../../simulation/scenario.ts";
 import { simulate } from "../../simulation/simulate.ts";
 
@@ -92,6 +93,20 @@ it("keeps a run whose worktrees have not been removed", async () => {
   await sweepAfter(DAY_MS);
 
   expect([(await ask("team_status", { runId })).status, existsSync(folder)]).toEqual(["completed", true]);
+});
+
+it("keeps a run until the messages of its room have been delivered", async () => {
+  const world = await simulate(calmScenario());
+  const { db, runId, folder, sweepAfter, ask } = await retain(world);
+  const { code: roomCode } = await db.room.findFirst({ where: { runId } });
+  const { sessionID } = await db.mail.findFirst();
+  await ask("session_pause", { sessionID });
+  const envelope = { threadId: "thread", seq: 1, bytes: 1 };
+  await world.hubs.current.relay.engine.transact((unit) => post(unit, { roomCode }, { sessionID }, envelope));
+
+  await sweepAfter(DAY_MS);
+
+  expect([await db.room.count({ where: { runId } }), existsSync(folder)]).toEqual([1, true]);
 });
 
 it("forgets a dead host, unless it owns a session that is still in a room", async () => {

@@ -8,7 +8,7 @@ import { openStore } from "../../../src/relay/store/store.ts";
 export async function startHub() {
   const store = await openStore(":memory:");
   const errors = [];
-  const log = { info() {}, error: (details) => errors.push(details) };
+  const log = { error: (details) => errors.push(details) };
   const relay = createRelay({ store, clock: systemClock, log, isAlive: () => true });
   await relay.start();
 

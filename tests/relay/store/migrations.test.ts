@@ -10,6 +10,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { describe, expect, it } from "vitest";
+import { FORMAT } from "../../../src/relay/store/format.ts";
 import { openStore } from "../../../src/relay/store/store.ts";
 import { outsider, scratchFile, scratchStore } from "./scratch.ts";
 
@@ -111,6 +112,14 @@ describe("an upgrade", () => {
 describe("a database is refused and left byte for byte", () => {
   it("when it is from a newer version", async () => {
     await expectRefusal(await databaseAt(first, rebuild), [first], /newer version.*Update/);
+  });
+
+  it("when a newer version has the same tables and writes snapshots in another format", async () => {
+    const file = await databaseAt(first);
+    const newer = outsider(file);
+    expect(newer.prepare("PRAGMA user_version").pluck().all()).toEqual([FORMAT]);
+    newer.exec(`PRAGMA user_version = ${FORMAT + 1}`);
+    await expectRefusal(file, [first], /newer version \(its snapshots have format/);
   });
 
   it("when only the log of a crashed newer version says so", async () => {

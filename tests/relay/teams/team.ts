@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from "vitest";
-import { createRelay } from "../../../src/relay/relay.ts";
+import { createRelay, type Relay } from "../../../src/relay/relay.ts";
 import { openStore } from "../../../src/relay/store/store.ts";
 import { Host } from "../../machines/host.ts";
 import { PLAN, runRequest } from "../../machines/samples.ts";
@@ -10,8 +10,9 @@ export async function startHub() {
   const store = await openStore(":memory:");
   const clock = new ManualClock();
   const errors = [];
-  const log = { info() {}, error: (details) => errors.push(details) };
-  const relay = createRelay({ store, clock, log, isAlive: () => true });
+  const log = { error: (details) => errors.push(details) };
+  let relay: Relay;
+  const mends = [];
   const host = new Host();
   const turns = new Map();
   /** Results, or errors, that the host gives for a type of effect instead of the usual. */
@@ -56,6 +57,14 @@ export async function startHub() {
     db: store.db,
     clock,
     results,
+    /** Makes an actor's snapshot unreadable, until the test is over. */
+    async damage(id) {
+      const { snapshot } = await store.db.actor.findUnique({ where: { id } });
+      mends.push(() => store.db.actor.update({ where: { id }, data: { snapshot } }));
+      await store.db.actor.update({ where: { id }, data: { snapshot: "{" } });
+      await relay.stop();
+      await start();
+    },
     report: (fact) => settled(report(fact)),
     person: as({ as: "person" }),
     model: (sessionID) => as({ as: "model", sessionID }),
@@ -71,11 +80,17 @@ export async function startHub() {
     says: (alias, text) => hub.ends(alias, { kind: "finished", text }),
   };
 
-  await relay.start();
-  await relay.hosts.connect({ id: "host", project: "/project", pid: 1, adopts: true }, (effect) => {
-    work = work.then(() => perform(effect));
-  });
+  async function start() {
+    relay = createRelay({ store, clock, log, isAlive: () => true });
+    await relay.start();
+    await relay.hosts.connect({ id: "host", project: "/project", pid: 1, adopts: true }, (effect) => {
+      if (!effect.again || effect.halted) work = work.then(() => perform(effect));
+    });
+  }
+
+  await start();
   onTestFinished(async () => {
+    for (const mend of mends) await mend();
     const { faults } = await hub.person("journal_verify");
     await relay.stop();
     await store.close();

@@ -3,7 +3,7 @@ import { needsPerson, type RunPage, type RunSummary } from "../../../contract/da
 import { oneLine } from "../../../contract/text.ts";
 import { usageOf } from "../../../machines/run/spending.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { DamagedActor } from "../../engine/snapshots.ts";
+import { unlessDamaged } from "../../engine/snapshots.ts";
 import { readRun } from "../../teams/actors.ts";
 import { adviceFor } from "../../teams/advice.ts";
 import { statusName } from "../../teams/status.ts";
@@ -37,9 +37,7 @@ async function summarize(engine: Engine, rows: { id: string }[]): Promise<RunSum
   for (const [index, { id }] of rows.entries()) {
     // Restoring many snapshots takes a while, and runs should go on meanwhile.
     if (index % BATCH === BATCH - 1) await nextTurn();
-    const snapshot = await readRun(engine, id).catch((error: unknown) => {
-      if (!(error instanceof DamagedActor)) throw error;
-    });
+    const snapshot = await readRun(engine, id).catch(unlessDamaged);
     if (!snapshot) continue;
     const run = snapshot.context;
     summaries.push({

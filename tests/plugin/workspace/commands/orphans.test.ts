@@ -1,8 +1,16 @@
 import { spawn } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { endRecorded } from "../../../../src/plugin/workspace/commands/orphans.ts";
 import { startTimeOf } from "../../../../src/plugin/workspace/commands/processes.ts";
 import { runPaths } from "../../../../src/plugin/workspace/site.ts";
 import { isAlive, pidIn, sandbox, untilEnded, write } from "../sandbox.ts";
+
+async function endOrphans({ home }) {
+  const { commands } = runPaths(home, "run_1");
+  for (const place of readdirSync(commands)) await endRecorded(join(commands, place));
+}
 
 test("a recorded process is ended only if it began when the record says", async () => {
   const box = sandbox({}, { repository: false });
@@ -14,11 +22,11 @@ test("a recorded process is ended only if it began when the record says", async 
     });
 
   record(await startTimeOf(process.pid));
-  await box.workspaces.endOrphans("run_1");
+  await endOrphans(box);
   expect(isAlive(child.pid)).toBe(true);
 
   record(await startTimeOf(child.pid));
-  await box.workspaces.endOrphans("run_1");
+  await endOrphans(box);
   await untilEnded(child.pid);
 });
 
@@ -27,7 +35,7 @@ test("a check that this host still waits for is no orphan", async () => {
   const run = await box.start({ isolation: "none" });
   const inspection = run.inspect("echo $$ > pid; until [ -e go ]; do sleep 0.02; done");
   await pidIn(box.root, "pid");
-  await box.workspaces.endOrphans("run_1");
+  await endOrphans(box);
   write(box.root, { go: "" });
   expect((await inspection).checks[0].status).toBe("passed");
 });
