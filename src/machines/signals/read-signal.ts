@@ -12,6 +12,8 @@ type Reading = Signal | { reason: string };
 const acceptanceAsField =
   /[{,]\s*["']?(?:phase|verdict|status)["']?\s*:\s*["']?final[-_ ]?acceptance[-_ ]?pass/i;
 
+const denial = /^[^\p{L}\p{N}]*(?:none|no|not|nothing|n\/a|false|null)(?![-_./]?[\p{L}\p{N}])/iu;
+
 /** Reads the last signal in a worker's text. Takes linear time and never throws. */
 export function readSignal(text: string, role: Role): SignalReading {
   const written = findSignal(text);
@@ -78,7 +80,12 @@ function readPlanning({ before }: WrittenSignal, fields: Fields, note: string): 
   const plan = readPlan(fields.take("steps"), text);
   return "reason" in plan
     ? plan
-    : { kind: "plan", note, steps: plan.steps, fixes: listOf(fields.take("fixes")) };
+    : { kind: "plan", note, steps: plan.steps, fixes: listOf(fields.take("fixes")).filter(namesCheck) };
+}
+
+/** With one failing check any entry claims it, so "none" or "N/A (it is unrelated)" must not count as one. */
+function namesCheck(fix: string): boolean {
+  return wordsOf(fix) !== "" && !denial.test(fix);
 }
 
 function readReview({ before, after, json }: WrittenSignal, fields: Fields, stated: string): Reading {

@@ -25,6 +25,29 @@ test("a failing check that the plan mends holds nothing up", () => {
   expect(world.atWork).toEqual(["implementer"]);
 });
 
+test.each([
+  ["none"],
+  [["None."]],
+  ["N/A"],
+  ["[]"],
+  [false],
+  ["-"],
+  ["no checks"],
+  ["(none: it is unrelated)"],
+])("a plan whose fixes are %j claims no failing check", (fixes) => {
+  const world = implementing({ failing: ["npm test"], plan: planOf({ a: {} }, { fixes }) });
+  expect(world.run.fixes).toEqual([]);
+  expect(world.promptOf("planner").followUp).toMatchObject({ kind: "already_failing" });
+});
+
+test.each(["node check.js", "no-unused-vars", "none.test.js", "求和"])(
+  "a plan claims a check as %j",
+  (fixes) => {
+    const world = implementing({ failing: ["npm test"], plan: planOf({ a: {} }, { fixes }) });
+    expect(world.atWork).toEqual(["implementer"]);
+  },
+);
+
 test("the planner is asked once about a failing check, and its answer leaves the steps as they were", () => {
   const world = implementing({ failing: ["npm test"], plan: DIAMOND });
   expect(world.promptOf("planner").followUp).toMatchObject({ kind: "already_failing" });
