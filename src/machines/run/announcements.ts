@@ -12,7 +12,7 @@ import { act, actOn, type Run } from "./run.ts";
 
 const MAX_MANAGER_WAKES = 6;
 /** Enough to look something up and answer. A model that keeps calling tools is stopped. */
-const MAX_REQUESTS_WHEN_WOKEN = 8;
+const MAX_REQUESTS_TO_ANSWER = 8;
 
 export const actions = {
   announceBlocks: act((run, out) => {
@@ -54,8 +54,10 @@ export function askManager(
 }
 
 export function writeToManager(run: Run, out: Outputs, content: Content, wakes: boolean): void {
-  const sender = wakes && content.kind === "question" ? asker(run) : undefined;
-  const letter = { sender, content, wakes, guarded: false, maxRequests: MAX_REQUESTS_WHEN_WOKEN };
+  // After the report, the manager goes on with the person's own task, which may take any number of requests.
+  const asking = wakes &&
+    content.kind === "question" && { sender: asker(run), maxRequests: MAX_REQUESTS_TO_ANSWER };
+  const letter = { content, wakes, guarded: false, ...asking };
   tellInbox(out, run.managerSessionID, { type: "post", letter });
 }
 
