@@ -5,7 +5,7 @@ import type { Run } from "../../machines/run/run.ts";
 import { usageOf } from "../../machines/run/spending.ts";
 import type { Task } from "../../machines/task/task.ts";
 import type { Worker } from "../../machines/worker/worker.ts";
-import { withoutPaths } from "../../relay/tasks/run-news.ts";
+import { withoutPaths } from "../../relay/tasks/without-paths.ts";
 import { adviceFor } from "../../relay/teams/advice.ts";
 
 // Contexts and events hold paths, permission rules, commands' output and what people wrote. A caller gets only

@@ -9,7 +9,8 @@ import { type RunSnapshot, readRun } from "../teams/actors.ts";
 import { intervene } from "../teams/intervening.ts";
 import { readTask } from "./actors.ts";
 import { resultsOf } from "./results.ts";
-import { newsOf, withoutPaths } from "./run-news.ts";
+import { newsOf } from "./run-news.ts";
+import { withoutPaths } from "./without-paths.ts";
 
 /** Keeps the table of tasks in step with their journals, and each team's task in step with its run. */
 export const followTasks: Reaction = (unit, entry, actor) => {

@@ -4,7 +4,7 @@ import type { TaskPart } from "../../contract/tasks.ts";
 import { reportOf } from "../../machines/run/final-report.ts";
 import type { Run } from "../../machines/run/run.ts";
 import type { Artifact } from "../../machines/task/task.ts";
-import { withoutPaths } from "./run-news.ts";
+import { withoutPaths } from "./without-paths.ts";
 
 /** Encoded, it still fits in one event of the SDK's clients, which take 4 MiB. */
 const LARGEST_PATCH_BYTES = 2 * 2 ** 20;

@@ -1,5 +1,3 @@
-import { homedir } from "node:os";
-import { dirname, relative, resolve } from "node:path";
 import type { AttentionItem } from "../../contract/status.ts";
 import { quote } from "../../contract/text.ts";
 import type { Run } from "../../machines/run/run.ts";
@@ -7,6 +5,7 @@ import type { RunNews } from "../../machines/task/task.ts";
 import { dotted } from "../engine/snapshots.ts";
 import type { RunSnapshot } from "../teams/actors.ts";
 import { adviceFor } from "../teams/advice.ts";
+import { withoutPaths } from "./without-paths.ts";
 
 // A run in words for the caller that started it. What is not written here does not reach the caller.
 
@@ -78,19 +77,6 @@ export function newsOf(snapshot: RunSnapshot): RunNews {
 
 export function endingOf({ end }: Run): string {
   return end?.outcome === "failed" ? "The run failed." : `The run was ${end?.outcome}.`;
-}
-
-/** Workers name the files that they work on by full path, which would show where things lie on this machine. */
-export function withoutPaths(run: Run, text: string): string {
-  // Where the project lies below the repository's root, so does a worker's directory below its worktree's.
-  const upward = relative(run.project, run.root);
-  const lanes = run.seats.flatMap(({ directory }) => (directory ? resolve(directory, upward) : []));
-  const patches = run.inspection ? [dirname(run.inspection.changes.patchFile)] : [];
-  const roots = [...lanes, ...patches, run.root].map((path) => [path, "."] as const);
-  return [...roots, [homedir(), "~"] as const]
-    .filter(([path]) => path !== dirname(path))
-    .sort(([a], [b]) => b.length - a.length)
-    .reduce((rest, [path, short]) => rest.replaceAll(path, short), text);
 }
 
 function wordsFor(run: Run, { kind, reason, targetAlias }: AttentionItem): string {

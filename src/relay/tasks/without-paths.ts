@@ -1,0 +1,26 @@
+import { homedir } from "node:os";
+import { dirname, relative, resolve } from "node:path";
+import type { Run } from "../../machines/run/run.ts";
+
+/** What makes `/app` the tail of another path, as in `src/app` or `../app`. A flag such as `-I` or a spelt-out `\n` does not. */
+const notAfterName = String.raw`(?:(?<![\p{L}\p{N}_.~@-])|(?<=(?:^|\s)-[A-Za-z]|\\[nrt]|\.{3}))`;
+/** What makes it the head of another name, as in `/apple` or `/app.js`. A full stop does not. */
+const notBeforeName = String.raw`(?![_.-]*[\p{L}\p{N}])`;
+
+/** Workers name the files that they work on by full path, which would show where things lie on this machine. */
+export function withoutPaths(run: Run, text: string): string {
+  // Where the project lies below the repository's root, so does a worker's directory below its worktree's.
+  const upward = relative(run.project, run.root);
+  const lanes = run.seats.flatMap(({ directory }) => (directory ? resolve(directory, upward) : []));
+  const patches = run.inspection ? [dirname(run.inspection.changes.patchFile)] : [];
+  const roots = [...lanes, ...patches, run.root].map((path) => [path, "."] as const);
+  return [...roots, [homedir(), "~"] as const]
+    .filter(([path]) => path !== dirname(path))
+    .sort(([a], [b]) => b.length - a.length)
+    .reduce((rest, [path, short]) => rest.replace(wholePath(path), short), text);
+}
+
+function wholePath(path: string): RegExp {
+  const literal = path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return new RegExp(`${notAfterName}${literal}${notBeforeName}`, "gu");
+}
