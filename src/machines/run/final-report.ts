@@ -24,7 +24,7 @@ export function reportOf(run: Run): string {
   const took = duration((run.end?.at ?? run.startedAt) - run.startedAt);
   const totals = `Rounds of rework: ${run.round} of ${run.maxRounds}. Cost: ${dollars(cost)}, ${tokens} tokens, ${took}.`;
   const sections = [
-    [headlineOf(run), run.end?.reason, whereabouts(run), run.workspace?.whyInPlace],
+    [headlineOf(run), run.end?.reason, whereabouts(run), ...inPlace(run)],
     files(run),
     checks(run),
     verdict(run),
@@ -53,6 +53,16 @@ function whereabouts({ id, workspace, landing, inspection, steps }: Run): string
     ? ` The tree as it was before the run is saved as ${workspace.recoveryRef}.`
     : "";
   return `Any edits made so far are in your working tree.${saved}`;
+}
+
+function inPlace({ workspace, settings }: Run): string[] {
+  if (workspace?.mode !== "in-place") return [];
+  return [
+    workspace.whyInPlace ?? "",
+    settings.land === "branch"
+      ? 'A run that works in place has no branch, so "land": "branch" did not apply.'
+      : "",
+  ];
 }
 
 function files({ inspection, steps }: Run): string[] {

@@ -69,7 +69,8 @@ async function startTeam(surroundings: Surroundings, invocation: Invocation): Pr
   const { inPlace, settings } = prepared.request;
   const checks =
     settings.checks.length > 0 ? `Checks: ${listedCommands(settings.checks)}.` : "No checks were found.";
-  const where = inPlace ? "in this directory" : "in a worktree of its own";
+  const noBranch = settings.land === "branch" ? ', so "land": "branch" does not apply' : "";
+  const where = inPlace ? `in this directory${noBranch}` : "in a worktree of its own";
   const next = isOneShot(process.argv)
     ? `This OpenCode exits after its reply, so go on with \`team-relay resume ${runId}\`.`
     : "Its report will appear here; /team-stop ends it.";

@@ -43,6 +43,11 @@ export async function prepareRun(
     );
   parseArguments(teamStart.input, { task });
   const { settings, fromProject } = loadSettings({ env, project, options });
+  if (settings.land === "branch" && settings.isolation === "none")
+    throw new RelayError(
+      "INVALID_SETTINGS",
+      'The settings contradict each other: "land": "branch" keeps the change out of your files, but "isolation": "none" edits them directly and makes no branch. Remove one of the two.',
+    );
   const [agent, models, { root, isolable }] = await Promise.all([
     opencode.agent(wish.agent),
     opencode.models(),
