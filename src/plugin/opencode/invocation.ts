@@ -13,16 +13,24 @@ export function isOneShot(argv: readonly string[]): boolean {
   return argv.slice(2).some((argument) => oneShotCommands.includes(argument));
 }
 
-/** Whether it was started with `--auto`, under which it says yes to every permission prompt. */
-export async function answersPromptsItself(): Promise<boolean> {
-  const words = [...process.argv, ...(await commandLine()).split(/[\0\s]/)];
-  return words.some((word) => /^--(auto|yolo|dangerously-skip-permissions)(=true)?$/.test(word));
+/** Under `--auto` it says yes to every permission prompt. A command line that cannot be read may hold that flag. */
+export function mayAnswerPromptsItself(commandLine: string | undefined): boolean {
+  if (!commandLine?.trim()) return true;
+  return commandLine
+    .split(/[\0\s]/)
+    .some((word) => /^--(auto|yolo|dangerously-skip-permissions)(=true)?$/.test(word));
 }
 
-/** The TUI runs plugins in a worker thread, whose own `argv` is empty, so the system is asked. */
-function commandLine(): Promise<string> {
-  if (process.platform === "linux") return readFile("/proc/self/cmdline", "utf8").catch(() => "");
+/**
+ * The TUI runs plugins in a worker thread, whose own `argv` is empty, so the system is asked.
+ * Undefined where it does not tell, as on Windows.
+ */
+export async function readCommandLine(): Promise<string | undefined> {
+  if (process.platform === "win32") return undefined;
+  if (process.platform === "linux") return readFile("/proc/self/cmdline", "utf8").catch(() => undefined);
   return new Promise((resolve) =>
-    execFile("ps", ["-o", "args=", "-p", String(process.pid)], (_, output) => resolve(output)),
+    execFile("ps", ["-ww", "-o", "args=", "-p", String(process.pid)], (error, output) =>
+      resolve(error ? undefined : output),
+    ),
   );
 }

@@ -2,7 +2,7 @@ import type { ToolContext } from "@opencode-ai/plugin";
 import type { RelayError } from "../../contract/errors.ts";
 import { oneLine } from "../../contract/text.ts";
 import type { Surroundings } from "../host/surroundings.ts";
-import { answersPromptsItself } from "../opencode/invocation.ts";
+import { mayAnswerPromptsItself, readCommandLine } from "../opencode/invocation.ts";
 import { PERSON_PERMISSION } from "./toolset.ts";
 
 /** Resolves only if a person said yes to a prompt, whose answer is never remembered. Otherwise it rejects. */
@@ -12,7 +12,7 @@ export async function askPerson(
   given: Record<string, unknown>,
   refusal: RelayError,
 ): Promise<void> {
-  if (await answersPromptsItself()) throw refusal;
+  if (mayAnswerPromptsItself(await readCommandLine())) throw refusal;
   const { sessionID } = context;
   // The person decides on the relay's words, not on the model's.
   const which = { runId: given.runId, roomCode: given.roomCode };
