@@ -77,13 +77,18 @@ export function newStep(step: PlanStep): Step {
   };
 }
 
-export function takeWork(run: Run, seat: Seat, { note, evidence = [] }: SignalOf<"work">): void {
+export function takeWork(
+  run: Run,
+  seat: Seat,
+  { note, evidence = [], deliverables = [] }: SignalOf<"work">,
+): void {
   const step = stepInLane(run, seat.lane);
   if (!step) return;
+  const delivered = deliverables.length > 0 ? [`Deliverables: ${deliverables.join(", ")}`] : [];
   Object.assign(step, {
     state: "handed_in",
     worker: seat.worker,
-    note: [note, ...evidence].join("\n").trim(),
+    note: [note, ...evidence, ...delivered].join("\n").trim(),
   });
 }
 

@@ -19,6 +19,15 @@ test("a diamond runs in order, and its last step gets the notes of those that it
   ]);
 });
 
+test("the reviewer gets an implementer's evidence and deliverables with its note", () => {
+  const world = implementing();
+  const handIn = { note: "Mended.", evidence: ["3 tests pass"], deliverables: ["sum.js", "sum.md"] };
+  world.says("implementer", `[TEAM_DONE] ${JSON.stringify(handIn)}`);
+  expect(world.promptOf("reviewer").brief.steps[0].note).toBe(
+    "Mended.\n3 tests pass\nDeliverables: sum.js, sum.md",
+  );
+});
+
 test("a chain stays with its worker and lane", () => {
   const world = implementing({ plan: planOf({ a: {}, b: {}, c: { dependsOn: ["b"] } }) });
   world.says("implementer", DONE);
