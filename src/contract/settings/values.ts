@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MODEL_NAME } from "../models.ts";
 import { parseDuration } from "./duration.ts";
 
 // The kinds of value that a setting takes. Each reads the other spellings that can mean only one thing.
@@ -14,10 +15,7 @@ export function word(): z.ZodString {
 
 export function model(): z.ZodString {
   const error = 'must be one "provider/model", as `opencode models` lists them';
-  return z
-    .string({ error })
-    .trim()
-    .regex(/^[^\s/,]+\/[^\s/,][^,]*$/, error);
+  return z.string({ error }).trim().regex(MODEL_NAME, error);
 }
 
 export function command(): z.ZodString {

@@ -1,6 +1,7 @@
 import { transition } from "xstate";
 import { RelayError } from "../../contract/errors.ts";
 import { type Action, actions } from "../../contract/interventions.ts";
+import { MODEL_NAME } from "../../contract/models.ts";
 import { listed } from "../../contract/text.ts";
 import { MAX_MANAGER_MOVES, objectionTo, targetOf } from "../../machines/run/authority.ts";
 import { runChart } from "../../machines/run/chart.ts";
@@ -27,7 +28,7 @@ export async function intervene(
     handoffTo: given.handoffTo?.toLowerCase(),
   };
   const event: InterventionEvent = { ...given, ...aliases, type: `intervene.${action}` };
-  if (event.model !== undefined && !/^[^/\s]+\/\S+$/.test(event.model)) {
+  if (event.model !== undefined && !MODEL_NAME.test(event.model)) {
     throw new RelayError(
       "INVALID_INPUT",
       `"${event.model}" is not a model. Write it as provider/model; \`opencode models\` lists them.`,

@@ -17,6 +17,7 @@ test("a refusal names its cause and what would work, and costs no move", async (
   const refusals = [
     [{ action: "retry", targetAlias: "tester" }, "NOT_FOUND", "planner, implementer, reviewer"],
     [{ action: "retry", model: "big" }, "INVALID_INPUT", "provider/model"],
+    [{ action: "retry", model: "acme/big,acme/small" }, "INVALID_INPUT", "provider/model"],
     [{ action: "reassign", handoffTo: "reviewer" }, "INVALID_INPUT", "Leave out handoffTo"],
     [{ action: "resume" }, "CONFLICT", "for the run: pause, cancel"],
     [{ action: "waive" }, "CONFLICT", "waive does not apply"],
@@ -30,6 +31,13 @@ test("a refusal names its cause and what would work, and costs no move", async (
   await expectRefusal(retry(), "FORBIDDEN", "3 times since the user last spoke");
   await hub.manager("team_intervene", { action: "cancel" });
   await expectRefusal(retry(), "CONFLICT", "already over");
+});
+
+test("a retry takes any model that the settings would, such as one with a space in its name", async () => {
+  const hub = await startImplementing();
+  await hub.ends("implementer", { kind: "looped" });
+  await hub.person("team_intervene", { action: "retry", model: "local/My Model" });
+  expect(hub.turnOf("implementer").letter.as.model).toBe("local/My Model");
 });
 
 test("what is a person's call is refused to the manager with the command for it", async () => {
