@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { RelayError } from "../../contract/errors.ts";
 import { readAddress } from "../../contract/hub/address.ts";
 import { name } from "../../contract/operations/arguments.ts";
 import { type OperationName, operations } from "../../contract/operations/index.ts";
+import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Hub, McpTool } from "./tool.ts";
 
 const person = { as: "person" } as const;
@@ -14,9 +14,9 @@ export const operatorTools: McpTool[] = [
       "Show a session's delivery, a run, a room or an A2A task. Without an id, show what is going on.",
     input: z.strictObject({ id: name.optional(), sessionID: name.optional(), taskId: name.optional() }),
     readOnly: true,
-    run: ({ id, sessionID, taskId }, hub) => {
+    async run({ id, sessionID, taskId }, hub) {
       const named = id ?? sessionID ?? taskId;
-      return named === undefined ? overview(hub) : statusOf(hub, String(named));
+      return named === undefined ? overview(hub) : (await lookUp(hub.call, String(named), person)).status;
     },
   },
   {
@@ -56,17 +56,4 @@ async function overview({ call }: Hub): Promise<object> {
     rooms: rooms.filter(({ state }) => state !== "closed"),
     tasks,
   };
-}
-
-async function statusOf({ call }: Hub, id: string): Promise<object> {
-  if (id.startsWith("ses_")) return call("session_status", { sessionID: id }, person);
-  if (id.startsWith("run-")) return call("team_status", { runId: id }, person);
-  if (/^\d{6}$/.test(id)) return call("room_status", { roomCode: id }, person);
-  return call("task_status", { taskId: id }, person).catch((error: unknown) => {
-    if (!(error instanceof RelayError) || error.code !== "NOT_FOUND") throw error;
-    throw new RelayError(
-      "NOT_FOUND",
-      `${error.message} An id may also be a session's (ses_…), a run's (run-…) or a room's code.`,
-    );
-  });
 }

@@ -1,7 +1,8 @@
 import type { Delivery } from "../../contract/operations/sessions.ts";
+import type { Room } from "../../contract/rooms.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import type { TaskSummary } from "../../contract/tasks.ts";
-import { dollars, oneLine } from "../../contract/text.ts";
+import { dollars, listed, oneLine } from "../../contract/text.ts";
 
 export function describeRun({ runId, status, task, workers, usage, nextStep }: RunStatus): string {
   return [
@@ -22,6 +23,10 @@ export function describeDelivery({ sessionID, state, pausedBecause, waiting, ope
         ? "over: it was deleted."
         : "on.";
   return `Delivery to ${sessionID} is ${condition} Waiting: ${waiting}.${open ? "" : " Its OpenCode is closed."}`;
+}
+
+export function describeRoom({ roomCode, kind, state, members }: Room): string {
+  return `The ${kind} room ${roomCode} is ${state}. Members: ${listed(members.map(({ alias }) => alias)) || "none"}.`;
 }
 
 export function describeTask({ taskId, status, request, note, replayOf }: TaskSummary): string {

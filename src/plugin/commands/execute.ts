@@ -1,12 +1,13 @@
 import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
+import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import { newRunId } from "../../contract/runs.ts";
 import { listedCommands, oneLine } from "../../contract/text.ts";
 import type { Surroundings } from "../host/surroundings.ts";
 import { isOneShot } from "../opencode/invocation.ts";
 import { prepareRun, startRun } from "../team/start-run.ts";
-import { describeDelivery, describeRun, describeTask } from "./descriptions.ts";
+import { describeDelivery, describeRoom, describeRun, describeTask } from "./descriptions.ts";
 import type { CommandName } from "./table.ts";
 
 export interface Invocation {
@@ -42,7 +43,7 @@ export async function executeCommand(surroundings: Surroundings, invocation: Inv
     case "relay-replay":
       return describeTask(await hub.call("task_replay", { taskId: id }, caller));
     case "relay-status":
-      return describeAnything(surroundings, id, caller);
+      return id ? describeNamed(surroundings, id, caller) : describeNearest(surroundings, sessionID, caller);
   }
 }
 
@@ -77,19 +78,29 @@ async function startTeam(surroundings: Surroundings, invocation: Invocation): Pr
   return `Started ${runId}, ${where}. ${checks} ${next}`;
 }
 
-async function describeAnything({ hub }: Surroundings, id: string, caller: Caller): Promise<string> {
-  const delivery = async (sessionID: string): Promise<string> =>
-    describeDelivery(await hub.call("session_status", { sessionID }, caller));
-  if (id.startsWith("ses_")) return delivery(id);
+async function describeNamed({ hub }: Surroundings, id: string, caller: Caller): Promise<string> {
+  const { kind, status } = await lookUp(hub.call, id, caller);
+  switch (kind) {
+    case "session":
+      return describeDelivery(status);
+    case "room":
+      // Of a team's room, a person wants to know how the run is going.
+      return status.runId
+        ? describeRun(await hub.call("team_status", { runId: status.runId }, caller))
+        : describeRoom(status);
+    case "run":
+      return describeRun(status);
+    case "task":
+      return describeTask(status);
+  }
+}
+
+/** The session's or the project's run, or else the session's own deliveries. */
+async function describeNearest({ hub }: Surroundings, sessionID: string, caller: Caller): Promise<string> {
   try {
-    return describeRun(
-      await hub.call("team_status", /^\d{6}$/.test(id) ? { roomCode: id } : { runId: id }, caller),
-    );
+    return describeRun(await hub.call("team_status", {}, caller));
   } catch (error) {
     if (!(error instanceof RelayError && error.code === "NOT_FOUND")) throw error;
-    if (!id) return `${error.message}\n${await delivery(caller.sessionID ?? "")}`;
-    return describeTask(
-      await hub.call("task_status", { taskId: id }, caller).catch(() => Promise.reject(error)),
-    );
+    return `${error.message}\n${describeDelivery(await hub.call("session_status", { sessionID }, caller))}`;
   }
 }

@@ -2,7 +2,7 @@
 export const commandTable = {
   team: "Plan, build, check and review a task with a team: <task>",
   "team-stop": "Stop a team run: [run]",
-  "relay-status": "Show a team run, a session's deliveries or an A2A task: [id]",
+  "relay-status": "Show a team run, a room, a session's deliveries or an A2A task: [id]",
   "relay-pause": "Hold back deliveries to a session: <sessionID> [reason]",
   "relay-resume": "Deliver to a session again: <sessionID>",
   "relay-replay": "Run a failed or canceled A2A task again: <taskId>",

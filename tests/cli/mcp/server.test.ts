@@ -5,6 +5,7 @@ import { createMcpServer } from "../../../src/cli/mcp/server.ts";
 import { homeAt } from "../../../src/contract/home.ts";
 import { startHub as startTaskHub } from "../../a2a/hub.ts";
 import { startHub } from "../../relay/rooms/hub.ts";
+import { startImplementing } from "../../relay/teams/team.ts";
 
 async function connect() {
   const hub = await startHub();
@@ -78,6 +79,11 @@ it("pauses, shows and resumes delivery", async () => {
   expect(turnsOf("bob")).toHaveLength(1);
   expect(await use("relay-status")).toMatchObject({ runs: [], rooms: [{ roomCode }], tasks: [] });
   expect((await use("relay-diagnostics")).journals).toEqual({ actors: 1, faults: [] });
+});
+
+it("finds a run with or without its prefix, as the slash command does", async () => {
+  const { use } = await clientOf((await startImplementing()).relay);
+  for (const id of ["run-1", "1"]) expect((await use("relay-status", { id })).runId).toBe("run-1");
 });
 
 it("offers the open tasks as a resource, and passes on the hub's refusals", async () => {

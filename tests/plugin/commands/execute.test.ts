@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { executeCommand } from "../../../src/plugin/commands/execute.ts";
+import { startHub } from "../../relay/rooms/hub.ts";
+import { startImplementing } from "../../relay/teams/team.ts";
+
+const statusOn = ({ relay }, text) =>
+  executeCommand({ hub: relay, project: "/project" }, { name: "relay-status", text, sessionID: "ses_ann" });
+
+test("/relay-status shows a run by its id, with or without the prefix, by its room, or unnamed", async () => {
+  const hub = await startImplementing();
+  const { roomCode } = await hub.person("team_status");
+  for (const id of ["run-1", "1", roomCode, ""])
+    expect(await statusOn(hub, id)).toMatch(/^run-1 is in progress/);
+});
+
+test("/relay-status shows a room that has no run, and says which ids there are", async () => {
+  const hub = await startHub();
+  for (const name of ["ann", "bob"]) await hub.report({ type: "session.opened", sessionID: `ses_${name}` });
+  const roomCode = await hub.room("group", "ann", "bob");
+  expect(await statusOn(hub, roomCode)).toBe(`The group room ${roomCode} is open. Members: ann, bob.`);
+  expect(await statusOn(hub, "ses_bob")).toMatch(/^Delivery to ses_bob is on/);
+  expect(await statusOn(hub, "")).toMatch(/no team run here yet.*\nDelivery to ses_ann/);
+  await expect(statusOn(hub, "nothing")).rejects.toThrow(
+    "There is no run or A2A task nothing. An id may also",
+  );
+});
