@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { FailureRecord } from "../../contract/failures.ts";
 import type { JournalEntry } from "../../contract/journal.ts";
+import { adviceFor } from "../../machines/run/advice.ts";
 import type { Run } from "../../machines/run/run.ts";
 import { usageOf } from "../../machines/run/spending.ts";
 import type { Task } from "../../machines/task/task.ts";
 import type { Worker } from "../../machines/worker/worker.ts";
 import { withoutPaths } from "../../relay/tasks/without-paths.ts";
-import { adviceFor } from "../../relay/teams/advice.ts";
 
 // Contexts and events hold paths, permission rules, commands' output and what people wrote. A caller gets only
 // the fields that are named here, so a field that a chart gains later stays private until it is added.

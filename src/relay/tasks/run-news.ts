@@ -1,10 +1,10 @@
 import type { AttentionItem } from "../../contract/status.ts";
 import { quote } from "../../contract/text.ts";
+import { adviceFor } from "../../machines/run/advice.ts";
 import type { Run } from "../../machines/run/run.ts";
 import type { RunNews } from "../../machines/task/task.ts";
 import { dotted } from "../engine/snapshots.ts";
 import type { RunSnapshot } from "../teams/actors.ts";
-import { adviceFor } from "../teams/advice.ts";
 import { withoutPaths } from "./without-paths.ts";
 
 // A run in words for the caller that started it. What is not written here does not reach the caller.

@@ -1,11 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { needsPerson, type RunPage, type RunSummary } from "../../../contract/dashboard.ts";
 import { oneLine } from "../../../contract/text.ts";
+import { adviceFor } from "../../../machines/run/advice.ts";
 import { usageOf } from "../../../machines/run/spending.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { unlessDamaged } from "../../engine/snapshots.ts";
 import { readRun } from "../../teams/actors.ts";
-import { adviceFor } from "../../teams/advice.ts";
 import { statusName } from "../../teams/status.ts";
 
 const BATCH = 50;

@@ -1,9 +1,9 @@
 import { Action } from "../../contract/interventions.ts";
 import type { AttentionItem, PolicyDecision, RunStatus } from "../../contract/status.ts";
 import { oneLine } from "../../contract/text.ts";
-import { blocksOf } from "../../machines/run/blocks.ts";
-import type { Run } from "../../machines/run/run.ts";
-import { attentionFor, escalationFor } from "../../machines/run/troubles.ts";
+import { blocksOf } from "./blocks.ts";
+import type { Run } from "./run.ts";
+import { attentionFor, escalationFor } from "./troubles.ts";
 
 type Advice = Pick<RunStatus, "attentionItems" | "recommendedActions" | "policyDecisions">;
 
