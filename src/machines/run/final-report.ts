@@ -14,8 +14,13 @@ import { usageOf } from "./spending.ts";
 
 const SHOWN_FILES = 30;
 
-export function headlineOf({ id, end, task }: Run): string {
-  return `Team run ${id} ${end?.outcome === "failed" ? "failed" : `was ${end?.outcome}`}: ${oneLine(task, 100)}`;
+/** Continues the sentence "The run …". */
+export function howItEnded({ end }: Pick<Run, "end">): string {
+  return end?.outcome === "failed" ? "failed" : `was ${end?.outcome}`;
+}
+
+export function headlineOf(run: Run): string {
+  return `Team run ${run.id} ${howItEnded(run)}: ${oneLine(run.task, 100)}`;
 }
 
 /** The final report: outcome, files changed, checks, verdict, rounds and cost. */

@@ -8,6 +8,9 @@ import { announce, finishArtifact } from "./updates.ts";
 
 type Phase = RunNews["phase"];
 
+/** The whole message, so that "yes, but change step 2" sends the plan back. */
+const APPROVAL = /^\W*(approved?|yes|ok|okay|lgtm)\W*$/i;
+
 const stateOfPhase: Record<Phase, TaskState> = {
   working: "working",
   reviewing: "working",
@@ -56,6 +59,11 @@ export const actions = {
 export function answerFor(task: Task): Answer | undefined {
   if (isQuestionOpen(task)) return { action: "nudge", targetAlias: task.question?.alias };
   return task.run?.answer;
+}
+
+/** Any words but a plain yes send a plan back. */
+export function impliedBy(note: string, answer: Answer): Answer {
+  return answer.action === "approve" && !APPROVAL.test(note) ? { action: "unblock" } : answer;
 }
 
 /** Whatever stops the run comes before a question that does not. */

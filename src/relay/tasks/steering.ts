@@ -2,15 +2,12 @@ import { z } from "zod";
 import { RelayError } from "../../contract/errors.ts";
 import { textOf } from "../../contract/tasks.ts";
 import type { Answer, Task, TaskEvent, TaskMessage } from "../../machines/task/task.ts";
-import { answerFor } from "../../machines/task/team.ts";
+import { answerFor, impliedBy } from "../../machines/task/team.ts";
 import type { Unit } from "../engine/unit.ts";
 import { intervene } from "../teams/intervening.ts";
 import { readTask } from "./actors.ts";
 
 const MAX_HISTORY = 100;
-
-/** The whole message, so that "yes, but change step 2" sends the plan back. */
-const APPROVAL = /^\W*(approved?|yes|ok|okay|lgtm)\W*$/i;
 
 /** A data part with which a caller chooses the intervention itself. The run's chart decides whether it may. */
 const Order = z.object({ action: z.string(), targetAlias: z.string().optional() });
@@ -54,7 +51,7 @@ async function answerRun(unit: Unit, task: Task, runId: string, { parts }: TaskM
   if (!answer) throw new RelayError("NEEDS_PERSON", `No message changes this. ${task.status.text}`);
   const order = parts.map(({ data }) => Order.safeParse(data).data).find(Boolean);
   const note = textOf(parts.filter(({ data }) => !Order.safeParse(data).success)) || undefined;
-  const { action, targetAlias } = order ? ordered(order) : implied(answer, note ?? "");
+  const { action, targetAlias } = order ? ordered(order) : impliedBy(note ?? "", answer);
   await intervene(unit, runId, action, { by: "peer", targetAlias, note });
 }
 
@@ -62,8 +59,4 @@ function ordered({ action, targetAlias }: z.infer<typeof Order>): Answer {
   const known = orderable.find((each) => each === action);
   if (known) return { action: known, targetAlias };
   throw new RelayError("INVALID_INPUT", `A caller's action must be one of ${orderable.join(", ")}.`);
-}
-
-function implied(answer: Answer, note: string): Answer {
-  return answer.action === "approve" && !APPROVAL.test(note) ? { action: "unblock" } : answer;
 }

@@ -1,0 +1,90 @@
+import type { Action } from "../../contract/interventions.ts";
+import type { AttentionItem } from "../../contract/status.ts";
+import { quote } from "../../contract/text.ts";
+import { adviceFor } from "../run/advice.ts";
+import type { Run } from "../run/run.ts";
+import { memberOf } from "../run/seats.ts";
+import type { RunNews } from "./task.ts";
+
+// What holds a run up, as it concerns the caller that started it: the task's phase, and what a message would do.
+
+type Meaning = Pick<RunNews, "phase" | "text" | "answer" | "failure">;
+
+/** These quote a command, its output, the host or a person, so the caller gets other words. */
+const inOtherWords: Partial<Record<AttentionItem["kind"], string>> = {
+  permission: "A worker waits for a permission that only a person can grant, in OpenCode.",
+  command_approval: "The project's checks wait for a person's approval.",
+  setup_failed: "Setting up the worktree failed.",
+  already_failing:
+    "A check fails before any change, and the planner does not count mending it as part of the task.",
+  rounds_used: "The rounds of rework are used up. A person can grant more.",
+  fault: "OpenCode could not carry out a step of the run.",
+  stuck: "A worker is stuck.",
+  taken_over: "A person has taken a worker's session over. The task goes on when they hand it back.",
+  paused: "The work is paused.",
+  host_away: "The project's OpenCode is closed. The run goes on when OpenCode opens the project.",
+};
+
+const answers: Partial<Record<AttentionItem["kind"], [action: Action, how: string]>> = {
+  blocker: ["unblock", "Your next message is the answer."],
+  question: ["unblock", "Your next message is the answer."],
+  stuck: ["unblock", "Your next message goes to it as advice."],
+  plan_approval: ["approve", 'Answer "approve", or say what to change.'],
+  already_failing: ["unblock", "Send a message to have the team mend it too."],
+  provider_failure: ["retry", "Send a message to try again."],
+  setup_failed: ["retry", "Send a message to try again."],
+  fault: ["retry", "Send a message to try again."],
+  tree_changed: ["retry", "Send a message to try again."],
+  worker_canceled: ["reassign", "Send a message to give it to a fresh worker."],
+};
+
+/** What the caller can do most about comes first. */
+const phases = ["asking", "held", "awaitingPerson", "working"];
+
+/** The one attention item of which the caller is told, if there is any. */
+export function attentionForCaller(run: Run): Meaning | undefined {
+  const items = adviceFor(run).attentionItems;
+  // With the whole run stopped, an answer to one worker would lead nowhere.
+  const stop = items.find(
+    ({ kind, targetAlias }) => kind === "host_away" || (kind === "paused" && !targetAlias),
+  );
+  return (stop ? [stop] : items)
+    .map((item) => ({ ...meaningOf(run, item), failure: failureBehind(run, item) }))
+    .sort((a, b) => phases.indexOf(a.phase) - phases.indexOf(b.phase))[0];
+}
+
+function failureBehind(run: Run, { targetAlias }: AttentionItem): Meaning["failure"] {
+  const trouble = memberOf(run, targetAlias)?.trouble;
+  return trouble && "failure" in trouble ? trouble.failure : undefined;
+}
+
+function wordsFor(run: Run, { kind, reason, targetAlias }: AttentionItem): string {
+  const trouble = memberOf(run, targetAlias)?.trouble;
+  if (kind === "question" && trouble?.kind === "waiting")
+    return `${targetAlias} asks:\n${quote(trouble.what)}`;
+  return inOtherWords[kind] ?? reason;
+}
+
+function meaningOf(run: Run, item: AttentionItem): Meaning {
+  const { kind, targetAlias, suggestedAction } = item;
+  const text = wordsFor(run, item);
+  if (suggestedAction === "wait" || kind === "stalled" || kind === "host_away")
+    return { phase: "working", text };
+  if (kind === "paused") {
+    const by = targetAlias ? memberOf(run, targetAlias)?.pausedBy : run.pause?.by;
+    return by === "peer"
+      ? {
+          phase: "held",
+          text: `${text} Send a message to resume it.`,
+          answer: { action: "resume", targetAlias },
+        }
+      : { phase: "held", text: `${text} It goes on when a person resumes it.` };
+  }
+  if (kind === "taken_over") return { phase: "held", text };
+  const [action, how] = answers[kind] ?? [];
+  if (action) return { phase: "asking", text: `${text}\n\n${how}`, answer: { action, targetAlias } };
+  return {
+    phase: "awaitingPerson",
+    text: kind in inOtherWords ? text : `${text}\n\nOnly a person can settle this.`,
+  };
+}
