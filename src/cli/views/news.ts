@@ -1,6 +1,6 @@
 import { allInert } from "../../contract/inert.ts";
 import type { RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
-import { dollars, oneLine } from "../../contract/text.ts";
+import { dollars, inlineQuotes, oneLine } from "../../contract/text.ts";
 import { checkLabel, stageOf, workerLabel } from "./words.ts";
 
 const LONGEST_NOTE = 160;
@@ -43,7 +43,7 @@ function statementsOf(status: RunStatus): Map<string, Statement> {
     ["stage", { gist: `Stage: ${stageOf(run).words}${rework}` }],
     ...stepsIn("working"),
     ...workers.filter((worker) => !hasEnded(worker)).map((worker) => onWorker(worker)),
-    ...run.attentionItems.map(({ reason }) => entry(`  attention: ${line(reason.replace(/\n> ?/g, " "))}`)),
+    ...run.attentionItems.map(({ reason }) => entry(`  attention: ${line(inlineQuotes(reason))}`)),
   ]);
 }
 

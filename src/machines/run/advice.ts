@@ -1,6 +1,6 @@
 import { Action } from "../../contract/interventions.ts";
 import type { AttentionItem, PolicyDecision, RunStatus } from "../../contract/status.ts";
-import { oneLine } from "../../contract/text.ts";
+import { inlineQuotes, oneLine } from "../../contract/text.ts";
 import { blocksOf } from "./blocks.ts";
 import type { Run } from "./run.ts";
 import { attentionFor, escalationFor } from "./troubles.ts";
@@ -28,7 +28,7 @@ function decide(
   run: Run,
   { kind, targetAlias, suggestedAction, reason: full }: AttentionItem,
 ): PolicyDecision {
-  const reason = oneLine(full.replace(/\n> ?/g, " "), 160);
+  const reason = oneLine(inlineQuotes(full), 160);
   const action = Action.safeParse(suggestedAction).data;
   if (!action)
     return { mode: suggestedAction === "wait" ? "observe" : "manual_intervention", targetAlias, reason };

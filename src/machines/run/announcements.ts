@@ -1,7 +1,7 @@
 import type { EffectInput } from "../../contract/effects.ts";
 import type { Content } from "../../contract/letters.ts";
 import type { AttentionItem } from "../../contract/status.ts";
-import { oneLine } from "../../contract/text.ts";
+import { inlineQuotes, oneLine } from "../../contract/text.ts";
 import type { Outputs } from "../commands.ts";
 import { type Sender, tellInbox } from "../inbox/inbox.ts";
 import { MAX_MANAGER_MOVES } from "./authority.ts";
@@ -79,6 +79,6 @@ export function toast(
   advice = "",
 ): void {
   if (run.hostAway) return;
-  const message = `${oneLine(news.replace(/\n> ?/g, " "), 240)} ${advice}`.trim();
+  const message = `${oneLine(inlineQuotes(news), 240)} ${advice}`.trim();
   out.perform(run, run.id, { type: "toast.show", input: { message, variant } });
 }

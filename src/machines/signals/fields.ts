@@ -1,3 +1,5 @@
+import { clip } from "../../contract/text.ts";
+
 /** `dependsOn`, `depends_on` and `Depends On` are one name. */
 export function canonical(name: string): string {
   return name.toLowerCase().replace(/[\s_-]/g, "");
@@ -48,11 +50,7 @@ export function listOf(value: unknown): string[] {
   return (Array.isArray(value) ? value : [value]).map(textOf).filter(Boolean);
 }
 
-export function shortened(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
-}
-
 /** A model's own words, fit to be shown back to it within a reason. */
 export function quoted(text: string): string {
-  return JSON.stringify(shortened(text, 80));
+  return JSON.stringify(clip(text, 80));
 }

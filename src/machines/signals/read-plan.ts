@@ -1,6 +1,7 @@
 import { limits } from "../../contract/limits.ts";
 import type { PlanStep } from "../../contract/signals.ts";
-import { Fields, listOf, shortened, textOf } from "./fields.ts";
+import { clip } from "../../contract/text.ts";
+import { Fields, listOf, textOf } from "./fields.ts";
 import { planFaults } from "./plan-faults.ts";
 
 export type PlanReading = { steps: PlanStep[] } | { reason: string };
@@ -10,7 +11,7 @@ const faultsShown = 5;
 const stepShape = '{"id": "…", "title": "…", "instructions": "…", "dependsOn": [], "files": []}';
 
 function titleOf(text: string): string {
-  return shortened(text.replace(/[\s\p{Cc}]+/gu, " ").trim(), maxTitleLength);
+  return clip(text.replace(/[\s\p{Cc}]+/gu, " ").trim(), maxTitleLength);
 }
 
 function firstLine(text: string): string {

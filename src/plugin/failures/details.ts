@@ -1,3 +1,4 @@
+import { clip } from "../../contract/text.ts";
 import type { Evidence } from "./evidence.ts";
 import { sanitize } from "./sanitize.ts";
 
@@ -22,6 +23,5 @@ export function detailsOf({ messages, fields, headers }: Evidence): string {
   // The body and the headers give away names that no rule could tell from ordinary words.
   const names = [...fields, ...headers].filter(([name, value]) => identifying.test(name) && value.length > 3);
   const text = names.reduce((rest, [, name]) => rest.replaceAll(name, "[id]"), sanitize(distinct.join(" ")));
-  if (text.length <= maxLength) return text;
-  return `${text.slice(0, maxLength - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
+  return clip(text, maxLength);
 }

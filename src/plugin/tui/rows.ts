@@ -1,7 +1,7 @@
 import { needsPerson } from "../../contract/dashboard.ts";
 import { inert } from "../../contract/inert.ts";
 import type { RunStatus, WorkerStatus } from "../../contract/status.ts";
-import { dollars, oneLine } from "../../contract/text.ts";
+import { dollars, inlineQuotes, oneLine } from "../../contract/text.ts";
 
 /** The names of colours in OpenCode's theme. */
 export type Colour = "text" | "textMuted" | "info" | "success" | "warning" | "error";
@@ -57,7 +57,7 @@ export function rowsOf(run: RunStatus): Row[] {
     { text: figures.join(" · "), colour: "textMuted" },
     ...attentionItems.slice(0, MOST_ITEMS).flatMap((item): Row[] => [
       {
-        text: `! ${oneLine(item.reason.replace(/\n> ?/g, " "), 140)}`,
+        text: `! ${oneLine(inlineQuotes(item.reason), 140)}`,
         colour: needsPerson(item) ? "warning" : "text",
       },
       { text: oneLine(item.advice, 140), colour: "textMuted" },
