@@ -1,5 +1,4 @@
 import { roles } from "../contract/roles.ts";
-import type { RunStatus } from "../contract/status.ts";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
@@ -29,10 +28,6 @@ export function folderName(path: string): string {
 }
 
 /** `{progress: "checking"}` as "progress.checking". */
-export function statePath(state: RunStatus["state"]): string {
-  return typeof state === "string" ? state : Object.entries(state).flat().join(".");
-}
-
 /** `alreadyFailing` and `in_progress` as words. */
 export function words(name: string): string {
   return name.replace(/_/g, " ").replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);

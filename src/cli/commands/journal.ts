@@ -1,5 +1,6 @@
 import { allInert, inertJson } from "../../contract/inert.ts";
 import type { JournalEntry } from "../../contract/journal.ts";
+import { dotted } from "../../contract/states.ts";
 import { clip, plural } from "../../contract/text.ts";
 import { type Context, hubOf } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
@@ -55,11 +56,4 @@ export async function verify(context: Context, { json }: { json?: boolean }): Pr
   if (json) context.out.json(result);
   else context.out.text([...lines, `Replayed ${plural(actors, "journal")}: ${verdict}.`].join("\n"));
   return faults.length === 0 ? exitCodes.ok : exitCodes.failed;
-}
-
-function dotted(value: unknown): string {
-  if (typeof value !== "object" || value === null) return String(value);
-  return Object.entries(value)
-    .map(([state, inner]) => `${state}.${dotted(inner)}`)
-    .join(", ");
 }

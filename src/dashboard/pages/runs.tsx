@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { RunPage, RunSummary } from "../../contract/dashboard.ts";
+import { dotted } from "../../contract/states.ts";
 import { dollars } from "../../contract/text.ts";
-import { ago, folderName, statePath } from "../format.ts";
+import { ago, folderName } from "../format.ts";
 import { request } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
 import { Badge, toneOf } from "../parts/badge.tsx";
@@ -80,7 +81,7 @@ function groupOf({ needsPerson, status }: RunSummary): string {
 }
 
 function StageBadge({ run: { status, state } }: { run: RunSummary }): VNode {
-  const path = statePath(state);
+  const path = dotted(state);
   return (
     <Badge
       name={status === "in_progress" ? (path.split(".").at(-1) ?? status) : status}

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { dotted } from "../../contract/states.ts";
 import { oneLine } from "../../contract/text.ts";
-import { ago, dateAndTime, folderName, statePath } from "../format.ts";
+import { ago, dateAndTime, folderName } from "../format.ts";
 import { call } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
 import { Badge } from "../parts/badge.tsx";
@@ -79,7 +80,7 @@ function Task({ taskId }: { taskId: string }): VNode {
       <Panel title="Task">
         <Pairs
           of={{
-            State: statePath(task.state),
+            State: dotted(task.state),
             Note: task.note,
             Skill: task.skill,
             Caller: task.caller,

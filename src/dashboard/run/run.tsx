@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { RunView } from "../../contract/dashboard.ts";
+import { dotted } from "../../contract/states.ts";
 import { Statechart } from "../chart/statechart.tsx";
-import { statePath } from "../format.ts";
 import { request } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
 import { Panel } from "../parts/panel.tsx";
@@ -52,7 +52,7 @@ export function Run({ runId }: { runId: string }): VNode {
         title="Statechart"
         aside={status.attentionItems.length === 0 && status.nextStep.replace(/^(Wait\.|Nothing:) /, "")}
       >
-        <Statechart current={statePath(status.state)} visited={["ready", ...visited]} />
+        <Statechart current={dotted(status.state)} visited={["ready", ...visited]} />
       </Panel>
       <Timeline view={view} position={position} onMove={goTo} />
       <Workers workers={status.workers} />

@@ -1,7 +1,7 @@
+import { dotted } from "../../contract/states.ts";
 import { howItEnded } from "../../machines/run/final-report.ts";
 import { attentionForCaller } from "../../machines/task/attention.ts";
 import type { RunNews } from "../../machines/task/task.ts";
-import { dotted } from "../engine/snapshots.ts";
 import type { RunSnapshot } from "../teams/actors.ts";
 import { withoutPaths } from "./without-paths.ts";
 

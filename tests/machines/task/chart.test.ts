@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { initialTransition, transition } from "xstate";
+import { dotted } from "../../../src/contract/states.ts";
 import { isTerminal } from "../../../src/contract/tasks.ts";
 import { taskChart } from "../../../src/machines/task/chart.ts";
-import { dotted } from "../../../src/relay/engine/snapshots.ts";
 import { failure, PERMISSION } from "../samples.ts";
 
 const message = { messageId: "m", role: "user", parts: [{ text: "Hi" }] };
