@@ -1,5 +1,6 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
+import { isRecord } from "../contract/records.ts";
 import { oneLine } from "../contract/text.ts";
 import type { Log } from "../relay/log.ts";
 import { readBody } from "./body.ts";
@@ -13,7 +14,6 @@ import {
   type Version,
 } from "./call.ts";
 import { asRefusal, jsonRpcErrorOf, Refusal } from "./errors.ts";
-import { isRecord } from "./requests.ts";
 
 const Id = z.union([z.string(), z.number(), z.null()]);
 type Id = z.infer<typeof Id>;

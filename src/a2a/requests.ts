@@ -1,6 +1,7 @@
 import { TaskState as WireState } from "@a2a-js/sdk";
 import { z } from "zod";
 import { count, flag } from "../contract/operations/arguments.ts";
+import { isRecord } from "../contract/records.ts";
 import { TaskSkill, TaskState } from "../contract/tasks.ts";
 import { wireStateOf } from "./mapping.ts";
 
@@ -8,10 +9,6 @@ import { wireStateOf } from "./mapping.ts";
 
 const MAX_PARTS = 256;
 const INT32_MAX = 2 ** 31 - 1;
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** An object as ProtoJSON allows it: `snake_case` for any name, `null` for what is unset, and unknown fields. */
 export function proto<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {

@@ -1,9 +1,9 @@
 import { getNodeValue } from "jsonc-parser";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
+import { isRecord } from "../../contract/records.ts";
 import { isPresent } from "../../contract/settings/files.ts";
 import { parseJsonc } from "../../contract/settings/jsonc.ts";
-import { isSection } from "../../contract/settings/values.ts";
 import { type Config, type Entry, entriesOf, readConfig } from "../install/config.ts";
 import { projectLocations, userLocations } from "../install/locations.ts";
 import { ownSpec } from "../install/spec.ts";
@@ -39,7 +39,7 @@ function givenConfig(content: string): Record<string, unknown> {
   try {
     const tree = parseJsonc(content);
     const config: unknown = tree ? getNodeValue(tree) : {};
-    if (isSection(config)) return config;
+    if (isRecord(config)) return config;
     throw new SyntaxError("It must hold one object.");
   } catch (cause) {
     const message = `OPENCODE_CONFIG_CONTENT cannot be read. ${messageOf(cause)} Mend or unset it.`;

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { RelayError } from "../errors.ts";
 import { type Environment, openCodeConfigFolder } from "../home.ts";
+import { isRecord } from "../records.ts";
 import { faultsIn } from "./faults.ts";
 import { type Layer, projectFolders, readLayer } from "./files.ts";
 import { Settings, userOnlyKeys } from "./schema.ts";
-import { isSection } from "./values.ts";
 
 export interface SettingsSources {
   readonly env: Environment;
@@ -32,7 +32,7 @@ export function loadSettings({ env, project, options }: SettingsSources): Loaded
   const projects = project === undefined ? undefined : nearestLayer(project);
   const others = [plugin, projects].map((layer) => layer && refuseUserOnlyKeys(layer, userFolder));
   const settings = Settings.parse(joined([readLayer(userFolder), ...others, portLayer(env)]));
-  const setsKey = (key: string): boolean => isSection(projects?.written) && key in projects.written;
+  const setsKey = (key: string): boolean => isRecord(projects?.written) && key in projects.written;
   return { settings, fromProject: { checks: setsKey("checks"), setup: setsKey("setup") } };
 }
 
@@ -42,7 +42,7 @@ export function loadHubSettings(env: Environment): HubSettings {
   const teamKeys = Object.keys(Settings.shape).filter((key) => !userOnlyKeys.includes(key));
   const written = joined([user && { ...user, written: without(user.written, teamKeys) }, portLayer(env)]);
   const { a2a, routing, retention } = Settings.parse(written);
-  const portChosen = isSection(written) && isSection(written.a2a) && "port" in written.a2a;
+  const portChosen = isRecord(written) && isRecord(written.a2a) && "port" in written.a2a;
   return { a2a, routing, retention, portChosen };
 }
 
@@ -61,7 +61,7 @@ function portLayer(env: Environment): Layer | undefined {
 
 function refuseUserOnlyKeys({ source, written, faults }: Layer, userFolder: string): Layer {
   const misplaced = userOnlyKeys
-    .filter((key) => isSection(written) && key in written)
+    .filter((key) => isRecord(written) && key in written)
     .map(
       (key) =>
         `${key} holds for all projects, so it is read only from ${join(userFolder, "team-relay.json")}. Move it there.`,
@@ -83,12 +83,12 @@ function joined(layers: readonly (Layer | undefined)[]): unknown {
 }
 
 function merged(earlier: unknown, later: unknown): unknown {
-  if (!isSection(earlier) || !isSection(later)) return later === undefined ? earlier : later;
+  if (!isRecord(earlier) || !isRecord(later)) return later === undefined ? earlier : later;
   const keys = Object.keys({ ...earlier, ...later });
   return Object.fromEntries(keys.map((key) => [key, merged(earlier[key], later[key])]));
 }
 
 function without(written: unknown, keys: readonly string[]): unknown {
-  if (!isSection(written)) return written;
+  if (!isRecord(written)) return written;
   return Object.fromEntries(Object.entries(written).filter(([key]) => !keys.includes(key)));
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { MODEL_NAME } from "../models.ts";
+import { isRecord } from "../records.ts";
 import { parseDuration } from "./duration.ts";
 
 // The kinds of value that a setting takes. Each reads the other spellings that can mean only one thing.
@@ -48,7 +49,7 @@ export function amount(): z.ZodType<number> {
 
 export function list<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z.preprocess(
-    (value) => (isSection(value) || (typeof value === "string" && !isQuotedList(value)) ? [value] : value),
+    (value) => (isRecord(value) || (typeof value === "string" && !isQuotedList(value)) ? [value] : value),
     z.array(item, {
       error: ({ input }) => `must be a list${typeof input === "string" ? " without quotes around it" : ""}`,
     }),
@@ -75,10 +76,6 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
   return z.strictObject(shape, {
     error: `must be an object with keys among ${Object.keys(shape).join(", ")}`,
   });
-}
-
-export function isSection(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function unquoted(spelling: RegExp): (value: unknown) => unknown {
