@@ -1,9 +1,10 @@
 import { allInert } from "../../contract/inert.ts";
+import { type Label, type Tone, workerLabel } from "../../contract/labels.ts";
 import { isOver, type RunStatus, type StepStatus } from "../../contract/status.ts";
 import { dollars, duration, oneLine } from "../../contract/text.ts";
 import { table, truncated, wrapped } from "../terminal/layout.ts";
 import type { Colors } from "../terminal/printer.ts";
-import { checkLabel, type Label, spending, stageOf, stepLabel, type Tone, workerLabel } from "./words.ts";
+import { checkLabel, spending, stageOf, stepLabel } from "./words.ts";
 
 export interface Canvas {
   readonly colors: Colors;

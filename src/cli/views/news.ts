@@ -1,7 +1,8 @@
 import { allInert } from "../../contract/inert.ts";
+import { workerLabel } from "../../contract/labels.ts";
 import type { RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
 import { dollars, inlineQuotes, oneLine } from "../../contract/text.ts";
-import { checkLabel, stageOf, workerLabel } from "./words.ts";
+import { checkLabel, stageOf } from "./words.ts";
 
 const LONGEST_NOTE = 160;
 

@@ -1,15 +1,9 @@
-import type { CheckStatus, RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
+import type { Label } from "../../contract/labels.ts";
+import type { CheckStatus, RunStatus, StepStatus } from "../../contract/status.ts";
 import { dollars } from "../../contract/text.ts";
 import type { Usage } from "../../contract/usage.ts";
 
 // What the terminal calls the charts' states, for the redrawn view and the plain lines alike.
-
-export type Tone = "waiting" | "active" | "good" | "troubled" | "bad";
-
-export interface Label {
-  readonly words: string;
-  readonly tone: Tone;
-}
 
 const stages: Record<string, Label> = {
   ready: { words: "setting up", tone: "active" },
@@ -18,14 +12,6 @@ const stages: Record<string, Label> = {
   "final-acceptance-pass": { words: "accepted", tone: "good" },
   canceled: { words: "canceled", tone: "bad" },
   failed: { words: "failed", tone: "bad" },
-};
-
-const workerStates: Record<string, Label> = {
-  ready: { words: "ready", tone: "waiting" },
-  progress: { words: "working", tone: "active" },
-  blocker: { words: "blocked", tone: "troubled" },
-  done: { words: "done", tone: "good" },
-  "final-acceptance-pass": { words: "accepted", tone: "good" },
 };
 
 const checkTones = {
@@ -39,11 +25,6 @@ const checkTones = {
 export function stageOf({ state }: RunStatus): Label {
   const [top = "", inner = top] = typeof state === "string" ? [state] : Object.entries(state).flat();
   return stages[top] ?? { words: inner, tone: "active" };
-}
-
-export function workerLabel({ state, health }: WorkerStatus): Label {
-  if (health === "ok") return workerStates[state] ?? { words: state, tone: "waiting" };
-  return { words: health, tone: health === "failed" ? "bad" : health === "retired" ? "waiting" : "troubled" };
 }
 
 export function stepLabel(state: StepStatus["state"], { status }: RunStatus): Label {

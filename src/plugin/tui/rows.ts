@@ -1,6 +1,7 @@
 import { needsPerson } from "../../contract/dashboard.ts";
 import { inert } from "../../contract/inert.ts";
-import type { RunStatus, WorkerStatus } from "../../contract/status.ts";
+import { type Tone, workerLabel } from "../../contract/labels.ts";
+import type { RunStatus } from "../../contract/status.ts";
 import { dollars, inlineQuotes, oneLine } from "../../contract/text.ts";
 
 /** The names of colours in OpenCode's theme. */
@@ -28,11 +29,12 @@ const colourOfStatus: Record<RunStatus["status"], Colour> = {
   canceled: "textMuted",
 };
 
-const labelOfState: Record<string, Row["aside"]> = {
-  progress: { text: "working", colour: "info" },
-  blocker: { text: "blocked", colour: "warning" },
-  done: { text: "done", colour: "success" },
-  "final-acceptance-pass": { text: "accepted", colour: "success" },
+const colourOfTone: Record<Tone, Colour> = {
+  waiting: "textMuted",
+  active: "info",
+  good: "success",
+  troubled: "warning",
+  bad: "warning",
 };
 
 /** One run, as the sidebar shows it. */
@@ -47,10 +49,11 @@ export function rowsOf(run: RunStatus): Row[] {
     { text: "Team", colour: "text", isTitle: true, aside: { text: stage, colour: colourOfStatus[status] } },
     { text: oneLine(task, 70), colour: "textMuted" },
     ...workers.map((worker): Row => {
+      const { words, tone } = workerLabel(worker);
       return {
         text: `• ${worker.alias}`,
         colour: "text",
-        aside: labelOf(worker),
+        aside: { text: words, colour: colourOfTone[tone] },
         sessionID: worker.sessionID,
       };
     }),
@@ -66,9 +69,4 @@ export function rowsOf(run: RunStatus): Row[] {
   const more = attentionItems.length - MOST_ITEMS;
   if (more > 0) rows.push({ text: `! and ${more} more`, colour: "warning" });
   return rows.map((row) => ({ ...row, text: inert(row.text) }));
-}
-
-export function labelOf({ state, health }: WorkerStatus): NonNullable<Row["aside"]> {
-  if (health === "ok") return labelOfState[state] ?? { text: state, colour: "textMuted" };
-  return { text: health, colour: health === "retired" ? "textMuted" : "warning" };
 }

@@ -1,8 +1,8 @@
 import type { TuiPluginApi } from "@opencode-ai/plugin/tui";
 import { messageOf } from "../../contract/errors.ts";
 import { findHome } from "../../contract/home.ts";
+import { workerLabel } from "../../contract/labels.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import { labelOf } from "./rows.ts";
 
 /** Lets a person open a worker's session, which OpenCode's own list of sessions leaves out. */
 export async function pickWorker({ route, ui }: TuiPluginApi): Promise<void> {
@@ -22,7 +22,7 @@ export async function pickWorker({ route, ui }: TuiPluginApi): Promise<void> {
       .filter((worker) => worker.sessionID)
       .map((worker) => ({
         title: worker.alias,
-        description: labelOf(worker).text,
+        description: workerLabel(worker).words,
         category: runId,
         value: worker.sessionID,
       })),
