@@ -16,6 +16,10 @@ export const actions = [
 export const Action = z.enum(actions);
 export type Action = z.infer<typeof Action>;
 
+/** An action and the worker that it is for. Without one, it is for the run. */
+export const Move = z.object({ action: Action, targetAlias: z.string().optional() });
+export type Move = z.infer<typeof Move>;
+
 /** Who intervenes. `manager` is the manager's model, and `peer` the A2A caller that started the run. */
 export const Authority = z.enum(["person", "manager", "peer"]);
 export type Authority = z.infer<typeof Authority>;

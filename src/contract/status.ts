@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { FailureRecord } from "./failures.ts";
-import { Action, Authority } from "./interventions.ts";
+import { Action, Authority, Move } from "./interventions.ts";
 import { roles } from "./roles.ts";
 import { Usage } from "./usage.ts";
 import { Changes, CommandResult, Landing } from "./workspace.ts";
@@ -75,8 +75,6 @@ export const CheckStatus = CommandResult.partial().extend({
   status: z.enum([...CommandResult.shape.status.options, "pending", "waived"]),
 });
 export type CheckStatus = z.infer<typeof CheckStatus>;
-
-const Move = z.object({ action: Action, targetAlias: z.string().optional() });
 
 export const PolicyDecision = Move.partial().extend({
   mode: z.enum(["observe", "manual_intervention", "escalate"]),

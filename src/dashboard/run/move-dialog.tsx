@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Move } from "../../contract/interventions.ts";
 import { capitalized } from "../format.ts";
 import { Refusal } from "../parts/placeholders.tsx";
-import type { Details, Form, Move } from "./move-forms.ts";
+import type { Details, Form } from "./move-forms.ts";
 
 interface MoveDialogProps {
   move: Move;

@@ -1,10 +1,5 @@
-import type { Action } from "../../contract/interventions.ts";
+import type { Action, Move } from "../../contract/interventions.ts";
 import type { AttentionItem } from "../../contract/status.ts";
-
-export interface Move {
-  action: Action;
-  targetAlias?: string;
-}
 
 export interface Details {
   note?: string;

@@ -1,13 +1,13 @@
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { messageOf } from "../../contract/errors.ts";
-import type { Action } from "../../contract/interventions.ts";
+import type { Action, Move } from "../../contract/interventions.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import { capitalized } from "../format.ts";
 import { call } from "../hub/requests.ts";
 import { Refusal } from "../parts/placeholders.tsx";
 import { MoveDialog } from "./move-dialog.tsx";
-import { type Details, type Form, formFor, type Move } from "./move-forms.ts";
+import { type Details, type Form, formFor } from "./move-forms.ts";
 
 const Controls = createContext<{ possible: Move[]; begin(move: Move): void }>({ possible: [], begin() {} });
 

@@ -1,5 +1,5 @@
 import type { FailureRecord } from "../../contract/failures.ts";
-import type { Action } from "../../contract/interventions.ts";
+import type { Move } from "../../contract/interventions.ts";
 import type { TaskPart, TaskSkill, TaskState } from "../../contract/tasks.ts";
 import type { EffectEvent, Stamped } from "../commands.ts";
 import type { DeliveryEvent, Ending } from "../inbox/inbox.ts";
@@ -31,10 +31,7 @@ export type Update =
   | { type: "task.artifact"; artifact: Artifact; append: boolean; lastChunk: boolean };
 
 /** What the caller's next message does to the run. */
-export interface Answer {
-  action: Action;
-  targetAlias?: string;
-}
+export type Answer = Move;
 
 /** All that a task knows of its run. It is written for the caller, so it holds no path and no command's output. */
 export interface RunNews {

@@ -2,6 +2,7 @@ import { type Classification, type FailureRecord, failureRecord } from "../../co
 import { quote } from "../../contract/text.ts";
 import type { Outputs } from "../commands.ts";
 import { type Ending, tellInbox } from "../inbox/inbox.ts";
+import { LONG_WAIT_MS } from "../long-wait.ts";
 import { askTheOwner } from "./opening.ts";
 import { act, actOn, type Task, when, whenOn } from "./task.ts";
 import { announce, appendText, finishArtifact, textSoFar } from "./updates.ts";
@@ -9,8 +10,6 @@ import { announce, appendText, finishArtifact, textSoFar } from "./updates.ts";
 // A session's task: one letter for each generation, and what its turn means for the caller.
 
 const MAX_RESTARTS = 2;
-/** A usage limit makes OpenCode wait for days, and a caller is better served by hearing of it. */
-const LONG_WAIT_MS = 60_000;
 
 const whyItFailed: Partial<Record<Ending["kind"], string>> = {
   refused: "A person rejected a permission request or dismissed a question, which ended the turn.",

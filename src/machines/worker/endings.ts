@@ -3,6 +3,7 @@ import { clip } from "../../contract/text.ts";
 import type { Outputs } from "../commands.ts";
 import { readSignal } from "../signals/read-signal.ts";
 import { forgetWhatWasSaid } from "./generations.ts";
+import { forgetSession } from "./membership.ts";
 import { act, actOn, type HandIn, type Worker, type WorkerReport, when } from "./worker.ts";
 
 // What the end of a generation means, unless the provider failed: that is in recovery.ts.
@@ -41,7 +42,7 @@ export const actions = {
       if (worker.reading.found === "nothing" && outcome.text.trim())
         worker.lastNote = clip(outcome.text.trim(), 2000);
     }
-    if (outcome.kind === "gone") Object.assign(worker, { sessionID: null, briefed: null });
+    if (outcome.kind === "gone") forgetSession(worker);
     // The text has been read, and the journal keeps it.
     worker.ending = outcome.kind === "finished" ? { kind: "finished", text: "" } : outcome;
     worker.turn = null;

@@ -5,13 +5,12 @@ import {
   failureRecord,
 } from "../../contract/failures.ts";
 import { agentOf } from "../../contract/roles.ts";
+import { LONG_WAIT_MS } from "../long-wait.ts";
 import { act, actOn, type Cooldowns, type Worker, type WorkerReport, when, whenOn } from "./worker.ts";
 
 // The way forward after a provider fails: a short retry, the next fallback model, a wait, or a person.
 
 const MINUTE = 60_000;
-/** OpenCode is left to sit out a shorter wait by itself. */
-const LONG_WAIT_MS = MINUTE;
 /** OpenCode has already tried five times by the time that these count. */
 const RETRY_DELAYS_MS = [5000, 30_000];
 /** For a quota whose reset is unknown. The number of them also bounds the waits for known resets. */

@@ -1,6 +1,6 @@
 import { transition } from "xstate";
 import { RelayError } from "../../contract/errors.ts";
-import { type Action, actions } from "../../contract/interventions.ts";
+import { type Action, actions, type Move } from "../../contract/interventions.ts";
 import { MODEL_NAME } from "../../contract/models.ts";
 import { listed } from "../../contract/text.ts";
 import { MAX_MANAGER_MOVES, objectionTo, targetOf } from "../../machines/run/authority.ts";
@@ -9,11 +9,6 @@ import type { Intervention, InterventionEvent } from "../../machines/run/run.ts"
 import { heirsOf } from "../../machines/run/steering.ts";
 import type { Unit } from "../engine/unit.ts";
 import { type RunSnapshot, readRun } from "./actors.ts";
-
-export interface Move {
-  action: Action;
-  targetAlias?: string;
-}
 
 /** Sends the intervention if the run's chart takes it, and otherwise says why it does not. Returns whom it meant. */
 export async function intervene(
