@@ -3,8 +3,7 @@ import type { ServerResponse } from "node:http";
 
 export interface ToolCall {
   readonly tool: string;
-  /** A string is sent as it is, so it can be broken JSON. */
-  readonly args: Readonly<Record<string, unknown>> | string;
+  readonly args: Readonly<Record<string, unknown>>;
 }
 
 export interface Usage {
@@ -18,16 +17,15 @@ export interface Answer {
   readonly text?: string | readonly string[];
   readonly calls?: readonly ToolCall[];
   readonly usage?: Usage;
-  /** How the stream ends, if not properly: at the token limit, with no finish reason, torn off, or never. */
-  readonly ending?: "length" | "unfinished" | "cut" | "hang";
+  /** How the stream ends, if not properly: with no finish reason, torn off, or never. */
+  readonly ending?: "unfinished" | "cut" | "hang";
 }
 
 export interface HttpError {
   readonly kind: "error";
   readonly status: number;
   readonly headers?: Readonly<Record<string, string>>;
-  /** A string is sent as it is, anything else as JSON. */
-  readonly body?: unknown;
+  readonly body?: object;
 }
 
 export type Reply = Answer | HttpError;
@@ -56,7 +54,7 @@ export function sendReply(response: ServerResponse, reply: Reply): void {
   }
   const { status, headers, body = { error: { message: `Scripted failure with status ${status}` } } } = reply;
   response.writeHead(status, { "content-type": "application/json", ...headers });
-  response.end(typeof body === "string" ? body : JSON.stringify(body));
+  response.end(JSON.stringify(body));
 }
 
 function streamAnswer(response: ServerResponse, answer: Answer): void {
@@ -69,7 +67,7 @@ function streamAnswer(response: ServerResponse, answer: Answer): void {
   send({ delta: { role: "assistant" } });
   for (const content of [text].flat()) send({ delta: { content } });
   for (const [index, { tool, args }] of calls.entries()) {
-    const called = { name: tool, arguments: typeof args === "string" ? args : JSON.stringify(args) };
+    const called = { name: tool, arguments: JSON.stringify(args) };
     send({
       delta: { tool_calls: [{ index, id: `call_${randomUUID()}`, type: "function", function: called }] },
     });
@@ -82,7 +80,7 @@ function streamAnswer(response: ServerResponse, answer: Answer): void {
   }
   if (ending !== "unfinished") {
     send(
-      { delta: {}, finish_reason: ending ?? (calls.length > 0 ? "tool_calls" : "stop") },
+      { delta: {}, finish_reason: calls.length > 0 ? "tool_calls" : "stop" },
       { usage: { prompt_tokens: usage.input, completion_tokens: usage.output } },
     );
   }
