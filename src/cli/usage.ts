@@ -1,8 +1,6 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { actions } from "../contract/interventions.ts";
-import { registerDashboard } from "./commands/dashboard.ts";
-import { registerToken } from "./commands/token.ts";
 import type { Context } from "./context.ts";
 import type { ExitCode } from "./exit-codes.ts";
 import { interruptibly } from "./interruption.ts";
@@ -98,7 +96,11 @@ export function addReadingCommands(program: Command, context: Context, finish: F
     finish(await interruptibly((signal) => watch(context, runId, options, signal)));
   });
 
-  registerDashboard(program, context.env);
+  program
+    .command("dashboard")
+    .description("open the live dashboard in a browser")
+    .option("--no-open", "only print the sign-in link")
+    .action(async (options) => (await import("./commands/dashboard.ts")).dashboard(context, options));
 
   reading("inspect <id>", "show the snapshot of a run, worker, task or session")
     .option("--at <seq>", "as it was at this position of its journal", wholeNumber)
@@ -152,7 +154,10 @@ export function addHubCommands(program: Command, context: Context): void {
     .description("stop the hub")
     .action(async () => (await import("./commands/stop.ts")).stop(context));
 
-  registerToken(program, env);
+  addTokenCommands(
+    program.command("token").description("issue, list and revoke tokens for A2A callers"),
+    context,
+  );
 
   program
     .command("mcp")
@@ -162,6 +167,27 @@ export function addHubCommands(program: Command, context: Context): void {
       // Calls that came just before the input ended are still being answered.
       await once(process, "beforeExit");
     });
+}
+
+function addTokenCommands(token: Command, context: Context): void {
+  const code = (): Promise<typeof import("./commands/token.ts")> => import("./commands/token.ts");
+  token
+    .command("issue <name>")
+    .alias("create")
+    .description("print a new token, which reaches only A2A and only its own tasks")
+    .option(...JSON_FLAG)
+    .action(async (name, options) => (await code()).issueToken(context, name, options));
+
+  token
+    .command("list", { isDefault: true })
+    .description("list the named tokens")
+    .option(...JSON_FLAG)
+    .action(async (options) => (await code()).listTokens(context, options));
+
+  token
+    .command("revoke <name>")
+    .description("revoke a token, and end its streams and push notifications")
+    .action(async (name) => (await code()).revokeToken(context, name));
 }
 
 function wholeNumber(text: string): number {
