@@ -2,7 +2,8 @@ import type { FastifyRequest } from "fastify";
 import type { HubSettings } from "../contract/settings/load.ts";
 import { bearerOf, isSameToken } from "../relay/server/tokens.ts";
 import type { Transaction } from "../relay/store/store.ts";
-import { holderOf, OWNER } from "../relay/tasks/callers.ts";
+import { OWNER } from "../relay/tasks/callers.ts";
+import { holderOf } from "../relay/tasks/named-tokens.ts";
 import { Refusal } from "./errors.ts";
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
@@ -38,33 +39,6 @@ export async function authenticate(
   if (caller) return caller;
   const message = "Send `Authorization: Bearer <token>`, with a token from `team-relay token issue <name>`.";
   throw new Refusal("UNAUTHENTICATED", message, { httpStatus: 401 });
-}
-
-/** With `routing.mode: "pair"`, a new task passes only between a listed pair or members of one room. */
-export async function checkRoute(
-  db: Transaction,
-  { mode, pairs }: HubSettings["routing"],
-  source: string | undefined,
-  target: string | undefined,
-): Promise<void> {
-  if (mode === "open") return;
-  if (source === undefined || target === undefined)
-    throw new Refusal(
-      "PERMISSION_DENIED",
-      'routing.mode is "pair", so the metadata must name sourceSessionId and sessionId.',
-    );
-  const isListed = pairs.some(
-    ({ sourceSessionID: from, targetSessionID: to, bidirectional }) =>
-      (from === source && to === target) || (bidirectional && from === target && to === source),
-  );
-  if (isListed) return;
-  const rooms = await db.member.findMany({ where: { sessionID: source, role: { not: "observer" } } });
-  const roomCode = { in: rooms.map((member) => member.roomCode) };
-  if (source !== target && (await db.member.findFirst({ where: { sessionID: target, roomCode } }))) return;
-  throw new Refusal(
-    "PERMISSION_DENIED",
-    `${source} may not send to ${target}. List them in routing.pairs, or join them in one room.`,
-  );
 }
 
 function forbidden(message: string): Refusal {

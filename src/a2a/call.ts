@@ -1,6 +1,7 @@
 import { Extensions } from "@a2a-js/sdk";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { Refusal } from "./errors.ts";
+import type { Frame } from "./frames.ts";
 
 export const STATECHART_EXTENSION = "urn:opencode-team-relay:statechart:v1";
 
@@ -18,13 +19,6 @@ export interface Call {
 }
 
 export type Admitted = Pick<Call, "caller" | "baseUrl">;
-
-export interface Frame {
-  /** The position in the task's journal. */
-  id: number;
-  data: object;
-  isLast: boolean;
-}
 
 export type Outcome = { result: object | null } | { frames: AsyncIterable<Frame> };
 
@@ -63,31 +57,4 @@ export function callOf(
     lastEventId: request.headers["last-event-id"]?.toString() || undefined,
     onHangUp: (callback) => (reply.sse.isConnected ? reply.sse.onClose(callback) : callback()),
   };
-}
-
-/** Takes the next frame only when the reader has taken the last, so a slow reader holds nothing but its place. */
-export async function sendFrames(reply: FastifyReply, frames: AsyncIterable<Frame>): Promise<void> {
-  // A write that waits for a reader who then leaves never settles by itself.
-  let release = (): void => {};
-  reply.sse.onClose(() => release());
-  try {
-    for await (const { id, data } of frames) {
-      if (!reply.sse.isConnected) return;
-      await new Promise<void>((resolve) => {
-        release = resolve;
-        reply.sse.send({ id: String(id), data }).then(resolve, () => resolve());
-      });
-    }
-  } catch (err) {
-    // The status has been sent, so only a broken stream can tell the reader to come again.
-    reply.log.error({ err }, "An A2A stream failed");
-    reply.raw.destroy();
-  }
-}
-
-export async function* mapFrames(
-  frames: AsyncIterable<Frame>,
-  change: (frame: Frame) => object,
-): AsyncGenerator<Frame> {
-  for await (const frame of frames) yield { ...frame, data: change(frame) };
 }

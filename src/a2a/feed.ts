@@ -1,7 +1,7 @@
 import type { Update } from "../machines/task/task.ts";
 import type { Engine } from "../relay/engine/engine.ts";
 import { readJournal } from "../relay/engine/journal.ts";
-import { TOKENS } from "../relay/tasks/callers.ts";
+import { TOKENS } from "../relay/tasks/named-tokens.ts";
 import type { Call } from "./call.ts";
 
 const PAGE = 32;

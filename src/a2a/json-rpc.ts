@@ -4,16 +4,9 @@ import { isRecord } from "../contract/records.ts";
 import { oneLine } from "../contract/text.ts";
 import type { Log } from "../relay/log.ts";
 import { readBody } from "./body.ts";
-import {
-  type Admitted,
-  callOf,
-  type Methods,
-  mapFrames,
-  namedVersion,
-  sendFrames,
-  type Version,
-} from "./call.ts";
+import { type Admitted, callOf, type Methods, namedVersion, type Version } from "./call.ts";
 import { asRefusal, jsonRpcErrorOf, Refusal } from "./errors.ts";
+import { mapFrames, sendFrames } from "./frames.ts";
 
 const Id = z.union([z.string(), z.number(), z.null()]);
 type Id = z.infer<typeof Id>;

@@ -7,11 +7,12 @@ import { type TaskAt, type TaskSnapshot, taskAt } from "../relay/tasks/actors.ts
 import { projectsFor } from "../relay/tasks/destination.ts";
 import { cancelTask } from "../relay/tasks/steering.ts";
 import { ownTask } from "./access.ts";
-import type { Call, Frame, Methods } from "./call.ts";
+import type { Call, Methods } from "./call.ts";
 import { agentCard } from "./card.ts";
 import { Refusal } from "./errors.ts";
 import { metadataOfState, metadataOfTask } from "./extension/metadata.ts";
 import type { Feed } from "./feed.ts";
+import type { Frame } from "./frames.ts";
 import { findPage } from "./listing.ts";
 import { type View, wireTaskOf, wireUpdateOf } from "./mapping.ts";
 import { List, Send, TaskName } from "./requests.ts";

@@ -2,8 +2,9 @@ import { A2A_CONTENT_TYPE } from "@a2a-js/sdk";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { isRecord } from "../contract/records.ts";
 import { readBody } from "./body.ts";
-import { type Admitted, callOf, type Methods, namedVersion, sendFrames } from "./call.ts";
+import { type Admitted, callOf, type Methods, namedVersion } from "./call.ts";
 import { asRefusal, Refusal, restErrorOf } from "./errors.ts";
+import { sendFrames } from "./frames.ts";
 
 /** Matched here, since Fastify's router reads the colon in `{id}:cancel` as the start of a parameter. */
 const routes = Object.entries({

@@ -1,4 +1,5 @@
-import { type Call, type Frame, type Methods, mapFrames, type Outcome } from "../call.ts";
+import type { Call, Methods, Outcome } from "../call.ts";
+import { type Frame, mapFrames } from "../frames.ts";
 
 /** Calls a 1.0 method, and passes its result, or each frame of its stream, through `translate`. */
 export async function delegate<Result>(

@@ -1,7 +1,8 @@
 import { StreamResponse } from "@a2a-js/sdk";
 import { V03PushNotificationSerializer } from "@a2a-js/sdk/compat/v0_3/server";
 import { z } from "zod";
-import type { Frame, Methods } from "../call.ts";
+import type { Methods } from "../call.ts";
+import type { Frame } from "../frames.ts";
 import type { Dialect } from "../json-rpc.ts";
 import type { Target } from "../push/webhooks.ts";
 import { partList } from "../requests.ts";

@@ -10,7 +10,7 @@ import type { SessionListener } from "../hosts/facts.ts";
 import type { Handlers, Services } from "../services.ts";
 import { readTask } from "./actors.ts";
 import { rehomeSessions } from "./adoption.ts";
-import { tokenHandlers } from "./callers.ts";
+import { tokenHandlers } from "./named-tokens.ts";
 import { followTasks } from "./reactions.ts";
 import { submit } from "./submission.ts";
 import { countTasks } from "./tally.ts";
