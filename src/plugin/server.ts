@@ -6,7 +6,8 @@ import type { Surroundings } from "./host/surroundings.ts";
 import type { Event, Part, StoredMessage } from "./opencode/opencode.ts";
 import { processState } from "./process-state.ts";
 import { isWritten, keyOf } from "./sessions/marks.ts";
-import { toolHooks, toolsetFor } from "./tools/definitions.ts";
+import { toolHooks } from "./tools/definitions.ts";
+import { toolsetFor } from "./tools/settings.ts";
 
 async function server(input: PluginInput, options?: PluginOptions): Promise<Hooks> {
   const { directory } = input;

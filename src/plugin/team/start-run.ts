@@ -14,7 +14,8 @@ import { type NewSession, type Session, splitModel } from "../opencode/opencode.
 import { revealTools } from "../tools/toolset.ts";
 import { actionFor, isAllowed } from "../workspace/bash-rules.ts";
 import { detectChecks, detectSetup } from "../workspace/detect.ts";
-import { excerptOf, storeAttachments } from "./briefing.ts";
+import { storeAttachments } from "./attachments.ts";
+import { excerptOf } from "./briefing.ts";
 
 /** The task, and the manager as it is at this moment. What is left out is OpenCode's default. */
 export interface Wish {
