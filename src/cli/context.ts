@@ -16,12 +16,12 @@ export interface Context {
 }
 
 /** The hub, called as the person at the command line. */
-export interface Hub {
+export interface PersonsHub {
   call<Name extends OperationName>(name: Name, input: Arguments<Name>): Promise<Output<Name>>;
   follow: HubClient["follow"];
 }
 
-export function hubOf({ env, cwd }: Pick<Context, "env" | "cwd">): Hub {
+export function hubOf({ env, cwd }: Pick<Context, "env" | "cwd">): PersonsHub {
   const { call, follow } = createHubClient(env);
   const project = realpathSync.native(cwd);
   return { call: (name, input) => call(name, input, { as: "person", project }), follow };

@@ -3,7 +3,7 @@ import { readAddress } from "../../contract/hub/address.ts";
 import { name } from "../../contract/operations/arguments.ts";
 import { type OperationName, operations } from "../../contract/operations/index.ts";
 import { lookUp } from "../../contract/operations/look-up.ts";
-import type { Hub, McpTool } from "./tool.ts";
+import type { HubAccess, McpTool } from "./tool.ts";
 
 const person = { as: "person" } as const;
 
@@ -47,7 +47,7 @@ function view(tool: string, operation: OperationName, readOnly: boolean): McpToo
   };
 }
 
-async function overview({ call }: Hub): Promise<object> {
+async function overview({ call }: HubAccess): Promise<object> {
   const { runs } = await call("run_list", { open: true }, person);
   const { rooms } = await call("room_list", {}, person);
   const { tasks } = await call("task_list", { open: true }, person);

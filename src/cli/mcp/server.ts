@@ -12,12 +12,12 @@ import { parseArguments } from "../../contract/operations/arguments.ts";
 import { version } from "../../contract/version.ts";
 import { compatTools } from "./compat-tools.ts";
 import { operatorTools } from "./operator-tools.ts";
-import type { Hub, McpTool } from "./tool.ts";
+import type { HubAccess, McpTool } from "./tool.ts";
 
 const tools = [...compatTools, ...operatorTools];
 const mimeType = "application/json";
 
-export function createMcpServer(hub: Hub): McpServer {
+export function createMcpServer(hub: HubAccess): McpServer {
   const mcp = new McpServer({ name: "team-relay", version }, { capabilities: { tools: {} } });
 
   // Not `registerTool`, whose own validation would refuse what the plugin's tools take, and in other words.
@@ -46,7 +46,7 @@ function describe({ name, description, input, readOnly }: McpTool): Tool {
   return { name, description, inputSchema, annotations: { readOnlyHint: readOnly } };
 }
 
-async function callTool(hub: Hub, name: string, given: unknown): Promise<CallToolResult> {
+async function callTool(hub: HubAccess, name: string, given: unknown): Promise<CallToolResult> {
   try {
     const tool = tools.find((each) => each.name === name);
     if (!tool) {

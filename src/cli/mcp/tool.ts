@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Home } from "../../contract/home.ts";
 import type { Call } from "../../contract/operations/index.ts";
 
-export interface Hub {
+export interface HubAccess {
   call: Call;
   home: Home;
 }
@@ -13,5 +13,5 @@ export interface McpTool {
   input: z.ZodObject;
   readOnly: boolean;
   /** Gets the arguments once `input` has parsed them. A refusal rejects with a `RelayError`. */
-  run(input: Record<string, unknown>, hub: Hub): Promise<unknown>;
+  run(input: Record<string, unknown>, hub: HubAccess): Promise<unknown>;
 }

@@ -1,5 +1,5 @@
 import type { RunStatus } from "../../contract/status.ts";
-import type { Context, Hub } from "../context.ts";
+import type { Context, PersonsHub } from "../context.ts";
 import type { OpenCodeClient } from "../opencode/client.ts";
 import { withHost } from "../opencode/host.ts";
 import { projectAt } from "./project.ts";
@@ -7,7 +7,7 @@ import { projectAt } from "./project.ts";
 /** Gives a run whose OpenCode has closed a new one, for as long as `use` takes. */
 export async function withAdopted<Result>(
   { env, err }: Context,
-  { hub, signal }: { hub: Hub; signal: AbortSignal },
+  { hub, signal }: { hub: PersonsHub; signal: AbortSignal },
   { runId, detail }: RunStatus,
   use: (opencode: OpenCodeClient) => Promise<Result>,
 ): Promise<Result> {

@@ -1,5 +1,5 @@
 import { type AttentionItem, isOver, type RunStatus } from "../../contract/status.ts";
-import type { Context, Hub } from "../context.ts";
+import type { Context, PersonsHub } from "../context.ts";
 import type { OpenCodeClient } from "../opencode/client.ts";
 import type { Progress } from "../views/progress.ts";
 import { offerActions } from "./offers.ts";
@@ -8,7 +8,7 @@ import { hasItem, type Standstill, standstillOf } from "./standstill.ts";
 import { statusesOf, statusWhen } from "./statuses.ts";
 
 export interface Attendance extends Pick<Context, "ask" | "err"> {
-  readonly hub: Hub;
+  readonly hub: PersonsHub;
   readonly progress: Progress;
   /** Absent when the run lives in an OpenCode that this command did not start. */
   readonly opencode?: OpenCodeClient;

@@ -2,7 +2,7 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Action } from "../../contract/interventions.ts";
 import type { Arguments } from "../../contract/operations/index.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import type { Hub } from "../context.ts";
+import type { PersonsHub } from "../context.ts";
 import { choose } from "../terminal/questions.ts";
 import type { Person } from "./prompts.ts";
 
@@ -33,7 +33,7 @@ function offersFor({ attentionItems, detail }: RunStatus): Offer[] {
 
 /** Has a person choose an intervention, and makes it. False if they leave the run as it is. */
 export async function offerActions(
-  hub: Hub,
+  hub: PersonsHub,
   run: RunStatus,
   person: Person,
   signal: AbortSignal,

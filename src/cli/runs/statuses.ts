@@ -1,16 +1,20 @@
 import { Change } from "../../contract/journal.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import type { Hub } from "../context.ts";
+import type { PersonsHub } from "../context.ts";
 
 /** A stream of changes reconnects in silence, so only a call shows that the hub cannot come back. */
 const LONGEST_SILENCE_MS = 15_000;
 
-export function readStatus(hub: Hub, runId: string | undefined): Promise<RunStatus> {
+export function readStatus(hub: PersonsHub, runId: string | undefined): Promise<RunStatus> {
   return hub.call("team_status", { runId, detail: true });
 }
 
 /** A run's status now and after each change, until `signal` aborts. A slow reader skips to the newest. */
-export async function* statusesOf(hub: Hub, runId: string, signal: AbortSignal): AsyncGenerator<RunStatus> {
+export async function* statusesOf(
+  hub: PersonsHub,
+  runId: string,
+  signal: AbortSignal,
+): AsyncGenerator<RunStatus> {
   const following = new AbortController();
   let stale = true;
   let wake = (): void => {};
@@ -42,7 +46,7 @@ export async function* statusesOf(hub: Hub, runId: string, signal: AbortSignal):
 
 /** The first status that passes the test, or undefined if `signal` aborts before there is one. */
 export async function statusWhen(
-  hub: Hub,
+  hub: PersonsHub,
   runId: string,
   test: (status: RunStatus) => boolean,
   signal: AbortSignal,
