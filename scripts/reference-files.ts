@@ -41,6 +41,7 @@ Generated from the schemas by \`npm run docs:reference\`.
 ## Slash commands
 
 A command takes effect before any model is asked, so it works when the provider is down.
+It replaces a command of your own that has the same name.
 
 ${table(
   ["command", "does"],

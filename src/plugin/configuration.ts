@@ -5,7 +5,10 @@ import { agentOf, roles } from "../contract/roles.ts";
 import { commandTable } from "./commands/table.ts";
 import { PERSON_PERMISSION, type Toolset } from "./tools/toolset.ts";
 
-/** Registers the commands, agents and skill, so that a user copies no files. What the user set wins. */
+/**
+ * Registers the commands, agents and skill, so that a user copies no files. What the user set for an agent or a tool
+ * wins. A command of theirs with one of these names is replaced, because the hooks know a command only by its name.
+ */
 export function configure(config: Config, toolset: Toolset): void {
   config.command ??= {};
   for (const [name, description] of Object.entries(commandTable))

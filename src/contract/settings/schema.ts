@@ -33,7 +33,9 @@ const teamKeys = {
     .describe("Whether a run works in a git worktree or in place. Without a git commit it works in place."),
   land: choice(["apply", "branch"])
     .prefault("apply")
-    .describe("Whether accepted work is applied to your files or left on the run's branch."),
+    .describe(
+      "Whether accepted work is applied to your files or left on the run's branch, which needs a worktree.",
+    ),
   setup: list(command())
     .optional()
     .describe("Shell commands that prepare a worktree. Unset: detected from the lock file. `[]`: none."),
@@ -43,7 +45,7 @@ const teamKeys = {
   maxParallel: integer(1).prefault(4).describe("How many steps are implemented at once."),
   maxRounds: integer(1)
     .prefault(3)
-    .describe("How many rounds of work, checks and review before the run asks you."),
+    .describe("How many times failed checks or findings go back for rework before the run asks you."),
   approvePlan: flag.prefault(false).describe("Whether the plan waits for your approval."),
   budget: section({
     usd: amount().optional().describe("Dollars that a run may spend before it asks you."),
