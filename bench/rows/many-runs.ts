@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Effect } from "../../src/contract/effects.ts";
 import { findHome } from "../../src/contract/home.ts";
-import type { Change } from "../../src/contract/journal.ts";
+import type { Growth } from "../../src/contract/journal.ts";
 import type { Row } from "../row.ts";
 import { openHome, startHub } from "../stage/home.ts";
 import { memoryOf } from "../stage/process-figures.ts";
@@ -23,9 +23,9 @@ export const manyRuns: Row = async ({ scope }) => {
   const errors: unknown[] = [];
   const readers = Array.from({ length: READERS }, () => new Map<string, number>());
   for (const seen of readers)
-    await follow(scope, hub, "/api/changes", errors, (data) =>
-      seen.set((data as Change).stream, (data as Change).seq),
-    );
+    await follow(scope, hub, "/api/changes", errors, (data) => {
+      for (const [stream, seq] of Object.entries(data as Growth)) seen.set(stream, seq);
+    });
 
   const pace = holdPlanners();
   const hosts = await Promise.all(

@@ -24,6 +24,6 @@ export const ActorSnapshot = z.object({
 });
 export type ActorSnapshot = z.infer<typeof ActorSnapshot>;
 
-/** Says that a stream has grown. Whoever cares reads it again. */
-export const Change = z.object({ stream: z.string(), seq: z.number() });
-export type Change = z.infer<typeof Change>;
+/** The streams that have grown, each with its latest position. Whoever cares reads them again. */
+export const Growth = z.record(z.string(), z.number());
+export type Growth = z.infer<typeof Growth>;

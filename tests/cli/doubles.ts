@@ -86,7 +86,7 @@ export function fakeHub(first, react: (name, input) => unknown = () => undefined
   const listeners = new Set<(event, data) => void>();
   const become = (next) => {
     current = next;
-    for (const listener of listeners) listener("change", { stream: next.runId, seq: 1 });
+    for (const listener of listeners) listener("change", { [next.runId]: 1 });
   };
   return {
     calls,

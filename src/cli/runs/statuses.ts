@@ -1,4 +1,4 @@
-import { Change } from "../../contract/journal.ts";
+import { Growth } from "../../contract/journal.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import type { PersonsHub } from "../context.ts";
 
@@ -23,7 +23,7 @@ export async function* statusesOf(
     wake();
   };
   void hub.follow("/api/changes", following.signal, (event, data) => {
-    if (event === "ready" || Change.safeParse(data).data?.stream === runId) refresh();
+    if (event === "ready" || Growth.safeParse(data).data?.[runId]) refresh();
   });
   const timer = setInterval(refresh, LONGEST_SILENCE_MS);
   signal.addEventListener("abort", refresh, { signal: following.signal });

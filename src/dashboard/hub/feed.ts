@@ -1,4 +1,4 @@
-import type { Change } from "../../contract/journal.ts";
+import type { Growth } from "../../contract/journal.ts";
 import { request, session } from "./requests.ts";
 
 const RECONNECT_MS = 1000;
@@ -35,7 +35,9 @@ export function connect(report: (connection: Connection) => void): () => void {
       report("live");
       announce();
     });
-    opened.addEventListener("change", ({ data }) => announce((JSON.parse(data) as Change).stream));
+    opened.addEventListener("change", ({ data }) => {
+      for (const stream of Object.keys(JSON.parse(data) as Growth)) announce(stream);
+    });
     opened.addEventListener("error", async () => {
       opened.close();
       // An EventSource does not say why it failed. If the cookie is why, this request signs the page out.

@@ -1,12 +1,12 @@
-import type { FastifyInstance, FastifyReply } from "fastify";
+import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { RelayError } from "../../contract/errors.ts";
 import { HostIdentity } from "../../contract/facts.ts";
-import type { Change } from "../../contract/journal.ts";
 import type { OperationName } from "../../contract/operations/index.ts";
 import { Caller } from "../../contract/operations/operation.ts";
 import { version } from "../../contract/version.ts";
 import type { Relay } from "../relay.ts";
+import { streamChanges } from "./changes.ts";
 import { openEventStream } from "./event-stream.ts";
 import { bearerOf, isSameToken } from "./tokens.ts";
 
@@ -36,33 +36,20 @@ export async function api(app: FastifyInstance, { relay, token, stop }: ApiOptio
     const identity = HostIdentity.parse(request.query);
     const stream = openEventStream(reply);
     const hangUp = await relay.hosts
-      .connect(identity, (data) => stream.send({ event: "effect", data }))
+      .connect(identity, (data) => void stream.send({ event: "effect", data }))
       .catch((err: unknown) => {
         relay.log.error({ err }, "A host could not be registered");
         reply.raw.destroy();
       });
-    stream.send({ event: "ready", data: {} });
+    void stream.send({ event: "ready", data: {} });
     await stream.closed;
     hangUp?.();
   });
 
-  app.get("/changes", { sse: "only" }, (_, reply) => streamChanges(relay, reply));
+  app.get("/changes", { sse: "only" }, (_, reply) => streamChanges(relay.engine, reply));
 
   app.post<{ Params: { operation: OperationName } }>("/:operation", async (request) => {
     const { input, caller } = CallBody.parse(request.body ?? {});
     return relay.call(request.params.operation, input, caller);
   });
-}
-
-/** Tells which streams have grown, with each commit. */
-export async function streamChanges({ engine }: Relay, reply: FastifyReply): Promise<void> {
-  const events = openEventStream(reply);
-  const stopListening = engine.onCommit(({ entries }) => {
-    for (const [stream, seq] of new Map(entries.map((entry) => [entry.stream, entry.seq]))) {
-      events.send({ event: "change", data: { stream, seq } satisfies Change });
-    }
-  });
-  events.send({ event: "ready", data: {} });
-  await events.closed;
-  stopListening();
 }

@@ -5,7 +5,8 @@ import type { FastifyReply } from "fastify";
 const MAX_BACKLOG = 10_000;
 
 export interface EventStream {
-  send(message: SSEMessage): void;
+  /** Resolves when the connection has taken it, and never rejects. */
+  send(message: SSEMessage): Promise<void>;
   /** Resolves when either side has ended it. */
   readonly closed: Promise<void>;
 }
@@ -22,13 +23,14 @@ export function openEventStream({ sse, raw }: FastifyReply): EventStream {
     send(message) {
       backlog += 1;
       if (backlog > MAX_BACKLOG) raw.destroy();
-      if (!sse.isConnected) return;
+      if (!sse.isConnected) return Promise.resolve();
       sent = sent
         .then(() => sse.send(message))
         .catch(() => void raw.destroy())
         .finally(() => {
           backlog -= 1;
         });
+      return sent;
     },
     closed: new Promise((resolve) => sse.onClose(resolve)),
   };
