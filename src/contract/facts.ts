@@ -16,6 +16,8 @@ export const Fact = z.discriminatedUnion("type", [
   z.object({ type: z.literal("session.opened"), sessionID: z.string() }),
   z.object({ type: z.literal("person.typed"), sessionID: z.string() }),
   z.object({ type: z.literal("session.deleted"), sessionID: z.string() }),
+  /** The host only sees its turns to their end. New work is for another. */
+  z.object({ type: z.literal("host.retiring") }),
   /** The last fact from a host whose OpenCode quits. */
   z.object({ type: z.literal("host.leaving") }),
 ]);

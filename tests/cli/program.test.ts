@@ -103,7 +103,7 @@ describe("with a hub that has no runs", () => {
   beforeEach(async () => (await startHub(env, { onDemand: false })).stop);
 
   test("the reading commands say so, and stop ends it", async () => {
-    expect(JSON.parse((await cli("runs", "--json")).stdout)).toEqual({ runs: [], total: 0 });
+    expect(JSON.parse((await cli("runs", "--json")).stdout)).toEqual({ runs: [], setAside: [], total: 0 });
     expect((await cli("runs")).stdout).toContain("No runs yet.");
     expect(await cli("verify")).toMatchObject({
       code: 0,

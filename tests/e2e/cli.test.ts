@@ -70,7 +70,7 @@ test("an unknown model is refused, and no run is made", async () => {
   });
   expect(code).toBe(2);
   expect(stderr).toContain("scripted/mian");
-  expect(await read("runs", "--open")).toEqual({ runs: [], total: 0 });
+  expect(await read("runs", "--open")).toEqual({ runs: [], setAside: [], total: 0 });
 });
 
 test("a broken OpenCode config is named, and not quoted", async () => {

@@ -80,7 +80,7 @@ describe("the plugin", () => {
     await session.command("team", "fix the failing test");
     const reply = await session.prompt("Hello.");
 
-    expect(await commandResult(session)).toMatch(/hub could not start.*relay\.db.*team-relay doctor/s);
+    expect(await commandResult(session)).toMatch(/hub could not start.*relay\.db.*Restore a backup/s);
     expect(rig.requests.at(-1).toolResults[0]).toContain("hub could not start");
     expect(reply.text).toBe("Hello to you.");
     expect(await session.children()).toEqual([]);

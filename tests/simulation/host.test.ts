@@ -35,7 +35,7 @@ it("a host that leaves while the hub is down says goodbye when the hub is back",
   hub.isUp = true;
   await wait(60_000);
 
-  expect(hub.facts).toEqual(["host.leaving"]);
+  expect(hub.facts).toEqual(["host.retiring", "host.leaving"]);
 });
 
 it("a host that is leaving keeps its runs, and tells their news, until its last turn has ended", async () => {
@@ -46,9 +46,9 @@ it("a host that is leaving keeps its runs, and tells their news, until its last 
   });
 
   await Promise.all([host.leave(), wait(15_000)]);
-  expect(hub.facts).toEqual(["turn.news"]);
+  expect(hub.facts).toEqual(["host.retiring", "turn.news"]);
   await wait(15_000);
-  expect(hub.facts).toEqual(["turn.news", "host.leaving"]);
+  expect(hub.facts).toEqual(["host.retiring", "turn.news", "host.leaving"]);
 });
 
 it("a host that has left sends no prompt", async () => {

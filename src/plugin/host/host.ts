@@ -58,6 +58,8 @@ export class Host {
         if (event === "effect") this.#take(data as Dispatch);
         if (event !== "ready") return;
         this.hasConnected = true;
+        // A new hub knows only what the host said of itself at first.
+        if (this.#presence === "leaving") this.report({ type: "host.retiring" });
         this.#reporter.open();
         resolve();
       });
@@ -80,6 +82,7 @@ export class Host {
     const running = [...this.#running.values()];
     const chores = running.filter(({ type }) => type !== "session.prompt");
     for (const { halt } of chores) halt.abort();
+    if (chores.length < running.length) this.report({ type: "host.retiring" });
     // When only the project is reloaded, turns in worktrees go on, and no other OpenCode could see them.
     void Promise.all(running.map(({ ended }) => ended)).then(() => this.#sayGoodbye());
     // If OpenCode quits before the goodbye, the hub finds its process gone.

@@ -28,6 +28,8 @@ export function factIntake(
       engine.transact(async (unit) => void (hosts.isGone(hostId) || (await work(unit))));
 
     switch (fact.type) {
+      case "host.retiring":
+        return hosts.retire(hostId);
       case "host.leaving":
         return hosts.release(hostId);
       case "turn.news":

@@ -167,6 +167,11 @@ export class Hosts {
     return errands?.delete(outcome.key) ?? false;
   }
 
+  retire(hostId: string): void {
+    const connection = this.#connections.get(hostId);
+    if (connection) connection.identity = { ...connection.identity, adopts: false };
+  }
+
   /** The host has let go, though its process may live on. */
   async release(hostId: string): Promise<void> {
     this.#left.add(hostId);

@@ -154,6 +154,17 @@ describe("a run's host", () => {
     expect((await hub.connect("third", 2)).got).toEqual(["workspace.open"]);
   });
 
+  it("cannot be one that only sees its last turns out", async () => {
+    const hub = await startHub();
+    const second = await hub.connect("second", 2);
+    await second.report({ type: "host.retiring" });
+    const third = await hub.connect("third", 2);
+
+    await hub.first.report({ type: "host.leaving" });
+
+    expect([second.got, third.got]).toEqual([[], ["workspace.open"]]);
+  });
+
   it("is replaced when its request for the run arrives after its goodbye", async () => {
     const hub = await startHub();
     await hub.first.report({ type: "host.leaving" });

@@ -16,10 +16,12 @@ it("tells a burst of commits as each stream's latest position, and stops listeni
   onTestFinished(() => app.close());
   await app.register(fastifySSE);
   app.get("/", { sse: "only" }, (_, reply) => streamChanges(engine, reply));
-  const url = await app.listen({ host: "127.0.0.1" });
+  const url = await app.listen({ host: "127.0.0.1", port: 0 });
   const reading = new AbortController();
   const told = [];
-  readEvents({ url, token: "" }, "/", reading.signal, (event, data) => told.push([event, data])).catch(() => {});
+  readEvents({ url, token: "" }, "/", reading.signal, (event, data) => told.push([event, data])).catch(
+    () => {},
+  );
   await vi.waitFor(() => expect(told).toHaveLength(1), 10_000);
 
   for (let seq = 1; seq <= 20_000; seq++)

@@ -54,6 +54,9 @@ export async function startHub() {
     (operation, input = {}, more = {}) =>
       settled(relay.call(operation, input, { ...caller, ...more }));
   const hub = {
+    get relay() {
+      return relay;
+    },
     db: store.db,
     clock,
     results,
