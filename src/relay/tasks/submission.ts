@@ -31,8 +31,8 @@ export async function submit(unit: Unit, { hosts, log }: Services, submission: S
   );
   if (sessionID !== null) await refuseIfSwamped(unit, sessionID);
 
-  const id = `task-${randomUUID()}`;
-  const contextId = submission.contextId ?? randomUUID();
+  const id = `task-${orderedUuid(unit.now)}`;
+  const contextId = submission.contextId ?? orderedUuid(unit.now);
   const runId = skill === "team" ? newRunId() : null;
   const hostAway = !hosts.isConnected(hostId);
   const known = { id, caller, contextId, sessionID, runId };
@@ -54,6 +54,12 @@ export async function submit(unit: Unit, { hosts, log }: Services, submission: S
       () => void hosts.rehome().catch((err: unknown) => log.error({ err }, "A task found no host")),
     );
   return id;
+}
+
+/** Version 7. Ids that sort by time share their pages in each index, so a commit of many tasks writes few. */
+function orderedUuid(now: number): string {
+  const time = Math.floor(now).toString(16).padStart(12, "0");
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
 }
 
 async function refuseIfSwamped(unit: Unit, sessionID: string): Promise<void> {
