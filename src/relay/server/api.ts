@@ -6,7 +6,7 @@ import type { OperationName } from "../../contract/operations/index.ts";
 import { Caller } from "../../contract/operations/operation.ts";
 import { version } from "../../contract/version.ts";
 import type { Relay } from "../relay.ts";
-import { streamChanges } from "./changes.ts";
+import { changeFeed } from "./changes.ts";
 import { openEventStream } from "./event-stream.ts";
 import { bearerOf, isSameToken } from "./tokens.ts";
 
@@ -36,17 +36,17 @@ export async function api(app: FastifyInstance, { relay, token, stop }: ApiOptio
     const identity = HostIdentity.parse(request.query);
     const stream = openEventStream(reply);
     const hangUp = await relay.hosts
-      .connect(identity, (data) => void stream.send({ event: "effect", data }))
+      .connect(identity, (data) => stream.send({ event: "effect", data }))
       .catch((err: unknown) => {
         relay.log.error({ err }, "A host could not be registered");
         reply.raw.destroy();
       });
-    void stream.send({ event: "ready", data: {} });
+    stream.send({ event: "ready", data: {} });
     await stream.closed;
     hangUp?.();
   });
 
-  app.get("/changes", { sse: "only" }, (_, reply) => streamChanges(relay.engine, reply));
+  app.get("/changes", { sse: "only" }, changeFeed(relay.engine));
 
   app.post<{ Params: { operation: OperationName } }>("/:operation", async (request) => {
     const { input, caller } = CallBody.parse(request.body ?? {});

@@ -2,35 +2,51 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { FastifyReply } from "fastify";
 import type { Growth } from "../../contract/journal.ts";
 import type { Engine } from "../engine/engine.ts";
-import { openEventStream } from "./event-stream.ts";
 
 const BETWEEN_EVENTS_MS = 100;
+/** A reader that falls this far behind is cut off. It reads everything anew when it connects again. */
+const MAX_BACKLOG_BYTES = 1024 * 1024;
 
 /**
- * Tells which streams have grown. The first commit is told at once and those that follow it closely are told
- * together, so a busy hub or a slow reader costs one position for each stream and no queue.
+ * Returns the handler of a stream that tells which journals have grown. A commit is told at once and those that
+ * follow it closely are told together, in one buffer that all readers share.
  */
-export async function streamChanges(engine: Pick<Engine, "onCommit">, reply: FastifyReply): Promise<void> {
-  const events = openEventStream(reply);
+export function changeFeed(
+  engine: Pick<Engine, "onCommit">,
+): (request: unknown, reply: FastifyReply) => Promise<void> {
+  const readers = new Set<FastifyReply["raw"]>();
   const untold = new Map<string, number>();
   let isTelling = false;
 
   async function tell(): Promise<void> {
     isTelling = true;
     while (untold.size > 0) {
-      const data: Growth = Object.fromEntries(untold);
+      const growth: Growth = Object.fromEntries(untold);
       untold.clear();
-      await events.send({ event: "change", data });
+      const event = Buffer.from(`event: change\ndata: ${JSON.stringify(growth)}\n\n`);
+      for (const reader of readers) {
+        if (reader.writableLength > MAX_BACKLOG_BYTES) reader.destroy();
+        else reader.write(event);
+      }
       await delay(BETWEEN_EVENTS_MS, undefined, { ref: false });
     }
     isTelling = false;
   }
 
-  const stopListening = engine.onCommit(({ entries }) => {
+  engine.onCommit(({ entries }) => {
+    if (readers.size === 0) return;
     for (const { stream, seq } of entries) untold.set(stream, seq);
     if (!isTelling) void tell();
   });
-  void events.send({ event: "ready", data: {} });
-  await events.closed;
-  stopListening();
+
+  return async (_, { sse, raw }) => {
+    const closed = new Promise<void>((resolve) => sse.onClose(resolve));
+    if (!sse.isConnected) return;
+    sse.keepAlive();
+    sse.sendHeaders();
+    raw.write("event: ready\ndata: {}\n\n");
+    readers.add(raw);
+    await closed;
+    readers.delete(raw);
+  };
 }

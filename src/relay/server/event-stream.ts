@@ -5,8 +5,7 @@ import type { FastifyReply } from "fastify";
 const MAX_BACKLOG = 10_000;
 
 export interface EventStream {
-  /** Resolves when the connection has taken it, and never rejects. */
-  send(message: SSEMessage): Promise<void>;
+  send(message: SSEMessage): void;
   /** Resolves when either side has ended it. */
   readonly closed: Promise<void>;
 }
@@ -23,14 +22,13 @@ export function openEventStream({ sse, raw }: FastifyReply): EventStream {
     send(message) {
       backlog += 1;
       if (backlog > MAX_BACKLOG) raw.destroy();
-      if (!sse.isConnected) return Promise.resolve();
+      if (!sse.isConnected) return;
       sent = sent
         .then(() => sse.send(message))
         .catch(() => void raw.destroy())
         .finally(() => {
           backlog -= 1;
         });
-      return sent;
     },
     closed: new Promise((resolve) => sse.onClose(resolve)),
   };

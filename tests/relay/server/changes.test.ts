@@ -1,38 +1,48 @@
+import { once } from "node:events";
+import { get } from "node:http";
 import { fastifySSE } from "@fastify/sse";
 import Fastify from "fastify";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { readEvents } from "../../../src/contract/hub/http.ts";
-import { streamChanges } from "../../../src/relay/server/changes.ts";
+import { changeFeed } from "../../../src/relay/server/changes.ts";
 
-it("tells a burst of commits as each stream's latest position, and stops listening when the reader leaves", async () => {
-  const listeners = new Set();
-  const engine = {
-    onCommit(listener) {
-      listeners.add(listener);
-      return () => listeners.delete(listener);
-    },
-  };
+const PATIENCE_MS = 30_000;
+
+async function serve() {
+  const feed = {};
+  const engine = { onCommit: (listener) => (feed.commit = (...entries) => listener({ entries })) };
   const app = Fastify({ forceCloseConnections: true });
   onTestFinished(() => app.close());
   await app.register(fastifySSE);
-  app.get("/", { sse: "only" }, (_, reply) => streamChanges(engine, reply));
-  const url = await app.listen({ host: "127.0.0.1", port: 0 });
-  const reading = new AbortController();
+  app.get("/", { sse: "only" }, changeFeed(engine));
+  app.server.on("request", (_, response) => (feed.response = response));
+  return Object.assign(feed, { url: await app.listen({ host: "127.0.0.1", port: 0 }) });
+}
+
+it("tells a burst of commits as each stream's latest position", async () => {
+  const { url, commit } = await serve();
   const told = [];
-  readEvents({ url, token: "" }, "/", reading.signal, (event, data) => told.push([event, data])).catch(
-    () => {},
-  );
-  await vi.waitFor(() => expect(told).toHaveLength(1), 10_000);
+  const { signal } = new AbortController();
+  readEvents({ url, token: "" }, "/", signal, (...event) => told.push(event)).catch(() => {});
+  await vi.waitFor(() => expect(told).toHaveLength(1), PATIENCE_MS);
 
-  for (let seq = 1; seq <= 20_000; seq++)
-    for (const listener of listeners) listener({ entries: [{ stream: seq % 2 ? "odd" : "even", seq }] });
+  for (let seq = 1; seq <= 20_000; seq++) commit({ stream: seq % 2 ? "odd" : "even", seq });
 
-  await vi.waitFor(() => expect(told).toHaveLength(3), 10_000);
+  await vi.waitFor(() => expect(told).toHaveLength(3), PATIENCE_MS);
   expect(told).toEqual([
     ["ready", {}],
     ["change", { odd: 1 }],
     ["change", { even: 20_000, odd: 19_999 }],
   ]);
-  reading.abort();
-  await vi.waitFor(() => expect(listeners.size).toBe(0), 10_000);
+});
+
+it("cuts off a reader that has stopped reading", async () => {
+  const feed = await serve();
+  const [unread] = await once(get(feed.url), "response");
+  unread.on("error", () => {});
+
+  await vi.waitFor(() => {
+    feed.commit({ stream: "s".repeat(4 * 2 ** 20), seq: 1 });
+    expect(feed.response.destroyed).toBe(true);
+  }, PATIENCE_MS);
 });

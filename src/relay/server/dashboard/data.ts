@@ -5,7 +5,7 @@ import { RelayError } from "../../../contract/errors.ts";
 import type { Home } from "../../../contract/home.ts";
 import { chartOf } from "../../engine/snapshots.ts";
 import type { Relay } from "../../relay.ts";
-import { streamChanges } from "../changes.ts";
+import { changeFeed } from "../changes.ts";
 import { History } from "./history.ts";
 import { outlineOf } from "./outline.ts";
 import { readPatch } from "./patch.ts";
@@ -28,7 +28,7 @@ export function serveData(app: FastifyInstance, relay: Relay, home: Home): void 
 
   app.get("/session", async () => ({}));
 
-  app.get("/changes", { sse: "only" }, (_, reply) => streamChanges(relay.engine, reply));
+  app.get("/changes", { sse: "only" }, changeFeed(relay.engine));
 
   app.get("/run-chart", async () => outlineOf(chartOf(engine.charts, "run")));
 
