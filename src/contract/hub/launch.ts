@@ -6,6 +6,12 @@ import type { Environment, Home } from "../home.ts";
 
 const command = fileURLToPath(new URL("../../../bin/team-relay.js", import.meta.url));
 
+const bunVariables = {
+  BUN_BE_BUN: "1",
+  // No limit, but the size by which Bun paces its collector. Left to the machine's, it keeps far more garbage.
+  BUN_JSC_forceRAMSize: String(384 * 2 ** 20),
+};
+
 export interface Launch {
   /** Undefined while the process runs. Afterwards, why it failed, or "" if it left the job to another hub. */
   failure(): string | undefined;
@@ -22,7 +28,7 @@ export function launchHub(home: Home, env: Environment): Launch {
   const stderr = openSync(errorFile, "a");
   const child = spawn(process.execPath, [...runtimeFlags(home), command, "serve", "--on-demand"], {
     cwd: home.logs,
-    env: { ...env, TEAM_RELAY_HOME: home.root, ...(process.versions.bun && { BUN_BE_BUN: "1" }) },
+    env: { ...env, TEAM_RELAY_HOME: home.root, ...(process.versions.bun && bunVariables) },
     detached: true,
     windowsHide: true,
     stdio: ["ignore", "ignore", stderr],
