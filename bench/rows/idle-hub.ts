@@ -8,7 +8,7 @@ import { cpuTimeOf, memoryOf } from "../stage/process-figures.ts";
 import { connectHost } from "../stage/simulated-host.ts";
 
 const SETTLE_MS = 3000;
-/** Long enough for one heartbeat on the host's stream, which is the only timer that may fire. */
+/** Two timers may fire in this time: the stream's heartbeat, and the HTTP server's check for stuck requests. */
 const WATCH_MS = 30_000;
 
 /** A hub to which one host is connected, as it is for most of a working day. */
@@ -35,10 +35,10 @@ export const idleHub: Row = async ({ scope }) => {
       target: { on: "value", atMost: 130 },
     },
     {
-      what: `timers that fired ${watch}, the stream's heartbeat included`,
+      what: `timers that fired ${watch}, with the heartbeat and the HTTP server's own`,
       unit: "",
       samples: [fired],
-      target: { on: "value", atMost: 1 },
+      target: { on: "value", atMost: 2 },
     },
     { what: `processor time ${watch}`, unit: "ms", samples: [cpuTimeOf(hub.pid) - cpuBefore] },
   ];
