@@ -21,7 +21,7 @@ export function proto<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.ou
 }
 
 /** Protobuf cannot tell an empty string from none. */
-export function optional<Output>(schema: z.ZodType<Output>): z.ZodType<Output | undefined> {
+function optional<Output>(schema: z.ZodType<Output>): z.ZodType<Output | undefined> {
   return z.preprocess((value) => (value === "" ? undefined : value), schema.optional());
 }
 

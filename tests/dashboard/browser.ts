@@ -7,7 +7,7 @@ const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-s
 
 const browserPath = names.map((name) => which.sync(name, { nothrow: true })).find(Boolean);
 
-export const launchBrowser = () => chromium.launch({ executablePath: browserPath });
+const launchBrowser = () => chromium.launch({ executablePath: browserPath });
 
 /** Shares the system's Chromium among a file's tests, and fails a test whose page throws or leaves its hub. */
 export function useBrowser() {

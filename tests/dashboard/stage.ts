@@ -7,7 +7,7 @@ import { newRunId } from "../../src/contract/runs.ts";
 import { startHub } from "../../src/hub.ts";
 import { eventually } from "../rig/eventually.ts";
 
-export const project = "/projects/shop";
+const project = "/projects/shop";
 
 export const passed = {
   command: "npm test",

@@ -33,7 +33,7 @@ export type Reply = Answer | HttpError;
 type AnswerOptions = Omit<Answer, "kind">;
 
 /** The same for every answer, so that a run's cost follows from its number of requests. */
-export const defaultUsage: Usage = { input: 1_000, output: 100 };
+const defaultUsage: Usage = { input: 1_000, output: 100 };
 
 export function say(text: string | readonly string[], options: AnswerOptions = {}): Answer {
   return { kind: "answer", text, ...options };

@@ -51,7 +51,7 @@ function nearest(written: string, choices: readonly string[]): string | undefine
   return isNear ? choices[plainChoices.indexOf(best)] : undefined;
 }
 
-export function nameOf(path: readonly PropertyKey[]): string {
+function nameOf(path: readonly PropertyKey[]): string {
   const steps = path.map((step) => {
     if (typeof step === "number") return `[${step}]`;
     return `.${/^[\w$-]+$/.test(String(step)) ? String(step) : JSON.stringify(step)}`;

@@ -5,6 +5,11 @@ import { seatOf } from "./seats.ts";
 
 // Making the workspace and its lanes, and taking them down again.
 
+/** The workspace is to go, and no fault stands in the way. */
+export function awaitsRemoval(run: Run): boolean {
+  return run.workspace !== null && run.removal?.result === null && run.fault === null;
+}
+
 export const guards = {
   commandsAwaitApproval: when((run) => run.unapproved.length > 0),
   workspaceIsDue: when((run) => run.workspace === null && mayStart(run, "workspace.open")),
@@ -14,12 +19,7 @@ export const guards = {
   firstLaneIsDue: when((run) => seatOf(run, 1).directory === null && mayOpenLane(run, 1)),
   setupFailed: when((run) => run.setupFailure !== null),
   removalIsDue: when(
-    (run) =>
-      run.workspace !== null &&
-      run.removal?.result === null &&
-      run.fault === null &&
-      run.jobs.length === 0 &&
-      !run.members.some((member) => member.live),
+    (run) => awaitsRemoval(run) && run.jobs.length === 0 && !run.members.some((member) => member.live),
   ),
 };
 

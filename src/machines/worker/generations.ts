@@ -104,7 +104,7 @@ export function forgetWhatWasSaid(worker: Worker): void {
 }
 
 /** Ends the current generation from this side. Whatever its turn still says is ignored. */
-export function withdrawGeneration(worker: Worker, out: Outputs): void {
+function withdrawGeneration(worker: Worker, out: Outputs): void {
   if (!worker.turn || !worker.sessionID) return;
   worker.turn = null;
   // Otherwise a manager could pause the run, and then replace a worker that a person has taken over.

@@ -7,7 +7,7 @@ import { Git } from "./git.ts";
 import { commitTree, resolveRevision, treeOf } from "./history.ts";
 import { projectTree } from "./project-tree.ts";
 import { findRepository, gitOf, type Repository, realFolder, whyNotIsolable } from "./repository.ts";
-import { runPaths, type Site, SiteRecord, type Surroundings, setRef } from "./site.ts";
+import { type Locality, runPaths, type Site, SiteRecord, setRef } from "./site.ts";
 
 export interface OpenRequest {
   readonly runId: string;
@@ -20,7 +20,7 @@ export interface OpenRequest {
 type Ground = Omit<Site, "workspace">;
 
 /** The record is written last. Until then nothing builds on the ref, so a second attempt may set it anew. */
-export async function openWorkspace({ home, env }: Surroundings, request: OpenRequest): Promise<Workspace> {
+export async function openWorkspace({ home, env }: Locality, request: OpenRequest): Promise<Workspace> {
   const paths = runPaths(home, request.runId);
   const known = await readRecord(paths.record, SiteRecord);
   if (known && !known.discarded) return known.workspace;

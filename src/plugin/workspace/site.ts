@@ -9,7 +9,7 @@ import type { Git } from "./git.ts";
 import { resolveRevision } from "./history.ts";
 import { findRepository, gitOf, Repository } from "./repository.ts";
 
-export interface Surroundings {
+export interface Locality {
   readonly home: Home;
   readonly env: Environment;
 }
@@ -53,7 +53,7 @@ export const SiteRecord = z.object({
 });
 
 /** A workspace with all that it takes to act on it. */
-export interface Site extends Surroundings {
+export interface Site extends Locality {
   readonly workspace: Workspace;
   readonly repository: Repository;
   readonly paths: RunPaths;
@@ -61,7 +61,7 @@ export interface Site extends Surroundings {
   readonly git: Git;
 }
 
-export async function siteOf({ home, env }: Surroundings, workspace: Workspace): Promise<Site> {
+export async function siteOf({ home, env }: Locality, workspace: Workspace): Promise<Site> {
   const paths = runPaths(home, workspace.runId);
   const repository =
     (await readRecord(paths.record, SiteRecord))?.repository ??

@@ -20,7 +20,7 @@ import { mergeInPlace, mergeLane } from "./merging.ts";
 import { type OpenRequest, openWorkspace } from "./opening.ts";
 import { type RemovalTerms, removeWorkspace } from "./removal.ts";
 import { findRepository, realFolder, whyNotIsolable } from "./repository.ts";
-import { runPaths, type Site, type Surroundings, siteOf } from "./site.ts";
+import { type Locality, runPaths, type Site, siteOf } from "./site.ts";
 
 type In<Request> = Request & { readonly workspace: Workspace };
 
@@ -52,9 +52,9 @@ export interface Workspaces {
   remove(request: In<RemovalTerms>): Promise<Removal>;
 }
 
-export function createWorkspaces(surroundings: Surroundings): Workspaces {
-  const { home, env } = surroundings;
-  const at = (workspace: Workspace): Promise<Site> => siteOf(surroundings, workspace);
+export function createWorkspaces(locality: Locality): Workspaces {
+  const { home, env } = locality;
+  const at = (workspace: Workspace): Promise<Site> => siteOf(locality, workspace);
 
   return {
     async locate(project) {
@@ -63,7 +63,7 @@ export function createWorkspaces(surroundings: Surroundings): Workspaces {
       return { root: repository?.root ?? folder, isolable: !(await whyNotIsolable(repository, env)) };
     },
     async open(request) {
-      return exclusively(runPaths(home, request.runId).record, () => openWorkspace(surroundings, request));
+      return exclusively(runPaths(home, request.runId).record, () => openWorkspace(locality, request));
     },
     async openLane({ workspace, lane, ...needs }, signal) {
       if (workspace.mode === "in-place") return { status: "open", directory: workspace.project };

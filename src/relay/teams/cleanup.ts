@@ -2,6 +2,7 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Authority } from "../../contract/interventions.ts";
 import type { Output } from "../../contract/operations/index.ts";
 import { plural } from "../../contract/text.ts";
+import { awaitsRemoval } from "../../machines/run/preparation.ts";
 import type { RunEvent } from "../../machines/run/run.ts";
 import { memberOf, seatOfWorker } from "../../machines/run/seats.ts";
 import type { Services } from "../services.ts";
@@ -82,8 +83,8 @@ function removalHasEnded({ engine, clock }: Services, runId: string): Promise<vo
       resolve();
     };
     const look = (): void =>
-      void readRun(engine, runId).then(({ context: { workspace, removal, fault, jobs } }) => {
-        if (jobs.length === 0 && (!workspace || removal?.result || fault)) finish();
+      void readRun(engine, runId).then(({ context: run }) => {
+        if (run.jobs.length === 0 && !awaitsRemoval(run)) finish();
       }, finish);
     const stopListening = engine.onCommit(look);
     const cancel = clock.after(PATIENCE_MS, finish);

@@ -2,6 +2,7 @@ import type { CheckStatus, RecentEvent, RunStatus, StepStatus, WorkerStatus } fr
 import { oneLine } from "../../contract/text.ts";
 import { adviceFor } from "../../machines/run/advice.ts";
 import { reportOf } from "../../machines/run/final-report.ts";
+import { awaitsRemoval } from "../../machines/run/preparation.ts";
 import type { Member, Run, Step } from "../../machines/run/run.ts";
 import { usageOf } from "../../machines/run/spending.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -162,7 +163,6 @@ function describeChecks({ settings, inspection, waived, steps }: Run, detail: bo
 
 function describeInDetail(snapshot: RunSnapshot): RunStatus["detail"] {
   const run = snapshot.context;
-  const removing = run.removal?.result === null && run.workspace !== null && run.fault === null;
   return {
     project: run.project,
     startedAt: new Date(run.startedAt).toISOString(),
@@ -176,7 +176,7 @@ function describeInDetail(snapshot: RunSnapshot): RunStatus["detail"] {
     possibleActions: possibleMoves(snapshot),
     windingDown:
       (run.end !== null || run.suspended) &&
-      (removing || run.jobs.length > 0 || run.members.some(({ live }) => live)),
+      (awaitsRemoval(run) || run.jobs.length > 0 || run.members.some(({ live }) => live)),
     report: run.end ? reportOf(run) : undefined,
   };
 }

@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import { type AnyMachineSnapshot, initialTransition, transition } from "xstate";
+import type { AnyMachineSnapshot } from "xstate";
 import type { Engine } from "../../engine/engine.ts";
 import { readJournal } from "../../engine/journal.ts";
 import { chartOf } from "../../engine/snapshots.ts";
+import { advance, begin } from "../../engine/transitions.ts";
 
 const STRIDE = 100;
 const EVENTS_A_TURN = 20;
@@ -54,10 +55,8 @@ export class History {
       if (index % EVENTS_A_TURN === 0) await nextTurn();
       const chart = chartOf(this.#engine.charts, actorId === stream ? "run" : "worker");
       const before = moment.get(actorId);
-      const [snapshot] = before
-        ? transition(chart, before, { ...data, type, at })
-        : initialTransition(chart, { ...data, at });
-      moment.set(actorId, snapshot);
+      const next = before ? advance(before, { ...data, type }, at) : begin(chart, data, at);
+      if (next) moment.set(actorId, next.snapshot);
     }
     return moment;
   }
