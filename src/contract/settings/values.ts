@@ -22,8 +22,8 @@ export function model(): z.ZodString {
 export function command(): z.ZodString {
   return word()
     .refine(
-      (value) => !/\p{Cc}/u.test(value.replace(/\r?\n/g, "")),
-      "must hold no control character. Write a backslash twice in JSON",
+      (value) => !/\p{Cc}/u.test(value),
+      "must be one line with no control character. Write a backslash twice in JSON, and several commands as a list",
     )
     .refine((value) => !value.includes("\u00A0"), "holds a no-break space, which a shell reads as a letter");
 }

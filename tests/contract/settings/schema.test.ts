@@ -37,6 +37,7 @@ describe("the settings schema", () => {
     [{ checks: "" }, "must not be empty"],
     [{ checks: '["npm test"]' }, "without quotes around it"],
     [{ checks: ["scripts\test.bat"] }, "Write a backslash twice"],
+    [{ setup: "scripts\new.bat" }, "Write a backslash twice"],
     [{ checks: ["npm\u00A0test"] }, "no-break space"],
     [{ checks: null }, "Remove it to get the default."],
     [{ approvePlan: "maybe" }, "must be true or false"],
