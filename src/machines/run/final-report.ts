@@ -54,16 +54,16 @@ function whereabouts({ id, workspace, landing, inspection, steps }: Run): string
     return `Your tree is untouched. What was merged so far is on the branch ${workspace.branch}; \`team-relay cleanup ${id}\` removes the worktrees.`;
   }
   if (steps.length === 0) return "Nothing was changed.";
-  const saved = workspace.recoveryRef
-    ? ` The tree as it was before the run is saved as ${workspace.recoveryRef}.`
-    : "";
-  return `Any edits made so far are in your working tree.${saved}`;
+  return "Any edits made so far are in your working tree.";
 }
 
-function inPlace({ workspace, settings }: Run): string[] {
+function inPlace({ workspace, settings, steps }: Run): string[] {
   if (workspace?.mode !== "in-place") return [];
   return [
     workspace.whyInPlace ?? "",
+    workspace.recoveryRef && steps.length > 0
+      ? `The tree as it was before the run is saved as ${workspace.recoveryRef}.`
+      : "",
     settings.land === "branch"
       ? 'A run that works in place has no branch, so "land": "branch" did not apply.'
       : "",
