@@ -3,7 +3,7 @@ import { mutants } from "./mutants.ts";
 import { calmScenario, scenarioOf } from "./scenario.ts";
 import { simulate } from "./simulate.ts";
 
-const SEEDS = 80;
+const SEEDS = 200;
 const BATCH = 10;
 
 const range = (first: number, count: number) => Array.from({ length: count }, (_, index) => first + index);

@@ -1,6 +1,8 @@
 import type { HostIdentity } from "../../contract/facts.ts";
 import type { RunEvent } from "../../machines/run/run.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Unit } from "../engine/unit.ts";
+import { readInbox } from "../sessions/inboxes.ts";
 
 /** Whether a host is known to be dead or to have let go. One that is merely silent keeps its runs. */
 export type IsGone = (host: { id: string; pid: number; released: boolean }) => boolean;
@@ -17,8 +19,9 @@ export async function findOrphans(unit: Unit, isGone: IsGone): Promise<Orphan[]>
   await unit.flush();
   const { db } = unit;
   const open = await db.actor.findMany({ where: { machine: "run", open: true }, select: { id: true } });
-  const due = await db.effect.findMany({ select: { subject: true }, distinct: "subject" });
-  const subjects = [...open.map(({ id }) => id), ...due.map(({ subject }) => subject)];
+  const effects = await db.effect.findMany({ select: { subject: true }, distinct: "subject" });
+  const due = effects.map(({ subject }) => subject);
+  const subjects = [...open.map(({ id }) => id), ...due, ...(await runsYetToReport(unit, due))];
   // Prisma splits a list that is too long for SQLite only while the filter holds no negation.
   const claims = await db.claim.findMany({ where: { subject: { in: [...new Set(subjects)] } } });
   const hostIds = [...new Set(claims.map(({ hostId }) => hostId))];
@@ -31,6 +34,19 @@ export async function findOrphans(unit: Unit, isGone: IsGone): Promise<Orphan[]>
       orphans.set(runId, { runId, project, hostId, lastSeenAt: host.seenAt });
   }
   return [...orphans.values()];
+}
+
+/** A run that is over still needs a host while its report waits in its manager's inbox. */
+async function runsYetToReport(unit: Unit, sessionIDs: string[]): Promise<string[]> {
+  const parts = await unit.db.participation.findMany({ where: { sessionID: { in: sessionIDs } } });
+  const runIds: string[] = [];
+  for (const { sessionID, runId, workerId } of parts) {
+    if (workerId) continue;
+    const inbox = (await readInbox(unit, sessionID).catch(unlessDamaged))?.context;
+    const letters = [inbox?.current?.letter, ...(inbox?.queue ?? [])];
+    if (letters.some((letter) => letter?.content.kind === "notice")) runIds.push(runId);
+  }
+  return runIds;
 }
 
 /** Tells the run that nobody is working on it. */

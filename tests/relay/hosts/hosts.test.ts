@@ -154,6 +154,15 @@ describe("a run's host", () => {
     expect((await hub.connect("third", 2)).got).toEqual(["workspace.open"]);
   });
 
+  it("is replaced when nothing but the report is still due", async () => {
+    const hub = await startHub();
+    await hub.relay.call("team_intervene", { runId: "run-1", action: "cancel" }, { as: "person" });
+    await hub.store.db.effect.deleteMany({ where: { subject: "run-1" } });
+    await hub.first.report({ type: "host.leaving" });
+
+    expect((await hub.connect("second", 2)).got).toEqual(["session.prompt"]);
+  });
+
   it("cannot be one that only sees its last turns out", async () => {
     const hub = await startHub();
     const second = await hub.connect("second", 2);
