@@ -79,9 +79,16 @@ export class Referee {
     this.demand(!parentID || inherits(), "A worker's session lacks its manager's rules.");
   }
 
-  prompting(opencode: FakeOpenCode, { info }, body) {
+  prompting(opencode: FakeOpenCode, { info, messages }, body) {
     const busy = this.#world.opencodes.find((each) => each.turnIn(info.id));
-    this.demand(!busy, `OpenCode ${opencode.pid} prompted ${info.id}, which was in a turn in ${busy?.pid}.`);
+    // The limit of guarantee 3: no process can see the turn that a person has just begun in another.
+    const isUnseen =
+      busy?.pid !== opencode.pid &&
+      !messages.findLast((each) => each.info.role === "user")?.parts[0]?.metadata;
+    this.demand(
+      !busy || isUnseen,
+      `OpenCode ${opencode.pid} prompted ${info.id}, which was in a turn in ${busy?.pid}.`,
+    );
     this.demand(body.agent === info.agent, `A prompt made ${info.id} the agent ${body.agent}.`);
   }
 

@@ -1911,7 +1911,8 @@ export const EffectScalarFieldEnum = {
   actorId: 'actorId',
   subject: 'subject',
   data: 'data',
-  halted: 'halted'
+  halted: 'halted',
+  heldBy: 'heldBy'
 } as const
 
 export type EffectScalarFieldEnum = (typeof EffectScalarFieldEnum)[keyof typeof EffectScalarFieldEnum]

@@ -41,6 +41,7 @@ export type EffectMinAggregateOutputType = {
   subject: string | null
   data: string | null
   halted: boolean | null
+  heldBy: string | null
 }
 
 export type EffectMaxAggregateOutputType = {
@@ -50,6 +51,7 @@ export type EffectMaxAggregateOutputType = {
   subject: string | null
   data: string | null
   halted: boolean | null
+  heldBy: string | null
 }
 
 export type EffectCountAggregateOutputType = {
@@ -59,6 +61,7 @@ export type EffectCountAggregateOutputType = {
   subject: number
   data: number
   halted: number
+  heldBy: number
   _all: number
 }
 
@@ -78,6 +81,7 @@ export type EffectMinAggregateInputType = {
   subject?: true
   data?: true
   halted?: true
+  heldBy?: true
 }
 
 export type EffectMaxAggregateInputType = {
@@ -87,6 +91,7 @@ export type EffectMaxAggregateInputType = {
   subject?: true
   data?: true
   halted?: true
+  heldBy?: true
 }
 
 export type EffectCountAggregateInputType = {
@@ -96,6 +101,7 @@ export type EffectCountAggregateInputType = {
   subject?: true
   data?: true
   halted?: true
+  heldBy?: true
   _all?: true
 }
 
@@ -192,6 +198,7 @@ export type EffectGroupByOutputType = {
   subject: string
   data: string
   halted: boolean
+  heldBy: string | null
   _count: EffectCountAggregateOutputType | null
   _avg: EffectAvgAggregateOutputType | null
   _sum: EffectSumAggregateOutputType | null
@@ -224,6 +231,7 @@ export type EffectWhereInput = {
   subject?: Prisma.StringFilter<"Effect"> | string
   data?: Prisma.StringFilter<"Effect"> | string
   halted?: Prisma.BoolFilter<"Effect"> | boolean
+  heldBy?: Prisma.StringNullableFilter<"Effect"> | string | null
 }
 
 export type EffectOrderByWithRelationInput = {
@@ -233,6 +241,7 @@ export type EffectOrderByWithRelationInput = {
   subject?: Prisma.SortOrder
   data?: Prisma.SortOrder
   halted?: Prisma.SortOrder
+  heldBy?: Prisma.SortOrderInput | Prisma.SortOrder
 }
 
 export type EffectWhereUniqueInput = Prisma.AtLeast<{
@@ -245,6 +254,7 @@ export type EffectWhereUniqueInput = Prisma.AtLeast<{
   subject?: Prisma.StringFilter<"Effect"> | string
   data?: Prisma.StringFilter<"Effect"> | string
   halted?: Prisma.BoolFilter<"Effect"> | boolean
+  heldBy?: Prisma.StringNullableFilter<"Effect"> | string | null
 }, "position" | "key">
 
 export type EffectOrderByWithAggregationInput = {
@@ -254,6 +264,7 @@ export type EffectOrderByWithAggregationInput = {
   subject?: Prisma.SortOrder
   data?: Prisma.SortOrder
   halted?: Prisma.SortOrder
+  heldBy?: Prisma.SortOrderInput | Prisma.SortOrder
   _count?: Prisma.EffectCountOrderByAggregateInput
   _avg?: Prisma.EffectAvgOrderByAggregateInput
   _max?: Prisma.EffectMaxOrderByAggregateInput
@@ -271,6 +282,7 @@ export type EffectScalarWhereWithAggregatesInput = {
   subject?: Prisma.StringWithAggregatesFilter<"Effect"> | string
   data?: Prisma.StringWithAggregatesFilter<"Effect"> | string
   halted?: Prisma.BoolWithAggregatesFilter<"Effect"> | boolean
+  heldBy?: Prisma.StringNullableWithAggregatesFilter<"Effect"> | string | null
 }
 
 export type EffectCreateInput = {
@@ -279,6 +291,7 @@ export type EffectCreateInput = {
   subject: string
   data: string
   halted?: boolean
+  heldBy?: string | null
 }
 
 export type EffectUncheckedCreateInput = {
@@ -288,6 +301,7 @@ export type EffectUncheckedCreateInput = {
   subject: string
   data: string
   halted?: boolean
+  heldBy?: string | null
 }
 
 export type EffectUpdateInput = {
@@ -296,6 +310,7 @@ export type EffectUpdateInput = {
   subject?: Prisma.StringFieldUpdateOperationsInput | string
   data?: Prisma.StringFieldUpdateOperationsInput | string
   halted?: Prisma.BoolFieldUpdateOperationsInput | boolean
+  heldBy?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
 }
 
 export type EffectUncheckedUpdateInput = {
@@ -305,6 +320,7 @@ export type EffectUncheckedUpdateInput = {
   subject?: Prisma.StringFieldUpdateOperationsInput | string
   data?: Prisma.StringFieldUpdateOperationsInput | string
   halted?: Prisma.BoolFieldUpdateOperationsInput | boolean
+  heldBy?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
 }
 
 export type EffectCreateManyInput = {
@@ -314,6 +330,7 @@ export type EffectCreateManyInput = {
   subject: string
   data: string
   halted?: boolean
+  heldBy?: string | null
 }
 
 export type EffectUpdateManyMutationInput = {
@@ -322,6 +339,7 @@ export type EffectUpdateManyMutationInput = {
   subject?: Prisma.StringFieldUpdateOperationsInput | string
   data?: Prisma.StringFieldUpdateOperationsInput | string
   halted?: Prisma.BoolFieldUpdateOperationsInput | boolean
+  heldBy?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
 }
 
 export type EffectUncheckedUpdateManyInput = {
@@ -331,6 +349,7 @@ export type EffectUncheckedUpdateManyInput = {
   subject?: Prisma.StringFieldUpdateOperationsInput | string
   data?: Prisma.StringFieldUpdateOperationsInput | string
   halted?: Prisma.BoolFieldUpdateOperationsInput | boolean
+  heldBy?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
 }
 
 export type EffectCountOrderByAggregateInput = {
@@ -340,6 +359,7 @@ export type EffectCountOrderByAggregateInput = {
   subject?: Prisma.SortOrder
   data?: Prisma.SortOrder
   halted?: Prisma.SortOrder
+  heldBy?: Prisma.SortOrder
 }
 
 export type EffectAvgOrderByAggregateInput = {
@@ -353,6 +373,7 @@ export type EffectMaxOrderByAggregateInput = {
   subject?: Prisma.SortOrder
   data?: Prisma.SortOrder
   halted?: Prisma.SortOrder
+  heldBy?: Prisma.SortOrder
 }
 
 export type EffectMinOrderByAggregateInput = {
@@ -362,6 +383,7 @@ export type EffectMinOrderByAggregateInput = {
   subject?: Prisma.SortOrder
   data?: Prisma.SortOrder
   halted?: Prisma.SortOrder
+  heldBy?: Prisma.SortOrder
 }
 
 export type EffectSumOrderByAggregateInput = {
@@ -377,6 +399,7 @@ export type EffectSelect<ExtArgs extends runtime.Types.Extensions.InternalArgs =
   subject?: boolean
   data?: boolean
   halted?: boolean
+  heldBy?: boolean
 }, ExtArgs["result"]["effect"]>
 
 export type EffectSelectCreateManyAndReturn<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetSelect<{
@@ -386,6 +409,7 @@ export type EffectSelectCreateManyAndReturn<ExtArgs extends runtime.Types.Extens
   subject?: boolean
   data?: boolean
   halted?: boolean
+  heldBy?: boolean
 }, ExtArgs["result"]["effect"]>
 
 export type EffectSelectUpdateManyAndReturn<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetSelect<{
@@ -395,6 +419,7 @@ export type EffectSelectUpdateManyAndReturn<ExtArgs extends runtime.Types.Extens
   subject?: boolean
   data?: boolean
   halted?: boolean
+  heldBy?: boolean
 }, ExtArgs["result"]["effect"]>
 
 export type EffectSelectScalar = {
@@ -404,9 +429,10 @@ export type EffectSelectScalar = {
   subject?: boolean
   data?: boolean
   halted?: boolean
+  heldBy?: boolean
 }
 
-export type EffectOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"position" | "key" | "actorId" | "subject" | "data" | "halted", ExtArgs["result"]["effect"]>
+export type EffectOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"position" | "key" | "actorId" | "subject" | "data" | "halted" | "heldBy", ExtArgs["result"]["effect"]>
 
 export type $EffectPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = {
   name: "Effect"
@@ -421,6 +447,10 @@ export type $EffectPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs
     subject: string
     data: string
     halted: boolean
+    /**
+     * The host that may have begun it before the claim moved. It answers for the effect for as long as it lives.
+     */
+    heldBy: string | null
   }, ExtArgs["result"]["effect"]>
   composites: {}
 }
@@ -850,6 +880,7 @@ export interface EffectFieldRefs {
   readonly subject: Prisma.FieldRef<"Effect", 'String'>
   readonly data: Prisma.FieldRef<"Effect", 'String'>
   readonly halted: Prisma.FieldRef<"Effect", 'Boolean'>
+  readonly heldBy: Prisma.FieldRef<"Effect", 'String'>
 }
     
 

@@ -100,7 +100,8 @@ CREATE TABLE "Effect" (
     "actorId" TEXT NOT NULL,
     "subject" TEXT NOT NULL,
     "data" TEXT NOT NULL,
-    "halted" BOOLEAN NOT NULL DEFAULT false
+    "halted" BOOLEAN NOT NULL DEFAULT false,
+    "heldBy" TEXT
 );
 
 -- CreateTable

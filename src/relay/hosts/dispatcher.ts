@@ -3,12 +3,13 @@ import type { Engine } from "../engine/engine.ts";
 import type { PendingEffect } from "../engine/writes.ts";
 import type { Log } from "../log.ts";
 
+type Routed = PendingEffect & { heldBy?: string | null };
+
 /** Takes committed effects from the outbox to the hosts that own their subjects, in order. */
 export class Dispatcher {
   readonly #engine: Engine;
   readonly #log: Log;
   readonly #send: (hostId: string, dispatch: Dispatch) => void;
-  readonly #inOtherHands = new Map<string, Set<string>>();
   #queue: Promise<void> = Promise.resolve();
 
   /** `send` does nothing for a host that is not connected: its effects stay in the outbox. */
@@ -20,8 +21,7 @@ export class Dispatcher {
       const fresh = effects.map((effect) => ({ ...effect, halted: halted.includes(effect.key) }));
       const older = halted.filter((key) => !effects.some((effect) => effect.key === key));
       // Halts go first, so that a turn is stopped before anything that replaces it begins.
-      if (older.length > 0)
-        this.#enqueue(async () => this.#route(await this.#read({ key: { in: older } }), true));
+      this.sendAgain(older);
       if (fresh.length > 0) this.#enqueue(() => this.#route(fresh, false));
     });
   }
@@ -33,17 +33,10 @@ export class Dispatcher {
     );
   }
 
-  /** For a subject that has moved away from a host that is still there, and answers for what it was sent. */
-  resendAfter(hostId: string, subject: string): void {
-    this.#inOtherHands.set(hostId, (this.#inOtherHands.get(hostId) ?? new Set<string>()).add(subject));
-  }
-
-  /** Sends what the host still held of such subjects to those who own them now. */
-  noteGone(hostId: string): void {
-    const subjects = this.#inOtherHands.get(hostId);
-    this.#inOtherHands.delete(hostId);
-    if (subjects)
-      this.#enqueue(async () => this.#route(await this.#read({ subject: { in: [...subjects] } }), true));
+  /** Sends these effects to whoever answers for them now. */
+  sendAgain(keys: string[]): void {
+    if (keys.length > 0)
+      this.#enqueue(async () => this.#route(await this.#read({ key: { in: keys } }), true));
   }
 
   idle(): Promise<void> {
@@ -56,21 +49,19 @@ export class Dispatcher {
       .catch((err: unknown) => this.#log.error({ err }, "Effects could not be sent"));
   }
 
-  async #read(where: { key?: { in: string[] }; subject?: { in: string[] } }): Promise<PendingEffect[]> {
+  async #read(where: { key?: { in: string[] }; subject?: { in: string[] } }): Promise<Routed[]> {
     const rows = await this.#engine.store.db.effect.findMany({ where, orderBy: { position: "asc" } });
     return rows.map(({ data, ...row }) => ({ ...row, effect: JSON.parse(data) }));
   }
 
-  async #route(effects: PendingEffect[], again: boolean, hostId?: string): Promise<void> {
+  async #route(effects: Routed[], again: boolean, hostId?: string): Promise<void> {
     if (effects.length === 0) return;
     const subjects = [...new Set(effects.map(({ subject }) => subject))];
-    const claims = await this.#engine.store.db.claim.findMany({
-      where: { subject: { in: subjects }, hostId },
-    });
+    const claims = await this.#engine.store.db.claim.findMany({ where: { subject: { in: subjects } } });
     const owners = new Map(claims.map((claim) => [claim.subject, claim.hostId]));
-    for (const { key, subject, effect, halted } of effects) {
-      const owner = owners.get(subject);
-      if (owner) this.#send(owner, { key, ...effect, halted, again });
+    for (const { key, subject, effect, halted, heldBy } of effects) {
+      const owner = heldBy ?? owners.get(subject);
+      if (owner && (hostId ?? owner) === owner) this.#send(owner, { key, ...effect, halted, again });
     }
   }
 }

@@ -95,10 +95,11 @@ async function takeUse(
   const moves = claim?.hostId !== hostId && !claim?.runId;
   if (claim) await db.claim.updateMany({ where: { subject }, data: { updatedAt, ...(moves && { hostId }) } });
   if (moves) {
-    unit.afterCommit(() => {
-      if (claim && hosts.isConnected(claim.hostId)) hosts.dispatcher.resendAfter(claim.hostId, subject);
-      else hosts.dispatcher.resend(hostId, [subject]);
-    });
+    if (claim && (await db.host.findFirst({ where: { id: claim.hostId, released: false } }))) {
+      // The earlier host may be about to prompt, and the new one could not see that.
+      await db.effect.updateMany({ where: { subject, heldBy: null }, data: { heldBy: claim.hostId } });
+    }
+    unit.afterCommit(() => hosts.dispatcher.resend(hostId, [subject]));
   }
 
   const managed = await db.participation.findMany({ where: { sessionID: subject, workerId: null } });

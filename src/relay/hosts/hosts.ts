@@ -175,12 +175,9 @@ export class Hosts {
   /** The host has let go, though its process may live on. */
   async release(hostId: string): Promise<void> {
     this.#left.add(hostId);
-    await this.#with.engine.transact(({ db, now: seenAt }) =>
-      db.host.updateMany({ where: { id: hostId }, data: { released: true, seenAt } }),
-    );
+    await this.#with.engine.transact((unit) => this.#writeOff(unit, hostId, unit.now));
     const connection = this.#connections.get(hostId);
     if (connection) this.#forget(connection);
-    this.dispatcher.noteGone(hostId);
     await this.rehome();
   }
 
@@ -203,6 +200,14 @@ export class Hosts {
       }
       for (const rehomer of this.#rehomers) await rehomer(unit, isGone);
     });
+  }
+
+  async #writeOff(unit: Unit, id: string, seenAt?: number): Promise<void> {
+    const { db } = unit;
+    await db.host.updateMany({ where: { id }, data: { released: true, seenAt } });
+    const held = await db.effect.findMany({ where: { heldBy: id }, select: { key: true } });
+    await db.effect.updateMany({ where: { heldBy: id }, data: { heldBy: null } });
+    unit.afterCommit(() => this.dispatcher.sendAgain(held.map(({ key }) => key)));
   }
 
   #rehomeSoon(): void {
@@ -233,8 +238,7 @@ export class Hosts {
     const bury = async (id: string): Promise<void> => {
       try {
         // Its pid may be given to another process later, so the death is written down.
-        await engine.transact(({ db }) => db.host.updateMany({ where: { id }, data: { released: true } }));
-        this.dispatcher.noteGone(id);
+        await engine.transact((unit) => this.#writeOff(unit, id));
         await this.rehome();
       } catch (err) {
         log.error({ err }, "A host's death could not be recorded");

@@ -3,6 +3,7 @@ import { RelayError } from "../../../src/contract/errors.ts";
 import { RunSettings } from "../../../src/contract/runs.ts";
 import { Settings } from "../../../src/contract/settings/schema.ts";
 import { createRelay } from "../../../src/relay/relay.ts";
+import { sendToInbox } from "../../../src/relay/sessions/inboxes.ts";
 import { openStore } from "../../../src/relay/store/store.ts";
 import { Life, Timeline } from "../../simulation/time.ts";
 
@@ -79,6 +80,21 @@ async function startHub() {
   await createRun("run-1");
   return Object.assign(hub, { first, createRun, restart, wait, connect, settle, now: () => timeline.now() });
 }
+
+it("a letter stays with the host that has it, through a move of its session and a restart of the hub", async () => {
+  const hub = await startHub();
+  const letter = { content: { kind: "notice", text: "Hello." }, wakes: false, guarded: false };
+  await hub.first.report({ type: "session.opened", sessionID: "ses_ann" });
+  await hub.relay.engine.transact((unit) => sendToInbox(unit, "ses_ann", { type: "post", letter }));
+  await (await hub.connect("second", 2)).report({ type: "person.typed", sessionID: "ses_ann" });
+
+  await hub.restart();
+  const [second, first] = [await hub.connect("second", 2), await hub.connect("first", 1)];
+  expect([first.got, second.got]).toEqual([["workspace.open", "session.prompt"], []]);
+
+  await first.report({ type: "host.leaving" });
+  expect(second.got).toEqual(["session.prompt", "workspace.open"]);
+});
 
 describe("a run's host", () => {
   it("keeps the run while its process lives, however long it is silent", async () => {

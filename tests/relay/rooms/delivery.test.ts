@@ -46,10 +46,10 @@ describe("mail", () => {
   });
 
   it("waits for a closed OpenCode until the session is in use again", async () => {
-    const { send, disconnect, connect, report, turnsOf, settle } = await pair();
-    disconnect();
+    const { send, connect, report, turnsOf, settle } = await pair();
+    await report({ type: "host.leaving" });
     expect(await send("note 1")).toMatchObject(queued("closed"));
-    await connect("next");
+    await connect("next", 2);
     await settle();
     expect(turnsOf("bob")).toEqual([]);
     await report({ type: "person.typed", sessionID: "ses_bob" });
