@@ -9,7 +9,7 @@ const command = fileURLToPath(new URL("../../../bin/team-relay.js", import.meta.
 const bunVariables = {
   BUN_BE_BUN: "1",
   // No limit, but the size by which Bun paces its collector. Left to the machine's, it keeps far more garbage.
-  BUN_JSC_forceRAMSize: String(384 * 2 ** 20),
+  BUN_JSC_forceRAMSize: String(256 * 2 ** 20),
 };
 
 export interface Launch {
