@@ -35,6 +35,12 @@ export class RelayError extends Error {
   }
 }
 
+/** For `catch`, where absence is an answer. */
+export function unlessNotFound(error: unknown): undefined {
+  if (error instanceof RelayError && error.code === "NOT_FOUND") return undefined;
+  throw error;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

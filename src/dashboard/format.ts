@@ -27,7 +27,6 @@ export function folderName(path: string): string {
   return path.split(/[/\\]/).findLast(Boolean) ?? path;
 }
 
-/** `{progress: "checking"}` as "progress.checking". */
 /** `alreadyFailing` and `in_progress` as words. */
 export function words(name: string): string {
   return name.replace(/_/g, " ").replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);

@@ -1,4 +1,4 @@
-import { RelayError } from "../errors.ts";
+import { RelayError, unlessNotFound } from "../errors.ts";
 import { oneLine } from "../text.ts";
 import type { Call, Output } from "./index.ts";
 import type { Caller } from "./operation.ts";
@@ -26,9 +26,4 @@ export async function lookUp(call: Call, id: string, caller: Caller): Promise<Fo
     "NOT_FOUND",
     `There is no run or A2A task ${oneLine(id, 60)}. An id may also be a session's (ses_…) or a room's code.`,
   );
-}
-
-function unlessNotFound(error: unknown): undefined {
-  if (error instanceof RelayError && error.code === "NOT_FOUND") return undefined;
-  throw error;
 }

@@ -1,6 +1,6 @@
 import type { PluginInput } from "@opencode-ai/plugin";
 import type { Agent, Config, Provider, SessionStatus } from "@opencode-ai/sdk/v2";
-import { RelayError } from "../../contract/errors.ts";
+import { RelayError, unlessNotFound } from "../../contract/errors.ts";
 import type { OpenCode, Session } from "./opencode.ts";
 
 /** The address in a client that calls OpenCode inside the process. */
@@ -56,11 +56,7 @@ export function connectToOpenCode(
   const at = (id: string): string => `/session/${encodeURIComponent(id)}`;
 
   return {
-    session: (id) =>
-      request<Session>("GET", at(id), project).catch((error: unknown) => {
-        if (error instanceof RelayError && error.code === "NOT_FOUND") return undefined;
-        throw error;
-      }),
+    session: (id) => request<Session>("GET", at(id), project).catch(unlessNotFound),
     async createSession(directory, body) {
       // The first request for a directory loads its plugins. Without this one there, no event of the session would arrive.
       if (!loadedIn.has(directory)) await request("GET", "/path", directory);

@@ -59,14 +59,6 @@ export function restore(charts: Charts, row: StoredActor): Actor {
   }
 }
 
-/** `{progress: "checking"}` as "progress.checking". */
-export function dotted(value: StateValue): string {
-  if (typeof value === "string") return value;
-  return Object.entries(value)
-    .map(([state, inner]) => `${state}.${dotted(inner ?? "")}`)
-    .join(" ");
-}
-
 export function topState(value: StateValue): string {
   return typeof value === "string" ? value : (Object.keys(value)[0] ?? "");
 }

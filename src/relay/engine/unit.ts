@@ -1,6 +1,7 @@
+import { dotted } from "../../contract/states.ts";
 import type { Command } from "../../machines/commands.ts";
 import type { Transaction } from "../store/store.ts";
-import { type Actor, type Charts, chartOf, dotted, restore, unlessDamaged } from "./snapshots.ts";
+import { type Actor, type Charts, chartOf, restore, unlessDamaged } from "./snapshots.ts";
 import { advance, begin, type Transition } from "./transitions.ts";
 import { type Entry, Writes } from "./writes.ts";
 

@@ -38,10 +38,9 @@ export async function findOrphans(unit: Unit, isGone: IsGone): Promise<Orphan[]>
 
 /** A run that is over still needs a host while its report waits in its manager's inbox. */
 async function runsYetToReport(unit: Unit, sessionIDs: string[]): Promise<string[]> {
-  const parts = await unit.db.participation.findMany({ where: { sessionID: { in: sessionIDs } } });
+  const where = { sessionID: { in: sessionIDs }, workerId: null };
   const runIds: string[] = [];
-  for (const { sessionID, runId, workerId } of parts) {
-    if (workerId) continue;
+  for (const { sessionID, runId } of await unit.db.participation.findMany({ where })) {
     const inbox = (await readInbox(unit, sessionID).catch(unlessDamaged))?.context;
     const letters = [inbox?.current?.letter, ...(inbox?.queue ?? [])];
     if (letters.some((letter) => letter?.content.kind === "notice")) runIds.push(runId);

@@ -61,7 +61,8 @@ export class Dispatcher {
     const owners = new Map(claims.map((claim) => [claim.subject, claim.hostId]));
     for (const { key, subject, effect, halted, heldBy } of effects) {
       const owner = heldBy ?? owners.get(subject);
-      if (owner && (hostId ?? owner) === owner) this.#send(owner, { key, ...effect, halted, again });
+      if (owner && (hostId === undefined || hostId === owner))
+        this.#send(owner, { key, ...effect, halted, again });
     }
   }
 }

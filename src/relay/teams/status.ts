@@ -1,3 +1,4 @@
+import { dotted } from "../../contract/states.ts";
 import type { CheckStatus, RecentEvent, RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
 import { oneLine } from "../../contract/text.ts";
 import { adviceFor } from "../../machines/run/advice.ts";
@@ -6,7 +7,7 @@ import { awaitsRemoval } from "../../machines/run/preparation.ts";
 import type { Member, Run, Step } from "../../machines/run/run.ts";
 import { usageOf } from "../../machines/run/spending.ts";
 import type { Engine } from "../engine/engine.ts";
-import { dotted, topState } from "../engine/snapshots.ts";
+import { topState } from "../engine/snapshots.ts";
 import { type RunSnapshot, readRun, type WorkerSnapshot } from "./actors.ts";
 import { possibleMoves } from "./intervening.ts";
 import { readSoundWorker, setAsideItem } from "./set-aside.ts";

@@ -79,11 +79,11 @@ export async function startHub() {
       settled(relay.call(operation, input, { as: "model", sessionID: `ses_${name}`, hostId, ...caller }));
   const person = (operation, input = {}) => settled(relay.call(operation, input, { as: "person" }));
 
+  await connect("host");
   return {
     relay,
     effects,
     connect,
-    disconnect: await connect("host"),
     session,
     person,
     settle,
