@@ -10,6 +10,11 @@ export function awaitsRemoval(run: Run): boolean {
   return run.workspace !== null && run.removal?.result === null && run.fault === null;
 }
 
+/** A job is under way, or a worker is live. */
+export function isAtWork(run: Run): boolean {
+  return run.jobs.length > 0 || run.members.some(({ live }) => live);
+}
+
 export const guards = {
   commandsAwaitApproval: when((run) => run.unapproved.length > 0),
   workspaceIsDue: when((run) => run.workspace === null && mayStart(run, "workspace.open")),
@@ -18,9 +23,7 @@ export const guards = {
   couldNotBegin: when((run) => run.fault !== null && run.workspace === null && run.members.length === 0),
   firstLaneIsDue: when((run) => seatOf(run, 1).directory === null && mayOpenLane(run, 1)),
   setupFailed: when((run) => run.setupFailure !== null),
-  removalIsDue: when(
-    (run) => awaitsRemoval(run) && run.jobs.length === 0 && !run.members.some((member) => member.live),
-  ),
+  removalIsDue: when((run) => awaitsRemoval(run) && !isAtWork(run)),
 };
 
 export const actions = {

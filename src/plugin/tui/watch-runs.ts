@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { RelayError } from "../../contract/errors.ts";
+import { RelayError, unlessNotFound } from "../../contract/errors.ts";
 import type { Home } from "../../contract/home.ts";
 import { type HubAddress, readAddress } from "../../contract/hub/address.ts";
 import { readEvents, requestJson } from "../../contract/hub/http.ts";
@@ -66,12 +66,8 @@ export async function runsOf(home: Home, sessionID: string): Promise<RunStatus[]
 
   const { parts } = await call("session_parts", { sessionID }, caller);
   const named = parts.length > 0 ? parts.map(({ runId }) => ({ runId })) : [{}];
-  try {
-    return await Promise.all(named.map((which) => call("team_status", which, caller)));
-  } catch (error) {
-    if (error instanceof RelayError && error.code === "NOT_FOUND") return [];
-    throw error;
-  }
+  const statuses = Promise.all(named.map((which) => call("team_status", which, caller)));
+  return (await statuses.catch(unlessNotFound)) ?? [];
 }
 
 function liveHub(home: Home): HubAddress | undefined {

@@ -3,7 +3,7 @@ import type { CheckStatus, RecentEvent, RunStatus, StepStatus, WorkerStatus } fr
 import { oneLine } from "../../contract/text.ts";
 import { adviceFor } from "../../machines/run/advice.ts";
 import { reportOf } from "../../machines/run/final-report.ts";
-import { awaitsRemoval } from "../../machines/run/preparation.ts";
+import { awaitsRemoval, isAtWork } from "../../machines/run/preparation.ts";
 import type { Member, Run, Step } from "../../machines/run/run.ts";
 import { usageOf } from "../../machines/run/spending.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -175,9 +175,7 @@ function describeInDetail(snapshot: RunSnapshot): RunStatus["detail"] {
     branch: run.workspace?.branch,
     landing: run.landing ?? undefined,
     possibleActions: possibleMoves(snapshot),
-    windingDown:
-      (run.end !== null || run.suspended) &&
-      (awaitsRemoval(run) || run.jobs.length > 0 || run.members.some(({ live }) => live)),
+    windingDown: (run.end !== null || run.suspended) && (awaitsRemoval(run) || isAtWork(run)),
     report: run.end ? reportOf(run) : undefined,
   };
 }
