@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { get } from "node:http";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { fastifySSE } from "@fastify/sse";
 import Fastify from "fastify";
 import { expect, it, onTestFinished, vi } from "vitest";
@@ -34,6 +35,19 @@ it("tells a burst of commits as each stream's latest position", async () => {
     ["change", { odd: 1 }],
     ["change", { even: 20_000, odd: 19_999 }],
   ]);
+});
+
+it("lets go of a reader that has left", async () => {
+  const feed = await serve();
+  const [reader] = await once(get(feed.url), "response");
+  reader.destroy();
+  await once(feed.response, "close");
+  await nextTurn();
+  const write = vi.spyOn(feed.response, "write");
+
+  feed.commit({ stream: "run-1", seq: 1 });
+
+  expect(write).not.toHaveBeenCalled();
 });
 
 it("cuts off a reader that has stopped reading", async () => {
