@@ -83,6 +83,7 @@ describe("a person who", () => {
 
       await takeOver(worker, turn);
       expect((await run.needs("taken_over")).reason).toContain("A person aborted a turn");
+      await run.notice("A person aborted a turn");
       await rig.killHub();
       await run.manager.promptAsync("Fix it.");
       await rig.replyToPermission(await rig.waitForEvent("permission.asked"), "reject");
