@@ -26,14 +26,17 @@ beforeAll(() => {
   writeFileSync(join(openCodeConfigFolder(rig.env), "team-relay.json"), JSON.stringify(settings));
 });
 
-/** Opens a project in OpenCode, with a person's session in it, and waits until the hub knows both. */
+/**
+ * Opens a project in OpenCode, with a person's session in it, and waits until the hub knows both. The last test's
+ * project may still count as open, so a message names this one with `here`.
+ */
 async function open(options = {}) {
   const project = await rig.project(options);
   const session = await project.session();
   await eventually(async () => (await callHub(rig, "session_status", { sessionID: session.id })).open);
   const hub = rig.hub();
   const authorized = { serviceParameters: { Authorization: `Bearer ${hub.token}` } };
-  return { project, session, hub, authorized, peer: peerOf(hub) };
+  return { project, session, hub, authorized, peer: peerOf(hub), here: { project: project.dir } };
 }
 
 const clientOf = ({ url }, binding) =>
@@ -55,13 +58,13 @@ async function collect(events, each = (event) => event) {
 
 describe("the official clients", () => {
   it.each(bindings)("1.3 finds the card and uses every method over %s", async (binding) => {
-    const { hub, authorized: auth } = await open();
+    const { hub, authorized: auth, here } = await open();
     const client = await clientOf(hub, binding);
     expect(client.transport.protocolName).toBe(binding);
     const held = gate("Pushed");
     rig.script({ other: ["It subtracts.", say(["It ", "should ", "add."]), held, hang()] });
 
-    const first = await client.sendMessage(request("What does sum do?"), auth);
+    const first = await client.sendMessage(request("What does sum do?", { metadata: here }), auth);
     expect(artifactOf(Task.toJSON(first))).toEqual({ text: "It subtracts." });
     const { contextId } = first;
 
@@ -118,7 +121,7 @@ describe("the official clients", () => {
   });
 
   it("0.3 finds the card and uses every method", async () => {
-    const { hub, authorized: auth } = await open();
+    const { hub, authorized: auth, here } = await open();
     const client = await new LegacyClientFactory().createFromUrl(hub.url);
     const held = gate("Pushed");
     rig.script({ other: ["One", "Two", held, hang()] });
@@ -127,6 +130,7 @@ describe("the official clients", () => {
         kind: "message",
         messageId: text,
         contextId: "legacy",
+        metadata: here,
         role: "user",
         parts: [{ kind: "text", text }],
       },
@@ -180,6 +184,8 @@ describe("the official clients", () => {
 });
 
 it("the docs' examples ask a session, and drive a team through a blocker to a patch that applies", async () => {
+  // The examples name no project, so theirs must be the only one.
+  await rig.stopOpenCode();
   const { project, hub, peer } = await open();
   const copy = await rig.project();
   rig.script({ ...blockedOnce, other: "It subtracts." });
@@ -304,7 +310,7 @@ describe("a person's session", () => {
 });
 
 it("a permission waits for a person, a question for the caller, and a usage limit shows as its safe record", async () => {
-  const { peer } = await open({ config: { permission: { bash: "ask", question: "allow" } } });
+  const { peer, here } = await open({ config: { permission: { bash: "ask", question: "allow" } } });
   const options = ["sum.js", "check.js"].map((label) => ({ label, description: label }));
   const question = call("question", { questions: [{ question: "Which file?", header: "File", options }] });
   rig.script({
@@ -316,7 +322,7 @@ it("a permission waits for a person, a question for the caller, and a usage limi
     ],
   });
 
-  const task = await peer.send("Run it");
+  const task = await peer.send("Run it", { metadata: here });
   expect(stateOf(task)).toBe("AUTH_REQUIRED");
   await rig.replyToPermission(await rig.waitForEvent("permission.asked"), "once");
   expect(noteOf(await reaches(peer, task, "INPUT_REQUIRED"))).toContain("Which file?");
@@ -339,12 +345,12 @@ it("a permission waits for a person, a question for the caller, and a usage limi
 });
 
 it("a worker's question dialog is answered by the caller's next message", async () => {
-  const { peer } = await open({ config: { permission: { question: "allow" } } });
+  const { peer, here } = await open({ config: { permission: { question: "allow" } } });
   const options = ["Add", "Multiply"].map((label) => ({ label, description: label }));
   const question = call("question", { questions: [{ question: "Which one?", header: "Sum", options }] });
   rig.script({ ...blockedOnce, implementer: [question, fixSum, handIn] });
 
-  const task = await peer.send("Mend the sum", { metadata: { skill: "team" } });
+  const task = await peer.send("Mend the sum", { metadata: { ...here, skill: "team" } });
   expect([stateOf(task), noteOf(task)]).toEqual(["INPUT_REQUIRED", expect.stringContaining("> Which one?")]);
   expect(stateOf(await peer.send("Add them up", { taskId: task.id }))).toBe("COMPLETED");
   expect(requestsOf(rig, "implementer")[1].text).toContain("Add them up");
