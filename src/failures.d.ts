@@ -1,1 +1,1 @@
-export * from "./plugin/failures/index.ts";
+export * from "./host/failures/index.ts";

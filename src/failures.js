@@ -1,5 +1,5 @@
 // The `./failures` export. The source is TypeScript, which Bun runs as it is and Node does not.
-const source = new URL("plugin/failures/index.ts", import.meta.url).href;
+const source = new URL("host/failures/index.ts", import.meta.url).href;
 
 export const { classifyFailure, sanitize } = process.versions.bun
   ? await import(source)

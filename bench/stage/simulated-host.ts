@@ -3,7 +3,7 @@ import { systemClock } from "../../src/contract/clock.ts";
 import type { Dispatch, Effect, EffectResult, EffectType } from "../../src/contract/effects.ts";
 import type { Fact } from "../../src/contract/facts.ts";
 import type { Call } from "../../src/contract/operations/index.ts";
-import { Reporter } from "../../src/plugin/host/reporter.ts";
+import { Reporter } from "../../src/host/reporter.ts";
 import type { Hub } from "./home.ts";
 import type { Scope } from "./scope.ts";
 import { follow } from "./streams.ts";

@@ -1,4 +1,4 @@
-import { readEvents } from "../../src/contract/hub/http.ts";
+import { readEvents } from "../../src/client/hub/http.ts";
 import type { Hub } from "./home.ts";
 import type { Scope } from "./scope.ts";
 

@@ -1,6 +1,6 @@
 import { lookup } from "node:dns/promises";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import type { HubSettings } from "../contract/settings/load.ts";
+import type { HubSettings } from "../contract/settings/schema.ts";
 import type { Services } from "../relay/services.ts";
 import { authenticate, checkedBaseUrl } from "./admission.ts";
 import type { Admitted } from "./call.ts";

@@ -1,5 +1,5 @@
 import type { FastifyRequest } from "fastify";
-import type { HubSettings } from "../contract/settings/load.ts";
+import type { HubSettings } from "../contract/settings/schema.ts";
 import { bearerOf, isSameToken } from "../relay/server/tokens.ts";
 import type { Transaction } from "../relay/store/store.ts";
 import { OWNER } from "../relay/tasks/callers.ts";

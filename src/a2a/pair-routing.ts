@@ -1,4 +1,4 @@
-import type { HubSettings } from "../contract/settings/load.ts";
+import type { HubSettings } from "../contract/settings/schema.ts";
 import type { Transaction } from "../relay/store/store.ts";
 import { Refusal } from "./errors.ts";
 

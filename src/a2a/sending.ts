@@ -1,4 +1,4 @@
-import type { HubSettings } from "../contract/settings/load.ts";
+import type { HubSettings } from "../contract/settings/schema.ts";
 import type { Unit } from "../relay/engine/unit.ts";
 import type { Services } from "../relay/services.ts";
 import { type TaskAt, taskAt } from "../relay/tasks/actors.ts";

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
+import { createHubClient, type HubClient } from "../client/hub/client.ts";
 import type { Environment } from "../contract/home.ts";
-import { createHubClient, type HubClient } from "../contract/hub/client.ts";
 import type { Arguments, OperationName, Output } from "../contract/operations/index.ts";
 import type { Printer } from "./terminal/printer.ts";
 import type { Ask } from "./terminal/questions.ts";

@@ -17,7 +17,7 @@ export function configure(config: Config, toolset: Toolset): void {
   config.agent ??= {};
   for (const role of roles) {
     const prompt = [role, "every-role"]
-      .map((name) => readFileSync(new URL(`prompts/${name}.md`, import.meta.url), "utf8"))
+      .map((name) => readFileSync(new URL(`../host/prompts/${name}.md`, import.meta.url), "utf8"))
       .join("\n");
     // A hidden primary agent is in neither the Tab cycle nor the task tool's list, so it costs other sessions nothing.
     config.agent[agentOf(role)] = { mode: "primary", hidden: true, prompt, ...config.agent[agentOf(role)] };

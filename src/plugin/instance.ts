@@ -1,13 +1,13 @@
 import { realpathSync } from "node:fs";
 import { sep } from "node:path";
 import type { PluginInput } from "@opencode-ai/plugin";
+import { createHubClient } from "../client/hub/client.ts";
 import { sleep, systemClock } from "../contract/clock.ts";
 import { RelayError } from "../contract/errors.ts";
 import type { Fact } from "../contract/facts.ts";
 import { findHome, type Home } from "../contract/home.ts";
-import { createHubClient } from "../contract/hub/client.ts";
-import { Host } from "./host/host.ts";
-import type { Surroundings } from "./host/surroundings.ts";
+import type { HostContext } from "../host/context.ts";
+import { Host } from "../host/host.ts";
 import { connectToOpenCode } from "./opencode/client.ts";
 import { isOneShot } from "./opencode/invocation.ts";
 import type { ProcessState } from "./process-state.ts";
@@ -18,9 +18,9 @@ const CONNECT_PATIENCE_MS = 20_000;
 /** The plugin in one directory. In a project it has a host. In a run's worktree it serves the hosts of the process. */
 export interface Instance {
   /** Resolves once the hub has all that happened so far. Rejects with the reason if the hub cannot be had. */
-  ready(): Promise<Surroundings>;
+  ready(): Promise<HostContext>;
   /** Undefined unless a host of this process is in touch with the hub. It starts nothing. */
-  connected(): Surroundings | undefined;
+  connected(): HostContext | undefined;
   report(fact: Fact): void;
   dispose(): Promise<void>;
 }
@@ -34,14 +34,14 @@ export function createInstance(
   const { env } = process;
   const home = findHome(env);
   const project = realpathSync.native(input.directory);
-  const surroundings: Surroundings = {
+  const surroundings: HostContext = {
     hostId: crypto.randomUUID(),
     project,
     hub: createHubClient(env),
     opencode: connectToOpenCode(input.client, input.directory, shared.directories),
     activity: shared.activity,
     workspaces: onFirstUse(async () =>
-      (await import("./workspace/workspaces.ts")).createWorkspaces({ home, env }),
+      (await import("../host/workspace/workspaces.ts")).createWorkspaces({ home, env }),
     ),
     toolset,
     clock: systemClock,
@@ -49,7 +49,7 @@ export function createInstance(
     env,
     options,
   };
-  const connected = (): Surroundings | undefined =>
+  const connected = (): HostContext | undefined =>
     [...shared.hosts].some((each) => each.hasConnected) ? surroundings : undefined;
 
   if (isWorktree(project, home)) {

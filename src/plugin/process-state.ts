@@ -1,6 +1,6 @@
 import { systemClock } from "../contract/clock.ts";
-import type { Host } from "./host/host.ts";
-import { Activity } from "./sessions/activity.ts";
+import type { Host } from "../host/host.ts";
+import { Activity } from "../host/sessions/activity.ts";
 
 /** What the plugin's instances in one OpenCode process share. OpenCode runs the plugin once for each directory. */
 export interface ProcessState {

@@ -1,11 +1,11 @@
 import type { Hooks, PluginInput, PluginModule, PluginOptions } from "@opencode-ai/plugin";
 import type { Config } from "@opencode-ai/sdk/v2";
+import type { HostContext } from "../host/context.ts";
+import { isWritten, keyOf } from "../host/sessions/marks.ts";
 import { commandHooks } from "./commands/hooks.ts";
 import { configure } from "./configuration.ts";
-import type { Surroundings } from "./host/surroundings.ts";
 import type { Event, Part, StoredMessage } from "./opencode/opencode.ts";
 import { processState } from "./process-state.ts";
-import { isWritten, keyOf } from "./sessions/marks.ts";
 import { toolHooks } from "./tools/definitions.ts";
 import { toolsetFor } from "./tools/settings.ts";
 
@@ -20,7 +20,7 @@ async function server(input: PluginInput, options?: PluginOptions): Promise<Hook
   const instance = import("./instance.ts").then(({ createInstance }) =>
     createInstance(input, options, toolset, shared),
   );
-  const ready = async (): Promise<Surroundings> => (await instance).ready();
+  const ready = async (): Promise<HostContext> => (await instance).ready();
   const commands = commandHooks(ready);
   const children = new Set<string>();
 
@@ -65,7 +65,7 @@ async function server(input: PluginInput, options?: PluginOptions): Promise<Hook
       );
       const surroundings = compaction && (await instance).connected();
       if (!surroundings) return;
-      const { reorient } = await import("./team/orientation.ts");
+      const { reorient } = await import("../host/team/orientation.ts");
       await reorient(surroundings, compaction);
     },
 

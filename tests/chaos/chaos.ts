@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { expect } from "vitest";
-import { requestJson } from "../../src/contract/hub/http.ts";
+import { requestJson } from "../../src/client/hub/http.ts";
 import { isOver } from "../../src/contract/status.ts";
 import { peerOf } from "../a2a/peer.ts";
 import { call, eventually } from "../rig/index.ts";

@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { readEvents, requestJson } from "../../src/client/hub/http.ts";
 import { findHome } from "../../src/contract/home.ts";
-import { readEvents, requestJson } from "../../src/contract/hub/http.ts";
 import { newRunId } from "../../src/contract/runs.ts";
 import { startHub } from "../../src/hub.ts";
 import { eventually } from "../rig/eventually.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { isAlive } from "../../src/contract/processes.ts";
+import { isAlive } from "../../src/client/processes.ts";
 import { call, calls, eventually, fixSum, gate, hang, useRig } from "../rig/index.ts";
 import { accept, commandResult, handIn, obedient, plan, requestsOf, startTeam } from "../rig/team.ts";
 

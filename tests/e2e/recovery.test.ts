@@ -9,7 +9,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { ensureHub } from "../../src/contract/hub/discovery.ts";
+import { ensureHub } from "../../src/client/hub/discovery.ts";
 import { eventually, fixSum, gate, sampleFiles, useRig } from "../rig/index.ts";
 import { isAlive, runNode } from "../rig/processes.ts";
 import { callHub, handIn, obedient, requestsOf, startTeam } from "../rig/team.ts";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { beforeEach, expect, it, onTestFinished } from "vitest";
-import { createHubClient } from "../../src/contract/hub/client.ts";
+import { createHubClient } from "../../src/client/hub/client.ts";
 import { call, eventually, fixSum, gate, httpError, usageLimit, useRig } from "../rig/index.ts";
 
 const rig = useRig();

@@ -1,4 +1,4 @@
-import { requestJson } from "../../src/contract/hub/http.ts";
+import { requestJson } from "../../src/client/hub/http.ts";
 import { isOver } from "../../src/contract/status.ts";
 import { eventually } from "./eventually.ts";
 import { fixSum } from "./project.ts";

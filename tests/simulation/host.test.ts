@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Host } from "../../src/plugin/host/host.ts";
+import { Host } from "../../src/host/host.ts";
 import { Life, Timeline } from "./time.ts";
 
 /** A connected host whose one effect is `perform`, and a hub that takes reports only while it is up. */

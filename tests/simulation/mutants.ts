@@ -1,5 +1,5 @@
+import { perform } from "../../src/host/effects.ts";
 import { charts } from "../../src/machines/charts.ts";
-import { perform } from "../../src/plugin/host/performers.ts";
 
 export interface Mutant {
   charts?: object;

@@ -1,9 +1,9 @@
 import { EventEmitter } from "node:events";
 import { homeAt } from "../../src/contract/home.ts";
-import { Host } from "../../src/plugin/host/host.ts";
-import type { Surroundings } from "../../src/plugin/host/surroundings.ts";
+import type { HostContext } from "../../src/host/context.ts";
+import { Host } from "../../src/host/host.ts";
+import { Activity } from "../../src/host/sessions/activity.ts";
 import type { OpenCode } from "../../src/plugin/opencode/opencode.ts";
-import { Activity } from "../../src/plugin/sessions/activity.ts";
 import { conductOf } from "./models.ts";
 import { connectToHub } from "./network.ts";
 import { Life, never } from "./time.ts";
@@ -30,7 +30,7 @@ export class FakeOpenCode {
   readonly pid: number;
   readonly life: Life;
   readonly host: Host;
-  readonly surroundings: Surroundings;
+  readonly surroundings: HostContext;
   isQuitting = false;
   readonly #world: World;
   readonly #disposal = new EventEmitter().setMaxListeners(0);

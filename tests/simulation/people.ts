@@ -1,6 +1,6 @@
 import { RelayError } from "../../src/contract/errors.ts";
 import { newRunId } from "../../src/contract/runs.ts";
-import { prepareRun, startRun } from "../../src/plugin/team/start-run.ts";
+import { prepareRun, startRun } from "../../src/host/team/start-run.ts";
 import { submit } from "../../src/relay/tasks/submission.ts";
 import { isPaused } from "./audit.ts";
 import { connectToHub } from "./network.ts";

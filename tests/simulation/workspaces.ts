@@ -1,4 +1,4 @@
-import type { Workspaces } from "../../src/plugin/workspace/workspaces.ts";
+import type { Workspaces } from "../../src/host/workspace/workspaces.ts";
 import type { World } from "./world.ts";
 
 const laneDirectory = (runId: string, lane: number) => `/worktrees/${runId}/${lane}`;

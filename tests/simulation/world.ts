@@ -1,5 +1,5 @@
+import { perform } from "../../src/host/effects.ts";
 import { charts } from "../../src/machines/charts.ts";
-import { perform } from "../../src/plugin/host/performers.ts";
 import type { Store } from "../../src/relay/store/store.ts";
 import { Hubs } from "./hub.ts";
 import type { Mutant } from "./mutants.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { ensureHub } from "../../client/hub/discovery.ts";
+import { requestJson } from "../../client/hub/http.ts";
 import { type Environment, findHome } from "../../contract/home.ts";
-import { ensureHub } from "../../contract/hub/discovery.ts";
-import { requestJson } from "../../contract/hub/http.ts";
 import type { Context } from "../context.ts";
 
 const SignInCode = z.object({ code: z.string() });

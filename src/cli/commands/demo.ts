@@ -1,5 +1,5 @@
+import { findHub, stopHub } from "../../client/hub/discovery.ts";
 import { findHome } from "../../contract/home.ts";
-import { findHub, stopHub } from "../../contract/hub/discovery.ts";
 import type { Context } from "../context.ts";
 import { createSample, sampleTask, trySample } from "../demo/sample.ts";
 import { createSandbox, type Sandbox } from "../demo/sandbox.ts";

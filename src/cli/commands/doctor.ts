@@ -1,9 +1,9 @@
 import spawn from "cross-spawn";
+import { readAddress } from "../../client/hub/address.ts";
+import { loadSettings } from "../../client/settings/load.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { findHome } from "../../contract/home.ts";
-import { readAddress } from "../../contract/hub/address.ts";
 import { inert } from "../../contract/inert.ts";
-import { loadSettings } from "../../contract/settings/load.ts";
 import { listed, plural } from "../../contract/text.ts";
 import { version } from "../../contract/version.ts";
 import { type Context, hubOf } from "../context.ts";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
+import { loadSettings } from "../../client/settings/load.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { teamOperations } from "../../contract/operations/teams.ts";
-import { loadSettings } from "../../contract/settings/load.ts";
 import { type Context, hubOf } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
 import { findOpenCode } from "../opencode/find.ts";

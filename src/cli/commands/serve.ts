@@ -1,6 +1,6 @@
+import { findHub, stopHub } from "../../client/hub/discovery.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { type Environment, findHome } from "../../contract/home.ts";
-import { findHub, stopHub } from "../../contract/hub/discovery.ts";
 
 /** Runs the hub until it is stopped. One that a person starts replaces the one that is running. */
 export async function serve(

@@ -2,9 +2,9 @@ import { accessSync, constants, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { findNodeAtLocation, type Node } from "jsonc-parser";
 import writeFileAtomic from "write-file-atomic";
+import { isPresent } from "../../client/settings/files.ts";
+import { parseJsonc } from "../../client/settings/jsonc.ts";
 import { messageOf, RelayError } from "../../contract/errors.ts";
-import { isPresent } from "../../contract/settings/files.ts";
-import { parseJsonc } from "../../contract/settings/jsonc.ts";
 import { appendItem, lineEndingOf, removeItem } from "./edits.ts";
 import { type Target, targetOf } from "./spec.ts";
 

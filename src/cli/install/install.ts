@@ -1,5 +1,5 @@
+import { isPresent } from "../../client/settings/files.ts";
 import type { Environment } from "../../contract/home.ts";
-import { isPresent } from "../../contract/settings/files.ts";
 import { type Config, entriesOf, newConfig, pluginListOf, readConfig, save, withPlugin } from "./config.ts";
 import { replaceValue } from "./edits.ts";
 import { type Location, projectLocations, userLocations } from "./locations.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { projectFolders } from "../../client/settings/files.ts";
 import { type Environment, openCodeConfigFolder } from "../../contract/home.ts";
-import { projectFolders } from "../../contract/settings/files.ts";
 
 /** The files from which OpenCode reads one `plugin` list: the server's or the TUI's, the user's or a project's. */
 export interface Location {

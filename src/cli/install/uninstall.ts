@@ -1,6 +1,6 @@
 import { getNodeValue } from "jsonc-parser";
+import { isPresent } from "../../client/settings/files.ts";
 import { type Environment, findHome } from "../../contract/home.ts";
-import { isPresent } from "../../contract/settings/files.ts";
 import { entriesOf, readConfig, save, withoutEntries } from "./config.ts";
 import { projectLocations, userLocations } from "./locations.ts";
 

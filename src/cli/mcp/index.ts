@@ -1,7 +1,7 @@
 import { finished } from "node:stream/promises";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { createHubClient } from "../../client/hub/client.ts";
 import { type Environment, findHome } from "../../contract/home.ts";
-import { createHubClient } from "../../contract/hub/client.ts";
 import { createMcpServer } from "./server.ts";
 
 /** Serves MCP on standard input and output until the input ends. Calls that are under way are still answered. */

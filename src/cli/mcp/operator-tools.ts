@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readAddress } from "../../contract/hub/address.ts";
+import { readAddress } from "../../client/hub/address.ts";
 import { name } from "../../contract/operations/arguments.ts";
 import { type OperationName, operations } from "../../contract/operations/index.ts";
 import { lookUp } from "../../contract/operations/look-up.ts";

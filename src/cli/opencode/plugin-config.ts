@@ -1,9 +1,9 @@
 import { getNodeValue } from "jsonc-parser";
+import { isPresent } from "../../client/settings/files.ts";
+import { parseJsonc } from "../../client/settings/jsonc.ts";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import { isRecord } from "../../contract/records.ts";
-import { isPresent } from "../../contract/settings/files.ts";
-import { parseJsonc } from "../../contract/settings/jsonc.ts";
 import { type Config, type Entry, entriesOf, readConfig } from "../install/config.ts";
 import { projectLocations, userLocations } from "../install/locations.ts";
 import { ownSpec } from "../install/spec.ts";

@@ -119,3 +119,8 @@ export const userOnlyKeys: readonly string[] = Object.keys(hubKeys);
 /** Parses what people write. The result has every default filled in, and durations in milliseconds. */
 export const Settings = section({ ...teamKeys, ...hubKeys });
 export type Settings = z.output<typeof Settings>;
+
+export interface HubSettings extends Pick<Settings, "a2a" | "routing" | "retention"> {
+  /** False for the default port, which gives way to a free one when it is taken. */
+  readonly portChosen: boolean;
+}

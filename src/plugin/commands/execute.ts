@@ -4,9 +4,9 @@ import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import { newRunId } from "../../contract/runs.ts";
 import { listedCommands, oneLine } from "../../contract/text.ts";
-import type { Surroundings } from "../host/surroundings.ts";
+import type { HostContext } from "../../host/context.ts";
+import { prepareRun, startRun } from "../../host/team/start-run.ts";
 import { isOneShot } from "../opencode/invocation.ts";
-import { prepareRun, startRun } from "../team/start-run.ts";
 import { describeDelivery, describeRoom, describeRun, describeTask } from "./descriptions.ts";
 import type { CommandName } from "./table.ts";
 
@@ -21,7 +21,7 @@ export interface Invocation {
 }
 
 /** Carries out a slash command, and says in plain words what came of it. */
-export async function executeCommand(surroundings: Surroundings, invocation: Invocation): Promise<string> {
+export async function executeCommand(surroundings: HostContext, invocation: Invocation): Promise<string> {
   const { hub, project } = surroundings;
   const { name, sessionID } = invocation;
   const [, id = "", rest = ""] = /^\s*(\S*)\s*(.*)$/s.exec(invocation.text) ?? [];
@@ -47,7 +47,7 @@ export async function executeCommand(surroundings: Surroundings, invocation: Inv
   }
 }
 
-async function startTeam(surroundings: Surroundings, invocation: Invocation): Promise<string> {
+async function startTeam(surroundings: HostContext, invocation: Invocation): Promise<string> {
   const { opencode } = surroundings;
   const { sessionID, text: task, attachments } = invocation;
   const session = await opencode.session(sessionID);
@@ -78,7 +78,7 @@ async function startTeam(surroundings: Surroundings, invocation: Invocation): Pr
   return `Started ${runId}, ${where}. ${checks} ${next}`;
 }
 
-async function describeNamed({ hub }: Surroundings, id: string, caller: Caller): Promise<string> {
+async function describeNamed({ hub }: HostContext, id: string, caller: Caller): Promise<string> {
   const { kind, status } = await lookUp(hub.call, id, caller);
   switch (kind) {
     case "session":
@@ -96,7 +96,7 @@ async function describeNamed({ hub }: Surroundings, id: string, caller: Caller):
 }
 
 /** The session's or the project's run, or else the session's own deliveries. */
-async function describeNearest({ hub }: Surroundings, sessionID: string, caller: Caller): Promise<string> {
+async function describeNearest({ hub }: HostContext, sessionID: string, caller: Caller): Promise<string> {
   try {
     return describeRun(await hub.call("team_status", {}, caller));
   } catch (error) {

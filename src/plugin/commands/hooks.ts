@@ -2,7 +2,7 @@ import type { Hooks } from "@opencode-ai/plugin";
 import { messageOf } from "../../contract/errors.ts";
 import { inert } from "../../contract/inert.ts";
 import { clip, quote } from "../../contract/text.ts";
-import type { Surroundings } from "../host/surroundings.ts";
+import type { HostContext } from "../../host/context.ts";
 import { ascendingId } from "../opencode/ids.ts";
 import type { Invocation } from "./execute.ts";
 import { isCommand } from "./table.ts";
@@ -14,7 +14,7 @@ type ChatMessage = Parameters<NonNullable<Hooks["chat.message"]>>;
  * A command is noted when OpenCode expands it, and carried out a moment later with its message. Only then are
  * the agent and the model known, and it is still before any model is asked.
  */
-export function commandHooks(ready: () => Promise<Surroundings>): {
+export function commandHooks(ready: () => Promise<HostContext>): {
   note: NonNullable<Hooks["command.execute.before"]>;
   /** `joinsTurn` says that the command was typed while the model was at work. */
   carryOut(input: ChatMessage[0], output: ChatMessage[1], joinsTurn: boolean): Promise<void>;
@@ -53,7 +53,7 @@ export function commandHooks(ready: () => Promise<Surroundings>): {
       };
       const [{ executeCommand }, { fill }] = await Promise.all([
         import("./execute.ts"),
-        import("../prompts/prompt.ts"),
+        import("../../host/prompts/prompt.ts"),
       ]);
       const { result, failed } = await ready()
         .then((surroundings) => executeCommand(surroundings, invocation))

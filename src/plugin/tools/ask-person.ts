@@ -1,13 +1,13 @@
 import type { ToolContext } from "@opencode-ai/plugin";
 import type { RelayError } from "../../contract/errors.ts";
 import { oneLine } from "../../contract/text.ts";
-import type { Surroundings } from "../host/surroundings.ts";
+import type { HostContext } from "../../host/context.ts";
 import { mayAnswerPromptsItself, readCommandLine } from "../opencode/invocation.ts";
 import { PERSON_PERMISSION } from "./toolset.ts";
 
 /** Resolves only if a person said yes to a prompt, whose answer is never remembered. Otherwise it rejects. */
 export async function askPerson(
-  { activity, hub, project }: Surroundings,
+  { activity, hub, project }: HostContext,
   context: ToolContext,
   given: Record<string, unknown>,
   refusal: RelayError,

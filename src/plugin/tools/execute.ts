@@ -7,18 +7,18 @@ import { teamStart } from "../../contract/operations/teams.ts";
 import { newRunId } from "../../contract/runs.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import { clip } from "../../contract/text.ts";
-import type { Surroundings } from "../host/surroundings.ts";
+import type { HostContext } from "../../host/context.ts";
+import { prepareRun, requireModel, startRun } from "../../host/team/start-run.ts";
 import type { Session } from "../opencode/opencode.ts";
-import { presentTranscript } from "../rooms/transcript.ts";
-import { prepareRun, requireModel, startRun } from "../team/start-run.ts";
 import { askPerson } from "./ask-person.ts";
 import { revealTools } from "./toolset.ts";
+import { presentTranscript } from "./transcript.ts";
 
 type Given = Record<string, unknown>;
 
 /** Runs a tool as the session that called it. A refusal is thrown, so that OpenCode shows it as the tool's error. */
 export async function executeTool(
-  surroundings: Surroundings,
+  surroundings: HostContext,
   name: string,
   given: Given,
   context: ToolContext,
@@ -35,7 +35,7 @@ export async function executeTool(
 }
 
 async function outputOf(
-  surroundings: Surroundings,
+  surroundings: HostContext,
   name: string,
   given: Given,
   context: ToolContext,
@@ -54,7 +54,7 @@ async function outputOf(
   return output;
 }
 
-async function startTeam(surroundings: Surroundings, given: Given, context: ToolContext): Promise<object> {
+async function startTeam(surroundings: HostContext, given: Given, context: ToolContext): Promise<object> {
   const { task } = parseArguments(teamStart.input, given);
   const session = await sessionOf(surroundings, context);
   const { model, permission: sessionRules = [] } = session;
@@ -79,7 +79,7 @@ async function startTeam(surroundings: Surroundings, given: Given, context: Tool
 }
 
 async function callHub(
-  surroundings: Surroundings,
+  surroundings: HostContext,
   name: OperationName,
   given: Given,
   context: ToolContext,
@@ -98,7 +98,7 @@ async function callHub(
   }
 }
 
-async function sessionOf({ opencode }: Surroundings, { sessionID }: ToolContext): Promise<Session> {
+async function sessionOf({ opencode }: HostContext, { sessionID }: ToolContext): Promise<Session> {
   const session = await opencode.session(sessionID);
   if (!session) throw new RelayError("NOT_FOUND", "This session has been deleted.");
   return session;

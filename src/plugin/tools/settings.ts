@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { projectFolders, readLayer } from "../../client/settings/files.ts";
 import { openCodeConfigFolder } from "../../contract/home.ts";
-import { projectFolders, readLayer } from "../../contract/settings/files.ts";
 import catalogue from "./catalogue.json" with { type: "json" };
 import { everydayTools, type Toolset } from "./toolset.ts";
 
@@ -24,7 +24,7 @@ async function toolSettings(
   const written = [options, ...folders.map((folder) => readLayer(folder)?.written)];
   if (!written.some((layer) => "tools" in Object(layer) || "toolNames" in Object(layer))) return undefined;
   try {
-    return (await import("../../contract/settings/load.ts")).loadSettings({ env, project, options }).settings;
+    return (await import("../../client/settings/load.ts")).loadSettings({ env, project, options }).settings;
   } catch {
     // OpenCode prints nothing when a plugin fails to load. Starting a run reads them again, and says what is wrong.
     return undefined;

@@ -1,10 +1,10 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { type HubAddress, readAddress } from "../../client/hub/address.ts";
+import { readEvents, requestJson } from "../../client/hub/http.ts";
+import { isAlive } from "../../client/processes.ts";
 import { RelayError, unlessNotFound } from "../../contract/errors.ts";
 import type { Home } from "../../contract/home.ts";
-import { type HubAddress, readAddress } from "../../contract/hub/address.ts";
-import { readEvents, requestJson } from "../../contract/hub/http.ts";
 import type { Call } from "../../contract/operations/index.ts";
-import { isAlive } from "../../contract/processes.ts";
 import type { RunStatus } from "../../contract/status.ts";
 
 const LOOK_AGAIN_MS = 1000;

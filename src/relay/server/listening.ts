@@ -1,7 +1,7 @@
 import type { AddressInfo } from "node:net";
 import type { FastifyInstance } from "fastify";
 import { messageOf, RelayError } from "../../contract/errors.ts";
-import type { HubSettings } from "../../contract/settings/load.ts";
+import type { HubSettings } from "../../contract/settings/schema.ts";
 
 /** Returns the URL at which this machine reaches the server. */
 export async function listen(

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { getNodeValue } from "jsonc-parser";
 import { describe, expect, it } from "vitest";
 import { appendItem, removeItem } from "../../../src/cli/install/edits.ts";
-import { parseJsonc } from "../../../src/contract/settings/jsonc.ts";
+import { parseJsonc } from "../../../src/client/settings/jsonc.ts";
 
 const gap = fc
   .array(fc.constantFrom(" ", "\t", "\n", "\r\n", "// a, ]\n", "/* b, ] */"), { maxLength: 3 })

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, lstatSync, readdirSync, statSync, symlinkSync } 
 import { describe, expect, it } from "vitest";
 import { install, uninstall } from "../../../src/cli/install/index.ts";
 import { ownSpec } from "../../../src/cli/install/spec.ts";
-import { folders, refusal } from "../../contract/settings/folders.ts";
+import { folders, refusal } from "../../client/settings/folders.ts";
 
 const config = "config/opencode/opencode.json";
 const tui = "config/opencode/tui.json";

@@ -1,7 +1,7 @@
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
 import { ownSpec, targetOf } from "../../../src/cli/install/spec.ts";
-import { folders } from "../../contract/settings/folders.ts";
+import { folders } from "../../client/settings/folders.ts";
 
 describe("a plugin spec", () => {
   it.each([

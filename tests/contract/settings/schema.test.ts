@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { faultsIn } from "../../../src/contract/settings/faults.ts";
+import { faultsIn } from "../../../src/client/settings/issues.ts";
 import { Settings } from "../../../src/contract/settings/schema.ts";
 
 const planner = (role) => ({ roles: { planner: role } });

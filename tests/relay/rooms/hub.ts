@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
 import { systemClock } from "../../../src/contract/clock.ts";
-import { mailPrompt } from "../../../src/plugin/prompts/mail.ts";
+import { mailPrompt } from "../../../src/host/prompts/mail.ts";
 import { createRelay } from "../../../src/relay/relay.ts";
 import { openStore } from "../../../src/relay/store/store.ts";
 

@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { fastifySSE } from "@fastify/sse";
 import Fastify from "fastify";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { readEvents } from "../../../src/contract/hub/http.ts";
+import { readEvents } from "../../../src/client/hub/http.ts";
 import { changeFeed } from "../../../src/relay/server/changes.ts";
 
 const PATIENCE_MS = 30_000;

@@ -1,0 +1,64 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { messageOf, RelayError } from "../../contract/errors.ts";
+import type { Environment, Home } from "../../contract/home.ts";
+import { isNewer, version } from "../../contract/version.ts";
+import { isAlive } from "../processes.ts";
+import { type HubAddress, readAddress } from "./address.ts";
+import { requestJson } from "./http.ts";
+import { type Launch, launchHub } from "./launch.ts";
+
+const PATIENCE_MS = 45_000;
+const POLL_MS = 40;
+/** How long the winner of a race gets to come up before a loser tries again. */
+const RELAUNCH_MS = 3000;
+
+/** The hub that answers now, if any. */
+export async function findHub(home: Home): Promise<HubAddress | undefined> {
+  const address = readAddress(home);
+  if (!address || !isAlive(address.pid)) return undefined;
+  return requestJson(address, "/api/ping", { signal: AbortSignal.timeout(10_000) }).then(
+    () => address,
+    () => undefined,
+  );
+}
+
+/** Resolves once the hub has let go of its database. */
+export async function stopHub(home: Home, hub: HubAddress): Promise<void> {
+  // Another client may have asked first.
+  await requestJson(hub, "/api/stop", { body: {} }).catch(() => undefined);
+  const deadline = Date.now() + PATIENCE_MS;
+  while (readAddress(home)?.pid === hub.pid && isAlive(hub.pid)) {
+    if (Date.now() > deadline) {
+      throw new RelayError("HUB_UNAVAILABLE", `The hub does not stop. End process ${hub.pid} and try again.`);
+    }
+    await delay(POLL_MS);
+  }
+}
+
+/** Finds the hub, and starts one if there is none or only an older one, which then hands over. */
+export async function ensureHub(home: Home, env: Environment): Promise<HubAddress> {
+  const deadline = Date.now() + PATIENCE_MS;
+  let launch: Launch | undefined;
+  let launchedAt = 0;
+  try {
+    while (Date.now() < deadline) {
+      const hub = await findHub(home);
+      if (hub && !isNewer(version, hub.version)) return hub;
+
+      const failure = launch?.failure();
+      if (failure) throw new Error(failure);
+      if (!launch || (failure === "" && Date.now() - launchedAt > RELAUNCH_MS)) {
+        launch?.finish();
+        launch = launchHub(home, env);
+        launchedAt = Date.now();
+      }
+      await delay(POLL_MS);
+    }
+    throw new Error(`It did not answer within ${PATIENCE_MS / 1000} s.`);
+  } catch (cause) {
+    const message = `The Team Relay hub could not start in ${home.root}. ${messageOf(cause)}\nMend that and try again.`;
+    throw new RelayError("HUB_UNAVAILABLE", message, { cause });
+  } finally {
+    launch?.finish();
+  }
+}

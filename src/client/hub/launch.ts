@@ -1,0 +1,66 @@
+import { spawn } from "node:child_process";
+import { closeSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Environment, Home } from "../../contract/home.ts";
+
+const command = fileURLToPath(new URL("../../../bin/team-relay.js", import.meta.url));
+
+const bunVariables = {
+  BUN_BE_BUN: "1",
+  // No limit, but the size by which Bun paces its collector. Left to the machine's, it keeps far more garbage.
+  BUN_JSC_forceRAMSize: String(256 * 2 ** 20),
+};
+
+export interface Launch {
+  /** Undefined while the process runs. Afterwards, why it failed, or "" if it left the job to another hub. */
+  failure(): string | undefined;
+  /** Removes what the launch left behind. The hub lives on. */
+  finish(): void;
+}
+
+/** Starts a detached hub with the executable that this process runs on, so that a user needs no Node. */
+export function launchHub(home: Home, env: Environment): Launch {
+  mkdirSync(home.logs, { recursive: true, mode: 0o700 });
+  const errorFile = join(home.logs, `start-${crypto.randomUUID()}.log`);
+  // On a full disk the hub could not even say why it failed. This either fails here, or leaves it room.
+  writeFileSync(errorFile, "\n", { mode: 0o600 });
+  const stderr = openSync(errorFile, "a");
+  const child = spawn(process.execPath, [...runtimeFlags(home), command, "serve", "--on-demand"], {
+    cwd: home.logs,
+    env: { ...env, TEAM_RELAY_HOME: home.root, ...(process.versions.bun && bunVariables) },
+    detached: true,
+    windowsHide: true,
+    stdio: ["ignore", "ignore", stderr],
+  });
+  closeSync(stderr);
+  child.unref();
+
+  let failure: string | undefined;
+  const onExit = (code: number | null): void => {
+    failure =
+      code === 0 ? "" : readFileSync(errorFile, "utf8").trim().slice(-1000) || "It ended without a word.";
+  };
+  child.once("exit", onExit).once("error", (error) => {
+    failure = error.message;
+  });
+  return {
+    failure: () => failure,
+    finish() {
+      child.off("exit", onExit);
+      try {
+        rmSync(errorFile, { force: true });
+      } catch {
+        // Windows keeps a file that the hub still has open.
+      }
+    },
+  };
+}
+
+/** OpenCode's executable is Bun, which would otherwise load `.env` and `bunfig.toml` and install packages. */
+function runtimeFlags(home: Home): string[] {
+  if (!process.versions.bun) return [];
+  const emptyConfig = join(home.root, "bunfig.toml");
+  writeFileSync(emptyConfig, "");
+  return ["--no-env-file", "--no-install", `--config=${emptyConfig}`];
+}

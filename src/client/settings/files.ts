@@ -1,0 +1,64 @@
+import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { getNodeValue } from "jsonc-parser";
+import { messageOf } from "../../contract/errors.ts";
+import { parseJsonc, repeatedKeys } from "./jsonc.ts";
+
+/** Settings as one source gave them, before validation. */
+export interface Layer {
+  /** What a message calls the source: a file's path, or a name. */
+  readonly source: string;
+  readonly written: unknown;
+  /** What was wrong with the source itself. */
+  readonly faults: readonly string[];
+}
+
+/** The settings file in a folder, or undefined when there is none. */
+export function readLayer(folder: string): Layer | undefined {
+  const [source, rival] = ["team-relay.json", "team-relay.jsonc"]
+    .map((name) => join(folder, name))
+    .filter(isPresent);
+  if (!source) return undefined;
+  if (rival) return { source, written: {}, faults: [`${rival} exists too. Join the two into one file.`] };
+  try {
+    const text = decode(readFileSync(source));
+    const tree = parseJsonc(text);
+    return { source, written: tree ? getNodeValue(tree) : {}, faults: tree ? repeatedKeys(text, tree) : [] };
+  } catch (error) {
+    const fault = error instanceof SyntaxError ? error.message : `It cannot be read: ${messageOf(error)}`;
+    return { source, written: {}, faults: [fault] };
+  }
+}
+
+/** A folder and its parents up to the git root. Outside git the parents are no part of the project. */
+export function projectFolders(start: string): string[] {
+  const folders = [];
+  for (let folder = resolve(start); ; folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, ".git"))) return folders;
+    if (folder === dirname(folder)) return [resolve(start)];
+  }
+}
+
+/** Unlike `existsSync`, true for a broken link or a closed folder, whose settings must not be skipped in silence. */
+export function isPresent(file: string): boolean {
+  try {
+    return Boolean(lstatSync(file));
+  } catch (error) {
+    return !["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
+  }
+}
+
+/** Windows PowerShell and Notepad save UTF-16. JSON starts with ASCII, so a zero byte shows it without a BOM. */
+function decode(bytes: Buffer): string {
+  const bigEndian = bytes[0] === 0xfe || bytes[0] === 0;
+  const littleEndian = bytes[0] === 0xff || bytes[1] === 0;
+  const encoding = bigEndian ? "utf-16be" : littleEndian ? "utf-16le" : "utf-8";
+  try {
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    if (!text.includes("\0")) return text;
+  } catch {
+    // Falls through: guessing a legacy code page would garble commands and paths.
+  }
+  throw new SyntaxError("It is neither UTF-8 nor UTF-16 text. Save it as UTF-8.");
+}

@@ -1,0 +1,68 @@
+import { closest, distance } from "fastest-levenshtein";
+import type { z } from "zod";
+import { keysOf, settingsJsonSchema } from "../../contract/settings/json-schema.ts";
+import { Settings } from "../../contract/settings/schema.ts";
+import { clip, listed } from "../../contract/text.ts";
+
+/** One sentence or two for each thing that is wrong with settings as written. */
+export function faultsIn(written: unknown): string[] {
+  const issues = Settings.safeParse(written).error?.issues ?? [];
+  return [...new Set(issues.flatMap((issue) => explain(issue, valueAt(written, issue.path))))];
+}
+
+function explain(issue: z.core.$ZodIssue, value: unknown): string[] {
+  if (issue.code === "unrecognized_keys") {
+    return issue.keys.map(
+      (key) => `${nameOf([...issue.path, key])} is not a setting. ${keyAdvice(issue.path, key)}`,
+    );
+  }
+  const name = nameOf(issue.path);
+  if (value === undefined) return [`${name} is missing.`];
+
+  const rule =
+    issue.code === "invalid_type" && issue.expected === "boolean" ? "must be true or false" : issue.message;
+  const fault = `${name} is ${clip(typeof value === "number" ? String(value) : JSON.stringify(value), 80)}, but ${rule}.`;
+  if (value === null) return [`${fault} Remove it to get the default.`];
+  const meant = issue.code === "invalid_value" && nearest(String(value), issue.values.map(String));
+  return [meant ? `${fault} Did you mean "${meant}"?` : fault];
+}
+
+function keyAdvice(parent: readonly PropertyKey[], key: string): string {
+  const paths = keysOf(settingsJsonSchema()).map(([path]) => path);
+  const prefix = parent.flatMap((step) => (typeof step === "string" ? `${step}.` : [])).join("");
+  if (paths.includes(prefix + key)) {
+    return `Nest its parts: ${key.split(".").reduceRight((inner, part) => `{"${part}": ${inner}}`, "…")}.`;
+  }
+  const elsewhere = paths.filter((path) => `.${path}`.endsWith(`.${key}`));
+  const siblings = paths
+    .filter((path) => path.startsWith(prefix))
+    .map((path) => path.slice(prefix.length))
+    .filter((rest) => !rest.includes("."));
+  const meant = elsewhere.length > 0 ? elsewhere.join(" or ") : nearest(key, siblings);
+  return meant ? `Did you mean ${meant}?` : `The keys here are ${listed(siblings, siblings.length)}.`;
+}
+
+/** The choice that a slip of the hand would explain, if there is one. */
+function nearest(written: string, choices: readonly string[]): string | undefined {
+  const plain = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
+  const plainChoices = choices.map(plain);
+  const best = closest(plain(written), plainChoices);
+  const isNear = distance(plain(written), best) <= best.length / 2;
+  return isNear ? choices[plainChoices.indexOf(best)] : undefined;
+}
+
+function nameOf(path: readonly PropertyKey[]): string {
+  const steps = path.map((step) => {
+    if (typeof step === "number") return `[${step}]`;
+    return `.${/^[\w$-]+$/.test(String(step)) ? String(step) : JSON.stringify(step)}`;
+  });
+  return clip(steps.join("").replace(/^\./, ""), 120) || "The content";
+}
+
+function valueAt(written: unknown, path: readonly PropertyKey[]): unknown {
+  return path.reduce((value, step) => {
+    // A lone value stands for a list of one.
+    if (typeof step === "number" && !Array.isArray(value)) return value;
+    return Reflect.get(Object(value), step);
+  }, written);
+}

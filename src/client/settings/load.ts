@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import { RelayError } from "../../contract/errors.ts";
+import { type Environment, openCodeConfigFolder } from "../../contract/home.ts";
+import { isRecord } from "../../contract/records.ts";
+import { type HubSettings, Settings, userOnlyKeys } from "../../contract/settings/schema.ts";
+import { type Layer, projectFolders, readLayer } from "./files.ts";
+import { faultsIn } from "./issues.ts";
+
+export interface SettingsSources {
+  readonly env: Environment;
+  /** The directory that OpenCode has open. */
+  readonly project?: string;
+  /** The plugin's options in OpenCode's config. */
+  readonly options?: unknown;
+}
+
+export interface LoadedSettings {
+  readonly settings: Settings;
+  /** Whether a list came from the project's file. Its commands then need the `bash` rules or a person's approval. */
+  readonly fromProject: { readonly checks: boolean; readonly setup: boolean };
+}
+
+/** Joins the user's file, the plugin's options and the project's file. Throws INVALID_SETTINGS with every fault. */
+export function loadSettings({ env, project, options }: SettingsSources): LoadedSettings {
+  const userFolder = openCodeConfigFolder(env);
+  const plugin = { source: "the plugin's options in OpenCode's config", written: options ?? {}, faults: [] };
+  const projects = project === undefined ? undefined : nearestLayer(project);
+  const others = [plugin, projects].map((layer) => layer && refuseUserOnlyKeys(layer, userFolder));
+  const settings = Settings.parse(joined([readLayer(userFolder), ...others, portLayer(env)]));
+  const setsKey = (key: string): boolean => isRecord(projects?.written) && key in projects.written;
+  return { settings, fromProject: { checks: setsKey("checks"), setup: setsKey("setup") } };
+}
+
+/** Reads the user's file only. A wrong value among the team's settings does not keep the hub from starting. */
+export function loadHubSettings(env: Environment): HubSettings {
+  const user = readLayer(openCodeConfigFolder(env));
+  const teamKeys = Object.keys(Settings.shape).filter((key) => !userOnlyKeys.includes(key));
+  const written = joined([user && { ...user, written: without(user.written, teamKeys) }, portLayer(env)]);
+  const { a2a, routing, retention } = Settings.parse(written);
+  const portChosen = isRecord(written) && isRecord(written.a2a) && "port" in written.a2a;
+  return { a2a, routing, retention, portChosen };
+}
+
+function nearestLayer(project: string): Layer | undefined {
+  for (const folder of projectFolders(project)) {
+    const layer = readLayer(join(folder, ".opencode"));
+    if (layer) return layer;
+  }
+  return undefined;
+}
+
+function portLayer(env: Environment): Layer | undefined {
+  const port = env.TEAM_RELAY_PORT;
+  return port ? { source: "TEAM_RELAY_PORT", written: { a2a: { port } }, faults: [] } : undefined;
+}
+
+function refuseUserOnlyKeys({ source, written, faults }: Layer, userFolder: string): Layer {
+  const misplaced = userOnlyKeys
+    .filter((key) => isRecord(written) && key in written)
+    .map(
+      (key) =>
+        `${key} holds for all projects, so it is read only from ${join(userFolder, "team-relay.json")}. Move it there.`,
+    );
+  return { source, written: without(written, userOnlyKeys), faults: [...faults, ...misplaced] };
+}
+
+/** Validates each layer alone, so that a fault names its source even where a later layer replaces the value. */
+function joined(layers: readonly (Layer | undefined)[]): unknown {
+  const present = layers.flatMap((layer) =>
+    layer ? { ...layer, written: without(layer.written, ["$schema"]) } : [],
+  );
+  const reports = present.flatMap(({ source, written, faults }) => {
+    const all = [...faults, ...faultsIn(written)];
+    return all.length > 0 ? [`Wrong settings in ${source}:`, ...all.map((fault) => `- ${fault}`)] : [];
+  });
+  if (reports.length > 0) throw new RelayError("INVALID_SETTINGS", reports.join("\n"));
+  return present.map(({ written }) => written).reduce(merged, {});
+}
+
+function merged(earlier: unknown, later: unknown): unknown {
+  if (!isRecord(earlier) || !isRecord(later)) return later === undefined ? earlier : later;
+  const keys = Object.keys({ ...earlier, ...later });
+  return Object.fromEntries(keys.map((key) => [key, merged(earlier[key], later[key])]));
+}
+
+function without(written: unknown, keys: readonly string[]): unknown {
+  if (!isRecord(written)) return written;
+  return Object.fromEntries(Object.entries(written).filter(([key]) => !keys.includes(key)));
+}

@@ -1,0 +1,44 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { z } from "zod";
+import type { CommandResult } from "../../contract/workspace.ts";
+import { namesIn, readRecord, removeAll, writeRecord } from "../workspace/files.ts";
+import { endProcessTree, startTimeOf } from "./processes.ts";
+import { type CommandOptions, runCommand } from "./run-command.ts";
+
+const ProcessRecord = z.object({ pid: z.number().int().min(2), startTime: z.string() });
+
+/** The records of commands that this process still waits for, which are no orphans. */
+const attended = new Set<string>();
+
+/** Runs a command with a record in the folder, by which a later host can end it. */
+export async function runRecorded(
+  folder: string,
+  command: string,
+  options: CommandOptions,
+): Promise<CommandResult> {
+  const file = join(folder, `${randomUUID()}.json`);
+  attended.add(file);
+  try {
+    return await runCommand(command, {
+      ...options,
+      async onSpawn(pid) {
+        const startTime = await startTimeOf(pid);
+        if (startTime) await writeRecord(file, { pid, startTime });
+      },
+    });
+  } finally {
+    await removeAll(file);
+    attended.delete(file);
+  }
+}
+
+export async function endRecorded(folder: string): Promise<void> {
+  for (const name of await namesIn(folder)) {
+    const file = join(folder, name);
+    if (!name.endsWith(".json") || attended.has(file)) continue;
+    const record = await readRecord(file, ProcessRecord);
+    if (record && (await startTimeOf(record.pid)) === record.startTime) await endProcessTree(record.pid);
+    await removeAll(file);
+  }
+}

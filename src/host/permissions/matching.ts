@@ -1,0 +1,40 @@
+import type { PermissionRule } from "../../contract/permissions.ts";
+import { simpleCommands } from "../checks/simple-commands.ts";
+
+/** What OpenCode's rules say of one use of a permission: the last match wins, and none means `ask`. */
+export function actionFor(
+  permission: string,
+  pattern: string,
+  rules: readonly PermissionRule[],
+): PermissionRule["action"] {
+  const last = rules.findLast(
+    (rule) => matches(permission, rule.permission) && matches(pattern, rule.pattern),
+  );
+  return last?.action ?? "ask";
+}
+
+/** Whether every command in a shell line is allowed. One that cannot be taken apart is left to a person. */
+export function isAllowed(command: string, rules: readonly PermissionRule[]): boolean {
+  const parts = simpleCommands(command);
+  if (!parts) return allowsEverything(rules);
+  return (parts.length > 0 ? parts : [command]).every((part) => actionFor("bash", part, rules) === "allow");
+}
+
+function allowsEverything(rules: readonly PermissionRule[]): boolean {
+  const decisive = rules.findLast(
+    (rule) => matches("bash", rule.permission) && (rule.pattern === "*" || rule.action !== "allow"),
+  );
+  return decisive?.action === "allow";
+}
+
+function matches(text: string, wildcard: string): boolean {
+  const source = wildcard
+    .replaceAll("\\", "/")
+    .replace(/[.+^${}()|[\]]/g, "\\$&")
+    .replaceAll("?", ".")
+    .replaceAll("*", ".*")
+    .replace(/ \.\*$/, "( .*)?");
+  return new RegExp(`^${source}$`, process.platform === "win32" ? "si" : "s").test(
+    text.replaceAll("\\", "/"),
+  );
+}

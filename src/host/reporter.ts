@@ -1,0 +1,77 @@
+import { type Clock, sleep } from "../contract/clock.ts";
+import type { Fact } from "../contract/facts.ts";
+import type { Call } from "../contract/operations/index.ts";
+
+const LARGEST_REPORT_BYTES = 2 * 1024 * 1024;
+const LONGEST_PAUSE_MS = 30_000;
+
+/** Sends a host's facts to the hub in order, and again until the hub has committed them. */
+export class Reporter {
+  readonly #hostId: string;
+  readonly #call: Call;
+  readonly #clock: Clock;
+  readonly #unsent: Fact[] = [];
+  #acknowledged = 0;
+  #sending: Promise<void> | undefined;
+  #isOpen = false;
+  #hurry = (): void => {};
+
+  constructor(hostId: string, call: Call, clock: Clock) {
+    this.#hostId = hostId;
+    this.#call = call;
+    this.#clock = clock;
+  }
+
+  report(fact: Fact): void {
+    this.#unsent.push(fact);
+    this.#send();
+  }
+
+  /** The hub knows this host now, or again. */
+  open(): void {
+    this.#isOpen = true;
+    this.#hurry();
+    this.#send();
+  }
+
+  /** Resolves when the hub has all that was reported, or after `patienceMs`. */
+  async flushed(patienceMs: number): Promise<void> {
+    if (this.#sending) await Promise.race([this.#sending, sleep(this.#clock, patienceMs)]);
+  }
+
+  #send(): void {
+    if (this.#isOpen && this.#unsent.length > 0) this.#sending ??= this.#drain();
+  }
+
+  async #drain(): Promise<void> {
+    let pauseMs = 0;
+    do {
+      const facts = this.#nextReport();
+      try {
+        await this.#call(
+          "host_report",
+          { first: this.#acknowledged, facts },
+          { as: "host", hostId: this.#hostId },
+        );
+        this.#acknowledged += this.#unsent.splice(0, facts.length).length;
+        pauseMs = 0;
+      } catch {
+        pauseMs = Math.min(pauseMs * 2 || 250, LONGEST_PAUSE_MS);
+        await new Promise<void>((resolve) => {
+          this.#hurry = resolve;
+          this.#clock.after(pauseMs, resolve);
+        });
+      }
+    } while (this.#unsent.length > 0);
+    this.#sending = undefined;
+  }
+
+  #nextReport(): Fact[] {
+    let bytes = 0;
+    const tooMany = this.#unsent.findIndex((fact, index) => {
+      bytes += JSON.stringify(fact).length;
+      return index > 0 && bytes > LARGEST_REPORT_BYTES;
+    });
+    return this.#unsent.slice(0, tooMany < 0 ? undefined : tooMany);
+  }
+}

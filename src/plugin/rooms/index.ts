@@ -1,1 +1,0 @@
-export { presentTranscript } from "./transcript.ts";

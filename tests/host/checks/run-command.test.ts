@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { runCommand } from "../../../src/host/checks/run-command.ts";
+import { pidIn, read, temporaryFolder, timeoutMs, untilEnded } from "../workspace/sandbox.ts";
+
+const env = { PATH: process.env.PATH, BUN_BE_BUN: "1" };
+const run = (command, options = {}) =>
+  runCommand(command, { cwd: temporaryFolder(), env, timeoutMs, ...options });
+const daemon = `"${process.execPath}" -e 'const c = child_process.spawn("sleep", ["60"], { detached: true, stdio: "inherit" }); fs.writeFileSync("daemon", String(c.pid));`;
+
+test("a command has no input and a CI environment, and both streams come in order", async () => {
+  expect(await run('cat; echo "$CI/$BUN_BE_BUN"; echo 错 >&2; echo exit 0; exit 7')).toMatchObject({
+    status: "failed",
+    exitCode: 7,
+    output: "1/\n错\nexit 0\n",
+  });
+});
+
+test("a command that signals its own group still passes", async () => {
+  expect((await run("trap '' TERM; kill 0")).status).toBe("passed");
+});
+
+test("a missing program or folder is a failure that says so", async () => {
+  expect(await run("no-such-program")).toMatchObject({
+    exitCode: 127,
+    output: expect.stringContaining("not found"),
+  });
+  expect(await run("true", { cwd: join(temporaryFolder(), "gone") })).toMatchObject({
+    status: "failed",
+    output: expect.stringContaining("could not start"),
+  });
+});
+
+test("long output keeps its head and tail, without terminal escapes", async () => {
+  const { output } = await run(
+    String.raw`printf '\033]0;a title\007\033[31mfirst\033[0m\b\r\n'; yes 中文 | head -n 2000000; echo last`,
+  );
+  expect(output).toMatch(/^first\n中文\n[中文\n]+\[….*…\][中文\n]+last\n$/);
+  expect(Buffer.byteLength(output)).toBeLessThan(6144);
+});
+
+test("a timeout ends a command that ignores SIGTERM", async () => {
+  let leader = 0;
+  const onSpawn = async (pid) => {
+    leader = pid;
+  };
+  const result = await run("trap '' TERM; sleep 600", { timeoutMs: 100, onSpawn });
+  expect(result).toMatchObject({ status: "timed_out", exitCode: null });
+  await untilEnded(leader);
+});
+
+test("an abort ends the whole tree, a child in a session of its own too", async () => {
+  const cwd = temporaryFolder();
+  const stop = new AbortController();
+  const running = run(`(sleep 60 & echo $! > child); ${daemon}'`, { cwd, signal: stop.signal });
+  const pids = [await pidIn(cwd, "child"), await pidIn(cwd, "daemon")];
+  stop.abort(new Error("stopped"));
+  await expect(running).rejects.toThrow("stopped");
+  await Promise.all(pids.map(untilEnded));
+});
+
+test("a background child goes with its command, and a daemon that keeps the pipe holds nothing up", async () => {
+  const cwd = temporaryFolder();
+  const result = await run(`sleep 600 & echo $! > child; ${daemon} c.unref()'; echo done`, { cwd });
+  const left = await pidIn(cwd, "daemon");
+  onTestFinished(() => void process.kill(left));
+  expect(result).toMatchObject({ status: "passed", output: "done\n" });
+  await untilEnded(await pidIn(cwd, "child"));
+});
+
+test("a command that could not be recorded never begins", async () => {
+  const cwd = temporaryFolder();
+  const onSpawn = () => Promise.reject(new Error("disk full"));
+  await expect(run("touch begun", { cwd, onSpawn })).rejects.toThrow("disk full");
+  expect(read(cwd, "begun")).toBeUndefined();
+});

@@ -1,0 +1,99 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { Classification } from "../../../src/contract/failures.ts";
+import { classifyRetryStatus } from "../../../src/host/failures/classify-retry-status.ts";
+import { classifySessionError } from "../../../src/host/failures/classify-session-error.ts";
+import { classifyFailure } from "../../../src/host/failures/index.ts";
+import { wordingOf, wordings } from "../../../src/host/failures/wording.ts";
+
+const now = Date.parse("2030-01-01T00:00:00Z");
+const after = (seconds) => (seconds === undefined ? undefined : new Date(now + seconds * 1000).toISOString());
+const body = (error) => JSON.stringify({ error });
+
+describe("a provider's error", () => {
+  it.each(wordings)("is $kind when it says $sample", (rule) => {
+    expect(wordingOf(rule.sample)).toBe(rule);
+  });
+
+  it.each([
+    [
+      "quota_limited",
+      { message: "Rate limit. Retry in 2s", responseBody: body({ type: "GoUsageLimitError" }) },
+    ],
+    ["quota_limited", { message: "Rate limit", headers: { "Retry-After": "14400" } }],
+    ["quota_limited", { providerID: "zai", responseBody: body({ code: "1310" }) }],
+    ["rate_limited", { message: "Tokens per day used up. Try again in 3m" }],
+    [
+      "billing",
+      { statusCode: 400, responseBody: body({ type: "invalid_request_error", message: "No credits" }) },
+    ],
+    ["auth", { responseBody: body({ metadata: { raw: body({ code: "invalid_api_key" }) } }) }],
+    ["overloaded", { statusCode: 503, headers: { "retry-after": "7200" } }],
+    ["unknown", { statusCode: 500, message: "Odd" }],
+  ])("is %s for %j", (kind, error) => {
+    expect(classifyFailure(error, now).kind).toBe(kind);
+  });
+
+  it.each([
+    [60, { headers: { "retry-after": "Tue, 01 Jan 2030 00:01:00 GMT" } }],
+    [1.5, { headers: { "retry-after-ms": "1500", "retry-after": "2" } }],
+    [90, { headers: { "x-ratelimit-reset": String(now + 90_000) } }],
+    [90, { headers: { "x-ratelimit-reset": String(now / 1000 + 90) } }],
+    [360.5, { headers: { "x-ratelimit-reset-tokens": "6m0.5s" } }],
+    [undefined, { headers: { "x-ratelimit-reset-requests": "9h", "x-ratelimit-remaining-requests": "7" } }],
+    [17, { responseBody: body({ details: [{ retryDelay: "17s" }] }) }],
+    [93_600, { message: "It resets in 1 day and 2 hours." }],
+    [3600, { message: "It resets at 2030-01-01T09:00:00+08:00" }],
+    [54_000, { message: "It resets 3pm (UTC)" }],
+    [undefined, { message: "It resets at 2030-01-01 09:00:00" }],
+  ])("resets after %s s for %j", (seconds, error) => {
+    expect(classifyFailure({ statusCode: 429, ...error }, now).resetAt).toBe(after(seconds));
+  });
+
+  it("loses names that only its body gives away, and stays short", () => {
+    const responseBody = body({ message: `bluebird is over. ${"word ".repeat(200)}`, workspace: "bluebird" });
+    expect(classifyFailure({ responseBody }, now).details).toMatch(/^\[id\] is over\..{486}…$/);
+  });
+
+  it("fits the contract whatever its fields hold", () => {
+    const value = fc.oneof(fc.anything(), fc.json());
+    const errors = fc.record({ message: value, statusCode: value, responseBody: value, headers: value });
+    const holds = fc.property(fc.oneof(errors, value), (error) => {
+      Classification.parse(classifyFailure(error, now));
+      Classification.parse(classifySessionError({ name: "APIError", data: error }, undefined, now));
+    });
+    fc.assert(holds, { seed: 7, numRuns: 100 });
+  });
+});
+
+describe("OpenCode's retry status", () => {
+  it.each([
+    ["Slow down", 14_400, undefined, "quota_limited", 14_400],
+    ["Rate limit", 2, undefined, "rate_limited", 2],
+    ["Rate limit", 2, { reason: "free_tier_limit" }, "quota_limited", 2],
+    ["Daily limit. Resets in 3 hours", 2, undefined, "quota_limited", 10_800],
+    ["Usage limit reached. Resets in 3 hours", 10_750, undefined, "quota_limited", 10_750],
+    ["Usage limit reached. It will reset in 1 minute", 3, undefined, "quota_limited", 3],
+    ["You exceeded your current quota", 2, undefined, "billing", undefined],
+  ])("reads %j with a retry after %i s", (message, wait, action, kind, reset) => {
+    const found = classifyRetryStatus({ attempt: 1, message, next: now + wait * 1000, action }, "p", now);
+    expect([found.kind, found.resetAt]).toEqual([kind, after(reset)]);
+  });
+});
+
+describe("OpenCode's session error", () => {
+  it.each([
+    ["APIError", { statusCode: 429, responseHeaders: { "retry-after": "7200" } }, "quota_limited", ""],
+    ["ProviderAuthError", {}, "auth", "The provider needs a login."],
+    ["ContextOverflowError", { message: "Full" }, "context_overflow", "Full"],
+    [
+      "UnknownError",
+      { message: "Model not found: a/b\n  at run" },
+      "model_unavailable",
+      "Model not found: a/b",
+    ],
+    ["UnknownError", { message: "Failed query: insert 'rate limit'" }, "unknown", "Failed query"],
+  ])("reads %s %j", (name, data, kind, details) => {
+    expect(classifySessionError({ name, data }, "p", now)).toMatchObject({ kind, details });
+  });
+});

@@ -1,0 +1,128 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { homeAt } from "../../../src/contract/home.ts";
+import { createWorkspaces } from "../../../src/host/workspace/workspaces.ts";
+import { contents, read, sandbox, write } from "./sandbox.ts";
+
+test("the base holds staged, unstaged, untracked and hidden edits, and nothing ignored", async () => {
+  const box = sandbox({ ".gitignore": "*.log", a: "0", b: "0", assumed: "0", skipped: "0", gone: "0" });
+  write(box.root, { a: "staged" });
+  box.git("add", "a");
+  box.git("update-index", "--assume-unchanged", "assumed");
+  box.git("update-index", "--skip-worktree", "skipped");
+  write(box.root, {
+    b: "1",
+    assumed: "1",
+    skipped: "1",
+    gone: null,
+    new: "1",
+    "x.log": "1",
+    "clone/file": "1",
+  });
+  box.git("init", "-q", "clone");
+  writeFileSync(Buffer.concat([Buffer.from(`${box.root}/latin`), Buffer.from([0xe9])]), "1");
+
+  const lane = await (await box.start()).lane();
+
+  expect(box.sh("cat latin* && rm latin*", lane).toString()).toBe("1");
+  expect(contents(lane)).toEqual({
+    ".gitignore": "*.log",
+    a: "staged",
+    b: "1",
+    assumed: "1",
+    skipped: "1",
+    new: "1",
+    "clone/file": "1",
+  });
+});
+
+test("opening again gives the first snapshot, whatever the user has done since", async () => {
+  const box = sandbox();
+  const first = await box.start();
+  write(box.root, { later: "1" });
+  expect((await box.start()).workspace).toEqual(first.workspace);
+  expect(first.workspace.base).toBe(box.git("rev-parse", "HEAD"));
+});
+
+test.each([
+  ["--force $(touch x) ../../HEAD.lock @{1}", /^team\/force-touch-x-head-lock-1-[0-9a-f]{8}$/],
+  ["修复测试", /^team\/run-[0-9a-f]{8}$/],
+  ["Café ".repeat(99), /^team\/(cafe-){8}[0-9a-f]{8}$/],
+])("a task's name becomes a plain branch name (%#)", async (name, branch) => {
+  expect((await sandbox().start({ name })).workspace.branch).toMatch(branch);
+});
+
+test("a branch of the user's named team is no obstacle", async () => {
+  const box = sandbox();
+  box.git("branch", "team");
+  expect((await box.start()).workspace.branch).toMatch(/^team-task-/);
+});
+
+test("a run id that is a path, a missing folder and a missing git are refused with the cause", async () => {
+  const box = sandbox();
+  await expect(box.start({ runId: "../x" })).rejects.toThrow("not a run id");
+  await expect(box.start({ project: join(box.top, "nowhere") })).rejects.toThrow("not a folder");
+  const gitless = createWorkspaces({ home: box.home, env: { PATH: box.top } });
+  await expect(box.start({}, gitless)).rejects.toThrow("git is on the PATH");
+  expect(existsSync(box.home.runs)).toBe(false);
+});
+
+test("in place, the tree is saved under a recovery ref, and each merge names what changed since the last", async () => {
+  const box = sandbox();
+  write(box.root, { draft: "mine" });
+  const before = box.gitState();
+  const run = await box.start({ isolation: "none" });
+  expect(run.workspace.whyInPlace).toBeUndefined();
+  expect(await run.lane(1, { setup: ["false"] })).toBe(box.root);
+
+  write(box.root, { draft: "theirs" });
+  expect(await run.merge(1, "first")).toEqual({ status: "merged", files: ["draft"] });
+  expect(await run.merge()).toEqual({ status: "unchanged" });
+  expect(await run.merge(1, "first")).toEqual({ status: "merged", files: ["draft"] });
+  expect(await run.land()).toEqual({ status: "applied" });
+  expect(await box.workspaces.laneDirectories(run.workspace)).toEqual([]);
+  expect(await run.remove({ landed: true })).toEqual({ worktrees: 0 });
+
+  expect(box.git("show", `${run.workspace.recoveryRef}:draft`)).toBe("mine");
+  expect(box.gitState()).toEqual(before);
+  await run.remove({ force: true });
+  expect(box.git("for-each-ref", "refs/team-relay")).toBe("");
+});
+
+test("outside git a run sees changes, skips dependencies and its own home, and adds no repository", async () => {
+  const box = sandbox({ a: "0", "node_modules/x/index.js": "0" }, { repository: false });
+  const host = createWorkspaces({ home: homeAt(join(box.root, "relay")), env: box.env });
+  expect(await host.locate(box.root)).toEqual({ root: box.root, isolable: false });
+  const run = await box.start({}, host);
+  expect(run.workspace.whyInPlace).toContain("not in a git repository");
+  expect(run.workspace.recoveryRef).toBeUndefined();
+
+  expect(await run.step({ a: "1", "node_modules/x/index.js": "1" })).toEqual({
+    status: "merged",
+    files: ["a"],
+  });
+  expect((await run.inspect()).changes.fileCount).toBe(1);
+  expect(read(box.root, ".git")).toBeUndefined();
+});
+
+test.each([
+  ["no commit", (box) => box.sh("rm -rf .git && git init -q"), ""],
+  ["Git LFS", (box) => write(box.root, { ".gitattributes": "*.psd filter=lfs -text\n" }), ""],
+  ["ignored", (box) => write(box.root, { ".gitignore": "scratch/", "scratch/x": "" }), "scratch"],
+])("a run works in place and says why: %s", async (reason, prepare, folder) => {
+  const box = sandbox();
+  prepare(box);
+  const run = await box.start({ project: join(box.root, folder) });
+  expect(run.workspace).toMatchObject({ mode: "in-place", whyInPlace: expect.stringContaining(reason) });
+  expect(await run.step({ new: "1" })).toEqual({ status: "merged", files: ["new"] });
+});
+
+test("with submodules a run works in place, and sees edits inside them", async () => {
+  const box = sandbox();
+  box.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", sandbox().root, "library");
+  box.commit();
+  const run = await box.start();
+  expect(run.workspace.whyInPlace).toContain("submodules");
+  expect(await run.step({ "library/a.txt": "1" })).toEqual({ status: "merged", files: ["library/a.txt"] });
+});

@@ -1,0 +1,154 @@
+import { execFileSync, spawn } from "node:child_process";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { expect, onTestFinished, vi } from "vitest";
+import { homeAt } from "../../../src/contract/home.ts";
+import { createWorkspaces } from "../../../src/host/workspace/workspaces.ts";
+
+export const timeoutMs = 30_000;
+export const lines = (changes = {}) =>
+  Array.from({ length: 12 }, (_, n) => `${changes[n] ?? `line ${n}`}\n`).join("");
+
+export function temporaryFolder(files = {}) {
+  const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "relay workspace ")));
+  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true }));
+  write(folder, files);
+  return folder;
+}
+
+/** A null deletes the file. */
+export function write(folder, files) {
+  for (const [path, content] of Object.entries(files)) {
+    const file = join(folder, path);
+    if (content === null) fs.rmSync(file, { recursive: true });
+    else {
+      fs.mkdirSync(dirname(file), { recursive: true });
+      fs.writeFileSync(file, content);
+    }
+  }
+}
+
+export function read(folder, path) {
+  return fs.existsSync(join(folder, path)) ? fs.readFileSync(join(folder, path), "utf8") : undefined;
+}
+
+/** Every file's bytes and executable bit, and every link's target. */
+export function contents(folder, below = "") {
+  const found = {};
+  for (const entry of fs.readdirSync(join(folder, below), { withFileTypes: true })) {
+    const path = below + entry.name;
+    const file = join(folder, path);
+    if (entry.name === ".git") continue;
+    if (entry.isDirectory()) Object.assign(found, contents(folder, `${path}/`));
+    else if (entry.isSymbolicLink()) found[path] = `-> ${fs.readlinkSync(file)}`;
+    else found[path] = (fs.statSync(file).mode & 0o100 ? "+x " : "") + fs.readFileSync(file, "latin1");
+  }
+  return found;
+}
+
+/** Waits for a command to write a process id. */
+export function pidIn(folder, name) {
+  return vi.waitUntil(() => Number(read(folder, name)), { timeout: timeoutMs, interval: 10 });
+}
+
+export function isAlive(pid) {
+  try {
+    return !execFileSync("ps", ["-o", "stat=", "-p", `${pid}`], { encoding: "utf8" }).startsWith("Z");
+  } catch {
+    return false;
+  }
+}
+
+export function untilEnded(pid) {
+  return vi.waitUntil(() => !isAlive(pid), { timeout: 10_000, interval: 10 });
+}
+
+/** A project and a relay home of their own, for a user who has no git identity. */
+export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}) {
+  const top = temporaryFolder();
+  const root = join(top, "my project");
+  const home = homeAt(join(top, "relay"));
+  const env = { PATH: process.env.PATH, HOME: top, GIT_CONFIG_NOSYSTEM: "1" };
+  const git = (...args) =>
+    execFileSync(
+      "git",
+      ["-c", "user.name=U", "-c", "user.email=u@localhost", "-c", "core.quotePath=false", ...args],
+      {
+        cwd: root,
+        env: { ...env, GIT_OPTIONAL_LOCKS: "0" },
+        encoding: "utf8",
+        stdio: "pipe",
+      },
+    ).trimEnd();
+  const commit = () => {
+    git("add", "--all");
+    git("commit", "-qm", "Work");
+  };
+  fs.mkdirSync(root);
+  write(root, files);
+  if (repository) {
+    git("init", "-q", "--template=", "-b", "main");
+    commit();
+  }
+  const workspaces = createWorkspaces({ home, env });
+  let keys = 0;
+
+  async function start(request = {}, host = workspaces) {
+    const workspace = await host.open({
+      runId: "run_1",
+      project: root,
+      name: "Task",
+      isolation: "worktree",
+      ...request,
+    });
+    const openLane = (lane, needs = {}) =>
+      host.openLane({ workspace, lane, setup: [], carry: [], timeoutMs, ...needs });
+    const lane = async (number = 1, needs = {}) => {
+      const opening = await openLane(number, needs);
+      expect(opening.status).toBe("open");
+      return opening.directory;
+    };
+    const merge = (number = 1, key = `key ${keys++}`) =>
+      host.merge({ workspace, lane: number, key, message: "Step" });
+    return {
+      workspace,
+      openLane,
+      lane,
+      merge,
+      step: async (edits) => {
+        write(await lane(), edits);
+        return merge();
+      },
+      inspect: (...checks) => host.inspect({ workspace, checks, timeoutMs }),
+      compare: (tree) => host.compare({ workspace, tree }),
+      land: (mode = "apply") => host.land({ workspace, mode }),
+      remove: (terms = {}) => host.remove({ workspace, landed: false, force: false, ...terms }),
+    };
+  }
+
+  /** Makes one call in a host process of its own, which the test can kill. */
+  function inAnotherHost(method, request) {
+    const module = new URL("../../../src/host/workspace/workspaces.ts", import.meta.url).href;
+    const script = `const { createWorkspaces } = await import(${JSON.stringify(module)});
+      await createWorkspaces(${JSON.stringify({ home, env })}).${method}(${JSON.stringify(request)});`;
+    const host = spawn(process.execPath, ["--import", "tsx", "--input-type=module", "-e", script], {
+      stdio: "inherit",
+    });
+    const exited = new Promise((resolve) => host.once("exit", resolve));
+    const kill = async () => {
+      host.kill("SIGKILL");
+      await exited;
+    };
+    onTestFinished(kill);
+    return { kill };
+  }
+
+  const gitState = () => ({
+    index: fs.readFileSync(join(root, ".git/index"), "hex"),
+    head: read(root, ".git/HEAD") + git("rev-parse", "HEAD"),
+    stash: git("stash", "list"),
+  });
+  const sh = (command, cwd = root) => execFileSync("sh", ["-c", command], { cwd, env, stdio: "pipe" });
+  return { top, root, home, env, git, sh, commit, gitState, workspaces, start, inAnotherHost };
+}
