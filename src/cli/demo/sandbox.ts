@@ -20,6 +20,8 @@ export interface Sandbox {
   remove(): Promise<void>;
 }
 
+const configSchema = "https://opencode.ai/config.json";
+
 const inherited =
   /^(PATH|PATHEXT|LANG|LC_\w+|TZ|TERM|USER|USERNAME|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|PROGRAMFILES)$/i;
 
@@ -31,6 +33,8 @@ const switchedOff = [
   "OPENCODE_DISABLE_CLAUDE_CODE",
   "OPENCODE_DISABLE_EXTERNAL_SKILLS",
   "OPENCODE_DISABLE_FFF",
+  "OPENCODE_DISABLE_FREE_MODELS",
+  "OPENCODE_DISABLE_FILEWATCHER",
   "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER",
 ];
 
@@ -54,6 +58,7 @@ export function createSandbox({ modelUrl, env: callers, config }: SandboxOptions
     TEMP: temporary,
     TMP: temporary,
     OPENCODE_MODELS_PATH: join(root, "models.json"),
+    OPENCODE_CONFIG: join(root, "offline.json"),
     TEAM_RELAY_HOME: join(root, "relay"),
     TEAM_RELAY_PORT: "0",
     GIT_CONFIG_NOSYSTEM: "1",
@@ -63,6 +68,8 @@ export function createSandbox({ modelUrl, env: callers, config }: SandboxOptions
   mkdirSync(temporary);
   // OpenCode goes through its whole catalogue of models for each new project, which takes about a second.
   write(env.OPENCODE_MODELS_PATH, "{}");
+  // OpenCode 2's providers look for model servers. In a file of its own, this outlasts any edit of the main config.
+  write(env.OPENCODE_CONFIG, JSON.stringify({ $schema: configSchema, plugins: ["-opencode.provider.*"] }));
   write(join(home, ".gitconfig"), "[user]\n\tname = Sandbox\n\temail = sandbox@example.invalid\n");
   const configFolder = openCodeConfigFolder(env);
   write(join(configFolder, "opencode.json"), JSON.stringify({ ...baseConfig(modelUrl), ...config }, null, 2));
@@ -98,7 +105,7 @@ function baseConfig(modelUrl: string): Record<string, unknown> {
     variants: { low: { reasoningEffort: "low" }, high: { reasoningEffort: "high" } },
   };
   return {
-    $schema: "https://opencode.ai/config.json",
+    $schema: configSchema,
     model: "scripted/main",
     enabled_providers: ["scripted"],
     provider: {

@@ -17,6 +17,8 @@ export interface Answer {
   readonly text?: string | readonly string[];
   readonly calls?: readonly ToolCall[];
   readonly usage?: Usage;
+  /** The finish reason to send, in place of the one that fits the answer. */
+  readonly finish?: string;
   /** How the stream ends, if not properly: with no finish reason, torn off, or never. */
   readonly ending?: "unfinished" | "cut" | "hang";
 }
@@ -58,7 +60,7 @@ export function sendReply(response: ServerResponse, reply: Reply): void {
 }
 
 function streamAnswer(response: ServerResponse, answer: Answer): void {
-  const { text = [], calls = [], usage = defaultUsage, ending } = answer;
+  const { text = [], calls = [], usage = defaultUsage, finish, ending } = answer;
   const send = (choice: object, rest: object = {}): void => {
     response.write(`data: ${JSON.stringify({ choices: [{ index: 0, ...choice }], ...rest })}\n\n`);
   };
@@ -80,7 +82,7 @@ function streamAnswer(response: ServerResponse, answer: Answer): void {
   }
   if (ending !== "unfinished") {
     send(
-      { delta: {}, finish_reason: calls.length > 0 ? "tool_calls" : "stop" },
+      { delta: {}, finish_reason: finish ?? (calls.length > 0 ? "tool_calls" : "stop") },
       { usage: { prompt_tokens: usage.input, completion_tokens: usage.output } },
     );
   }

@@ -40,14 +40,15 @@ export function parseModelRequest(sessionID: string, raw: string): ModelRequest 
   const system = contentsOf("system", body.messages).join("\n");
   const lastUser = messages.findLastIndex(({ role }) => role === "user");
   const since = messages.slice(lastUser + 1);
+  const text = messages[lastUser]?.content ?? "";
   return {
     sessionID,
     model: body.model,
-    purpose: purposeOf(system),
+    purpose: purposeOf(system, text),
     system,
     messages,
     tools: body.tools.map((tool) => tool.function.name),
-    text: messages[lastUser]?.content ?? "",
+    text,
     toolResults: contentsOf("tool", since),
     step: contentsOf("assistant", since).length,
     bytes: Buffer.byteLength(raw),
@@ -59,9 +60,14 @@ function contentsOf(role: string, messages: ModelRequest["messages"]): string[] 
   return messages.filter((message) => message.role === role).map((message) => message.content);
 }
 
-/** Only the system prompt tells OpenCode's housekeeping from a turn. */
-function purposeOf(system: string): ModelRequest["purpose"] {
-  if (system.startsWith("You are a title generator")) return "title";
-  if (system.startsWith("You are a context summarization agent")) return "compaction";
-  return "turn";
+const titlePrompt = /^(You are a title generator|You name conversations)/;
+const compactionPrompt = /^You are a context summarization agent/;
+/** OpenCode 2 keeps the session's system prompt, and asks for the summary in a last message. */
+const compactionMessage =
+  /^(You MUST summarize the conversation|Update the existing checkpoint|The previous response did not fill in the required summary)/;
+
+/** Only the wording tells OpenCode's housekeeping from a turn. */
+function purposeOf(system: string, text: string): ModelRequest["purpose"] {
+  if (titlePrompt.test(system)) return "title";
+  return compactionPrompt.test(system) || compactionMessage.test(text) ? "compaction" : "turn";
 }

@@ -27,7 +27,8 @@ export interface ScriptedModel {
 }
 
 export const fixedTitle = say("Scripted session");
-export const fixedSummary = say("The conversation so far was summarised by a script.");
+/** OpenCode 2 asks again unless a summary has one of its headings. */
+export const fixedSummary = say("## Objective\nThe conversation so far was summarised by a script.");
 
 /** Serves OpenAI's streaming chat completions on loopback, with a function in place of a model. */
 export async function startScriptedModel(

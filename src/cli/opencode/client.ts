@@ -16,7 +16,7 @@ export interface RequestOptions {
 export interface OpenCodeEvent {
   readonly type: string;
   readonly properties: Readonly<Record<string, unknown>>;
-  /** Absent for events of the server as a whole. */
+  /** Absent for events of the server as a whole, and for some of a session on OpenCode 2. */
   readonly directory?: string;
 }
 
@@ -30,7 +30,17 @@ export interface OpenCodeClient {
   events(listener: (event: OpenCodeEvent) => void): Promise<() => void>;
 }
 
+/** What differs between the HTTP interfaces of OpenCode's versions, apart from their routes. */
+export interface Dialect {
+  /** The query parameter that names a request's directory. */
+  readonly directoryParameter: string;
+  readonly eventsPath: string;
+  /** Turns what the event stream sent into an event, or into nothing if it is to be skipped. */
+  readEvent(sent: unknown): OpenCodeEvent | undefined;
+}
+
 interface Server {
+  readonly dialect: Dialect;
   readonly url: string;
   readonly username: string;
   readonly password: string;
@@ -49,7 +59,8 @@ export function openCodeClient(server: Server): OpenCodeClient {
         throw failure(`OpenCode's reply to ${method} ${path} could not be read: ${messageOf(cause)}`, cause);
       }
     },
-    events: async (listener) => follow(await send(server, "GET", "/global/event", {}), listener),
+    events: async (listener) =>
+      follow(await send(server, "GET", server.dialect.eventsPath, {}), server.dialect, listener),
   };
 }
 
@@ -60,7 +71,7 @@ async function send(
   { directory, query, body, signal }: RequestOptions,
 ): Promise<IncomingMessage> {
   const url = new URL(path, server.url);
-  for (const [name, value] of Object.entries({ ...query, directory })) {
+  for (const [name, value] of Object.entries({ ...query, [server.dialect.directoryParameter]: directory })) {
     if (value !== undefined) url.searchParams.set(name, String(value));
   }
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -79,18 +90,17 @@ async function send(
   throw failure(`OpenCode refused ${method} ${path} with status ${status}: ${reason}`);
 }
 
-function follow(stream: IncomingMessage, listener: (event: OpenCodeEvent) => void): Promise<() => void> {
+function follow(
+  stream: IncomingMessage,
+  dialect: Dialect,
+  listener: (event: OpenCodeEvent) => void,
+): Promise<() => void> {
   return new Promise((resolve, reject) => {
     const parser = createParser({
       onEvent({ data }): void {
-        const { directory, payload } = JSON.parse(data) as {
-          directory?: string;
-          payload: Partial<OpenCodeEvent>;
-        };
-        const { type, properties } = payload;
-        if (type === "server.connected") resolve(() => stream.destroy());
-        // A payload without properties is OpenCode's replication copy of an event that also arrives plainly.
-        else if (type && properties) listener({ type, properties, directory });
+        const event = dialect.readEvent(JSON.parse(data));
+        if (event?.type === "server.connected") resolve(() => stream.destroy());
+        else if (event) listener(event);
       },
     });
     const ended = (cause?: unknown): void =>

@@ -2,6 +2,8 @@ import which from "which";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 
+export const installAdvice = "Install OpenCode with `npm install -g @opencode/cli`.";
+
 /** The path of the `opencode` that a shell with this environment would run. */
 export function findOpenCode(env: Environment): string {
   // Windows spells it `Path`, and a copy of `process.env` no longer ignores case.
@@ -11,6 +13,6 @@ export function findOpenCode(env: Environment): string {
   if (found) return found;
   throw new RelayError(
     "OPENCODE_FAILED",
-    "OpenCode was not found on PATH. Install it with `npm install -g opencode-ai`, or add its folder to PATH.",
+    `OpenCode was not found on PATH. ${installAdvice} If you have it, add its folder to PATH.`,
   );
 }

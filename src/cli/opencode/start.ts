@@ -4,12 +4,16 @@ import { setTimeout as delay } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import spawn from "cross-spawn";
 import { onExit } from "signal-exit";
+import type { Major } from "../../client/opencode-versions.ts";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import { type OpenCodeClient, openCodeClient } from "./client.ts";
+import { adapters, identifyOpenCode } from "./identify.ts";
 
 export interface StartOptions {
   readonly executable: string;
+  /** The executable's major version. Without it, the executable is asked first. */
+  readonly major?: Major;
   readonly directory: string;
   readonly env: Environment;
   /** How long OpenCode gets to start listening, in milliseconds. */
@@ -24,6 +28,7 @@ export interface Exit {
 }
 
 export interface OpenCode extends OpenCodeClient {
+  readonly major: Major;
   readonly url: string;
   readonly pid: number;
   /** Resolves when the process has ended, for whatever reason. Never rejects. */
@@ -38,8 +43,10 @@ const keptOutputLength = 2_000;
 /** Runs `opencode serve` on a free loopback port, behind a password that only the returned client knows. */
 export async function startOpenCode(options: StartOptions): Promise<OpenCode> {
   const { executable, directory, env, startTimeout = 90_000, stopTimeout = 10_000 } = options;
+  const major = options.major ?? (await identifyOpenCode(executable, env)).major;
+  const adapter = adapters[major];
   const login = { username: "opencode", password: randomBytes(24).toString("base64url") };
-  const child = spawn(executable, ["serve", "--hostname", "127.0.0.1", "--port", "0"], {
+  const child = spawn(executable, adapter.serveArguments, {
     cwd: directory,
     env: {
       ...env,
@@ -47,10 +54,9 @@ export async function startOpenCode(options: StartOptions): Promise<OpenCode> {
       BUN_BE_BUN: undefined,
       // OpenCode trusts PWD over its working directory.
       PWD: directory,
-      OPENCODE_SERVER_USERNAME: login.username,
-      OPENCODE_SERVER_PASSWORD: login.password,
+      ...adapter.loginEnvironment(login),
     },
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: "pipe",
     // A process group of its own can be ended as one, and leaves Ctrl-C for the caller to handle.
     detached: !windows,
     windowsHide: true,
@@ -71,13 +77,10 @@ export async function startOpenCode(options: StartOptions): Promise<OpenCode> {
     );
   }
 
-  const client = openCodeClient({ url, ...login });
+  const client = openCodeClient({ url, dialect: adapter, ...login });
   async function stop(): Promise<void> {
     if (hasEnded(child)) return;
-    // OpenCode gives each shell a process group of its own, so only OpenCode can end those.
-    await client
-      .request("POST", "/global/dispose", { signal: AbortSignal.timeout(stopTimeout) })
-      .catch(() => {});
+    await adapter.unload(client, AbortSignal.timeout(stopTimeout)).catch(() => {});
     // On Windows a signal would end only npm's .cmd shim, and orphan OpenCode.
     if (!windows) {
       child.kill("SIGTERM");
@@ -86,7 +89,7 @@ export async function startOpenCode(options: StartOptions): Promise<OpenCode> {
     if (!hasEnded(child)) endTree(child);
     await exited;
   }
-  return { ...client, url, pid: child.pid as number, exited, stop };
+  return { ...client, major, url, pid: child.pid as number, exited, stop };
 }
 
 /** Ends OpenCode when this process ends, and OpenCode's children when OpenCode does. */
@@ -114,7 +117,7 @@ function announcedUrl(child: ChildProcess, timeout: number): Promise<string> {
     // Reading goes on for the life of the process, as a full pipe would block it.
     const read = (chunk: string): void => {
       output += chunk;
-      const url = /listening on (http:\/\/127\.0\.0\.1:\d+)\s/.exec(output)?.[1];
+      const url = /(?:listening on |"url":")(http:\/\/127\.0\.0\.1:\d+)[\s"]/.exec(output)?.[1];
       output = output.slice(-keptOutputLength);
       if (!url) return;
       clearTimeout(timer);

@@ -38,7 +38,13 @@ function fake(source) {
     directory,
     read: (file) => readFileSync(join(directory, file), "utf8"),
     async start(options = {}) {
-      const opencode = await startOpenCode({ executable: process.execPath, directory, env: {}, ...options });
+      const opencode = await startOpenCode({
+        executable: process.execPath,
+        major: 1,
+        directory,
+        env: {},
+        ...options,
+      });
       onTestFinished(opencode.stop);
       return opencode;
     },
@@ -107,7 +113,7 @@ describe("startOpenCode", () => {
   });
 
   it.skipIf(process.platform === "win32")("ends OpenCode when a signal ends its parent", async () => {
-    const options = { executable: process.execPath, directory: fake(obedient).directory, env: {} };
+    const options = { executable: process.execPath, major: 1, directory: fake(obedient).directory, env: {} };
     const parent = `
       import { startOpenCode } from "${new URL("../../../src/cli/opencode/start.ts", import.meta.url)}";
       const { pid } = await startOpenCode(${JSON.stringify(options)});

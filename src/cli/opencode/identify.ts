@@ -1,0 +1,53 @@
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
+import spawn from "cross-spawn";
+import { type Major, supportedMajor, supportedVersions } from "../../client/opencode-versions.ts";
+import { messageOf, RelayError } from "../../contract/errors.ts";
+import type { Environment } from "../../contract/home.ts";
+import type { Adapter } from "./adapter.ts";
+import { adapterV1 } from "./adapter-v1.ts";
+import { adapterV2 } from "./adapter-v2.ts";
+import { installAdvice } from "./find.ts";
+
+export const adapters: Readonly<Record<Major, Adapter>> = { 1: adapterV1, 2: adapterV2 };
+
+/** An OpenCode executable that Team Relay works with. */
+export interface Program {
+  readonly executable: string;
+  readonly version: string;
+  readonly major: Major;
+}
+
+const versionTimeout = 60_000;
+
+/** Asks an executable for its version. Throws `OPENCODE_FAILED` unless Team Relay works with that version. */
+export async function identifyOpenCode(executable: string, env: Environment): Promise<Program> {
+  const version = await askVersion(executable, env);
+  const major = supportedMajor(version);
+  if (major) return { executable, version, major };
+  const message = `${executable} is OpenCode ${version}. ${supportedVersions} ${installAdvice}`;
+  throw new RelayError("OPENCODE_FAILED", message);
+}
+
+async function askVersion(executable: string, env: Environment): Promise<string> {
+  try {
+    const child = spawn(executable, ["--version"], {
+      // With this set, OpenCode's executable acts as plain Bun.
+      env: { ...env, BUN_BE_BUN: undefined },
+      stdio: ["ignore", "pipe", "pipe"],
+      timeout: versionTimeout,
+      windowsHide: true,
+    });
+    const [output, errors] = await Promise.all([
+      child.stdout && text(child.stdout),
+      child.stderr && text(child.stderr),
+      once(child, "close"),
+    ]);
+    const version = /\d+\.\d+\.\d+\S*/.exec(output ?? "")?.[0];
+    if (version) return version;
+    throw new Error(`${output}${errors}`.trim() || "It printed nothing.");
+  } catch (cause) {
+    const message = `\`${executable} --version\` gave no version. ${installAdvice}\n${messageOf(cause)}`;
+    throw new RelayError("OPENCODE_FAILED", message, { cause });
+  }
+}
