@@ -30,7 +30,7 @@ if (!isUpToDate()) {
     stdio: ["ignore", process.stderr, process.stderr],
   });
   if (status !== 0) {
-    console.error("The dependencies could not be installed. Mend what npm says above, and try again.");
+    console.error("The dependencies could not be installed. Fix what npm says above, and try again.");
     process.exit(1);
   }
 }

@@ -116,24 +116,21 @@ export function addReadingCommands(program: Command, context: Context, finish: F
 }
 
 export function addSetupCommands(program: Command, context: Context, finish: Finish): void {
-  const { env, cwd, out } = context;
+  const setup = (): Promise<typeof import("./commands/install.ts")> => import("./commands/install.ts");
   program
     .command("install")
     .description("add the plugin to OpenCode's config")
     .option("--project", "edit this project's config instead of yours")
-    .action(async ({ project = false }) => {
-      const { install } = await import("./install/index.ts");
-      out.text(install({ env, cwd, project }).join("\n"));
-    });
+    .action(async ({ project = false }) => (await setup()).installCommand(context, project));
 
   program
     .command("uninstall")
     .description("take the plugin out of OpenCode's config")
-    .action(async () => out.text((await import("./install/index.ts")).uninstall({ env, cwd }).join("\n")));
+    .action(async () => (await setup()).uninstallCommand(context));
 
   program
     .command("doctor")
-    .description("check OpenCode, git, the settings and the hub")
+    .description("check OpenCode, the plugin, git, the settings and the hub")
     .option(...JSON_FLAG)
     .action(async (options) => finish(await (await import("./commands/doctor.ts")).doctor(context, options)));
 }

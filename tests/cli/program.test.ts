@@ -12,6 +12,7 @@ import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { runProgram } from "../../src/cli/program.ts";
+import { supportedVersions } from "../../src/client/opencode-versions.ts";
 import { startHub } from "../../src/hub.ts";
 import { recorder } from "./doubles.ts";
 
@@ -25,9 +26,13 @@ function write(path, content) {
   writeFileSync(join(root, path), content, { mode: 0o755 });
 }
 
+/** An OpenCode that gives its version, and can do nothing else. */
+const openCodeSays = (version) =>
+  write("bin/opencode", `#!/bin/sh\n[ "$1" = --version ] && echo ${version}\n`);
+
 beforeEach(() => {
   root = realpathSync(mkdtempSync(join(tmpdir(), "team-relay-program-")));
-  write("bin/opencode", '#!/bin/sh\n[ "$1" = --version ] && echo 1.2.3\n');
+  openCodeSays("opencode v2.2.5");
   const PATH = [join(root, "bin"), process.env.PATH].join(delimiter);
   env = { PATH, HOME: root, TEAM_RELAY_HOME: join(root, "relay"), TEAM_RELAY_PORT: "0" };
 });
@@ -68,8 +73,40 @@ describe("before anything is started", () => {
     env.PATH = root;
     expect(await cli("run", "Fix it")).toMatchObject({
       code: 1,
-      stderr: expect.stringContaining("not found on PATH. Install it"),
+      stderr: expect.stringContaining(
+        "not found on PATH. Install OpenCode with `npm install -g @opencode/cli`",
+      ),
     });
+  });
+
+  test.each(["1.14.48", "1.18.9", "2.2.4", "3.0.0"])(
+    "run refuses OpenCode %s, and install names the versions that work",
+    async (version) => {
+      openCodeSays(version);
+      const stderr = expect.stringContaining(`is OpenCode ${version}. ${supportedVersions}`);
+      expect(await cli("run", "Fix it")).toMatchObject({ code: 1, stderr });
+      expect(await cli("install")).toEqual({
+        code: 0,
+        stdout: expect.not.stringContaining("<task>"),
+        stderr,
+      });
+    },
+  );
+
+  test("an OpenCode that gives no version is quoted", async () => {
+    openCodeSays("The postinstall script was not run");
+    expect((await cli("run", "Fix it")).stderr).toMatch(/gave no version.*postinstall script/s);
+  });
+
+  test.each([
+    ["1.18.33", "Restart OpenCode"],
+    ["opencode v2.10.0", "needs no restart"],
+  ])("install and uninstall say what %s needs next", async (version, advice) => {
+    openCodeSays(version);
+    expect((await cli("install")).stdout).toContain(advice);
+    const { stdout } = await cli("uninstall");
+    expect(stdout).toContain(advice);
+    expect(stdout).toContain(`stays in ${env.TEAM_RELAY_HOME}.`);
   });
 
   test("stop has nothing to do", async () => {
@@ -120,40 +157,29 @@ describe("with a hub that has no runs", () => {
     expect(existsSync(join(env.TEAM_RELAY_HOME, "hub.json"))).toBe(false);
   });
 
-  test.each(["git+file:///code/opencode-team-relay", "file:/code/opencode-team-relay-0.1.0.tgz"])(
-    "doctor gives the spec to write for %s, which OpenCode would install at every start",
-    async (spec) => {
-      const finding = async (plugin) => {
-        write(".config/opencode/opencode.json", JSON.stringify({ plugin: [plugin] }));
-        return JSON.parse((await cli("doctor", "--json")).stdout).checks.find(
-          ({ name }) => name === "plugin",
-        );
-      };
-      write("code/opencode-team-relay/package.json", '{"name": "opencode-team-relay"}');
-      write("code/opencode-team-relay-0.1.0.tgz", "");
-      const bare = spec.replace("/code", join(root, "code"));
+  const troubles = async () => {
+    const { code, stdout } = await cli("doctor", "--json");
+    return { code, checks: JSON.parse(stdout).checks.filter(({ status }) => status !== "ok") };
+  };
 
-      const { status, message } = await finding(bare);
-
-      expect(status).toBe("warning");
-      expect(await finding(message.split("write it as ")[1])).toMatchObject({
-        status: "ok",
-        message: expect.stringContaining(`opencode-team-relay@${bare} in`),
-      });
-    },
-  );
-
-  test("doctor follows install, uninstall and the settings", async () => {
-    const troubles = async () => {
-      const { code, stdout } = await cli("doctor", "--json");
-      const checks = JSON.parse(stdout).checks.filter(({ status }) => status !== "ok");
-      return [code, ...checks.map(({ name, status }) => `${name} ${status}`)];
-    };
-    await cli("install");
-    expect(await troubles()).toEqual([0]);
-    await cli("uninstall");
-    expect(await troubles()).toEqual([0, "plugin warning"]);
+  test("doctor names the versions that work, and a wrong setting", async () => {
+    openCodeSays("1.14.48");
     write(".opencode/team-relay.json", '{"land": "sea"}');
-    expect(await troubles()).toEqual([1, "plugin warning", "settings failed"]);
+    expect(await troubles()).toMatchObject({
+      code: 1,
+      checks: [
+        { name: "opencode", status: "failed", message: expect.stringContaining(supportedVersions) },
+        { name: "plugin", status: "warning" },
+        { name: "settings", status: "failed" },
+      ],
+    });
+  });
+
+  test("doctor does not take an entry in the config for a plugin that works", async () => {
+    await cli("install");
+    expect(await troubles()).toMatchObject({
+      code: 1,
+      checks: [{ name: "plugin", status: "failed", message: expect.stringContaining("did not start") }],
+    });
   });
 });

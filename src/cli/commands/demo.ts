@@ -6,6 +6,7 @@ import { createSandbox, type Sandbox } from "../demo/sandbox.ts";
 import { startScriptedModel } from "../demo/scripted-model.ts";
 import { teamScript } from "../demo/team-script.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
+import { findOpenCode } from "../opencode/find.ts";
 import { run } from "./run.ts";
 
 const introduction = `This demo's model is scripted: it needs no account, and its costs are made up.
@@ -15,13 +16,15 @@ The rest is real: OpenCode, the hub, git, the edits and the failing test.
 /** A sample run in a sandbox, which leaves the user's own OpenCode and relay as they are. */
 export async function demo(context: Context, signal: AbortSignal): Promise<ExitCode> {
   const { out } = context;
+  // The sandbox has an environment of its own.
+  const chosen = { TEAM_RELAY_OPENCODE: findOpenCode(context.env) };
   out.text(introduction);
   const model = await startScriptedModel(teamScript);
   const sandbox = createSandbox({ modelUrl: model.url, env: context.env });
   try {
     const cwd = createSample(sandbox);
     out.text(trySample(sandbox, cwd));
-    const inSandbox = { ...context, env: sandbox.env, cwd, ask: undefined };
+    const inSandbox = { ...context, env: { ...sandbox.env, ...chosen }, cwd, ask: undefined };
     const code = await run(inSandbox, sampleTask, { diff: true }, signal);
     const farewell =
       code === exitCodes.ok

@@ -7,46 +7,40 @@ import { inert } from "../../contract/inert.ts";
 import { listed, plural } from "../../contract/text.ts";
 import { version } from "../../contract/version.ts";
 import { type Context, hubOf } from "../context.ts";
+import { type Finding, ok, warning } from "../doctor/finding.ts";
+import { checkPlugin } from "../doctor/plugin.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
-import { withName } from "../install/spec.ts";
-import { findOpenCode } from "../opencode/find.ts";
-import { installedEntry, pluginOptions } from "../opencode/plugin-config.ts";
+import { findProgram, type Program } from "../opencode/identify.ts";
+import { pluginOptions } from "../opencode/plugin-config.ts";
 import { wrapped } from "../terminal/layout.ts";
 import { badge } from "../views/frame.ts";
 
 const VERSION_PATIENCE_MS = 30_000;
 
-interface Finding {
-  status: "ok" | "warning" | "failed";
-  message: string;
-}
-
 /** A probe that throws has failed, and its error says why. */
 type Probe = (context: Context) => Finding | Promise<Finding>;
 
 const tones = { ok: "good", warning: "troubled", failed: "bad" } as const;
-const ok = (message: string): Finding => ({ status: "ok", message });
-const warning = (message: string): Finding => ({ status: "warning", message });
 
-const probes: Record<string, Probe> = {
-  opencode(context) {
-    const executable = findOpenCode(context.env);
-    return ok(`${versionOf(executable, context, "Install OpenCode again.")} at ${executable}`);
+const probes = (program: Promise<Program>): Record<string, Probe> => ({
+  async opencode() {
+    const { version, executable } = await program;
+    return ok(`${version} at ${executable}`);
   },
 
-  git: (context) => ok(versionOf("git", context, "Install git, or add its folder to PATH.")),
-
-  plugin({ env, cwd }) {
-    const entry = installedEntry(env, cwd);
-    if (!entry)
-      return warning("OpenCode's config does not name it, so /team is missing. Run `team-relay install`.");
-    if (entry.target === "gone")
-      throw new Error(`${entry.file} names ${entry.spec.value}, which is gone. Run \`team-relay install\`.`);
-    const named = withName(entry.spec.value);
-    if (named !== entry.spec.value)
-      return warning(`OpenCode installs it again at every start. In ${entry.file}, write it as ${named}`);
-    return ok(`${entry.spec.value} in ${entry.file}`);
+  git({ env }) {
+    const options = { env, encoding: "utf8", timeout: VERSION_PATIENCE_MS } as const;
+    const { status, stdout, stderr, error } = spawn.sync("git", ["--version"], options);
+    if (status === 0) return ok(stdout.trim());
+    const reason = error?.message ?? stderr.trim();
+    throw new Error(`\`git --version\` failed: ${reason}. Install git, or add its folder to PATH.`);
   },
+
+  plugin: (context) =>
+    program.then(
+      (found) => checkPlugin(found, context),
+      () => warning("Not checked, because there is no OpenCode to ask."),
+    ),
 
   settings({ env, cwd }) {
     loadSettings({ env, project: cwd, options: pluginOptions(env, cwd) });
@@ -59,7 +53,7 @@ const probes: Record<string, Probe> = {
     const hub = readAddress(home);
     return ok(`${hub?.version} at ${hub?.url}, process ${hub?.pid}, with its data and logs in ${home.root}`);
   },
-};
+});
 
 /** These have nothing to say without a hub. */
 const probesOfHub: Record<string, Probe> = {
@@ -82,7 +76,7 @@ const probesOfHub: Record<string, Probe> = {
 
 export async function doctor(context: Context, { json }: { json?: boolean }): Promise<ExitCode> {
   const { out } = context;
-  const checks = await examine(probes, context);
+  const checks = await examine(probes(findProgram(context.env)), context);
   if (checks.some(({ name, status }) => name === "hub" && status === "ok"))
     checks.push(...(await examine(probesOfHub, context)));
   const healthy = checks.every(({ status }) => status !== "failed");
@@ -113,15 +107,4 @@ async function examine(
     }
   });
   return Promise.all(findings);
-}
-
-function versionOf(program: string, { env }: Context, advice: string): string {
-  const { status, stdout, stderr, error } = spawn.sync(program, ["--version"], {
-    // With this set, OpenCode's executable would give Bun's version.
-    env: { ...env, BUN_BE_BUN: undefined },
-    encoding: "utf8",
-    timeout: VERSION_PATIENCE_MS,
-  });
-  if (status === 0) return stdout.trim();
-  throw new Error(`\`${program} --version\` failed: ${error?.message ?? stderr.trim()}. ${advice}`);
 }

@@ -1,7 +1,7 @@
 import { isOver } from "../../contract/status.ts";
 import { type Context, hubOf } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
-import type { OpenCodeClient } from "../opencode/client.ts";
+import type { OpenCode } from "../opencode/start.ts";
 import { withAdopted } from "../runs/adoption.ts";
 import { conclude, type FollowOptions, followRun } from "../runs/follow.ts";
 import { hasItem } from "../runs/standstill.ts";
@@ -22,7 +22,7 @@ export async function resume(
     return conclude(context, found, options);
   }
 
-  async function goOn(opencode?: OpenCodeClient): Promise<ExitCode> {
+  async function goOn(opencode?: OpenCode): Promise<ExitCode> {
     // Read again, because adoption pauses a run that was left alone for long.
     const { status } = await readStatus(hub, runId);
     if (status === "paused") await hub.call("team_intervene", { runId, action: "resume" });

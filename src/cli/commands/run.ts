@@ -5,8 +5,8 @@ import { parseArguments } from "../../contract/operations/arguments.ts";
 import { teamOperations } from "../../contract/operations/teams.ts";
 import { type Context, hubOf } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
-import { findOpenCode } from "../opencode/find.ts";
 import { withHost } from "../opencode/host.ts";
+import { findProgram } from "../opencode/identify.ts";
 import { pluginOptions } from "../opencode/plugin-config.ts";
 import { type FollowOptions, followRun } from "../runs/follow.ts";
 import { projectAt } from "../runs/project.ts";
@@ -32,13 +32,13 @@ export async function run(
   parseArguments(teamOperations.run_launch.input.pick({ task: true }), { task });
   const project = projectAt(resolve(cwd, dir), "Name the project's folder with --dir.");
   loadSettings({ env, project, options: pluginOptions(env, project) });
-  findOpenCode(env);
+  const program = await findProgram(env);
   const hub = hubOf(context);
   // Started from here, a hub that cannot start says so at once, and not through a plugin that never calls.
   await hub.call("run_list", { limit: 0 });
 
-  err.text(`Starting OpenCode in ${project} …`);
-  return withHost({ env, project, signal }, async ({ opencode, ticket }) => {
+  err.text(`Starting OpenCode ${program.version} in ${project} …`);
+  return withHost(program, { env, directory: project, signal }, async ({ opencode, ticket }) => {
     const { runId } = await hub.call("run_launch", { ticket, task, model });
     return followRun(context, { hub, opencode, signal }, runId, options);
   });

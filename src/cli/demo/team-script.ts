@@ -7,7 +7,9 @@ import type { ModelRequest } from "./scripted-model-request.ts";
 /** Slow enough for a person to follow. */
 const THINKING_MS = 400;
 
-const read = call("read", { filePath: "median.js" });
+/** OpenCode 1 calls the argument `filePath`, and OpenCode 2 `path`. Each ignores the other's name. */
+const file = { filePath: "median.js", path: "median.js" };
+const read = call("read", file);
 const done = (fields: object): Reply => say(`[TEAM_DONE] ${JSON.stringify(fields)}`);
 
 /** Each role reads the real file first, and goes by what it finds there. */
@@ -30,7 +32,7 @@ const parts: Record<Role, (source: string, request: ModelRequest) => Reply> = {
     const [oldString, newString, note] = source.includes("values.sort()")
       ? ["values.sort()", "values.sort((a, b) => a - b)", "The values are now compared as numbers."]
       : ["values.sort(", "[...values].sort(", "It now sorts a copy."];
-    return step === 1 ? call("edit", { filePath: "median.js", oldString, newString }) : done({ note });
+    return step === 1 ? call("edit", { ...file, oldString, newString }) : done({ note });
   },
 
   reviewer: (source) =>

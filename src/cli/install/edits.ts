@@ -36,12 +36,16 @@ function withSpacing(text: string, item: Node, end: number): { start: number; en
   if (startsLine(text, item) && /[\r\n]/.test(text.charAt(next))) {
     return { start: before.search(/(\r\n?|\n)[ \t]*$/), end: next };
   }
-  const comesFirst = startsLine(text, item) || before.endsWith("[");
+  const comesFirst = startsLine(text, item) || /[[{]$/.test(before);
   return comesFirst ? { start: item.offset, end: next } : { start: before.trimEnd().length, end };
 }
 
 export function replaceValue(text: string, { offset, length }: Node, content: string): string {
   return applyEdits(text, [{ offset, length, content }]);
+}
+
+export function sourceOf(text: string, node: Node): string {
+  return text.slice(node.offset, endOf(node));
 }
 
 export function lineEndingOf(text: string): string {

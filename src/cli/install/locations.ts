@@ -1,37 +1,34 @@
 import { join } from "node:path";
 import { projectFolders } from "../../client/settings/files.ts";
-import { type Environment, openCodeConfigFolder } from "../../contract/home.ts";
+import type { Environment } from "../../contract/home.ts";
+import type { ListKey } from "./config.ts";
 
-/** The files from which OpenCode reads one `plugin` list: the server's or the TUI's, the user's or a project's. */
+/** The files from which OpenCode reads one list of plugins: the server's or the TUI's, the user's or a project's. */
 export interface Location {
   /** The one that wins comes first. */
   readonly files: readonly string[];
-  /** What to create when none of them exists. */
-  readonly newFile: string;
+  /** The keys that OpenCode reads there. A new entry goes under the first. */
+  readonly keys: readonly [ListKey, ...ListKey[]];
+  /** What to create when none of the files exists. Absent if the plugin needs no entry here. */
+  readonly newFile?: string;
   /** Whether the first file's list hides the others, instead of adding to them. */
-  readonly firstListHidesOthers: boolean;
+  readonly firstListHidesOthers?: boolean;
 }
 
-export function userLocations(env: Environment): Location[] {
-  const folder = openCodeConfigFolder(env);
-  const server = locationIn([folder], "opencode", folder);
-  return [
-    { ...server, files: [...server.files, join(folder, "config.json")], firstListHidesOthers: true },
-    locationIn([folder], "tui", folder),
-  ];
+/** Where one version of OpenCode keeps its lists of plugins. */
+export interface ConfigLayout {
+  user(env: Environment): Location[];
+  project(cwd: string): Location[];
+  /** Every file that the server looks for in a project. The one that wins comes first. */
+  serverFiles(env: Environment, project: string): string[];
 }
 
-/** A project's `config.json` is its own: OpenCode reads that name only in the user's folder. */
-export function projectLocations(cwd: string): Location[] {
+export function projectLocation(cwd: string, name: string, keys: Location["keys"]): Location {
   const upward = projectFolders(cwd);
   const folders = upward.flatMap((folder) => [folder, join(folder, ".opencode")]);
-  return ["opencode", "tui"].map((name) => locationIn(folders, name, upward.at(-1) ?? cwd));
+  return { files: filesIn(folders, name), keys, newFile: join(upward.at(-1) ?? cwd, `${name}.json`) };
 }
 
-function locationIn(folders: readonly string[], name: string, newFolder: string): Location {
-  return {
-    files: folders.flatMap((folder) => [join(folder, `${name}.jsonc`), join(folder, `${name}.json`)]),
-    newFile: join(newFolder, `${name}.json`),
-    firstListHidesOthers: false,
-  };
+export function filesIn(folders: readonly string[], name: string): string[] {
+  return folders.flatMap((folder) => [join(folder, `${name}.jsonc`), join(folder, `${name}.json`)]);
 }

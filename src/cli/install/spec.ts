@@ -9,12 +9,18 @@ const ownDirectory = resolve(fileURLToPath(new URL("../../..", import.meta.url))
 export const ownSpec: string = pathToFileURL(ownDirectory).href;
 
 /**
- * What a `plugin` entry names: this very installation, another copy of the package, a copy that is no longer
- * on the disk, or some other plugin.
+ * What an entry names: this very installation, another copy of the package, a copy that is no longer on the
+ * disk, a file in a copy, or some other plugin.
  */
-export type Target = "this" | "copy" | "gone" | "other";
+export type Target = "this" | "copy" | "gone" | "file" | "other";
+
+/** OpenCode 2 loads a folder or a package, and no single file. */
+export function isLoadable(target: Target): boolean {
+  return target === "this" || target === "copy";
+}
 
 const byName = new RegExp(`^(([^/]+@)?npm:)?${manifest.name}(@|$)`);
+const entryFile = /[/\\]src[/\\]plugin[/\\](server\.[jt]s|tui\b.*)$/;
 const byLocation = new RegExp(
   `[/\\\\:]${manifest.name}(\\.git|(-\\d[^/\\\\]*)?\\.(tgz|tar\\.gz))?[/\\\\]?(#.*)?$`,
 );
@@ -22,24 +28,20 @@ const byLocation = new RegExp(
 /** `folder` holds the config, and is what a relative path starts from. */
 export function targetOf(spec: string, folder: string): Target {
   if (byName.test(spec)) return "copy";
-  const path = packagePathOf(spec, folder);
-  if (path === undefined) return !spec.startsWith("@") && byLocation.test(spec) ? "copy" : "other";
+  const written = pathOf(spec);
+  if (written === undefined) return !spec.startsWith("@") && byLocation.test(spec) ? "copy" : "other";
 
+  const path = resolve(folder, written.replace(entryFile, ""));
   const name = packageNameAt(path);
   if (name === undefined && byLocation.test(path)) return existsSync(path) ? "copy" : "gone";
   if (name !== manifest.name) return "other";
+  if (entryFile.test(written)) return "file";
   return realpathSync(path) === realpathSync(ownDirectory) ? "this" : "copy";
 }
 
-/** OpenCode looks for its copy of a tarball or URL by the package's name, and so misses it if the spec has none. */
+/** OpenCode 1 looks for its copy of a tarball or URL by the package's name, and so misses it if the spec has none. */
 export function withName(spec: string): string {
   return /^(git\+|github:|https?:|file:(?!\/\/))/.test(spec) ? `${manifest.name}@${spec}` : spec;
-}
-
-function packagePathOf(spec: string, folder: string): string | undefined {
-  const path = pathOf(spec);
-  // A spec may name the entry file instead of the package.
-  return path && resolve(folder, path.replace(/[/\\]src[/\\]plugin[/\\](server\.ts|tui\b.*)$/, ""));
 }
 
 function pathOf(spec: string): string | undefined {

@@ -1,52 +1,57 @@
 import { randomUUID } from "node:crypto";
-import { messageOf, RelayError } from "../../contract/errors.ts";
+import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
-import { findOpenCode } from "./find.ts";
+import type { PluginState, Project } from "./adapter.ts";
+import { adapters, type Program } from "./identify.ts";
 import { configWithPlugin } from "./plugin-config.ts";
 import { type OpenCode, startOpenCode } from "./start.ts";
 
-/** An OpenCode of the command's own, with the plugin loaded for one project. */
+/** An OpenCode of the command's own, which has loaded one project. */
 export interface Host {
   readonly opencode: OpenCode;
-  /** By this the hub tells it from the user's other OpenCodes. */
+  /** By this the hub tells it from the user's other OpenCodes. With a ticket, it takes over no run by itself. */
   readonly ticket: string;
+  readonly plugin: PluginState;
 }
 
-/** Starts the user's OpenCode for as long as `use` takes. Stopping it lets go of its runs. */
-export async function withHost<Result>(
-  { env, project, signal }: { env: Environment; project: string; signal: AbortSignal },
+/** Starts the user's OpenCode, with the plugin, for as long as `use` takes. Stopping it lets go of its runs. */
+export function withHost<Result>(
+  program: Program,
+  project: Project,
   use: (host: Host) => Promise<Result>,
 ): Promise<Result> {
+  const env = { ...project.env, OPENCODE_CONFIG_CONTENT: configWithPlugin(project.env, project.directory) };
+  return withOpenCode(program, { ...project, env }, (host) => {
+    if (host.plugin.loaded) return use(host);
+    throw new RelayError("OPENCODE_FAILED", notLoaded(program, host.plugin, "Run `team-relay doctor`."));
+  });
+}
+
+/** The same with the user's config as it is, so the plugin may be missing. */
+export async function withOpenCode<Result>(
+  program: Program,
+  project: Project,
+  use: (host: Host) => Promise<Result>,
+): Promise<Result> {
+  const { directory, env, signal } = project;
   const ticket = randomUUID();
   const opencode = await startOpenCode({
-    executable: findOpenCode(env),
-    directory: project,
-    env: {
-      ...env,
-      ...pastProxy(env),
-      TEAM_RELAY_TICKET: ticket,
-      OPENCODE_CONFIG_CONTENT: configWithPlugin(env, project),
-    },
+    ...program,
+    directory,
+    env: { ...env, ...pastProxy(env), TEAM_RELAY_TICKET: ticket },
   });
   try {
-    // OpenCode loads its plugins with the first request for a directory.
-    await opencode
-      .request("GET", "/agent", { directory: project, signal })
-      .catch((error: unknown) => Promise.reject(configFault(error, project) ?? error))
+    const plugin = await adapters[program.major]
+      .load(opencode, project)
       .finally(() => signal.throwIfAborted());
-    return await use({ opencode, ticket });
+    return await use({ opencode, ticket, plugin });
   } finally {
     await opencode.stop();
   }
 }
 
-/** OpenCode's own refusal quotes the whole file, with any keys in it, and this output may end up in a CI log. */
-function configFault(error: unknown, project: string): RelayError | undefined {
-  const found = /"name":"Config\w*Error"(?:.*?"path":("(?:[^"\\]|\\.)*"))?/.exec(messageOf(error));
-  if (!found) return undefined;
-  const file = found[1] ? ` in ${JSON.parse(found[1])}` : "";
-  const advice = `Run \`opencode debug config\` in ${project} to see why.`;
-  return new RelayError("INVALID_SETTINGS", `OpenCode cannot load its config${file}. ${advice}`);
+export function notLoaded({ version }: Program, { errors }: PluginState, advice: string): string {
+  return [`OpenCode ${version} did not load the plugin.`, ...errors, advice].join("\n");
 }
 
 /** Bun sends even loopback through a proxy, which would cut off a local model and other plugins. */

@@ -5,11 +5,14 @@ import { type Major, supportedMajor, supportedVersions } from "../../client/open
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { Adapter } from "./adapter.ts";
-import { adapterV1 } from "./adapter-v1.ts";
-import { adapterV2 } from "./adapter-v2.ts";
-import { installAdvice } from "./find.ts";
+import { findOpenCode, installAdvice } from "./find.ts";
+import { adapterV1 } from "./v1/adapter.ts";
+import { adapterV2 } from "./v2/adapter.ts";
 
 export const adapters: Readonly<Record<Major, Adapter>> = { 1: adapterV1, 2: adapterV2 };
+
+/** OpenCode 1 comes first, because OpenCode 2 can read what is written for it. */
+export const layouts = [adapterV1.config, adapterV2.config] as const;
 
 /** An OpenCode executable that Team Relay works with. */
 export interface Program {
@@ -20,12 +23,18 @@ export interface Program {
 
 const versionTimeout = 60_000;
 
+/** The OpenCode that the command uses. Throws `OPENCODE_FAILED` if it is missing, or of a version that does not work. */
+export async function findProgram(env: Environment): Promise<Program> {
+  return identifyOpenCode(findOpenCode(env), env);
+}
+
 /** Asks an executable for its version. Throws `OPENCODE_FAILED` unless Team Relay works with that version. */
 export async function identifyOpenCode(executable: string, env: Environment): Promise<Program> {
   const version = await askVersion(executable, env);
   const major = supportedMajor(version);
   if (major) return { executable, version, major };
-  const message = `${executable} is OpenCode ${version}. ${supportedVersions} ${installAdvice}`;
+  const advice = "If it is older, run `opencode upgrade`. If it is newer, upgrade Team Relay.";
+  const message = `${executable} is OpenCode ${version}. ${supportedVersions} ${advice}`;
   throw new RelayError("OPENCODE_FAILED", message);
 }
 

@@ -1,26 +1,20 @@
 import { getNodeValue } from "jsonc-parser";
 import { isPresent } from "../../client/settings/files.ts";
-import { parseJsonc } from "../../client/settings/jsonc.ts";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
-import { isRecord } from "../../contract/records.ts";
-import { type Config, type Entry, entriesOf, readConfig } from "../install/config.ts";
-import { projectLocations, userLocations } from "../install/locations.ts";
+import { type Config, type Entry, entriesOf, parseConfig, readConfig } from "../install/config.ts";
 import { ownSpec } from "../install/spec.ts";
+import { layouts } from "./identify.ts";
 
-/** The entry with which OpenCode's config files name this package for a project, if they do. */
-export function installedEntry(env: Environment, project: string): (Entry & { file: string }) | undefined {
-  const files = [projectLocations(project), userLocations(env)].flatMap(([server]) => server?.files ?? []);
-  return files
-    .filter(isPresent)
-    .flatMap(readable)
-    .flatMap((config) => entriesOf(config).map((entry) => ({ ...entry, file: config.file })))
-    .at(0);
+/** The entry with which the config files of either version name this package for a project, if they do. */
+export function installedEntry(env: Environment, project: string): Entry | undefined {
+  const files = layouts.toReversed().flatMap((layout) => layout.serverFiles(env, project));
+  return [...new Set(files)].filter(isPresent).flatMap(readable).flatMap(entriesOf).at(0);
 }
 
 /** The options that the user gave the plugin there. */
 export function pluginOptions(env: Environment, project: string): unknown {
-  const options = installedEntry(env, project)?.item.children?.[1];
+  const options = installedEntry(env, project)?.options;
   return options && getNodeValue(options);
 }
 
@@ -37,12 +31,10 @@ export function configWithPlugin(env: Environment, project: string): string {
 
 function givenConfig(content: string): Record<string, unknown> {
   try {
-    const tree = parseJsonc(content);
-    const config: unknown = tree ? getNodeValue(tree) : {};
-    if (isRecord(config)) return config;
-    throw new SyntaxError("It must hold one object.");
+    const tree = parseConfig(content);
+    return tree ? getNodeValue(tree) : {};
   } catch (cause) {
-    const message = `OPENCODE_CONFIG_CONTENT cannot be read. ${messageOf(cause)} Mend or unset it.`;
+    const message = `OPENCODE_CONFIG_CONTENT cannot be read: ${messageOf(cause)} Fix or unset it.`;
     throw new RelayError("INVALID_SETTINGS", message, { cause });
   }
 }

@@ -7,6 +7,7 @@ import { onExit } from "signal-exit";
 import type { Major } from "../../client/opencode-versions.ts";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
+import type { OpenRequest, RequestName } from "./adapter.ts";
 import { type OpenCodeClient, openCodeClient } from "./client.ts";
 import { adapters, identifyOpenCode } from "./identify.ts";
 
@@ -31,6 +32,7 @@ export interface OpenCode extends OpenCodeClient {
   readonly major: Major;
   readonly url: string;
   readonly pid: number;
+  findRequest(wanted: RequestName): Promise<OpenRequest | undefined>;
   /** Resolves when the process has ended, for whatever reason. Never rejects. */
   readonly exited: Promise<Exit>;
   /** Lets OpenCode end its turns, shells and plugins, then ends it and what is left. Safe to call again. */
@@ -89,7 +91,8 @@ export async function startOpenCode(options: StartOptions): Promise<OpenCode> {
     if (!hasEnded(child)) endTree(child);
     await exited;
   }
-  return { ...client, major, url, pid: child.pid as number, exited, stop };
+  const findRequest: OpenCode["findRequest"] = (wanted) => adapter.findRequest(client, wanted);
+  return { ...client, major, url, pid: child.pid as number, exited, findRequest, stop };
 }
 
 /** Ends OpenCode when this process ends, and OpenCode's children when OpenCode does. */

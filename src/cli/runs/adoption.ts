@@ -1,7 +1,8 @@
 import type { RunStatus } from "../../contract/status.ts";
 import type { Context, PersonsHub } from "../context.ts";
-import type { OpenCodeClient } from "../opencode/client.ts";
 import { withHost } from "../opencode/host.ts";
+import { findProgram } from "../opencode/identify.ts";
+import type { OpenCode } from "../opencode/start.ts";
 import { projectAt } from "./project.ts";
 
 /** Gives a run whose OpenCode has closed a new one, for as long as `use` takes. */
@@ -9,11 +10,12 @@ export async function withAdopted<Result>(
   { env, err }: Context,
   { hub, signal }: { hub: PersonsHub; signal: AbortSignal },
   { runId, detail }: RunStatus,
-  use: (opencode: OpenCodeClient) => Promise<Result>,
+  use: (opencode: OpenCode) => Promise<Result>,
 ): Promise<Result> {
   const project = projectAt(detail?.project ?? "", `${runId} worked there, so put the folder back first.`);
-  err.text(`Starting OpenCode in ${project} …`);
-  return withHost({ env, project, signal }, async ({ opencode, ticket }) => {
+  const program = await findProgram(env);
+  err.text(`Starting OpenCode ${program.version} in ${project} …`);
+  return withHost(program, { env, directory: project, signal }, async ({ opencode, ticket }) => {
     await hub.call("run_adopt", { ticket, runId });
     return use(opencode);
   });

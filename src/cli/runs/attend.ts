@@ -1,6 +1,6 @@
 import { type AttentionItem, isOver, type RunStatus } from "../../contract/status.ts";
 import type { Context, PersonsHub } from "../context.ts";
-import type { OpenCodeClient } from "../opencode/client.ts";
+import type { OpenCode } from "../opencode/start.ts";
 import type { Progress } from "../views/progress.ts";
 import { offerActions } from "./offers.ts";
 import { answerPrompt, findPrompt, type Person } from "./prompts.ts";
@@ -11,7 +11,7 @@ export interface Attendance extends Pick<Context, "ask" | "err"> {
   readonly hub: PersonsHub;
   readonly progress: Progress;
   /** Absent when the run lives in an OpenCode that this command did not start. */
-  readonly opencode?: OpenCodeClient;
+  readonly opencode?: OpenCode;
   readonly auto?: boolean;
   readonly wait?: boolean;
   readonly signal: AbortSignal;

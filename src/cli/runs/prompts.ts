@@ -1,20 +1,13 @@
 import type { AttentionItem, RunStatus } from "../../contract/status.ts";
 import { quote } from "../../contract/text.ts";
-import type { OpenCodeClient } from "../opencode/client.ts";
+import type { OpenRequest, Question } from "../opencode/adapter.ts";
+import type { OpenCode } from "../opencode/start.ts";
 import type { Printer } from "../terminal/printer.ts";
 import type { Ask } from "../terminal/questions.ts";
 
-interface Question {
-  question: string;
-  options: { label: string; description?: string }[];
-  multiple?: boolean;
-}
-
-/** A permission request or a question with which OpenCode holds up a worker's turn. */
-export interface Prompt {
+/** The request that holds up a worker's turn, and the item of the status that tells of it. */
+export interface Prompt extends OpenRequest {
   readonly item: AttentionItem;
-  readonly questions: readonly Question[];
-  reply(body: { reply: "once" | "reject" } | { answers: string[][] }): Promise<void>;
 }
 
 export interface Person {
@@ -24,23 +17,22 @@ export interface Person {
 
 /** Undefined if OpenCode has no such request: it was answered, or belongs to an OpenCode that has closed. */
 export async function findPrompt(
-  opencode: OpenCodeClient,
+  opencode: OpenCode,
   { workers }: RunStatus,
   item: AttentionItem,
 ): Promise<Prompt | undefined> {
   const { directory } = workers.find(({ alias }) => alias === item.targetAlias) ?? {};
-  const find = async (): Promise<{ id: string; questions?: Question[] } | undefined> => {
-    const open = await opencode.request<{ id: string }[]>("GET", `/${item.kind}`, { directory });
-    return open.find(({ id }) => id === item.requestId);
-  };
+  const kind = item.kind === "permission" ? "permission" : "question";
+  const find = (): Promise<OpenRequest | undefined> =>
+    opencode.findRequest({ kind, id: item.requestId ?? "", directory });
   const request = await find();
   if (!request) return undefined;
   return {
     item,
-    questions: request.questions ?? [],
-    async reply(body) {
+    questions: request.questions,
+    async reply(answer) {
       try {
-        await opencode.request("POST", `/${item.kind}/${request.id}/reply`, { directory, body });
+        await request.reply(answer);
       } catch (error) {
         // One answer can settle a session's other requests too.
         if (await find()) throw error;

@@ -8,13 +8,13 @@ const config = "config/opencode/opencode.json";
 const tui = "config/opencode/tui.json";
 const own = JSON.stringify(ownSpec);
 
-function machine(files) {
+function machine(files, env = (_path) => ({})) {
   const place = folders(files);
-  const options = { env: place.env, cwd: place.path("app/src") };
+  const options = { env: { ...place.env, ...env(place.path) }, cwd: place.path("app/src") };
   return {
     ...place,
-    install: (project = false) => install({ ...options, project }).join("\n"),
-    uninstall: () => uninstall(options).join("\n"),
+    install: (project = false) => install({ ...options, project }).lines.join("\n"),
+    uninstall: () => uninstall(options).lines.join("\n"),
     plugins: (name) => JSON.parse(place.read(name)).plugin,
   };
 }
@@ -51,6 +51,62 @@ describe("install", () => {
     const { install, read } = machine({ [config]: before });
     install();
     expect(read(config)).toBe(after);
+  });
+
+  it.each(['{\n    "model": "a/b" // best\n}\n', '{"model": "a/b"}', '{\n  "plugins": ["a"],\n}', "{}"])(
+    "and uninstall leave %j as it was, with no empty list",
+    (before) => {
+      const { install, uninstall, read } = machine({ [config]: before });
+      install();
+      expect(read(config)).toContain(`"plugin": [${own}]`);
+      uninstall();
+      expect(read(config)).toBe(before);
+    },
+  );
+
+  it("moves an entry that only OpenCode 2 reads to the list that both read, with its options", () => {
+    const { install, read } = machine({
+      [config]: '{"plugins": [{"package": "opencode-team-relay", "options": {/* few */ "maxRounds": 5}}]}',
+    });
+    expect(install()).toContain('Moved opencode-team-relay to the "plugin" list');
+    expect(read(config)).toBe('{"plugin": [["opencode-team-relay", {/* few */ "maxRounds": 5}]]}');
+    expect(install()).not.toContain("Moved");
+  });
+
+  it("moves it to another file when that file's list would hide a new one", () => {
+    const { install, read, plugins } = machine({
+      [`${config}c`]: { plugin: ["a"] },
+      [config]: { plugins: ["b", ownSpec] },
+    });
+    install();
+    expect([plugins(`${config}c`), read(config)]).toEqual([["a", ownSpec], '{"plugins":["b"]}']);
+  });
+
+  it("gives OpenCode 2 an entry of its own when the list is in config.json, which it does not read", () => {
+    const { install, read, plugins } = machine({ "config/opencode/config.json": { plugin: ["a"] } });
+    install();
+    expect(plugins("config/opencode/config.json")).toEqual(["a", ownSpec]);
+    expect(JSON.parse(read(config))).toEqual({ $schema: expect.any(String), plugins: [ownSpec] });
+  });
+
+  it("follows OPENCODE_CONFIG_DIR, which OpenCode 2 reads in place of the user's folder", () => {
+    const { install, uninstall, read } = machine({}, (path) => ({ OPENCODE_CONFIG_DIR: path("mine") }));
+    install();
+    expect(read("mine/opencode.json")).toContain(own);
+    uninstall();
+    expect(read("mine/opencode.json")).not.toContain(own);
+  });
+
+  it("replaces the path of a file, which OpenCode 2 does not load, with its folder", () => {
+    const { install, plugins } = machine({ [config]: { plugin: [`${ownSpec}/src/plugin/server.ts`] } });
+    expect(install()).toContain("which is not a folder");
+    expect(plugins(config)).toEqual([ownSpec]);
+  });
+
+  it("does not quote a broken file, which may hold a key", () => {
+    const { message } = refusal(machine({ [config]: '{"apiKey": sk-private}' }).install);
+    expect(message).toContain("line 1, column 12");
+    expect(message).not.toContain("sk-");
   });
 
   it("joins the user's list that is in effect, because a new list would hide it", () => {
@@ -102,6 +158,7 @@ describe("install", () => {
   it.each([
     ['{\n  "a": 1\n  "b": 2\n}', "line 3, column 3"],
     ['{"plugin": "a"}', '"plugin" must be a list'],
+    ['{"plugins": {}}', '"plugins" must be a list'],
     ['{"plugin": [], "plugin": []}', '"plugin" is given twice'],
     ["[]", "must hold one object"],
     [Buffer.from('{"name": "Zoë"}', "latin1"), "not UTF-8"],
@@ -120,7 +177,7 @@ describe("install", () => {
 });
 
 describe("uninstall", () => {
-  it("removes every entry from the user's and the project's files, and says where the data stays", () => {
+  it("removes every entry from the user's and the project's files", () => {
     const { uninstall, read, plugins, path } = machine({
       [config]: `{"plugin": [${own}, "a", ["opencode-team-relay", {"maxRounds": 5}]]}`,
       [tui]: { plugin: [ownSpec] },
@@ -129,11 +186,29 @@ describe("uninstall", () => {
     const printed = uninstall();
     expect([read(config), plugins(tui), plugins("app/opencode.json")]).toEqual([
       '{"plugin": ["a"]}',
-      [],
+      undefined,
       ["b"],
     ]);
     expect(printed).toContain(`Removed ["opencode-team-relay",{"maxRounds":5}] from ${path(config)}.`);
-    expect(printed).toContain(`stays in ${path("home/.local/share/opencode-team-relay")}.`);
+  });
+
+  it("removes the entries of OpenCode 2, also the one that it copied from tui.json", () => {
+    const cli = "config/opencode/cli.json";
+    const { uninstall, read } = machine({
+      [config]: { plugins: ["-opencode.plan", { package: ownSpec, options: { maxRounds: 5 } }] },
+      [cli]: { plugins: [ownSpec], theme: { name: "nord" } },
+    });
+    uninstall();
+    expect([read(config), read(cli)]).toEqual([
+      '{"plugins":["-opencode.plan"]}',
+      '{"theme":{"name":"nord"}}',
+    ]);
+  });
+
+  it("keeps a list that holds a comment", () => {
+    const { uninstall, read } = machine({ [config]: `{"plugin": [${own} /* "a" is off */]}` });
+    uninstall();
+    expect(read(config)).toBe('{"plugin": [/* "a" is off */]}');
   });
 
   it("creates nothing when the package is not installed", () => {

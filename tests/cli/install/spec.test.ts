@@ -7,7 +7,7 @@ describe("a plugin spec", () => {
   it.each([
     [ownSpec, "this"],
     [fileURLToPath(ownSpec), "this"],
-    [`${ownSpec}/src/plugin/server.ts`, "this"],
+    [`${ownSpec}/src/plugin/server.ts`, "file"],
     ["opencode-team-relay", "copy"],
     ["opencode-team-relay@^0.1.0", "copy"],
     ["opencode-team-relay@file:../anywhere.tgz", "copy"],

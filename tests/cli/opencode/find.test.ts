@@ -21,6 +21,16 @@ describe("findOpenCode", () => {
     expect(dirname(findOpenCode({ PATH }))).toBe(first);
   });
 
+  it("takes TEAM_RELAY_OPENCODE before PATH, and does not fall back when that is wrong", () => {
+    const PATH = folderWithOpenCode("usual");
+    const chosen = findOpenCode({ PATH: folderWithOpenCode("chosen") });
+    expect(findOpenCode({ PATH, TEAM_RELAY_OPENCODE: chosen })).toBe(chosen);
+    expect(findOpenCode({ TEAM_RELAY_OPENCODE: chosen })).toBe(chosen);
+    expect(() => findOpenCode({ PATH, TEAM_RELAY_OPENCODE: "absent" })).toThrow(
+      "TEAM_RELAY_OPENCODE is absent",
+    );
+  });
+
   it("reads the Windows spelling of PATH", () => {
     const Path = folderWithOpenCode("windows");
     expect(dirname(findOpenCode({ Path }))).toBe(Path);

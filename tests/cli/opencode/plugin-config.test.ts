@@ -26,12 +26,14 @@ test("keeps what the variable held", () => {
   });
 });
 
-test("carries along the options of the user's own entry, which it replaces", () => {
-  const config = { plugin: [["opencode-team-relay", { maxRounds: 1 }]] };
+test.each([
+  { plugin: [["opencode-team-relay", { maxRounds: 1 }]] },
+  { plugins: [{ package: "opencode-team-relay", options: { maxRounds: 1 } }] },
+])("carries along the options of the user's own entry, which it replaces: %j", (config) => {
   writeFileSync(join(root, "opencode", "opencode.json"), JSON.stringify(config));
   expect(configFor().plugin).toEqual([[ownSpec, { maxRounds: 1 }]]);
 });
 
 test.each(["{oops", "[]"])("refuses the content %s by the variable's name", (content) => {
-  expect(() => configFor(content)).toThrow(/^OPENCODE_CONFIG_CONTENT cannot be read\./);
+  expect(() => configFor(content)).toThrow(/^OPENCODE_CONFIG_CONTENT cannot be read: /);
 });

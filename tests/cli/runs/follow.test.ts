@@ -30,10 +30,14 @@ function fakeOpenCode(hub, open = [{ id: "r1" }]) {
   const replies = [];
   return {
     replies,
-    async request(method, path, { directory, body }) {
-      if (method === "GET") return directory === "/worktrees/implementer" ? open : [];
-      replies.push({ path, ...body });
-      hub.become(accepted());
+    async findRequest({ id, directory }) {
+      const request = directory === "/worktrees/implementer" && open.find((each) => each.id === id);
+      if (!request) return undefined;
+      const reply = async (answer) => {
+        replies.push({ id, ...answer });
+        hub.become(accepted());
+      };
+      return { questions: request.questions ?? [], reply };
     },
   };
 }
@@ -116,7 +120,7 @@ describe("a worker's prompt", () => {
     const hub = fakeHub(prompting("permission"));
     const opencode = fakeOpenCode(hub);
     expect(await follow(hub, { opencode, ...options }).code).toBe(0);
-    expect(opencode.replies).toEqual([{ path: "/permission/r1/reply", reply }]);
+    expect(opencode.replies).toEqual([{ id: "r1", reply }]);
   });
 
   test("is answered while other workers go on", async () => {

@@ -1,5 +1,8 @@
-import type { Adapter } from "./adapter.ts";
-import type { OpenCodeEvent } from "./client.ts";
+import type { Adapter } from "../adapter.ts";
+import type { OpenCodeEvent } from "../client.ts";
+import { config } from "./config.ts";
+import { load } from "./load.ts";
+import { findRequest } from "./requests.ts";
 
 interface Location {
   readonly directory: string;
@@ -21,6 +24,15 @@ export const adapterV2: Adapter = {
     return { type, properties: data, directory: location?.directory };
   },
 
+  load,
+  findRequest,
   // OpenCode 2 unloads everything by itself when it is asked to exit.
   unload: async () => {},
+
+  config,
+  reinstallsUnnamedSpecs: false,
+  advice: {
+    afterInstall: "Type /team <task> in OpenCode. Its background service needs no restart.",
+    afterUninstall: "OpenCode unloads it by itself. Its background service needs no restart.",
+  },
 };
