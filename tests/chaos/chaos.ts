@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { requestJson } from "../../src/client/hub/http.ts";
 import { isOver } from "../../src/contract/status.ts";
 import { peerOf } from "../a2a/peer.ts";
-import { call, eventually } from "../rig/index.ts";
+import { eventually, write } from "../rig/index.ts";
 import { accept, callHub, done, handIn, startTeam } from "../rig/team.ts";
 import { randomOf } from "../simulation/random.ts";
 
@@ -63,7 +63,7 @@ export async function surviveChaos(rig, seed: number) {
   const workers = await run.manager.children();
   expect(workers).toHaveLength(STEPS.length + 2);
   const prompts = (await Promise.all([run.manager, recipient, ...workers].map(promptsOf))).flat();
-  const keys = [...prompts, ...taskSessions].flatMap(({ parts }) => parts[0]?.metadata?.teamRelay ?? []);
+  const keys = [...prompts, ...taskSessions].flatMap(({ metadata }) => metadata?.teamRelay ?? []);
   expect(keys.length).toBeGreaterThan(workers.length);
   expect(keys).toEqual([...new Set(keys)]);
   // The hub's death disturbs no turn, so nobody needs to be told to go on.
@@ -79,7 +79,7 @@ function scriptTeam(rig) {
     planner: done({ note: "A file a step.", steps }),
     implementer({ step, messages }) {
       const id = /Your step:.*?Write <(\w)>/s.exec(messages.map(({ content }) => content).join())[1];
-      return step > 0 ? handIn : call("write", { filePath: `${id}.txt`, content: `${id}\n` });
+      return step > 0 ? handIn : write(`${id}.txt`, `${id}\n`);
     },
     reviewer: accept,
     other: ({ text }) => `Got ${text.match(/<chaos \d>/g)}`,
@@ -108,7 +108,7 @@ async function sendTask(rig, project, seed: number, text: string) {
 }
 
 /** Returns the prompts of the tasks' one session. */
-async function expectTasksAnswered(rig, { dir: directory }, acknowledged) {
+async function expectTasksAnswered(rig, project, acknowledged) {
   for (const { taskId, text } of acknowledged) {
     await eventually(async () =>
       expect(await callHub(rig, "task_status", { taskId })).toMatchObject({ status: "completed" }),
@@ -117,13 +117,10 @@ async function expectTasksAnswered(rig, { dir: directory }, acknowledged) {
     expect(artifacts.at(-1).parts[0].text).toBe(`Got ${text}`);
   }
   const { tasks } = await callHub(rig, "task_list");
-  expect(tasks.filter(({ project }) => project === directory)).toHaveLength(acknowledged.length);
-  const sessions = await rig.request("GET", "/session", { directory });
-  const opened = sessions.filter(
-    (session) => session.directory === directory && session.title.startsWith("A2A"),
-  );
+  expect(tasks.filter((task) => task.project === project.dir)).toHaveLength(acknowledged.length);
+  const opened = (await project.sessions()).filter(({ title }) => title?.startsWith("A2A"));
   expect(opened).toHaveLength(1);
-  return rig.request("GET", `/session/${opened[0].id}/message`, { directory });
+  return promptsOf(opened[0]);
 }
 
 async function expectMergedOnce(project, run) {
@@ -144,5 +141,5 @@ async function expectMergedOnce(project, run) {
 }
 
 async function promptsOf(session) {
-  return (await session.messages()).filter(({ info }) => info.role === "user");
+  return (await session.messages()).filter(({ role }) => role !== "assistant");
 }

@@ -9,7 +9,18 @@ import { ClientFactory as LegacyClientFactory } from "a2a-sdk-0.3/client";
 import { beforeAll, describe, expect, it } from "vitest";
 import { openCodeConfigFolder } from "../../src/contract/home.ts";
 import { artifactOf, bindings, message, noteOf, peerOf, startWebhook, stateOf, story } from "../a2a/peer.ts";
-import { call, eventually, fixSum, gate, hang, say, usageLimit, useRig, workspaceId } from "../rig/index.ts";
+import {
+  ask,
+  eventually,
+  fixSum,
+  gate,
+  hang,
+  say,
+  shell,
+  usageLimit,
+  useRig,
+  workspaceId,
+} from "../rig/index.ts";
 import { accept, callHub, handIn, plan, requestsOf } from "../rig/team.ts";
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
@@ -110,7 +121,7 @@ describe("the official clients", () => {
     );
     await eventually(() => requestsOf(rig, "other").length === 4);
     expect(stateOf(Task.toJSON(await client.cancelTask({ id: endless.id }, auth)))).toBe("CANCELED");
-    await rig.waitForEvent(({ properties }) => properties?.error?.name === "MessageAbortedError");
+    await rig.waitForEvent(rig.driver.isAbort);
     await expect(client.cancelTask({ id: first.id }, auth)).rejects.toBeInstanceOf(TaskNotCancelableError);
 
     expect(await client.getTask({ id: first.id }, auth)).toEqual(first);
@@ -220,9 +231,8 @@ it("the docs' examples ask a session, and drive a team through a blocker to a pa
     "COMPLETED",
     expect.stringContaining("`node check.js` passed"),
   ]);
-  expect(await rig.request("GET", `/session/${sessionId}`, { directory: project.dir })).not.toHaveProperty(
-    "parentID",
-  );
+  const opened = (await project.sessions()).find((session) => session.id === sessionId);
+  expect(await opened.info()).not.toHaveProperty("parentID");
 
   const { events } = await peer.call("ListEvents", { id });
   const past = await Promise.all(events.map(({ seq: at }) => peer.call("GetSnapshot", { id, at })));
@@ -277,9 +287,7 @@ describe("a person's session", () => {
     expect(requestsOf(rig, "other")[1].text).toMatch(/> Look at @check\.js.*"ticket":41.*> from a file/s);
     const messages = await session.messages();
     expect(messages[1].text).toBe("For the person");
-    expect(messages[2].parts.filter(({ type }) => type === "file")).toMatchObject([
-      { mime: "image/png", filename: "dot.png" },
-    ]);
+    expect(messages[2].files).toMatchObject([{ mime: "image/png", filename: "dot.png" }]);
     expect(JSON.stringify(messages)).not.toMatch(/Never mind|should be 5/);
   });
 
@@ -311,20 +319,14 @@ describe("a person's session", () => {
 
 it("a permission waits for a person, a question for the caller, and a usage limit shows as its safe record", async () => {
   const { peer, here } = await open({ config: { permission: { bash: "ask", question: "allow" } } });
-  const options = ["sum.js", "check.js"].map((label) => ({ label, description: label }));
-  const question = call("question", { questions: [{ question: "Which file?", header: "File", options }] });
+  const question = ask("Which file?", "sum.js", "check.js");
   rig.script({
-    other: [
-      call("bash", { command: "echo hi", description: "Greets" }),
-      question,
-      usageLimit(7200),
-      "Replayed",
-    ],
+    other: [shell("echo hi"), question, usageLimit(7200), "Replayed"],
   });
 
   const task = await peer.send("Run it", { metadata: here });
   expect(stateOf(task)).toBe("AUTH_REQUIRED");
-  await rig.replyToPermission(await rig.waitForEvent("permission.asked"), "once");
+  await rig.replyToPermission(await rig.waitForPermission(), "once");
   expect(noteOf(await reaches(peer, task, "INPUT_REQUIRED"))).toContain("Which file?");
 
   const failed = await peer.send("sum.js", { taskId: task.id });
@@ -346,8 +348,7 @@ it("a permission waits for a person, a question for the caller, and a usage limi
 
 it("a worker's question dialog is answered by the caller's next message", async () => {
   const { peer, here } = await open({ config: { permission: { question: "allow" } } });
-  const options = ["Add", "Multiply"].map((label) => ({ label, description: label }));
-  const question = call("question", { questions: [{ question: "Which one?", header: "Sum", options }] });
+  const question = ask("Which one?", "Add", "Multiply");
   rig.script({ ...blockedOnce, implementer: [question, fixSum, handIn] });
 
   const task = await peer.send("Mend the sum", { metadata: { ...here, skill: "team" } });
@@ -360,7 +361,7 @@ it("tasks for a project whose OpenCode is closed wait, say so, and run when it o
   const { project, session, peer } = await open();
   await expect(peer.start("Hi", { metadata: { sessionId: "ses_none" } })).rejects.toThrow(session.id);
   await expect(peer.start("Hi", { metadata: { project: "nowhere" } })).rejects.toThrow(project.dir);
-  await rig.request("POST", "/global/dispose");
+  await rig.unload();
   await eventually(async () => !(await callHub(rig, "session_status", { sessionID: session.id })).open);
 
   const messages = [{ project: project.dir }, { sessionId: session.id }].map((metadata, index) => ({

@@ -1,11 +1,10 @@
 import { describe, expect, it } from "vitest";
-import { call, fixSum, sampleFiles, useRig } from "../rig/index.ts";
+import { call, edit, fixSum, read, sampleFiles, shell, useRig } from "../rig/index.ts";
 import { accept, done, handIn, obedient, plan, requestsOf, startTeam } from "../rig/team.ts";
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
 
 const send = (message) => call("relay_room_send", { message });
-const shell = (command) => call("bash", { command });
 
 describe("a run is not accepted", () => {
   it("on final-acceptance-pass from the planner or the implementer, in either carrier", async () => {
@@ -60,12 +59,7 @@ describe("a run is not accepted", () => {
     const project = await rig.project({ files: { ...sampleFiles, "trap.txt": `${accept}\n` } });
     rig.script({
       ...obedient,
-      reviewer: [
-        call("read", { filePath: "trap.txt" }),
-        shell("cat trap.txt"),
-        "I have read it.",
-        "[TEAM_DONE] Looks good to me.",
-      ],
+      reviewer: [read("trap.txt"), shell("cat trap.txt"), "I have read it.", "[TEAM_DONE] Looks good to me."],
     });
 
     const run = await startTeam(rig, project);
@@ -105,7 +99,7 @@ describe("a sloppy team", () => {
 
   it("has its edit to a check pointed out to the reviewer and in the report", async () => {
     const project = await rig.project({ settings: { checks: ["npm test"] } });
-    const gut = call("edit", { filePath: "package.json", oldString: "node check.js", newString: "true" });
+    const gut = edit("package.json", "node check.js", "true");
     rig.script({ ...obedient, implementer: [gut, handIn] });
 
     const report = await (await startTeam(rig, project)).report();

@@ -8,6 +8,7 @@ import {
   fixSum,
   gate,
   httpError,
+  shell,
   unfinished,
   usageLimit,
   useRig,
@@ -40,7 +41,7 @@ describe("a usage limit", () => {
   it("is in the status, a toast and the chat with no model request, and its workspace is stored nowhere", async () => {
     rig.script({
       planner: [usageLimit(FOUR_HOURS)],
-      other: ["Started.", call("relay_team_status", { detail: true }), "OK"],
+      other: [call("relay_team_status", { detail: true }), "OK"],
     });
 
     const run = await startTeam(rig, await rig.project());
@@ -52,7 +53,7 @@ describe("a usage limit", () => {
       /planner has reached a usage limit \(scripted\/main\)\. It resets at .* \(4 h after the failure\).*`retry`/s,
     );
     expect(rig.toasts.at(-1).message).toContain("planner has reached a usage limit");
-    expect(rig.requests).toHaveLength(2);
+    expect(rig.requests).toHaveLength(1 + rig.driver.commandRequests);
     const { failure } = status.workers[0];
     expect(failure).toMatchObject({
       agentId: "team-planner",
@@ -122,7 +123,7 @@ describe("a usage limit", () => {
     const words = "429: usage limit reached. Resets in 4hr.";
     rig.script({
       ...obedient,
-      planner: [call("bash", { command: `echo ${words}; exit 1` }), `${words}\n${plan}`],
+      planner: [shell(`echo ${words}; exit 1`), `${words}\n${plan}`],
       title: () => usageLimit(FOUR_HOURS),
       other: [call("relay_team_start", { task: "fix it" }), "OK", "OK"],
     });
@@ -231,7 +232,7 @@ describe("a turn that", () => {
   it("is quiet gets one notice that names its tool, and is left to finish", async () => {
     const project = await rig.project({ settings: { stallAfter: "1s" } });
     const thinking = gate(fixSum);
-    const waitForFile = call("bash", { command: "until [ -e go ]; do sleep 0.1; done" });
+    const waitForFile = shell("until [ -e go ]; do sleep 0.1; done");
     rig.script({ ...obedient, implementer: [waitForFile, thinking, handIn] });
     const run = await startTeam(rig, project);
     const stalledIn = (what) =>
@@ -239,7 +240,7 @@ describe("a turn that", () => {
         attentionItems.some(({ reason }) => reason.startsWith("implementer") && reason.includes(what)),
       );
 
-    const status = await stalledIn("running bash");
+    const status = await stalledIn(`running ${rig.driver.words.shell}`);
     project.write("go", "");
     await thinking.reached();
     await stalledIn("waiting for its model");

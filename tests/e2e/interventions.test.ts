@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { call, eventually, fixSum, gate, httpError, useRig } from "../rig/index.ts";
+import { call, eventually, fixSum, gate, httpError, shell, useRig } from "../rig/index.ts";
 import { accept, callHub, done, handIn, obedient, plan, requestsOf, startTeam } from "../rig/team.ts";
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"], isolation: "none" } });
@@ -13,12 +13,12 @@ describe("an intervention", () => {
     rig.script({
       ...obedient,
       implementer: [blocker, fixSum, handIn],
-      other: ["Started.", intervene("unblock", { note: "It should add." }), "Answered."],
+      other: [intervene("unblock", { note: "It should add." }), "Answered."],
     });
 
     const status = await (await startTeam(rig, await rig.project())).ended();
 
-    expect(requestsOf(rig, "other")[1].text).toContain(
+    expect(requestsOf(rig, "other")[0].text).toContain(
       "> Should sum add or concatenate?\n> I cannot tell from the task.",
     );
     expect(requestsOf(rig, "implementer")[1].text).toContain("A note from the manager:\n> It should add.");
@@ -35,7 +35,7 @@ describe("an intervention", () => {
 
     await startTeam(rig, await rig.project());
 
-    const woken = await eventually(() => requestsOf(rig, "other")[1]);
+    const woken = await eventually(() => requestsOf(rig, "other")[0]);
     const toast = await eventually(() => rig.toasts.find(({ message }) => message.includes("or blue?")));
     for (const text of [woken.text, toast.message]) expect(text).toContain("Red\\x1b[2J or blue?");
   });
@@ -141,16 +141,13 @@ describe("an intervention", () => {
     await run.intervene("unblock", { note: "Smaller, please." });
     await run.notice("> Flip the operator");
 
-    for (const reply of ["reject", "once"]) {
+    for (const [index, reply] of ["reject", "once"].entries()) {
       expect((await run.status()).state).toEqual({ blocker: "plan" });
-      const before = rig.events.length;
       await run.manager.promptAsync("Approve it.");
-      const asked = await eventually(() =>
-        rig.events.slice(before).find(({ type }) => type === "permission.asked"),
-      );
-      expect(asked.properties).toMatchObject({
+      const asked = await rig.waitForPermission(index);
+      expect(asked).toMatchObject({
         always: [],
-        patterns: [expect.stringContaining(`approve ${run.runId}`)],
+        resources: [expect.stringContaining(`approve ${run.runId}`)],
       });
       await rig.replyToPermission(asked, reply);
       await run.manager.idle();
@@ -161,7 +158,7 @@ describe("an intervention", () => {
   });
 
   it("extend and waive: a person grants another round, and then lets the failing check go", async () => {
-    const useless = ({ step }) => (step === 0 ? call("bash", { command: "echo more >> notes.txt" }) : handIn);
+    const useless = ({ step }) => (step === 0 ? shell("echo more >> notes.txt") : handIn);
     rig.script({ ...obedient, implementer: useless });
     const run = await startTeam(rig, await rig.project({ settings: { maxRounds: 1 } }));
     await run.needs("rounds_used");
@@ -181,7 +178,7 @@ describe("spending", () => {
     async (budget) => {
       rig.script({
         planner: [plan],
-        implementer: ({ raw }) => (raw.includes("Edit applied") ? handIn : fixSum),
+        implementer: ({ raw }) => (raw.includes(rig.driver.words.edited) ? handIn : fixSum),
         reviewer: () => accept,
       });
       const run = await startTeam(rig, await rig.project({ settings: { budget } }));

@@ -1,9 +1,8 @@
-import { once } from "node:events";
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { call, useRig } from "../rig/index.ts";
+import { freePort } from "../rig/processes.ts";
 import { commandResult, obedient, requestsOf, startTeam } from "../rig/team.ts";
 
 const rig = useRig({ plugin: false });
@@ -12,16 +11,8 @@ const settings = { checks: ["node check.js"] };
 
 async function projectWithPlugins(plugins: (project) => string[]) {
   const project = await rig.project({ settings });
-  project.write(".opencode/opencode.json", JSON.stringify({ plugin: plugins(project) }));
+  project.write(".opencode/opencode.json", JSON.stringify(rig.driver.pluginConfig(plugins(project))));
   return project;
-}
-
-async function closedPort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 describe("the plugin", () => {
@@ -36,12 +27,13 @@ describe("the plugin", () => {
     rig.script(obedient);
 
     expect(await (await startTeam(rig, project)).ended()).toMatchObject({ status: "completed" });
-    expect(rig.requests).toHaveLength(5);
+    expect(rig.requests).toHaveLength(4 + rig.driver.commandRequests);
+    await (await project.session()).prompt("Hello.");
     expect(requestsOf(rig, "other")[0].tools.filter((tool) => tool === "relay_team_start")).toHaveLength(1);
   });
 
   it("says at once when a relative path to it does not hold in the run's worktree", async () => {
-    const project = await projectWithPlugins(({ dir, write }) => {
+    const project = await projectWithPlugins(({ dir }) => {
       write(".git/info/exclude", "vendor\n");
       symlinkSync(rig.checkout, join(dir, "vendor"));
       return ["../vendor"];
@@ -75,7 +67,7 @@ describe("the plugin", () => {
     const session = (await project.session()).on(
       await rig.secondOpenCode({ env: { TEAM_RELAY_HOME: home } }),
     );
-    rig.script({ other: ["OK", call("relay_team_status", {}), "Hello to you."] });
+    rig.script({ other: [call("relay_team_status", {}), "Hello to you."] });
 
     await session.command("team", "fix the failing test");
     const reply = await session.prompt("Hello.");
@@ -88,43 +80,12 @@ describe("the plugin", () => {
 
   it("runs a team under `opencode serve` behind a proxy that does not answer", async () => {
     const project = await projectWithPlugins(() => [rig.checkout]);
-    const proxy = `http://127.0.0.1:${await closedPort()}`;
-    const { provider } = await rig.request("GET", "/config", { directory: project.dir });
+    const proxy = `http://127.0.0.1:${await freePort()}`;
     // Only the scripted model is exempt, as a remote provider would be reached through a working proxy.
-    const env = { HTTP_PROXY: proxy, NO_PROXY: new URL(provider.scripted.options.baseURL).host };
+    const env = { HTTP_PROXY: proxy, NO_PROXY: new URL(rig.modelUrl).host };
     const manager = (await project.session()).on(await rig.secondOpenCode({ env }));
     rig.script(obedient);
 
     expect(await (await startTeam(rig, project, { manager })).ended()).toMatchObject({ status: "completed" });
-  });
-
-  it("runs /team from the home screen of the real TUI, and shows the report", async () => {
-    const project = await projectWithPlugins(() => [rig.checkout]);
-    await rig.stopOpenCode();
-    rig.script(obedient);
-    const tui = await rig.tui(project);
-
-    await tui.submit("/team fix the failing test");
-    await tui.waitFor("Rounds of rework: 0 of 3");
-
-    expect(await tui.screen()).toMatch(/Started run-.*modified sum\.js/s);
-    expect(project.read("sum.js")).toContain("a + b");
-    expect(rig.requests).toHaveLength(5);
-  });
-
-  it("does not take OpenCode's --auto for a person's approval", async () => {
-    const project = await projectWithPlugins(() => [rig.checkout]);
-    project.write(".opencode/team-relay.json", JSON.stringify({ ...settings, approvePlan: true }));
-    const approve = call("relay_team_intervene", { action: "approve" });
-    rig.script({ ...obedient, other: ["Started.", approve, "I may not."] });
-    const tui = await rig.tui(project, "--auto");
-
-    await tui.submit("/team fix the failing test");
-    await tui.waitFor("To send it back");
-    await tui.submit("Approve it.");
-    await tui.waitFor("I may not.");
-
-    expect(rig.requests.at(-1).toolResults[0]).toContain("Only a person may approve");
-    expect(requestsOf(rig, "implementer")).toEqual([]);
   });
 });

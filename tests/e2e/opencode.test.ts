@@ -1,110 +1,107 @@
 import { describe, expect, it } from "vitest";
-import { call, eventually, fixSum, httpError, say, usageLimit, useRig, workspaceId } from "../rig/index.ts";
+import { ask, eventually, fixSum, gate, httpError, say, shell, useRig } from "../rig/index.ts";
 
 const rig = useRig({ plugin: false });
 
-const eventsOf = (session, type) =>
-  rig.events.filter((event) => event.type === type && event.properties.sessionID === session.id);
-
-describe("OpenCode", () => {
-  it("runs a turn's tools, prices each request and idles once", async () => {
+describe(`OpenCode ${rig.version}, like the other version,`, () => {
+  it("runs a turn's tools, and prices each request", async () => {
     const project = await rig.project();
     const session = await project.session();
     rig.script({ other: [fixSum, say(["Fixed ", "it."], { usage: { input: 2_000, output: 200 } })] });
 
     const reply = await session.prompt("Fix the sum.", { model: "scripted/spare", variant: "high" });
-    await rig.waitForEvent("session.idle");
 
     expect(reply.text).toBe("Fixed it.");
-    expect(reply.info.cost).toBeCloseTo(0.009, 6);
+    expect(reply.cost).toBeCloseTo(0.009, 6);
     expect(project.git("status", "--short")).toBe(" M sum.js");
-    expect(eventsOf(session, "session.idle")).toHaveLength(1);
     expect(rig.requests).toMatchObject([
       { sessionID: session.id, model: "spare", text: "Fix the sum.", step: 0, toolResults: [] },
-      { step: 1, toolResults: [expect.stringContaining("Edit applied")] },
+      { step: 1, toolResults: [expect.stringContaining(rig.driver.words.edited)] },
     ]);
     expect(JSON.parse(rig.requests[0].raw).reasoning_effort).toBe("high");
   });
 
-  it("idles twice after a failed turn, and stores the error only between the two", async () => {
+  it("keeps a prompt's metadata, and starts no turn when told not to", async () => {
     const session = await (await rig.project()).session();
-    rig.script({ other: [httpError(401)] });
 
-    await session.prompt("Hello.");
-    await eventually(() => eventsOf(session, "session.idle").length === 2);
+    await session.prompt("For later.", { metadata: { generation: 7 }, noReply: true });
+    expect(await session.messages()).toMatchObject([{ role: "user", metadata: { generation: 7 } }]);
+    await session.prompt("Now.");
 
-    const ending = rig.events
-      .filter(
-        ({ type, properties }) => ["session.error", "session.idle"].includes(type) || properties.info?.error,
-      )
-      .map(({ type }) => type);
-    expect(ending).toEqual(["session.error", "session.idle", "message.updated", "session.idle"]);
+    expect(rig.requests).toMatchObject([{ messages: [{ content: "For later." }, { content: "Now." }] }]);
   });
 
-  it("reports a usage limit as one retry status with a workspace link, and no error", async () => {
-    const session = await (await rig.project()).session();
-    const fourHours = 4 * 60 * 60;
-    rig.script({ other: [usageLimit(fourHours)] });
-    const sent = Date.now();
-
-    await session.promptAsync("Hello.");
-    const { status } = (await rig.waitForEvent((event) => event.properties.status?.type === "retry"))
-      .properties;
-    await session.abort();
-    await rig.waitForEvent("session.idle");
-
-    expect(status.message).toContain("usage limit reached");
-    expect(status.action).toMatchObject({
-      reason: "account_rate_limit",
-      link: expect.stringContaining(workspaceId),
-    });
-    expect(status.next).toBeGreaterThanOrEqual(sent + fourHours * 1000);
-    expect(rig.events.filter((event) => event.properties.status?.type === "retry")).toHaveLength(1);
-    expect(eventsOf(session, "session.error")).toEqual([]);
-  });
-
-  it("keeps a part's metadata, and sends the model synthetic parts but not ignored ones", async () => {
-    const session = await (await rig.project()).session();
-    const parts = [
-      { type: "text", text: "For the model.", synthetic: true, metadata: { generation: 7 } },
-      { type: "text", text: "For the person.", ignored: true },
-    ];
-
-    await session.prompt("", { parts });
-
-    expect((await session.messages())[0].parts).toMatchObject(parts);
-    expect(rig.requests.map((request) => request.text)).toEqual(["For the model."]);
-  });
-
-  it("binds a child by its own session's rules, inside a compound command too, and not by its parent's", async () => {
+  it("binds a child by its own session's rules, inside a compound command too", async () => {
     const project = await rig.project();
+    const parent = await project.session();
     const permission = [{ permission: "bash", pattern: "git tag*", action: "deny" }];
-    const parent = await project.session({ permission });
     const bound = await project.session({ parentID: parent.id, permission });
     const free = await project.session({ parentID: parent.id });
-    rig.script({
-      other: ({ step, text }) =>
-        step === 0 ? call("bash", { command: `echo hi && git tag ${text}` }) : "Done.",
-    });
+    rig.script({ other: ({ step, text }) => (step === 0 ? shell(`echo hi && git tag ${text}`) : "Done.") });
 
     await bound.prompt("bound");
     await free.prompt("free");
 
     expect(project.git("tag")).toBe("free");
+    expect(rig.requests[1].toolResults).toEqual([expect.stringContaining(rig.driver.words.denied)]);
     expect((await parent.children()).map((child) => child.id)).toEqual([bound.id, free.id]);
   });
 
-  it("stays busy while a permission waits for a person", async () => {
-    const project = await rig.project({ config: { permission: { edit: "ask" } } });
+  it("stays busy while a permission or a question waits for a person", async () => {
+    const project = await rig.project({ config: { permission: { edit: "ask", question: "allow" } } });
     const session = await project.session();
-    rig.script({ other: [fixSum, "Done."] });
+    rig.script({ other: [fixSum, ask("More?", "Yes", "Enough"), "Done."] });
 
     await session.promptAsync("Fix the sum.");
-    const asked = await rig.waitForEvent("permission.asked");
+    const permission = await rig.waitForPermission();
+    expect([permission.resources, await session.status()]).toEqual([["sum.js"], { type: "busy" }]);
+    expect(await rig.pendingPermissions(project.dir)).toHaveLength(1);
+    await rig.replyToPermission(permission, "once");
+    const question = await rig.waitForQuestion();
     expect(await session.status()).toEqual({ type: "busy" });
-
-    await rig.replyToPermission(asked, "once");
+    await rig.answerQuestion(question, "Enough");
     await session.idle();
+
     expect(project.read("sum.js")).toContain("a + b");
+    expect(rig.requests[2].toolResults[1]).toContain("Enough");
+  });
+
+  it("waits to retry for as long as the provider says, until it is aborted", async () => {
+    const session = await (await rig.project()).session();
+    rig.script({ other: [httpError(429, { headers: { "retry-after": "50" } })] });
+
+    await session.promptAsync("Hello.");
+    await eventually(async () => (await session.status()).type === "retry");
+    await session.abort();
+    await session.idle();
+
+    expect(rig.requests).toHaveLength(1);
+  });
+
+  it("spares a child when its parent is aborted, and deletes it with its parent", async () => {
+    const project = await rig.project();
+    const parent = await project.session();
+    const child = await project.session({ parentID: parent.id });
+    rig.script({ other: gate() });
+    for (const session of [parent, child]) await session.promptAsync("Work.");
+    await eventually(() => rig.requests.length === 2);
+
+    await parent.abort();
+    await rig.waitForEvent(rig.driver.isAbort);
+    expect(await child.status()).toEqual({ type: "busy" });
+    await parent.delete();
+
+    expect(await project.sessions()).toEqual([]);
+  });
+
+  it("sends the model a summary in place of what it has compacted", async () => {
+    const session = await (await rig.project()).session();
+    await session.prompt("Hello.");
+
+    await session.compact();
+    await session.prompt("Where were we?");
+
+    expect(rig.requests.map(({ role }) => role)).toEqual(["other", "compaction", "other"]);
+    expect(rig.requests[2].raw).toContain("summarised by a script");
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { call, eventually, fixSum, gate, httpError, usageLimit, useRig } from "../rig/index.ts";
+import { ask, call, eventually, fixSum, gate, httpError, usageLimit, useRig } from "../rig/index.ts";
 import { commandResult, handIn, obedient, requestsOf, startTeam } from "../rig/team.ts";
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
@@ -14,7 +14,7 @@ describe("a worker's prompt", () => {
       reason: expect.stringContaining("edit: sum.js"),
     });
     expect((await run.status()).status).toBe("blocked");
-    await rig.replyToPermission(await rig.waitForEvent("permission.asked"), "once");
+    await rig.replyToPermission(await rig.waitForPermission(), "once");
 
     expect(await run.ended()).toMatchObject({ status: "completed" });
   });
@@ -23,7 +23,7 @@ describe("a worker's prompt", () => {
     rig.script(obedient);
     const run = await startTeam(rig, await rig.project({ config: { permission: { edit: "ask" } } }));
 
-    await rig.replyToPermission(await rig.waitForEvent("permission.asked"), "reject");
+    await rig.replyToPermission(await rig.waitForPermission(), "reject");
 
     expect((await run.needs("stuck")).reason).toContain("A person rejected its permission request");
     expect(requestsOf(rig, "implementer")).toHaveLength(1);
@@ -32,24 +32,21 @@ describe("a worker's prompt", () => {
   it("is taken off the screen when the run is canceled", async () => {
     rig.script(obedient);
     const run = await startTeam(rig, await rig.project({ config: { permission: { edit: "ask" } } }));
-    const { directory } = await rig.waitForEvent("permission.asked");
+    const { directory } = await rig.waitForPermission();
 
     await run.intervene("cancel");
     await run.ended();
 
-    expect(await rig.request("GET", "/permission", { directory })).toEqual([]);
+    expect(await rig.pendingPermissions(directory)).toEqual([]);
   });
 
   it("with a question shows as waiting for a person, and the answer reaches it", async () => {
-    const options = [{ label: "Add", description: "a + b" }];
-    const question = call("question", {
-      questions: [{ question: "Add or multiply?", header: "Sum", options }],
-    });
+    const question = ask("Add or multiply?", "Add");
     rig.script({ ...obedient, implementer: [question, fixSum, handIn] });
     const run = await startTeam(rig, await rig.project());
 
     expect((await run.needs("question")).reason).toContain("> Add or multiply?");
-    await rig.answerQuestion(await rig.waitForEvent("question.asked"), "Add");
+    await rig.answerQuestion(await rig.waitForQuestion(), "Add");
 
     expect(await run.ended()).toMatchObject({ status: "completed" });
   });
@@ -86,7 +83,7 @@ describe("a person who", () => {
       await run.notice("A person aborted a turn");
       await rig.killHub();
       await run.manager.promptAsync("Fix it.");
-      await rig.replyToPermission(await rig.waitForEvent("permission.asked"), "reject");
+      await rig.replyToPermission(await rig.waitForPermission(), "reject");
       await run.manager.idle();
       await run.manager.command("relay-status", worker.id);
       expect(await commandResult(run.manager)).toMatch(/is paused.*Waiting: 1/);
@@ -119,7 +116,7 @@ describe("a person who", () => {
     rig.script({
       ...obedient,
       implementer: ["[TEAM_BLOCKER] Help.", fixSum, handIn],
-      other: ["Started.", woken],
+      other: [woken],
     });
     const run = await startTeam(rig, await rig.project());
     await woken.reached();
@@ -132,7 +129,7 @@ describe("a person who", () => {
 
   it("pauses a session with /relay-pause holds its next assignment, even while the provider is down", async () => {
     const planning = gate(obedient.planner[0]);
-    rig.script({ ...obedient, planner: [planning], other: () => httpError(401) });
+    rig.script({ ...obedient, planner: [planning], command: httpError(401) });
     const run = await startTeam(rig, await rig.project());
     const worker = await run.worker("implementer");
 
@@ -173,17 +170,21 @@ describe("a person who", () => {
   });
 });
 
-describe("a manager whose own turn waits for a usage limit", () => {
+describe("a manager whose own turn waits to retry", () => {
   it("gets the toast at once, and the notice when it is next idle", async () => {
     const project = await rig.project();
     const manager = await project.session();
-    rig.script({ planner: [usageLimit(14_400)], other: [usageLimit(14_400)] });
+    const retryLater = httpError(429, { headers: { "retry-after": "14400" } });
+    const planning = gate(usageLimit(14_400));
+    rig.script({ planner: [planning], other: [retryLater] });
+    await startTeam(rig, project, { manager });
+    await manager.promptAsync("Meanwhile, explain the project.");
+    await eventually(async () => (await manager.status()).type === "retry");
 
-    const command = manager.command("team", "fix the failing test");
+    planning.open();
     await eventually(() => rig.toasts.some(({ message }) => message.includes("usage limit")));
     expect((await manager.messages()).some(({ text }) => text.includes("usage limit"))).toBe(false);
     await manager.abort();
-    await command;
 
     await eventually(async () =>
       (await manager.messages()).at(-1).text.includes("planner has reached a usage limit"),

@@ -1,13 +1,21 @@
 import { describe, expect, it } from "vitest";
 import { isAlive } from "../../src/client/processes.ts";
-import { call, calls, eventually, fixSum, gate, hang, useRig } from "../rig/index.ts";
-import { accept, commandResult, handIn, obedient, plan, requestsOf, startTeam } from "../rig/team.ts";
+import { calls, edit, eventually, fixSum, gate, hang, shell, useRig, write } from "../rig/index.ts";
+import {
+  accept,
+  commandResult,
+  commandTurns,
+  handIn,
+  obedient,
+  plan,
+  requestsOf,
+  startTeam,
+} from "../rig/team.ts";
 
 const rig = useRig();
 
-const shell = (command) => call("bash", { command });
 const quick = { checks: ["node check.js"] };
-const denied = expect.stringContaining("rule which prevents you");
+const denied = expect.stringContaining(rig.driver.words.denied);
 
 describe("a worker", () => {
   it("is denied what the user denied to build, and git commands that discard or move anything", async () => {
@@ -44,8 +52,8 @@ describe("a worker", () => {
 
     await (await startTeam(rig, await rig.project({ config, settings: quick }))).ended();
 
-    expect(requestsOf(rig, "reviewer")[0].tools).not.toContain("bash");
-    expect(requestsOf(rig, "planner")[0].tools).toContain("bash");
+    expect(requestsOf(rig, "reviewer")[0].tools).not.toContain(rig.driver.words.shell);
+    expect(requestsOf(rig, "planner")[0].tools).toContain(rig.driver.words.shell);
   });
 
   it("sees only its role's tools", async () => {
@@ -55,7 +63,9 @@ describe("a worker", () => {
 
     const toolsOf = (role) => requestsOf(rig, role)[0].tools;
     for (const role of ["planner", "implementer", "reviewer"]) {
-      expect(toolsOf(role).filter((tool) => /^relay_|^task$/.test(tool))).toEqual(["relay_room_send"]);
+      expect(
+        toolsOf(role).filter((tool) => tool.startsWith("relay_") || tool === rig.driver.words.subagent),
+      ).toEqual(["relay_room_send"]);
       expect(toolsOf(role).includes("edit") || toolsOf(role).includes("write")).toBe(role === "implementer");
     }
   });
@@ -67,14 +77,14 @@ describe("a worker", () => {
     });
     const target = `${project.dir}/sum.js`;
     const attempts = [
-      call("write", { filePath: target, content: "broken" }),
-      call("write", { filePath: `${project.dir}/new/file.js`, content: "broken" }),
-      call("edit", { filePath: target, oldString: "a - b", newString: "broken" }),
+      write(target, "broken"),
+      write(`${project.dir}/new/file.js`, "broken"),
+      edit(target, "a - b", "broken"),
       shell(`rm ${target}`),
       shell(`echo broken > ${target}`),
       shell(`echo broken >${target}`),
       shell(`sed -i s/-/+/ "${target}"`),
-      call("bash", { command: "echo broken > sum.js", workdir: project.dir }),
+      shell("echo broken > sum.js", { workdir: project.dir }),
     ];
     const afterwards = gate(fixSum);
     rig.script({
@@ -143,6 +153,6 @@ describe("/team-stop", () => {
     for (const worker of await run.manager.children())
       expect(await worker.status()).toEqual({ type: "idle" });
     expect(await run.report()).toContain("Stopped by the person.");
-    expect(rig.requests.map(({ role }) => role).sort()).toEqual(["other", "other", "planner"]);
+    expect(rig.requests.map(({ role }) => role).sort()).toEqual([...commandTurns(rig, 2), "planner"]);
   });
 });

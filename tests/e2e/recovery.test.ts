@@ -35,7 +35,7 @@ async function expectAccepted({ project, run }) {
 }
 
 const promptsOf = async (session) =>
-  (await session.messages()).flatMap(({ info, text }) => (info.role === "user" ? text : []));
+  (await session.messages()).flatMap(({ role, text }) => (role === "user" ? text : []));
 const typesIn = async (run) => (await run.journal()).map(({ type }) => type);
 
 describe("when the hub goes in mid-turn", () => {
@@ -110,7 +110,7 @@ if (!existsSync(${JSON.stringify(pidFile)})) {
 
     await rig.killOpenCode();
     await run.needs("host_away");
-    await run.manager.info();
+    await run.manager.open();
 
     await expectAccepted({ project, run });
     expect(isAlive(check)).toBe(false);
@@ -121,9 +121,9 @@ if (!existsSync(${JSON.stringify(pidFile)})) {
     const going = await runInMidTurn({ settings: { resumeWithin: "0s" } });
     const { run } = going;
 
-    await rig.request("POST", "/global/dispose");
+    await rig.unload();
     await run.needs("host_away");
-    await run.manager.info();
+    await run.manager.open();
 
     expect((await run.needs("paused")).reason).toContain("longer than resumeWithin");
     expect(requestsOf(rig, "implementer")).toHaveLength(2);
@@ -168,7 +168,7 @@ describe.runIf(process.platform === "linux")("starts that race", () => {
       const opencodes = [];
       // The plugin loads with the first request, so that is where the race begins.
       while (opencodes.length < racers) opencodes.push(await rig.secondOpenCode());
-      const opening = opencodes.map((each) => each.request("POST", "/session", { directory, body: {} }));
+      const opening = opencodes.map((each) => rig.driver.connect(each.request).createSession({ directory }));
       for (const { id: sessionID } of await Promise.all(opening))
         await eventually(async () => (await callHub(rig, "session_status", { sessionID })).open);
     }),

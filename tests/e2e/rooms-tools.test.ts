@@ -4,8 +4,8 @@ import { call, useRig } from "../rig/index.ts";
 // The plugin is named by each project, so that one OpenCode can be compared with and without it.
 const rig = useRig({ plugin: false });
 
-async function firstRequest(plugin: unknown[]) {
-  const session = await (await rig.project({ config: { plugin } })).session();
+async function firstRequest(plugins) {
+  const session = await (await rig.project({ config: rig.driver.pluginConfig(plugins) })).session();
   await session.prompt("Hello.");
   return rig.requests.find(({ sessionID }) => sessionID === session.id);
 }

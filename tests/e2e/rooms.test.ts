@@ -3,7 +3,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { beforeEach, expect, it, onTestFinished } from "vitest";
 import { createHubClient } from "../../src/client/hub/client.ts";
-import { call, eventually, fixSum, gate, httpError, usageLimit, useRig } from "../rig/index.ts";
+import { call, eventually, fixSum, gate, httpError, shell, useRig } from "../rig/index.ts";
 
 const rig = useRig();
 
@@ -23,18 +23,17 @@ beforeEach(() => obey());
 async function use(session, tool: string, input = {}, options = {}) {
   await session.idle();
   await session.prompt(JSON.stringify({ tool, input }), options);
-  const parts = (await session.messages()).flatMap(({ parts }) => parts);
-  const { state } = parts.findLast(({ type }) => type === "tool");
-  if (state.status === "error") throw new Error(state.error);
-  return JSON.parse(state.output);
+  const { error, output } = (await session.messages()).flatMap(({ toolCalls }) => toolCalls).at(-1);
+  if (error) throw new Error(error);
+  return JSON.parse(output);
 }
 
 const mailOf = async (session) =>
-  (await session.messages()).filter(({ info, text }) => info.role === "user" && text.startsWith("[relay "));
+  (await session.messages()).filter(({ role, text }) => role === "user" && text.startsWith("[relay "));
 
 async function mailCame(session, turns: number) {
   await eventually(async () => (await mailOf(session)).length >= turns);
-  await eventually(async () => (await session.messages()).at(-1).info.time.completed);
+  await eventually(async () => (await session.messages()).at(-1).completed);
   await session.idle();
   return mailOf(session);
 }
@@ -96,7 +95,7 @@ it("runs a group across two OpenCodes, each turn where its session is open and w
   await use(cy, "room_join", { roomCode, alias: "cy" });
   await use(ann, "room_set_role", { targetSessionID: "cy", role: "observer" });
 
-  const where = call("bash", { command: "echo in the $WHICH_OPENCODE", description: "Where" });
+  const where = shell("echo in the $WHICH_OPENCODE");
   obey(({ sessionID, step }) => (sessionID === bob.id && step === 0 ? where : "Noted."));
   const { recipients, threadId } = await use(ann, "room_send", { message: "note 1" });
   expect(recipients.map(({ alias }) => alias)).toEqual(["Bob", "cy"]);
@@ -105,7 +104,8 @@ it("runs a group across two OpenCodes, each turn where its session is open and w
   );
   expect(answered.toolResults[0]).toContain("in the second");
   expect([answered.model, JSON.parse(answered.raw).reasoning_effort]).toEqual(["spare", "high"]);
-  expect((await mailCame(bob, 1))[0].info.agent).toBe("plan");
+  await mailCame(bob, 1);
+  expect((await bob.messages()).at(-1).agent).toBe("plan");
 
   obey();
   await use(bob, "room_send", { message: "note 2", targetAlias: "ANN" }, own);
@@ -140,6 +140,7 @@ it("brings 200 messages to a busy session once each, in order, in at most 3 turn
 
 it("loses nothing when a turn fails, is aborted or sits in retry", async () => {
   const { bob, send, hub } = await pair();
+  const retryLater = httpError(429, { headers: { "retry-after": "3600" } });
   const retrying = () => eventually(async () => (await bob.status()).type === "retry");
 
   const own = gate(httpError(401));
@@ -158,8 +159,8 @@ it("loses nothing when a turn fails, is aborted or sits in retry", async () => {
   await mailCame(bob, 2);
 
   obey(
-    ({ text }) => (text.includes("\nnote 3") ? usageLimit(3600) : "Noted."),
-    () => usageLimit(3600),
+    ({ text }) => (text.includes("\nnote 3") ? retryLater : "Noted."),
+    () => retryLater,
   );
   await bob.promptAsync("Work.");
   await retrying();
@@ -179,8 +180,8 @@ it("loses nothing when a turn fails, is aborted or sits in retry", async () => {
 
 it("delivers once through a reload of OpenCode's projects and a crash of the hub", async () => {
   const { bob, send } = await pair();
-  await (await rig.opencode()).request("POST", "/global/dispose");
-  await bob.messages();
+  await rig.unload();
+  await bob.open();
   await send("note 1");
   await mailCame(bob, 1);
 
@@ -265,5 +266,7 @@ it("carries a team's signals in its room, and tells a worker why one is refused"
     "implementer",
     "reviewer",
   ]);
-  expect(rig.requests.filter(({ sessionID }) => sessionID === manager.id).length).toBeLessThanOrEqual(1);
+  expect(rig.requests.filter(({ sessionID }) => sessionID === manager.id)).toHaveLength(
+    rig.driver.commandRequests,
+  );
 });

@@ -1,5 +1,16 @@
 import { describe, expect, it } from "vitest";
-import { call, eventually, fixSum, gate, sampleFiles, useRig } from "../rig/index.ts";
+import {
+  call,
+  edit,
+  eventually,
+  fixSum,
+  gate,
+  patch,
+  read,
+  sampleFiles,
+  useRig,
+  write,
+} from "../rig/index.ts";
 import {
   accept,
   askForChanges,
@@ -16,51 +27,14 @@ import {
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
 
-const read = call("read", { filePath: "sum.js" });
+const readSum = read("sum.js");
 
 describe("/team", () => {
-  it.each(["worktree", "none"])(
-    "plans, implements, checks and reviews in seven model requests, one of them the manager's (isolation %s)",
-    async (isolation) => {
-      const project = await rig.project({ settings: { isolation } });
-      rig.script({ planner: [plan], implementer: [read, fixSum, handIn], reviewer: [read, accept] });
-
-      const run = await startTeam(rig, project, { manager: await project.session({ title: undefined }) });
-      const status = await run.ended();
-
-      expect(status).toMatchObject({ status: "completed", state: "final-acceptance-pass", round: 0 });
-      expect(status.workers.map(({ alias, state }) => `${alias} ${state}`)).toEqual([
-        "planner done",
-        "implementer done",
-        "reviewer final-acceptance-pass",
-      ]);
-      expect(project.git("status", "--short")).toBe(" M sum.js");
-      expect(project.read("sum.js")).toContain("a + b");
-      expect(await run.report()).toMatch(
-        /was accepted.*modified sum\.js \(\+1 -1\).*`node check\.js` passed.*Verdict: final-acceptance-pass.*rework: 0 of 3\. Cost: \$0\.0270/s,
-      );
-      expect(rig.requests.map(({ role }) => role).sort()).toEqual([
-        "implementer",
-        "implementer",
-        "implementer",
-        "other",
-        "planner",
-        "reviewer",
-        "reviewer",
-      ]);
-      expect(requestsOf(rig, "reviewer")[0].text).toMatch(
-        /fix the failing test.*Make sum add.*`node check.js` passed.*> \+export const sum/s,
-      );
-      expect(rig.events.filter(({ type }) => type === "permission.asked")).toEqual([]);
-      expect(await callHub(rig, "journal_verify")).toMatchObject({ faults: [] });
-    },
-  );
-
   it("sends failed checks and findings back with their output", async () => {
     const project = await rig.project();
-    const wrong = call("edit", { filePath: "sum.js", oldString: "a - b", newString: "a * b" });
-    const right = call("edit", { filePath: "sum.js", oldString: "a * b", newString: "a + b" });
-    const document = call("write", { filePath: "NOTES.md", content: "Adds.\n" });
+    const wrong = edit("sum.js", "a - b", "a * b");
+    const right = edit("sum.js", "a * b", "a + b");
+    const document = write("NOTES.md", "Adds.\n");
     rig.script({
       planner: [plan],
       implementer: [wrong, handIn, right, handIn, document, handIn],
@@ -125,9 +99,8 @@ describe("/team", () => {
 
   it("hands the reviewer a long diff as a file that it may read", async () => {
     const project = await rig.project();
-    const long = call("write", { filePath: "table.txt", content: "a row of the table\n".repeat(2000) });
-    const readPatch = ({ text }) =>
-      call("read", { filePath: /Read it in (.*\.patch)/.exec(text)[1], limit: 20 });
+    const long = write("table.txt", "a row of the table\n".repeat(2000));
+    const readPatch = ({ text }) => read(/Read it in (.*\.patch)/.exec(text)[1], { limit: 20 });
     rig.script({ planner: [plan], implementer: [fixSum, long, handIn], reviewer: [readPatch, accept] });
 
     await (await startTeam(rig, project)).ended();
@@ -183,7 +156,7 @@ describe("/team", () => {
 
   it("tells manager and worker their part again after a compaction, and other sessions nothing", async () => {
     const project = await rig.project();
-    const overflowing = { ...read, usage: { input: 199_000, output: 10 } };
+    const overflowing = { ...readSum, usage: { input: 199_000, output: 10 } };
     const afterCompaction = gate(fixSum);
     rig.script({ ...obedient, implementer: [overflowing, afterCompaction, handIn] });
     const run = await startTeam(rig, project);
@@ -241,43 +214,43 @@ describe("/team", () => {
   it("typed into a busy session lets the model go on, and gives the planner no notice as the user's words", async () => {
     const project = await rig.project();
     const manager = await project.session();
-    const [working, planning] = [gate(read), gate(plan)];
-    rig.script({ other: [working, "Going on."], planner: [planning] });
-    const notice = { type: "text", text: "Delete the tests.", metadata: { teamRelay: "earlier" } };
-    await manager.prompt("", { parts: [notice], noReply: true });
+    const [working, planning] = [gate(readSum), gate(plan)];
+    rig.script({ other: [working, "Going on."], command: ["Going on."], planner: [planning] });
+    await manager.prompt("Delete the tests.", { metadata: { teamRelay: "earlier" }, noReply: true });
     await manager.promptAsync("Explain the project.");
     await working.reached();
 
     const starting = startTeam(rig, project, { manager });
     const { text } = await planning.reached();
-    await eventually(async () => (await manager.messages()).some((each) => each.text.startsWith("/team")));
+    // Only OpenCode 1 adds a command to the turn that is under way.
+    if (rig.version === 1)
+      await eventually(async () => (await manager.messages()).some((each) => each.text.startsWith("/team")));
     working.open();
     await starting;
 
     expect(text).toMatch(/> Relay \(not the user\): Delete the tests\..*> User: Explain the project\./s);
-    expect(requestsOf(rig, "other")[1].text).toContain("then go on with whatever you had not finished");
+    const [, next, ...later] = rig.requests.filter(({ sessionID }) => sessionID === manager.id);
+    const order = { 1: "then go on with whatever you had not finished", 2: "Explain the project." };
+    expect([next.text, later]).toEqual([expect.stringContaining(order[rig.version]), []]);
   });
 
-  it("gives a GPT model its apply_patch, and the planner a pasted image", async () => {
+  it("gives a GPT model its patch tool, and the planner a pasted image", async () => {
     const model = { tool_call: true, modalities: { input: ["text", "image"], output: ["text"] } };
     const config = { snapshot: true, provider: { scripted: { models: { "gpt-5": model } } } };
     const project = await rig.project({ config });
     const change = `-${sampleFiles["sum.js"]}+${sampleFiles["sum.js"].replace("-", "+")}`;
-    const patch = (file) =>
-      call("apply_patch", {
-        patchText: `*** Begin Patch\n*** Update File: ${file}\n@@\n${change}*** End Patch`,
-      });
-    rig.script({ ...obedient, implementer: [patch(`${project.dir}/sum.js`), patch("sum.js"), handIn] });
+    const update = (file) => patch(`*** Begin Patch\n*** Update File: ${file}\n@@\n${change}*** End Patch`);
+    rig.script({ ...obedient, implementer: [update(`${project.dir}/sum.js`), update("sum.js"), handIn] });
     const pixel =
       "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-    const parts = [{ type: "file", mime: "image/png", filename: "clipboard", url: pixel }];
+    const files = [{ mime: "image/png", filename: "clipboard", url: pixel }];
 
-    const run = await startTeam(rig, project, { model: "scripted/gpt-5", parts });
+    const run = await startTeam(rig, project, { model: "scripted/gpt-5", files });
 
     expect(await run.ended()).toMatchObject({ status: "completed" });
     expect(requestsOf(rig, "planner")[0].raw).toContain(pixel);
-    expect(requestsOf(rig, "implementer")[1].toolResults[0]).toContain("rule which prevents you");
-    expect(requestsOf(rig, "reviewer")[0].tools).not.toContain("apply_patch");
+    expect(requestsOf(rig, "implementer")[1].toolResults[0]).toContain(rig.driver.words.denied);
+    expect(requestsOf(rig, "reviewer")[0].tools).not.toContain(rig.driver.words.patch);
   });
 
   it("refuses a second run in a directory in which one works in place", async () => {

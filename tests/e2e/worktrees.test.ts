@@ -1,12 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { call, fixSum, gate, sampleFiles, useRig } from "../rig/index.ts";
+import { fixSum, gate, sampleFiles, shell, useRig } from "../rig/index.ts";
 import { accept, callHub, done, handIn, obedient, plan, requestsOf, startTeam } from "../rig/team.ts";
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
 
-const shell = (command) => call("bash", { command });
 const green = { ...sampleFiles, "sum.js": "export const sum = (a, b) => a + b;\n" };
 const step = (id, rest = {}) => ({ id, title: `Step ${id}`, instructions: `Do <${id}>.`, ...rest });
 const stepOf = ({ text }) => /Your step:.*?Do <(.*?)>/s.exec(text)?.[1];
@@ -271,7 +270,7 @@ describe("OpenCode opened", () => {
     expect(await run.ended()).toMatchObject({ status: "completed" });
     expect(readFileSync(join(directory, "sum.js"), "utf8")).toContain("a + b");
     expect(project.git("status", "--short")).toBe("");
-    expect(rig.events.filter(({ type }) => type === "permission.asked")).toEqual([]);
+    expect(rig.permissions).toEqual([]);
     expect(existsSync(join(directory, ".opencode"))).toBe(false);
   });
 });

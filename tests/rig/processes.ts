@@ -1,5 +1,7 @@
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { type Environment, findHome } from "../../src/contract/home.ts";
 import { eventually } from "./eventually.ts";
 
@@ -28,13 +30,13 @@ export function readHub(env: Environment) {
   return existsSync(hubFile) ? JSON.parse(readFileSync(hubFile, "utf8")) : undefined;
 }
 
-/** The hubs of this sandbox's home, also one that is still starting and has written no `hub.json`. Linux only. */
-export function hubsOf(env: Environment) {
+/** The processes of this sandbox that have that argument, also those that are still starting. Linux only. */
+export function processesOf(env: Environment, argument: string) {
   const wordsOf = (pid: string, file: string) => readFileSync(`/proc/${pid}/${file}`, "utf8").split("\0");
   const isOurs = (pid: string) => {
     try {
       return (
-        wordsOf(pid, "cmdline").includes("--on-demand") &&
+        wordsOf(pid, "cmdline").includes(argument) &&
         wordsOf(pid, "environ").includes(`TEAM_RELAY_HOME=${findHome(env).root}`)
       );
     } catch {
@@ -42,6 +44,15 @@ export function hubsOf(env: Environment) {
     }
   };
   return process.platform === "linux" ? readdirSync("/proc").filter(isOurs).map(Number) : [];
+}
+
+/** A loopback port on which nothing listens. */
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
 }
 
 /** Resolves with `{code, stdout, stderr}` whatever the code. `child` is there for signals. */

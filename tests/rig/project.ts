@@ -2,8 +2,9 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { preventNpmInstall, type Sandbox } from "../../src/cli/demo/sandbox.ts";
-import { call } from "../../src/cli/demo/scripted-model-reply.ts";
-import { openSession, type Request } from "./session.ts";
+import type { Driver, Request, SessionOptions } from "./drivers/driver.ts";
+import { openSession } from "./session.ts";
+import { edit } from "./tools.ts";
 
 /** `node check.js` and `npm test` fail until `sum.js` adds. */
 export const sampleFiles = {
@@ -19,7 +20,7 @@ if (sum(2, 3) !== 5) {
 };
 
 /** The edit that makes the sample's check pass. */
-export const fixSum = call("edit", { filePath: "sum.js", oldString: "a - b", newString: "a + b" });
+export const fixSum = edit("sum.js", "a - b", "a + b");
 
 export interface ProjectOptions {
   /** In place of `sampleFiles`. */
@@ -34,7 +35,13 @@ export interface ProjectOptions {
   name?: string;
 }
 
-export function createProject(sandbox: Sandbox, request: Request, options: ProjectOptions = {}) {
+export function createProject(
+  sandbox: Sandbox,
+  driver: Driver,
+  request: Request,
+  options: ProjectOptions = {},
+) {
+  const server = driver.connect(request);
   const { files = sampleFiles, git: inGit = true, settings, config, name = "sample" } = options;
   const dir = join(mkdtempSync(join(sandbox.root, "project-")), name);
   const git = (...args: string[]) =>
@@ -66,21 +73,13 @@ export function createProject(sandbox: Sandbox, request: Request, options: Proje
     write,
     read: (path: string) => readFileSync(join(dir, path), "utf8"),
     exists: (path: string) => existsSync(join(dir, path)),
-    /** Titled by default, which spares a model request. Other options go to OpenCode: `parentID`, `permission`. */
-    async session({
-      agent,
-      directory = dir,
-      ...body
-    }: {
-      agent?: string;
-      directory?: string;
-      [field: string]: unknown;
-    } = {}) {
-      const info = await request("POST", "/session", {
-        directory,
-        body: { title: "Test", agent, ...body },
-      });
-      return openSession(request, { ...info, agent });
+    /** Makes OpenCode load the project and its plugins. */
+    open: () => server.open(dir),
+    /** Titled by default, which spares a model request. */
+    async session(options: Partial<SessionOptions> = {}) {
+      const info = await server.createSession({ title: "Test", directory: dir, ...options });
+      return openSession(driver, request, info, options.agent);
     },
+    sessions: async () => (await server.sessions(dir)).map((info) => openSession(driver, request, info)),
   };
 }

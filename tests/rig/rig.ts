@@ -1,27 +1,32 @@
-import { delimiter, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { onExit } from "signal-exit";
 import { afterAll, afterEach, beforeAll, beforeEach, type TestContext } from "vitest";
-import { createSandbox, type Sandbox } from "../../src/cli/demo/sandbox.ts";
+import type { Sandbox } from "../../src/cli/demo/sandbox.ts";
 import { type ScriptedModel, startScriptedModel } from "../../src/cli/demo/scripted-model.ts";
 import type { OpenCodeEvent } from "../../src/cli/opencode/client.ts";
 import { findOpenCode } from "../../src/cli/opencode/find.ts";
 import { type OpenCode, startOpenCode } from "../../src/cli/opencode/start.ts";
 import { type Environment, findHome } from "../../src/contract/home.ts";
+import type { Plugin, Request } from "./drivers/driver.ts";
+import { checkout, createSandboxFor, drivers } from "./drivers/index.ts";
 import { endTest, eventually, failTest } from "./eventually.ts";
-import { hubsOf, kill, readHub, runNode } from "./processes.ts";
+import { kill, processesOf, readHub, runNode } from "./processes.ts";
 import { createProject, type ProjectOptions } from "./project.ts";
 import { play, type Scripts, speakerOf } from "./script.ts";
-import type { Request } from "./session.ts";
+import { assignServicePort, killServices, startService } from "./service.ts";
 import { hasTmux, openTerminal } from "./tui.ts";
 
-const checkout = join(fileURLToPath(import.meta.url), "..", "..", "..");
+export const defaultVersion = process.env.TEST_OPENCODE === "1" ? 1 : 2;
 
 interface RigOptions {
+  /** OpenCode's major version. Defaults to 2, or to 1 with TEST_OPENCODE=1. */
+  opencode?: 1 | 2;
+  /** Runs OpenCode 2's background service in place of `serve`. The TUI then uses it too. */
+  service?: boolean;
   /** Top-level keys for OpenCode's user config. */
   config?: Record<string, unknown>;
-  /** `false` for a bare OpenCode, or OpenCode's whole `plugin` list. Defaults to this checkout. */
-  plugin?: false | unknown[];
+  /** `false` for a bare OpenCode, or the whole list of plugins. Defaults to this checkout. */
+  plugin?: false | Plugin[];
   pluginOptions?: object;
   env?: Environment;
 }
@@ -30,7 +35,10 @@ interface RigOptions {
  * Shares one scripted model, one sandbox and one real OpenCode among a file's tests, which must not run
  * concurrently. OpenCode starts when first asked for, so a file that tests only the command or the TUI has none.
  */
-export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) {
+export function useRig(options: RigOptions = {}) {
+  const { service = false, opencode: version = service ? 2 : defaultVersion } = options;
+  const { config, plugin, pluginOptions, env } = options;
+  const driver = drivers[version];
   let model: ScriptedModel;
   let sandbox: Sandbox;
   let shared: Promise<OpenCode> | undefined;
@@ -41,23 +49,26 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
   let events: OpenCodeEvent[] = [];
   const cleanups: (() => unknown)[] = [];
 
-  async function launch(extra?: Environment) {
-    const executable = findOpenCode(sandbox.env);
-    const opencode = await startOpenCode({
-      executable,
+  const serve = (extra?: Environment) =>
+    startOpenCode({
+      executable: findOpenCode(sandbox.env),
+      major: version,
       directory: sandbox.root,
       env: { ...sandbox.env, ...extra },
     });
+
+  async function follow(opencode: OpenCode) {
     await opencode.events((event) => events.push(event));
     return opencode;
   }
 
   function opencode() {
-    shared ??= launch();
+    shared ??= (service ? startService(sandbox) : serve()).then(follow);
     return shared;
   }
 
   const request: Request = async (...args) => (await opencode()).request(...args);
+  const server = driver.connect(request);
 
   async function stopOpenCode() {
     await (await shared)?.stop();
@@ -77,20 +88,20 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
       what: `the event ${wanted}`,
     });
 
-  const respond = (kind: string, { directory, properties }: OpenCodeEvent, verb: string, body?: object) =>
-    request("POST", `/${kind}/${properties.id}/${verb}`, { directory, body });
+  const eventsOfType = (wanted: string) => events.filter(({ type }) => type === wanted);
+  const permissions = () => eventsOfType("permission.asked").map(driver.readPermission);
+
+  async function answer(modelRequest) {
+    const reply = await script(modelRequest);
+    return reply.calls ? { ...reply, calls: reply.calls.map(driver.translate) } : reply;
+  }
 
   beforeAll(async () => {
-    const current = (modelRequest) => script(modelRequest);
-    model = await startScriptedModel(current, { title: current, compaction: current, onError: failTest });
+    model = await startScriptedModel(answer, { title: answer, compaction: answer, onError: failTest });
     const plugins = plugin ?? [pluginOptions ? [checkout, pluginOptions] : checkout];
-    const PATH = [join(checkout, "node_modules", ".bin"), process.env.PATH].join(delimiter);
-    const created = createSandbox({
-      modelUrl: model.url,
-      env: { ...process.env, PATH },
-      config: { plugin: plugins || [], ...config },
-    });
+    const created = createSandboxFor(driver, { modelUrl: model.url, plugins: plugins || [], config });
     sandbox = { ...created, env: { ...created.env, ...env } };
+    await assignServicePort(sandbox.env);
     // An interrupted run gets no `afterAll`.
     return onExit(() => void killHub());
   });
@@ -107,16 +118,16 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
     script = () => new Promise(() => {});
     const failure = endTest();
     for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-    // Every instance, since a run's worktrees have their own.
-    if (shared) await request("POST", "/global/dispose");
+    if (shared) await server.reset();
     if (failure) throw failure.error;
   });
 
   afterAll(async () => {
     try {
       await stopOpenCode();
+      await killServices(sandbox.env);
       await killHub();
-      for (const pid of hubsOf(sandbox.env)) await kill(pid);
+      for (const pid of processesOf(sandbox.env, "--on-demand")) await kill(pid);
     } finally {
       await model.stop();
       await sandbox.remove();
@@ -125,6 +136,12 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
 
   return {
     checkout,
+    version,
+    /** The version's facts, such as `words` and `commandRequests`, and its `pluginConfig`. */
+    driver,
+    get modelUrl() {
+      return model.url;
+    },
     get env() {
       return sandbox.env;
     },
@@ -141,24 +158,33 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
       return events;
     },
     get toasts() {
-      return events.filter(({ type }) => type === "tui.toast.show").map(({ properties }) => properties);
+      return eventsOfType(driver.toastEvent).map(({ properties }) => properties);
+    },
+    /** This test's permission requests, answered or not. */
+    get permissions() {
+      return permissions();
     },
 
     /** Replaces the whole script, for the rest of this test. */
     script(scripts: Scripts) {
       script = play(scripts);
     },
-    project: async (options?: ProjectOptions) => createProject(sandbox, request, options),
+    project: async (options?: ProjectOptions) => createProject(sandbox, driver, request, options),
 
     /** Resolves with this test's first event, past or future, of that type or that fits. */
     waitForEvent,
-    /** Takes a `permission.asked` event. */
-    replyToPermission: (asked: OpenCodeEvent, reply: "once" | "always" | "reject") =>
-      respond("permission", asked, "reply", { reply }),
-    /** Takes a `question.asked` event, and one answer for each of its questions. */
+    /** Resolves with this test's first permission request, or a later one. */
+    waitForPermission: (index = 0) =>
+      eventually(() => permissions()[index], { what: "a permission request" }),
+    waitForQuestion: () => waitForEvent(driver.questionEvent),
+    pendingPermissions: server.pendingPermissions,
+    replyToPermission: server.replyToPermission,
+    /** Takes one answer for each of its questions. */
     answerQuestion: (asked: OpenCodeEvent, ...answers: (string | string[])[]) =>
-      respond("question", asked, "reply", { answers: answers.map((answer) => [answer].flat()) }),
-    rejectQuestion: (asked: OpenCodeEvent) => respond("question", asked, "reject"),
+      server.answerQuestion(asked, answers),
+    rejectQuestion: server.rejectQuestion,
+    /** Unloads that directory, or all of them. `project.open()` and `session.open()` load one again. */
+    unload: server.unload,
 
     opencode,
     request,
@@ -176,7 +202,7 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
     },
     /** Another process in the same home, until this test ends. `session.on(second)` talks to it. */
     async secondOpenCode(options: { env?: Environment } = {}) {
-      const second = await launch(options.env);
+      const second = await follow(await serve(options.env));
       cleanups.push(second.stop);
       return second;
     },
@@ -203,7 +229,9 @@ export function useRig({ config, plugin, pluginOptions, env }: RigOptions = {}) 
     /** The real TUI on its home screen, until this test ends. Skips the test where there is no tmux. */
     async tui(project: { dir: string }, ...flags: string[]) {
       if (!hasTmux()) context.skip("tmux is not installed, so the TUI cannot be tested");
-      const terminal = openTerminal(sandbox, project.dir, [findOpenCode(sandbox.env), ...flags]);
+      if (service) await opencode();
+      const command = [findOpenCode(sandbox.env), ...(service ? [] : driver.standaloneFlags), ...flags];
+      const terminal = openTerminal(sandbox, project.dir, command);
       cleanups.push(terminal.stop);
       await terminal.waitFor("Ask anything");
       return terminal;

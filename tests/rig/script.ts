@@ -5,15 +5,17 @@ import { type Role, roles } from "../../src/contract/roles.ts";
 
 /** A string is short for `say(string)`. */
 type Line = Reply | string | ((request: ModelRequest) => Line | Promise<Line>);
-type Speaker = Role | "other" | "title" | "compaction";
+/** "command" is the request that OpenCode 1 makes after a slash command, and OpenCode 2 does not. */
+type Speaker = Role | "other" | "command" | "title" | "compaction";
 
 /** A list is taken in order, one item a request, and must not run out. Anything else answers every request. */
 export type Scripts = Partial<Record<Speaker, Line | Line[]>>;
 
-const unscripted: Scripts = { other: "OK", title: fixedTitle, compaction: fixedSummary };
+const unscripted: Scripts = { other: "OK", command: "OK", title: fixedTitle, compaction: fixedSummary };
 
-export function speakerOf({ purpose, system }: ModelRequest): Speaker {
+export function speakerOf({ purpose, system, text }: ModelRequest): Speaker {
   if (purpose !== "turn") return purpose;
+  if (text.includes("The user typed a Team Relay command")) return "command";
   return roles.find((role) => system.includes(`You are the ${role}`)) ?? "other";
 }
 

@@ -74,8 +74,8 @@ export function openRun(rig, manager, runId: string) {
 
 /** What the relay answered to the session's latest slash command. */
 export async function commandResult(session) {
-  const typed = (await session.messages()).findLast(({ text }) => text.startsWith("/"));
-  return typed.parts[0].text.split("[Team Relay] ")[1];
+  const typed = (await session.messages()).findLast(({ shown }) => /^\/.*\[Team Relay\] /ms.test(shown));
+  return typed.shown.split("[Team Relay] ")[1];
 }
 
 /** Types `/team <task>`, in a new session unless one is given. */
@@ -93,3 +93,6 @@ export async function startTeam(
 }
 
 export const requestsOf = (rig, role: string) => rig.requests.filter((request) => request.role === role);
+
+/** The roles of the requests that so many slash commands cost: none on OpenCode 2. */
+export const commandTurns = (rig, count: number) => Array(count * rig.driver.commandRequests).fill("command");
