@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-const isLong = ({ moduleId }: TestSpecification) => /\/(e2e\/install|simulation)\.test\.ts$/.test(moduleId);
+const isLong = ({ moduleId }: TestSpecification) => /\/(slow\/install|simulation)\.test\.ts$/.test(moduleId);
 
 /** These two files take minutes. Started late, they would run on alone after all the others. */
 class LongestFirst extends BaseSequencer {
@@ -10,6 +10,11 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
+const patient = { testTimeout: 180_000, hookTimeout: 180_000 };
+
+/** These choose their versions of OpenCode themselves, or need none. */
+const ignoringTheDefault = ["tests/e2e/{*-v1,*-v2,runtime,main-run,packaging-imports}.test.ts"];
+
 export default defineConfig({
   test: {
     projects: [
@@ -17,19 +22,22 @@ export default defineConfig({
         test: {
           name: "fast",
           include: ["tests/**/*.test.ts"],
-          exclude: ["tests/e2e/**"],
+          exclude: ["tests/e2e/**", "tests/slow/**"],
           // Loading the product anew for each file costs over a minute. So a test restores any global that it changes.
           isolate: false,
           testTimeout: 60_000,
           hookTimeout: 60_000,
         },
       },
+      { test: { name: "e2e", include: ["tests/e2e/**/*.test.ts"], ...patient } },
+      { test: { name: "slow", include: ["tests/slow/**/*.test.ts"], ...patient } },
       {
         test: {
-          name: "e2e",
+          name: "opencode-1",
           include: ["tests/e2e/**/*.test.ts"],
-          testTimeout: 180_000,
-          hookTimeout: 180_000,
+          exclude: ignoringTheDefault,
+          env: { TEST_OPENCODE: "1" },
+          ...patient,
         },
       },
     ],
