@@ -361,7 +361,7 @@ it("tasks for a project whose OpenCode is closed wait, say so, and run when it o
   const { project, session, peer } = await open();
   await expect(peer.start("Hi", { metadata: { sessionId: "ses_none" } })).rejects.toThrow(session.id);
   await expect(peer.start("Hi", { metadata: { project: "nowhere" } })).rejects.toThrow(project.dir);
-  await rig.unload();
+  await rig.stopOpenCode();
   await eventually(async () => !(await callHub(rig, "session_status", { sessionID: session.id })).open);
 
   const messages = [{ project: project.dir }, { sessionId: session.id }].map((metadata, index) => ({

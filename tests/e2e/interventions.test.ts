@@ -141,19 +141,17 @@ describe("an intervention", () => {
     await run.intervene("unblock", { note: "Smaller, please." });
     await run.notice("> Flip the operator");
 
-    for (const [index, reply] of ["reject", "once"].entries()) {
+    for (const [index, granted] of [false, true].entries()) {
       expect((await run.status()).state).toEqual({ blocker: "plan" });
       await run.manager.promptAsync("Approve it.");
-      const asked = await rig.waitForPermission(index);
-      expect(asked).toMatchObject({
-        always: [],
-        resources: [expect.stringContaining(`approve ${run.runId}`)],
-      });
-      await rig.replyToPermission(asked, reply);
+      const asked = await rig.waitForApproval(index);
+      expect(JSON.stringify(asked.properties)).toContain(`approve ${run.runId}`);
+      await rig.answerApproval(asked, granted);
       await run.manager.idle();
     }
 
     expect(await run.ended()).toMatchObject({ status: "completed" });
+    expect(rig.permissions.flatMap(({ always }) => always)).toEqual([]);
     expect(requestsOf(rig, "planner")[1].text).toContain("> Smaller, please.");
   });
 

@@ -83,7 +83,7 @@ describe("a person who", () => {
       await run.notice("A person aborted a turn");
       await rig.killHub();
       await run.manager.promptAsync("Fix it.");
-      await rig.replyToPermission(await rig.waitForPermission(), "reject");
+      await rig.answerApproval(await rig.waitForApproval(), false);
       await run.manager.idle();
       await run.manager.command("relay-status", worker.id);
       expect(await commandResult(run.manager)).toMatch(/is paused.*Waiting: 1/);

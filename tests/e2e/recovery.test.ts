@@ -121,7 +121,7 @@ if (!existsSync(${JSON.stringify(pidFile)})) {
     const going = await runInMidTurn({ settings: { resumeWithin: "0s" } });
     const { run } = going;
 
-    await rig.unload();
+    await rig.stopOpenCode();
     await run.needs("host_away");
     await run.manager.open();
 

@@ -177,6 +177,10 @@ export function useRig(options: RigOptions = {}) {
     waitForPermission: (index = 0) =>
       eventually(() => permissions()[index], { what: "a permission request" }),
     waitForQuestion: () => waitForEvent(driver.questionEvent),
+    /** Resolves with the relay's first request, or a later one, for what only a user may grant. */
+    waitForApproval: (index = 0) =>
+      eventually(() => eventsOfType(driver.approvalEvent)[index], { what: "a request for approval" }),
+    answerApproval: server.answerApproval,
     pendingPermissions: server.pendingPermissions,
     replyToPermission: server.replyToPermission,
     /** Takes one answer for each of its questions. */

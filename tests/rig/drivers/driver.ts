@@ -85,7 +85,7 @@ export interface ServerDriver {
   open(directory: string): Promise<unknown>;
   /** Unloads that directory, or all of them. */
   unload(directory?: string): Promise<unknown>;
-  /** Unloads every directory, and ends every turn. */
+  /** Ends all that a test has left going. */
   reset(): Promise<unknown>;
   /** Loads the directory too. */
   createSession(options: SessionOptions): Promise<SessionInfo>;
@@ -96,6 +96,7 @@ export interface ServerDriver {
   /** Takes one answer for each question. */
   answerQuestion(asked: OpenCodeEvent, answers: (string | string[])[]): Promise<unknown>;
   rejectQuestion(asked: OpenCodeEvent): Promise<unknown>;
+  answerApproval(asked: OpenCodeEvent, granted: boolean): Promise<unknown>;
 }
 
 /** All that a test does differently on each major version of OpenCode. */
@@ -115,6 +116,8 @@ export interface Driver {
   translate(call: ToolCall): ToolCall;
   readonly toastEvent: string;
   readonly questionEvent: string;
+  /** The event with which the relay asks for what only a user may grant. */
+  readonly approvalEvent: string;
   /** Takes a `permission.asked` event. */
   readPermission(asked: OpenCodeEvent): PermissionRequest;
   /** Whether the event says that a turn was aborted. */

@@ -18,6 +18,7 @@ export const driverV1: Driver = {
   translate: (call) => call,
   toastEvent: "tui.toast.show",
   questionEvent: "question.asked",
+  approvalEvent: "permission.asked",
   readPermission: (asked) => ({
     ...asked,
     resources: asked.properties.patterns,
@@ -47,6 +48,8 @@ function connect(request: Request): ServerDriver {
     replyToPermission: (asked, reply) => respond("permission", asked, "reply", { reply }),
     answerQuestion: (asked, answers) =>
       respond("question", asked, "reply", { answers: answers.map((answer) => [answer].flat()) }),
+    answerApproval: (asked, granted) =>
+      respond("permission", asked, "reply", { reply: granted ? "once" : "reject" }),
     rejectQuestion: (asked) => respond("question", asked, "reject"),
   };
 }

@@ -30,6 +30,8 @@ export const driverV2: Driver = {
   }),
   toastEvent: "rpc.team-relay.toast",
   questionEvent: "form.created",
+  // Auto-accept answers a permission, so the relay asks a question.
+  approvalEvent: "form.created",
   readPermission: (asked) => ({
     ...asked,
     resources: asked.properties.resources,
@@ -49,13 +51,19 @@ function connect(request: Request): ServerDriver {
       await request("DELETE", "/api/debug/location", { directory });
   }
 
+  function answerQuestion(asked: OpenCodeEvent, answers: (string | string[])[]) {
+    const { path, fields } = formOf(asked);
+    const answer = Object.fromEntries(fields.map(({ key }, index) => [key, answers[index]]));
+    return request("POST", `${path}/reply`, { body: { answer } });
+  }
+
   return {
     open,
     unload,
     async reset() {
-      await unload();
-      const { data: running } = await request<{ data: object }>("GET", "/api/session/active");
-      for (const id of Object.keys(running)) await request("POST", `/api/session/${id}/interrupt`);
+      // Turns and runs outlive the unloading of their directory. Neither outlives its session.
+      for (const { id, parentID } of await listSessions(request, {}))
+        if (!parentID) await request("DELETE", `/api/session/${id}`);
       await unload();
     },
     async createSession({ directory, permission, ...rest }) {
@@ -74,11 +82,8 @@ function connect(request: Request): ServerDriver {
       (await request<{ data: unknown[] }>("GET", "/api/permission/request", { directory })).data,
     replyToPermission: ({ properties: { sessionID, id } }, decision) =>
       request("POST", `/api/session/${sessionID}/permission/${id}/reply`, { body: { decision } }),
-    answerQuestion(asked, answers) {
-      const { path, fields } = formOf(asked);
-      const answer = Object.fromEntries(fields.map(({ key }, index) => [key, answers[index]]));
-      return request("POST", `${path}/reply`, { body: { answer } });
-    },
+    answerQuestion,
+    answerApproval: (asked, granted) => answerQuestion(asked, [granted ? "Yes" : "No"]),
     rejectQuestion: (asked) => request("DELETE", formOf(asked).path),
   };
 }
