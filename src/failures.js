@@ -1,6 +1,4 @@
-// The `./failures` export. The source is TypeScript, which Bun runs as it is and Node does not.
-const source = new URL("host/failures/index.ts", import.meta.url).href;
+// The `./failures` export.
+import { importSource } from "./import-source.js";
 
-export const { classifyFailure, sanitize } = process.versions.bun
-  ? await import(source)
-  : await (await import("tsx/esm/api")).tsImport(source, { parentURL: import.meta.url, tsconfig: false });
+export const { classifyFailure, sanitize } = await importSource("host/failures/index.ts");

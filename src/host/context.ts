@@ -1,24 +1,24 @@
 import type { HubClient } from "../client/hub/client.ts";
 import type { Clock } from "../contract/clock.ts";
 import type { Environment, Home } from "../contract/home.ts";
-import type { OpenCode } from "../plugin/opencode/opencode.ts";
-import type { Toolset } from "../plugin/tools/toolset.ts";
+import type { Runtime } from "./runtime.ts";
 import type { Activity } from "./sessions/activity.ts";
 import type { Workspaces } from "./workspace/workspaces.ts";
 
 /** All that a host reaches outside itself. */
 export interface HostContext {
   readonly hostId: string;
-  /** The real path of the directory that OpenCode has open. */
+  /** The real path of the directory that the user has open. */
   readonly project: string;
   readonly hub: HubClient;
-  readonly opencode: OpenCode;
+  readonly runtime: Runtime;
   readonly activity: Activity;
   readonly workspaces: Workspaces;
-  readonly toolset: Toolset;
+  /** What the names of the relay's tools begin with. */
+  readonly toolPrefix: string;
   readonly clock: Clock;
   readonly home: Home;
   readonly env: Environment;
-  /** The plugin's options in OpenCode's config. */
+  /** The settings that were given as the plugin's options. */
   readonly options: unknown;
 }

@@ -4,8 +4,9 @@ import { messageOf, RelayError } from "../contract/errors.ts";
 import type { Fact, HostIdentity } from "../contract/facts.ts";
 import type { TurnNews } from "../contract/turns.ts";
 import type { HostContext } from "./context.ts";
-import type { perform } from "./effects.ts";
+import type { execute } from "./effects.ts";
 import { Reporter } from "./reporter.ts";
+import type { Runtime } from "./runtime.ts";
 
 const REMEMBERED_EFFECTS = 2000;
 const FLUSH_PATIENCE_MS = 5000;
@@ -13,16 +14,16 @@ const LONGEST_PAUSE_MS = 30_000;
 const GOODBYE_PATIENCE_MS = 1500;
 
 /** Loaded with the first effect, so that an OpenCode in which nothing happens pays for none of it. */
-const performOnDemand: typeof perform = async (...effect) =>
-  (await import("./effects.ts")).perform(...effect);
+const executeOnDemand: typeof execute = async (...effect) =>
+  (await import("./effects.ts")).execute(...effect);
 
-/** One project in one OpenCode process: it performs the hub's effects and reports facts. */
+/** One project in one process of the runtime: it executes the hub's effects and reports facts. */
 export class Host {
   hasConnected = false;
   readonly #with: HostContext;
   readonly #identity: HostIdentity;
   readonly #reporter: Reporter;
-  readonly #performer: typeof perform;
+  readonly #executor: typeof execute;
   readonly #connection = new AbortController();
   readonly #running = new Map<string, { type: string; halt: AbortController; ended: Promise<void> }>();
   readonly #finished = new Set<string>();
@@ -31,20 +32,25 @@ export class Host {
   #presence: "present" | "leaving" | "gone" = "present";
 
   constructor(
-    surroundings: HostContext,
+    context: HostContext,
     identity: Omit<HostIdentity, "id" | "project">,
-    performer = performOnDemand,
+    executor = executeOnDemand,
   ) {
-    this.#performer = performer;
-    const { opencode } = surroundings;
+    this.#executor = executor;
+    const { runtime } = context;
     // Once it is leaving, a letter that has not gone out is the next host's to deliver.
-    const prompt: typeof opencode.prompt = (...sent) =>
-      this.#presence === "present"
-        ? opencode.prompt(...sent)
-        : Promise.reject(new Error("This host has left."));
-    this.#with = { ...surroundings, opencode: { ...opencode, prompt } };
-    this.#identity = { ...identity, id: surroundings.hostId, project: surroundings.project };
-    this.#reporter = new Reporter(surroundings.hostId, surroundings.hub.call, surroundings.clock);
+    const whilePresent =
+      (send: "prompt" | "postNotice"): Runtime["prompt"] =>
+      (...sent) =>
+        this.#presence === "present"
+          ? runtime[send](...sent)
+          : Promise.reject(new Error("This host has left."));
+    this.#with = {
+      ...context,
+      runtime: { ...runtime, prompt: whilePresent("prompt"), postNotice: whilePresent("postNotice") },
+    };
+    this.#identity = { ...identity, id: context.hostId, project: context.project };
+    this.#reporter = new Reporter(context.hostId, context.hub.call, context.clock);
   }
 
   /** Connects in the background, and again whenever the hub goes away. Resolves when it first has. */
@@ -109,7 +115,7 @@ export class Host {
     const halt = known?.halt ?? new AbortController();
     if (halted) halt.abort();
     if (known || this.#presence !== "present") return;
-    const ended = this.#performPatiently(dispatch, halt.signal).then((outcome) => {
+    const ended = this.#executeUntilHubAnswers(dispatch, halt.signal).then((outcome) => {
       this.#running.delete(key);
       this.#remember(key);
       if (this.#presence === "present") this.report(outcome);
@@ -118,28 +124,28 @@ export class Host {
   }
 
   /** Some effects call the hub. Its absence is no fault of theirs, and what they asked may even have been done. */
-  async #performPatiently(dispatch: Dispatch, signal: AbortSignal): Promise<Fact> {
-    let outcome = await this.#perform(dispatch, signal);
+  async #executeUntilHubAnswers(dispatch: Dispatch, signal: AbortSignal): Promise<Fact> {
+    let outcome = await this.#execute(dispatch, signal);
     for (
       let pauseMs = 250;
-      wasLetDownByHub(dispatch, outcome);
+      failedForLackOfHub(dispatch, outcome);
       pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)
     ) {
       await sleep(this.#with.clock, pauseMs);
       if (signal.aborted || this.#presence !== "present") break;
-      outcome = await this.#perform({ ...dispatch, again: true }, signal);
+      outcome = await this.#execute({ ...dispatch, again: true }, signal);
     }
     return outcome;
   }
 
-  async #perform(dispatch: Dispatch, signal: AbortSignal): Promise<Fact> {
+  async #execute(dispatch: Dispatch, signal: AbortSignal): Promise<Fact> {
     const { key, type, input, again } = dispatch;
     try {
       const tell = (news: TurnNews): void => this.report({ type: "turn.news", key, news });
       return {
         type: "effect.done",
         key,
-        ...(await this.#performer(this.#with, type, input, { key, again, signal, tell })),
+        ...(await this.#executor(this.#with, type, input, { key, again, signal, tell })),
       };
     } catch (error) {
       const code = error instanceof RelayError ? error.code : undefined;
@@ -156,7 +162,7 @@ export class Host {
   }
 }
 
-function wasLetDownByHub({ type }: Dispatch, outcome: Fact): boolean {
+function failedForLackOfHub({ type }: Dispatch, outcome: Fact): boolean {
   if (outcome.type !== "effect.failed") return false;
   // Any other effect's storage is the project's, which is for a person to hear of.
   return outcome.code === "HUB_UNAVAILABLE" || (outcome.code === "STORAGE_FAILED" && type === "run.launch");

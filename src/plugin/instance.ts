@@ -1,6 +1,5 @@
 import { realpathSync } from "node:fs";
 import { sep } from "node:path";
-import type { PluginInput } from "@opencode-ai/plugin";
 import { createHubClient } from "../client/hub/client.ts";
 import { sleep, systemClock } from "../contract/clock.ts";
 import { RelayError } from "../contract/errors.ts";
@@ -8,76 +7,76 @@ import type { Fact } from "../contract/facts.ts";
 import { findHome, type Home } from "../contract/home.ts";
 import type { HostContext } from "../host/context.ts";
 import { Host } from "../host/host.ts";
-import { connectToOpenCode } from "./opencode/client.ts";
-import { isOneShot } from "./opencode/invocation.ts";
-import type { ProcessState } from "./process-state.ts";
-import type { Toolset } from "./tools/toolset.ts";
+import { activity, hosts } from "./process-state.ts";
 
 const CONNECT_PATIENCE_MS = 20_000;
 
 /** The plugin in one directory. In a project it has a host. In a run's worktree it serves the hosts of the process. */
 export interface Instance {
+  readonly hasHost: boolean;
   /** Resolves once the hub has all that happened so far. Rejects with the reason if the hub cannot be had. */
   ready(): Promise<HostContext>;
-  /** Undefined unless a host of this process is in touch with the hub. It starts nothing. */
-  connected(): HostContext | undefined;
+  /** What a compacted session must be told again. Empty unless a host is in touch with the hub: it starts nothing. */
+  orientation(sessionID: string): Promise<string[]>;
   report(fact: Fact): void;
   dispose(): Promise<void>;
 }
 
-export function createInstance(
-  input: PluginInput,
-  options: unknown,
-  toolset: Toolset,
-  shared: ProcessState,
-): Instance {
+export interface InstanceOptions extends Pick<HostContext, "runtime" | "options" | "toolPrefix"> {
+  directory: string;
+  /** The process ends with its own command, so it must not take on work that outlasts it. */
+  isOneShot?: boolean;
+}
+
+export function createInstance({ directory, isOneShot, ...given }: InstanceOptions): Instance {
   const { env } = process;
   const home = findHome(env);
-  const project = realpathSync.native(input.directory);
-  const surroundings: HostContext = {
+  const project = realpathSync.native(directory);
+  const context: HostContext = {
+    ...given,
     hostId: crypto.randomUUID(),
     project,
     hub: createHubClient(env),
-    opencode: connectToOpenCode(input.client, input.directory, shared.directories),
-    activity: shared.activity,
+    activity,
     workspaces: onFirstUse(async () =>
       (await import("../host/workspace/workspaces.ts")).createWorkspaces({ home, env }),
     ),
-    toolset,
     clock: systemClock,
     home,
     env,
-    options,
   };
-  const connected = (): HostContext | undefined =>
-    [...shared.hosts].some((each) => each.hasConnected) ? surroundings : undefined;
+  async function orientation(sessionID: string): Promise<string[]> {
+    if (![...hosts].some((each) => each.hasConnected)) return [];
+    return (await import("../host/team/orientation.ts")).orientationOf(context, sessionID);
+  }
 
   if (isWorktree(project, home)) {
     return {
+      hasHost: false,
       async ready() {
-        await Promise.all([...shared.hosts].map((each) => each.flushed()));
-        if (shared.hosts.size > 0) return surroundings;
+        await Promise.all([...hosts].map((each) => each.flushed()));
+        if (hosts.size > 0) return context;
         throw new RelayError(
           "CONFLICT",
           "This folder is a team run's worktree. Open OpenCode in the project itself.",
         );
       },
-      connected,
+      orientation,
       // Any host will do for a deletion. Nothing else in a worktree changes who owns a session.
-      report: (fact) => fact.type === "session.deleted" && [...shared.hosts][0]?.report(fact),
+      report: (fact) => fact.type === "session.deleted" && [...hosts][0]?.report(fact),
       dispose: async () => {},
     };
   }
 
   const ticket = env.TEAM_RELAY_TICKET;
-  const oneShot = isOneShot(process.argv);
-  const host = new Host(surroundings, { pid: process.pid, adopts: !oneShot && !ticket, ticket });
-  shared.hosts.add(host);
-  if (!oneShot) void host.connect();
+  const host = new Host(context, { pid: process.pid, adopts: !isOneShot && !ticket, ticket });
+  hosts.add(host);
+  if (!isOneShot) void host.connect();
   return {
+    hasHost: true,
     async ready() {
       // Asked first, because it says why a hub cannot start, where the connection would only keep trying.
-      if (!host.hasConnected) await surroundings.hub.reach();
+      if (!host.hasConnected) await context.hub.reach();
       await Promise.race([host.connect(), sleep(systemClock, CONNECT_PATIENCE_MS)]);
       if (!host.hasConnected)
         throw new RelayError(
@@ -85,12 +84,12 @@ export function createInstance(
           "The Team Relay hub runs but does not take this OpenCode. Run `team-relay doctor`.",
         );
       await host.flushed();
-      return surroundings;
+      return context;
     },
-    connected,
+    orientation,
     report: (fact) => host.report(fact),
     async dispose() {
-      shared.hosts.delete(host);
+      hosts.delete(host);
       await host.leave();
     },
   };

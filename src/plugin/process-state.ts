@@ -2,20 +2,18 @@ import { systemClock } from "../contract/clock.ts";
 import type { Host } from "../host/host.ts";
 import { Activity } from "../host/sessions/activity.ts";
 
-/** What the plugin's instances in one OpenCode process share. OpenCode runs the plugin once for each directory. */
-export interface ProcessState {
-  /** A worker's events reach only the instance of its worktree, and its host is in the project's. */
-  readonly activity: Activity;
-  /** The directories in which the plugin is loaded. */
-  readonly directories: Set<string>;
-  readonly hosts: Set<Host>;
-}
-
-const slot = Symbol.for("opencode-team-relay");
-
-/** Kept on the global object, because a plugin that is named twice may be loaded from two copies. */
-export function processState(): ProcessState {
-  const holder = globalThis as { [slot]?: ProcessState };
-  holder[slot] ??= { activity: new Activity(systemClock), directories: new Set(), hosts: new Set() };
+/**
+ * One value for the whole OpenCode process. It is kept on the global object, because OpenCode runs the plugin once
+ * for each directory, and may evaluate its modules anew or load them from two copies.
+ */
+export function oncePerProcess<Value>(name: string, create: () => Value): Value {
+  const holder = globalThis as Record<symbol, Value>;
+  const slot = Symbol.for(`opencode-team-relay.${name}`);
+  holder[slot] ??= create();
   return holder[slot];
 }
+
+/** A worker's events may reach only the plugin in its worktree, and its host is in the project. */
+export const activity: Activity = oncePerProcess("activity", () => new Activity(systemClock));
+
+export const hosts: Set<Host> = oncePerProcess("hosts", () => new Set<Host>());

@@ -2,8 +2,8 @@ import { expect, it } from "vitest";
 import { Host } from "../../src/host/host.ts";
 import { Life, Timeline } from "./time.ts";
 
-/** A connected host whose one effect is `perform`, and a hub that takes reports only while it is up. */
-function startHost(perform) {
+/** A connected host whose one effect is `execute`, and a hub that takes reports only while it is up. */
+function startHost(execute) {
   const timeline = new Timeline(0);
   const hub = { isUp: true, facts: [], prompts: 0 };
   async function call(_, { facts }) {
@@ -15,8 +15,8 @@ function startHost(perform) {
     onEvent("effect", { key: "inbox:ses_1#1", type: "session.prompt" });
   }
   const clock = new Life(timeline);
-  const opencode = { prompt: async () => void hub.prompts++ };
-  const host = new Host({ hostId: "host", hub: { call, follow }, opencode, clock }, { pid: 1 }, perform);
+  const runtime = { prompt: async () => void hub.prompts++ };
+  const host = new Host({ hostId: "host", hub: { call, follow }, runtime, clock }, { pid: 1 }, execute);
   void host.connect();
   async function wait(ms: number) {
     let isOver = false;
@@ -52,10 +52,10 @@ it("a host that is leaving keeps its runs, and tells their news, until its last 
 });
 
 it("a host that has left sends no prompt", async () => {
-  const { host, hub, wait } = startHost(async ({ opencode, clock }) => {
-    await opencode.prompt();
+  const { host, hub, wait } = startHost(async ({ runtime, clock }) => {
+    await runtime.prompt();
     await clock.sleep(20_000);
-    await opencode.prompt();
+    await runtime.prompt();
   });
 
   await Promise.all([host.leave(), wait(60_000)]);

@@ -1,9 +1,9 @@
-import { perform } from "../../src/host/effects.ts";
+import { execute } from "../../src/host/effects.ts";
 import { charts } from "../../src/machines/charts.ts";
 
 export interface Mutant {
   charts?: object;
-  perform?: typeof perform;
+  execute?: typeof execute;
 }
 
 /** The product with one safeguard taken out. A simulation that passes one of these proves nothing. */
@@ -16,8 +16,8 @@ export const mutants: Record<string, Mutant> = {
     },
   },
   "read-back": {
-    perform: (surroundings, type, input, { again, ...performance }) =>
-      perform(surroundings, type, input, { ...performance, again: again && type !== "session.prompt" }),
+    execute: (context, type, input, { again, ...execution }) =>
+      execute(context, type, input, { ...execution, again: again && type !== "session.prompt" }),
   },
   "same-tree": {
     charts: {

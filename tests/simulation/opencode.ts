@@ -3,7 +3,9 @@ import { homeAt } from "../../src/contract/home.ts";
 import type { HostContext } from "../../src/host/context.ts";
 import { Host } from "../../src/host/host.ts";
 import { Activity } from "../../src/host/sessions/activity.ts";
-import type { OpenCode } from "../../src/plugin/opencode/opencode.ts";
+import type { OpenCodeApi } from "../../src/plugin/v1/api.ts";
+import { EventReader } from "../../src/plugin/v1/events.ts";
+import { createRuntime } from "../../src/plugin/v1/runtime.ts";
 import { conductOf } from "./models.ts";
 import { connectToHub } from "./network.ts";
 import { Life, never } from "./time.ts";
@@ -25,14 +27,16 @@ const settings = {
   roles: { implementer: { fallback: ["fake/spare"] } },
 };
 
-/** One process of a fake OpenCode, with the real host in it. Sessions are on the world's disk, and turns die with it. */
+/** One process of a fake OpenCode 1, with the real host and runtime in it. Sessions are on the world's disk, and turns die with it. */
 export class FakeOpenCode {
   readonly pid: number;
   readonly life: Life;
   readonly host: Host;
-  readonly surroundings: HostContext;
+  readonly context: HostContext;
   isQuitting = false;
+  readonly api: OpenCodeApi;
   readonly #world: World;
+  readonly #events: EventReader;
   readonly #disposal = new EventEmitter().setMaxListeners(0);
   readonly #turns: Map<string, FakeTurn>;
   #isDisposed = (_directory: string) => false;
@@ -43,20 +47,23 @@ export class FakeOpenCode {
     this.#world = world;
     this.pid = pid;
     this.life = new Life(world.timeline);
-    this.surroundings = {
+    const activity = earlier?.context.activity ?? new Activity(this.life);
+    this.#events = earlier ? earlier.#events : new EventReader(activity, this.life);
+    this.api = this.#api();
+    this.context = {
       hostId: `host-${++world.disk.lastId}`,
       project: PROJECT,
       hub: connectToHub(world, this.life),
-      opencode: this.#api(),
-      activity: earlier?.surroundings.activity ?? new Activity(this.life),
+      runtime: createRuntime({ api: this.api, project: PROJECT, hiddenTools: [], clock: this.life }),
+      activity,
       workspaces: fakeWorkspaces(world, this.#slowly),
-      toolset: { prefix: "relay_", hidden: [] },
+      toolPrefix: "relay_",
       clock: this.life,
       home: homeAt("/simulated/home"),
       env: { HOME: "/simulated" },
       options: settings,
     };
-    this.host = new Host(this.surroundings, { pid, adopts: true }, world.referee.watch(this, world.perform));
+    this.host = new Host(this.context, { pid, adopts: true }, world.referee.watch(this, world.execute));
     void this.host.connect();
   }
 
@@ -80,7 +87,7 @@ export class FakeOpenCode {
     const leaving = this.host.leave();
     const turns = this.turns().filter(({ session }) => this.#isDisposed(session.info.directory));
     for (const turn of turns) turn.dispose();
-    for (const { session } of turns) this.surroundings.activity.noteDisposal(session.info.directory);
+    for (const { session } of turns) this.#events.noteDisposal(session.info.directory);
     await leaving;
     this.#disposal.emit("disposed");
   }
@@ -88,7 +95,7 @@ export class FakeOpenCode {
   /** A person's prompt, as the plugin's `chat.message` hook sees it. */
   type(sessionID: string, text: string) {
     const session = this.#world.disk.sessions[sessionID];
-    this.surroundings.activity.notePrompt(sessionID, session.info.directory, true);
+    this.context.activity.take(sessionID, { type: "prompted", byUser: true });
     this.host.report({ type: "person.typed", sessionID });
     this.#receive(session, { ...session.info, parts: [{ type: "text", text }] });
   }
@@ -109,14 +116,13 @@ export class FakeOpenCode {
     )
       return;
     const emit = (type, properties) =>
-      this.life.isAlive &&
-      this.surroundings.activity.take({ type, properties: { sessionID, ...properties } }, directory);
+      this.life.isAlive && this.#events.take({ type, properties: { sessionID, ...properties } }, directory);
     const turn = new FakeTurn(this.#world, this.life, session, emit);
     this.#turns.set(sessionID, turn);
     void turn.run(conductOf(this.#world, session));
   }
 
-  #api(): OpenCode {
+  #api(): OpenCodeApi {
     const { disk, random, referee } = this.#world;
     const slow = this.#slowly(
       {
@@ -145,8 +151,8 @@ export class FakeOpenCode {
           else this.life.after(random.between(1, 200), receive);
         },
         abort: ({ id }) => this.turnIn(id)?.abort(),
-        dismiss() {},
-        agent: () => ({ name: "build", rules: MANAGER_RULES }),
+        rejectRequests() {},
+        agent: () => ({ name: "build", rules: MANAGER_RULES, ownRules: [] }),
         models: () => ({ all: ["fake/main", "fake/spare"], preferred: "fake/main" }),
         toast() {},
         disposeInstance() {},

@@ -52,11 +52,12 @@ export class People {
 
   async #startRun() {
     const runId = newRunId();
-    const session = await this.#inOpenCode(({ opencode }) => opencode.createSession(PROJECT, {}));
-    await this.#inOpenCode(async (surroundings, { host }) => {
+    const { id } = await this.#inOpenCode((_, { api }) => api.createSession(PROJECT, {}));
+    await this.#inOpenCode(async (context, { host }) => {
       await host.connect();
-      const prepared = await prepareRun(surroundings, { task: "Write the files.", sessionRules: [] });
-      return startRun(surroundings, prepared, { runId, origin: "command", session, attachments: [] });
+      const prepared = await prepareRun(context, { task: "Write the files.", sessionRules: [] });
+      const session = await context.runtime.session(id);
+      return startRun(context, prepared, { runId, origin: "command", session, attachments: [] });
     });
     this.#world.disk.owed.runs.push(runId);
   }
@@ -77,7 +78,7 @@ export class People {
     const members = [];
     let roomCode: string;
     for (const agent of ["build", "plan"]) {
-      const { id } = await this.#inOpenCode(({ opencode }) => opencode.createSession(PROJECT, { agent }));
+      const { id } = await this.#inOpenCode((_, { api }) => api.createSession(PROJECT, { agent }));
       const enter = async () => {
         await this.#returnTo(id);
         return this.#ask(
@@ -187,7 +188,7 @@ export class People {
       if (!opencode) return Promise.reject(gone());
       return new Promise((resolve, reject) => {
         opencode.onGone(() => reject(gone()));
-        work(opencode.surroundings, opencode).then(resolve, reject);
+        work(opencode.context, opencode).then(resolve, reject);
       });
     });
   }

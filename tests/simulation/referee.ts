@@ -49,12 +49,12 @@ export class Referee {
     }
   }
 
-  /** Wraps the way in which a host performs effects. */
-  watch(opencode: FakeOpenCode, perform) {
-    return async (surroundings, type: string, input, performance) => {
-      const { key, again, signal } = performance;
+  /** Wraps the way in which a host executes effects. */
+  watch(opencode: FakeOpenCode, execute) {
+    return async (context, type: string, input, execution) => {
+      const { key, again, signal } = execution;
       const { sessionID } = input;
-      if (!opencode.life.isAlive) return perform(surroundings, type, input, performance);
+      if (!opencode.life.isAlive) return execute(context, type, input, execution);
       this.#world.log(
         `OpenCode ${opencode.pid}: ${type} ${key}${again ? " again" : ""}${signal.aborted ? " halted" : ""}`,
       );
@@ -62,12 +62,12 @@ export class Referee {
       const tell = (news) => {
         const isStuck = ["hanging", "retrying"].includes(opencode.turnIn(sessionID)?.phase);
         this.demand(news.kind !== "quiet" || isStuck, `${sessionID} was falsely reported as stalled.`);
-        performance.tell(news);
+        execution.tell(news);
       };
-      const performed = await perform(surroundings, type, input, { ...performance, tell });
-      const isFalse = performed.result.outcome?.kind === "taken_over" && !this.touched.has(sessionID);
+      const executed = await execute(context, type, input, { ...execution, tell });
+      const isFalse = executed.result.outcome?.kind === "taken_over" && !this.touched.has(sessionID);
       this.demand(!isFalse, `${sessionID} was reported as taken over, and no person touched it.`);
-      return performed;
+      return executed;
     };
   }
 

@@ -1,4 +1,4 @@
-import { perform } from "../../src/host/effects.ts";
+import { execute } from "../../src/host/effects.ts";
 import { charts } from "../../src/machines/charts.ts";
 import type { Store } from "../../src/relay/store/store.ts";
 import { Hubs } from "./hub.ts";
@@ -33,7 +33,7 @@ export class World {
   readonly hubs = new Hubs(this);
   readonly referee = new Referee(this);
   readonly charts;
-  readonly perform: typeof perform;
+  readonly execute: typeof execute;
   readonly trace: string[] = [];
   /** How often each kind of fault has happened. */
   readonly faults: Record<string, number> = {};
@@ -54,7 +54,7 @@ export class World {
     this.timeline = new Timeline(disk.now);
     this.outside = new Life(this.timeline);
     this.charts = { ...charts, ...mutant.charts };
-    this.perform = mutant.perform ?? perform;
+    this.execute = mutant.execute ?? execute;
     this.mishapsLeft = scenario.modelFaults > 0 ? 5 : 0;
   }
 

@@ -28,7 +28,12 @@ export function launchHub(home: Home, env: Environment): Launch {
   const stderr = openSync(errorFile, "a");
   const child = spawn(process.execPath, [...runtimeFlags(home), command, "serve", "--on-demand"], {
     cwd: home.logs,
-    env: { ...env, TEAM_RELAY_HOME: home.root, ...(process.versions.bun && bunVariables) },
+    env: {
+      ...env,
+      TEAM_RELAY_HOME: home.root,
+      ...(process.versions.bun && bunVariables),
+      ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: "1" }),
+    },
     detached: true,
     windowsHide: true,
     stdio: ["ignore", "ignore", stderr],

@@ -1,7 +1,7 @@
 import type { PermissionRule } from "../../contract/permissions.ts";
 import { simpleCommands } from "../checks/simple-commands.ts";
 
-/** What OpenCode's rules say of one use of a permission: the last match wins, and none means `ask`. */
+/** What the rules say of one use of a permission: the last match wins, and none means `ask`. */
 export function actionFor(
   permission: string,
   pattern: string,
@@ -27,7 +27,8 @@ function allowsEverything(rules: readonly PermissionRule[]): boolean {
   return decisive?.action === "allow";
 }
 
-function matches(text: string, wildcard: string): boolean {
+/** Whether a wildcard, in which `*` is any text and `?` any character, matches all of `text`. */
+export function matches(text: string, wildcard: string): boolean {
   const source = wildcard
     .replaceAll("\\", "/")
     .replace(/[.+^${}()|[\]]/g, "\\$&")

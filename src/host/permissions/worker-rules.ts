@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { EffectInput } from "../../contract/effects.ts";
-import type { Home } from "../../contract/home.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
-import type { Toolset } from "../../plugin/tools/toolset.ts";
+import type { HostContext } from "../context.ts";
+import { withinDenies } from "./narrowing.ts";
 
 /** Git commands that move HEAD, refs, the index or the stash, or that discard files. The host does all of that. */
 const gitVerbs =
@@ -19,26 +19,16 @@ const deniedCommands = [
   "*team-relay.js *",
 ];
 
-/** The denies that the user set on a role's own agent. A session's rules come after an agent's, and would undo them. */
-export function ownDenies(agent: PermissionRule[], manager: PermissionRule[]): PermissionRule[] {
-  const isShared = ({ permission, pattern }: PermissionRule): boolean =>
-    manager.some(
-      (rule) => rule.action === "deny" && rule.permission === permission && rule.pattern === pattern,
-    );
-  return agent.filter((rule) => rule.action === "deny" && !isShared(rule));
-}
-
-/** The manager's rules, then the role's denies. The last rule that matches wins, so the order matters. */
+/**
+ * The manager's rules, then those that the user set on the role's agent, then the role's denies. The last rule that
+ * matches wins, so the order matters.
+ */
 export function workerRules(
-  {
-    rules,
-    role,
-    runId,
-    keepOutOf,
-  }: Pick<EffectInput<"session.create">, "rules" | "role" | "runId" | "keepOutOf">,
-  toolset: Toolset,
-  home: Home,
+  { rules: managers, role, runId, keepOutOf }: EffectInput<"session.create">,
+  ownRules: readonly PermissionRule[],
+  { runtime: { workerLimits }, toolPrefix, home }: HostContext,
 ): PermissionRule[] {
+  const rules = [...managers, ...ownRules.flatMap((rule) => withinDenies(rule, managers))];
   const deny = (permission: string, pattern = "*"): PermissionRule => ({
     permission,
     pattern,
@@ -55,14 +45,19 @@ export function workerRules(
   const outside = keepOutOf ? commandsNaming(keepOutOf) : [];
   return [
     ...rules,
-    ...["task", "todowrite", "plan_enter", "plan_exit", `${toolset.prefix}*`].map((tool) => deny(tool)),
+    ...[...workerLimits.tools, `${toolPrefix}*`].map((tool) => deny(tool)),
     deny("skill", "relay-room"),
     ...(hasShell ? [...deniedCommands, ...outside].map((pattern) => deny("bash", pattern)) : []),
-    ...(keepOutOf ? [deny("external_directory", join(keepOutOf, "*")), deny("edit", "../*")] : []),
+    ...(keepOutOf
+      ? [
+          deny("external_directory", join(keepOutOf, "*")),
+          ...workerLimits.outsideFiles.map((pattern) => deny("edit", pattern)),
+        ]
+      : []),
     ...(role === "implementer"
       ? []
       : [deny("edit"), allow("external_directory", join(home.runs, runId, "*"))]),
-    allow(`${toolset.prefix}room_send`),
+    allow(`${toolPrefix}room_send`),
   ];
 }
 

@@ -10,19 +10,19 @@ import { taskPrompt } from "./task.ts";
 export async function promptFor(
   content: Content,
   sessionID: string,
-  { hub, hostId, toolset }: HostContext,
+  { hub, hostId, toolPrefix: prefix }: HostContext,
 ): Promise<Prompt> {
   switch (content.kind) {
     case "work":
       return workPrompt(content);
     case "question":
       return {
-        text: fill("question", { ...content, text: quote(inert(content.text)), prefix: toolset.prefix }),
+        text: fill("question", { ...content, text: quote(inert(content.text)), prefix }),
       };
     case "notice":
       return { text: `[Team Relay] ${inert(content.text)}` };
     case "mail":
-      return mailPrompt(content, { sessionID, call: hub.call, hostId, prefix: toolset.prefix });
+      return mailPrompt(content, { sessionID, call: hub.call, hostId, prefix });
     case "task":
       return taskPrompt(content);
   }

@@ -1,21 +1,13 @@
 import type { Clock } from "../../contract/clock.ts";
-import type { Event } from "../../plugin/opencode/opencode.ts";
+import type { SessionEvent } from "../runtime.ts";
 
-/** How long to wait for a second idle that may never come, or for a person's prompt to make its session busy. */
-const GRACE_MS = 5000;
+/** How long a user's prompt may take to make its session busy. */
+const PROMPT_GRACE_MS = 5000;
 
-/** What happens in a session: OpenCode's own events, and what the relay makes of them. */
-export type Happening =
-  | Event
-  | { type: "settled" }
-  | { type: "person.typed" }
-  /** OpenCode is quitting, or reloading the session's directory. Its turn is aborted with no event. */
-  | { type: "instance.disposed" };
+export type ActivityEvent = SessionEvent | { type: "settled"; stoppedByUser: boolean };
 
 interface Busy {
-  directory: string;
-  /** Assistant messages that have begun and are not complete. */
-  unfinished: Set<string>;
+  stoppedByUser: boolean;
   cancelGrace?: () => void;
 }
 
@@ -23,7 +15,7 @@ interface Busy {
 export class Activity {
   readonly #clock: Clock;
   readonly #busy = new Map<string, Busy>();
-  readonly #listeners = new Map<string, Set<(happening: Happening) => void>>();
+  readonly #listeners = new Map<string, Set<(event: ActivityEvent) => void>>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -33,8 +25,12 @@ export class Activity {
     return !this.#busy.has(sessionID);
   }
 
+  busySessions(): string[] {
+    return [...this.#busy.keys()];
+  }
+
   /** Returns the function that stops listening. */
-  listen(sessionID: string, listener: (happening: Happening) => void): () => void {
+  listen(sessionID: string, listener: (event: ActivityEvent) => void): () => void {
     const listeners = this.#listeners.get(sessionID) ?? new Set();
     this.#listeners.set(sessionID, listeners.add(listener));
     return () => {
@@ -44,77 +40,56 @@ export class Activity {
   }
 
   /** Also resolves when `signal` aborts. */
-  whenSettled(sessionID: string, signal: AbortSignal): Promise<void> {
+  whenSettled(sessionID: string, signal?: AbortSignal): Promise<void> {
     return new Promise((resolve) => {
-      if (this.isSettled(sessionID) || signal.aborted) return resolve();
+      if (this.isSettled(sessionID) || signal?.aborted) return resolve();
       const finish = (): void => {
         stop();
-        signal.removeEventListener("abort", finish);
+        signal?.removeEventListener("abort", finish);
         resolve();
       };
       const stop = this.listen(sessionID, () => this.isSettled(sessionID) && finish());
-      signal.addEventListener("abort", finish);
+      signal?.addEventListener("abort", finish);
     });
   }
 
-  take(event: Event, directory: string): void {
-    const sessionID = sessionOf(event);
-    if (!sessionID) return;
-    const busy = this.#busy.get(sessionID);
-    if (event.type === "session.status" && event.properties.status.type !== "idle") {
-      this.#markBusy(sessionID, directory).cancelGrace?.();
-    } else if (event.type === "message.updated" && event.properties.info.role === "assistant") {
-      const { id, time } = event.properties.info;
-      if (time.completed) busy?.unfinished.delete(id);
-      else busy?.unfinished.add(id);
+  take(sessionID: string, event: SessionEvent): void {
+    if (event.type === "busy") this.#markBusy(sessionID);
+    if (event.type === "dropped") this.#forget(sessionID);
+    // The session counts as busy before the runtime says so.
+    if (event.type === "prompted" && this.isSettled(sessionID)) {
+      this.#markBusy(sessionID);
+      this.#settle(sessionID, PROMPT_GRACE_MS, false);
     }
     this.#tell(sessionID, event);
-
-    if (event.type === "session.deleted") this.#settle(sessionID);
-    if (event.type !== "session.idle" || !busy) return;
-    // A failed turn idles twice, with its last message completed in between. A prompt sent on the first never runs.
-    if (busy.unfinished.size === 0) this.#settle(sessionID);
-    else this.#settleLater(sessionID, busy);
+    if (event.type === "deleted") this.#settle(sessionID, 0, false);
+    if (event.type === "idle") this.#settle(sessionID, event.graceMs, event.stoppedByUser);
   }
 
-  /** Somebody else's prompt is on its way in. The session counts as busy before OpenCode says so. */
-  notePrompt(sessionID: string, directory: string, byPerson: boolean): void {
-    if (this.isSettled(sessionID)) this.#settleLater(sessionID, this.#markBusy(sessionID, directory));
-    if (byPerson) this.#tell(sessionID, { type: "person.typed" });
+  #markBusy(sessionID: string): void {
+    this.#forget(sessionID);
+    this.#busy.set(sessionID, { stoppedByUser: false });
   }
 
-  noteDisposal(directory: string): void {
-    for (const [sessionID, busy] of this.#busy) {
-      if (busy.directory !== directory) continue;
-      busy.cancelGrace?.();
-      this.#busy.delete(sessionID);
-      this.#tell(sessionID, { type: "instance.disposed" });
-    }
-  }
-
-  #markBusy(sessionID: string, directory: string): Busy {
-    const busy = this.#busy.get(sessionID) ?? { directory, unfinished: new Set() };
-    this.#busy.set(sessionID, busy);
-    return busy;
-  }
-
-  #settleLater(sessionID: string, busy: Busy): void {
-    busy.cancelGrace?.();
-    busy.cancelGrace = this.#clock.after(GRACE_MS, () => this.#settle(sessionID));
-  }
-
-  #settle(sessionID: string): void {
+  #forget(sessionID: string): void {
     this.#busy.get(sessionID)?.cancelGrace?.();
-    if (this.#busy.delete(sessionID)) this.#tell(sessionID, { type: "settled" });
+    this.#busy.delete(sessionID);
   }
 
-  #tell(sessionID: string, happening: Happening): void {
-    for (const listener of [...(this.#listeners.get(sessionID) ?? [])]) listener(happening);
+  #settle(sessionID: string, graceMs: number, stoppedByUser: boolean): void {
+    const busy = this.#busy.get(sessionID);
+    if (!busy) return;
+    busy.cancelGrace?.();
+    busy.stoppedByUser ||= stoppedByUser;
+    const settle = (): void => {
+      this.#busy.delete(sessionID);
+      this.#tell(sessionID, { type: "settled", stoppedByUser: busy.stoppedByUser });
+    };
+    if (graceMs === 0) settle();
+    else busy.cancelGrace = this.#clock.after(graceMs, settle);
   }
-}
 
-function sessionOf({ properties }: Event): string | undefined {
-  return "sessionID" in properties && typeof properties.sessionID === "string"
-    ? properties.sessionID
-    : undefined;
+  #tell(sessionID: string, event: ActivityEvent): void {
+    for (const listener of [...(this.#listeners.get(sessionID) ?? [])]) listener(event);
+  }
 }

@@ -1,10 +1,7 @@
-import type { Letter } from "../../contract/letters.ts";
 import type { TurnResult } from "../../contract/turns.ts";
-import { ascendingId } from "../../plugin/opencode/ids.ts";
-import { type PromptBody, type Session, splitModel } from "../../plugin/opencode/opencode.ts";
 import type { Prompt } from "../prompts/prompt.ts";
-import { relayMark } from "./marks.ts";
-import { outcomeOf, readReplies, usageOf } from "./read-back.ts";
+import type { Session } from "../runtime.ts";
+import { outcomeOf } from "./outcome.ts";
 import { Turn, type TurnContext, type TurnOrder } from "./turn.ts";
 
 export interface DeliveryOrder extends Omit<TurnOrder, "session"> {
@@ -14,76 +11,52 @@ export interface DeliveryOrder extends Omit<TurnOrder, "session"> {
   compose(session: Session): Promise<Prompt>;
 }
 
+const posted: TurnResult = { outcome: { kind: "finished", text: "" } };
+
 /** Gives a letter to its session once, and only when that is idle and settled. Resolves when its turn has ended. */
-export async function deliver(surroundings: TurnContext, order: DeliveryOrder): Promise<TurnResult> {
-  const { opencode, activity, clock } = surroundings;
+export async function deliver(context: TurnContext, order: DeliveryOrder): Promise<TurnResult> {
+  const { runtime, activity } = context;
   const { sessionID, letter, key, signal } = order;
-  const session = await opencode.session(sessionID);
+  const session = await runtime.session(sessionID);
   if (!session) return { outcome: { kind: "gone" } };
   const turnOrder = { ...order, session };
 
-  const earlier = order.again ? await resume(surroundings, turnOrder) : undefined;
+  const earlier = order.again ? await resume(context, turnOrder) : undefined;
   if (earlier) return earlier;
 
-  const prompt = activity.isSettled(sessionID) && !signal.aborted ? await order.compose(session) : undefined;
-  // Asked again, since a person may have begun a turn in the meantime.
-  if (!prompt || !activity.isSettled(sessionID) || signal.aborted) {
+  const composed =
+    activity.isSettled(sessionID) && !signal.aborted ? await order.compose(session) : undefined;
+  // Asked again, since a user may have begun a turn in the meantime.
+  if (!composed || !activity.isSettled(sessionID) || signal.aborted) {
     if (!signal.aborted) order.tell({ kind: "occupied" });
     await activity.whenSettled(sessionID, signal);
     return { outcome: { kind: signal.aborted ? "withdrawn" : "deferred" } };
   }
 
-  const body = bodyOf(session, letter, prompt, key, clock.now());
-  const send = (): Promise<void> => opencode.prompt(session, body);
+  const prompt = { ...composed, key, as: letter.as };
   if (!letter.wakes) {
-    await send();
-    return { outcome: { kind: "finished", text: "" } };
+    await runtime.postNotice(session, prompt);
+    return posted;
   }
-  const prompted = {
-    agent: body.agent,
-    model: body.model && `${body.model.providerID}/${body.model.modelID}`,
-  };
+  const { agent, model } = letter.as ?? session;
   const tell: TurnOrder["tell"] = (news) =>
-    order.tell(news.kind === "started" ? { ...news, ...prompted } : news);
-  return new Turn(surroundings, { ...turnOrder, tell }).follow(send);
+    order.tell(news.kind === "started" ? { ...news, agent, model } : news);
+  return new Turn(context, { ...turnOrder, tell }).follow(() => runtime.prompt(session, prompt));
 }
 
 /** What became of a letter that arrived before a crash or a restart. Undefined if it never arrived. */
-async function resume(surroundings: TurnContext, order: TurnOrder): Promise<TurnResult | undefined> {
-  const { opencode, activity, clock } = surroundings;
+async function resume(context: TurnContext, order: TurnOrder): Promise<TurnResult | undefined> {
+  const { runtime, activity } = context;
   const { session, key, letter } = order;
   const wasSettled = activity.isSettled(session.id);
-  const found = await readReplies(opencode, session, key);
-  if (!found) return undefined;
-  if (!letter.wakes) return { outcome: { kind: "finished", text: "" } };
+  const record = await runtime.readBack(session, key);
+  if (!record) return undefined;
+  if (!letter.wakes) return posted;
 
-  const outcome = outcomeOf(found.replies, clock.now());
-  if (!outcome && !wasSettled && found.isLatest) return new Turn(surroundings, order).follow();
+  const outcome = outcomeOf(record);
+  // A runtime may also take a turn up again by itself, at any moment after its start.
+  const isRunning = !wasSettled || !activity.isSettled(session.id);
+  if (!outcome && isRunning && record.isLatest) return new Turn(context, order).follow();
   order.tell({ kind: "started" });
-  return {
-    outcome: outcome ?? { kind: "interrupted" },
-    usage: usageOf(found.replies.map(({ info }) => info)),
-  };
-}
-
-function bodyOf(
-  session: Session,
-  { as, wakes }: Letter,
-  { text, files = [] }: Prompt,
-  key: string,
-  now: number,
-): PromptBody {
-  // What a prompt leaves out, OpenCode resets: the agent to `build`, and the variant to none.
-  const own = session.model && { providerID: session.model.providerID, modelID: session.model.id };
-  return {
-    messageID: ascendingId("msg", now),
-    agent: as?.agent ?? session.agent,
-    model: as ? splitModel(as.model) : own,
-    variant: as ? as.variant : session.model?.variant,
-    noReply: !wakes,
-    parts: [
-      { id: ascendingId("prt", now), type: "text", text, metadata: relayMark(key) },
-      ...files.map((file) => ({ id: ascendingId("prt", now), type: "file" as const, ...file })),
-    ],
-  };
+  return { outcome: outcome ?? { kind: "interrupted" }, usage: record.usage };
 }

@@ -1,11 +1,10 @@
 import { type Clock, sleep } from "../../contract/clock.ts";
+import type { Classification } from "../../contract/failures.ts";
 import type { Letter } from "../../contract/letters.ts";
-import { clip } from "../../contract/text.ts";
 import type { TurnNews, TurnOutcome, TurnResult } from "../../contract/turns.ts";
-import type { OpenCode, SessionPlace } from "../../plugin/opencode/opencode.ts";
-import { classifySessionError } from "../failures/classify-session-error.ts";
-import type { Activity, Happening } from "./activity.ts";
-import { outcomeOf, readReplies, usageOf } from "./read-back.ts";
+import type { Runtime, Session } from "../runtime.ts";
+import type { Activity, ActivityEvent } from "./activity.ts";
+import { outcomeOf } from "./outcome.ts";
 import { TurnWatch } from "./turn-watch.ts";
 
 const START_ATTEMPTS = 3;
@@ -13,19 +12,18 @@ const START_PATIENCE_MS = 20_000;
 /** An unknown agent gives only errors. So does the tail of the turn before, hence the wait for a start after one. */
 const PATIENCE_AFTER_ERROR_MS = 2000;
 const ABORT_AGAIN_MS = 2000;
-/** When OpenCode is quitting, the host begins to leave in this time, and nobody prompts the session again. */
-const AFTER_DISPOSAL_MS = 1000;
-const LONGEST_REPLY = 1024 * 1024;
+/** When the runtime is quitting, the host begins to leave in this time, and nobody prompts the session again. */
+const AFTER_DROP_MS = 1000;
 
 export interface TurnContext {
-  opencode: OpenCode;
+  runtime: Runtime;
   activity: Activity;
   clock: Clock;
 }
 
 export interface TurnOrder {
   key: string;
-  session: SessionPlace;
+  session: Session;
   letter: Letter;
   /** Aborts when the hub withdraws the letter. */
   signal: AbortSignal;
@@ -41,20 +39,21 @@ export class Turn {
   #settled = false;
   /** Set when something other than the session's history decides the outcome. */
   #verdict: TurnOutcome | undefined;
-  #error: unknown;
+  #error: Classification | undefined;
+  #stoppedByUser = false;
   #wake = (): void => {};
 
-  constructor(surroundings: TurnContext, order: TurnOrder) {
-    this.#with = surroundings;
+  constructor(context: TurnContext, order: TurnOrder) {
+    this.#with = context;
     this.#order = order;
-    this.#watch = new TurnWatch(order.letter, surroundings.clock, order.tell);
+    this.#watch = new TurnWatch(order.letter, context.clock, order.tell);
   }
 
-  /** Without `send`, it joins a turn that an earlier host in this process began. */
+  /** Without `send`, it joins a turn that an earlier host began. */
   async follow(send?: () => Promise<void>): Promise<TurnResult> {
     const { session, signal } = this.#order;
     const wake = (): void => this.#wake();
-    const stopListening = this.#with.activity.listen(session.id, (happening) => this.#take(happening));
+    const stopListening = this.#with.activity.listen(session.id, (event) => this.#take(event));
     signal.addEventListener("abort", wake);
     try {
       if (send) await this.#start(send);
@@ -66,7 +65,7 @@ export class Turn {
       signal.removeEventListener("abort", wake);
       this.#watch.stop();
     }
-    if (this.#verdict?.kind === "interrupted") await sleep(this.#with.clock, AFTER_DISPOSAL_MS);
+    if (this.#verdict?.kind === "interrupted") await sleep(this.#with.clock, AFTER_DROP_MS);
     return this.#verdict ? { outcome: this.#verdict, usage: this.#watch.usage() } : this.#readOutcome();
   }
 
@@ -80,7 +79,7 @@ export class Turn {
     this.#watch.start();
   }
 
-  /** The same ids go out each time, so a prompt that was only slow is not doubled. */
+  /** A prompt that was only slow is not doubled: the runtime knows it when it comes again. */
   async #start(send: () => Promise<void>): Promise<void> {
     const hasBegun = (): boolean => this.#started || this.#isOver();
     for (let attempt = 0; attempt < START_ATTEMPTS && !this.#order.signal.aborted; attempt++) {
@@ -90,87 +89,67 @@ export class Turn {
       if (this.#error !== undefined) await this.#until(hasBegun, PATIENCE_AFTER_ERROR_MS);
       if (hasBegun()) return;
     }
-    const said = this.#error === undefined ? "" : classifySessionError(this.#error, undefined, 0).details;
-    const reason = said || `the prompt was sent ${START_ATTEMPTS} times, and the session stayed idle.`;
+    const reason =
+      this.#error?.details || `the prompt was sent ${START_ATTEMPTS} times, and the session stayed idle.`;
     this.#verdict = this.#order.signal.aborted ? { kind: "withdrawn" } : { kind: "never_started", reason };
   }
 
-  #take(happening: Happening): void {
+  #take(event: ActivityEvent): void {
     if (this.#isOver()) return;
-    switch (happening.type) {
+    switch (event.type) {
+      case "busy":
+        if (!this.#started) this.#watch.start();
+        this.#started = true;
+        break;
       case "settled":
         this.#settled = this.#started;
+        this.#stoppedByUser = event.stoppedByUser;
         break;
-      case "person.typed":
-        // From here on the turn is the person's: it is neither read nor aborted.
-        this.#verdict = { kind: "taken_over", how: "typed" };
+      case "prompted":
+        // From here on the turn is the user's: it is neither read nor aborted.
+        if (event.byUser) this.#verdict = { kind: "taken_over", how: "typed" };
         break;
-      case "instance.disposed":
+      case "dropped":
         this.#verdict = { kind: "interrupted" };
         break;
-      case "session.deleted":
+      case "deleted":
         this.#verdict = { kind: "gone" };
         // Its model would go on being asked, and its tools run.
-        this.#with.opencode.abort(this.#order.session).catch(() => undefined);
+        this.#with.runtime.abort(this.#order.session).catch(() => undefined);
         break;
-      case "session.error":
-        this.#error ??= happening.properties.error;
+      case "error":
+        this.#error ??= event.failure;
         break;
       default:
-        if (
-          !this.#started &&
-          happening.type === "session.status" &&
-          happening.properties.status.type !== "idle"
-        ) {
-          this.#started = true;
-          this.#watch.start();
-        }
-        if (this.#started) this.#watch.take(happening);
+        if (this.#started) this.#watch.take(event);
     }
     this.#wake();
   }
 
   async #abort(verdict: TurnOutcome): Promise<void> {
-    const { opencode } = this.#with;
+    const { runtime } = this.#with;
     const { session } = this.#order;
-    const requests = [...this.#watch.requests.values()];
     do {
-      await opencode.abort(session);
+      await runtime.abort(session);
       await this.#until(() => this.#isOver(), ABORT_AGAIN_MS);
-    } while (!this.#isOver() && (await opencode.isBusy(session)));
+    } while (!this.#isOver() && (await runtime.isBusy(session)));
     this.#verdict ??= verdict;
-    // An abort leaves them listed, and a person would be asked about a turn that is over.
-    for (const { on, requestId } of requests)
-      await opencode.dismiss(session, on, requestId).catch(() => undefined);
   }
 
   async #readOutcome(): Promise<TurnResult> {
-    const { opencode, clock } = this.#with;
+    const { runtime } = this.#with;
     const { session, key } = this.#order;
-    if (!(await opencode.session(session.id))) return { outcome: { kind: "gone" } };
-    const replies = (await readReplies(opencode, session, key))?.replies ?? [];
-    const usage = usageOf(replies.map(({ info }) => info));
-    const outcome = outcomeOf(replies, clock.now()) ?? this.#whyCutShort(replies.length > 0);
-    return {
-      outcome:
-        outcome.kind === "finished" ? { ...outcome, text: clip(outcome.text, LONGEST_REPLY) } : outcome,
-      usage,
-    };
+    if (!(await runtime.session(session.id))) return { outcome: { kind: "gone" } };
+    const record = await runtime.readBack(session, key);
+    const outcome = (record && outcomeOf(record)) ?? this.#whyCutShort(Boolean(record?.replies.length));
+    return { outcome, usage: record?.usage };
   }
 
   #whyCutShort(hasReplies: boolean): TurnOutcome {
-    const wasAborted = (this.#error as { name?: string } | undefined)?.name === "MessageAbortedError";
     // An unknown model fails before there is any reply that could hold the error.
-    if (!hasReplies && this.#error !== undefined && !wasAborted) {
-      return {
-        kind: "failed",
-        failure: classifySessionError(this.#error, undefined, this.#with.clock.now()),
-      };
-    }
-    // The relay did not abort it and OpenCode is not quitting, which leaves a person.
-    return this.#watch.wasRefused && !wasAborted
-      ? { kind: "refused" }
-      : { kind: "taken_over", how: "aborted" };
+    if (!hasReplies && this.#error) return { kind: "failed", failure: this.#error };
+    if (this.#watch.wasRefused) return { kind: "refused" };
+    return this.#stoppedByUser ? { kind: "taken_over", how: "aborted" } : { kind: "interrupted" };
   }
 
   async #until(condition: () => boolean, patienceMs?: number): Promise<void> {

@@ -6,37 +6,33 @@ import { RelayError } from "../../contract/errors.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { type Started, teamStart } from "../../contract/operations/teams.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
-import type { Role } from "../../contract/roles.ts";
+import { agentOf, type Role } from "../../contract/roles.ts";
 import { type RoleSettings, type RunRequest, RunSettings } from "../../contract/runs.ts";
-import { listed } from "../../contract/text.ts";
-import { type NewSession, type Session, splitModel } from "../../plugin/opencode/opencode.ts";
-import { revealTools } from "../../plugin/tools/toolset.ts";
+import { listed, oneLine } from "../../contract/text.ts";
 import { detectChecks, detectSetup } from "../checks/detect.ts";
 import type { HostContext } from "../context.ts";
 import { actionFor, isAllowed } from "../permissions/matching.ts";
+import type { AgentChoice, Session } from "../runtime.ts";
 import { storeAttachments } from "./attachments.ts";
 import { excerptOf } from "./briefing.ts";
 
-/** The task, and the manager as it is at this moment. What is left out is OpenCode's default. */
-export interface Wish {
+/** The task, and the manager as it is at this moment. What is left out is the runtime's default. */
+export interface StartOptions extends AgentChoice {
   task: string;
-  agent?: string;
-  model?: string;
-  variant?: string;
   sessionRules: PermissionRule[];
 }
 
 export interface PreparedRun {
   request: Pick<RunRequest, "task" | "project" | "root" | "inPlace" | "settings" | "rules" | "unapproved">;
-  manager: Pick<NewSession, "agent" | "model">;
+  manager: AgentChoice;
 }
 
 /** Gathers and verifies all that a run needs, and changes nothing. */
 export async function prepareRun(
-  { opencode, workspaces, project, env, options }: HostContext,
-  wish: Wish,
+  { runtime, workspaces, project, env, options }: HostContext,
+  start: StartOptions,
 ): Promise<PreparedRun> {
-  const task = wish.task.trim();
+  const task = start.task.trim();
   if (!task)
     throw new RelayError(
       "INVALID_INPUT",
@@ -50,12 +46,12 @@ export async function prepareRun(
       'The settings contradict each other: "land": "branch" keeps the change out of your files, but "isolation": "none" edits them directly and makes no branch. Remove one of the two.',
     );
   const [agent, models, { root, isolable }] = await Promise.all([
-    opencode.agent(wish.agent),
-    opencode.models(),
+    runtime.agent(start.agent),
+    runtime.models(),
     workspaces.locate(project),
   ]);
 
-  const rules = [...agent.rules, ...wish.sessionRules];
+  const rules = [...agent.rules, ...start.sessionRules];
   // A global rule for `edit` overrides Plan mode's own, but a person in Plan mode still expects no change.
   if (agent.name === "plan" || !mayEdit(rules)) {
     const who = agent.name === "plan" ? "Plan mode" : `The agent ${agent.name}`;
@@ -65,27 +61,30 @@ export async function prepareRun(
     );
   }
 
-  const managersModel = wish.model ?? agent.model ?? models.preferred;
+  const managersModel = start.model ?? agent.model ?? models.preferred;
   if (!managersModel)
     throw new RelayError(
       "UNKNOWN_MODEL",
       "OpenCode has no model. Log in to a provider with `opencode auth login`.",
     );
-  const roleSettings = (role: Role): RoleSettings => {
+  const roleSettings = async (role: Role): Promise<RoleSettings> => {
     const { model, fallback, variant, instructions } = settings.roles[role];
-    requireModel(model ?? managersModel, models.all, model ? `roles.${role}.model` : undefined);
+    const own = await runtime.agent(agentOf(role)).catch(() => undefined);
+    const choices = [
+      { model, setting: `roles.${role}.model` },
+      { model: own?.model, variant: own?.variant, setting: `agent.${agentOf(role)}.model` },
+    ];
+    const chosen = choices.find((choice) => choice.model);
+    const first = chosen?.model ?? managersModel;
+    requireModel(first, models.all, chosen?.setting);
     for (const each of fallback) requireModel(each, models.all, `roles.${role}.fallback`);
-    return {
-      models: [model ?? managersModel, ...fallback],
-      variant: variant ?? (model ? undefined : wish.variant),
-      instructions,
-    };
+    // A variant belongs to the model that it was named with.
+    return { models: [first, ...fallback], variant: variant ?? (chosen ?? start).variant, instructions };
   };
-  const roles = {
-    planner: roleSettings("planner"),
-    implementer: roleSettings("implementer"),
-    reviewer: roleSettings("reviewer"),
-  };
+  const [planner, implementer, reviewer] = await Promise.all(
+    (["planner", "implementer", "reviewer"] as const).map(roleSettings),
+  );
+  const roles = { planner, implementer, reviewer };
 
   const inPlace = settings.isolation === "none" || !isolable;
   const checks = settings.checks ?? (await detectChecks(project));
@@ -97,7 +96,6 @@ export async function prepareRun(
   ];
   const unapproved = [...new Set(foreign.filter((command) => !isAllowed(command, rules)))];
 
-  const { providerID, modelID } = splitModel(managersModel);
   return {
     request: {
       task,
@@ -108,12 +106,12 @@ export async function prepareRun(
       unapproved,
       settings: RunSettings.parse({ ...settings, roles, checks, setup }),
     },
-    manager: { agent: agent.name, model: { providerID, id: modelID } },
+    manager: { agent: agent.name, model: managersModel },
   };
 }
 
 export async function startRun(
-  { hub, hostId, opencode, home, toolset }: HostContext,
+  { hub, hostId, runtime, home }: HostContext,
   { request }: PreparedRun,
   start: { runId: string; origin: RunRequest["origin"]; session: Session; attachments: Attachment[] },
 ): Promise<Started> {
@@ -121,12 +119,22 @@ export async function startRun(
   // Nobody would see its report, nor its workers' permission prompts.
   if (session.parentID)
     throw new RelayError("FORBIDDEN", "A subagent cannot start a team. Leave that to the main session.");
-  const conversation = await excerptOf(opencode, session);
+  const conversation = await excerptOf(runtime, session);
   const attachments = await storeAttachments(start.attachments, join(home.runs, runId, "attachments"));
   const input = { ...request, runId, origin, managerSessionID: session.id, conversation, attachments };
   const started = await hub.call("run_create", input, { as: "host", hostId });
-  await revealTools(opencode, session, toolset);
+  await runtime.revealTools(session);
   return started;
+}
+
+export async function requireSession({ runtime }: HostContext, sessionID: string): Promise<Session> {
+  const session = await runtime.session(sessionID);
+  if (!session) throw new RelayError("NOT_FOUND", "This session has been deleted.");
+  return session;
+}
+
+export function runTitle(task: string): string {
+  return `Team: ${oneLine(task, 60)}`;
 }
 
 export function requireModel(model: string, offered: string[], setting?: string): void {
@@ -146,6 +154,6 @@ function mayEdit(rules: PermissionRule[]): boolean {
     ...rules.filter(({ permission }) => permission === "edit").map(({ pattern }) => pattern),
   ];
   return patterns.some(
-    (pattern) => !/plans[\\/]/.test(pattern) && actionFor("edit", pattern, rules) !== "deny",
+    (pattern) => !/plans?[\\/]/.test(pattern) && actionFor("edit", pattern, rules) !== "deny",
   );
 }

@@ -3,33 +3,34 @@ import { RelayError } from "../../contract/errors.ts";
 import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import { newRunId } from "../../contract/runs.ts";
-import { listedCommands, oneLine } from "../../contract/text.ts";
+import { listedCommands } from "../../contract/text.ts";
 import type { HostContext } from "../../host/context.ts";
-import { prepareRun, startRun } from "../../host/team/start-run.ts";
-import { isOneShot } from "../opencode/invocation.ts";
+import type { AgentChoice } from "../../host/runtime.ts";
+import { withMentioned } from "../../host/team/attachments.ts";
+import { prepareRun, requireSession, runTitle, startRun } from "../../host/team/start-run.ts";
 import { describeDelivery, describeRoom, describeRun, describeTask } from "./descriptions.ts";
 import type { CommandName } from "./table.ts";
 
-export interface Invocation {
+export interface Invocation extends AgentChoice {
   name: CommandName;
+  /** As the user typed it. */
   text: string;
   attachments: Attachment[];
   sessionID: string;
-  agent: string;
-  model: string;
-  variant: string | undefined;
+  /** This OpenCode ends with the command. */
+  exitsAfterwards?: boolean;
 }
 
 /** Carries out a slash command, and says in plain words what came of it. */
-export async function executeCommand(surroundings: HostContext, invocation: Invocation): Promise<string> {
-  const { hub, project } = surroundings;
+export async function executeCommand(context: HostContext, invocation: Invocation): Promise<string> {
+  const { hub, project } = context;
   const { name, sessionID } = invocation;
   const [, id = "", rest = ""] = /^\s*(\S*)\s*(.*)$/s.exec(invocation.text) ?? [];
   const caller: Caller = { as: "person", sessionID, project };
 
   switch (name) {
     case "team":
-      return startTeam(surroundings, invocation);
+      return startTeam(context, invocation);
     case "team-stop": {
       const { runId } = await hub.call("team_intervene", { action: "cancel", runId: id }, caller);
       return `Stopped ${runId}, with its workers and checks.`;
@@ -43,36 +44,30 @@ export async function executeCommand(surroundings: HostContext, invocation: Invo
     case "relay-replay":
       return describeTask(await hub.call("task_replay", { taskId: id }, caller));
     case "relay-status":
-      return id ? describeNamed(surroundings, id, caller) : describeNearest(surroundings, sessionID, caller);
+      return id ? describeNamed(context, id, caller) : describeNearest(context, sessionID, caller);
   }
 }
 
-async function startTeam(surroundings: HostContext, invocation: Invocation): Promise<string> {
-  const { opencode } = surroundings;
-  const { sessionID, text: task, attachments } = invocation;
-  const session = await opencode.session(sessionID);
-  if (!session) throw new RelayError("NOT_FOUND", "This session has been deleted.");
-  const prepared = await prepareRun(surroundings, {
-    ...invocation,
-    task,
-    sessionRules: session.permission ?? [],
-  });
-  const { runId } = await startRun(surroundings, prepared, {
+async function startTeam(context: HostContext, invocation: Invocation): Promise<string> {
+  const { sessionID, text: task } = invocation;
+  const session = await requireSession(context, sessionID);
+  const prepared = await prepareRun(context, { ...invocation, task, sessionRules: session.rules });
+  const { project, root } = prepared.request;
+  const { runId } = await startRun(context, prepared, {
     runId: newRunId(),
     origin: "command",
     session,
-    attachments,
+    attachments: await withMentioned(invocation.attachments, task, [project, root]),
   });
   // OpenCode would spend a model request on naming the session.
-  if (session.title.startsWith("New session - "))
-    await opencode.updateSession(session, { title: `Team: ${oneLine(task, 60)}` });
+  if (!session.title) await context.runtime.rename(session, runTitle(task));
 
   const { inPlace, settings } = prepared.request;
   const checks =
     settings.checks.length > 0 ? `Checks: ${listedCommands(settings.checks)}.` : "No checks were found.";
   const noBranch = settings.land === "branch" ? ', so "land": "branch" does not apply' : "";
   const where = inPlace ? `in this directory${noBranch}` : "in a worktree of its own";
-  const next = isOneShot(process.argv)
+  const next = invocation.exitsAfterwards
     ? `This OpenCode exits after its reply, so go on with \`team-relay resume ${runId}\`.`
     : "Its report will appear here; /team-stop ends it.";
   return `Started ${runId}, ${where}. ${checks} ${next}`;

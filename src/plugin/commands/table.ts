@@ -13,3 +13,7 @@ export type CommandName = keyof typeof commandTable;
 export function isCommand(name: string): name is CommandName {
   return Object.hasOwn(commandTable, name);
 }
+
+export function typedLine({ name, text }: { name: CommandName; text: string }): string {
+  return `/${name} ${text}`.trim();
+}

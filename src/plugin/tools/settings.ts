@@ -7,8 +7,10 @@ import { everydayTools, type Toolset } from "./toolset.ts";
 export async function toolsetFor(project: string, options: unknown): Promise<Toolset> {
   const { tools, toolNames } = (await toolSettings(project, options)) ?? {};
   const prefix = toolNames === "namespaced" ? "mcp__relay__" : "relay_";
-  const rest = Object.keys(catalogue).filter((name) => !everydayTools.includes(name));
-  return { prefix, hidden: tools === "all" ? [] : rest.map((name) => `${prefix}${name}`) };
+  // The catalogue is generated from the table of operations, so that loading the plugin does not load zod.
+  const all = Object.entries(catalogue).map(([name, tool]) => ({ id: `${prefix}${name}`, name, ...tool }));
+  const hidden = tools === "all" ? [] : all.filter(({ name }) => !everydayTools.includes(name));
+  return { prefix, tools: all, hidden: hidden.map(({ id }) => id) };
 }
 
 /** Few people set these, so the settings are validated at start-up only if one of the two is there. */

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { Classification } from "../../../src/contract/failures.ts";
-import { classifyRetryStatus } from "../../../src/host/failures/classify-retry-status.ts";
-import { classifySessionError } from "../../../src/host/failures/classify-session-error.ts";
 import { classifyFailure } from "../../../src/host/failures/index.ts";
 import { wordingOf, wordings } from "../../../src/host/failures/wording.ts";
+import { classifyRetryStatus } from "../../../src/plugin/v1/retry-status.ts";
+import { classifySessionError } from "../../../src/plugin/v1/session-error.ts";
 
 const now = Date.parse("2030-01-01T00:00:00Z");
 const after = (seconds) => (seconds === undefined ? undefined : new Date(now + seconds * 1000).toISOString());

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { mayAnswerPromptsItself, readCommandLine } from "../../../src/plugin/opencode/invocation.ts";
+import { mayAnswerPromptsItself, readCommandLine } from "../../../src/plugin/v1/invocation.ts";
 
 test.each([
   ["opencode\0--auto\0", true],

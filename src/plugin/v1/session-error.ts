@@ -1,6 +1,6 @@
 import type { Classification, FailureKind } from "../../contract/failures.ts";
-import { classifyFailure } from "./classify-failure.ts";
-import { type ProviderError, recordOf } from "./evidence.ts";
+import { classifyFailure } from "../../host/failures/classify-failure.ts";
+import { type ProviderError, recordOf } from "../../host/failures/evidence.ts";
 
 /** Errors whose name settles the kind, with what to say when they carry no message. */
 const namedErrors = new Map<unknown, [FailureKind, string]>([
@@ -16,6 +16,10 @@ const namedErrors = new Map<unknown, [FailureKind, string]>([
 function withoutInternals(message: unknown): unknown {
   if (typeof message !== "string") return message;
   return message.split(/\n[ \t]+at |(?<=Failed query):/, 1)[0];
+}
+
+export function isAbort(error: { name: string }): boolean {
+  return error.name === "MessageAbortedError";
 }
 
 /** Classifies the `{name, data}` of OpenCode's `session.error` event or of a failed message. */

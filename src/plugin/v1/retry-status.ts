@@ -1,7 +1,7 @@
 import type { Classification } from "../../contract/failures.ts";
-import { classification, judge } from "./classify-failure.ts";
-import { gatherEvidence } from "./evidence.ts";
-import { isPlausible, longestBackoff, preferExact, statedReset } from "./reset.ts";
+import { classification, judge } from "../../host/failures/classify-failure.ts";
+import { gatherEvidence } from "../../host/failures/evidence.ts";
+import { isPlausible, longestBackoff, preferExact, statedReset } from "../../host/failures/reset.ts";
 
 /** OpenCode's `retry` session status. `next` is in epoch ms. */
 export interface RetryStatus {

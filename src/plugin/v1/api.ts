@@ -7,22 +7,23 @@ import type {
   SessionCreateData,
   SessionPromptAsyncData,
 } from "@opencode-ai/sdk/v2";
-import type { EffectInput } from "../../contract/effects.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
+import type { Runtime } from "../../host/runtime.ts";
 
-export type { AssistantMessage, Event, Part, Session };
+export type { AssistantMessage, Event, Part };
+export type SessionInfo = Session;
 
 export interface StoredMessage {
   info: Message;
   parts: Part[];
 }
 
-export type NewSession = NonNullable<SessionCreateData["body"]>;
+type NewSession = NonNullable<SessionCreateData["body"]>;
 export type PromptBody = NonNullable<SessionPromptAsyncData["body"]>;
-export type SessionPlace = Pick<Session, "id" | "directory">;
+type SessionPlace = Pick<Session, "id" | "directory">;
 
-/** All that the host asks of OpenCode. A refusal rejects with OPENCODE_FAILED. */
-export interface OpenCode {
+/** The routes of OpenCode 1 that its runtime uses. A refusal rejects with OPENCODE_FAILED. */
+export interface OpenCodeApi extends Pick<Runtime, "agent" | "models" | "toast"> {
   /** Undefined if it was deleted. */
   session(id: string): Promise<Session | undefined>;
   createSession(directory: string, body: NewSession): Promise<Session>;
@@ -40,17 +41,7 @@ export interface OpenCode {
   /** With `noReply` it resolves once the message is stored. Otherwise it resolves before that. */
   prompt(session: SessionPlace, body: PromptBody): Promise<void>;
   abort(session: SessionPlace): Promise<void>;
-  /** Takes a permission request or a question off the screen. */
-  dismiss(session: SessionPlace, kind: "permission" | "question", requestId: string): Promise<void>;
-  /** The effective rules and the model of the named agent, or of the default one. */
-  agent(name?: string): Promise<{ name: string; rules: PermissionRule[]; model?: string }>;
-  /** Every `provider/model` that can be used, and the one that a new session would get. */
-  models(): Promise<{ all: string[]; preferred?: string }>;
-  toast(toast: EffectInput<"toast.show">): Promise<void>;
+  /** Rejects the session's open permission requests and questions. */
+  rejectRequests(session: SessionPlace): Promise<void>;
   disposeInstance(directory: string): Promise<void>;
-}
-
-export function splitModel(model: string): { providerID: string; modelID: string } {
-  const [providerID = "", ...rest] = model.split("/");
-  return { providerID, modelID: rest.join("/") };
 }

@@ -1,12 +1,8 @@
-import type { Part } from "../../plugin/opencode/opencode.ts";
+import type { Part } from "./api.ts";
 
-// Telling the relay's messages from a person's, and both from OpenCode's own.
+// Telling the relay's messages from a user's, and both from OpenCode's own.
 
-/** The mark on the parts of a message that the relay sent. */
-export function relayMark(key: string): { teamRelay: string } {
-  return { teamRelay: key };
-}
-
+/** The key under which the relay sent a message, if it did. */
 export function keyOf(parts: readonly Part[]): unknown {
   return parts.flatMap((part) => (part.type === "text" ? (part.metadata?.teamRelay ?? []) : []))[0];
 }

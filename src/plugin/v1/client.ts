@@ -1,7 +1,10 @@
+import { homedir } from "node:os";
 import type { PluginInput } from "@opencode-ai/plugin";
 import type { Agent, Config, Provider, SessionStatus } from "@opencode-ai/sdk/v2";
 import { RelayError, unlessNotFound } from "../../contract/errors.ts";
-import type { OpenCode, Session } from "./opencode.ts";
+import type { PermissionRule } from "../../contract/permissions.ts";
+import { noSuchAgent, notLoadedInWorktree } from "../refusals.ts";
+import type { OpenCodeApi, SessionInfo } from "./api.ts";
 
 /** The address in a client that calls OpenCode inside the process. */
 const PLACEHOLDER_URL = "http://localhost:4096";
@@ -24,20 +27,19 @@ interface Transport {
 
 /** OpenCode as a plugin reaches it. In the plain TUI there is no port, so every request goes through its own client. */
 export function connectToOpenCode(
-  client: PluginInput["client"],
+  client: () => PluginInput["client"],
   project: string,
-  loadedIn: ReadonlySet<string>,
-): OpenCode {
-  // The client that plugins get is the old SDK. It lacks several routes, but its transport takes any.
-  const transport = (client as unknown as { _client: Transport })._client;
-  const usesPort = transport.getConfig().baseUrl !== PLACEHOLDER_URL;
-
+  isLoadedIn: (directory: string) => boolean,
+): OpenCodeApi {
   async function request<Data>(
     method: string,
     url: string,
     directory: string,
     rest: { body?: unknown; query?: object } = {},
   ): Promise<Data> {
+    // The client that plugins get is the old SDK. It lacks several routes, but its transport takes any.
+    const transport = (client() as unknown as { _client: Transport })._client;
+    const usesPort = transport.getConfig().baseUrl !== PLACEHOLDER_URL;
     const { data, error, response } = await transport.request({
       method,
       url,
@@ -56,15 +58,12 @@ export function connectToOpenCode(
   const at = (id: string): string => `/session/${encodeURIComponent(id)}`;
 
   return {
-    session: (id) => request<Session>("GET", at(id), project).catch(unlessNotFound),
+    session: (id) => request<SessionInfo>("GET", at(id), project).catch(unlessNotFound),
     async createSession(directory, body) {
       // The first request for a directory loads its plugins. Without this one there, no event of the session would arrive.
-      if (!loadedIn.has(directory)) await request("GET", "/path", directory);
-      if (loadedIn.has(directory)) return request("POST", "/session", directory, { body });
-      throw new RelayError(
-        "OPENCODE_FAILED",
-        'Team Relay did not load in the worktree, where a relative path to an ignored folder leads nowhere. Name the plugin by an absolute path, or set isolation to "none", and start a new run.',
-      );
+      if (!isLoadedIn(directory)) await request("GET", "/path", directory);
+      if (isLoadedIn(directory)) return request("POST", "/session", directory, { body });
+      throw notLoadedInWorktree();
     },
     sessions: (directory, parentID) =>
       request("GET", parentID ? `${at(parentID)}/children` : "/session", directory),
@@ -76,24 +75,35 @@ export function connectToOpenCode(
     prompt: ({ id, directory }, body) =>
       request("POST", `${at(id)}/${body.noReply ? "message" : "prompt_async"}`, directory, { body }),
     abort: ({ id, directory }) => request("POST", `${at(id)}/abort`, directory),
-    dismiss: ({ directory }, kind, requestId) =>
-      kind === "permission"
-        ? request("POST", `/permission/${requestId}/reply`, directory, { body: { reply: "reject" } })
-        : request("POST", `/question/${requestId}/reject`, directory),
+    async rejectRequests({ id: sessionID, directory }) {
+      const open = async (kind: string): Promise<{ id: string }[]> =>
+        (await request<{ id: string; sessionID: string }[]>("GET", `/${kind}`, directory)).filter(
+          (each) => each.sessionID === sessionID,
+        );
+      const [[permission], questions] = await Promise.all([open("permission"), open("question")]);
+      for (const { id } of questions) await request("POST", `/question/${id}/reject`, directory);
+      // Rejecting one rejects all of the session's.
+      if (permission)
+        await request("POST", `/permission/${permission.id}/reply`, directory, { body: { reply: "reject" } });
+    },
 
     async agent(name) {
-      const agents = await request<Agent[]>("GET", "/agent", project);
+      const [agents, config] = await Promise.all([
+        request<Agent[]>("GET", "/agent", project),
+        request<Config>("GET", "/config", project),
+      ]);
       // OpenCode lists the default agent first.
       const agent = agents.find((each) =>
         name ? each.name === name : each.mode !== "subagent" && !each.hidden,
       );
-      if (!agent)
-        throw new RelayError(
-          "OPENCODE_FAILED",
-          `OpenCode has no agent ${name}. Choose another and try again.`,
-        );
-      const model = agent.model && `${agent.model.providerID}/${agent.model.modelID}`;
-      return { name: agent.name, rules: agent.permission, model };
+      if (!agent) throw noSuchAgent(name);
+      return {
+        name: agent.name,
+        rules: agent.permission,
+        ownRules: rulesOf(config.agent?.[agent.name]?.permission),
+        model: agent.model && `${agent.model.providerID}/${agent.model.modelID}`,
+        variant: agent.variant,
+      };
     },
 
     async models() {
@@ -117,6 +127,19 @@ export function connectToOpenCode(
       }),
     disposeInstance: (directory) => request("POST", "/instance/dispose", directory),
   };
+}
+
+/** Permissions as a config has them: one action for everything, for a permission, or for each of its patterns. */
+function rulesOf(written: Config["permission"] = {}): PermissionRule[] {
+  const entriesOf = (value: unknown): [string, unknown][] =>
+    typeof value === "string" ? [["*", value]] : Object.entries(value ?? {});
+  return entriesOf(written).flatMap(([permission, patterns]) =>
+    entriesOf(patterns).map(([pattern, action]) => ({
+      permission,
+      pattern: pattern.replace(/^(~|\$HOME)(?=\/|$)/, homedir),
+      action: action as PermissionRule["action"],
+    })),
+  );
 }
 
 /** Bun sends even 127.0.0.1 through HTTP_PROXY, unless it is given this option of its own. */

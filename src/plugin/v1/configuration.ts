@@ -1,9 +1,12 @@
-import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Config } from "@opencode-ai/sdk/v2";
-import { agentOf, roles } from "../contract/roles.ts";
-import { commandTable } from "./commands/table.ts";
-import { PERSON_PERMISSION, type Toolset } from "./tools/toolset.ts";
+import { rolePrompts } from "../agents.ts";
+import { commandTable } from "../commands/table.ts";
+import type { Toolset } from "../tools/toolset.ts";
+import { EMPTY_TEMPLATE } from "./commands.ts";
+
+/** A tool asks for what only a user may grant under a permission that begins so. OpenCode shows only its name. */
+export const USER_PERMISSION = "Team Relay: *";
 
 /**
  * Registers the commands, agents and skill, so that a user copies no files. What the user set for an agent or a tool
@@ -12,18 +15,13 @@ import { PERSON_PERMISSION, type Toolset } from "./tools/toolset.ts";
 export function configure(config: Config, toolset: Toolset): void {
   config.command ??= {};
   for (const [name, description] of Object.entries(commandTable))
-    config.command[name] = { description, template: "$ARGUMENTS" };
+    config.command[name] = { description, template: EMPTY_TEMPLATE };
 
   config.agent ??= {};
-  for (const role of roles) {
-    const prompt = [role, "every-role"]
-      .map((name) => readFileSync(new URL(`../host/prompts/${name}.md`, import.meta.url), "utf8"))
-      .join("\n");
-    // A hidden primary agent is in neither the Tab cycle nor the task tool's list, so it costs other sessions nothing.
-    config.agent[agentOf(role)] = { mode: "primary", hidden: true, prompt, ...config.agent[agentOf(role)] };
-  }
+  for (const [name, prompt] of rolePrompts())
+    config.agent[name] = { mode: "primary", hidden: true, prompt, ...config.agent[name] };
 
-  const skills = fileURLToPath(new URL("skills", import.meta.url));
+  const skills = fileURLToPath(new URL("../skills", import.meta.url));
   config.skills = { ...config.skills, paths: [...(config.skills?.paths ?? []), skills] };
 
   const own = typeof config.permission === "string" ? { "*": config.permission } : (config.permission ?? {});
@@ -33,6 +31,6 @@ export function configure(config: Config, toolset: Toolset): void {
   config.permission = {
     ...own,
     ...Object.fromEntries(hidden.map((tool) => [tool, "deny"])),
-    [PERSON_PERMISSION]: "ask",
+    [USER_PERMISSION]: "ask",
   };
 }

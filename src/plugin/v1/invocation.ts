@@ -34,3 +34,8 @@ export async function readCommandLine(): Promise<string | undefined> {
     ),
   );
 }
+
+/** OpenCode's executable is built with its version in a flag. Undefined on any other, such as the desktop app's. */
+export function openCodeVersion(execArgv: readonly string[]): string | undefined {
+  return /--user-agent=opencode\/([1-9]\S*)/.exec(execArgv.join(" "))?.[1];
+}

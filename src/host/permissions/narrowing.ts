@@ -1,0 +1,48 @@
+import type { PermissionRule } from "../../contract/permissions.ts";
+import { matches } from "./matching.ts";
+
+/**
+ * Rules that do what `rule` does, except that they leave denied whatever `limits` deny. They are meant to follow
+ * `limits`. Where two wildcards overlap in part, which no third one can express, they deny too much.
+ */
+export function withinDenies(rule: PermissionRule, limits: readonly PermissionRule[]): PermissionRule[] {
+  if (rule.action === "deny") return [rule];
+  // The limits are said again, each for the part that it shares with the rule.
+  const repeated = limits.flatMap((limit): PermissionRule[] => {
+    if (!mayOverlap(rule.permission, limit.permission) || !mayOverlap(rule.pattern, limit.pattern)) return [];
+    const permission = narrower(rule.permission, limit.permission);
+    const pattern = narrower(rule.pattern, limit.pattern);
+    if (limit.action === "deny")
+      return [
+        { permission: permission ?? limit.permission, pattern: pattern ?? limit.pattern, action: "deny" },
+      ];
+    return permission !== undefined && pattern !== undefined
+      ? [{ permission, pattern, action: rule.action }]
+      : [];
+  });
+  return [rule, ...repeated];
+}
+
+/** The one of two wildcards that matches nothing which the other does not. */
+function narrower(one: string, other: string): string | undefined {
+  if (covers(one, other)) return other;
+  return covers(other, one) ? one : undefined;
+}
+
+function covers(wide: string, narrow: string): boolean {
+  // A `?` would take the other's `*` for one character.
+  return (
+    wide === narrow ||
+    (!wide.includes("?") && matches(narrow, wide) && matches(narrow.replace(/ \*$/, ""), wide))
+  );
+}
+
+/** False only if their fixed beginnings differ, or a wildcard does not match the other's plain text. */
+function mayOverlap(one: string, other: string): boolean {
+  if (!/[*?]/.test(one)) return matches(one, other);
+  if (!/[*?]/.test(other)) return matches(other, one);
+  const [first = "", second = ""] = [one, other].map((wildcard) =>
+    wildcard.replace(/ ?[*?].*/s, "").replaceAll("\\", "/"),
+  );
+  return first.startsWith(second) || second.startsWith(first);
+}

@@ -1,0 +1,18 @@
+import { oneLine } from "../../contract/text.ts";
+import type { HostContext } from "../../host/context.ts";
+import type { ToolCall } from "./execute.ts";
+
+/** Whether a user agrees to what the model asked for. They decide on the relay's words, not on the model's. */
+export async function askUser({ hub, project }: HostContext, call: ToolCall): Promise<boolean> {
+  const { sessionID, given } = call;
+  const which = { runId: given.runId, roomCode: given.roomCode };
+  const { runId, policyDecisions } = await hub.call("team_status", which, {
+    as: "model",
+    sessionID,
+    project,
+  });
+  const subject = [given.action ?? "clean up", runId, given.targetAlias].filter(Boolean).join(" ");
+  const asked = String(given.action).trim().toLowerCase();
+  const decision = policyDecisions.find(({ action }) => action === asked) ?? policyDecisions[0];
+  return call.confirm(oneLine(`${subject}? ${decision?.reason ?? ""}`, 240), subject);
+}

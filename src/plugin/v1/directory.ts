@@ -1,0 +1,63 @@
+import type { PluginInput } from "@opencode-ai/plugin";
+import { systemClock } from "../../contract/clock.ts";
+import { createInstance, type Instance } from "../instance.ts";
+import { activity, oncePerProcess } from "../process-state.ts";
+import type { Toolset } from "../tools/toolset.ts";
+import type { Event } from "./api.ts";
+import { connectToOpenCode } from "./client.ts";
+import { EventReader } from "./events.ts";
+import { isOneShot } from "./invocation.ts";
+import { createRuntime } from "./runtime.ts";
+
+export interface OpenDirectory {
+  readonly instance: Instance;
+  take(event: Event): void;
+  close(): Promise<void>;
+}
+
+/** `opencode --port` opens a directory twice. Both get one host, which goes through the later client. */
+const directories = oncePerProcess(
+  "v1.directories",
+  () => new Map<string, { instance: Instance; inputs: PluginInput[] }>(),
+);
+const reader = oncePerProcess("v1.events", () => new EventReader(activity, systemClock));
+
+export function openDirectory(input: PluginInput, options: unknown, toolset: Toolset): OpenDirectory {
+  const { directory } = input;
+  const inputs = directories.get(directory)?.inputs ?? [];
+  inputs.push(input);
+
+  function start(): Instance {
+    const client = (): PluginInput["client"] => (inputs.at(-1) ?? input).client;
+    const api = connectToOpenCode(client, directory, (other) => directories.has(other));
+    const runtime = createRuntime({
+      api,
+      project: directory,
+      hiddenTools: toolset.hidden,
+      clock: systemClock,
+    });
+    return createInstance({
+      directory,
+      runtime,
+      options,
+      toolPrefix: toolset.prefix,
+      isOneShot: isOneShot(process.argv),
+    });
+  }
+  const instance = directories.get(directory)?.instance ?? start();
+  directories.set(directory, { instance, inputs });
+
+  return {
+    instance,
+    take: (event) => reader.take(event, directory),
+    async close() {
+      const wasInUse = inputs.at(-1) === input;
+      inputs.splice(inputs.indexOf(input), 1);
+      if (!wasInUse) return;
+      directories.delete(directory);
+      const leaving = instance.dispose();
+      reader.noteDisposal(directory);
+      await leaving;
+    },
+  };
+}

@@ -1,0 +1,14 @@
+import type { Plugin } from "@opencode/plugin";
+
+// OpenCode 2's types, as its plugin context gives them.
+
+export type Context = Plugin.Context;
+type Result<Method extends (...given: never[]) => unknown> = Awaited<ReturnType<Method>>;
+
+export type SessionInfo = Result<Context["session"]["get"]>;
+export type Message = Result<Context["session"]["context"]>[number];
+export type AgentInfo = Result<Context["agent"]["get"]>["data"];
+export type Rule = AgentInfo["permissions"][number];
+export type TurnError = NonNullable<Extract<Message, { type: "assistant" }>["error"]>;
+export type Event =
+  ReturnType<Context["event"]["subscribe"]> extends AsyncIterable<infer Each> ? Each : never;

@@ -1,0 +1,119 @@
+import { LRUCache } from "lru-cache";
+import type { Clock } from "../../contract/clock.ts";
+import type { SessionEvent } from "../../host/runtime.ts";
+import type { Activity } from "../../host/sessions/activity.ts";
+import { usageOf } from "../usage.ts";
+import type { Event } from "./api.ts";
+import { endOf } from "./history.ts";
+import { classifyTurnError } from "./turn-error.ts";
+
+/** Deleting a session first interrupts it in the user's name. The deletion follows within this time. */
+const AFTER_ABORT_MS = 500;
+/** When OpenCode is quitting it ends within this time, and nobody prompts the session again. */
+export const AFTER_SHUTDOWN_MS = 1000;
+
+/** Passes OpenCode 2's events on to `Activity`, in the host's terms. */
+export class EventReader {
+  readonly #activity: Activity;
+  readonly #clock: Clock;
+  readonly #seen = new LRUCache<string, true>({ max: 10_000 });
+  /** The latest reply of each session that is in a turn. */
+  readonly #replies = new Map<string, { providerID?: string; callsTools: boolean }>();
+
+  constructor(activity: Activity, clock: Clock) {
+    this.#activity = activity;
+    this.#clock = clock;
+  }
+
+  /** The plugin gets every project's events in each directory. Returns false for one that it has had. */
+  take(event: Event): boolean {
+    if (this.#seen.has(event.id)) return false;
+    this.#seen.set(event.id, true);
+    const { sessionID } = (event.type === "form.created" ? event.data.form : event.data) as {
+      sessionID?: unknown;
+    };
+    if (typeof sessionID !== "string") return true;
+    for (const each of this.#translate(event, sessionID)) this.#activity.take(sessionID, each);
+    return true;
+  }
+
+  #translate(event: Event, sessionID: string): SessionEvent[] {
+    const reply = this.#replies.get(sessionID);
+    const idle = (graceMs: number, stoppedByUser = false): SessionEvent => {
+      this.#replies.delete(sessionID);
+      return { type: "idle", graceMs, stoppedByUser };
+    };
+    switch (event.type) {
+      case "session.execution.started":
+        return [{ type: "busy" }];
+      case "session.execution.succeeded":
+        return [idle(0)];
+      case "session.execution.failed": {
+        const failure = classifyTurnError(event.data.error, reply?.providerID, this.#clock.now());
+        return [{ type: "error", failure }, idle(0)];
+      }
+      case "session.execution.interrupted":
+        // A rejected permission has the reason `shutdown` too.
+        return [event.data.reason === "user" ? idle(AFTER_ABORT_MS, true) : idle(AFTER_SHUTDOWN_MS)];
+      case "session.deleted":
+        return [{ type: "deleted" }];
+      case "session.step.started":
+        this.#replies.set(sessionID, { providerID: event.data.model.providerID, callsTools: false });
+        // A turn that makes OpenCode load its directory has begun before the plugin listens.
+        return [{ type: "busy" }, { type: "reply.started" }];
+      case "session.tool.called":
+        if (reply && !event.data.executed) reply.callsTools = true;
+        return [];
+      case "session.step.ended":
+      case "session.step.failed": {
+        const { data } = event;
+        const end = "error" in data ? "cut" : endOf(data.finish, reply?.callsTools ?? false);
+        return [{ type: "reply.ended", id: data.assistantMessageID, end, usage: usageOf(data) }];
+      }
+      case "session.compaction.ended":
+        return [{ type: "reply.ended", id: event.id, end: "continues", usage: usageOf(event.data) }];
+      case "session.retry.scheduled": {
+        const { error, at } = event.data;
+        const now = this.#clock.now();
+        // OpenCode asks again after 15 minutes at most, however long the provider wants it to wait.
+        const waitMs = Math.max(0, at - now, error.retryAfterMs ?? 0);
+        return [{ type: "retrying", failure: classifyTurnError(error, reply?.providerID, now), waitMs }];
+      }
+      default:
+        return readProgress(event);
+    }
+  }
+}
+
+function readProgress({ type, data }: Event): SessionEvent[] {
+  switch (type) {
+    case "session.text.delta":
+      return [{ type: "text", partId: `${data.assistantMessageID}/${data.ordinal}`, delta: data.delta }];
+    case "session.reasoning.delta":
+    case "session.compaction.delta":
+    case "session.tool.input.delta":
+    case "session.tool.progress":
+      return [{ type: "progress" }];
+    case "session.tool.input.started":
+      return [{ type: "tool.started", id: data.id, name: data.name }];
+    case "session.tool.success":
+    case "session.tool.failed":
+      return [{ type: "tool.ended", id: data.id }];
+    case "permission.asked": {
+      const what = `${data.action}: ${data.resources.join(", ")}`;
+      return [{ type: "asked", on: "permission", requestId: data.id, what }];
+    }
+    case "permission.replied":
+      return [{ type: "answered", requestId: data.requestID, refused: data.reply === "reject" }];
+    case "form.created": {
+      const { id, title, fields } = data.form;
+      const what = fields.map((field) => field.description ?? field.title ?? title).join(" ");
+      return [{ type: "asked", on: "question", requestId: id, what }];
+    }
+    case "form.replied":
+    case "form.cancelled":
+      return [{ type: "answered", requestId: data.id, refused: type === "form.cancelled" }];
+    default:
+      return [];
+  }
+}

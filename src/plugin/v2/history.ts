@@ -1,0 +1,89 @@
+import { z } from "zod";
+import { totalUsage, Usage } from "../../contract/usage.ts";
+import type { ChatMessage, Reply, ReplyEnd, TurnRecord } from "../../host/runtime.ts";
+import { usageOf } from "../usage.ts";
+import type { Message, SessionInfo } from "./api.ts";
+import { classifyTurnError } from "./turn-error.ts";
+
+// Reads OpenCode 2's stored messages. The relay marks its own with `metadata.teamRelay`.
+
+type Assistant = Extract<Message, { type: "assistant" }>;
+
+/**
+ * A plugin can read only the messages since the last compaction. So the session's metadata has a receipt for the
+ * relay's latest prompt, under `teamRelayPrompt`.
+ */
+const Receipt = z.object({
+  key: z.string(),
+  at: z.number(),
+  /** What the session had used until then. */
+  before: Usage,
+  /** False once a user has prompted the session. */
+  isLatest: z.boolean(),
+});
+export type Receipt = z.infer<typeof Receipt>;
+
+export function receiptOf({ metadata }: SessionInfo): Receipt | undefined {
+  return Receipt.safeParse(metadata?.teamRelayPrompt).data;
+}
+
+export function endOf(finish: Assistant["finish"], callsTools: boolean): ReplyEnd {
+  if (callsTools || finish === "tool-calls") return "continues";
+  return finish === "stop" || finish === "length" ? "answer" : "cut";
+}
+
+/** Undefined if the prompt never arrived, or still waits in the session's inbox. */
+export function recordOf(
+  session: SessionInfo,
+  messages: readonly Message[],
+  key: string,
+  now: number,
+): TurnRecord | undefined {
+  const start = messages.findIndex(({ metadata }) => metadata?.teamRelay === key);
+  if (start >= 0) return turnAt(messages.slice(start + 1), now);
+
+  const receipt = receiptOf(session);
+  const [first] = messages;
+  if (receipt?.key !== key || first?.type !== "compaction" || first.time.created < receipt.at)
+    return undefined;
+  // What follows the compaction may be the answer to a user, which is not the relay's to read.
+  if (!receipt.isLatest) return { replies: [], usage: totalUsage([]), isLatest: false };
+  const { cost, tokens } = receipt.before;
+  const usage = totalUsage([usageOf(session), { cost: -cost, tokens: -tokens }]);
+  return { ...turnAt(messages, now), usage };
+}
+
+export function chatMessagesOf(message: Message): ChatMessage[] {
+  if (message.type === "assistant") return [{ from: "assistant", text: textOf(message) }];
+  if (message.type === "compaction" && message.status === "completed")
+    return [{ from: "assistant", text: message.summary }];
+  if (message.type !== "user" && message.type !== "synthetic") return [];
+  if (message.metadata?.teamRelay) return [{ from: "relay", text: message.text }];
+  return message.type === "user" ? [{ from: "user", text: message.text }] : [];
+}
+
+/** The turn with which `later` begins. It ends with an `idle`, or where somebody else prompts. */
+function turnAt(later: readonly Message[], now: number): TurnRecord {
+  const end = later.findIndex(({ type }) => type === "idle" || type === "user");
+  const own = end < 0 ? later : later.slice(0, end);
+  const replies = own.filter((message) => message.type === "assistant");
+  const last = replies.at(-1);
+  const ending = later[end];
+  const error = ending?.type === "idle" && ending.outcome === "failed" && (ending.error ?? last?.error);
+  return {
+    replies: replies.map(replyOf),
+    failure: error ? classifyTurnError(error, last?.model.providerID, now) : undefined,
+    usage: totalUsage(own.map((message) => usageOf("cost" in message ? message : {}))),
+    isLatest: end < 0,
+  };
+}
+
+function replyOf(message: Assistant): Reply {
+  const { time, error, finish, content } = message;
+  const callsTools = content.some((part) => part.type === "tool" && !part.executed);
+  return { end: time.completed && !error ? endOf(finish, callsTools) : "cut", text: textOf(message) };
+}
+
+function textOf({ content }: Assistant): string {
+  return content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+}

@@ -1,0 +1,224 @@
+import { createHash } from "node:crypto";
+import { sleep, systemClock } from "../../contract/clock.ts";
+import { messageOf, RelayError } from "../../contract/errors.ts";
+import type { KeyedPrompt, Runtime, Session } from "../../host/runtime.ts";
+import type { Activity } from "../../host/sessions/activity.ts";
+import { joinModel, splitModel } from "../models.ts";
+import { noSuchAgent, notLoadedInWorktree } from "../refusals.ts";
+import { usageOf } from "../usage.ts";
+import type { Context, SessionInfo } from "./api.ts";
+import { AFTER_SHUTDOWN_MS } from "./events.ts";
+import { chatMessagesOf, type Receipt, recordOf } from "./history.ts";
+import type { Location } from "./location.ts";
+import { fromOpenCode, toOpenCode, withoutShared } from "./rules.ts";
+
+/** `wait` answers within this time for a session that only looks busy, as a crash leaves one. */
+const STALE_BUSY_MS = 200;
+
+interface Dependencies {
+  location: Location;
+  activity: Activity;
+  isLoadedIn(directory: string): boolean;
+}
+
+/** OpenCode 2 as the host's runtime. */
+export function createRuntime({ location, activity, isLoadedIn }: Dependencies): Runtime {
+  /** Gives a method the context that is loaded when it is called. */
+  const using =
+    <Given extends unknown[], Result>(method: (context: Context, ...given: Given) => Promise<Result>) =>
+    async (...given: Given): Promise<Result> => {
+      const { context } = await location.load();
+      return method(context, ...given).catch((cause: unknown) => {
+        if (cause instanceof RelayError) throw cause;
+        const reason = messageOf(cause) || String(cause);
+        throw new RelayError("OPENCODE_FAILED", `OpenCode refused a request: ${reason}`, { cause });
+      });
+    };
+
+  const session = using(async (context, sessionID: string) => {
+    const info = await context.session.get({ sessionID }).catch((error: unknown) => {
+      if ((error as Error).name !== "Session.NotFoundError") throw error;
+    });
+    if (info?.time.busy && activity.isSettled(sessionID)) {
+      const isIdle = await Promise.race([
+        context.session.wait({ sessionID }).then(() => true),
+        sleep(systemClock, STALE_BUSY_MS),
+      ]);
+      if (!isIdle) followUnseenTurn(context, activity, sessionID);
+    }
+    return info ? sessionOf(info) : undefined;
+  });
+
+  return {
+    session,
+
+    openSession: using(async (context, { directory, title, parentID, agent, model, rules = [] }, { key }) => {
+      const { id: sessionID, location: place } = await context.session.create({
+        id: idFor("ses", parentID ?? directory, key),
+        title,
+        parentID,
+        agent,
+        model: model === undefined ? undefined : splitModel(model),
+        permissions: toOpenCode(rules),
+        metadata: { teamRelay: key },
+        location: { directory },
+      });
+      // A child is made in its parent's directory, whatever it is told.
+      if (place.directory !== directory) {
+        await context.session.move({ sessionID, directory });
+        await context.session.wait({ sessionID });
+      }
+      if (parentID && !isLoadedIn(directory)) {
+        // Only a prompt or a command waits until a directory's plugins have loaded, even one that does not exist.
+        await context.session
+          .command({ sessionID, name: "team-relay-loaded", text: "" })
+          .catch(() => undefined);
+        if (!isLoadedIn(directory)) throw notLoadedInWorktree();
+      }
+      return sessionOf(await context.session.get({ sessionID }));
+    }),
+
+    rename: using((context, { id }, title) => context.session.update({ sessionID: id, title })),
+
+    revealTools: using((context, { id }) => addMetadata(context, id, () => ({ teamRelayTools: true }))),
+
+    prompt: using(async (context, session, { key, text, files, as }) => {
+      const sessionID = session.id;
+      if (as) await switchTo(context, session, as);
+      const message = {
+        sessionID,
+        id: idFor("msg", sessionID, key),
+        text,
+        files: files?.map(({ url, filename }) => ({ uri: url, name: filename })),
+        metadata: { teamRelay: key },
+      };
+      // Stored, then noted, then run. So a receipt is never without its prompt, nor a turn without its receipt.
+      const { time } = await context.session.prompt({ ...message, resume: false });
+      await addMetadata(context, sessionID, (info) => ({
+        teamRelayPrompt: { key, at: time.created, before: usageOf(info), isLatest: true } satisfies Receipt,
+      }));
+      await context.session.prompt(message);
+    }),
+
+    postNotice: using(async (context, { id: sessionID }, { key, text }) => {
+      await context.session.synthetic({
+        sessionID,
+        id: idFor("msg", sessionID, key),
+        text,
+        description: text,
+        metadata: { teamRelay: key },
+        resume: false,
+      });
+    }),
+
+    readBack: using(async (context, { id: sessionID }, key) => {
+      const messages = await context.session.context({ sessionID });
+      return recordOf(await context.session.get({ sessionID }), messages, key, systemClock.now());
+    }),
+
+    abort: using(async (context, { id }) => void (await context.session.interrupt({ sessionID: id }))),
+
+    isBusy: async ({ id }) => (await session(id)) !== undefined && !activity.isSettled(id),
+
+    conversation: using(async (context, { id }, limit) =>
+      (await context.session.context({ sessionID: id })).flatMap(chatMessagesOf).slice(-limit),
+    ),
+
+    agent: using(async (context, name) => {
+      const { data: agents } = await context.agent.list();
+      // OpenCode lists the default agent first.
+      const agent = agents.find(({ id, mode, hidden }) =>
+        name ? id === name : mode !== "subagent" && !hidden,
+      );
+      if (!agent) throw noSuchAgent(name);
+      // This built-in agent has the rules that all have, and no others.
+      const shared = agents.find(({ id }) => id === "compaction")?.permissions ?? [];
+      return {
+        name: agent.id,
+        rules: fromOpenCode(agent.permissions),
+        ownRules: fromOpenCode(withoutShared(agent.permissions, shared)),
+        model: agent.model && joinModel(agent.model),
+        variant: agent.model?.variant,
+      };
+    }),
+
+    models: using(async (context) => {
+      const [{ data: all }, { data: preferred }] = await Promise.all([
+        context.model.list(),
+        context.model.default(),
+      ]);
+      return { all: all.map(joinModel), preferred: preferred ? joinModel(preferred) : undefined };
+    }),
+
+    toast: async (toast) => (await location.load()).toast(toast),
+
+    // A plugin cannot unload a directory. OpenCode does, once that has been idle.
+    closeDirectory: async () => {},
+
+    workerLimits: {
+      tools: [
+        "subagent",
+        "todowrite",
+        "schedule*",
+        "opencode_session_*",
+        "opencode_worktree_*",
+        "opencode_models",
+      ],
+      // An edit outside the repository is named by its absolute path.
+      outsideFiles: ["/*", "?:/*"],
+    },
+  };
+}
+
+/** For a turn whose events were missed, as happens while the plugin is loaded in no directory. */
+export function followUnseenTurn(context: Context, activity: Activity, sessionID: string): void {
+  if (activity.isSettled(sessionID)) activity.take(sessionID, { type: "busy" });
+  const settle = (): void =>
+    activity.take(sessionID, { type: "idle", graceMs: AFTER_SHUTDOWN_MS, stoppedByUser: false });
+  context.session.wait({ sessionID }).then(settle, settle);
+}
+
+type Metadata = NonNullable<SessionInfo["metadata"]>;
+
+/** `update` replaces all of a session's metadata. */
+export async function addMetadata(
+  context: Context,
+  sessionID: string,
+  more: (session: SessionInfo) => Metadata,
+): Promise<void> {
+  const session = await context.session.get({ sessionID });
+  await context.session.update({ sessionID, metadata: { ...session.metadata, ...more(session) } });
+}
+
+async function switchTo(
+  context: Context,
+  session: Session,
+  as: NonNullable<KeyedPrompt["as"]>,
+): Promise<void> {
+  const sessionID = session.id;
+  if (session.agent !== as.agent) await context.session.switchAgent({ sessionID, agent: as.agent });
+  // A variant that the model lacks would fail the turn.
+  const model = as.variant
+    ? (await context.model.list()).data.find((each) => joinModel(each) === as.model)
+    : undefined;
+  const variant = model?.variants.find(({ id }) => id === as.variant)?.id;
+  await context.session.switchModel({ sessionID, model: { ...splitModel(as.model), variant } });
+}
+
+/** OpenCode makes a session or a message once for each id. An id must be unique across all sessions. */
+function idFor(prefix: "ses" | "msg", owner: string, key: string): string {
+  return `${prefix}_${createHash("sha256").update(`${owner}\n${key}`).digest("hex").slice(0, 26)}`;
+}
+
+function sessionOf({ id, location, parentID, title, agent, model, permissions = [] }: SessionInfo): Session {
+  return {
+    id,
+    directory: location.directory,
+    parentID,
+    title,
+    agent,
+    model: model && joinModel(model),
+    variant: model?.variant,
+    rules: fromOpenCode(permissions),
+  };
+}

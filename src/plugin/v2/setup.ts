@@ -1,0 +1,75 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import type { Skill } from "@opencode/plugin";
+import { isSupported, supportedVersions } from "../../client/opencode-versions.ts";
+import { isRecord } from "../../contract/records.ts";
+import { rolePrompts } from "../agents.ts";
+import { toolsetFor } from "../tools/settings.ts";
+import type { Context } from "./api.ts";
+import { addCommands } from "./commands.ts";
+import type { OpenDirectory } from "./directory.ts";
+import { toastChannel } from "./toast.ts";
+import { addTools, offerTools } from "./tools.ts";
+
+/** The plugin in one of OpenCode 2's directories. Returns its cleanup. */
+export async function setup(context: Context): Promise<() => Promise<void>> {
+  const { version } = context.app;
+  // OpenCode shows why a plugin did not load.
+  if (!isSupported(version))
+    throw new Error(`This is OpenCode ${version}. ${supportedVersions} Run \`opencode upgrade\`.`);
+
+  const toolset = await toolsetFor(context.location.directory, context.options);
+  const { events } = await context.rpc.register(toastChannel, {});
+  const opened = import("./directory.ts").then(({ openDirectory }) =>
+    openDirectory({ context, toast: (toast) => events.emit("toast", toast) }, toolset.prefix),
+  );
+  void followEvents(context, opened);
+
+  await addAgents(context);
+  await addSkill(context);
+  await addCommands(context, opened);
+  await addTools(context, toolset, opened);
+
+  await context.session.hook("prompt", async ({ sessionID, metadata }) => {
+    if (!metadata?.teamRelay) await (await opened).notePrompt(sessionID);
+  });
+  for (const kind of ["context", "compaction", "generate"] as const)
+    await context.session.hook(kind, (request) => offerTools(context, toolset, request));
+  await context.session.hook("context", async ({ sessionID, system, messages }) => {
+    const [first] = messages[0]?.content ?? [];
+    if (first?.type !== "text" || !first.text.startsWith("<conversation-checkpoint>")) return;
+    for (const text of await (await opened).instance.orientation(sessionID))
+      system.push({ type: "text", text });
+  });
+
+  await opened;
+  return async () => (await opened).close();
+}
+
+/** OpenCode ends the stream when it unloads the plugin. */
+async function followEvents(context: Context, opened: Promise<OpenDirectory>): Promise<void> {
+  for await (const event of context.event.subscribe()) (await opened).take(event);
+}
+
+/** OpenCode applies the user's config after this, so what they set for one of these agents wins. */
+async function addAgents(context: Context): Promise<void> {
+  const prompts = new Map(rolePrompts());
+  await context.agent.transform((agents) => {
+    for (const [name, system] of prompts)
+      agents.update(name, (agent) => Object.assign(agent, { mode: "primary", hidden: true, system }));
+  });
+  await context.tool.hook("execute.before", ({ agent, tool, input }) => {
+    // When such a command ends, OpenCode starts a turn by itself, which nothing would watch or count.
+    if (prompts.has(agent) && tool === "shell" && isRecord(input) && input.background)
+      throw new Error("A worker cannot run a command in the background. Run it in the foreground.");
+  });
+}
+
+async function addSkill(context: Context): Promise<void> {
+  const path = fileURLToPath(new URL("../skills/relay-room/SKILL.md", import.meta.url));
+  const [, name, description, content] =
+    /^name: (.*?)\r?\ndescription: (.*?)\r?\n---\s*(.*)/ms.exec(readFileSync(path, "utf8")) ?? [];
+  await context.skill.transform((skills) =>
+    skills.add({ id: name, name, description, path, content } as Skill.Info),
+  );
+}
