@@ -18,7 +18,7 @@ export async function isPaused({ store }: World, sessionID: string) {
 }
 
 /** Holds what happened in the end against what was acknowledged. */
-export async function audit(world: World) {
+export async function audit(world: World, unsuccessful: string[] = []) {
   const { disk, referee, scenario, hubs, store } = world;
   const { relay } = hubs.current;
   const ask = (name, input) => relay.call(name, input, { as: "person" });
@@ -27,6 +27,7 @@ export async function audit(world: World) {
   for (const { taskId, text } of disk.owed.tasks) {
     const { status, runId, artifacts } = (await readTask(relay.engine, taskId)).context;
     if (runId) runIds.push(runId);
+    if (unsuccessful.includes(taskId)) continue;
     const hadCause = !runId && (status.failure || /cut short/.test(status.text));
     referee.demand(status.state === "completed" || hadCause, `${taskId} is ${status.state}: ${status.text}`);
     const isAnswered = runId || hadCause || JSON.stringify(artifacts).includes(`Answer to ${text}`);
@@ -36,7 +37,7 @@ export async function audit(world: World) {
   referee.demand((await ask("run_list", {})).total === runIds.length, "A run was lost or created twice.");
   if (referee.breach) return;
 
-  for (const runId of runIds) {
+  for (const runId of runIds.filter((id) => !unsuccessful.includes(id))) {
     const { status, managerSessionID } = await ask("team_status", { runId });
     referee.demand(status === "completed", `${runId} ended as ${status}.`);
     const { landed, lanes } = disk.repositories[runId];

@@ -17,12 +17,17 @@ interface Options {
   store?: Store;
   /** Goes on from where an earlier simulation on that store was stopped. */
   disk?: ReturnType<typeof emptyDisk>;
+  /** Runs and tasks in that store which had failed or been canceled. The audit expects nothing of them. */
+  unsuccessful?: string[];
+  /** Called once the first OpenCode is open, before the first event. */
+  onStart?(world: World): void;
   /** Asked after every event. Stops the simulation there, with no audit. */
   stopWhen?(world: World): Promise<boolean>;
 }
 
 /** Plays one scenario to its end. `referee.breach` of the result says what went wrong, if anything did. */
-export async function simulate(scenario: Scenario, { mutant, store, disk, stopWhen }: Options = {}) {
+export async function simulate(scenario: Scenario, options: Options = {}) {
+  const { mutant, store, disk, unsuccessful, onStart, stopWhen } = options;
   const world = new World(scenario, store ?? (await emptyStore()), disk, mutant);
   const { referee, timeline } = world;
   // The first query loads Prisma's compiler, which takes real time.
@@ -30,6 +35,7 @@ export async function simulate(scenario: Scenario, { mutant, store, disk, stopWh
   const restoreIds = seedIds(`${scenario.seed} ${world.disk.now}`);
   try {
     world.openOpenCode();
+    onStart?.(world);
     if (scenario.bystander) world.outside.after(world.random.between(0, 10_000), () => world.openOpenCode());
     let finished = false;
     live(world, !disk).then(
@@ -45,7 +51,7 @@ export async function simulate(scenario: Scenario, { mutant, store, disk, stopWh
       if (await stopWhen?.(world)) return world;
     }
     Object.assign(world, { isOver: true, diskIsFull: false });
-    if (!referee.breach) await audit(world);
+    if (!referee.breach) await audit(world, unsuccessful);
     return world;
   } finally {
     world.disk.now = timeline.now();

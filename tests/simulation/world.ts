@@ -18,7 +18,7 @@ export const emptyDisk = () => ({
   sessions: {},
   repositories: {},
   /** What the hub has acknowledged to people and peers, and so owes them. */
-  owed: { runs: [], messages: [], tasks: [], members: [] },
+  owed: { runs: [], messages: [], tasks: [] as { taskId: string; text: string }[], members: [] },
 });
 
 /** One machine: its processes, its disk, and the blows that fall on them. */
