@@ -56,7 +56,7 @@ function openCodeOf({ opencodes: [opencode] }: World): FakeOpenCode {
   return opencode;
 }
 
-export const hostOf = (world: World) => openCodeOf(world).surroundings;
+export const hostOf = (world: World) => openCodeOf(world).context;
 
 const failed = (command: string): CommandResult => ({
   command,

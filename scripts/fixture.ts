@@ -33,8 +33,8 @@ async function play({ scenario, settings, arrange, interlude, stopWhen }: Recipe
     { ...calmScenario(), messages: 0, tasks: 0, ...scenario, seed },
     {
       onStart(world) {
-        const surroundings = hostOf(world);
-        Object.assign(surroundings, { options: { ...(surroundings.options as object), ...settings } });
+        const context = hostOf(world);
+        Object.assign(context, { options: { ...(context.options as object), ...settings } });
         arrange?.(world);
       },
       async stopWhen(world) {
