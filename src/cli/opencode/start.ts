@@ -99,14 +99,30 @@ export async function startOpenCode(options: StartOptions): Promise<OpenCode> {
 function superviseExit(child: ChildProcess): Promise<Exit> {
   const end = (): void => endTree(child);
   const forget = onExit(end);
+  const watchdog = startWatchdog(child);
   return new Promise((resolve) => {
     const finish = (code: number | null, signal: NodeJS.Signals | null): void => {
       forget();
+      watchdog?.kill("SIGKILL");
       if (!windows) end();
       resolve({ code, signal });
     };
     child.once("exit", finish).once("error", () => finish(null, null));
   });
+}
+
+/**
+ * No handler runs after `kill -9`, but this process's end of a pipe closes. On Windows, Node's job object ends the
+ * children.
+ */
+function startWatchdog({ pid }: ChildProcess): ChildProcess | undefined {
+  if (windows || pid === undefined) return undefined;
+  const script = 'read -r _; kill -s KILL -- "-$1"';
+  return spawn("/bin/sh", ["-c", script, "sh", String(pid)], {
+    cwd: "/",
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+  }).on("error", () => {});
 }
 
 function announcedUrl(child: ChildProcess, timeout: number): Promise<string> {

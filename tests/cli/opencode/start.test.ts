@@ -112,25 +112,33 @@ describe("startOpenCode", () => {
     await expect(opencode.request("GET", "/")).rejects.toMatchObject(failure(/did not answer/));
   });
 
-  it.skipIf(process.platform === "win32")("ends OpenCode when a signal ends its parent", async () => {
-    const options = { executable: process.execPath, major: 1, directory: fake(obedient).directory, env: {} };
-    const parent = `
+  it.skipIf(process.platform === "win32").each(["SIGTERM", "SIGKILL"])(
+    "ends OpenCode when %s ends its parent",
+    async (sent) => {
+      const options = {
+        executable: process.execPath,
+        major: 1,
+        directory: fake(obedient).directory,
+        env: {},
+      };
+      const parent = `
       import { startOpenCode } from "${new URL("../../../src/cli/opencode/start.ts", import.meta.url)}";
       const { pid } = await startOpenCode(${JSON.stringify(options)});
-      process.stdout.write(String(pid), () => process.kill(process.pid, "SIGTERM"));
+      process.stdout.write(String(pid), () => process.kill(process.pid, "${sent}"));
     `;
 
-    const { stdout, signal } = spawnSync(
-      process.execPath,
-      ["--import=tsx", "--input-type=module", "-e", parent],
-      {
-        env: { TSX_DISABLE_CACHE: "1" },
-      },
-    );
+      const { stdout, signal } = spawnSync(
+        process.execPath,
+        ["--import=tsx", "--input-type=module", "-e", parent],
+        {
+          env: { TSX_DISABLE_CACHE: "1" },
+        },
+      );
 
-    expect(signal).toBe("SIGTERM");
-    await eventually(() => !isAlive(Number(stdout)));
-  });
+      expect(signal).toBe(sent);
+      await eventually(() => !isAlive(Number(stdout)));
+    },
+  );
 
   it("ends one that will not stop, and its children", async () => {
     const { start, read } = fake(stubborn);
