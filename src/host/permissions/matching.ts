@@ -1,5 +1,5 @@
 import type { PermissionRule } from "../../contract/permissions.ts";
-import { simpleCommands } from "../checks/simple-commands.ts";
+import { parseShellLine } from "./shell-line.ts";
 
 /** What the rules say of one use of a permission: the last match wins, and none means `ask`. */
 export function actionFor(
@@ -13,10 +13,11 @@ export function actionFor(
   return last?.action ?? "ask";
 }
 
-/** Whether every command in a shell line is allowed. One that cannot be taken apart is left to a person. */
+/** Whether every command in a shell line is allowed. One that cannot be taken apart is left to a user. */
 export function isAllowed(command: string, rules: readonly PermissionRule[]): boolean {
-  const parts = simpleCommands(command);
-  if (!parts) return allowsEverything(rules);
+  const { commands, isCertain } = parseShellLine(command);
+  if (!isCertain) return allowsEverything(rules);
+  const parts = commands.map(({ text }) => text);
   return (parts.length > 0 ? parts : [command]).every((part) => actionFor("bash", part, rules) === "allow");
 }
 

@@ -47,11 +47,14 @@ test.each([
   "for f in a; do npm test; done; case a in a) rm x;; esac",
   "npm test <<E\n'\nE\nrm x # '",
   "npm test 'open",
+  "npm test &>log rm x",
+  "npm test $'\\'; rm x #'",
+  "((rm x))",
 ])("one command that is not allowed, or may be hidden, spoils the line: %j", (command) => {
   expect([isAllowed(command, onlyNpm), isAllowed(command, allButRm)]).toEqual([false, false]);
 });
 
 test("rules that allow everything allow a line that cannot be taken apart", () => {
-  expect(isAllowed("cat <<E\nx\nE", [rule("rm *", "deny"), rule("*", "allow", "*")])).toBe(true);
+  expect(isAllowed("cat 'open", [rule("rm *", "deny"), rule("*", "allow", "*")])).toBe(true);
   expect(isAllowed("", [])).toBe(false);
 });
