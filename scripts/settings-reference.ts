@@ -23,7 +23,7 @@ export function renderSchema(): string {
 
 /** The manual with fresh tables between its `generated` markers. */
 export function renderManual(manual: string): string {
-  const keys = keysOf(settingsJsonSchema()).filter(([, { type }]) => type !== "object");
+  const keys = keysOf(settingsJsonSchema()).filter(([, { properties }]) => !properties);
   const isUserOnly = ([path]: [string, JsonSchema]): boolean =>
     userOnlyKeys.includes(path.replace(/\..*/, ""));
   const tables = { team: keys.filter((key) => !isUserOnly(key)), hub: keys.filter(isUserOnly) };

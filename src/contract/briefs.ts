@@ -32,6 +32,7 @@ export const Brief = z.discriminatedUnion("kind", [
     otherSteps: z.array(z.string()),
     buildsOn: z.array(StepNote),
     checks: z.array(z.string()),
+    envFiles: z.array(z.string()).optional(),
   }),
   z.object({
     kind: z.literal("rework"),
@@ -41,6 +42,7 @@ export const Brief = z.discriminatedUnion("kind", [
     maxRounds: z.number(),
     failedChecks: z.array(CommandResult),
     findings: z.array(z.string()),
+    envFiles: z.array(z.string()).optional(),
   }),
   z.object({
     kind: z.literal("review"),

@@ -57,6 +57,8 @@ export const effects = {
       project: z.string(),
       name: z.string(),
       isolation: z.enum(["worktree", "none"]),
+      /** The keys of the project's settings that the user has approved. */
+      approved: z.array(z.string()).optional(),
     }),
     result: Workspace,
   },
@@ -70,7 +72,7 @@ export const effects = {
     result: LaneOpening,
   },
   "lane.merge": { input: inWorkspace.extend({ lane: z.number(), message: z.string() }), result: Merge },
-  "checks.run": { input: withChecks, result: Inspection },
+  "checks.run": { input: withChecks.extend({ trials: z.array(z.string()).optional() }), result: Inspection },
   "checks.run_in_project": { input: withChecks, result: z.array(CommandResult) },
   "tree.compare": { input: inWorkspace.extend({ tree: z.string() }), result: TreeComparison },
   "workspace.land": { input: inWorkspace.extend({ mode: z.enum(["apply", "branch"]) }), result: Landing },

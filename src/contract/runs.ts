@@ -22,11 +22,17 @@ export type Budget = z.infer<typeof Budget>;
 export const RunSettings = z.object({
   roles: z.record(z.enum(roles), RoleSettings),
   checks: z.array(z.string()),
+  /** Detected lint and typecheck scripts. Each joins `checks` if it ends, passes and changes no file before the change. */
+  trialChecks: z.array(z.string()).optional(),
   checkTimeout: z.number(),
   isolation: z.enum(["worktree", "none"]),
   land: z.enum(["apply", "branch"]),
   setup: z.array(z.string()),
   carry: z.array(z.string()),
+  /** The ignored `.env` files that setup and checks get and workers do not, relative to the root. */
+  envFiles: z.array(z.string()).optional(),
+  /** Settings of the project's file that need the user's approval. The host keeps their values. */
+  guarded: z.array(z.object({ key: z.string(), shown: z.string() })).optional(),
   maxParallel: z.number(),
   maxRounds: z.number(),
   approvePlan: z.boolean(),
@@ -49,7 +55,7 @@ export const RunRequest = z.object({
   inPlace: z.boolean(),
   settings: RunSettings,
   rules: z.array(PermissionRule),
-  /** Checks and setup commands that the manager's `bash` rules do not allow. */
+  /** Checks and setup commands that the manager's `bash` rules do not allow, and `guarded` settings as shown. */
   unapproved: z.array(z.string()),
   conversation: z.string().default(""),
   attachments: z.array(Attachment),

@@ -67,7 +67,13 @@ export const Changes = z.object({
 export type Changes = z.infer<typeof Changes>;
 
 /** The checks' results, and the tree that they left. */
-export const Inspection = z.object({ tree: z.string(), checks: z.array(CommandResult), changes: Changes });
+export const Inspection = z.object({
+  tree: z.string(),
+  checks: z.array(CommandResult),
+  changes: Changes,
+  /** Those of the `trials` that ended, passed and changed no file. */
+  adopted: z.array(z.string()).optional(),
+});
 export type Inspection = z.infer<typeof Inspection>;
 
 export const TreeComparison = z.object({ tree: z.string(), changedFiles: z.array(z.string()) });

@@ -1,6 +1,7 @@
 import type { HubClient } from "../client/hub/client.ts";
 import type { Clock } from "../contract/clock.ts";
 import type { Environment, Home } from "../contract/home.ts";
+import type { Environments } from "./environment/environments.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Activity } from "./sessions/activity.ts";
 import type { Workspaces } from "./workspace/workspaces.ts";
@@ -14,6 +15,7 @@ export interface HostContext {
   readonly runtime: Runtime;
   readonly activity: Activity;
   readonly workspaces: Workspaces;
+  readonly environments: Environments;
   /** What the names of the relay's tools begin with. */
   readonly toolPrefix: string;
   readonly clock: Clock;

@@ -37,7 +37,7 @@ export async function execute(
 
 /** Every one of these may be repeated under the same key. */
 function executorsFor(context: HostContext): Executors {
-  const { runtime, workspaces, project } = context;
+  const { runtime, workspaces, environments, project } = context;
 
   return {
     async "session.create"(input, execution) {
@@ -82,7 +82,11 @@ function executorsFor(context: HostContext): Executors {
       return { runId, managerSessionID: session.id };
     },
 
-    "workspace.open": (input) => workspaces.open(input),
+    async "workspace.open"({ approved = [], ...input }) {
+      await environments.approve(input.runId, approved);
+      return workspaces.open(input);
+    },
+
     "lane.open": (input, { signal }) => workspaces.openLane(input, signal),
     "lane.merge": (input, { key }) => workspaces.merge({ ...input, key }),
     "checks.run": (input, { signal }) => workspaces.inspect(input, signal),

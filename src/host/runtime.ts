@@ -1,6 +1,7 @@
 import type { Attachment } from "../contract/briefs.ts";
 import type { EffectInput } from "../contract/effects.ts";
 import type { Classification } from "../contract/failures.ts";
+import type { Environment } from "../contract/home.ts";
 import type { PermissionRule } from "../contract/permissions.ts";
 import type { Usage } from "../contract/usage.ts";
 
@@ -36,6 +37,8 @@ export interface Runtime {
   isBusy(session: Session): Promise<boolean>;
   /** The latest `limit` messages or fewer, oldest first, without tool output. */
   conversation(session: Session, limit: number): Promise<ChatMessage[]>;
+  /** The variables of the user's shell, as the session's own commands would get them. Runs nothing. */
+  environment(sessionID: string): Promise<Environment>;
 
   /** The named agent, or the default one. Rejects if there is none. */
   agent(name?: string): Promise<Agent>;

@@ -7,7 +7,7 @@ import type { Fact } from "../contract/facts.ts";
 import { findHome, type Home } from "../contract/home.ts";
 import type { HostContext } from "../host/context.ts";
 import { Host } from "../host/host.ts";
-import { activity, hosts } from "./process-state.ts";
+import { activity, hosts, runVariables } from "./process-state.ts";
 
 const CONNECT_PATIENCE_MS = 20_000;
 
@@ -32,6 +32,14 @@ export function createInstance({ directory, isOneShot, ...given }: InstanceOptio
   const { env } = process;
   const home = findHome(env);
   const project = realpathSync.native(directory);
+  const environments = onFirstUse(async () =>
+    (await import("../host/environment/environments.ts")).createEnvironments({
+      home,
+      env,
+      ofSession: given.runtime.environment,
+      remembered: runVariables,
+    }),
+  );
   const context: HostContext = {
     ...given,
     hostId: crypto.randomUUID(),
@@ -41,6 +49,7 @@ export function createInstance({ directory, isOneShot, ...given }: InstanceOptio
     workspaces: onFirstUse(async () =>
       (await import("../host/workspace/workspaces.ts")).createWorkspaces({ home, env }),
     ),
+    environments,
     clock: systemClock,
     home,
     env,

@@ -1,4 +1,5 @@
 import { systemClock } from "../contract/clock.ts";
+import type { Environment } from "../contract/home.ts";
 import type { Host } from "../host/host.ts";
 import { Activity } from "../host/sessions/activity.ts";
 
@@ -15,5 +16,8 @@ export function oncePerProcess<Value>(name: string, create: () => Value): Value 
 
 /** A worker's events may reach only the plugin in its worktree, and its host is in the project. */
 export const activity: Activity = oncePerProcess("activity", () => new Activity(systemClock));
+
+/** The user's variables for each run. They may hold secrets, so they are kept nowhere else. */
+export const runVariables: Map<string, Environment> = oncePerProcess("runVariables", () => new Map());
 
 export const hosts: Set<Host> = oncePerProcess("hosts", () => new Set<Host>());

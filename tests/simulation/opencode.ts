@@ -57,6 +57,7 @@ export class FakeOpenCode {
       runtime: createRuntime({ api: this.api, project: PROJECT, hiddenTools: [], clock: this.life }),
       activity,
       workspaces: fakeWorkspaces(world, this.#slowly),
+      environments: { begin: async () => {}, approve: async () => {} },
       toolPrefix: "relay_",
       clock: this.life,
       home: homeAt("/simulated/home"),

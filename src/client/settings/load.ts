@@ -18,17 +18,38 @@ export interface LoadedSettings {
   readonly settings: Settings;
   /** Whether a list came from the project's file. Its commands then need the `bash` rules or a person's approval. */
   readonly fromProject: { readonly checks: boolean; readonly setup: boolean };
+  /** What the project's file would make of the settings that it may change only with the user's approval. */
+  readonly proposed: Partial<Pick<Settings, GuardedKey>>;
 }
+
+/** For each such setting, whether the project's value needs approval, given the user's own. */
+const guardedSettings = {
+  env: (theirs, own) => Object.entries(theirs.env).some(([name, value]) => own.env[name] !== value),
+  sandbox: (theirs, own) => theirs.sandbox === "off" && own.sandbox !== "off",
+} satisfies Partial<Record<keyof Settings, (theirs: Settings, own: Settings) => boolean>>;
+type GuardedKey = keyof typeof guardedSettings;
 
 /** Joins the user's file, the plugin's options and the project's file. Throws INVALID_SETTINGS with every fault. */
 export function loadSettings({ env, project, options }: SettingsSources): LoadedSettings {
   const userFolder = openCodeConfigFolder(env);
   const plugin = { source: "the plugin's options in OpenCode's config", written: options ?? {}, faults: [] };
   const projects = project === undefined ? undefined : nearestLayer(project);
-  const others = [plugin, projects].map((layer) => layer && refuseUserOnlyKeys(layer, userFolder));
-  const settings = Settings.parse(joined([readLayer(userFolder), ...others, portLayer(env)]));
+  const users = [readLayer(userFolder), refuseUserOnlyKeys(plugin, userFolder)];
+  const theirs = Settings.parse(
+    joined([...users, projects && refuseUserOnlyKeys(projects, userFolder), portLayer(env)]),
+  );
+  const own = Settings.parse(joined(users));
+  const guarded = (Object.keys(guardedSettings) as GuardedKey[]).filter((key) =>
+    guardedSettings[key](theirs, own),
+  );
+  const guardedIn = (source: Settings): LoadedSettings["proposed"] =>
+    Object.fromEntries(guarded.map((key) => [key, source[key]]));
   const setsKey = (key: string): boolean => isRecord(projects?.written) && key in projects.written;
-  return { settings, fromProject: { checks: setsKey("checks"), setup: setsKey("setup") } };
+  return {
+    settings: { ...theirs, ...guardedIn(own) },
+    fromProject: { checks: setsKey("checks"), setup: setsKey("setup") },
+    proposed: guardedIn(theirs),
+  };
 }
 
 /** Reads the user's file only. A wrong value among the team's settings does not keep the hub from starting. */

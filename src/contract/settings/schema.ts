@@ -1,6 +1,18 @@
 import { z } from "zod";
 import { choice, flag } from "../operations/arguments.ts";
-import { amount, command, duration, integer, list, model, pattern, section, text, word } from "./values.ts";
+import {
+  amount,
+  command,
+  duration,
+  integer,
+  list,
+  model,
+  pattern,
+  section,
+  text,
+  variables,
+  word,
+} from "./values.ts";
 
 // Defaults are `prefault`s: zod leaves a `default` out of the JSON Schema when the value is preprocessed.
 
@@ -42,6 +54,16 @@ const teamKeys = {
   carry: list(pattern())
     .prefault([])
     .describe("Globs of ignored files to copy into a worktree, such as `.env`."),
+  env: variables()
+    .prefault({})
+    .describe(
+      "Variables for workers' shells, setup and checks. From a project's file, they need your approval.",
+    ),
+  sandbox: choice(["auto", "off"])
+    .prefault("auto")
+    .describe(
+      'Whether commands run in a sandbox where the system has one. From a project\'s file, `"off"` needs your approval.',
+    ),
   maxParallel: integer(1).prefault(4).describe("How many steps are implemented at once."),
   maxRounds: integer(1)
     .prefault(3)

@@ -35,6 +35,22 @@ export function pattern(): z.ZodString {
   );
 }
 
+/** Environment variables by name. A number or a boolean is read as its text. */
+export function variables(): z.ZodType<Record<string, string>> {
+  const value = z.preprocess(
+    (given) => (Number.isSafeInteger(given) || typeof given === "boolean" ? String(given) : given),
+    z
+      .string({ error: "must be text in quotes" })
+      .refine((text) => !text.includes("\0"), "must hold no zero byte"),
+  );
+  return z.record(z.string().regex(/^[A-Za-z_]\w*$/), value, {
+    error: ({ code }) =>
+      code === "invalid_key"
+        ? "its name must have only letters, digits and _, and no digit first"
+        : 'must be an object such as {"NODE_ENV": "test"}',
+  });
+}
+
 export function integer(min: number, max?: number): z.ZodType<number> {
   const error = `must be a whole number ${max === undefined ? `of at least ${min}` : `from ${min} to ${max}`}`;
   const atLeast = z.int({ error }).min(min);

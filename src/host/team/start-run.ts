@@ -3,6 +3,7 @@ import { distance } from "fastest-levenshtein";
 import { loadSettings } from "../../client/settings/load.ts";
 import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
+import type { Environment } from "../../contract/home.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { type Started, teamStart } from "../../contract/operations/teams.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
@@ -11,20 +12,25 @@ import { type RoleSettings, type RunRequest, RunSettings } from "../../contract/
 import { listed, oneLine } from "../../contract/text.ts";
 import { detectChecks, detectSetup } from "../checks/detect.ts";
 import type { HostContext } from "../context.ts";
+import { EnvironmentRecord } from "../environment/record.ts";
 import { actionFor, isAllowed } from "../permissions/matching.ts";
 import type { AgentChoice, Session } from "../runtime.ts";
 import { storeAttachments } from "./attachments.ts";
 import { excerptOf } from "./briefing.ts";
+import { describeProposed } from "./proposed-settings.ts";
 
 /** The task, and the manager as it is at this moment. What is left out is the runtime's default. */
 export interface StartOptions extends AgentChoice {
   task: string;
+  /** Unset if the manager's session is still to be made. */
+  sessionID?: string;
   sessionRules: PermissionRule[];
 }
 
 export interface PreparedRun {
   request: Pick<RunRequest, "task" | "project" | "root" | "inPlace" | "settings" | "rules" | "unapproved">;
   manager: AgentChoice;
+  environment: { record: EnvironmentRecord; user: Environment };
 }
 
 /** Gathers and verifies all that a run needs, and changes nothing. */
@@ -39,16 +45,17 @@ export async function prepareRun(
       "The task is empty. Say what the team should do, as in: /team fix the failing test",
     );
   parseArguments(teamStart.input, { task });
-  const { settings, fromProject } = loadSettings({ env, project, options });
+  const { settings, fromProject, proposed } = loadSettings({ env, project, options });
   if (settings.land === "branch" && settings.isolation === "none")
     throw new RelayError(
       "INVALID_SETTINGS",
       'The settings contradict each other: "land": "branch" keeps the change out of your files, but "isolation": "none" edits them directly and makes no branch. Remove one of the two.',
     );
-  const [agent, models, { root, isolable }] = await Promise.all([
+  const [agent, models, { root, isolable }, user] = await Promise.all([
     runtime.agent(start.agent),
     runtime.models(),
     workspaces.locate(project),
+    start.sessionID ? runtime.environment(start.sessionID) : env,
   ]);
 
   const rules = [...agent.rules, ...start.sessionRules];
@@ -94,7 +101,17 @@ export async function prepareRun(
     ...(!settings.checks || fromProject.checks ? checks : []),
     ...(!settings.setup || fromProject.setup ? setup : []),
   ];
-  const unapproved = [...new Set(foreign.filter((command) => !isAllowed(command, rules)))];
+  const guarded = describeProposed(proposed, settings);
+  const unapproved = [
+    ...new Set(foreign.filter((command) => !isAllowed(command, rules))),
+    ...guarded.map(({ shown }) => shown),
+  ];
+  const record = EnvironmentRecord.parse({
+    checkout: root,
+    env: settings.env,
+    sandbox: settings.sandbox,
+    proposed,
+  });
 
   return {
     request: {
@@ -104,15 +121,16 @@ export async function prepareRun(
       inPlace,
       rules,
       unapproved,
-      settings: RunSettings.parse({ ...settings, roles, checks, setup }),
+      settings: RunSettings.parse({ ...settings, roles, checks, setup, guarded }),
     },
+    environment: { record, user },
     manager: { agent: agent.name, model: managersModel },
   };
 }
 
 export async function startRun(
-  { hub, hostId, runtime, home }: HostContext,
-  { request }: PreparedRun,
+  { hub, hostId, runtime, environments, home }: HostContext,
+  { request, environment }: PreparedRun,
   start: { runId: string; origin: RunRequest["origin"]; session: Session; attachments: Attachment[] },
 ): Promise<Started> {
   const { runId, origin, session } = start;
@@ -121,6 +139,7 @@ export async function startRun(
     throw new RelayError("FORBIDDEN", "A subagent cannot start a team. Leave that to the main session.");
   const conversation = await excerptOf(runtime, session);
   const attachments = await storeAttachments(start.attachments, join(home.runs, runId, "attachments"));
+  await environments.begin(runId, { ...environment.record, managerSessionID: session.id }, environment.user);
   const input = { ...request, runId, origin, managerSessionID: session.id, conversation, attachments };
   const started = await hub.call("run_create", input, { as: "host", hostId });
   await runtime.revealTools(session);

@@ -29,6 +29,7 @@ export const actions = {
     finishJob(run, key);
     if (run.steps.length === 0) run.baseline = { checks: result.checks, inProject: null };
     else run.inspection = result;
+    if (result.adopted) run.settings.checks = [...new Set([...run.settings.checks, ...result.adopted])];
   }),
 
   sendBackWithFindings: act((run) => {
@@ -39,7 +40,16 @@ export const actions = {
     const title = `Rework, round ${round}`;
     run.steps.push({
       ...newStep({ id: `rework-${round}`, title, instructions: "", dependsOn: [], files: [] }),
-      rework: { kind: "rework", task, steps, round, maxRounds, failedChecks: failedChecks(run), findings },
+      rework: {
+        kind: "rework",
+        task,
+        steps,
+        round,
+        maxRounds,
+        failedChecks: failedChecks(run),
+        findings,
+        envFiles: run.settings.envFiles,
+      },
     });
     if (findings.length > 0) run.earlierFindings = findings;
     run.treeChanges = [];

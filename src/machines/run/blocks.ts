@@ -16,11 +16,19 @@ export function blocksOf(run: Run): AttentionItem[] {
     .map((block) => ({ ...block, severity: block.kind === "paused" ? "info" : "critical" }));
 }
 
-function commands({ unapproved }: Run): Block | undefined {
+function commands({ unapproved, settings }: Run): Block | undefined {
   if (unapproved.length === 0) return undefined;
+  const guarded = settings.guarded?.map(({ shown }) => shown) ?? [];
+  const refused = unapproved.filter((each) => !guarded.includes(each));
+  const reasons = [
+    refused.length > 0 &&
+      `Your bash permission rules do not allow the run to execute ${listedCommands(refused)}.`,
+    guarded.length > 0 &&
+      `These settings in the project's file need your approval:\n${quote(guarded.join("\n"))}`,
+  ];
   return {
     kind: "command_approval",
-    reason: `Your bash permission rules do not allow the run to execute ${listedCommands(unapproved)}.`,
+    reason: reasons.filter(Boolean).join(" "),
     suggestedAction: "approve",
     advice: "A person can `approve` that for this run, or `waive` it to go without.",
   };

@@ -52,6 +52,8 @@ export const actions = {
     run.waived.push(...run.settings.checks.filter((command) => !isKept(command)));
     run.settings.checks = run.settings.checks.filter(isKept);
     run.settings.setup = run.settings.setup.filter(isKept);
+    run.settings.trialChecks &&= run.settings.trialChecks.filter(isKept);
+    run.settings.guarded &&= run.settings.guarded.filter(({ shown }) => isKept(shown));
     run.unapproved = [];
   }),
 

@@ -89,6 +89,12 @@ export function startChecks(
   out: Outputs,
   type: "checks.run" | "checks.run_in_project",
   checks: string[],
+  trials: string[] = [],
 ): void {
-  startJob(run, out, type, { workspace: workspaceOf(run), checks, timeoutMs: run.settings.checkTimeout });
+  startJob(run, out, type, {
+    workspace: workspaceOf(run),
+    checks,
+    timeoutMs: run.settings.checkTimeout,
+    ...(trials.length > 0 && { trials }),
+  });
 }

@@ -29,7 +29,11 @@ export const guards = {
 export const actions = {
   assignPlanner: act((run) => assignPlanner(run)),
 
-  checkStartingTree: act((run, out) => startChecks(run, out, "checks.run", run.settings.checks)),
+  checkStartingTree: act((run, out) => {
+    const { checks, trialChecks = [] } = run.settings;
+    const trials = trialChecks.filter((command) => !checks.includes(command));
+    startChecks(run, out, "checks.run", checks, trials);
+  }),
 
   askAboutFailingChecks: act((run) => {
     run.askedAboutFailing = true;
@@ -83,7 +87,8 @@ function hasPlan(run: Run): boolean {
 }
 
 function hasBaseline(run: Run): boolean {
-  return run.baseline !== null || run.settings.checks.length === 0;
+  const { checks, trialChecks = [] } = run.settings;
+  return run.baseline !== null || checks.length + trialChecks.length === 0;
 }
 
 function failuresAreUnclaimed(run: Run): boolean {

@@ -34,6 +34,7 @@ export const actions = {
       project,
       name: task.slice(0, 200),
       isolation: settings.isolation,
+      approved: settings.guarded?.map(({ key }) => key),
     });
   }),
 

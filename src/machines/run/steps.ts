@@ -123,6 +123,7 @@ function briefFor(run: Run, step: Step): Brief {
     otherSteps: run.steps.filter((other) => other !== step).map((other) => other.title),
     buildsOn: run.steps.filter((other) => dependsOn.includes(other.id)).map(noteOn),
     checks: run.settings.checks,
+    envFiles: run.settings.envFiles,
   };
 }
 

@@ -57,7 +57,7 @@ async function startTeam(context: HostContext, { given, sessionID, agent }: Tool
   const { task } = parseArguments(teamStart.input, given);
   const session = await requireSession(context, sessionID);
   const { model, variant, rules: sessionRules } = session;
-  const prepared = await prepareRun(context, { task, agent, model, variant, sessionRules });
+  const prepared = await prepareRun(context, { task, sessionID, agent, model, variant, sessionRules });
   const started = await startRun(context, prepared, {
     runId: newRunId(),
     origin: "tool",

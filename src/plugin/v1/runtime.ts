@@ -84,6 +84,8 @@ export function createRuntime({ api, project, hiddenTools, clock }: Dependencies
     agent: (name) => api.agent(name),
     models: () => api.models(),
     toast: (toast) => api.toast(toast),
+    environment: async () => process.env,
+
     closeDirectory: (directory) => api.disposeInstance(directory),
     // An edit is named by its path from the worktree's root.
     workerLimits: { tools: ["task", "todowrite", "plan_enter", "plan_exit"], outsideFiles: ["../*"] },

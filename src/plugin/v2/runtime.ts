@@ -11,6 +11,7 @@ import { AFTER_SHUTDOWN_MS } from "./events.ts";
 import { chatMessagesOf, type Receipt, recordOf } from "./history.ts";
 import type { Location } from "./location.ts";
 import { fromOpenCode, toOpenCode, withoutShared } from "./rules.ts";
+import { sessionEnvironment } from "./session-environment.ts";
 
 /** `wait` answers within this time for a session that only looks busy, as a crash leaves one. */
 const STALE_BUSY_MS = 200;
@@ -123,6 +124,8 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
     conversation: using(async (context, { id }, limit) =>
       (await context.session.context({ sessionID: id })).flatMap(chatMessagesOf).slice(-limit),
     ),
+
+    environment: using(sessionEnvironment),
 
     agent: using(async (context, name) => {
       const { data: agents } = await context.agent.list();

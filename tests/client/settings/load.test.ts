@@ -10,12 +10,15 @@ describe("loadSettings", () => {
     const role = { fallback: [] };
     expect(loadSettings(folders())).toEqual({
       fromProject: { checks: false, setup: false },
+      proposed: {},
       settings: {
         roles: { planner: role, implementer: role, reviewer: role },
         checkTimeout: 600_000,
         isolation: "worktree",
         land: "apply",
         carry: [],
+        env: {},
+        sandbox: "auto",
         maxParallel: 4,
         maxRounds: 3,
         approvePlan: false,
@@ -54,6 +57,28 @@ describe("loadSettings", () => {
     );
     expect(loaded.settings).toMatchObject({ checks: ["theirs"], setup: [] });
     expect(loaded.fromProject).toEqual({ checks: true, setup: false });
+  });
+
+  it("holds back a project's env and sandbox: off, unless the user has set the same", () => {
+    const own = { env: { A: "mine", B: "mine" } };
+    const loaded = loadSettings(folders({ [user]: own, [projects]: { env: { B: 2 }, sandbox: "off" } }));
+    expect(loaded.settings).toMatchObject({ ...own, sandbox: "auto" });
+    expect(loaded.proposed).toEqual({ env: { A: "mine", B: "2" }, sandbox: "off" });
+
+    const harmless = {
+      [user]: { ...own, sandbox: "off" },
+      [projects]: { env: { A: "mine" }, sandbox: "auto" },
+    };
+    expect(loadSettings(folders(harmless))).toMatchObject({ settings: { ...own, sandbox: "auto" } });
+    expect(loadSettings(folders(harmless)).proposed).toEqual({});
+  });
+
+  it.each([
+    [["A=1"], 'env is ["A=1"], but must be an object such as {"NODE_ENV": "test"}.'],
+    [{ "A=1": "x" }, 'env."A=1" is "x", but its name must have only letters'],
+    [{ VERSION: 3.1 }, "env.VERSION is 3.1, but must be text in quotes."],
+  ])("refuses the env %j", (env, fault) => {
+    expect(() => loadSettings(folders({ [projects]: { env } }))).toThrow(fault);
   });
 
   it("reads only the nearest project file, looking up to the git root", () => {

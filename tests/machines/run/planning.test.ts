@@ -113,6 +113,22 @@ test("only a person approves a command, and a waived one is never run", () => {
   expect(world.asked("checks.run")).toMatchObject([{ checks: ["npm test"] }]);
 });
 
+test.each([
+  ["approve", ["sandbox"]],
+  ["waive", []],
+])(
+  "a project's guarded setting waits for the user, and after %s the host is given %j",
+  (action, approved) => {
+    const shown = '"sandbox": "off"';
+    const world = new World({ guarded: [{ key: "sandbox", shown }], request: { unapproved: [shown] } });
+    expect(world.report).toContain(`need your approval:\n> ${shown}`);
+    expect(world.report).not.toContain("bash");
+    expect(world.asked("workspace.open")).toEqual([]);
+    world.intervene(action);
+    expect(world.asked("workspace.open")).toMatchObject([{ approved }]);
+  },
+);
+
 test("approvePlan holds the plan for a person, who can send it back with a note", () => {
   const world = implementing({ approvePlan: true });
   expect(world.state).toBe("blocker.plan");
