@@ -22,6 +22,9 @@ export function blowsOf(seed: number) {
   return [first, blow(pick(victims), first.position, LAST_POSITION)];
 }
 
+/** On OpenCode 2. Twelve seeds in a row meet every mix of server, first victim and way of landing. */
+export const usesService = (seed: number) => [1, 2].includes(seed % 4);
+
 /** A parallel run with room and A2A traffic on real processes, which are killed as the seed says. */
 export async function surviveChaos(rig, seed: number) {
   const project = await rig.project({ settings: { land: seed % 2 === 0 ? "branch" : "apply" } });
