@@ -1,5 +1,7 @@
 import { cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
+import { drivers } from "../tests/rig/drivers/index.ts";
+import { onBothVersions } from "./both-versions.ts";
 import { describeFinding, holds } from "./report.ts";
 import type { Row } from "./row.ts";
 import { a2aRates } from "./rows/a2a-rates.ts";
@@ -18,8 +20,8 @@ import { withScope } from "./stage/scope.ts";
 const rows: Record<string, Row> = {
   "plugin-load": pluginLoad,
   "idle-hub": idleHub,
-  requests,
-  "added-bytes": addedBytes,
+  requests: onBothVersions(requests),
+  "added-bytes": onBothVersions(addedBytes),
   "hand-off": handOff,
   "room-message": roomMessage,
   "parallel-steps": parallelSteps,
@@ -31,24 +33,29 @@ const rows: Record<string, Row> = {
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { samples: { type: "string" } },
+  options: { samples: { type: "string" }, opencode: { type: "string", default: "2" } },
 });
 const samples = values.samples === undefined ? undefined : Number(values.samples);
-if (positionals.some((name) => !Object.hasOwn(rows, name)) || !/^[1-9]\d*$/.test(values.samples ?? "1")) {
+const driver = Object.values(drivers).find(({ version }) => String(version) === values.opencode);
+if (
+  !driver ||
+  positionals.some((name) => !Object.hasOwn(rows, name)) ||
+  !/^[1-9]\d*$/.test(values.samples ?? "1")
+) {
   console.error(
-    `Usage: npm run bench -- [--samples <count>] [row...]\nRows: ${Object.keys(rows).join(", ")}`,
+    `Usage: npm run bench -- [--opencode <1|2>] [--samples <count>] [row...]\nRows: ${Object.keys(rows).join(", ")}`,
   );
   process.exit(2);
 }
 
 console.log(
-  `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}. Medians, with ranges in brackets.`,
+  `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}, OpenCode ${driver.version}. Medians, with ranges in brackets.`,
 );
 for (const [name, row] of Object.entries(rows)) {
   if (positionals.length > 0 && !positionals.includes(name)) continue;
   console.log(`\n${name} (at ${Math.round(process.uptime())} s, load average ${loadavg()[0]?.toFixed(1)})`);
   try {
-    const findings = await withScope((scope) => row({ scope, samples }));
+    const findings = await withScope((scope) => row({ scope, driver, samples }));
     console.log(findings.map(describeFinding).join("\n"));
     if (!findings.every(holds)) process.exitCode = 1;
   } catch (error) {

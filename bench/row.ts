@@ -1,3 +1,4 @@
+import type { Driver } from "../tests/rig/drivers/driver.ts";
 import type { Scope } from "./stage/scope.ts";
 
 export type Unit = "ms" | "MB" | "bytes" | "a second" | "";
@@ -21,6 +22,8 @@ export interface Finding {
 export interface Conditions {
   /** Ends with the row. */
   readonly scope: Scope;
+  /** The version of OpenCode to measure on. */
+  readonly driver: Driver;
   /** Replaces the row's own number of samples. */
   readonly samples?: number;
 }

@@ -7,15 +7,16 @@ import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 import which from "which";
 import { signInLink } from "../src/cli/commands/dashboard.ts";
-import { createSandbox } from "../src/cli/demo/sandbox.ts";
 import { startScriptedModel } from "../src/cli/demo/scripted-model.ts";
+import { createSandboxFor, drivers, translateReply } from "../tests/rig/drivers/index.ts";
 import { earlierTasks, files, screenshotTeam, task } from "./screenshot-team.ts";
 
 const inCheckout = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
 const team = new EventTarget();
-const model = await startScriptedModel(screenshotTeam(() => team.dispatchEvent(new Event("review"))));
-const { root, env, remove } = createSandbox({ modelUrl: model.url, env: process.env });
+const script = screenshotTeam(() => team.dispatchEvent(new Event("review")));
+const model = await startScriptedModel(async (request) => translateReply(drivers[2], await script(request)));
+const { root, env, remove } = createSandboxFor(drivers[2], { modelUrl: model.url, plugins: [] });
 const cwd = join(root, "shop");
 
 function teamRelay(...args: string[]): { exited: Promise<unknown>; interrupt(): void } {

@@ -11,8 +11,8 @@ const SENDS = 1000;
 const GETS = 5000;
 
 /** Both servers accept tasks that nobody then works on, and are asked for the latest thousand in turn. */
-export const a2aRates: Row = async ({ scope, samples = 5 }) => {
-  const hub = await startHub(openHome(scope));
+export const a2aRates: Row = async ({ scope, driver, samples = 5 }) => {
+  const hub = await startHub(openHome(scope, driver));
   await connectHost(scope, hub, "a2a", { pace: () => new Promise(() => {}) });
   const ours = loadsOn(a2aClient(scope, hub));
   const theirs = loadsOn(a2aClient(scope, { url: await startSdkServer(scope), token: "unchecked" }));

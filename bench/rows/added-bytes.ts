@@ -4,8 +4,8 @@ import { startModel } from "../stage/model.ts";
 import { openBoth, type Project } from "../stage/project.ts";
 
 /** What somebody who never types `/team` pays with every request. */
-export const addedBytes: Row = async ({ scope }) => {
-  const model = await startModel(scope);
+export const addedBytes: Row = async ({ scope, driver }) => {
+  const model = await startModel(scope, driver);
   const { alone, withPlugin } = await openBoth(scope, model);
 
   async function greet(project: Project): Promise<number[]> {

@@ -11,8 +11,8 @@ import { until } from "../stage/waiting.ts";
 /** A model takes seconds to plan, and the relay prepares the worktree meanwhile. */
 const PLANNING_MS = 2000;
 
-export const handOff: Row = async ({ scope, samples = 5 }) => {
-  const model = await startModel(scope);
+export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
+  const model = await startModel(scope, driver);
   const { alone, withPlugin } = await openBoth(scope, model);
   const session = await alone.newSession();
 

@@ -12,8 +12,8 @@ const SETTLE_MS = 3000;
 const WATCH_MS = 30_000;
 
 /** A hub to which one host is connected, as it is for most of a working day. */
-export const idleHub: Row = async ({ scope }) => {
-  const sandbox = openHome(scope);
+export const idleHub: Row = async ({ scope, driver }) => {
+  const sandbox = openHome(scope, driver);
   const hub = await startHub(sandbox, [`--preload=${program("count-timers")}`]);
   await connectHost(scope, hub, "idle");
   await delay(SETTLE_MS);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { findHome } from "../../src/contract/home.ts";
 import type { Caller } from "../../src/contract/operations/operation.ts";
+import type { Driver } from "../../tests/rig/drivers/driver.ts";
 import type { Finding, Row } from "../row.ts";
 import { interleave, timed } from "../sampling.ts";
 import { a2aClient } from "../stage/a2a-client.ts";
@@ -16,9 +17,9 @@ const person = { as: "person" } as const;
 const as = (sessionID: string): Caller => ({ as: "model", sessionID });
 
 /** Two hubs, one with ten times the history, get the same calls one at a time. */
-export const largeStore: Row = async ({ scope, samples = 41 }) => {
-  const small = await callsOnHistory(scope, 10_000);
-  const large = await callsOnHistory(scope, 100_000);
+export const largeStore: Row = async ({ scope, driver, samples = 41 }) => {
+  const small = await callsOnHistory(scope, driver, 10_000);
+  const large = await callsOnHistory(scope, driver, 100_000);
   const findings: Finding[] = [];
   for (const what of Object.keys(small) as Measured[]) {
     const arms = { baseline: () => timed(small[what]), samples: () => timed(large[what]) };
@@ -46,9 +47,10 @@ type Measured =
 
 async function callsOnHistory(
   scope: Scope,
+  driver: Driver,
   count: number,
 ): Promise<Record<Measured, () => Promise<unknown>>> {
-  const sandbox = openHome(scope);
+  const sandbox = openHome(scope, driver);
   const originals = await withScope(async (first) => writeOriginals(first, await startHub(sandbox)));
   await endHub(sandbox);
   const taskIds = multiplyHistory(findHome(sandbox.env).database, count, originals);

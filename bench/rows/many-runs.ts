@@ -17,8 +17,8 @@ const READERS = 500;
 const person = { as: "person" } as const;
 
 /** Every reader follows every run, and no planner answers until all runs are planning. */
-export const manyRuns: Row = async ({ scope }) => {
-  const sandbox = openHome(scope);
+export const manyRuns: Row = async ({ scope, driver }) => {
+  const sandbox = openHome(scope, driver);
   const hub = await startHub(sandbox);
   const errors: unknown[] = [];
   const readers = Array.from({ length: READERS }, () => new Map<string, number>());

@@ -12,8 +12,8 @@ import { assertAccepted, done, mend, obedientTeam, signals, startRun } from "../
 const STEP_MS = 10_000;
 
 /** The time that a run's journal shows in `implementing`, with worktrees, sessions and merges. */
-export const parallelSteps: Row = async ({ scope, samples = 1 }) => {
-  const model = await startModel(scope);
+export const parallelSteps: Row = async ({ scope, driver, samples = 1 }) => {
+  const model = await startModel(scope, driver);
   const project = await openProject(scope, model, "with plugin");
 
   async function implement(count: number, stepMs: number): Promise<number> {

@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import { createSample } from "../../src/cli/demo/sample.ts";
 import type { Sandbox } from "../../src/cli/demo/sandbox.ts";
-import { agentOf } from "../../src/contract/roles.ts";
+import type { Driver } from "../../tests/rig/drivers/driver.ts";
+import { checkout } from "../../tests/rig/drivers/index.ts";
 import type { Finding, Row } from "../row.ts";
 import { interleave } from "../sampling.ts";
-import { checkout, endHub, hubOf, openHome, startHub } from "../stage/home.ts";
+import { endHub, hubOf, openHome, startHub } from "../stage/home.ts";
 import { cpuTimeOf, memoryOf } from "../stage/process-figures.ts";
 import { serve } from "../stage/project.ts";
 import { withScope } from "../stage/scope.ts";
@@ -22,14 +23,14 @@ interface Load {
 type Situation = "alone" | "hub up" | "hub down";
 
 /** A new OpenCode opens a project, which is when it loads its plugins, and creates a session. */
-export const pluginLoad: Row = async ({ scope, samples = 5 }) => {
+export const pluginLoad: Row = async ({ scope, driver, samples = 5 }) => {
   async function prepare(situation: Situation): Promise<() => Promise<Load>> {
-    const sandbox = openHome(scope, { plugin: situation === "alone" ? [] : [checkout] });
+    const sandbox = openHome(scope, driver, { plugins: situation === "alone" ? [] : [checkout] });
     const directory = createSample(sandbox);
     if (situation === "hub up") await startHub(sandbox);
     // The first start fills OpenCode's database and Bun's caches.
-    await load(sandbox, directory, situation);
-    return () => load(sandbox, directory, situation);
+    await load(driver, sandbox, directory, situation);
+    return () => load(driver, sandbox, directory, situation);
   }
   const [alone, up, down] = await Promise.all([prepare("alone"), prepare("hub up"), prepare("hub down")]);
   const loads = await interleave(samples, { alone, "hub up": up, "hub down": down });
@@ -61,18 +62,20 @@ export const pluginLoad: Row = async ({ scope, samples = 5 }) => {
   });
 };
 
-async function load(sandbox: Sandbox, directory: string, situation: Situation): Promise<Load> {
+async function load(
+  driver: Driver,
+  sandbox: Sandbox,
+  directory: string,
+  situation: Situation,
+): Promise<Load> {
   const figures = await withScope(async (scope) => {
     const { request, pid } = await serve(scope, sandbox, directory);
     const [start, cpuBefore] = [performance.now(), cpuTimeOf(pid)];
-    const agents = await request<{ name: string }[]>("GET", "/agent");
-    await request("POST", "/session", { body: { title: "Bench" } });
+    const server = driver.connect(request);
+    await server.createSession({ directory, title: "Bench" });
     const time = performance.now() - start;
     // OpenCode says nothing when a plugin fails to load.
-    assert.equal(
-      agents.some(({ name }) => name === agentOf("planner")),
-      situation !== "alone",
-    );
+    assert.equal((await server.commands(directory)).includes("team"), situation !== "alone");
     await delay(SETTLE_MS);
     const settled = { time, cpuTime: cpuTimeOf(pid) - cpuBefore, memory: memoryOf(pid) };
     if (situation !== "alone") await hubOf(sandbox);

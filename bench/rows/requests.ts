@@ -16,8 +16,8 @@ const assignments: Record<Role, string> = {
 };
 
 /** The same tool calls and conclusions, by a team and by OpenCode's subagents. The counts do not vary. */
-export const requests: Row = async ({ scope }) => {
-  const model = await startModel(scope);
+export const requests: Row = async ({ scope, driver }) => {
+  const model = await startModel(scope, driver);
   const { alone, withPlugin } = await openBoth(scope, model);
 
   const team = model.play(obedientTeam);
@@ -46,7 +46,7 @@ export const requests: Row = async ({ scope }) => {
   ];
 };
 
-/** The manager hands each role to a subagent through the `task` tool. Unlike a team, it runs no checks. */
+/** The manager hands each role to a subagent through its tool for that. Unlike a team, it runs no checks. */
 async function delegate(model: Model, project: Project, reader: string): Promise<readonly Exchange[]> {
   const manager = await project.newSession();
   const exchanges = model.play(({ sessionID, step, text }) => {

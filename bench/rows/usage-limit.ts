@@ -7,19 +7,19 @@ import { openProject } from "../stage/project.ts";
 import { obedientTeam, startRun } from "../stage/team.ts";
 import { until } from "../stage/waiting.ts";
 
-/** OpenCode would wait these four hours out, and show nothing but a retry status. */
+/** OpenCode 1 would wait these four hours out, and show nothing but a retry status. */
 const refusal = httpError(429, {
   headers: { "retry-after": String(4 * 3600) },
   body: { type: "error", error: { type: "GoUsageLimitError", message: "Usage limit reached" } },
 });
 
 /** From the provider's refusal to the moment at which a person can see it. The cold first run counts too. */
-export const usageLimit: Row = async ({ scope, samples = 3 }) => {
-  const model = await startModel(scope);
+export const usageLimit: Row = async ({ scope, driver, samples = 3 }) => {
+  const model = await startModel(scope, driver);
   const project = await openProject(scope, model, "with plugin");
   let toastAt: number | undefined;
   await project.opencode.events(({ type, properties }) => {
-    if (type === "tui.toast.show" && /usage limit/.test(String(properties.message)))
+    if (type === driver.toastEvent && /usage limit/.test(String(properties.message)))
       toastAt ??= performance.now();
   });
 

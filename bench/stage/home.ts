@@ -1,19 +1,18 @@
 import { execFile } from "node:child_process";
-import { delimiter, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { onExit } from "signal-exit";
-import { createSandbox, type Sandbox } from "../../src/cli/demo/sandbox.ts";
+import type { Sandbox } from "../../src/cli/demo/sandbox.ts";
 import { findOpenCode } from "../../src/cli/opencode/find.ts";
 import { type HubAddress, readAddress } from "../../src/client/hub/address.ts";
 import { findHub, stopHub } from "../../src/client/hub/discovery.ts";
 import { requestJson } from "../../src/client/hub/http.ts";
 import { findHome } from "../../src/contract/home.ts";
 import type { Call } from "../../src/contract/operations/index.ts";
+import type { Driver, Plugin } from "../../tests/rig/drivers/driver.ts";
+import { checkout, createSandboxFor } from "../../tests/rig/drivers/index.ts";
 import type { Scope } from "./scope.ts";
 import { until } from "./waiting.ts";
-
-export const checkout = resolve(fileURLToPath(import.meta.url), "..", "..", "..");
 
 export const program = (name: string): string => join(checkout, "bench", "programs", `${name}.ts`);
 
@@ -23,9 +22,12 @@ export interface Hub extends HubAddress {
 }
 
 /** A throw-away home folder, whose hub ends with the scope. Without a model, it can have a hub but no turns. */
-export function openHome(scope: Scope, { modelUrl = "", plugin = [] as unknown[] } = {}): Sandbox {
-  const PATH = [join(checkout, "node_modules", ".bin"), process.env.PATH].join(delimiter);
-  const sandbox = createSandbox({ modelUrl, env: { ...process.env, PATH }, config: { plugin } });
+export function openHome(
+  scope: Scope,
+  driver: Driver,
+  { modelUrl = "", plugins = [] as Plugin[] } = {},
+): Sandbox {
+  const sandbox = createSandboxFor(driver, { modelUrl, plugins });
   scope.defer(() => sandbox.remove());
   scope.defer(() => endHub(sandbox));
   // The hub is detached, so Ctrl-C does not reach it.

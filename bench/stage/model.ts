@@ -2,6 +2,8 @@ import { type Script, startScriptedModel } from "../../src/cli/demo/scripted-mod
 import { say } from "../../src/cli/demo/scripted-model-reply.ts";
 import type { ModelRequest } from "../../src/cli/demo/scripted-model-request.ts";
 import { type Role, roles } from "../../src/contract/roles.ts";
+import type { Driver } from "../../tests/rig/drivers/driver.ts";
+import { translateReply } from "../../tests/rig/drivers/index.ts";
 import type { Scope } from "./scope.ts";
 
 /** A request, with the moments on this process's clock at which it came and its last token left. */
@@ -14,6 +16,8 @@ export interface Exchange {
 
 export interface Model {
   readonly url: string;
+  /** The version of OpenCode for which it words its tool calls. */
+  readonly driver: Driver;
   /** Replaces the script, and returns a list that grows with its exchanges. */
   play(script?: Script): readonly Exchange[];
 }
@@ -22,7 +26,7 @@ export function roleOf({ system }: ModelRequest): Role | undefined {
   return roles.find((role) => system.includes(`You are the ${role}`));
 }
 
-export async function startModel(scope: Scope): Promise<Model> {
+export async function startModel(scope: Scope, driver: Driver): Promise<Model> {
   const agreeable: Script = () => say("OK");
   let script = agreeable;
   let exchanges: Exchange[] = [];
@@ -31,13 +35,14 @@ export async function startModel(scope: Scope): Promise<Model> {
     exchanges.push(exchange);
     const reply = await script(request);
     exchange.answeredAt = performance.now();
-    return reply;
+    return translateReply(driver, reply);
   };
   const options = { title: recorded, compaction: recorded, onError: console.error };
   const { url, stop } = await startScriptedModel(recorded, options);
   scope.defer(stop);
   return {
     url,
+    driver,
     play(next = agreeable) {
       script = next;
       exchanges = [];

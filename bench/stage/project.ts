@@ -3,7 +3,9 @@ import { createSample } from "../../src/cli/demo/sample.ts";
 import type { Sandbox } from "../../src/cli/demo/sandbox.ts";
 import { findOpenCode } from "../../src/cli/opencode/find.ts";
 import { type OpenCode, startOpenCode } from "../../src/cli/opencode/start.ts";
-import { checkout, openHome } from "./home.ts";
+import type { Plugin } from "../../tests/rig/drivers/driver.ts";
+import { checkout } from "../../tests/rig/drivers/index.ts";
+import { openHome } from "./home.ts";
 import type { Model } from "./model.ts";
 import type { Scope } from "./scope.ts";
 import { until } from "./waiting.ts";
@@ -41,26 +43,20 @@ export async function openProject(
   model: Model,
   kind: "alone" | "with plugin",
 ): Promise<Project> {
-  const plugin = kind === "alone" ? [] : [[checkout, { checks: [check] }]];
-  const sandbox = openHome(scope, { modelUrl: model.url, plugin });
+  const plugins: Plugin[] = kind === "alone" ? [] : [[checkout, { checks: [check] }]];
+  const sandbox = openHome(scope, model.driver, { modelUrl: model.url, plugins });
   const directory = createSample(sandbox);
   const opencode = await serve(scope, sandbox, directory);
+  const server = model.driver.connect((method, path, options) =>
+    opencode.request(method, path, { ...options, signal: AbortSignal.timeout(120_000) }),
+  );
 
   async function newSession(): Promise<Session> {
-    const { id } = await opencode.request<{ id: string }>("POST", "/session", { body: { title: "Bench" } });
-    const post = (path: string, body: object): Promise<unknown> =>
-      opencode.request("POST", `/session/${id}/${path}`, { body, signal: AbortSignal.timeout(120_000) });
-    return {
-      id,
-      prompt: (text) => post("message", { parts: [{ type: "text", text }] }),
-      promptAsync: (text) => post("prompt_async", { parts: [{ type: "text", text }] }),
-      command: (command, text) => post("command", { command, arguments: text }),
-      idle: () =>
-        until(
-          "an idle session",
-          async () => !(id in (await opencode.request<object>("GET", "/session/status"))),
-        ),
-    };
+    const info = await server.createSession({ directory, title: "Bench" });
+    const { prompt, submit, command, status } = server.session(info);
+    const idle = (): Promise<unknown> =>
+      until("an idle session", async () => (await status()).type === "idle");
+    return { id: info.id, prompt, promptAsync: submit, command, idle };
   }
 
   function reset(): void {

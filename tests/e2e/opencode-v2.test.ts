@@ -92,10 +92,7 @@ describe("OpenCode 2", () => {
     } };`;
     const project = await rig.project({ files: { ".opencode/plugins/slow.js": slowPlugin } });
 
-    await project.open();
-    const { data } = await rig.request("GET", "/api/command", { directory: project.dir });
-
-    expect(data.map(({ name }) => name)).toContain("late");
+    expect(await project.commands()).toContain("late");
   });
 
   it("starts a child in its parent's directory, with its parent's rules, and moves it with no request", async () => {

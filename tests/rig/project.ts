@@ -75,6 +75,7 @@ export function createProject(
     exists: (path: string) => existsSync(join(dir, path)),
     /** Makes OpenCode load the project and its plugins. */
     open: () => server.open(dir),
+    commands: () => server.commands(dir),
     /** Titled by default, which spares a model request. */
     async session(options: Partial<SessionOptions> = {}) {
       const info = await server.createSession({ title: "Test", directory: dir, ...options });

@@ -8,7 +8,7 @@ import { findOpenCode } from "../../src/cli/opencode/find.ts";
 import { type OpenCode, startOpenCode } from "../../src/cli/opencode/start.ts";
 import { type Environment, findHome } from "../../src/contract/home.ts";
 import type { Plugin, Request } from "./drivers/driver.ts";
-import { checkout, createSandboxFor, drivers } from "./drivers/index.ts";
+import { checkout, createSandboxFor, drivers, translateReply } from "./drivers/index.ts";
 import { endTest, eventually, failTest } from "./eventually.ts";
 import { kill, processesOf, readHub, runNode } from "./processes.ts";
 import { createProject, type ProjectOptions } from "./project.ts";
@@ -91,10 +91,7 @@ export function useRig(options: RigOptions = {}) {
   const eventsOfType = (wanted: string) => events.filter(({ type }) => type === wanted);
   const permissions = () => eventsOfType("permission.asked").map(driver.readPermission);
 
-  async function answer(modelRequest) {
-    const reply = await script(modelRequest);
-    return reply.calls ? { ...reply, calls: reply.calls.map(driver.translate) } : reply;
-  }
+  const answer = async (modelRequest) => translateReply(driver, await script(modelRequest));
 
   beforeAll(async () => {
     model = await startScriptedModel(answer, { title: answer, compaction: answer, onError: failTest });

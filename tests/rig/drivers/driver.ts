@@ -83,6 +83,8 @@ export interface SessionDriver {
 export interface ServerDriver {
   /** Makes OpenCode load the directory and its plugins. */
   open(directory: string): Promise<unknown>;
+  /** The names of its slash commands. */
+  commands(directory: string): Promise<string[]>;
   /** Unloads that directory, or all of them. */
   unload(directory?: string): Promise<unknown>;
   /** Ends all that a test has left going. */

@@ -2,6 +2,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createSandbox, type Sandbox } from "../../../src/cli/demo/sandbox.ts";
+import type { Reply } from "../../../src/cli/demo/scripted-model-reply.ts";
 import type { Driver, Plugin } from "./driver.ts";
 import { driverV1 } from "./v1.ts";
 import { driverV2 } from "./v2.ts";
@@ -12,6 +13,10 @@ export const checkout = join(fileURLToPath(import.meta.url), "..", "..", "..", "
 
 export const executableOf = ({ packageName }: Driver): string =>
   join(checkout, "node_modules", packageName, "bin", "opencode.exe");
+
+export function translateReply({ translate }: Driver, reply: Reply): Reply {
+  return reply.kind === "answer" ? { ...reply, calls: reply.calls?.map(translate) } : reply;
+}
 
 /** A sandbox in which `opencode` is that version. Both packages claim the name in node_modules/.bin. */
 export function createSandboxFor(

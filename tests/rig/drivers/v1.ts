@@ -31,11 +31,14 @@ export const driverV1: Driver = {
 function connect(request: Request): ServerDriver {
   const unload = (directory?: string) =>
     request("POST", directory ? "/instance/dispose" : "/global/dispose", { directory });
+  const commands = async (directory: string) =>
+    (await request<{ name: string }[]>("GET", "/command", { directory })).map(({ name }) => name);
   const respond = (kind: string, { directory, properties }: OpenCodeEvent, verb: string, body?: object) =>
     request("POST", `/${kind}/${properties.id}/${verb}`, { directory, body });
 
   return {
-    open: (directory) => request("GET", "/command", { directory }),
+    open: commands,
+    commands,
     unload,
     reset: () => unload(),
     createSession: ({ directory, ...body }) => request("POST", "/session", { directory, body }),

@@ -59,6 +59,11 @@ function connect(request: Request): ServerDriver {
 
   return {
     open,
+    async commands(directory) {
+      await open(directory);
+      const { data } = await request<{ data: { name: string }[] }>("GET", "/api/command", { directory });
+      return data.map(({ name }) => name);
+    },
     unload,
     async reset() {
       // Turns and runs outlive the unloading of their directory. Neither outlives its session.
