@@ -1,14 +1,14 @@
-import type { TuiPluginApi } from "@opencode-ai/plugin/tui";
 import type { JSX } from "@opentui/solid";
 // Called by hand, since OpenCode does not compile JSX in a plugin that lies inside node_modules.
 import { jsx } from "@opentui/solid/jsx-runtime";
 import { createEffect, createSignal, onCleanup } from "solid-js";
 import { findHome } from "../../contract/home.ts";
 import { type Row, rowsOf } from "./rows.ts";
+import type { Screen } from "./screen.ts";
 
 const stale: Row = { text: "The hub is away, so this may be out of date.", colour: "warning" };
 
-export function sidebar(api: TuiPluginApi, sessionID: () => string): JSX.Element {
+export function sidebar(screen: Screen, sessionID: () => string): JSX.Element {
   const [rows, setRows] = createSignal<Row[]>([]);
 
   createEffect(() => {
@@ -29,18 +29,21 @@ export function sidebar(api: TuiPluginApi, sessionID: () => string): JSX.Element
     get visible() {
       return rows().length > 0;
     },
-    children: () => rows().map((row) => line(api, row)),
+    children: () => rows().map((row) => line(screen, row)),
   });
 }
 
-function line(api: TuiPluginApi, { text, colour, isTitle, aside, sessionID }: Row): JSX.Element {
-  const theme = api.theme.current;
+function line(screen: Screen, { text, colour, isTitle, aside, sessionID }: Row): JSX.Element {
   const open = (): void => {
-    if (sessionID) api.route.navigate("session", { sessionID });
+    if (sessionID) screen.openSession(sessionID);
   };
   const children = [
-    jsx("text", { fg: theme[colour], flexGrow: 1, children: isTitle ? jsx("b", { children: text }) : text }),
-    aside && jsx("text", { fg: theme[aside.colour], flexShrink: 0, children: aside.text }),
+    jsx("text", {
+      fg: screen.colour(colour),
+      flexGrow: 1,
+      children: isTitle ? jsx("b", { children: text }) : text,
+    }),
+    aside && jsx("text", { fg: screen.colour(aside.colour), flexShrink: 0, children: aside.text }),
   ];
   return jsx("box", { flexDirection: "row", gap: 1, onMouseUp: open, children });
 }

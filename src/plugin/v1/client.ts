@@ -4,6 +4,7 @@ import type { Agent, Config, Provider, SessionStatus } from "@opencode-ai/sdk/v2
 import { RelayError, unlessNotFound } from "../../contract/errors.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import { noSuchAgent, notLoadedInWorktree } from "../refusals.ts";
+import { toastOf } from "../toasts.ts";
 import type { OpenCodeApi, SessionInfo } from "./api.ts";
 
 /** The address in a client that calls OpenCode inside the process. */
@@ -121,10 +122,7 @@ export function connectToOpenCode(
       return { all, preferred: config.model ?? (provider && `${provider.id}/${defaults[provider.id]}`) };
     },
 
-    toast: (toast) =>
-      request("POST", "/tui/show-toast", project, {
-        body: { title: "Team Relay", duration: toast.variant === "info" ? 5000 : 12_000, ...toast },
-      }),
+    toast: (toast) => request("POST", "/tui/show-toast", project, { body: toastOf(toast) }),
     disposeInstance: (directory) => request("POST", "/instance/dispose", directory),
   };
 }

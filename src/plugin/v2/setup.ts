@@ -8,7 +8,7 @@ import { toolsetFor } from "../tools/settings.ts";
 import type { Context } from "./api.ts";
 import { addCommands } from "./commands.ts";
 import type { OpenDirectory } from "./directory.ts";
-import { toastChannel } from "./toast.ts";
+import { toastChannel } from "./toast-channel.ts";
 import { addTools, offerTools } from "./tools.ts";
 
 /** The plugin in one of OpenCode 2's directories. Returns its cleanup. */
