@@ -3,6 +3,7 @@ import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { call, fixSum, gate, usageLimit, useRig } from "../rig/index.ts";
+import { processesOf } from "../rig/processes.ts";
 import { hasTmux, openTerminal } from "../rig/tui.ts";
 
 // OpenCode's config does not name the plugin: the command brings it along.
@@ -52,6 +53,8 @@ test("a run is accepted outside git, in a path with spaces, behind a dead proxy 
   expect(project.read("sum.js")).toContain("a + b");
   expect(new URL(rig.hub().url).port).not.toBe("7331");
   expect(rig.requests.filter(({ role }) => role === "other")).toEqual([]);
+  expect(processesOf(rig.env, "--hostname")).toEqual([]);
+  expect(processesOf(rig.env, "--service")).toEqual([]);
 
   const [watched, journal, first] = await Promise.all([
     rig.cli(["watch"], { cwd: project.dir }),
@@ -79,6 +82,16 @@ test("a broken OpenCode config is named, and not quoted", async () => {
   expect(code).toBe(2);
   expect(stderr).toContain(`cannot load its config in ${join(project.dir, "opencode.json")}.`);
   expect(stderr).not.toContain("sk-private");
+});
+
+test("the options of the user's own entry hold, in the form that this OpenCode writes", async () => {
+  const config = rig.driver.pluginConfig([[rig.checkout, { approvePlan: true }]]);
+  const project = await rig.project({ settings, config });
+  rig.script(team);
+  const { code, stdout } = await rig.cli(["run", "Fix the sum", "--json"], { cwd: project.dir });
+  const { runId, attentionItems } = JSON.parse(stdout);
+  expect([code, attentionItems[0].suggestedAction]).toEqual([3, "approve"]);
+  await rig.cli(["intervene", runId, "cancel"]);
 });
 
 test("a permission request exits with 3 by name, and resume --auto finishes the run", async () => {

@@ -14,7 +14,10 @@ export const sources = ["a tarball", "a git URL"] as const;
 
 /** Packs the checkout as it stands. Gives the spec of each source, and the `env` with which to install it. */
 export function useSources() {
-  const packed = { specs: {} as Record<(typeof sources)[number], string>, env: {} as Record<string, string> };
+  const packed = {
+    specs: {} as Record<(typeof sources)[number] | "a folder", string>,
+    env: {} as Record<string, string>,
+  };
 
   beforeAll(async () => {
     const root = realpathSync(mkdtempSync(join(tmpdir(), "team-relay-packed-")));
@@ -39,7 +42,12 @@ export function useSources() {
     await run(repository, "git", "add", "--all");
     const author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
     await run(repository, "git", ...author, "commit", "--quiet", "--message=Pack");
-    packed.specs = { "a tarball": `file:${tarball}`, "a git URL": `git+${pathToFileURL(repository)}` };
+    // npm links a folder, as `npm link` does, so it must have its dependencies.
+    packed.specs = {
+      "a folder": checkout,
+      "a tarball": `file:${tarball}`,
+      "a git URL": `git+${pathToFileURL(repository)}`,
+    };
 
     return async () => {
       await registry.stop();

@@ -39,7 +39,7 @@ const probes = (program: Promise<Program>): Record<string, Probe> => ({
   plugin: (context) =>
     program.then(
       (found) => checkPlugin(found, context),
-      () => warning("Not checked, because there is no OpenCode to ask."),
+      () => warning("Not checked, because that needs an OpenCode that works."),
     ),
 
   settings({ env, cwd }) {

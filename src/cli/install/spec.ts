@@ -20,7 +20,7 @@ export function isLoadable(target: Target): boolean {
 }
 
 const byName = new RegExp(`^(([^/]+@)?npm:)?${manifest.name}(@|$)`);
-const entryFile = /[/\\]src[/\\]plugin[/\\](server\.[jt]s|tui\b.*)$/;
+const entryFile = /[/\\]src[/\\](server\.js|plugin[/\\](server\.ts|tui\b.*))$/;
 const byLocation = new RegExp(
   `[/\\\\:]${manifest.name}(\\.git|(-\\d[^/\\\\]*)?\\.(tgz|tar\\.gz))?[/\\\\]?(#.*)?$`,
 );

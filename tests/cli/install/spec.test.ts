@@ -8,6 +8,7 @@ describe("a plugin spec", () => {
     [ownSpec, "this"],
     [fileURLToPath(ownSpec), "this"],
     [`${ownSpec}/src/plugin/server.ts`, "file"],
+    [`${ownSpec}/src/server.js`, "file"],
     ["opencode-team-relay", "copy"],
     ["opencode-team-relay@^0.1.0", "copy"],
     ["opencode-team-relay@file:../anywhere.tgz", "copy"],

@@ -18,26 +18,28 @@ const check = "git grep --quiet --fixed-strings 'a + b' sum.js";
 const settings = { checks: [check] };
 const team = { ...obedient, planner: [done({ note: "Make sum add.", fixes: [check] })] };
 const comment = "// The model is scripted.";
+const accepted = { status: "completed", checks: [{ status: "passed" }] };
 
 /** A fresh home, whose OpenCode has no plugin, a comment in its config, and only `tools` on PATH. */
-function useFreshHome() {
-  const rig = useRig({ plugin: false });
+function useFreshHome(opencode: 1 | 2) {
+  const rig = useRig({ opencode, plugin: false, config: { plugin: undefined, plugins: undefined } });
   const configFile = () => join(openCodeConfigFolder(rig.env), "opencode.json");
   const readConfig = () => readFileSync(configFile(), "utf8");
-  const editConfig = (from, to) => writeFileSync(configFile(), readConfig().replace(from, to));
+  const addToConfig = (line) =>
+    writeFileSync(configFile(), readConfig().replace('"model"', `${line}\n  "model"`));
 
   beforeAll(() => {
     const folder = join(rig.env.HOME, "tools");
     mkdirSync(folder);
     for (const tool of tools) symlinkSync(which.sync(tool, { path: rig.env.PATH }), join(folder, tool));
     Object.assign(rig.env, packed.env, { PATH: folder });
-    editConfig('"model"', `${comment}\n  "model"`);
+    addToConfig(comment);
   });
 
   return {
     rig,
     readConfig,
-    editConfig,
+    addToConfig,
     /** Rejects unless the program exits with 0. */
     async run(program: string, args: string[], PATH = rig.env.PATH) {
       const running = promisify(execFile)(program, args, { cwd: rig.env.HOME, env: { ...rig.env, PATH } });
@@ -48,45 +50,56 @@ function useFreshHome() {
       const project = await rig.project({ settings });
       rig.script(team);
       const run = await startTeam(rig, project);
-      expect(await run.ended()).toMatchObject({ status: "completed", checks: [{ status: "passed" }] });
+      expect(await run.ended()).toMatchObject(accepted);
       expect(project.read("sum.js")).toContain("a + b");
     },
   };
 }
 
-describe.each(sources)("from %s", (source) => {
-  describe("OpenCode installs the plugin with no Node on PATH", () => {
-    const { rig, run, readConfig, editConfig, expectTeamToWork } = useFreshHome();
-    // OpenCode installs a spec with a name once, and one without at every start. One source tries each.
+describe.each([2, 1] as const)("on OpenCode %i", (version) => {
+  describe.each(sources)("OpenCode installs the plugin from %s, with no Node on PATH", (source) => {
+    const { rig, run, readConfig, addToConfig, expectTeamToWork } = useFreshHome(version);
+    // OpenCode 1 installs a spec with a name once, and one without at every start. One source tries each.
     const spec = () => (source === "a tarball" ? "opencode-team-relay@" : "") + packed.specs[source];
 
     test("and runs a team, when its config names the plugin", async () => {
-      editConfig('"plugin": []', `"plugin": [${JSON.stringify(spec())}]`);
+      addToConfig(`"plugin": [${JSON.stringify(spec())}],`);
       await expectTeamToWork();
     });
 
-    test("and runs a team, after `opencode plugin`", async () => {
-      await rig.stopOpenCode();
-      await rig.killHub();
-      editConfig(/"plugin": \[.*\]/, '"plugin": []');
-
-      await run("opencode", ["plugin", "--global", spec()]);
-
-      const tui = readFileSync(join(openCodeConfigFolder(rig.env), "tui.json"), "utf8");
-      expect(JSON.parse(tui).plugin).toEqual([spec()]);
-      await expectTeamToWork();
+    test("and doctor warns if that happens at every start", async () => {
+      const { checks } = JSON.parse((await rig.cli(["doctor", "--json"])).stdout);
+      const expected =
+        version === 1 && source === "a git URL"
+          ? {
+              status: "warning",
+              message: expect.stringContaining(`write it as opencode-team-relay@${spec()}`),
+            }
+          : { status: "ok" };
+      expect(checks.find(({ name }) => name === "plugin")).toMatchObject(expected);
     });
 
-    test("and uninstall takes out what `opencode plugin` wrote", async () => {
-      const { stdout } = await rig.cli(["uninstall"]);
-      expect(stdout.match(/^Removed /gm)).toHaveLength(2);
-      expect(readConfig()).not.toContain(spec());
-      expect(readConfig()).toContain(comment);
-    });
+    // The command of OpenCode 2 takes no tarball.
+    test.skipIf(version === 2 && source === "a tarball")(
+      "and runs a team after `opencode plugin`, whose entries uninstall takes out",
+      async () => {
+        await rig.stopOpenCode();
+        await rig.killHub();
+        await rig.cli(["uninstall"]);
+
+        await run("opencode", ["plugin", version === 1 ? "--global" : "add", spec()]);
+        await expectTeamToWork();
+
+        const { stdout } = await rig.cli(["uninstall"]);
+        expect(stdout.match(/^Removed /gm)).toHaveLength(version === 1 ? 2 : 1);
+        expect(readConfig()).not.toContain('"plugin');
+        expect(readConfig()).toContain(comment);
+      },
+    );
   });
 
-  describe("npm installs the command", () => {
-    const { rig, run, readConfig } = useFreshHome();
+  describe.each(["a folder", ...sources] as const)("npm installs the command from %s", (source) => {
+    const { rig, run, readConfig, expectTeamToWork } = useFreshHome(version);
     const prefix = () => join(rig.env.HOME, "global packages");
     const withNode = () => [join(prefix(), "bin"), rig.env.PATH, process.env.PATH].join(delimiter);
     const command = (...args: string[]) => run("team-relay", args, withNode());
@@ -100,7 +113,7 @@ describe.each(sources)("from %s", (source) => {
       const project = await rig.project({ settings });
       rig.script(team);
       const { stdout } = await command("run", "Fix the sum", "--dir", project.dir, "--json");
-      expect(JSON.parse(stdout)).toMatchObject({ status: "completed", checks: [{ status: "passed" }] });
+      expect(JSON.parse(stdout)).toMatchObject(accepted);
       expect(project.read("sum.js")).toContain("a + b");
     });
 
@@ -114,12 +127,11 @@ describe.each(sources)("from %s", (source) => {
       });
     });
 
-    test("whose install gives OpenCode /team, and whose uninstall leaves the config as it was", async () => {
+    test("whose install gives OpenCode a /team that works, and whose uninstall leaves the config as it was", async () => {
       const before = readConfig();
       await command("install");
       expect(readConfig()).toContain(comment);
-      const commands = await rig.request("GET", "/command", { directory: (await rig.project()).dir });
-      expect(commands.map(({ name }) => name)).toContain("team");
+      await expectTeamToWork();
 
       await command("uninstall");
       expect(readConfig()).toBe(before);
