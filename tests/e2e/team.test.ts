@@ -163,12 +163,12 @@ describe("/team", () => {
     const worker = await afterCompaction.reached();
 
     const bystander = await project.session();
-    await bystander.prompt("Hello.");
     for (const session of [run.manager, bystander]) {
+      await session.prompt("Hello.");
       await session.compact();
       await session.prompt("Where were we?");
     }
-    const [manager, other] = requestsOf(rig, "other").slice(-2);
+    const [manager, other] = rig.requests.filter(({ text }) => text.includes("Where were we?"));
     afterCompaction.open();
 
     expect(worker.raw).toContain(`You are implementer, the implementer in the team run ${run.runId}`);
