@@ -33,7 +33,7 @@ describe("the plugin", () => {
   });
 
   it("says at once when a relative path to it does not hold in the run's worktree", async () => {
-    const project = await projectWithPlugins(({ dir }) => {
+    const project = await projectWithPlugins(({ dir, write }) => {
       write(".git/info/exclude", "vendor\n");
       symlinkSync(rig.checkout, join(dir, "vendor"));
       return ["../vendor"];
