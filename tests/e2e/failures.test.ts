@@ -20,7 +20,12 @@ const rig = useRig({ pluginOptions: { checks: ["node check.js"], isolation: "non
 
 const FOUR_HOURS = 4 * 60 * 60;
 const quickly = { "retry-after-ms": "10" };
-const times = (count, reply) => Array.from({ length: count }, () => reply);
+const overloaded = (headers) => httpError(529, { headers, body: { error: { message: "Overloaded" } } });
+/** Nothing shortens the retries of OpenCode 2, which take over a minute. A header can forbid them. */
+const untilOpenCodeGivesUp = {
+  1: Array(6).fill(overloaded(quickly)),
+  2: [overloaded({ "x-should-retry": "false" })],
+};
 const overflow = httpError(400, {
   body: {
     error: {
@@ -180,10 +185,7 @@ describe("a turn that", () => {
   it.each([
     ["is rate-limited for a moment", [httpError(429, { headers: quickly })]],
     ["has its socket cut", [cut("Thinking")]],
-    [
-      "outlasts OpenCode's own retries",
-      times(6, httpError(529, { headers: quickly, body: { error: { message: "Overloaded" } } })),
-    ],
+    ["outlasts OpenCode's own retries", untilOpenCodeGivesUp[rig.version]],
     ["overflows its context and is compacted", [overflow]],
   ])("%s goes on by itself", async (_, replies) => {
     rig.script({ ...obedient, planner: [...replies, plan] });
@@ -202,7 +204,16 @@ describe("a turn that", () => {
     );
   });
 
-  it("loops on unfinished replies is stopped", async () => {
+  it.runIf(rig.version === 2)("gets an unfinished reply is retried by OpenCode 2", async () => {
+    rig.script({ ...obedient, planner: [unfinished("And"), plan] });
+    const run = await startTeam(rig, await rig.project());
+
+    await rig.waitForEvent("session.retry.scheduled");
+
+    expect(await run.ended()).toMatchObject({ status: "completed", interventionOutcomes: [] });
+  });
+
+  it.runIf(rig.version === 1)("loops on unfinished replies, as OpenCode 1 lets it, is stopped", async () => {
     rig.script({ planner: () => unfinished("And") });
     const run = await startTeam(rig, await rig.project());
 

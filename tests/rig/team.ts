@@ -41,9 +41,14 @@ export function openRun(rig, manager, runId: string) {
 
   const notice = (wanted: string | RegExp) =>
     eventually(
-      async () =>
-        (await manager.messages()).find(({ text }) => text.startsWith("[Team Relay]") && text.match(wanted))
-          ?.text,
+      async () => {
+        const notices = (await manager.messages())
+          .map(({ text }) => text)
+          .filter((text) => text.startsWith("[Team Relay]"));
+        const found = notices.find((text) => text.match(wanted));
+        if (!found) throw new Error(`The notices are:\n${notices.join("\n")}`);
+        return found;
+      },
       { what: `a notice with ${wanted}` },
     );
 
