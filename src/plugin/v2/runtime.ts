@@ -10,6 +10,7 @@ import type { Context, SessionInfo } from "./api.ts";
 import { AFTER_SHUTDOWN_MS } from "./events.ts";
 import { chatMessagesOf, type Receipt, recordOf } from "./history.ts";
 import type { Location } from "./location.ts";
+import { workerLimits } from "./workers.ts";
 import { fromOpenCode, toOpenCode, withoutShared } from "./rules.ts";
 
 /** `wait` answers within this time for a session that only looks busy, as a crash leaves one. */
@@ -155,18 +156,7 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
     // A plugin cannot unload a directory. OpenCode does, once that has been idle.
     closeDirectory: async () => {},
 
-    workerLimits: {
-      tools: [
-        "subagent",
-        "todowrite",
-        "schedule*",
-        "opencode_session_*",
-        "opencode_worktree_*",
-        "opencode_models",
-      ],
-      // An edit outside the repository is named by its absolute path.
-      outsideFiles: ["/*", "?:/*"],
-    },
+    workerLimits,
   };
 }
 

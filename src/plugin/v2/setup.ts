@@ -2,13 +2,12 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Skill } from "@opencode/plugin";
 import { isSupported, supportedVersions } from "../../client/opencode-versions.ts";
-import { isRecord } from "../../contract/records.ts";
-import { rolePrompts } from "../agents.ts";
 import { toolsetFor } from "../tools/settings.ts";
 import type { Context } from "./api.ts";
 import { addCommands } from "./commands.ts";
 import type { OpenDirectory } from "./directory.ts";
 import { toastChannel } from "./toast-channel.ts";
+import { addWorkerAgents } from "./workers.ts";
 import { addTools, offerTools } from "./tools.ts";
 
 /** The plugin in one of OpenCode 2's directories. Returns its cleanup. */
@@ -25,7 +24,7 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
   );
   void followEvents(context, opened);
 
-  await addAgents(context);
+  await addWorkerAgents(context);
   await addSkill(context);
   await addCommands(context, opened);
   await addTools(context, toolset, opened);
@@ -49,20 +48,6 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
 /** OpenCode ends the stream when it unloads the plugin. */
 async function followEvents(context: Context, opened: Promise<OpenDirectory>): Promise<void> {
   for await (const event of context.event.subscribe()) (await opened).take(event);
-}
-
-/** OpenCode applies the user's config after this, so what they set for one of these agents wins. */
-async function addAgents(context: Context): Promise<void> {
-  const prompts = new Map(rolePrompts());
-  await context.agent.transform((agents) => {
-    for (const [name, system] of prompts)
-      agents.update(name, (agent) => Object.assign(agent, { mode: "primary", hidden: true, system }));
-  });
-  await context.tool.hook("execute.before", ({ agent, tool, input }) => {
-    // When such a command ends, OpenCode starts a turn by itself, which nothing would watch or count.
-    if (prompts.has(agent) && tool === "shell" && isRecord(input) && input.background)
-      throw new Error("A worker cannot run a command in the background. Run it in the foreground.");
-  });
 }
 
 async function addSkill(context: Context): Promise<void> {

@@ -1,11 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { openCodeConfigFolder } from "../../src/contract/home.ts";
 import { installCopy } from "../dashboard/installed.ts";
 import { gate, useRig } from "../rig/index.ts";
-
-const rig = useRig();
 
 const SIDEBAR_COLUMNS = 42;
 
@@ -15,9 +13,14 @@ const sidebarOf = (screen: string) =>
     .map((line) => line.padEnd(160).slice(-SIDEBAR_COLUMNS).trim())
     .join("\n");
 
+describe.each([2, 1])("on OpenCode %i, the plugin", (opencode) => {
+const rig = useRig({ opencode, plugin: false });
+
 it("follows a run in the real TUI's sidebar, shows escapes as text, and opens a worker's session", async () => {
   const plugin = [installCopy(rig.env.HOME)];
-  writeFileSync(join(openCodeConfigFolder(rig.env), "tui.json"), JSON.stringify({ plugin }));
+  // OpenCode 2 loads the TUI's part with the server's.
+  for (const name of ["opencode.jsonc", ...(opencode === 1 ? ["tui.json"] : [])])
+    writeFileSync(join(openCodeConfigFolder(rig.env), name), JSON.stringify(rig.driver.pluginConfig(plugin)));
   const plan = gate("[TEAM_DONE] Choose a colour.");
   rig.script({
     other: "Hello to you.",
@@ -29,13 +32,17 @@ it("follows a run in the real TUI's sidebar, shows escapes as text, and opens a 
   await tui.submit("Say hello");
   await tui.waitFor("Hello to you.");
   const quiet = sidebarOf(await tui.waitFor("Context"));
-  expect(quiet).toMatch(/spent\n\nLSP/);
+  expect(quiet).not.toContain("Team");
+  // An empty section would leave a wider gap.
+  if (opencode === 1) expect(quiet).toMatch(/spent\n\nLSP/);
 
   await tui.submit("/team Paint the shed");
   await tui.waitFor(/Team +planning/);
   expect(sidebarOf(await tui.waitFor(/planner +working/))).toContain("Paint the shed");
 
   plan.open();
+  // The toast's title, which the chat does not have on a line of its own.
+  await tui.waitFor(/ Team Relay  /);
   await tui.waitFor(/Team +blocked/);
   const blocked = sidebarOf(await tui.waitFor(/implementer +blocked/));
   expect(blocked).toMatch(/planner +done/);
@@ -47,7 +54,7 @@ it("follows a run in the real TUI's sidebar, shows escapes as text, and opens a 
   tui.press("Enter");
   await tui.waitFor(/planner +done[^•]+implementer +blocked/);
   tui.press("Enter");
-  await tui.waitFor(/Choose a colour\.\s+▣ +Team-Planner/);
+  await tui.waitFor(/Choose a colour\.[^•]+Team-Planner/i);
 
   tui.press("Up");
   const lines = (await tui.waitFor("• implementer")).split("\n");
@@ -55,4 +62,5 @@ it("follows a run in the real TUI's sidebar, shows escapes as text, and opens a 
   // A press and a release of the left button, as a terminal reports them.
   tui.type(`\u001b[<0;130;${row + 1}M\u001b[<0;130;${row + 1}m`);
   await tui.waitFor("Team-Implementer");
+});
 });

@@ -10,7 +10,7 @@ import { accept, callHub, done, handIn, requestsOf, startTeam } from "../rig/tea
 const RELEASE = { version: "0.1.0", commit: "70dafddc37311159074b85c4e214802f82130f71" };
 const checks = ["node check.js"];
 
-const rig = useRig({ plugin: false });
+const rig = useRig({ opencode: 1, plugin: false });
 
 const hasRelease = () =>
   spawnSync("git", ["cat-file", "-e", RELEASE.commit], { cwd: rig.checkout }).status === 0;
