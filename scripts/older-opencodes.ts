@@ -9,5 +9,7 @@ for (const { version, folder, bin } of Object.values(olderOpenCodes)) {
   if (existsSync(join(bin, "opencode"))) continue;
   console.error(`Installing OpenCode ${version} …`);
   const flags = ["--no-save", "--no-audit", "--no-fund", "--loglevel=error"];
-  execFileSync("npm", ["install", "--prefix", folder, ...flags, `opencode-ai@${version}`], { stdio: "inherit" });
+  execFileSync("npm", ["install", "--prefix", folder, ...flags, `opencode-ai@${version}`], {
+    stdio: "inherit",
+  });
 }

@@ -192,7 +192,9 @@ describe("on OpenCode 2", () => {
       call("execute", {
         code: `return await tools.opencode.session_move({ directory: ${JSON.stringify(project.dir)} })`,
       }),
-      call("execute", { code: 'return await tools.opencode.worktree_remove({ directory: ".", force: true })' }),
+      call("execute", {
+        code: 'return await tools.opencode.worktree_remove({ directory: ".", force: true })',
+      }),
       call("subagent", { agent: "general", description: "Do it", prompt: "Fix sum.js." }),
       shell("sleep 1", { background: true }),
       write(outside, "Not yours."),

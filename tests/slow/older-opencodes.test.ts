@@ -5,7 +5,9 @@ import { olderOpenCodes } from "../rig/older-opencodes.ts";
 import { obedient, startTeam } from "../rig/team.ts";
 
 const { oldest, tooOld } = olderOpenCodes;
-const rigOn = ({ bin }) => useRig({ opencode: 1, env: { PATH: [bin, process.env.PATH].join(delimiter) } });
+/** Without the part of the sandbox's config that is for OpenCode 2, which an old one refuses. */
+const rigOn = ({ bin }) =>
+  useRig({ opencode: 1, env: { OPENCODE_CONFIG: undefined, PATH: [bin, process.env.PATH].join(delimiter) } });
 
 describe(`OpenCode ${oldest.version}, the oldest that works,`, () => {
   const rig = rigOn(oldest);
@@ -35,7 +37,9 @@ describe(`on OpenCode ${tooOld.version}, which is too old,`, () => {
     await session.command("team", "!`touch made.txt`", { wait: false });
 
     expect(rig.requests.at(-1).text).toMatch(why);
-    expect(rig.requests.flatMap(({ tools }) => tools).filter((tool) => tool.startsWith("relay_"))).toEqual([]);
+    expect(rig.requests.flatMap(({ tools }) => tools).filter((tool) => tool.startsWith("relay_"))).toEqual(
+      [],
+    );
     expect([rig.hub(), project.exists("made.txt")]).toEqual([undefined, false]);
   });
 
@@ -47,9 +51,12 @@ describe(`on OpenCode ${tooOld.version}, which is too old,`, () => {
     expect(await tui.waitFor("Team Relay is off, because")).toContain(tooOld.version);
   });
 
-  it.each([["doctor"], ["install"], ["run", "fix it"]])("`team-relay %s` names the versions that work", async (...args) => {
-    const { stdout, stderr } = await rig.cli(args, { cwd: (await rig.project()).dir });
+  it.each([["doctor"], ["install"], ["run", "fix it"]])(
+    "`team-relay %s` names the versions that work",
+    async (...args) => {
+      const { stdout, stderr } = await rig.cli(args, { cwd: (await rig.project()).dir });
 
-    expect(`${stdout}${stderr}`.replace(/\s+/g, " ")).toMatch(why);
-  });
+      expect(`${stdout}${stderr}`.replace(/\s+/g, " ")).toMatch(why);
+    },
+  );
 });

@@ -14,53 +14,56 @@ const sidebarOf = (screen: string) =>
     .join("\n");
 
 describe.each([2, 1])("on OpenCode %i, the plugin", (opencode) => {
-const rig = useRig({ opencode, plugin: false });
+  const rig = useRig({ opencode, plugin: false });
 
-it("follows a run in the real TUI's sidebar, shows escapes as text, and opens a worker's session", async () => {
-  const plugin = [installCopy(rig.env.HOME)];
-  // OpenCode 2 loads the TUI's part with the server's.
-  for (const name of ["opencode.jsonc", ...(opencode === 1 ? ["tui.json"] : [])])
-    writeFileSync(join(openCodeConfigFolder(rig.env), name), JSON.stringify(rig.driver.pluginConfig(plugin)));
-  const plan = gate("[TEAM_DONE] Choose a colour.");
-  rig.script({
-    other: "Hello to you.",
-    planner: plan,
-    implementer: '[TEAM_BLOCKER] {"note": "\\u001b[2J<b>Red?</b>"}',
+  it("follows a run in the real TUI's sidebar, shows escapes as text, and opens a worker's session", async () => {
+    const plugin = [installCopy(rig.env.HOME)];
+    // OpenCode 2 loads the TUI's part with the server's.
+    for (const name of ["opencode.jsonc", ...(opencode === 1 ? ["tui.json"] : [])])
+      writeFileSync(
+        join(openCodeConfigFolder(rig.env), name),
+        JSON.stringify(rig.driver.pluginConfig(plugin)),
+      );
+    const plan = gate("[TEAM_DONE] Choose a colour.");
+    rig.script({
+      other: "Hello to you.",
+      planner: plan,
+      implementer: '[TEAM_BLOCKER] {"note": "\\u001b[2J<b>Red?</b>"}',
+    });
+    const tui = await rig.tui(await rig.project({ files: { "notes.txt": "" } }));
+
+    await tui.submit("Say hello");
+    await tui.waitFor("Hello to you.");
+    const quiet = sidebarOf(await tui.waitFor("Context"));
+    expect(quiet).not.toContain("Team");
+    // An empty section would leave a wider gap.
+    if (opencode === 1) expect(quiet).toMatch(/spent\n\nLSP/);
+
+    await tui.submit("/team Paint the shed");
+    await tui.waitFor(/Team +planning/);
+    expect(sidebarOf(await tui.waitFor(/planner +working/))).toContain("Paint the shed");
+
+    plan.open();
+    // The toast's title, which the chat does not have on a line of its own.
+    await tui.waitFor(/ Team Relay {2}/);
+    await tui.waitFor(/Team +blocked/);
+    const blocked = sidebarOf(await tui.waitFor(/implementer +blocked/));
+    expect(blocked).toMatch(/planner +done/);
+    expect(blocked).toMatch(/\$0\.\d*[1-9]\d* · [\d,]+ tokens/);
+    expect(blocked.replaceAll("\n", "")).toContain("\\x1b[2J<b>Red?</b>");
+
+    tui.type("/team-workers");
+    await tui.waitFor("Open a worker's session");
+    tui.press("Enter");
+    await tui.waitFor(/planner +done[^•]+implementer +blocked/);
+    tui.press("Enter");
+    await tui.waitFor(/Choose a colour\.[^•]+Team-Planner/i);
+
+    tui.press("Up");
+    const lines = (await tui.waitFor("• implementer")).split("\n");
+    const row = lines.findIndex((line) => line.includes("• implementer"));
+    // A press and a release of the left button, as a terminal reports them.
+    tui.type(`\u001b[<0;130;${row + 1}M\u001b[<0;130;${row + 1}m`);
+    await tui.waitFor("Team-Implementer");
   });
-  const tui = await rig.tui(await rig.project({ files: { "notes.txt": "" } }));
-
-  await tui.submit("Say hello");
-  await tui.waitFor("Hello to you.");
-  const quiet = sidebarOf(await tui.waitFor("Context"));
-  expect(quiet).not.toContain("Team");
-  // An empty section would leave a wider gap.
-  if (opencode === 1) expect(quiet).toMatch(/spent\n\nLSP/);
-
-  await tui.submit("/team Paint the shed");
-  await tui.waitFor(/Team +planning/);
-  expect(sidebarOf(await tui.waitFor(/planner +working/))).toContain("Paint the shed");
-
-  plan.open();
-  // The toast's title, which the chat does not have on a line of its own.
-  await tui.waitFor(/ Team Relay  /);
-  await tui.waitFor(/Team +blocked/);
-  const blocked = sidebarOf(await tui.waitFor(/implementer +blocked/));
-  expect(blocked).toMatch(/planner +done/);
-  expect(blocked).toMatch(/\$0\.\d*[1-9]\d* · [\d,]+ tokens/);
-  expect(blocked.replaceAll("\n", "")).toContain("\\x1b[2J<b>Red?</b>");
-
-  tui.type("/team-workers");
-  await tui.waitFor("Open a worker's session");
-  tui.press("Enter");
-  await tui.waitFor(/planner +done[^•]+implementer +blocked/);
-  tui.press("Enter");
-  await tui.waitFor(/Choose a colour\.[^•]+Team-Planner/i);
-
-  tui.press("Up");
-  const lines = (await tui.waitFor("• implementer")).split("\n");
-  const row = lines.findIndex((line) => line.includes("• implementer"));
-  // A press and a release of the left button, as a terminal reports them.
-  tui.type(`\u001b[<0;130;${row + 1}M\u001b[<0;130;${row + 1}m`);
-  await tui.waitFor("Team-Implementer");
-});
 });

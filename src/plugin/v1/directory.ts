@@ -46,12 +46,15 @@ export function openDirectory(input: PluginInput, options: unknown, toolset: Too
   }
   const instance = directories.get(directory)?.instance ?? start();
   directories.set(directory, { instance, inputs });
+  const isInUse = (): boolean => inputs.at(-1) === input;
 
   return {
     instance,
-    take: (event) => reader.take(event, directory),
+    take(event) {
+      if (isInUse()) reader.take(event, directory);
+    },
     async close() {
-      const wasInUse = inputs.at(-1) === input;
+      const wasInUse = isInUse();
       inputs.splice(inputs.indexOf(input), 1);
       if (!wasInUse) return;
       directories.delete(directory);

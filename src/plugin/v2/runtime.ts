@@ -10,8 +10,8 @@ import type { Context, SessionInfo } from "./api.ts";
 import { AFTER_SHUTDOWN_MS } from "./events.ts";
 import { chatMessagesOf, type Receipt, recordOf } from "./history.ts";
 import type { Location } from "./location.ts";
-import { workerLimits } from "./workers.ts";
 import { fromOpenCode, toOpenCode, withoutShared } from "./rules.ts";
+import { workerLimits } from "./workers.ts";
 
 /** `wait` answers within this time for a session that only looks busy, as a crash leaves one. */
 const STALE_BUSY_MS = 200;
@@ -36,6 +36,32 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
       });
     };
 
+  const agent: Runtime["agent"] = using(async (context, name) => {
+    const { data: agents } = await context.agent.list();
+    // OpenCode lists the default agent first.
+    const found = agents.find(({ id, mode, hidden }) =>
+      name ? id === name : mode !== "subagent" && !hidden,
+    );
+    if (!found) throw noSuchAgent(name);
+    // This built-in agent has the rules that all have, and no others.
+    const shared = agents.find(({ id }) => id === "compaction")?.permissions ?? [];
+    return {
+      name: found.id,
+      rules: fromOpenCode(found.permissions),
+      ownRules: fromOpenCode(withoutShared(found.permissions, shared)),
+      model: found.model && joinModel(found.model),
+      variant: found.model?.variant,
+    };
+  });
+
+  const models: Runtime["models"] = using(async (context) => {
+    const [{ data: all }, { data: preferred }] = await Promise.all([
+      context.model.list(),
+      context.model.default(),
+    ]);
+    return { all: all.map(joinModel), preferred: preferred ? joinModel(preferred) : undefined };
+  });
+
   const session = using(async (context, sessionID: string) => {
     const info = await context.session.get({ sessionID }).catch((error: unknown) => {
       if ((error as Error).name !== "Session.NotFoundError") throw error;
@@ -47,7 +73,16 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
       ]);
       if (!isIdle) followUnseenTurn(context, activity, sessionID);
     }
-    return info ? sessionOf(info) : undefined;
+    if (!info) return undefined;
+    const found = sessionOf(info);
+    if (found.agent && found.model) return found;
+    // A session that has chosen neither gets the defaults with each request.
+    const own = await agent(found.agent).catch(() => undefined);
+    return {
+      ...found,
+      agent: found.agent ?? own?.name,
+      model: found.model ?? own?.model ?? (await models()).preferred,
+    };
   });
 
   return {
@@ -125,32 +160,8 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
       (await context.session.context({ sessionID: id })).flatMap(chatMessagesOf).slice(-limit),
     ),
 
-    agent: using(async (context, name) => {
-      const { data: agents } = await context.agent.list();
-      // OpenCode lists the default agent first.
-      const agent = agents.find(({ id, mode, hidden }) =>
-        name ? id === name : mode !== "subagent" && !hidden,
-      );
-      if (!agent) throw noSuchAgent(name);
-      // This built-in agent has the rules that all have, and no others.
-      const shared = agents.find(({ id }) => id === "compaction")?.permissions ?? [];
-      return {
-        name: agent.id,
-        rules: fromOpenCode(agent.permissions),
-        ownRules: fromOpenCode(withoutShared(agent.permissions, shared)),
-        model: agent.model && joinModel(agent.model),
-        variant: agent.model?.variant,
-      };
-    }),
-
-    models: using(async (context) => {
-      const [{ data: all }, { data: preferred }] = await Promise.all([
-        context.model.list(),
-        context.model.default(),
-      ]);
-      return { all: all.map(joinModel), preferred: preferred ? joinModel(preferred) : undefined };
-    }),
-
+    agent,
+    models,
     toast: async (toast) => (await location.load()).toast(toast),
 
     // A plugin cannot unload a directory. OpenCode does, once that has been idle.

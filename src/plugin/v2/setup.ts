@@ -7,8 +7,8 @@ import type { Context } from "./api.ts";
 import { addCommands } from "./commands.ts";
 import type { OpenDirectory } from "./directory.ts";
 import { toastChannel } from "./toast-channel.ts";
-import { addWorkerAgents } from "./workers.ts";
 import { addTools, offerTools } from "./tools.ts";
+import { addWorkerAgents } from "./workers.ts";
 
 /** The plugin in one of OpenCode 2's directories. Returns its cleanup. */
 export async function setup(context: Context): Promise<() => Promise<void>> {

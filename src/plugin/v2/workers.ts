@@ -5,7 +5,14 @@ import { rolePrompts } from "../agents.ts";
 import type { Context } from "./api.ts";
 
 export const workerLimits: Runtime["workerLimits"] = {
-  tools: ["subagent", "todowrite", "schedule*", "opencode_session_*", "opencode_worktree_*", "opencode_models"],
+  tools: [
+    "subagent",
+    "todowrite",
+    "schedule*",
+    "opencode_session_*",
+    "opencode_worktree_*",
+    "opencode_models",
+  ],
   // An edit outside the repository is named by its absolute path.
   outsideFiles: ["/*", "?:/*"],
 };
