@@ -146,8 +146,10 @@ export class Turn {
   }
 
   #whyCutShort(hasReplies: boolean): TurnOutcome {
-    // An unknown model fails before there is any reply that could hold the error.
-    if (!hasReplies && this.#error) return { kind: "failed", failure: this.#error };
+    // An unknown model or agent fails before there is any reply that could hold the error.
+    const failure = hasReplies ? undefined : this.#error;
+    if (failure?.kind === "unknown") return { kind: "never_started", reason: failure.details };
+    if (failure) return { kind: "failed", failure };
     if (this.#watch.wasRefused) return { kind: "refused" };
     return this.#stoppedByUser ? { kind: "taken_over", how: "aborted" } : { kind: "interrupted" };
   }

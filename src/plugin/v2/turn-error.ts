@@ -20,7 +20,6 @@ const likely: Record<string, FailureKind> = {
   "provider.rate-limit": "rate_limited",
   "provider.transport": "network",
   "provider.timeout": "network",
-  "provider.invalid-request": "invalid_request",
 };
 
 export function classifyTurnError(
