@@ -12,6 +12,7 @@ import { chatMessagesOf, type Receipt, recordOf } from "./history.ts";
 import type { Location } from "./location.ts";
 import { fromOpenCode, toOpenCode, withoutShared } from "./rules.ts";
 import { sessionEnvironment } from "./session-environment.ts";
+import { workerLimits } from "./workers.ts";
 
 /** `wait` answers within this time for a session that only looks busy, as a crash leaves one. */
 const STALE_BUSY_MS = 200;
@@ -36,6 +37,32 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
       });
     };
 
+  const agent: Runtime["agent"] = using(async (context, name) => {
+    const { data: agents } = await context.agent.list();
+    // OpenCode lists the default agent first.
+    const found = agents.find(({ id, mode, hidden }) =>
+      name ? id === name : mode !== "subagent" && !hidden,
+    );
+    if (!found) throw noSuchAgent(name);
+    // This built-in agent has the rules that all have, and no others.
+    const shared = agents.find(({ id }) => id === "compaction")?.permissions ?? [];
+    return {
+      name: found.id,
+      rules: fromOpenCode(found.permissions),
+      ownRules: fromOpenCode(withoutShared(found.permissions, shared)),
+      model: found.model && joinModel(found.model),
+      variant: found.model?.variant,
+    };
+  });
+
+  const models: Runtime["models"] = using(async (context) => {
+    const [{ data: all }, { data: preferred }] = await Promise.all([
+      context.model.list(),
+      context.model.default(),
+    ]);
+    return { all: all.map(joinModel), preferred: preferred ? joinModel(preferred) : undefined };
+  });
+
   const session = using(async (context, sessionID: string) => {
     const info = await context.session.get({ sessionID }).catch((error: unknown) => {
       if ((error as Error).name !== "Session.NotFoundError") throw error;
@@ -47,7 +74,16 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
       ]);
       if (!isIdle) followUnseenTurn(context, activity, sessionID);
     }
-    return info ? sessionOf(info) : undefined;
+    if (!info) return undefined;
+    const found = sessionOf(info);
+    if (found.agent && found.model) return found;
+    // A session that has chosen neither gets the defaults with each request.
+    const own = await agent(found.agent).catch(() => undefined);
+    return {
+      ...found,
+      agent: found.agent ?? own?.name,
+      model: found.model ?? own?.model ?? (await models()).preferred,
+    };
   });
 
   return {
@@ -126,50 +162,14 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
     ),
 
     environment: using(sessionEnvironment),
-
-    agent: using(async (context, name) => {
-      const { data: agents } = await context.agent.list();
-      // OpenCode lists the default agent first.
-      const agent = agents.find(({ id, mode, hidden }) =>
-        name ? id === name : mode !== "subagent" && !hidden,
-      );
-      if (!agent) throw noSuchAgent(name);
-      // This built-in agent has the rules that all have, and no others.
-      const shared = agents.find(({ id }) => id === "compaction")?.permissions ?? [];
-      return {
-        name: agent.id,
-        rules: fromOpenCode(agent.permissions),
-        ownRules: fromOpenCode(withoutShared(agent.permissions, shared)),
-        model: agent.model && joinModel(agent.model),
-        variant: agent.model?.variant,
-      };
-    }),
-
-    models: using(async (context) => {
-      const [{ data: all }, { data: preferred }] = await Promise.all([
-        context.model.list(),
-        context.model.default(),
-      ]);
-      return { all: all.map(joinModel), preferred: preferred ? joinModel(preferred) : undefined };
-    }),
-
+    agent,
+    models,
     toast: async (toast) => (await location.load()).toast(toast),
 
     // A plugin cannot unload a directory. OpenCode does, once that has been idle.
     closeDirectory: async () => {},
 
-    workerLimits: {
-      tools: [
-        "subagent",
-        "todowrite",
-        "schedule*",
-        "opencode_session_*",
-        "opencode_worktree_*",
-        "opencode_models",
-      ],
-      // An edit outside the repository is named by its absolute path.
-      outsideFiles: ["/*", "?:/*"],
-    },
+    workerLimits,
   };
 }
 
