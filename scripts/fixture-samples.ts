@@ -166,7 +166,7 @@ export const recipes: Record<string, Recipe> = {
   "blocked-commands": { arrange: leaveCheckUnapproved, stopWhen: settledIn("blocker.commands") },
   "blocked-setup": {
     settings: { setup: ["install"] },
-    arrange: breaking({ openLane: async () => ({ status: "setup_failed", result: failed("install") }) }),
+    arrange: breaking({ openWorktree: async () => ({ status: "setup_failed", result: failed("install") }) }),
     stopWhen: runIn("blocker.setup"),
   },
   "blocked-already-failing": { arrange: failFromTheStart, stopWhen: settledIn("blocker.alreadyFailing") },

@@ -59,6 +59,7 @@ export const effects = {
       isolation: z.enum(["worktree", "none"]),
       /** The keys of the project's settings that the user has approved. */
       approved: z.array(z.string()).optional(),
+      carry: z.array(z.string()).optional(),
     }),
     result: Workspace,
   },
@@ -72,7 +73,14 @@ export const effects = {
     result: LaneOpening,
   },
   "lane.merge": { input: inWorkspace.extend({ lane: z.number(), message: z.string() }), result: Merge },
-  "checks.run": { input: withChecks.extend({ trials: z.array(z.string()).optional() }), result: Inspection },
+  "checks.run": {
+    input: withChecks.extend({
+      trials: z.array(z.string()).optional(),
+      /** For the check directory. */
+      preparation: z.object({ setup: z.array(z.string()), carry: z.array(z.string()) }).optional(),
+    }),
+    result: Inspection,
+  },
   "checks.run_in_project": { input: withChecks, result: z.array(CommandResult) },
   "tree.compare": { input: inWorkspace.extend({ tree: z.string() }), result: TreeComparison },
   "workspace.land": { input: inWorkspace.extend({ mode: z.enum(["apply", "branch"]) }), result: Landing },

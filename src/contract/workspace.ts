@@ -6,13 +6,17 @@ export const Workspace = z.object({
   /** The real path of the directory that OpenCode has open. It may lie below the repository's root. */
   project: z.string(),
   mode: z.enum(["worktree", "in-place"]),
-  /** Why a run that was to be isolated works in place, as a sentence for the report. */
+  /** Why a run of 0.1.0 that was to be isolated works in place, as a sentence for the report. */
   whyInPlace: z.string().optional(),
-  /** The commit that holds the user's tree as the run found it, uncommitted and untracked files included. */
+  /** The commit in the run's own repository that holds the user's files as the run found them. */
   base: z.string(),
-  /** Worktree mode: `team/<name>`, which gathers the merged steps. */
+  /** Worktree mode: `team/<name>`, which gathers the merged steps. The user's repository gets it only at a hand-over. */
   branch: z.string().optional(),
-  /** In place, inside git: the ref that keeps `base`. */
+  /** Worktree mode: a copy of the project that needs no setup. */
+  plannerDirectory: z.string().optional(),
+  /** Worktree mode: the command that merges the run's work so far into the user's files. */
+  takeCommand: z.string().optional(),
+  /** In place, inside git: the ref in the user's repository that keeps their files as they were. */
   recoveryRef: z.string().optional(),
 });
 export type Workspace = z.infer<typeof Workspace>;
@@ -36,7 +40,12 @@ export type LaneOpening = z.infer<typeof LaneOpening>;
 
 /** What came of taking an implementer's work into the run's result. */
 export const Merge = z.discriminatedUnion("status", [
-  z.object({ status: z.literal("merged"), files: z.array(z.string()) }),
+  z.object({
+    status: z.literal("merged"),
+    files: z.array(z.string()),
+    /** For a workspace that 0.1.0 opened, and that has since moved to a repository of its own. */
+    takeCommand: z.string().optional(),
+  }),
   z.object({ status: z.literal("unchanged") }),
   z.object({ status: z.literal("conflict"), files: z.array(z.string()) }),
 ]);
@@ -73,6 +82,8 @@ export const Inspection = z.object({
   changes: Changes,
   /** Those of the `trials` that ended, passed and changed no file. */
   adopted: z.array(z.string()).optional(),
+  /** Set if the check directory could not be set up. Every check then counts as failed. */
+  setupFailure: CommandResult.optional(),
 });
 export type Inspection = z.infer<typeof Inspection>;
 
@@ -85,16 +96,21 @@ export const Landing = z.discriminatedUnion("status", [
   z.object({ status: z.literal("on_branch"), branch: z.string(), command: z.string() }),
   z.object({
     status: z.literal("collided"),
-    branch: z.string(),
+    /** Missing if no branch could hold the change alone. */
+    branch: z.string().optional(),
     command: z.string(),
     files: z.array(z.string()),
   }),
+  /** A branch was asked for, but the change to these files builds on what the user's last commit lacks. */
+  z.object({ status: z.literal("withheld"), command: z.string(), files: z.array(z.string()) }),
 ]);
 export type Landing = z.infer<typeof Landing>;
 
 export const Removal = z.object({
   worktrees: z.number(),
-  /** Set when the branch stays because it holds work that has not landed. */
+  /** A branch of the run's that stays in the user's repository. */
   keptBranch: z.string().optional(),
+  /** Set when the run's repository stays, because it holds work that has not landed. */
+  takeCommand: z.string().optional(),
 });
 export type Removal = z.infer<typeof Removal>;

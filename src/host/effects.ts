@@ -87,7 +87,7 @@ function executorsFor(context: HostContext): Executors {
       return workspaces.open(input);
     },
 
-    "lane.open": (input, { signal }) => workspaces.openLane(input, signal),
+    "lane.open": (input, { signal }) => workspaces.openWorktree(input, signal),
     "lane.merge": (input, { key }) => workspaces.merge({ ...input, key }),
     "checks.run": (input, { signal }) => workspaces.inspect(input, signal),
     "checks.run_in_project": (input, { signal }) => workspaces.checkProject(input, signal),
@@ -95,7 +95,7 @@ function executorsFor(context: HostContext): Executors {
     "workspace.land": (input) => workspaces.land(input),
 
     async "workspace.remove"(input) {
-      for (const directory of await workspaces.laneDirectories(input.workspace))
+      for (const directory of await workspaces.workerDirectories(input.workspace))
         await runtime.closeDirectory(directory);
       return workspaces.remove(input);
     },

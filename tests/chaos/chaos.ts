@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { expect } from "vitest";
 import { requestJson } from "../../src/client/hub/http.ts";
+import { findHome } from "../../src/contract/home.ts";
 import { isOver } from "../../src/contract/status.ts";
 import { peerOf } from "../a2a/peer.ts";
 import { eventually, write } from "../rig/index.ts";
@@ -72,7 +75,7 @@ export async function surviveChaos(rig, seed: number) {
   // The hub's death disturbs no turn, so nobody needs to be told to go on.
   if (blowsOf(seed).every(({ victim }) => victim === "hub"))
     for (const worker of workers) expect(await promptsOf(worker)).toHaveLength(1);
-  await expectMergedOnce(project, run);
+  await expectMergedOnce(rig, project, run);
   expect(await callHub(rig, "journal_verify")).toMatchObject({ faults: [] });
 }
 
@@ -126,7 +129,7 @@ async function expectTasksAnswered(rig, project, acknowledged) {
   return promptsOf(opened[0]);
 }
 
-async function expectMergedOnce(project, run) {
+async function expectMergedOnce(rig, project, run) {
   const merges = (await run.journal()).filter(
     ({ type, kind }) => type === "lane.merge.done" && kind === "event",
   );
@@ -140,7 +143,7 @@ async function expectMergedOnce(project, run) {
       STEPS.map((id) => `Step ${id}`),
     );
   }
-  expect(project.git("worktree", "list").split("\n")).toHaveLength(1);
+  expect(existsSync(join(findHome(rig.env).worktrees, run.runId))).toBe(false);
 }
 
 async function promptsOf(session) {

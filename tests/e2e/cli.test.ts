@@ -1,7 +1,9 @@
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { findHome } from "../../src/contract/home.ts";
 import { call, fixSum, gate, usageLimit, useRig } from "../rig/index.ts";
 import { processesOf } from "../rig/processes.ts";
 import { hasTmux, openTerminal } from "../rig/tui.ts";
@@ -108,7 +110,7 @@ test("a permission request exits with 3 by name, and resume --auto finishes the 
   expect(resumed.code, resumed.stderr).toBe(0);
   expect(resumed.stdout).toContain("was accepted");
   expect(project.git("status", "--short")).toBe(" M sum.js");
-  expect(project.git("worktree", "list").split("\n")).toHaveLength(1);
+  expect(existsSync(join(findHome(rig.env).worktrees, command.split(" ")[1]))).toBe(false);
 });
 
 test("Ctrl-C pauses a run, a quota ends its resumption with 4, and cleanup needs no open OpenCode", async () => {
@@ -130,12 +132,13 @@ test("Ctrl-C pauses a run, a quota ends its resumption with 4, and cleanup needs
     stderr: expect.stringContaining("usage limit (scripted/main). It resets at"),
   });
 
-  expect(project.git("worktree", "list").split("\n").length).toBeGreaterThan(1);
+  const worktrees = join(findHome(rig.env).worktrees, runId);
+  expect(existsSync(worktrees)).toBe(true);
   expect(await rig.cli(["cleanup", runId, "--force"])).toMatchObject({
     code: 0,
     stdout: expect.stringContaining("worktree"),
   });
-  expect(project.git("worktree", "list").split("\n")).toHaveLength(1);
+  expect(existsSync(worktrees)).toBe(false);
   expect(project.git("branch", "--list", "team/*")).toBe("");
 });
 

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { findHome } from "../../src/contract/home.ts";
+import { runPaths } from "../../src/host/workspace/record.ts";
 import { fixSum, gate, sampleFiles, shell, useRig } from "../rig/index.ts";
 import { accept, callHub, done, handIn, obedient, plan, requestsOf, startTeam } from "../rig/team.ts";
 
@@ -9,7 +11,7 @@ const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
 const green = { ...sampleFiles, "sum.js": "export const sum = (a, b) => a + b;\n" };
 const step = (id, rest = {}) => ({ id, title: `Step ${id}`, instructions: `Do <${id}>.`, ...rest });
 const stepOf = ({ text }) => /Your step:.*?Do <(.*?)>/s.exec(text)?.[1];
-const worktreesOf = (project) => project.git("worktree", "list").split("\n").length - 1;
+const homeOf = (run) => runPaths(findHome(rig.env), run.runId);
 
 describe("a plan with several steps", () => {
   it("shaped as a diamond runs its middle at once, and each step sees the code and notes before it", async () => {
@@ -52,7 +54,10 @@ describe("a plan with several steps", () => {
       "reviewer",
       "implementer-2",
     ]);
-    expect([worktreesOf(project), project.git("branch", "--format=%(refname:short)")]).toEqual([0, "main"]);
+    expect([existsSync(homeOf(run).worktrees), project.git("branch", "--format=%(refname:short)")]).toEqual([
+      false,
+      "main",
+    ]);
   });
 
   it("that edit the same line ends in one tree that passes its checks", async () => {
@@ -104,7 +109,7 @@ describe("a plan with several steps", () => {
 
     const blocked = await run.until(({ status }) => status === "blocked");
     expect(blocked.steps.map(({ state }) => state)).toEqual(["working", "waiting", "merged"]);
-    expect(project.git("log", "-1", "--format=%s", blocked.detail.branch)).toContain(hostile);
+    expect(project.git("--git-dir", homeOf(run).repository, "log", "-1", "--format=%s")).toContain(hostile);
     await run.intervene("unblock", { note: "Like so." });
     await run.ended();
 
@@ -160,8 +165,8 @@ describe("the user's own work", () => {
     expect(await run.report()).toMatch(new RegExp(`collides with your own edits to sum.js.*${branch}.*git `));
     expect(project.read("sum.js")).toContain("b + a");
     expect((await callHub(rig, "team_cleanup", { runId: run.runId })).note).toContain(branch);
-    expect([worktreesOf(project), project.git("show", `${branch}:sum.js`)]).toEqual([
-      0,
+    expect([existsSync(homeOf(run).worktrees), project.git("show", `${branch}:sum.js`)]).toEqual([
+      false,
       expect.stringContaining("a + b"),
     ]);
     await callHub(rig, "team_cleanup", { runId: run.runId, force: true });

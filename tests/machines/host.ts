@@ -20,8 +20,8 @@ export class Host {
       case "session.prompt":
         return { outcome: { kind: "finished", text: obedient[input.letter.content.role] ?? "" } };
       case "workspace.open": {
-        const place =
-          input.isolation === "none" ? { mode: "in-place" } : { mode: "worktree", branch: "team/fix" };
+        const isolated = { branch: "team/fix", plannerDirectory: "/plan", takeCommand: "git take-change" };
+        const place = input.isolation === "none" ? { mode: "in-place" } : { mode: "worktree", ...isolated };
         return { runId: input.runId, project: input.project, base: "base", ...place };
       }
       case "lane.open":

@@ -24,12 +24,17 @@ export function fakeWorkspaces(world: World, slowly): Workspaces {
     }));
 
   const calls = {
-    locate: (project) => ({ root: project, isolable: true }),
+    locate: (project) => ({ root: project }),
     open({ runId, project }) {
       disk.repositories[runId] ??= { files: {}, lanes: {}, merges: {}, passed: [], landed: null };
-      return { runId, project, mode: "worktree", base: "base", branch: `team/${runId}` };
+      const isolated = {
+        branch: `team/${runId}`,
+        plannerDirectory: `/worktrees/${runId}/plan`,
+        takeCommand: "take",
+      };
+      return { runId, project, mode: "worktree", base: "base", ...isolated };
     },
-    openLane({ workspace, lane }) {
+    openWorktree({ workspace, lane }) {
       const directory = laneDirectory(workspace.runId, lane);
       at(workspace).lanes[directory] = {};
       return { status: "open", directory };
@@ -70,7 +75,7 @@ export function fakeWorkspaces(world: World, slowly): Workspaces {
       repository.landed ??= { ...repository.files };
       return { status: "applied" };
     },
-    laneDirectories: (workspace) => Object.keys(at(workspace).lanes),
+    workerDirectories: (workspace) => Object.keys(at(workspace).lanes),
     remove({ workspace }) {
       const worktrees = Object.keys(at(workspace).lanes).length;
       at(workspace).lanes = {};

@@ -1,3 +1,4 @@
+import { RelayError } from "../../contract/errors.ts";
 import type { Output } from "../../contract/operations/index.ts";
 import { listed } from "../../contract/text.ts";
 import { type Context, hubOf } from "../context.ts";
@@ -23,12 +24,17 @@ export async function cleanup(
     hub.call("team_cleanup", { runId, targetAlias: target, force });
 
   let result = await clean();
-  // A run that cannot be restored has no status.
-  const run = await readStatus(hub, runId).catch(() => undefined);
-  if (!target && run?.detail?.windingDown) result = await withAdopted(context, { hub, signal }, run, clean);
+  const run = target ? undefined : await readStatus(hub, result.runId).catch(unlessQuarantined);
+  if (run?.detail?.windingDown) result = await withAdopted(context, { hub, signal }, run, clean);
 
   const summary = `Cleaned up ${result.runId}: ${listed(result.cleaned) || "nothing was left"}.`;
   if (json) context.out.json(result);
   else context.out.text([summary, result.note ?? "Its history stays."].join("\n"));
   return exitCodes.ok;
+}
+
+/** A run that cannot be restored has no status. Any other failure leaves it unknown whether the removal is done. */
+function unlessQuarantined(error: unknown): undefined {
+  if (error instanceof RelayError && error.code === "CONFLICT") return undefined;
+  throw error;
 }

@@ -86,7 +86,8 @@ export const teamOperations = {
     output: Intervened,
   },
   team_cleanup: {
-    summary: "Remove a finished run's worktrees, or one idle worker. force also drops unlanded work.",
+    summary:
+      "Remove a finished run's worktrees, or one idle worker. force drops unlanded work, if the user agrees.",
     callers: ["model", "person"],
     input: z.strictObject({ targetAlias: name.optional(), force: flag.optional(), ...whichRun.shape }),
     output: z.object({ runId: z.string(), cleaned: z.array(z.string()), note: z.string().optional() }),

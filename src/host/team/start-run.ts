@@ -51,10 +51,10 @@ export async function prepareRun(
       "INVALID_SETTINGS",
       'The settings contradict each other: "land": "branch" keeps the change out of your files, but "isolation": "none" edits them directly and makes no branch. Remove one of the two.',
     );
-  const [agent, models, { root, isolable }, user] = await Promise.all([
+  const [agent, models, { root }, user] = await Promise.all([
     runtime.agent(start.agent),
     runtime.models(),
-    workspaces.locate(project),
+    workspaces.locate(project, settings.isolation),
     start.sessionID ? runtime.environment(start.sessionID) : env,
   ]);
 
@@ -93,7 +93,7 @@ export async function prepareRun(
   );
   const roles = { planner, implementer, reviewer };
 
-  const inPlace = settings.isolation === "none" || !isolable;
+  const inPlace = settings.isolation === "none";
   const checks = settings.checks ?? (await detectChecks(project));
   const setup = inPlace ? [] : (settings.setup ?? (await detectSetup(project)));
   // The user wrote those in their own settings. Any other command came with the repository.

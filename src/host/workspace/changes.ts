@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { ChangedFile, Changes } from "../../contract/workspace.ts";
+import { printable } from "./file-names.ts";
 import { removeAll } from "./files.ts";
-import type { Site } from "./site.ts";
+import type { LocalWorkspace } from "./local-workspace.ts";
 
 const maxFiles = 500;
 const maxInlineBytes = 12 * 1024;
@@ -22,17 +23,21 @@ const decidesChecks = [
 ];
 
 /** Describes base..tree, with paths from the repository's root, and writes the patch file. */
-export async function describeChanges(site: Site, tree: string, checks: readonly string[]): Promise<Changes> {
-  const { git, workspace, paths, repository } = site;
-  const files = parseSummary(await git.list([...diffTree, "-z", "--raw", "--numstat", workspace.base, tree]));
-  await rename(await writeDiff(site, tree, ["--binary", "--full-index"]), paths.patchFile);
+export async function describeChanges(
+  workspace: LocalWorkspace,
+  tree: string,
+  checks: readonly string[],
+): Promise<Changes> {
+  const { git, base, paths, source } = workspace;
+  const files = parseSummary(await git.list([...diffTree, "-z", "--raw", "--numstat", base, tree]));
+  await rename(await writeDiff(workspace, tree, ["--binary", "--full-index"]), paths.patchFile);
 
-  const readable = await writeDiff(site, tree, []);
+  const readable = await writeDiff(workspace, tree, []);
   const diff = (await stat(readable)).size <= maxInlineBytes ? await readFile(readable, "utf8") : undefined;
   await removeAll(readable);
 
   const words = checks.flatMap((check) => check.split(/[\s"'=;&|()]+/));
-  const namedByChecks = new Set(words.map((word) => posix.join(repository.prefix, word)));
+  const namedByChecks = new Set(words.map((word) => posix.join(source.prefix, word)));
   const affects = (path: string | undefined): boolean =>
     path !== undefined && (namedByChecks.has(path) || decidesChecks.some((pattern) => pattern.test(path)));
   return {
@@ -48,10 +53,14 @@ export async function describeChanges(site: Site, tree: string, checks: readonly
 }
 
 /** Git writes the file itself, so a diff of any size costs the host no memory. */
-async function writeDiff({ git, workspace, paths }: Site, tree: string, options: string[]): Promise<string> {
+async function writeDiff(
+  { git, base, paths }: LocalWorkspace,
+  tree: string,
+  options: string[],
+): Promise<string> {
   await mkdir(paths.scratch, { recursive: true, mode: 0o700 });
   const file = join(paths.scratch, `diff-${randomUUID()}`);
-  await git.run([...diffTree, "--patch", ...options, `--output=${file}`, workspace.base, tree]);
+  await git.run([...diffTree, "--patch", ...options, `--output=${file}`, base, tree]);
   return file;
 }
 
@@ -60,7 +69,7 @@ const changeByStatus: Record<string, ChangedFile["change"]> = { A: "added", D: "
 /** Git prints the raw entries of all files, and then their line counts in the same order. */
 function parseSummary(fields: string[]): ChangedFile[] {
   let at = 0;
-  const next = (): string => fields[at++] ?? "";
+  const next = (): string => printable(fields[at++] ?? "");
   const named: Omit<ChangedFile, "added" | "removed">[] = [];
   while (fields[at]?.startsWith(":")) {
     const change = changeByStatus[next().split(" ")[4]?.[0] ?? ""] ?? "modified";

@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
 import { entryAt, foldersAbove, ifPresent, removeAll } from "./files.ts";
 import type { Git } from "./git.ts";
-import type { Site } from "./site.ts";
+import type { LocalWorkspace } from "./local-workspace.ts";
 
 /** Folders that tools fill and nobody edits. */
 export const dependencyFolders: ReadonlySet<string> = new Set([
@@ -50,13 +50,17 @@ export function matchExtras(extras: readonly string[]): (path: string) => boolea
 }
 
 /** Copies the project's untracked OpenCode config and its `carry` files into a lane, and returns their paths. */
-export async function carryInto(site: Site, lane: string, carry: readonly string[]): Promise<string[]> {
-  const { root, prefix } = site.repository;
+export async function carryInto(
+  workspace: LocalWorkspace,
+  lane: string,
+  carry: readonly string[],
+): Promise<string[]> {
+  const { root, prefix } = workspace.source;
   const config = configPaths(prefix);
   const listing = ["ls-files", "-z", "--others", "--exclude=node_modules", "--"];
   const files = [
-    ...(await site.git.list([...listing, ...config.map((path) => `:(literal)${path}`)])),
-    ...(await carriedFiles(site, carry)),
+    ...(await workspace.projectGit.list([...listing, ...config.map((path) => `:(literal)${path}`)])),
+    ...(await carriedFiles(workspace, carry)),
   ].map((path) => path.replace(/\/$/, ""));
   const modules = config.filter((path) => path.endsWith(".opencode")).map((path) => `${path}/node_modules`);
 
@@ -69,13 +73,16 @@ export async function carryInto(site: Site, lane: string, carry: readonly string
   return placed;
 }
 
-async function carriedFiles({ git, workspace }: Site, carry: readonly string[]): Promise<string[]> {
+async function carriedFiles(
+  { projectGit, source }: LocalWorkspace,
+  carry: readonly string[],
+): Promise<string[]> {
   if (carry.length === 0) return [];
-  const globs = carry.flatMap((glob) => [`:(glob)${glob}`, `:(glob)${glob.replace(/\/$/, "")}/**`]);
+  const globs = carry
+    .map((glob) => `:(glob)${source.prefix}${glob}`)
+    .flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]);
   try {
-    return await git
-      .at(workspace.project)
-      .list(["ls-files", "-z", "--others", "--full-name", "--", ...globs]);
+    return await projectGit.list(["ls-files", "-z", "--others", "--", ...globs]);
   } catch (cause) {
     const message = `git cannot match "carry": ${JSON.stringify(carry)}. Use globs of files inside the repository.`;
     throw new RelayError("INVALID_SETTINGS", message, { cause });

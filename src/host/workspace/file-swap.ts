@@ -12,6 +12,7 @@ import {
 } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
+import { onDisk } from "./file-names.ts";
 import {
   entryAt,
   foldersAbove,
@@ -91,7 +92,7 @@ export class FileSwap {
     const target = join(this.#root, path);
     const kind = await kindOf(side, path);
     if (!kind) {
-      await rm(target, { force: true });
+      await rm(onDisk(target), { force: true });
       return removeEmptyFolders(this.#root, path);
     }
     const draft = this.#draftOf(path);
@@ -101,9 +102,9 @@ export class FileSwap {
     if (old?.isFile() && kind !== "link" && side === this.after) {
       // Git knows only the executable bit. A private file must stay private.
       const readable = old.mode & 0o666;
-      await chmod(draft, kind === "executable" ? readable | ((readable & 0o444) >> 2) : readable);
+      await chmod(onDisk(draft), kind === "executable" ? readable | ((readable & 0o444) >> 2) : readable);
     }
-    await rename(draft, target);
+    await rename(onDisk(draft), onDisk(target));
   }
 }
 
@@ -126,16 +127,17 @@ async function isSame(one: string, other: string, path: string): Promise<boolean
   if (kind !== (await kindOf(other, path))) return false;
   if (!kind) return true;
   const read = (root: string): Promise<Buffer> =>
-    kind === "link" ? readlink(join(root, path), "buffer") : readFile(join(root, path));
+    kind === "link" ? readlink(onDisk(join(root, path)), "buffer") : readFile(onDisk(join(root, path)));
   return (await read(one)).equals(await read(other));
 }
 
 async function copyEntry(from: string, to: string): Promise<void> {
-  await mkdir(dirname(to), { recursive: true });
-  if ((await entryAt(from))?.isSymbolicLink()) return symlink(await readlink(from), to);
-  await copyFile(from, to);
+  const [source, target] = [onDisk(from), onDisk(to)];
+  await mkdir(onDisk(dirname(to)), { recursive: true });
+  if ((await entryAt(from))?.isSymbolicLink()) return symlink(await readlink(source, "buffer"), target);
+  await copyFile(source, target);
   // Windows flushes only a handle that may write.
-  const handle = await open(to, process.platform === "win32" ? "r+" : "r");
+  const handle = await open(target, process.platform === "win32" ? "r+" : "r");
   await handle.sync().finally(() => handle.close());
 }
 
@@ -144,5 +146,5 @@ async function removeHollow(folder: string): Promise<void> {
   for (const name of await namesIn(folder)) {
     if ((await entryAt(join(folder, name)))?.isDirectory()) await removeHollow(join(folder, name));
   }
-  await rmdir(folder);
+  await rmdir(onDisk(folder));
 }

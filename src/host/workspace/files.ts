@@ -3,6 +3,7 @@ import type { Stats } from "node:fs";
 import { lstat, mkdir, open, readdir, readFile, rename, rm, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { z } from "zod";
+import { decodeName, onDisk } from "./file-names.ts";
 
 /** Turns "no such file" into undefined, and lets every other failure through. */
 export async function ifPresent<Value>(reading: Promise<Value>): Promise<Value | undefined> {
@@ -16,15 +17,16 @@ export async function ifPresent<Value>(reading: Promise<Value>): Promise<Value |
 }
 
 export function entryAt(path: string): Promise<Stats | undefined> {
-  return ifPresent(lstat(path));
+  return ifPresent(lstat(onDisk(path)));
 }
 
 export async function namesIn(folder: string): Promise<string[]> {
-  return (await ifPresent(readdir(folder))) ?? [];
+  const names = await ifPresent(readdir(onDisk(folder), "buffer"));
+  return (names ?? []).map((name) => decodeName(Buffer.from(name)));
 }
 
 export async function removeAll(path: string): Promise<void> {
-  await ifPresent(rm(path, { recursive: true, force: true, maxRetries: 3 }));
+  await ifPresent(rm(onDisk(path), { recursive: true, force: true, maxRetries: 3 }));
 }
 
 /** For git's `a/b/c`: `a` and `a/b`. */
@@ -35,7 +37,7 @@ export function foldersAbove(path: string): string[] {
 
 /** Removes the folders above a deleted file that hold nothing now, as git does. */
 export async function removeEmptyFolders(root: string, path: string): Promise<void> {
-  for (const folder of foldersAbove(path).reverse()) await rmdir(join(root, folder)).catch(() => {});
+  for (const folder of foldersAbove(path).reverse()) await rmdir(onDisk(join(root, folder))).catch(() => {});
 }
 
 export async function readRecord<Shape>(file: string, schema: z.ZodType<Shape>): Promise<Shape | undefined> {

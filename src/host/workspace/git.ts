@@ -1,7 +1,9 @@
 import { execFile } from "node:child_process";
 import { devNull } from "node:os";
+import { Readable } from "node:stream";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
+import { decodeName, encodeName } from "./file-names.ts";
 
 /** Set by hooks, aliases and editors that start OpenCode. Each would point git at something else than we name. */
 const redirectsGit =
@@ -11,7 +13,8 @@ export function withoutGitRedirects(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !redirectsGit.test(name)));
 }
 
-const overrides = [
+/** Settings of the user's that would run their programs, or change what a command reads or prints. */
+export const overrides = [
   `core.hooksPath=${devNull}`,
   "core.fsmonitor=false",
   "core.fsync=committed,reference",
@@ -28,17 +31,20 @@ const overrides = [
   "merge.conflictStyle=merge",
   "merge.directoryRenames=false",
   "submodule.recurse=false",
-].flatMap((setting) => ["-c", setting]);
+];
 
-const fixedVariables = {
+export const fixedVariables = {
   GIT_AUTHOR_NAME: "Team Relay",
   GIT_AUTHOR_EMAIL: "team-relay@localhost",
   GIT_COMMITTER_NAME: "Team Relay",
   GIT_COMMITTER_EMAIL: "team-relay@localhost",
+  GIT_DEFAULT_REF_FORMAT: "files",
   GIT_OPTIONAL_LOCKS: "0",
   GIT_TERMINAL_PROMPT: "0",
   LC_ALL: "C",
 };
+
+type Input = string | Buffer | Readable;
 
 export interface GitExit {
   readonly code: number;
@@ -50,14 +56,21 @@ export interface GitExit {
 export class Git {
   readonly folder: string;
   readonly #env: Environment;
+  readonly #settings: readonly string[];
 
-  private constructor(folder: string, env: Environment) {
+  private constructor(folder: string, env: Environment, settings: readonly string[] = overrides) {
     this.folder = folder;
     this.#env = env;
+    this.#settings = settings;
   }
 
   static in(folder: string, env: Environment): Git {
     return new Git(folder, { ...withoutGitRedirects(env), ...fixedVariables });
+  }
+
+  /** Git in a repository that has no files checked out. */
+  static bare(gitDir: string, env: Environment): Git {
+    return Git.in(gitDir, env).#with({ GIT_DIR: gitDir });
   }
 
   /** Git for whichever repository it finds from that folder. */
@@ -67,19 +80,33 @@ export class Git {
 
   /** Never searches for a repository, so a missing `.git` cannot lead it to one further up. */
   boundTo(gitDir: string): Git {
-    return new Git(this.folder, { ...this.#env, GIT_DIR: gitDir, GIT_WORK_TREE: this.folder });
+    return this.#with({ GIT_DIR: gitDir, GIT_WORK_TREE: this.folder });
   }
 
   withIndex(file: string): Git {
-    return new Git(this.folder, { ...this.#env, GIT_INDEX_FILE: file });
+    return this.#with({ GIT_INDEX_FILE: file });
+  }
+
+  /** Reads and writes objects in that folder, and not in the repository's own. */
+  withObjects(folder: string): Git {
+    return this.#with({ GIT_OBJECT_DIRECTORY: folder });
+  }
+
+  /** Each is written `name=value`. */
+  withSettings(settings: readonly string[]): Git {
+    return new Git(this.folder, this.#env, [...this.#settings, ...settings]);
+  }
+
+  #with(variables: Environment): Git {
+    return new Git(this.folder, { ...this.#env, ...variables }, this.#settings);
   }
 
   /** For commands whose exit code is an answer. Rejects only if git could not run. */
-  attempt(args: readonly string[], input?: string | Buffer): Promise<GitExit> {
+  attempt(args: readonly string[], input?: Input): Promise<GitExit> {
     return new Promise((resolve, reject) => {
       const child = execFile(
         "git",
-        [...overrides, ...args],
+        [...this.#settings.flatMap((setting) => ["-c", setting]), ...args],
         { cwd: this.folder, env: this.#env, encoding: "buffer", maxBuffer: 2 ** 29, windowsHide: true },
         (error, stdout, stderr) => {
           const code = error ? error.code : 0;
@@ -90,23 +117,25 @@ export class Git {
         },
       );
       // Git may exit before it has read its input; the exit code tells why.
-      child.stdin?.on("error", () => {}).end(input);
+      const stdin = child.stdin?.on("error", () => {});
+      if (stdin && input instanceof Readable) input.on("error", () => stdin.end()).pipe(stdin);
+      else stdin?.end(input);
     });
   }
 
-  async bytes(args: readonly string[], input?: string | Buffer): Promise<Buffer> {
+  async bytes(args: readonly string[], input?: Input): Promise<Buffer> {
     const exit = await this.attempt(args, input);
     if (exit.code !== 0) throw this.failure(args, exit);
     return exit.stdout;
   }
 
-  async run(args: readonly string[], input?: string | Buffer): Promise<string> {
+  async run(args: readonly string[], input?: Input): Promise<string> {
     return (await this.bytes(args, input)).toString().replace(/\n$/, "");
   }
 
   /** The fields of a command that was given `-z`. */
   async list(args: readonly string[]): Promise<string[]> {
-    return splitFields((await this.bytes(args)).toString());
+    return splitFields(await this.bytes(args));
   }
 
   async holds(args: readonly string[]): Promise<boolean> {
@@ -116,15 +145,18 @@ export class Git {
   failure(args: readonly string[], exit: GitExit): RelayError {
     const said = exit.stderr.trim().slice(-1000);
     const storage = /No space left|Read-only file system|quota exceeded|insufficient permission/.test(said);
-    const message = `git ${args[0]} failed in ${this.folder}: ${said}\nMend that, then resume the run.`;
+    const message = `git ${args[0]} failed in ${this.folder}: ${said}\nFix that, then resume the run.`;
     return new RelayError(storage ? "STORAGE_FAILED" : "INTERNAL", message);
   }
 }
 
-export function splitFields(output: string): string[] {
-  return output.split("\0").slice(0, -1);
+export function splitFields(output: Buffer): string[] {
+  const fields: string[] = [];
+  for (let start = 0, end = output.indexOf(0); end >= 0; start = end + 1, end = output.indexOf(0, start))
+    fields.push(decodeName(output.subarray(start, end)));
+  return fields;
 }
 
-export function joinFields(fields: readonly string[]): string {
-  return fields.map((field) => `${field}\0`).join("");
+export function joinFields(fields: readonly string[]): Buffer {
+  return encodeName(fields.map((field) => `${field}\0`).join(""));
 }

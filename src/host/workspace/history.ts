@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { removeAll } from "./files.ts";
 import { type Git, splitFields } from "./git.ts";
 
 export async function resolveRevision(git: Git, revision: string): Promise<string | undefined> {
@@ -24,6 +26,29 @@ export function pathsBetween(git: Git, from: string, to: string, filter?: string
   return git.list(["diff-tree", "-r", "-z", "--name-only", ...only, "--end-of-options", from, to, "--"]);
 }
 
+/** The two sides of a changed file. A side on which the file does not exist is undefined. */
+export interface BlobChange {
+  readonly before: string | undefined;
+  readonly after: string | undefined;
+}
+
+/** By path. A rename is a deletion and an addition. */
+export async function blobsBetween(git: Git, from: string, to: string): Promise<Map<string, BlobChange>> {
+  const fields = await git.list(["diff-tree", "-r", "-z", "--raw", "--end-of-options", from, to, "--"]);
+  const changes = new Map<string, BlobChange>();
+  for (let at = 0; at < fields.length; at += 2) {
+    const ids = fields[at]?.split(" ").slice(2, 4) ?? [];
+    const [before, after] = ids.map((id) => (/^0+$/.test(id) ? undefined : id));
+    changes.set(fields[at + 1] ?? "", { before, after });
+  }
+  return changes;
+}
+
+/** Only for a ref of this run: nobody else writes those, so a lock on one was left by a crash. */
+export function unlockRef(commonDir: string, ref: string): Promise<void> {
+  return removeAll(join(commonDir, `${ref}.lock`));
+}
+
 export interface MergedTree {
   /** Holds conflict markers where there are conflicts. Of a binary file it keeps our side. */
   readonly tree: string;
@@ -34,7 +59,7 @@ export interface MergedTree {
 export async function mergeCommits(git: Git, ours: string, theirs: string): Promise<MergedTree> {
   const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
   const exit = await git.attempt(args);
-  const [tree, ...conflicts] = splitFields(exit.stdout.toString());
+  const [tree, ...conflicts] = splitFields(exit.stdout);
   if (exit.code > 1 || !tree) throw git.failure(args, exit);
   return { tree, conflicts };
 }

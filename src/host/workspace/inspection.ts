@@ -2,16 +2,23 @@ import type { CommandResult, Inspection, TreeComparison } from "../../contract/w
 import { runRecorded } from "../checks/orphans.ts";
 import type { CommandOptions } from "../checks/run-command.ts";
 import { describeChanges } from "./changes.ts";
+import { openCheckDirectory } from "./check-directory.ts";
+import { printable } from "./file-names.ts";
 import { pathsBetween, treeOf } from "./history.ts";
-import { bringToTip, type Lane, requireIntact, trackedTree } from "./lane.ts";
-import { finishPendingMerge } from "./merging.ts";
+import type { WorktreeNeeds } from "./lane-opening.ts";
+import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
 import { projectTree } from "./project-tree.ts";
+import { bringToTip, inWorktree, requireIntact, trackedTree, type Worktree } from "./worktree.ts";
 
 export interface CheckPlan {
   readonly checks: readonly string[];
   /** For each check. */
   readonly timeoutMs: number;
+  /** What the check directory needs. Without it, the checks run in the first worktree as it was set up. */
+  readonly preparation?: Omit<WorktreeNeeds, "timeoutMs">;
 }
+
+type Checked = Pick<Inspection, "checks" | "setupFailure">;
 
 /** A failure stops none of the later checks: one round of rework should see them all. */
 export async function runChecks(
@@ -24,41 +31,58 @@ export async function runChecks(
   return results;
 }
 
-export async function inspect(lane: Lane, plan: CheckPlan, signal?: AbortSignal): Promise<Inspection> {
+export async function inspect(
+  workspace: LocalWorkspace,
+  plan: CheckPlan,
+  signal?: AbortSignal,
+): Promise<Inspection> {
   signal?.throwIfAborted();
-  const { site } = lane;
-  const runIn = (cwd: string): Promise<CommandResult[]> =>
-    runChecks(lane.commands, plan.checks, { cwd, env: site.env, timeoutMs: plan.timeoutMs, signal });
+  const { checks, timeoutMs, preparation } = plan;
+  const runIn = (cwd: string, { commands }: Worktree): Promise<CommandResult[]> =>
+    runChecks(commands, checks, { cwd, env: workspace.env, timeoutMs, signal });
 
-  if (site.workspace.mode === "in-place") {
-    const checks = await runIn(site.workspace.project);
-    const tree = await projectTree(site);
-    return { tree, checks, changes: await describeChanges(site, tree, plan.checks) };
+  if (workspace.mode === "in-place") {
+    return inWorktree(workspace, 1, async (worktree) => {
+      const results = await runIn(workspace.project, worktree);
+      const tree = await projectTree(workspace);
+      return { tree, checks: results, changes: await describeChanges(workspace, tree, checks) };
+    });
   }
-  await finishPendingMerge(lane);
-  const tip = await bringToTip(lane, { underReview: true });
+  const tip = await tipOf(workspace);
 
-  async function check(): Promise<CommandResult[]> {
-    const checks = await runIn(lane.directory);
-    // The reviewer is to see the result, not what a formatter among the checks made of it.
-    if (checks.length > 0) await bringToTip(lane, { underReview: true });
-    return checks;
+  async function check(): Promise<Checked> {
+    if (checks.length === 0) return { checks: [] };
+    return inWorktree(workspace, preparation ? "check" : 1, async (worktree) => {
+      const needs = { setup: [], carry: [], ...preparation, timeoutMs };
+      const opening = await openCheckDirectory(worktree, tip, needs, signal);
+      if (opening.status === "setup_failed") return notRun(checks, opening.result);
+      return { checks: await runIn(opening.directory, worktree) };
+    });
   }
-  /** Reads only commits, so it need not wait for the checks. */
-  async function describe(): Promise<Omit<Inspection, "checks">> {
-    const tree = await treeOf(site.git, tip);
-    return { tree, changes: await describeChanges(site, tree, plan.checks) };
+  async function describe(): Promise<Pick<Inspection, "tree" | "changes">> {
+    const tree = await treeOf(workspace.git, tip);
+    return { tree, changes: await describeChanges(workspace, tree, checks) };
   }
-  const [checking, describing] = [check(), describe()];
-  // Neither may outlast the hold on the lane, even if the other fails.
-  await Promise.allSettled([checking, describing]);
-  return { checks: await checking, ...(await describing) };
+  const checking = check();
+  const showingReviewer = inWorktree(workspace, 1, (worktree) => bringToTip(worktree, { underReview: true }));
+  const describing = describe();
+  // None may outlast this call, even if another fails.
+  await Promise.allSettled([checking, showingReviewer, describing]);
+  await showingReviewer;
+  return { ...(await checking), ...(await describing) };
 }
 
-export async function compare(lane: Lane, earlier: string): Promise<TreeComparison> {
-  const { site } = lane;
-  const inPlace = site.workspace.mode === "in-place";
-  if (!inPlace) await requireIntact(lane);
-  const tree = inPlace ? await projectTree(site) : await trackedTree(lane);
-  return { tree, changedFiles: await pathsBetween(site.git, earlier, tree) };
+/** A change that breaks the setup fails every check, and so goes back to an implementer. */
+function notRun(checks: readonly string[], setupFailure: CommandResult): Checked {
+  const output = `Not run, because the setup command \`${setupFailure.command}\` failed:\n${setupFailure.output}`;
+  return { checks: checks.map((command) => ({ ...setupFailure, command, output })), setupFailure };
+}
+
+/** Reads the files that the reviewer has seen. */
+export async function compare(worktree: Worktree, earlier: string): Promise<TreeComparison> {
+  const { workspace } = worktree;
+  const inPlace = workspace.mode === "in-place";
+  if (!inPlace) await requireIntact(worktree);
+  const tree = inPlace ? await projectTree(workspace) : await trackedTree(worktree);
+  return { tree, changedFiles: (await pathsBetween(workspace.git, earlier, tree)).map(printable) };
 }

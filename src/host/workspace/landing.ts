@@ -3,116 +3,108 @@ import { z } from "zod";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Landing } from "../../contract/workspace.ts";
 import { exclusively } from "./exclusive.ts";
-import { FileSwap, kindOf } from "./file-swap.ts";
-import { entryAt, foldersAbove, namesIn, readRecord, writeRecord } from "./files.ts";
+import { printable } from "./file-names.ts";
+import { FileSwap } from "./file-swap.ts";
+import { entryAt, readRecord, writeRecord } from "./files.ts";
 import { joinFields } from "./git.ts";
-import { commitTree, mergeCommits, pathsBetween } from "./history.ts";
-import { landingCommand } from "./landing-command.ts";
+import { handOver } from "./hand-over.ts";
+import {
+  type BlobChange,
+  blobsBetween,
+  commitTree,
+  isAncestor,
+  mergeCommits,
+  pathsBetween,
+} from "./history.ts";
 import { keepLineEndings } from "./line-endings.ts";
-import { type Site, tipOf } from "./site.ts";
-import { withScratchIndex } from "./snapshot.ts";
+import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
+import { updateIndex, withScratchIndex } from "./snapshot.ts";
+import { takeCommand, writeTakeCommand } from "./take-command.ts";
+import type { UserBranch } from "./user-refs.ts";
+import { readUserTree } from "./user-tree.ts";
 
-const LastLanding = z.object({ tip: z.string(), applied: z.boolean() });
+const LastLanding = z.object({
+  tip: z.string(),
+  applied: z.boolean(),
+  /** The change is on a branch that the user's own git can merge, so the run's repository is not needed for it. */
+  mergeable: z.boolean().optional(),
+  /** Files outside the user's sparse checkout that the change deleted. */
+  sparseDeletions: z.array(z.string()).optional(),
+});
 type LastLanding = z.infer<typeof LastLanding>;
 
-function recordOf({ paths }: Site): string {
+type Changes = ReadonlyMap<string, BlobChange>;
+
+function recordOf({ paths }: LocalWorkspace): string {
   return join(paths.state, "landing.json");
 }
 
 /** Gives the work sole use of the user's tree, with no half-made landing of this run in it. */
 export function afterLastLanding<Result>(
-  site: Site,
+  workspace: LocalWorkspace,
   work: (last: LastLanding | undefined, swap: FileSwap) => Promise<Result>,
 ): Promise<Result> {
-  return exclusively(`landing in ${site.repository.commonDir}`, async () => {
-    const swap = new FileSwap(site.repository.root, join(site.paths.state, "landing"));
-    const last = await readRecord(recordOf(site), LastLanding);
+  const { source, paths } = workspace;
+  return exclusively(`landing in ${source.root}`, async () => {
+    const swap = new FileSwap(source.root, join(paths.state, "landing"));
+    const last = await readRecord(recordOf(workspace), LastLanding);
     await (last?.applied ? swap.forget() : swap.backOut());
     return work(last, swap);
   });
 }
 
-export async function land(site: Site, mode: "apply" | "branch"): Promise<Landing> {
-  const { branch, base } = site.workspace;
-  if (!branch) return { status: "applied" };
-  return afterLastLanding(site, async (last, swap) => {
-    const tip = await tipOf(site);
-    if (last?.applied && last.tip === tip) return { status: "applied" };
-    await writeRecord(recordOf(site), { tip, applied: false });
+export async function land(workspace: LocalWorkspace, mode: "apply" | "branch"): Promise<Landing> {
+  const { projectGit, base } = workspace;
+  if (workspace.mode === "in-place") return { status: "applied" };
+  return afterLastLanding(workspace, async (last, swap) => {
+    const tip = await tipOf(workspace);
+    if (last?.applied && last.tip === tip) return finishApplying(workspace, last);
+    await writeRecord(recordOf(workspace), { tip, applied: false });
 
-    const touched = await pathsBetween(site.git, base, tip);
+    const changes = await blobsBetween(projectGit, base, tip);
     // Before the files are hashed, so that an edit at any later moment shows as a difference from the backup.
-    if (mode === "apply") await swap.backUp(touched);
-    const current = await currentTree(site, touched);
-    const obstacles = await obstaclesTo(site, tip, touched);
-    const command = (): Promise<string> => landingCommand(site, { tip, touched, current, obstacles });
-    if (mode === "branch") return { status: "on_branch", branch, command: await command() };
+    if (mode === "apply") await swap.backUp([...changes.keys()]);
+    const { tree, obstacles, sparse } = await readUserTree(workspace, changes);
+    const ours = await commitTree(projectGit, tree, [base], "The user's tree at landing");
+    const merged = await mergeCommits(projectGit, ours, tip);
+    let collisions = [...new Set([...obstacles, ...merged.conflicts])];
 
-    const ours = await commitTree(site.git, current, [base], "The user's tree at landing");
-    const merged = await mergeCommits(site.git, ours, tip);
-    let files = [...new Set([...obstacles, ...merged.conflicts])];
-    if (files.length === 0) files = await swapIn(site, swap, current, merged.tree);
-    if (files.length === 0) await writeRecord(recordOf(site), { tip, applied: true });
+    // An empty change needs no branch.
+    if (collisions.length === 0 && (mode === "apply" || changes.size === 0)) {
+      collisions = await swapIn(workspace, swap, changes, { from: tree, to: merged.tree });
+      if (collisions.length === 0) {
+        const applied = {
+          tip,
+          applied: true,
+          sparseDeletions: sparse.filter((path) => !changes.get(path)?.after),
+        };
+        await writeRecord(recordOf(workspace), applied);
+        await swap.forget();
+        return finishApplying(workspace, applied);
+      }
+    }
     await swap.forget();
-    return files.length === 0
-      ? { status: "applied" }
-      : { status: "collided", branch, command: await command(), files };
+    await writeTakeCommand(workspace, obstacles);
+    return leaveToUser(workspace, mode, { tip, changes, collisions });
   });
 }
 
-/** The base, with the touched paths read from disk, whatever the user's index or ignore rules say of them. */
-function currentTree({ git, paths, workspace }: Site, touched: string[]): Promise<string> {
-  return withScratchIndex({ git, scratch: paths.scratch }, async (indexed) => {
-    const present: string[] = [];
-    const absent: string[] = [];
-    for (const path of touched) ((await kindOf(git.folder, path)) ? present : absent).push(path);
-    await indexed.run(["read-tree", workspace.base]);
-    await indexed.run(["update-index", "--force-remove", "-z", "--stdin"], joinFields(absent));
-    await indexed.run(["update-index", "--add", "--replace", "-z", "--stdin"], joinFields(present));
-    return indexed.run(["write-tree"]);
-  });
+/** Git takes a missing file outside a sparse checkout for unchanged, so its deletion shows only in the index. */
+async function finishApplying(
+  { user }: LocalWorkspace,
+  { sparseDeletions = [] }: LastLanding,
+): Promise<Landing> {
+  const git = user?.git.withSettings(["core.sparseCheckout=true"]);
+  if (git) await updateIndex(git, ["--force-remove"], sparseDeletions);
+  return { status: "applied" };
 }
 
-/** What the merge cannot see: a file or link where a folder must go, and a full folder where a file must. */
-async function obstaclesTo({ git, workspace }: Site, tip: string, touched: string[]): Promise<string[]> {
-  const merging = new Set(touched);
-  const holdsOthers = async (path: string): Promise<boolean> => {
-    const entry = await entryAt(join(git.folder, path));
-    if (!entry?.isDirectory()) return entry !== undefined && !merging.has(path);
-    for (const name of await namesIn(join(git.folder, path))) {
-      if (await holdsOthers(`${path}/${name}`)) return true;
-    }
-    return false;
-  };
-  const obstacleTo = async (path: string): Promise<string | undefined> => {
-    for (const folder of foldersAbove(path)) {
-      const entry = await entryAt(join(git.folder, folder));
-      if (!entry?.isDirectory()) return entry && !merging.has(folder) ? folder : undefined;
-    }
-    return (await holdsOthers(path)) ? path : undefined;
-  };
-  const obstacles = new Set(await twinsAmong(git.folder, touched));
-  for (const path of await pathsBetween(git, workspace.base, tip, "d")) {
-    const obstacle = await obstacleTo(path);
-    if (obstacle) obstacles.add(obstacle);
-  }
-  return [...obstacles];
-}
-
-/** Where case is ignored, a file renamed from `a` to `A` seems to be there twice, and would only be deleted. */
-async function twinsAmong(root: string, paths: string[]): Promise<string[]> {
-  const seen = new Set<string>();
-  const twins: string[] = [];
-  for (const path of paths) {
-    const entry = await entryAt(join(root, path));
-    const identity = `${entry?.ino} ${path.toLowerCase()}`;
-    if (entry && seen.has(identity)) twins.push(path);
-    seen.add(identity);
-  }
-  return twins;
-}
-
-async function swapIn({ git, paths }: Site, swap: FileSwap, from: string, to: string): Promise<string[]> {
+async function swapIn(
+  { projectGit: git, paths }: LocalWorkspace,
+  swap: FileSwap,
+  changes: Changes,
+  { from, to }: { from: string; to: string },
+): Promise<string[]> {
   const [deleted, written] = await Promise.all([
     pathsBetween(git, from, to, "D"),
     pathsBetween(git, from, to, "d"),
@@ -121,11 +113,51 @@ async function swapIn({ git, paths }: Site, swap: FileSwap, from: string, to: st
     await indexed.run(["read-tree", to]);
     await indexed.run(["checkout-index", `--prefix=${swap.after}/`, "-z", "--stdin"], joinFields(written));
   });
-  for (const path of written) await keepLineEndings(git, [from, to], swap.after, path);
+  for (const [path, change] of changes) await keepLineEndings(git, swap.after, path, change);
   try {
     return await swap.apply([...deleted, ...written]);
   } catch (cause) {
-    const message = `The change could not be written to ${git.folder}: ${messageOf(cause)}. It is safe on its branch. Mend that, then resume the run.`;
+    const message = `The change could not be written to ${git.folder}: ${messageOf(cause)}. It is safe in the run's repository. Fix that, then retry.`;
     throw new RelayError("STORAGE_FAILED", message, { cause });
   }
+}
+
+/** Hands the change over as a branch if it can, and finds the command with which the user takes it. */
+async function leaveToUser(
+  workspace: LocalWorkspace,
+  mode: "apply" | "branch",
+  { tip, changes, collisions }: { tip: string; changes: Changes; collisions: string[] },
+): Promise<Landing> {
+  const branch = await handOver(workspace, { tip, touched: [...changes.keys()] });
+  const command = takeCommand(workspace);
+  if (mode === "apply") {
+    return {
+      status: "collided",
+      ...("name" in branch && { branch: branch.name }),
+      command,
+      files: collisions.map(printable),
+    };
+  }
+  if ("inseparable" in branch)
+    return { status: "withheld", command, files: branch.inseparable.map(printable) };
+
+  const merge = collisions.length === 0 ? await mergeCommand(workspace, branch, changes) : undefined;
+  if (merge) await writeRecord(recordOf(workspace), { tip, applied: false, mergeable: true });
+  return { status: "on_branch", branch: branch.name, command: merge ?? command };
+}
+
+/** Undefined where `git merge` would refuse, or would bring in commits that are not the team's. */
+async function mergeCommand(
+  { user, source }: LocalWorkspace,
+  { name, onto = name }: UserBranch,
+  changes: Changes,
+): Promise<string | undefined> {
+  if (!user || !(await isAncestor(user.git, onto, "HEAD"))) return undefined;
+  for (const [path, { before }] of changes)
+    if (!before && (await entryAt(join(source.root, path)))) return undefined;
+  const differing = (...options: string[]): Promise<string[]> =>
+    user.git.list(["diff-index", "-z", "--name-only", "--ignore-submodules=dirty", ...options, "HEAD", "--"]);
+  const isInTheWay =
+    (await differing("--cached")).length > 0 || (await differing()).some((path) => changes.has(path));
+  return `git merge ${isInTheWay ? "--autostash " : ""}${name}`;
 }

@@ -2,10 +2,10 @@ import { realpath } from "node:fs/promises";
 import type { LaneOpening } from "../../contract/workspace.ts";
 import { runRecorded } from "../checks/orphans.ts";
 import { carryInto, untrackedIn } from "./extras.ts";
-import { bringToTip, type Lane } from "./lane.ts";
 import { finishPendingMerge } from "./merging.ts";
+import { bringToTip, type Worktree } from "./worktree.ts";
 
-export interface LaneNeeds {
+export interface WorktreeNeeds {
   readonly setup: readonly string[];
   /** Globs, relative to the project. */
   readonly carry: readonly string[];
@@ -14,25 +14,29 @@ export interface LaneNeeds {
 }
 
 /** Setup counts as done only once all of it has passed. After a failure or a crash it starts over. */
-export async function openLane(lane: Lane, needs: LaneNeeds, signal?: AbortSignal): Promise<LaneOpening> {
+export async function openWorktree(
+  worktree: Worktree,
+  needs: WorktreeNeeds,
+  signal?: AbortSignal,
+): Promise<LaneOpening> {
   signal?.throwIfAborted();
-  await finishPendingMerge(lane);
-  await bringToTip(lane, { underReview: false });
-  const directory = await realpath(lane.directory);
-  if (lane.state.stage === "set-up") return { status: "open", directory };
+  await finishPendingMerge(worktree);
+  await bringToTip(worktree, { underReview: false });
+  const directory = await realpath(worktree.directory);
+  if (worktree.state.stage === "set-up") return { status: "open", directory };
 
-  const carried = await carryInto(lane.site, lane.folder, needs.carry);
-  await lane.save({ extras: carried });
-  const options = { cwd: directory, env: lane.site.env, timeoutMs: needs.timeoutMs, signal };
+  const carried = await carryInto(worktree.workspace, worktree.folder, needs.carry);
+  await worktree.save({ extras: carried });
+  const options = { cwd: directory, env: worktree.workspace.env, timeoutMs: needs.timeoutMs, signal };
   for (const command of needs.setup) {
-    const result = await runRecorded(lane.commands, command, options);
+    const result = await runRecorded(worktree.commands, command, options);
     if (result.status !== "passed") return { status: "setup_failed", result };
   }
   if (needs.setup.length > 0) {
-    await lane.save({ extras: [...new Set([...carried, ...(await untrackedIn(lane.git))])] });
+    await worktree.save({ extras: [...new Set([...carried, ...(await untrackedIn(worktree.git))])] });
     // Undoes what setup did to tracked files, such as a rewritten lock file.
-    await bringToTip(lane, { underReview: false });
+    await bringToTip(worktree, { underReview: false });
   }
-  await lane.save({ stage: "set-up" });
+  await worktree.save({ stage: "set-up" });
   return { status: "open", directory };
 }

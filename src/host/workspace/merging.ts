@@ -1,56 +1,58 @@
 import type { Merge } from "../../contract/workspace.ts";
 import { exclusively } from "./exclusive.ts";
-import { commitTree, isAncestor, mergeCommits, pathsBetween } from "./history.ts";
-import { isIntact, type Lane, type MergePlan, removeStaleLocks, requireIntact, workTree } from "./lane.ts";
+import { printable } from "./file-names.ts";
+import { blobsBetween, commitTree, isAncestor, mergeCommits, pathsBetween } from "./history.ts";
+import { branchRef, setRef, tipOf } from "./local-workspace.ts";
 import { projectTree } from "./project-tree.ts";
-import { branchRef, setRef, tipOf } from "./site.ts";
+import { isIntact, type MergePlan, requireIntact, type Worktree, workTree } from "./worktree.ts";
+import { showCommit } from "./worktree-git.ts";
 
-function answerTo(lane: Lane, key: string): Merge | undefined {
-  return lane.state.answers.find((given) => given.key === key)?.answer;
+function answerTo(worktree: Worktree, key: string): Merge | undefined {
+  return worktree.state.answers.find((given) => given.key === key)?.answer;
 }
 
 async function answer(
-  lane: Lane,
+  worktree: Worktree,
   key: string,
   merge: Merge,
-  change: Partial<Lane["state"]> = {},
+  change: Partial<Worktree["state"]> = {},
 ): Promise<Merge> {
-  await lane.save({ ...change, answers: [...lane.state.answers, { key, answer: merge }] });
+  await worktree.save({ ...change, answers: [...worktree.state.answers, { key, answer: merge }] });
   return merge;
 }
 
-export async function mergeInPlace(lane: Lane, key: string): Promise<Merge> {
-  const known = answerTo(lane, key);
+export async function mergeInPlace(worktree: Worktree, key: string): Promise<Merge> {
+  const known = answerTo(worktree, key);
   if (known) return known;
-  const tree = await projectTree(lane.site);
-  const files = await pathsBetween(lane.site.git, lane.state.start, tree);
-  return answer(lane, key, files.length > 0 ? { status: "merged", files } : { status: "unchanged" }, {
+  const tree = await projectTree(worktree.workspace);
+  const files = (await pathsBetween(worktree.workspace.git, worktree.state.start, tree)).map(printable);
+  return answer(worktree, key, files.length > 0 ? { status: "merged", files } : { status: "unchanged" }, {
     start: tree,
   });
 }
 
 /** Each step becomes one commit on the branch. The merge is decided and saved before anything is changed. */
-export async function mergeLane(lane: Lane, key: string, message: string): Promise<Merge> {
-  await finishPendingMerge(lane);
-  const known = answerTo(lane, key);
+export async function mergeWorktree(worktree: Worktree, key: string, message: string): Promise<Merge> {
+  await finishPendingMerge(worktree);
+  const known = answerTo(worktree, key);
   if (known) return known;
-  await requireIntact(lane);
+  await requireIntact(worktree);
 
-  const { git } = lane.site;
-  const { start, conflicts } = lane.state;
-  const work = await workTree(lane);
-  const files = await pathsBetween(git, start, work);
+  const { git } = worktree;
+  const { start, conflicts } = worktree.state;
+  const work = await workTree(worktree);
+  const files = (await pathsBetween(git, start, work)).map(printable);
   if (files.length === 0) {
     // Settling a conflict wholly in favour of the branch is work too.
     const merge: Merge = conflicts.length > 0 ? { status: "merged", files } : { status: "unchanged" };
-    return answer(lane, key, merge, { conflicts: [] });
+    return answer(worktree, key, merge, { conflicts: [] });
   }
-  const unresolved = await withMarkers(lane, work);
-  if (unresolved.length > 0) return answer(lane, key, { status: "conflict", files: unresolved });
+  const unresolved = await withMarkers(worktree, work);
+  if (unresolved.length > 0) return answer(worktree, key, { status: "conflict", files: unresolved });
 
   const step = await commitTree(git, work, [start], message);
-  return withBranch(lane, async () => {
-    const from = await tipOf(lane.site);
+  return withBranch(worktree, async () => {
+    const from = await tipOf(worktree.workspace);
     const merged = from === start ? { tree: work, conflicts: [] } : await mergeCommits(git, step, from);
     const plan: MergePlan = {
       key,
@@ -62,58 +64,55 @@ export async function mergeLane(lane: Lane, key: string, message: string): Promi
     };
     if (merged.conflicts.length > 0) {
       plan.to = from;
-      plan.answer = { status: "conflict", files: merged.conflicts };
+      plan.answer = { status: "conflict", files: merged.conflicts.map(printable) };
     } else if (from !== start) plan.to = await commitTree(git, merged.tree, [from], message);
-    await lane.save({ pending: plan });
-    return carryOut(lane, plan, from);
+    await worktree.save({ pending: plan });
+    return carryOut(worktree, plan, from);
   });
 }
 
 /** Completes a merge that a crash interrupted, or drops it if the branch has moved on without it. */
-export async function finishPendingMerge(lane: Lane): Promise<void> {
-  const plan = lane.state.pending;
+export async function finishPendingMerge(worktree: Worktree): Promise<void> {
+  const plan = worktree.state.pending;
   if (!plan) return;
-  await withBranch(lane, async () => {
-    const tip = await tipOf(lane.site);
-    if (tip === plan.from || (await isAncestor(lane.site.git, plan.to, tip))) await carryOut(lane, plan, tip);
-    else await lane.save({ pending: undefined });
+  await withBranch(worktree, async () => {
+    const tip = await tipOf(worktree.workspace);
+    if (tip === plan.from || (await isAncestor(worktree.workspace.git, plan.to, tip)))
+      await carryOut(worktree, plan, tip);
+    else await worktree.save({ pending: undefined });
   });
 }
 
-function withBranch<Result>({ site }: Lane, work: () => Promise<Result>): Promise<Result> {
-  return exclusively(`branch of ${site.paths.state}`, work);
+function withBranch<Result>({ workspace }: Worktree, work: () => Promise<Result>): Promise<Result> {
+  return exclusively(`branch of ${workspace.paths.state}`, work);
 }
 
-async function carryOut(lane: Lane, plan: MergePlan, tip: string): Promise<Merge> {
-  if (tip === plan.from && plan.to !== tip) await setRef(lane.site, branchRef(lane.site), plan.to);
-  if (await isIntact(lane)) {
-    await removeStaleLocks(lane);
+async function carryOut(worktree: Worktree, plan: MergePlan, tip: string): Promise<Merge> {
+  if (tip === plan.from && plan.to !== tip)
+    await setRef(worktree.workspace, branchRef(worktree.workspace), plan.to);
+  if (await isIntact(worktree)) {
     if (plan.tree !== plan.work) {
       // With the step's new files in the index, git also removes those that the merge moved.
-      await lane.git.run(["read-tree", "--reset", plan.work]);
-      await lane.git.run(["read-tree", "--reset", "-u", plan.tree]);
+      await worktree.git.run(["read-tree", "--reset", plan.work]);
+      await worktree.git.run(["read-tree", "--reset", "-u", plan.tree]);
     }
-    await lane.git.run(["update-ref", "--no-deref", "HEAD", plan.to]);
-    await lane.git.run(["read-tree", "--reset", plan.to]);
+    await worktree.git.run(["read-tree", "--reset", plan.to]);
+    await showCommit(worktree.workspace, worktree, plan.to);
   }
   const conflicts = plan.answer.status === "conflict" ? plan.answer.files : [];
-  return answer(lane, plan.key, plan.answer, { start: plan.to, conflicts, pending: undefined });
+  return answer(worktree, plan.key, plan.answer, { start: plan.to, conflicts, pending: undefined });
 }
 
 /** Only added lines count, because a file may show conflict markers on purpose. */
-async function withMarkers({ site, state }: Lane, work: string): Promise<string[]> {
+async function withMarkers({ git, state }: Worktree, work: string): Promise<string[]> {
+  if (state.conflicts.length === 0) return [];
+  const markersIn = async (blob: string | undefined): Promise<number> =>
+    blob ? ((await git.run(["cat-file", "blob", blob])).match(/^(<{7,}|>{7,})(\s|$)/gm)?.length ?? 0) : 0;
   const files: string[] = [];
-  for (const path of state.conflicts) {
-    const diff = await site.git.run([
-      "diff-tree",
-      "-p",
-      "--text",
-      state.start,
-      work,
-      "--",
-      `:(literal)${path}`,
-    ]);
-    if (/^\+(<{7,}|>{7,})(\s|$)/m.test(diff)) files.push(path);
+  for (const [path, { before, after }] of await blobsBetween(git, state.start, work)) {
+    const name = printable(path);
+    if (state.conflicts.includes(name) && (await markersIn(after)) > (await markersIn(before)))
+      files.push(name);
   }
   return files;
 }

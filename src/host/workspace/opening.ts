@@ -1,13 +1,25 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { realpath } from "node:fs/promises";
 import type { Workspace } from "../../contract/workspace.ts";
-import { dependencyFolders, isOpenCodeConfig } from "./extras.ts";
-import { readRecord, removeAll, writeRecord } from "./files.ts";
-import { Git } from "./git.ts";
+import { carryInto, isOpenCodeConfig } from "./extras.ts";
+import { removeAll, writeRecord } from "./files.ts";
 import { commitTree, resolveRevision, treeOf } from "./history.ts";
+import { requireIsolable } from "./isolation.ts";
+import {
+  branchRef,
+  type HostEnvironment,
+  type LocalWorkspace,
+  type Repositories,
+  repositoriesOf,
+  setHead,
+  setRef,
+} from "./local-workspace.ts";
 import { projectTree } from "./project-tree.ts";
-import { findRepository, gitOf, type Repository, realFolder, whyNotIsolable } from "./repository.ts";
-import { type Locality, runPaths, type Site, SiteRecord, setRef } from "./site.ts";
+import { readWorkspaceRecord } from "./record.ts";
+import { createRunRepository } from "./run-repository.ts";
+import { findSource, realFolder } from "./source.ts";
+import { writeTakeCommand } from "./take-command.ts";
+import { saveRecoveryRef } from "./user-refs.ts";
+import { checkOut, inWorktree } from "./worktree.ts";
 
 export interface OpenRequest {
   readonly runId: string;
@@ -15,56 +27,64 @@ export interface OpenRequest {
   /** Any text. The branch is named after its first words. */
   readonly name: string;
   readonly isolation: "worktree" | "none";
+  /** Globs of ignored files for the planner's directory, relative to the project. */
+  readonly carry?: readonly string[];
 }
 
-type Ground = Omit<Site, "workspace">;
-
-/** The record is written last. Until then nothing builds on the ref, so a second attempt may set it anew. */
-export async function openWorkspace({ home, env }: Locality, request: OpenRequest): Promise<Workspace> {
-  const paths = runPaths(home, request.runId);
-  const known = await readRecord(paths.record, SiteRecord);
+/** The record is written last. Until then nothing builds on what is there, so a second attempt starts afresh. */
+export async function openWorkspace(host: HostEnvironment, request: OpenRequest): Promise<Workspace> {
+  const { runId, isolation } = request;
+  const known = await readWorkspaceRecord(host.home, runId);
   if (known && !known.discarded) return known.workspace;
-  if (known) await removeAll(paths.state);
 
   const project = await realFolder(request.project);
-  const found = await findRepository(project, env);
-  const whyInPlace = request.isolation === "worktree" ? await whyNotIsolable(found, env) : undefined;
-  const repository = found ?? (await createPrivateRepository(Git.in(project, env), paths.privateRepository));
-  const ground = { home, env, paths, repository, git: gitOf(repository, env) };
-
-  let workspace: Workspace;
-  if (request.isolation === "worktree" && !whyInPlace) {
-    // Untracked config often holds keys, and the branch may be pushed. Lanes get copies of it.
-    const tree = await projectTree(ground, (path) => isOpenCodeConfig(path, repository.prefix));
-    const base = await commitBase(ground, tree);
-    const branch = await branchName(ground, request.name);
-    await setRef(ground, `refs/heads/${branch}`, base);
-    workspace = { runId: request.runId, project, mode: "worktree", base, branch };
-  } else {
-    const base = await commitBase(ground, await projectTree(ground));
-    const recoveryRef = `refs/team-relay/${paths.tag}/recovery`;
-    await setRef(ground, recoveryRef, base);
-    workspace = {
-      runId: request.runId,
-      project,
-      mode: "in-place",
-      base,
-      ...(whyInPlace && { whyInPlace }),
-      ...(found && { recoveryRef }),
-    };
+  const source = await findSource(project, host.env);
+  if (isolation === "worktree") await requireIsolable(source, host);
+  const repositories = repositoriesOf(host, runId, source);
+  const { paths } = repositories;
+  try {
+    await removeAll(paths.state);
+    const head = await createRunRepository(repositories);
+    // Untracked config is carried into each directory instead, so that no edit of it lands.
+    const isCarried = (path: string): boolean =>
+      isolation === "worktree" && isOpenCodeConfig(path, source.prefix);
+    const base = await commitBase(repositories, head, await projectTree(repositories, isCarried));
+    const mode = isolation === "worktree" ? "worktree" : "in-place";
+    const local: LocalWorkspace = { ...repositories, runId, project, mode, base, head };
+    const rest = mode === "worktree" ? await isolate(local, request) : await saveRecoveryRef(local);
+    const workspace: Workspace = { runId, project, mode, base, ...rest };
+    await writeRecord(paths.record, { workspace, source, head });
+    return workspace;
+  } catch (error) {
+    // The hub knows of no workspace, so it would never ask for these to be removed.
+    await Promise.all([removeAll(paths.state), removeAll(paths.worktrees)]);
+    throw error;
   }
-  await writeRecord(paths.record, { workspace, repository });
-  return workspace;
 }
 
-/** A clean tree needs no commit of its own, and then the branch merges like any other. */
-async function commitBase({ git }: Ground, tree: string): Promise<string> {
-  const head = await resolveRevision(git, "HEAD");
+/** A clean tree needs no commit of its own. */
+async function commitBase({ git }: Repositories, head: string | undefined, tree: string): Promise<string> {
   if (head && (await treeOf(git, head)) === tree) return head;
-  return commitTree(git, tree, head ? [head] : [], "Uncommitted work, as the team found it");
+  return commitTree(git, tree, head ? [head] : [], "The user's files, as the team found them");
 }
 
-async function branchName({ git, paths }: Ground, name: string): Promise<string> {
+/** The planner's directory gets no setup, so that the planner can start while the others are being set up. */
+async function isolate(
+  workspace: LocalWorkspace,
+  { name, carry = [] }: OpenRequest,
+): Promise<Pick<Workspace, "branch" | "plannerDirectory" | "takeCommand">> {
+  const branch = await branchName(workspace, name);
+  await setRef(workspace, branchRef({ branch }), workspace.base);
+  await setHead(workspace, branchRef({ branch }));
+  const plannerDirectory = await inWorktree(workspace, "plan", async (worktree) => {
+    await checkOut(worktree, workspace.base);
+    await worktree.save({ extras: await carryInto(workspace, worktree.folder, carry) });
+    return realpath(worktree.directory);
+  });
+  return { branch, plannerDirectory, takeCommand: await writeTakeCommand(workspace) };
+}
+
+async function branchName({ user, paths }: Repositories, name: string): Promise<string> {
   const words = name
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")
@@ -72,19 +92,6 @@ async function branchName({ git, paths }: Ground, name: string): Promise<string>
     .match(/[a-z0-9]+/g) ?? ["run"];
   const slug = words.join("-").slice(0, 40).replace(/-$/, "");
   // Git cannot hold both a branch `team` and branches below it.
-  const separator = (await resolveRevision(git, "refs/heads/team")) ? "-" : "/";
+  const separator = user && (await resolveRevision(user.git, "refs/heads/team")) ? "-" : "/";
   return `team${separator}${slug}-${paths.tag}`;
-}
-
-async function createPrivateRepository(git: Git, gitDir: string): Promise<Repository> {
-  await removeAll(gitDir);
-  await mkdir(join(gitDir, "info"), { recursive: true, mode: 0o700 });
-  await git.run(["init", "--quiet", "--bare", "--template=", gitDir]);
-  await writeFile(
-    join(gitDir, "info", "exclude"),
-    [...dependencyFolders].map((name) => `${name}/\n`).join(""),
-  );
-  // The copy is the user's only way back, so it keeps their bytes as they are.
-  await writeFile(join(gitDir, "info", "attributes"), "* -text -filter -ident -working-tree-encoding\n");
-  return { root: git.folder, gitDir, commonDir: gitDir, prefix: "" };
 }

@@ -1,23 +1,71 @@
 import { realpath, rename } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { entryAt, ifPresent } from "./files.ts";
-import type { Site } from "./site.ts";
-import { snapshot, withScratchIndex } from "./snapshot.ts";
+import type { Git } from "./git.ts";
+import type { Repositories } from "./local-workspace.ts";
+import {
+  type IndexEntry,
+  indexEntries,
+  listFiles,
+  SUBMODULE,
+  setEntries,
+  snapshot,
+  updateIndex,
+  withScratchIndex,
+} from "./snapshot.ts";
 
-/** The tree of the user's files as they are now. Their index is read and never written. */
-export function projectTree(
-  { git, home, paths, repository }: Omit<Site, "workspace">,
+/**
+ * Saves the bytes of the user's files in the run's repository, and returns their tree. The user's git only says
+ * which files there are. Its blobs will not do, since it may store a file in another form than it has on disk.
+ */
+export async function projectTree(
+  { git, projectGit, user, home, paths, source }: Repositories,
   leaveOut: (untracked: string) => boolean = () => false,
 ): Promise<string> {
-  const seed = join(repository.gitDir, "index");
-  return withScratchIndex({ git, scratch: paths.scratch, seed }, async (indexed, file) => {
-    // The relay's home lies inside a project that is the user's home folder.
-    const ownFiles = `${relative(repository.root, await realpath(home.root)).replaceAll(sep, "/")}/`;
-    const tree = await snapshot(indexed, (path) => path.startsWith(ownFiles) || leaveOut(path));
-    // A private repository keeps its first index, or every snapshot would hash every file.
-    if (repository.gitDir === paths.privateRepository && !(await entryAt(seed))) {
-      await ifPresent(rename(file, seed));
-    }
+  const { scratch, projectIndex } = paths;
+  const listing = await (user
+    ? listFiles(user.git)
+    : withScratchIndex({ git: projectGit, scratch }, listFiles));
+  // The relay's home lies inside a project that is the user's home folder.
+  const ownFiles = `${relative(source.root, await realpath(home.root)).replaceAll(sep, "/")}/`;
+  const added = listing.untracked.filter((path) => !path.startsWith(ownFiles) && !leaveOut(path));
+
+  const onDisk: IndexEntry[] = [];
+  const elsewhere: IndexEntry[] = [];
+  for (const entry of listing.tracked) {
+    const isSparse = entry.isSkipped && !(await entryAt(join(source.root, entry.path)));
+    (isSparse || entry.mode === SUBMODULE ? elsewhere : onDisk).push(entry);
+  }
+  const frozen = await withoutMissingBlobs(git, elsewhere);
+  // An entry gives a file its mode where the disk has none. Its blob is replaced once the file is read.
+  const id = await git.run(["hash-object", "--stdin"], "");
+
+  return withScratchIndex({ git: projectGit, scratch, seed: projectIndex }, async (indexed, file) => {
+    const kept = await dropOthers(indexed, new Set([...added, ...onDisk.map(({ path }) => path)]));
+    const unread = onDisk.filter(({ path }) => !kept.has(path)).map((entry) => ({ ...entry, id }));
+    await setEntries(indexed, [...unread, ...frozen]);
+    const tree = await snapshot(indexed, { frozen: frozen.map(({ path }) => path), added });
+    await ifPresent(rename(file, projectIndex));
     return tree;
   });
+}
+
+/** Returns the paths that stay in the index. Git reads those again only if their timestamps have changed. */
+async function dropOthers(indexed: Git, wanted: Set<string>): Promise<Set<string>> {
+  const kept = new Set<string>();
+  const dropped: string[] = [];
+  for (const { path, isSkipped } of await indexEntries(indexed)) {
+    if (wanted.has(path) && !isSkipped) kept.add(path);
+    else dropped.push(path);
+  }
+  await updateIndex(indexed, ["--force-remove"], dropped);
+  return kept;
+}
+
+/** A partial clone has never fetched the files outside its sparse checkout, and neither does a run. */
+async function withoutMissingBlobs(git: Git, entries: IndexEntry[]): Promise<IndexEntry[]> {
+  if (entries.length === 0) return [];
+  const ids = entries.map(({ id }) => `${id}\n`).join("");
+  const answers = (await git.run(["cat-file", "--batch-check"], ids)).split("\n");
+  return entries.filter(({ mode }, at) => mode === SUBMODULE || !answers[at]?.endsWith("missing"));
 }

@@ -2,105 +2,127 @@ import type { Removal } from "../../contract/workspace.ts";
 import { entryAt, removeAll, writeRecord } from "./files.ts";
 import { commitTree, isAncestor, mergeCommits, pathsBetween, resolveRevision, treeOf } from "./history.ts";
 import { afterLastLanding } from "./landing.ts";
-import { resultRef } from "./landing-command.ts";
-import { deleteWorktree, inLane, isIntact, type Lane, laneNumbers, workTree } from "./lane.ts";
+import {
+  branchRef,
+  type HostEnvironment,
+  type LocalWorkspace,
+  localWorkspace,
+  setHead,
+  setRef,
+} from "./local-workspace.ts";
 import { finishPendingMerge } from "./merging.ts";
-import { branchRef, type Site, setRef, unlockRef } from "./site.ts";
+import type { WorkspaceRecord } from "./record.ts";
+import { takeCommand } from "./take-command.ts";
+import { deleteRecoveryRefs, deleteUserBranch, readUserBranch, tipOfUserBranch } from "./user-refs.ts";
+import {
+  deleteWorktree,
+  inWorktree,
+  isIntact,
+  type Worktree,
+  workTree,
+  worktreeNumbers,
+} from "./worktree.ts";
 
 export interface RemovalTerms {
-  /** The branch's work has reached the user's tree. */
+  /** The run was accepted and its change delivered, so what the reviewer left behind is nobody's work. */
   readonly landed: boolean;
-  /** Also drops unlanded work, and the recovery copy of a run in place. */
+  /** Also drops work that has not landed, and the recovery copy of a run in place. */
   readonly force: boolean;
 }
 
-export async function removeWorkspace(site: Site, terms: RemovalTerms): Promise<Removal> {
-  const { workspace, paths } = site;
-  const hasRepository = Boolean(
-    (await entryAt(site.repository.gitDir)) && (await entryAt(site.repository.root)),
-  );
+export async function removeWorkspace(
+  host: HostEnvironment,
+  record: WorkspaceRecord,
+  { landed, force }: RemovalTerms,
+): Promise<Removal> {
+  const workspace = localWorkspace(host, record);
+  const { paths } = workspace;
+  const mayKeep = !force && !record.discarded;
   let worktrees = 0;
-  for (const number of await laneNumbers(site)) {
-    await inLane(site, number, async (lane) => {
-      // What a reviewer left behind in an accepted tree is nobody's work.
-      const expendable = terms.force || (terms.landed && lane.state.underReview);
-      if (!expendable && (await isIntact(lane))) await keepUnmergedWork(lane, number);
-      if (await entryAt(lane.folder)) worktrees += 1;
-      await deleteWorktree(lane);
+  for (const number of await worktreeNumbers(workspace)) {
+    await inWorktree(workspace, number, async (worktree) => {
+      const isExpendable = landed && worktree.state.underReview;
+      if (mayKeep && !isExpendable && (await isIntact(worktree))) await keepUnmergedWork(worktree);
+      if (await entryAt(worktree.folder)) worktrees += 1;
+      await deleteWorktree(worktree);
     });
   }
   await removeAll(paths.worktrees);
   await removeAll(paths.scratch);
-  if (terms.force)
-    await writeRecord(paths.record, { workspace, repository: site.repository, discarded: true });
-  if (!hasRepository) return { worktrees };
 
-  if (workspace.mode === "worktree") {
-    const keptBranch = await removeBranches(site, terms);
-    return { worktrees, ...(keptBranch && { keptBranch }) };
+  const last = await afterLastLanding(workspace, async (landing) => landing);
+  const isDelivered = Boolean(last?.applied || last?.mergeable);
+  const holdsWork = mayKeep && workspace.mode === "worktree" && (await holdsOnlyCopy(workspace, isDelivered));
+  const keptBranch = await removeUserRefs(workspace, { force, isSpent: Boolean(last?.applied) });
+  // Outside git, the run's repository is the recovery copy of a run in place.
+  const isRecoveryCopy = mayKeep && workspace.mode === "in-place" && !workspace.user;
+  if (!holdsWork && !isRecoveryCopy) {
+    await writeRecord(paths.record, { ...record, discarded: true });
+    await removeAll(paths.repository);
   }
-  if (terms.force && workspace.recoveryRef) await deleteRef(site, workspace.recoveryRef);
-  if (terms.force) await removeAll(paths.privateRepository);
-  return { worktrees };
+  return {
+    worktrees,
+    ...(keptBranch && { keptBranch }),
+    ...(holdsWork && { takeCommand: takeCommand(workspace) }),
+  };
 }
 
 /** Apart from the run's branch, which holds only what was handed in. */
-function unmergedBranch({ workspace }: Site): string {
-  return `${workspace.branch}-unmerged`;
+function unmergedBranch({ branch }: LocalWorkspace): string {
+  return `${branch}-unmerged`;
 }
 
-/** Lanes that conflict are kept with markers, and each lane's own commit stays reachable as a parent. */
-async function keepUnmergedWork(lane: Lane, number: number): Promise<void> {
-  const { site } = lane;
-  const { git } = site;
-  const tip = await resolveRevision(git, branchRef(site));
-  if (tip) await finishPendingMerge(lane);
-  const { start } = lane.state;
-  const work = await workTree(lane);
+/** Worktrees that conflict are kept with markers, and each one's own commit stays reachable as a parent. */
+async function keepUnmergedWork(worktree: Worktree): Promise<void> {
+  const { workspace, git, name } = worktree;
+  if (await resolveRevision(git, branchRef(workspace))) await finishPendingMerge(worktree);
+  const { start } = worktree.state;
+  const work = await workTree(worktree);
   if (work === (await treeOf(git, start))) return;
 
-  const ref = `refs/heads/${unmergedBranch(site)}`;
-  const onto = (await resolveRevision(git, ref)) ?? tip ?? start;
-  const own = await commitTree(git, work, [start], `Unmerged work of lane ${number}`);
-  if (onto === start) return setRef(site, ref, own);
-  const { tree } = await mergeCommits(git, own, onto);
-  await setRef(
-    site,
-    ref,
-    await commitTree(git, tree, [onto, own], `Keep the unmerged work of lane ${number}`),
-  );
+  const onto = (await resolveRevision(git, "HEAD")) ?? start;
+  let kept = await commitTree(git, work, [start], `Unmerged work of worktree ${name}`);
+  if (onto !== start) {
+    const { tree } = await mergeCommits(git, kept, onto);
+    kept = await commitTree(git, tree, [onto, kept], `Keep the unmerged work of worktree ${name}`);
+  }
+  const ref = branchRef({ branch: unmergedBranch(workspace) });
+  await setRef(workspace, ref, kept);
+  await setHead(workspace, ref);
 }
 
-/** Returns the branch that stays. Where both do, the one with unmerged work holds the other. */
-async function removeBranches(site: Site, { landed, force }: RemovalTerms): Promise<string | undefined> {
-  const { git, workspace } = site;
-  const last = await afterLastLanding(site, async (landing) => landing);
-  const tip = await resolveRevision(git, branchRef(site));
-  const spent =
-    force ||
-    !tip ||
-    (last ? last.applied && last.tip === tip : landed) ||
-    (await pathsBetween(git, workspace.base, tip)).length === 0 ||
-    (await isAncestor(git, tip, "HEAD"));
-  if (spent) {
-    await deleteRef(site, resultRef(site));
-    await deleteBranch(site, `${workspace.branch}`);
-  }
-  if (force) await deleteBranch(site, unmergedBranch(site));
-  for (const branch of [unmergedBranch(site), workspace.branch]) {
-    if (await resolveRevision(git, `refs/heads/${branch}`)) return branch;
-  }
+async function holdsOnlyCopy(workspace: LocalWorkspace, isDelivered: boolean): Promise<boolean> {
+  const { git, base } = workspace;
+  const [work, tip] = await Promise.all([
+    resolveRevision(git, "HEAD"),
+    resolveRevision(git, branchRef(workspace)),
+  ]);
+  if (!work || (isDelivered && work === tip)) return false;
+  return (await pathsBetween(git, base, work)).length > 0;
+}
+
+/** Returns the branch that stays in the user's repository. */
+async function removeUserRefs(
+  workspace: LocalWorkspace,
+  { force, isSpent }: { force: boolean; isSpent: boolean },
+): Promise<string | undefined> {
+  const { user, base, mode } = workspace;
+  if (!user || !(await entryAt(user.gitDir)) || !(await entryAt(user.git.folder))) return undefined;
+  if (force || (isSpent && mode === "worktree")) await deleteRecoveryRefs(workspace, user);
+  if (mode === "in-place") return undefined;
+
+  const branch = await readUserBranch(workspace);
+  if (
+    branch &&
+    (force || isSpent || branch.commit === base || (await isAncestor(user.git, branch.commit, "HEAD")))
+  )
+    await deleteUserBranch(user, branch);
+  // A cleanup by 0.1.0 put unmerged work in the user's repository.
+  const name = unmergedBranch(workspace);
+  const commit = await tipOfUserBranch(user, name);
+  if (commit && force) await deleteUserBranch(user, { name, commit });
+
+  for (const each of branch ? [name, branch.name] : [name])
+    if (await tipOfUserBranch(user, each)) return each;
   return undefined;
-}
-
-/** Git refuses while the user has the branch checked out, and then it is reported as kept. */
-async function deleteBranch({ git, repository }: Site, branch: string): Promise<void> {
-  await unlockRef(repository, `refs/heads/${branch}`);
-  await git.attempt(["branch", "--delete", "--force", "--", branch]);
-}
-
-async function deleteRef({ git, repository }: Site, ref: string): Promise<void> {
-  if (!(await resolveRevision(git, ref))) return;
-  await unlockRef(repository, ref);
-  await git.run(["update-ref", "-d", ref]);
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { RelayError } from "../../contract/errors.ts";
 import type {
   CommandResult,
   Inspection,
@@ -11,74 +12,93 @@ import type {
 } from "../../contract/workspace.ts";
 import { endRecorded } from "../checks/orphans.ts";
 import { exclusively } from "./exclusive.ts";
-import { namesIn } from "./files.ts";
+import { namesIn, removeAll } from "./files.ts";
 import { type CheckPlan, compare, inspect, runChecks } from "./inspection.ts";
+import { requireIsolable } from "./isolation.ts";
 import { land } from "./landing.ts";
-import { inLane, laneDirectories } from "./lane.ts";
-import { type LaneNeeds, openLane } from "./lane-opening.ts";
-import { mergeInPlace, mergeLane } from "./merging.ts";
+import { openWorktree, type WorktreeNeeds } from "./lane-opening.ts";
+import { type HostEnvironment, type LocalWorkspace, localWorkspace } from "./local-workspace.ts";
+import { mergeInPlace, mergeWorktree } from "./merging.ts";
+import { migrate } from "./migration.ts";
 import { type OpenRequest, openWorkspace } from "./opening.ts";
+import { readWorkspaceRecord, runPaths, type WorkspaceRecord } from "./record.ts";
 import { type RemovalTerms, removeWorkspace } from "./removal.ts";
-import { findRepository, realFolder, whyNotIsolable } from "./repository.ts";
-import { type Locality, runPaths, type Site, siteOf } from "./site.ts";
+import { findSource, realFolder } from "./source.ts";
+import { takeCommand } from "./take-command.ts";
+import { inWorktree, workerDirectories } from "./worktree.ts";
 
 type In<Request> = Request & { readonly workspace: Workspace };
 
 /**
  * The host's git and command layer. Every call may be repeated, also after a crash in the middle of it.
- * File names in results are relative to the repository's root. Calls on one lane wait for each other.
+ * File names in results are relative to the repository's root. Calls on one worktree wait for each other.
  * An aborted call ends its commands and then rejects with the signal's reason.
  */
 export interface Workspaces {
-  /** The repository's root, or else the folder itself, and whether a run there can have worktrees. */
-  locate(project: string): Promise<{ root: string; isolable: boolean }>;
-  /** Saves the user's tree as the commit `base`, and touches none of their files, index, stash or HEAD. */
+  /** The repository's root, or else the folder itself. Rejects if a run cannot work there in that way. */
+  locate(project: string, isolation: OpenRequest["isolation"]): Promise<{ root: string }>;
+  /** Saves the user's files as the commit `base` of the run's own repository. Theirs gets only a recovery ref, in place. */
   open(request: OpenRequest): Promise<Workspace>;
-  /** Sets a lane up once, and every time brings it to the branch's tip. That discards unmerged work. */
-  openLane(request: In<LaneNeeds & { lane: number }>, signal?: AbortSignal): Promise<LaneOpening>;
-  /** A key merges once and always gets the same answer. A conflict leaves markers in the lane's files. */
+  /** Sets a worktree up once, and every time brings it to the branch's tip. That discards unmerged work. */
+  openWorktree(request: In<WorktreeNeeds & { lane: number }>, signal?: AbortSignal): Promise<LaneOpening>;
+  /** A key merges once and always gets the same answer. A conflict leaves markers in the worktree's files. */
   merge(request: In<{ lane: number; key: string; message: string }>): Promise<Merge>;
-  /** Brings lane 1 to the branch's tip, runs every check there, and describes the result. */
+  /** Runs every check on the branch's tip, puts that in worktree 1 for the reviewer, and describes it. */
   inspect(request: In<CheckPlan>, signal?: AbortSignal): Promise<Inspection>;
   /** In a worktree, a file that is no part of the result does not count. */
   compare(request: In<{ tree: string }>): Promise<TreeComparison>;
   /** Runs checks in the user's own tree. */
   checkProject(request: In<CheckPlan>, signal?: AbortSignal): Promise<CommandResult[]>;
-  /** `apply` merges the change into the user's files, all or nothing, and leaves their index alone. */
+  /** `apply` merges the change into the user's files, all or nothing. Otherwise it is handed over as a branch. */
   land(request: In<{ mode: "apply" | "branch" }>): Promise<Landing>;
-  /** The directories that `openLane` gave out and `remove` will delete. Never the project itself. */
-  laneDirectories(workspace: Workspace): Promise<string[]>;
-  /** Without `force` no work is lost: `keptBranch` holds whatever has not landed. The patch file stays. */
+  /** The directories that workers were given and `remove` will delete. Never the project itself. */
+  workerDirectories(workspace: Workspace): Promise<string[]>;
+  /** Without `force` no work is lost: the result says where whatever has not landed is. The patch file stays. */
   remove(request: In<RemovalTerms>): Promise<Removal>;
 }
 
-export function createWorkspaces(locality: Locality): Workspaces {
-  const { home, env } = locality;
-  const at = (workspace: Workspace): Promise<Site> => siteOf(locality, workspace);
+export function createWorkspaces(host: HostEnvironment): Workspaces {
+  const { home, env } = host;
+
+  function recordOf({ runId }: Workspace): Promise<WorkspaceRecord | undefined> {
+    return exclusively(runPaths(home, runId).record, async () => {
+      const record = await readWorkspaceRecord(home, runId);
+      return record?.needsMigration ? migrate(host, record) : record;
+    });
+  }
+
+  async function at(workspace: Workspace): Promise<LocalWorkspace> {
+    const record = await recordOf(workspace);
+    if (!record || record.discarded) throw filesAreGone(workspace);
+    return localWorkspace(host, record);
+  }
 
   return {
-    async locate(project) {
-      const folder = await realFolder(project);
-      const repository = await findRepository(folder, env);
-      return { root: repository?.root ?? folder, isolable: !(await whyNotIsolable(repository, env)) };
+    async locate(project, isolation) {
+      const source = await findSource(await realFolder(project), env);
+      if (isolation === "worktree") await requireIsolable(source, host);
+      return { root: source.root };
     },
     async open(request) {
-      return exclusively(runPaths(home, request.runId).record, () => openWorkspace(locality, request));
+      return exclusively(runPaths(home, request.runId).record, () => openWorkspace(host, request));
     },
-    async openLane({ workspace, lane, ...needs }, signal) {
+    async openWorktree({ workspace, lane, ...needs }, signal) {
       if (workspace.mode === "in-place") return { status: "open", directory: workspace.project };
-      return inLane(await at(workspace), lane, (held) => openLane(held, needs, signal));
+      return inWorktree(await at(workspace), lane, (held) => openWorktree(held, needs, signal));
     },
     async merge({ workspace, lane, key, message }) {
-      if (workspace.mode === "in-place")
-        return inLane(await at(workspace), 1, (held) => mergeInPlace(held, key));
-      return inLane(await at(workspace), lane, (held) => mergeLane(held, key, message));
+      const local = await at(workspace);
+      if (workspace.mode === "in-place") return inWorktree(local, 1, (held) => mergeInPlace(held, key));
+      const merge = await inWorktree(local, lane, (held) => mergeWorktree(held, key, message));
+      return merge.status === "merged" && !workspace.takeCommand
+        ? { ...merge, takeCommand: takeCommand(local) }
+        : merge;
     },
     async inspect({ workspace, ...plan }, signal) {
-      return inLane(await at(workspace), 1, (lane) => inspect(lane, plan, signal));
+      return inspect(await at(workspace), plan, signal);
     },
     async compare({ workspace, tree }) {
-      return inLane(await at(workspace), 1, (lane) => compare(lane, tree));
+      return inWorktree(await at(workspace), 1, (held) => compare(held, tree));
     },
     async checkProject({ workspace, checks, timeoutMs }, signal) {
       const records = join(runPaths(home, workspace.runId).commands, "project");
@@ -88,13 +108,24 @@ export function createWorkspaces(locality: Locality): Workspaces {
     async land({ workspace, mode }) {
       return land(await at(workspace), mode);
     },
-    async laneDirectories(workspace) {
-      return laneDirectories(await at(workspace));
+    async workerDirectories(workspace) {
+      const record = await recordOf(workspace);
+      return record ? workerDirectories(localWorkspace(host, record)) : [];
     },
     async remove({ workspace, ...terms }) {
-      const { commands } = runPaths(home, workspace.runId);
+      const { commands, worktrees } = runPaths(home, workspace.runId);
       for (const place of await namesIn(commands)) await endRecorded(join(commands, place));
-      return removeWorkspace(await at(workspace), terms);
+      const record = await recordOf(workspace);
+      if (record) return removeWorkspace(host, record, terms);
+      // The worktrees may hold the only copy of some work.
+      if (!terms.force && (await namesIn(worktrees)).length > 0) throw filesAreGone(workspace);
+      await removeAll(worktrees);
+      return { worktrees: 0 };
     },
   };
+}
+
+function filesAreGone({ runId }: Workspace): RelayError {
+  const message = `The repository of ${runId} is gone. \`team-relay cleanup ${runId} --force\` ends the run and removes what is left.`;
+  return new RelayError("NOT_FOUND", message);
 }

@@ -27,8 +27,9 @@ export const actions = {
 
   takeChecks: actOn("checks.run.done", (run, { key, result }) => {
     finishJob(run, key);
-    if (run.steps.length === 0) run.baseline = { checks: result.checks, inProject: null };
-    else run.inspection = result;
+    if (run.steps.length > 0) run.inspection = result;
+    else if (result.setupFailure) run.setupFailure = result.setupFailure;
+    else run.baseline = { checks: result.checks, inProject: null };
     if (result.adopted) run.settings.checks = [...new Set([...run.settings.checks, ...result.adopted])];
   }),
 

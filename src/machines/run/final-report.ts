@@ -45,11 +45,20 @@ function whereabouts({ id, workspace, landing, inspection, steps }: Run): string
   if (landing?.status === "on_branch")
     return `The change is on the branch ${landing.branch}. To take it: ${landing.command}`;
   if (landing?.status === "collided") {
-    return `It collides with your own edits to ${listed(landing.files)}, so your tree was left untouched. The change is on the branch ${landing.branch}. To merge it by hand: ${landing.command}`;
+    const branch = landing.branch ? ` The change is on the branch ${landing.branch}.` : "";
+    return `It collides with your own edits to ${listed(landing.files)}, so your tree was left untouched.${branch} To merge it by hand: ${landing.command}`;
+  }
+  if (landing?.status === "withheld") {
+    return `No branch was made: the change to ${listed(landing.files)} builds on files that are uncommitted or in a submodule, and a branch must hold only the team's work. Your tree is untouched. To put the change in it: ${landing.command}`;
   }
   if (landing)
     return inspection?.changes.fileCount === 0 ? "" : "The change is in your working tree, uncommitted.";
   if (!workspace) return "Nothing was changed.";
+  if (workspace.takeCommand) {
+    const hasMerged = steps.some(({ state }) => state === "merged");
+    const cleanup = `\`team-relay cleanup ${id}\` removes the worktrees, and says how to take any work that is in them.`;
+    return `Your tree is untouched. ${cleanup}${hasMerged ? `\nTo take what was merged so far: ${workspace.takeCommand}` : ""}`;
+  }
   if (workspace.branch) {
     return `Your tree is untouched. What was merged so far is on the branch ${workspace.branch}; \`team-relay cleanup ${id}\` removes the worktrees.`;
   }

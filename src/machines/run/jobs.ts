@@ -91,10 +91,12 @@ export function startChecks(
   checks: string[],
   trials: string[] = [],
 ): void {
+  const { setup, carry, checkTimeout: timeoutMs } = run.settings;
   startJob(run, out, type, {
     workspace: workspaceOf(run),
     checks,
-    timeoutMs: run.settings.checkTimeout,
+    timeoutMs,
+    ...(type === "checks.run" && { preparation: { setup, carry } }),
     ...(trials.length > 0 && { trials }),
   });
 }

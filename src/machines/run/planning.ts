@@ -9,9 +9,7 @@ import { assign, seatOf } from "./seats.ts";
 
 export const guards = {
   planIsDue: when((run) => run.plan === null && seatOf(run, "planner").assignment === null),
-  baselineIsDue: when(
-    (run) => !hasBaseline(run) && seatOf(run, 1).directory !== null && mayStart(run, "checks.run"),
-  ),
+  baselineIsDue: when((run) => !hasBaseline(run) && mayCheck(run) && mayStart(run, "checks.run")),
   plannerMustBeAsked: when(
     (run) => hasPlan(run) && unexplainedFailures(run).length > 0 && !run.askedAboutFailing,
   ),
@@ -84,6 +82,11 @@ export function unexplainedCommands(run: Run): string[] {
 
 function hasPlan(run: Run): boolean {
   return run.plan !== null && seatOf(run, "planner").assignment === null;
+}
+
+/** The checks have a directory of their own wherever the planner has, and then need not wait for a worktree. */
+function mayCheck(run: Run): boolean {
+  return run.workspace?.plannerDirectory !== undefined || seatOf(run, 1).directory !== null;
 }
 
 function hasBaseline(run: Run): boolean {

@@ -10,6 +10,13 @@ export function awaitsRemoval(run: Run): boolean {
   return run.workspace !== null && run.removal?.result === null && run.fault === null;
 }
 
+/** Whether a removal with `force` would delete what cannot be had again: unlanded work, or a recovery copy. */
+export function hasSomethingToDrop({ workspace, removal }: Run): boolean {
+  if (!removal?.result) return workspace !== null;
+  const { keptBranch, takeCommand } = removal.result;
+  return Boolean(keptBranch ?? takeCommand) || (workspace?.mode === "in-place" && !removal.force);
+}
+
 /** A job is under way, or a worker is live. */
 export function isAtWork(run: Run): boolean {
   return run.jobs.length > 0 || run.members.some(({ live }) => live);
@@ -18,7 +25,7 @@ export function isAtWork(run: Run): boolean {
 export const guards = {
   commandsAwaitApproval: when((run) => run.unapproved.length > 0),
   workspaceIsDue: when((run) => run.workspace === null && mayStart(run, "workspace.open")),
-  staleWorkspaceIsIdle: when((run) => run.workspaceIsStale && run.jobs.length === 0 && run.fault === null),
+  staleWorkspaceIsIdle: when((run) => run.workspaceIsStale && !isAtWork(run) && run.fault === null),
   hasWorkspace: when((run) => run.workspace !== null && !run.workspaceIsStale),
   couldNotBegin: when((run) => run.fault !== null && run.workspace === null && run.members.length === 0),
   firstLaneIsDue: when((run) => seatOf(run, 1).directory === null && mayOpenLane(run, 1)),
@@ -35,12 +42,14 @@ export const actions = {
       name: task.slice(0, 200),
       isolation: settings.isolation,
       approved: settings.guarded?.map(({ key }) => key),
+      carry: settings.carry,
     });
   }),
 
   takeWorkspace: actOn("workspace.open.done", (run, { key, result }) => {
     finishJob(run, key);
     run.workspace = result;
+    seatOf(run, "planner").directory = result.plannerDirectory ?? run.project;
   }),
 
   openFirstLane: act((run, out) => openLane(run, out, 1)),
@@ -62,7 +71,7 @@ export const actions = {
 
   askForRemoval: actOn("cleanup", (run, { force }) => {
     const earlier = run.removal?.result;
-    if (earlier && !(force && earlier.keptBranch)) {
+    if (earlier && !(force && hasSomethingToDrop(run))) {
       // Nothing is left to remove, so no host is needed.
       earlier.worktrees = 0;
       return;
@@ -70,12 +79,13 @@ export const actions = {
     // A removal that is under way keeps what `force` drops, so its outcome does not count and it runs again.
     if (force && !run.removal?.force)
       for (const job of run.jobs) if (job.type === "workspace.remove") job.halted = true;
-    run.removal = { force, result: null };
+    // A request without `force` does not take back one with it that is still to be carried out.
+    run.removal = { force: force || run.removal?.force === true, result: null };
     run.fault = null;
   }),
 
   removeWorkspace: act((run, out) => {
-    const landed = run.landing?.status === "applied";
+    const landed = run.landing !== null && run.landing.status !== "collided";
     startJob(run, out, "workspace.remove", {
       workspace: workspaceOf(run),
       landed,
@@ -87,7 +97,7 @@ export const actions = {
     finishJob(run, key);
     if (run.removal) run.removal.result = result;
     if (!run.workspaceIsStale) return;
-    Object.assign(run, { workspace: null, workspaceIsStale: false, baseline: null });
+    Object.assign(run, { workspace: null, workspaceIsStale: false, baseline: null, setupFailure: null });
     for (const seat of run.seats) if (seat.role !== "planner") seat.directory = null;
   }),
 };

@@ -162,7 +162,7 @@ export function newRun({ at, ...input }: RunInput): Run {
     workspace: null,
     workspaceIsStale: false,
     jobs: [],
-    // The planner only reads, so it can think in the project while the first worktree is being prepared.
+    // An isolated run gives the planner another directory before it hires one.
     seats: [
       newSeat("planner", null, input.project),
       newSeat("implementer", 1, null),

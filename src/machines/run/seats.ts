@@ -87,7 +87,7 @@ function hire(run: Run, seat: Seat, out: Outputs): void {
   if (!directory) return;
   const alias = nextAlias(run, role);
   const { stallAfter, onQuota, roles } = run.settings;
-  const isolated = run.workspace?.mode === "worktree" && role !== "planner";
+  const isolated = run.workspace?.mode === "worktree" && directory !== run.project;
   const input: WorkerInput = {
     id: workerId(run.id, alias),
     runId: run.id,

@@ -59,6 +59,8 @@ export const actions = {
     if (result.status === "conflict") return returnConflict(run, step, result.files);
     if (result.status === "unchanged" && step.emptyHandIns++ === 0)
       return assignStep(run, step, { kind: "unchanged" });
+    if (run.workspace && result.status === "merged" && result.takeCommand)
+      run.workspace.takeCommand = result.takeCommand;
     step.state = "merged";
     step.unchanged = result.status === "unchanged";
   }),

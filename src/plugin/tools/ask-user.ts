@@ -12,6 +12,11 @@ export async function askUser({ hub, project }: HostContext, call: ToolCall): Pr
     project,
   });
   const subject = [given.action ?? "clean up", runId, given.targetAlias].filter(Boolean).join(" ");
+  if (call.name === "team_cleanup" && !given.targetAlias)
+    return call.confirm(
+      `${subject}? This deletes its unlanded work and its copy of your files, for good.`,
+      subject,
+    );
   const asked = String(given.action).trim().toLowerCase();
   const decision = policyDecisions.find(({ action }) => action === asked) ?? policyDecisions[0];
   return call.confirm(oneLine(`${subject}? ${decision?.reason ?? ""}`, 240), subject);

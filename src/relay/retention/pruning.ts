@@ -18,14 +18,14 @@ export async function pruneTask(unit: Unit, id: string): Promise<void> {
   await unit.erase(id);
 }
 
-/** A run that still has worktrees is the only record of where they are. */
+/** A run that still has worktrees is the only record of where they are, and its folder may hold unlanded work. */
 export async function isSpent(unit: Unit, runId: string): Promise<boolean> {
   const { db } = unit;
   await unit.flush();
   const run = await readRun(unit, runId).catch(unlessDamaged);
   if (!run?.context.end) return false;
   const { workspace, removal } = run.context;
-  if (workspace?.mode === "worktree" && !removal?.result) return false;
+  if (workspace?.mode === "worktree" && (!removal?.result || removal.result.takeCommand)) return false;
   if (await hasWaitingMail(unit, run.context.roomCode)) return false;
   const subjects = (await db.claim.findMany({ where: { runId } })).map(({ subject }) => subject);
   const due = await db.effect.count({ where: { subject: { in: subjects } } });

@@ -2,7 +2,8 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Authority } from "../../contract/interventions.ts";
 import type { Output } from "../../contract/operations/index.ts";
 import { plural } from "../../contract/text.ts";
-import { awaitsRemoval } from "../../machines/run/preparation.ts";
+import type { Removal } from "../../contract/workspace.ts";
+import { awaitsRemoval, hasSomethingToDrop } from "../../machines/run/preparation.ts";
 import type { RunEvent } from "../../machines/run/run.ts";
 import { memberOf, seatOfWorker } from "../../machines/run/seats.ts";
 import type { Services } from "../services.ts";
@@ -43,12 +44,13 @@ export async function cleanUpRun(
 ): Promise<Cleaned> {
   const { engine, hosts } = services;
   await engine.transact(async (unit) => {
-    if (!(await readRun(unit, runId)).context.end) {
-      if (!force)
-        throw new RelayError(
-          "CONFLICT",
-          `${runId} is still going. Cancel it first, or pass force to do both.`,
-        );
+    const { context: run } = await readRun(unit, runId);
+    if (force && (!run.end || hasSomethingToDrop(run))) requireUser(runId, by);
+    if (!run.end) {
+      if (!force) {
+        const message = `${runId} is still going. Cancel it first. A user can pass force to cancel it and drop its work.`;
+        throw new RelayError("CONFLICT", message);
+      }
       await intervene(unit, runId, "cancel", { by });
     }
     await unit.send<RunEvent>(runId, { type: "cleanup", force });
@@ -69,10 +71,36 @@ export async function cleanUpRun(
       note: `Its worktrees will be removed once OpenCode is open in ${project} and its commands have ended.`,
     };
   }
-  const { worktrees = 0, keptBranch } = removal?.result ?? {};
-  const note =
-    keptBranch && `The branch ${keptBranch} holds work that has not landed, so it stays. force deletes it.`;
+  const { worktrees = 0, ...kept } = removal?.result ?? {};
+  const recoveryRef = removal?.force ? undefined : workspace?.recoveryRef;
+  const note = describeKept(runId, { ...kept, recoveryRef }, removal?.force === true);
   return { runId, cleaned: worktrees > 0 ? [...cleaned, plural(worktrees, "worktree")] : cleaned, note };
+}
+
+/** In OpenCode, this refusal puts the question to the user. */
+export function requireUser(runId: string, by: Authority): void {
+  if (by === "person") return;
+  throw new RelayError(
+    "NEEDS_PERSON",
+    `Only a user can drop a run's work. They can run \`team-relay cleanup ${runId} --force\`. Without force, cleanup keeps it.`,
+  );
+}
+
+function describeKept(
+  runId: string,
+  { keptBranch, takeCommand, recoveryRef }: Omit<Removal, "worktrees"> & { recoveryRef: string | undefined },
+  wasForced: boolean,
+): string | undefined {
+  if (wasForced)
+    return keptBranch && `The branch ${keptBranch} stays, because it is checked out or has commits of yours.`;
+  const kept = [
+    keptBranch && `The branch ${keptBranch} holds work that has not landed, so it stays.`,
+    recoveryRef && `Your files as they were before the run stay under ${recoveryRef}.`,
+    takeCommand && `The run's repository keeps the work that has not landed. To take it: ${takeCommand}`,
+  ].filter(Boolean);
+  return kept.length > 0
+    ? [...kept, `\`team-relay cleanup ${runId} --force\` deletes what stays.`].join("\n")
+    : undefined;
 }
 
 function removalHasEnded({ engine, clock }: Services, runId: string): Promise<void> {

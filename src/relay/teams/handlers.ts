@@ -8,7 +8,7 @@ import { transactOnce } from "../engine/receipts.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Handlers, Services } from "../services.ts";
 import { readRun } from "./actors.ts";
-import { cleanUpRun, cleanUpWorker } from "./cleanup.ts";
+import { cleanUpRun, cleanUpWorker, requireUser } from "./cleanup.ts";
 import { createRun } from "./creation.ts";
 import { findRun } from "./find-run.ts";
 import { intervene } from "./intervening.ts";
@@ -129,8 +129,10 @@ export function teamHandlers(services: Services): Handlers<typeof teamOperations
 
     async team_cleanup({ targetAlias, force = false, ...which }, caller) {
       const { runId, by } = await findOwnRun(which, caller);
-      if (force && !targetAlias && !(await readRun(engine, runId).catch(unlessDamaged)))
+      if (force && !targetAlias && !(await readRun(engine, runId).catch(unlessDamaged))) {
+        requireUser(runId, by);
         return closeSetAsideRun(engine, runId);
+      }
       return targetAlias
         ? cleanUpWorker(services, runId, targetAlias, force, by)
         : cleanUpRun(services, runId, force, by);

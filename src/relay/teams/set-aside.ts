@@ -38,7 +38,6 @@ export function setAsideItem({ alias }: Member): AttentionItem {
 /** Takes it off the lists of open runs. Its snapshot and journal stay as they are. */
 export async function closeSetAsideRun(engine: Engine, runId: string): Promise<Output<"team_cleanup">> {
   await engine.transact(({ db }) => db.actor.updateMany({ where: { stream: runId }, data: { open: false } }));
-  const note =
-    "It cannot be restored, so it is only closed. `git worktree list` shows what it left in the project.";
+  const note = `It cannot be restored, so it is only closed. Its files stay in the relay's home, in worktrees/${runId} and runs/${runId}.`;
   return { runId, cleaned: [], note };
 }

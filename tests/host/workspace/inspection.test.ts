@@ -1,4 +1,7 @@
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createWorkspaces } from "../../../src/host/workspace/workspaces.ts";
 import { contents, lines, read, sandbox, timeoutMs, write } from "./sandbox.ts";
 
 test("every check runs on the merged tree, and what checks or a reviewer add is no part of it", async () => {
@@ -9,9 +12,9 @@ test("every check runs on the merged tree, and what checks or a reviewer add is 
 
   const { tree, checks } = await run.inspect("cat b; exit 1", "echo formatted > b; touch report");
   expect(checks).toMatchObject([{ status: "failed", output: "merged" }, { status: "passed" }]);
-  expect(tree).toBe(box.git("rev-parse", `${run.workspace.branch}^{tree}`));
+  expect(tree).toBe(run.git("rev-parse", `${run.workspace.branch}^{tree}`));
 
-  const [lane] = await box.workspaces.laneDirectories(run.workspace);
+  const [lane] = await box.workspaces.workerDirectories(run.workspace);
   write(lane, { scratch: "" });
   expect(await run.compare(tree)).toEqual({ tree, changedFiles: [] });
   write(lane, { "a.txt": null, b: "edited" });
@@ -63,4 +66,46 @@ test("in place the tree is taken after the checks and covers new files, and a lo
   expect(read("", changes.patchFile)).toContain("+++ b/file501");
   write(box.root, { scratch: "" });
   expect((await run.compare(tree)).changedFiles).toEqual(["scratch"]);
+});
+
+test("the checks see nothing that a worker left in its worktree and that would not land", async () => {
+  const run = await sandbox({ ".gitignore": "helper\n" }).start();
+  await run.step({ caller: "1", helper: "ignored" });
+  expect((await run.inspect("cat caller", "cat helper")).checks).toMatchObject([
+    { status: "passed" },
+    { status: "failed" },
+  ]);
+});
+
+test("the check directory is set up again after a change that may outdate what setup made", async () => {
+  const run = await sandbox({ source: "old", ".gitignore": "built/\n" }).start();
+  const output = async () =>
+    (await run.inspectAfter(["mkdir built && cp source built"], "cat built/source")).checks[0];
+  expect(await output()).toMatchObject({ output: "old" });
+  await run.step({ source: "new" });
+  expect(await output()).toMatchObject({ output: "new" });
+
+  await run.step({ source: null });
+  expect(await output()).toMatchObject({
+    command: "cat built/source",
+    status: "failed",
+    output: expect.stringMatching(/^Not run, because the setup command `mkdir built.*No such file/s),
+  });
+});
+
+test("a setup that only installs runs again only when a manifest has changed", async () => {
+  const box = sandbox({ "package.json": "first", ".gitignore": "node_modules/\n" });
+  write(box.top, {
+    "bin/npm": "#!/bin/sh\nmkdir node_modules; cat package.json code > node_modules/seen; true",
+  });
+  chmodSync(join(box.top, "bin/npm"), 0o755);
+  const env = { ...box.env, PATH: `${box.top}/bin:${box.env.PATH}` };
+  const run = await box.start({}, createWorkspaces({ home: box.home, env }));
+  const installed = async () =>
+    (await run.inspectAfter(["npm ci"], "cat node_modules/seen")).checks[0].output;
+  expect(await installed()).toBe("first");
+  await run.step({ code: " code" });
+  expect(await installed()).toBe("first");
+  await run.step({ "package.json": "second" });
+  expect(await installed()).toBe("second code");
 });

@@ -105,10 +105,13 @@ test("a run lands from a subfolder of a linked worktree on a detached HEAD", asy
   const linked = join(box.top, "linked");
   box.git("worktree", "add", "-q", "--detach", linked);
   const project = join(linked, "packages/app");
-  expect(await box.workspaces.locate(project)).toEqual({ root: linked, isolable: true });
+  expect(await box.workspaces.locate(project, "worktree")).toEqual({ root: linked });
   const run = await box.start({ project });
   expect(await run.step({ a: "1" })).toEqual({ status: "merged", files: ["packages/app/a"] });
-  expect(await box.workspaces.laneDirectories(run.workspace)).toEqual([await run.lane()]);
+  expect(await box.workspaces.workerDirectories(run.workspace)).toEqual([
+    await run.lane(),
+    run.workspace.plannerDirectory,
+  ]);
   await run.land();
   expect([read(project, "a"), read(box.root, "packages/app/a")]).toEqual(["1", "0"]);
 });
@@ -157,7 +160,7 @@ test("a collision leaves the tree untouched, and its command brings the change i
   const before = [contents(box.root), box.gitState()];
 
   const landing = await run.land();
-  expect(landing).toMatchObject({ status: "collided", branch: run.workspace.branch, files: ["it's a"] });
+  expect(landing).toMatchObject({ status: "collided", files: ["it's a"] });
   expect([contents(box.root), box.gitState()]).toEqual(before);
 
   await run.remove();
@@ -181,11 +184,17 @@ test("an ignored file, a full folder and a link in the way are collisions", asyn
   expect(await run.land()).toMatchObject({ status: "collided", files: ["docs", "out", "local"] });
   expect(contents(box.root)).toEqual(before);
   expect(read(box.top, "elsewhere/page")).toBe("mine");
+
+  expect(() => box.sh(run.workspace.takeCommand)).toThrow("could not apply");
+  expect(read(box.root, "local")).toMatch(/mine\n={7}\nteam/);
+  expect(Object.values(contents(box.root))).toContain(before.docs);
+  expect(contents(box.root)).toMatchObject({ "out/x": "mine", harmless: "team" });
+  expect(read(box.top, "elsewhere/page")).toBe("mine");
 });
 
 test.each([
   ["a clean tree", {}, /^git merge team\//],
-  ["uncommitted work", { "a.txt": lines({ 0: "mine" }), draft: "mine" }, /cherry-pick/],
+  ["uncommitted work", { "a.txt": lines({ 0: "mine" }), draft: "mine" }, /^git merge --autostash team\//],
 ])("landing on the branch gives a command that works on %s", async (_, mine, command) => {
   const box = sandbox();
   write(box.root, mine);
@@ -197,7 +206,7 @@ test.each([
   const landing = await run.land("branch");
   expect(landing).toMatchObject({ status: "on_branch", command: expect.stringMatching(command) });
   expect(contents(box.root)).toEqual(before);
-  expect((await run.remove({ landed: true })).keptBranch).toBe(landing.branch);
+  expect(await run.remove({ landed: true })).toEqual({ worktrees: 1, keptBranch: landing.branch });
   box.sh(landing.command);
   expect(contents(box.root)).toEqual({ ...before, ...edit });
 });

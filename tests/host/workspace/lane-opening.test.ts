@@ -32,7 +32,7 @@ test("config, carried files and what setup makes are in the lane and never in th
   write(lane, { "build.cache": null, "../.gitignore": "", "made/by-hand": "1", "node_modules/.cache/y": "" });
   box.sh("git add --all", lane);
   expect(await run.merge()).toEqual({ status: "merged", files: [".gitignore", "app/made/by-hand"] });
-  expect(box.git("ls-tree", "-r", "--name-only", run.workspace.branch)).not.toContain("opencode");
+  expect(run.git("ls-tree", "-r", "--name-only", run.workspace.branch)).not.toContain("opencode");
 
   await run.remove({ force: true });
   expect(read(box.root, "app/.opencode/node_modules/m/index.js")).toBe("m");
@@ -40,7 +40,7 @@ test("config, carried files and what setup makes are in the lane and never in th
 
 test("a failed setup gives its output, and is tried again", async () => {
   const run = await sandbox().start();
-  expect(await run.openLane(1, { setup: ["echo no network; exit 3", "touch never"] })).toMatchObject({
+  expect(await run.openWorktree(1, { setup: ["echo no network; exit 3", "touch never"] })).toMatchObject({
     status: "setup_failed",
     result: { exitCode: 3, output: "no network\n" },
   });
@@ -49,6 +49,6 @@ test("a failed setup gives its output, and is tried again", async () => {
 
 test("a carry glob outside the repository and a lane 0 are refused", async () => {
   const run = await sandbox().start();
-  await expect(run.openLane(1, { carry: ["../*"] })).rejects.toMatchObject({ code: "INVALID_SETTINGS" });
-  await expect(run.openLane(0)).rejects.toMatchObject({ code: "INVALID_INPUT" });
+  await expect(run.openWorktree(1, { carry: ["../*"] })).rejects.toMatchObject({ code: "INVALID_SETTINGS" });
+  await expect(run.openWorktree(0)).rejects.toMatchObject({ code: "INVALID_INPUT" });
 });

@@ -8,7 +8,7 @@ async function twoLanes(files, first, second) {
   write(one, first);
   write(two, second);
   await run.merge(1);
-  return { box, run, one, two, tip: () => box.git("rev-parse", run.workspace.branch) };
+  return { box, run, one, two, tip: () => run.git("rev-parse", run.workspace.branch) };
 }
 
 test("steps in two lanes end in one tree, and a key merges once", async () => {
@@ -60,7 +60,7 @@ test("a conflict that can have no markers is reported once, and keeps the step's
 
 test("a worker's own commit loses nothing, and a step's title stays text", async () => {
   const box = sandbox();
-  const { workspace, lane } = await box.start();
+  const { workspace, lane, git } = await box.start();
   const folder = await lane();
   write(folder, { "a.txt": "1" });
   box.git("-C", folder, "commit", "-qam", "Against the rules");
@@ -68,5 +68,5 @@ test("a worker's own commit loses nothing, and a step's title stays text", async
   expect(await box.workspaces.merge({ workspace, lane: 1, key: "../k", message })).toMatchObject({
     files: ["a.txt"],
   });
-  expect(box.git("log", "--format=%s", `main..${workspace.branch}`)).toBe(message);
+  expect(git("log", "--format=%s", `${workspace.base}..${workspace.branch}`)).toBe(message);
 });

@@ -1,9 +1,9 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { homeAt } from "../../../src/contract/home.ts";
 import { createWorkspaces } from "../../../src/host/workspace/workspaces.ts";
-import { contents, read, sandbox, write } from "./sandbox.ts";
+import { contents, lines, read, sandbox, write } from "./sandbox.ts";
 
 test("the base holds staged, unstaged, untracked and hidden edits, and nothing ignored", async () => {
   const box = sandbox({ ".gitignore": "*.log", a: "0", b: "0", assumed: "0", skipped: "0", gone: "0" });
@@ -73,7 +73,6 @@ test("in place, the tree is saved under a recovery ref, and each merge names wha
   write(box.root, { draft: "mine" });
   const before = box.gitState();
   const run = await box.start({ isolation: "none" });
-  expect(run.workspace.whyInPlace).toBeUndefined();
   expect(await run.lane(1, { setup: ["false"] })).toBe(box.root);
 
   write(box.root, { draft: "theirs" });
@@ -81,7 +80,7 @@ test("in place, the tree is saved under a recovery ref, and each merge names wha
   expect(await run.merge()).toEqual({ status: "unchanged" });
   expect(await run.merge(1, "first")).toEqual({ status: "merged", files: ["draft"] });
   expect(await run.land()).toEqual({ status: "applied" });
-  expect(await box.workspaces.laneDirectories(run.workspace)).toEqual([]);
+  expect(await box.workspaces.workerDirectories(run.workspace)).toEqual([]);
   expect(await run.remove({ landed: true })).toEqual({ worktrees: 0 });
 
   expect(box.git("show", `${run.workspace.recoveryRef}:draft`)).toBe("mine");
@@ -90,39 +89,85 @@ test("in place, the tree is saved under a recovery ref, and each merge names wha
   expect(box.git("for-each-ref", "refs/team-relay")).toBe("");
 });
 
-test("outside git a run sees changes, skips dependencies and its own home, and adds no repository", async () => {
-  const box = sandbox({ a: "0", "node_modules/x/index.js": "0" }, { repository: false });
-  const host = createWorkspaces({ home: homeAt(join(box.root, "relay")), env: box.env });
-  expect(await host.locate(box.root)).toEqual({ root: box.root, isolable: false });
-  const run = await box.start({}, host);
-  expect(run.workspace.whyInPlace).toContain("not in a git repository");
-  expect(run.workspace.recoveryRef).toBeUndefined();
+test.each(["worktree", "none"])(
+  "outside git a run with isolation %s sees changes, skips dependencies and its own home, and adds no repository",
+  async (isolation) => {
+    const box = sandbox({ a: "0", "node_modules/x/index.js": "0" }, { repository: false });
+    const host = createWorkspaces({ home: homeAt(join(box.root, "relay")), env: box.env });
+    expect(await host.locate(box.root, isolation)).toEqual({ root: box.root });
+    const run = await box.start({ isolation }, host);
+    expect(run.workspace.recoveryRef).toBeUndefined();
 
-  expect(await run.step({ a: "1", "node_modules/x/index.js": "1" })).toEqual({
-    status: "merged",
-    files: ["a"],
-  });
-  expect((await run.inspect()).changes.fileCount).toBe(1);
-  expect(read(box.root, ".git")).toBeUndefined();
+    expect(await run.step({ a: "1", "node_modules/x/index.js": "1" })).toEqual({
+      status: "merged",
+      files: ["a"],
+    });
+    expect((await run.inspect()).changes.fileCount).toBe(1);
+    await run.land();
+    expect([read(box.root, "a"), read(box.root, ".git")]).toEqual(["1", undefined]);
+  },
+);
+
+test("a folder outside git that is too large to copy is refused, unless the user asks to work in place", async () => {
+  const box = sandbox({ video: "" }, { repository: false });
+  truncateSync(join(box.root, "video"), 2 ** 30 + 1);
+  await expect(box.workspaces.locate(box.root, "worktree")).rejects.toThrow(
+    /more than 50000 files or 1 GB.*git init/,
+  );
+  await expect(box.start()).rejects.toMatchObject({ code: "LIMIT_EXCEEDED" });
+  expect(await box.workspaces.locate(box.root, "none")).toEqual({ root: box.root });
 });
 
 test.each([
-  ["no commit", (box) => box.sh("rm -rf .git && git init -q"), ""],
-  ["Git LFS", (box) => write(box.root, { ".gitattributes": "*.psd filter=lfs -text\n" }), ""],
-  ["ignored", (box) => write(box.root, { ".gitignore": "scratch/", "scratch/x": "" }), "scratch"],
-])("a run works in place and says why: %s", async (reason, prepare, folder) => {
+  [
+    "belongs to somebody else",
+    { GIT_TEST_ASSUME_DIFFERENT_OWNER: "1" },
+    "true",
+    /dubious ownership.*safe\.directory/s,
+  ],
+  ["has a broken config", {}, "echo [ >> .git/config", /bad config line/],
+  [
+    "has lost its git folder",
+    {},
+    "rm -rf .git; echo gitdir: /nowhere > .git",
+    /not a git repository: \/nowhere/,
+  ],
+])("a repository that %s is refused with git's reason", async (_, variables, damage, reason) => {
   const box = sandbox();
-  prepare(box);
-  const run = await box.start({ project: join(box.root, folder) });
-  expect(run.workspace).toMatchObject({ mode: "in-place", whyInPlace: expect.stringContaining(reason) });
-  expect(await run.step({ new: "1" })).toEqual({ status: "merged", files: ["new"] });
+  box.sh(damage);
+  const host = createWorkspaces({ home: box.home, env: { ...box.env, ...variables } });
+  for (const isolation of ["worktree", "none"]) {
+    await expect(host.locate(box.root, isolation)).rejects.toThrow(reason);
+    await expect(box.start({ isolation }, host)).rejects.toThrow(reason);
+  }
 });
 
-test("with submodules a run works in place, and sees edits inside them", async () => {
+test("a git that is too old to merge worktrees is refused, and the run does not work in place instead", async () => {
+  const box = sandbox();
+  write(box.top, {
+    "bin/git": `#!/bin/sh\nPATH=\${PATH#*:}\ncase "$*" in *" version") echo git version 2.34.1;; *) exec git "$@";; esac`,
+  });
+  chmodSync(join(box.top, "bin/git"), 0o755);
+  const host = createWorkspaces({
+    home: box.home,
+    env: { ...box.env, PATH: `${box.top}/bin:${box.env.PATH}` },
+  });
+  await expect(box.start({}, host)).rejects.toThrow(/git 2\.38 or newer.*2\.34\.1/);
+});
+
+test("in place, edits inside a submodule are seen", async () => {
   const box = sandbox();
   box.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", sandbox().root, "library");
   box.commit();
-  const run = await box.start();
-  expect(run.workspace.whyInPlace).toContain("submodules");
+  const run = await box.start({ isolation: "none" });
   expect(await run.step({ "library/a.txt": "1" })).toEqual({ status: "merged", files: ["library/a.txt"] });
+  expect(box.git("show", `${run.workspace.recoveryRef}:library/a.txt`)).toBe(lines().trimEnd());
+});
+
+test("the planner has the snapshot and OpenCode's config in a directory of its own", async () => {
+  const box = sandbox({ "app/a": "0" });
+  write(box.root, { "app/draft": "mine", "app/opencode.json": "{}" });
+  const { workspace } = await box.start({ project: join(box.root, "app") });
+  expect(workspace.plannerDirectory.startsWith(box.home.worktrees)).toBe(true);
+  expect(contents(workspace.plannerDirectory)).toEqual({ a: "0", draft: "mine", "opencode.json": "{}" });
 });

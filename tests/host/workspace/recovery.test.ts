@@ -1,6 +1,7 @@
 import { chmodSync, readdirSync, watch } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { runPaths } from "../../../src/host/workspace/record.ts";
 import { createWorkspaces } from "../../../src/host/workspace/workspaces.ts";
 import { contents, isAlive, lines, pidIn, read, sandbox, timeoutMs, untilEnded, write } from "./sandbox.ts";
 
@@ -9,7 +10,7 @@ async function cutAfterEveryWrite(box, call) {
   write(box.top, {
     "bin/git": `#!/bin/sh
 PATH=\${PATH#*:}
-case " $* " in *" update-ref "*|*" worktree "*|*" checkout "*|*" read-tree "*|*" branch "*) ;; *) exec git "$@";; esac
+case " $* " in *" update-ref "*|*" init "*|*" unpack-objects "*|*" symbolic-ref "*|*" read-tree "*|*" branch "*) ;; *) exec git "$@";; esac
 git "$@" || exit
 read -r left < "$HOME/fuse"
 echo $((left - 1)) > "$HOME/fuse"
@@ -42,7 +43,7 @@ test("a run whose every call is cut short again and again ends as if none had be
     isolation: "worktree",
   });
   const run = await box.start();
-  const { directory } = await cut("openLane", { workspace, lane: 2, setup: [], carry: [], timeoutMs });
+  const { directory } = await cut("openWorktree", { workspace, lane: 2, setup: [], carry: [], timeoutMs });
   const merge = (key) => cut("merge", { workspace, lane: 2, key, message: key });
 
   write(directory, { "a.txt": lines({ 5: "two" }), second: "2" });
@@ -53,28 +54,44 @@ test("a run whose every call is cut short again and again ends as if none had be
   write(directory, { "a.txt": lines({ 5: "both" }) });
   await run.step({ first: "1" });
   expect(await merge("Resolved")).toEqual({ status: "merged", files: ["a.txt", "second"] });
-  expect(box.git("log", "--format=%s", `main..${workspace.branch}`)).toBe("Resolved\nStep\nStep");
+  expect(run.git("log", "--format=%s", `${workspace.base}..${workspace.branch}`)).toBe(
+    "Resolved\nStep\nStep",
+  );
 
   expect(await cut("land", { workspace, mode: "apply" })).toEqual({ status: "applied" });
   expect((await cut("remove", { workspace, landed: true, force: false })).keptBranch).toBeUndefined();
   expect(contents(box.root)).toEqual({ "a.txt": lines({ 5: "both" }), first: "1", second: "2" });
   expect(box.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
-  expect(readdirSync(join(box.root, ".git/worktrees"))).toEqual([]);
+  expect(readdirSync(box.home.worktrees)).toEqual([]);
+});
+
+test("a hand-over that is cut short again and again makes one branch", async () => {
+  const box = sandbox();
+  write(box.root, { draft: "mine" });
+  const run = await box.start();
+  await run.step({ b: "1" });
+
+  const landing = await cutAfterEveryWrite(box, (host) =>
+    host.land({ workspace: run.workspace, mode: "branch" }),
+  );
+
+  expect(await run.land("branch")).toEqual(landing);
+  expect(box.git("for-each-ref", "--format=%(refname:short)")).toBe(`main\n${run.workspace.branch}`);
+  expect(box.git("diff", "--name-only", "main", landing.branch)).toBe("b");
 });
 
 test("the run's stale locks and a half-made worktree are cleared, and the user's lock is left alone", async () => {
   const box = sandbox();
   const run = await box.start();
   const lane = await run.lane();
-  const own = `.git/worktrees/${basename(lane)}`;
-  const locks = [`${own}/index.lock`, `${own}/HEAD.lock`, `.git/refs/heads/${run.workspace.branch}.lock`];
-  write(box.root, Object.fromEntries([...locks, ".git/index.lock"].map((lock) => [lock, "held"])));
-  write(lane, { b: "1" });
+  const { repository } = runPaths(box.home, "run_1");
+  write(repository, { "lane-1.index.lock": "held", [`refs/heads/${run.workspace.branch}.lock`]: "held" });
+  write(box.root, { ".git/index.lock": "held" });
+  write(lane, { b: "1", ".git/index.lock": "held" });
   expect((await run.merge()).status).toBe("merged");
+  expect(read(lane, ".git/index.lock")).toBeUndefined();
 
-  const second = own.replace(/1$/, "2");
-  write(box.root, { [`${second}/locked`]: "initializing", [`${second}/commondir`]: "" });
-  write(lane.replace(/1$/, "2"), { half: "" });
+  write(lane.replace(/1$/, "2"), { half: "", ".git/config": "" });
   expect(contents(await run.lane(2))).toEqual({ "a.txt": lines(), b: "1" });
 
   expect(await run.land()).toEqual({ status: "applied" });
@@ -104,7 +121,7 @@ test("a setup that a killed host left running is ended before it runs again", as
   const box = sandbox();
   const run = await box.start();
   const setup = ['touch half; sleep 60 & echo $! > "$HOME/pid"; wait'];
-  const host = box.inAnotherHost("openLane", {
+  const host = box.inAnotherHost("openWorktree", {
     workspace: run.workspace,
     lane: 1,
     setup,

@@ -1,7 +1,8 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { read, sandbox, write } from "./sandbox.ts";
+import { runPaths } from "../../../src/host/workspace/record.ts";
+import { contents, lines, read, sandbox, write } from "./sandbox.ts";
 
 test("after a landing nothing of the run is left, and a worktree of the user's that is away stays listed", async () => {
   const box = sandbox();
@@ -10,7 +11,7 @@ test("after a landing nothing of the run is left, and a worktree of the user's t
   const run = await box.start();
   await run.step({ b: "1" });
   await run.inspect();
-  write((await box.workspaces.laneDirectories(run.workspace))[0], { "reviewer's scratch": "" });
+  write((await box.workspaces.workerDirectories(run.workspace))[0], { "reviewer's scratch": "" });
   await run.land();
 
   expect(await run.remove({ landed: true })).toEqual({ worktrees: 1 });
@@ -18,32 +19,68 @@ test("after a landing nothing of the run is left, and a worktree of the user's t
   expect(box.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
   expect(readdirSync(join(box.root, ".git/worktrees"))).toEqual(["unplugged"]);
   expect(readdirSync(box.home.worktrees)).toEqual([]);
+  expect(existsSync(runPaths(box.home, "run_1").repository)).toBe(false);
 });
 
-test("merged and unmerged work is on the kept branch until it is removed by force", async () => {
+test("merged and unmerged work can be taken until it is removed by force", async () => {
+  const box = sandbox();
+  const before = box.gitFolder();
+  const run = await box.start();
+  write(await run.lane(2), { two: "2", "a.txt": "second\n" });
+  await run.step({ merged: "0" });
+  write(await run.lane(1), { one: "1", "a.txt": "first\n" });
+  const { takeCommand } = run.workspace;
+
+  box.sh(takeCommand, box.top);
+  expect(contents(box.root)).toEqual({ "a.txt": lines(), merged: "0" });
+
+  expect(await run.remove()).toEqual({ worktrees: 2, takeCommand });
+  expect(await run.remove()).toEqual({ worktrees: 0, takeCommand });
+  box.sh(takeCommand);
+  expect(contents(box.root)).toEqual({
+    "a.txt": expect.stringMatching(/second\n={7}\nfirst/),
+    merged: "0",
+    one: "1",
+    two: "2",
+  });
+  expect(box.gitFolder()).toEqual(before);
+
+  expect(await run.remove({ force: true })).toEqual({ worktrees: 0 });
+  expect(existsSync(runPaths(box.home, "run_1").repository)).toBe(false);
+});
+
+test("a run with no work leaves nothing, and its command takes nothing", async () => {
   const box = sandbox();
   const run = await box.start();
-  write(await run.lane(2), { two: "2", "a.txt": "second lane\n" });
-  await run.step({ merged: "0" });
-  write(await run.lane(1), { one: "1", "a.txt": "first lane\n" });
+  await run.lane();
+  expect(box.sh(run.workspace.takeCommand).toString()).toBe("The run has merged no change.\n");
+  expect(await run.remove()).toEqual({ worktrees: 1 });
+  expect(existsSync(runPaths(box.home, "run_1").repository)).toBe(false);
+});
 
-  const { keptBranch } = await run.remove();
-  expect(box.git("ls-tree", "--name-only", keptBranch)).toBe("a.txt\nmerged\none\ntwo");
-  expect(box.git("show", `${keptBranch}:a.txt`)).toMatch(/second lane\n={7}\nfirst lane/);
-  expect(box.git("ls-tree", "--name-only", run.workspace.branch)).toBe("a.txt\nmerged");
-  expect(await run.remove()).toEqual({ worktrees: 0, keptBranch });
-
+test("force deletes a handed-over branch, unless the user has it checked out or has committed on it", async () => {
+  const box = sandbox();
+  const run = await box.start();
+  await run.step({ b: "1" });
+  const { branch } = await run.land("branch");
+  box.git("switch", "-q", branch);
+  expect((await run.remove({ force: true })).keptBranch).toBe(branch);
+  box.git("commit", "-qm", "Mine", "--allow-empty");
+  box.git("switch", "-q", "main");
+  expect((await run.remove({ force: true })).keptBranch).toBe(branch);
+  box.git("branch", "--force", branch, `${branch}^`);
   expect(await run.remove({ force: true })).toEqual({ worktrees: 0 });
   expect(box.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
 });
 
-test("a branch with no work goes, unless the user has it checked out", async () => {
+test("where the run's repository was deleted, only force removes the worktrees", async () => {
   const box = sandbox();
   const run = await box.start();
-  box.git("switch", "-q", run.workspace.branch);
-  expect((await run.remove()).keptBranch).toBe(run.workspace.branch);
-  box.git("switch", "-q", "main");
-  expect(await run.remove()).toEqual({ worktrees: 0 });
+  await run.lane();
+  write(box.home.runs, { run_1: null });
+  await expect(run.remove()).rejects.toThrow("team-relay cleanup run_1 --force");
+  await run.remove({ force: true });
+  expect(readdirSync(box.home.worktrees)).toEqual([]);
 });
 
 test("worktrees go even when the project has been deleted", async () => {

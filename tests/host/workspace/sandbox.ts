@@ -4,7 +4,10 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { homeAt } from "../../../src/contract/home.ts";
+import { runPaths } from "../../../src/host/workspace/record.ts";
 import { createWorkspaces } from "../../../src/host/workspace/workspaces.ts";
+
+const identity = { GIT_AUTHOR_NAME: "U", GIT_COMMITTER_NAME: "U", EMAIL: "u@localhost" };
 
 export const timeoutMs = 30_000;
 export const lines = (changes = {}) =>
@@ -102,25 +105,30 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
       isolation: "worktree",
       ...request,
     });
-    const openLane = (lane, needs = {}) =>
-      host.openLane({ workspace, lane, setup: [], carry: [], timeoutMs, ...needs });
+    const openWorktree = (lane, needs = {}) =>
+      host.openWorktree({ workspace, lane, setup: [], carry: [], timeoutMs, ...needs });
     const lane = async (number = 1, needs = {}) => {
-      const opening = await openLane(number, needs);
+      const opening = await openWorktree(number, needs);
       expect(opening.status).toBe("open");
       return opening.directory;
     };
     const merge = (number = 1, key = `key ${keys++}`) =>
       host.merge({ workspace, lane: number, key, message: "Step" });
+    const inspectAfter = (setup, ...checks) =>
+      host.inspect({ workspace, checks, timeoutMs, preparation: { setup, carry: [] } });
     return {
       workspace,
-      openLane,
+      openWorktree,
       lane,
       merge,
       step: async (edits) => {
         write(await lane(), edits);
         return merge();
       },
-      inspect: (...checks) => host.inspect({ workspace, checks, timeoutMs }),
+      inspect: (...checks) => inspectAfter([], ...checks),
+      inspectAfter,
+      /** Git in the run's own repository. */
+      git: (...args) => git("--git-dir", runPaths(home, workspace.runId).repository, ...args),
       compare: (tree) => host.compare({ workspace, tree }),
       land: (mode = "apply") => host.land({ workspace, mode }),
       remove: (terms = {}) => host.remove({ workspace, landed: false, force: false, ...terms }),
@@ -149,6 +157,9 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
     head: read(root, ".git/HEAD") + git("rev-parse", "HEAD"),
     stash: git("stash", "list"),
   });
-  const sh = (command, cwd = root) => execFileSync("sh", ["-c", command], { cwd, env, stdio: "pipe" });
-  return { top, root, home, env, git, sh, commit, gitState, workspaces, start, inAnotherHost };
+  /** Every file of the user's `.git`, with its bytes. */
+  const gitFolder = () => contents(join(root, ".git"));
+  const sh = (command, cwd = root) =>
+    execFileSync("sh", ["-c", command], { cwd, env: { ...env, ...identity }, stdio: "pipe" });
+  return { top, root, home, env, git, sh, commit, gitState, gitFolder, workspaces, start, inAnotherHost };
 }

@@ -4,7 +4,7 @@ import { expectRefusal, startImplementing } from "./team.ts";
 test("a run that is still going is cleaned up only by force, and its history stays", async () => {
   const hub = await startImplementing();
   await expectRefusal(hub.manager("team_cleanup"), "CONFLICT", "still going");
-  const { cleaned } = await hub.manager("team_cleanup", { force: true });
+  const { cleaned } = await hub.person("team_cleanup", { force: true });
   expect(cleaned).toEqual(["planner", "implementer", "reviewer", "1 worktree"]);
   expect(hub.turnOf("implementer")).toBeUndefined();
   expect((await hub.manager("team_status")).status).toBe("canceled");
@@ -17,6 +17,22 @@ test("a removal that failed says why and can be repeated, and a branch with unla
   await expectRefusal(hub.person("team_cleanup"), "OPENCODE_FAILED", "The folder is locked.");
   hub.results["workspace.remove"] = { worktrees: 1, keptBranch: "team/fix" };
   expect((await hub.person("team_cleanup")).note).toContain("team/fix");
+});
+
+test("a model can remove worktrees, and only a user can drop the work that they held", async () => {
+  const hub = await startImplementing();
+  const refused = () =>
+    expectRefusal(hub.manager("team_cleanup", { force: true }), "NEEDS_PERSON", "cleanup run-1 --force");
+  await refused();
+  expect((await hub.manager("team_status")).status).toBe("in_progress");
+  await hub.manager("team_intervene", { action: "cancel" });
+  await refused();
+
+  hub.results["workspace.remove"] = { worktrees: 1, takeCommand: "git take-change" };
+  expect((await hub.manager("team_cleanup")).note).toContain("To take it: git take-change\n");
+  await refused();
+  hub.results["workspace.remove"] = { worktrees: 0 };
+  expect((await hub.person("team_cleanup", { force: true })).note).toBeUndefined();
 });
 
 test("with OpenCode closed, the removal is promised for later", async () => {

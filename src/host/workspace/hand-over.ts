@@ -1,0 +1,138 @@
+import { createReadStream } from "node:fs";
+import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { entryAt, foldersAbove, removeAll } from "./files.ts";
+import type { Git } from "./git.ts";
+import { commitTree, isAncestor, mergeCommits, resolveRevision } from "./history.ts";
+import type { LocalWorkspace } from "./local-workspace.ts";
+import { readFromDisk, withScratchIndex } from "./snapshot.ts";
+import type { UserGit } from "./source.ts";
+import {
+  deleteUserBranch,
+  readUserBranch,
+  recordUserBranch,
+  setUserRef,
+  tipOfUserBranch,
+  type UserBranch,
+} from "./user-refs.ts";
+import { checkOut, inWorktree, type Worktree } from "./worktree.ts";
+
+/** The run's tip, and the paths in which it differs from the base. */
+export interface Change {
+  readonly tip: string;
+  readonly touched: readonly string[];
+}
+
+/** The files whose change cannot be told apart from what the user's last commit lacks. */
+interface Inseparable {
+  readonly inseparable: readonly string[];
+}
+
+/**
+ * Gives the user's repository a branch that holds the team's change and nothing else, on their last commit. There
+ * is none if the change builds on their uncommitted work, or lies in a submodule.
+ */
+export async function handOver(workspace: LocalWorkspace, change: Change): Promise<UserBranch | Inseparable> {
+  const { user, head } = workspace;
+  if (!user || !head) return { inseparable: change.touched };
+  let branch = await readUserBranch(workspace);
+  if (branch?.tip !== change.tip) {
+    if (branch) await deleteUserBranch(user, branch);
+    const nested = await inNestedRepositories(workspace.source.root, change.touched);
+    if (nested.length > 0) return { inseparable: nested };
+
+    const now = await resolveRevision(user.git, "HEAD");
+    const hasAdvanced = now && now !== head && (await isAncestor(user.git, head, now));
+    let made = await replay(workspace, user, change, hasAdvanced ? now : head);
+    if ("inseparable" in made && hasAdvanced) made = await replay(workspace, user, change, head);
+    if ("inseparable" in made) return made;
+
+    const wanted = `${workspace.branch}`;
+    const name = (await tipOfUserBranch(user, wanted)) ? `${wanted}-${made.commit.slice(0, 7)}` : wanted;
+    branch = { ...made, name, tip: change.tip };
+    await recordUserBranch(workspace, branch);
+  }
+  if (!(await tipOfUserBranch(user, branch.name)))
+    await setUserRef(user, `refs/heads/${branch.name}`, branch.commit);
+  return branch;
+}
+
+async function inNestedRepositories(root: string, paths: readonly string[]): Promise<string[]> {
+  const nested = new Set<string>();
+  for (const folder of new Set(paths.flatMap(foldersAbove))) {
+    if (await entryAt(join(root, folder, ".git"))) nested.add(folder);
+  }
+  return paths.filter((path) => foldersAbove(path).some((folder) => nested.has(folder)));
+}
+
+/**
+ * Makes the commits with the user's git, so that their filters and line endings apply. The work in between holds
+ * uncommitted files, so it goes to a temporary store, and only what the result needs is copied to theirs.
+ */
+async function replay(
+  workspace: LocalWorkspace,
+  user: UserGit,
+  change: Change,
+  onto: string,
+): Promise<{ commit: string; onto: string } | Inseparable> {
+  const { scratch } = workspace.paths;
+  await mkdir(scratch, { recursive: true, mode: 0o700 });
+  const objects = await mkdtemp(join(scratch, "objects-"));
+  try {
+    await mkdir(join(objects, "info"));
+    await writeFile(join(objects, "info", "alternates"), `${join(user.commonDir, "objects")}\n`);
+    // Filters need the files on disk, and the planner is done with its directory.
+    const commit = await inWorktree(workspace, "plan", (worktree) => {
+      const git = user.git.at(worktree.folder).boundTo(user.gitDir).withObjects(objects);
+      return replaySteps(worktree, git, change, onto);
+    });
+    if (typeof commit !== "string") return commit;
+    const pack = join(objects, "result");
+    const id = await user.git
+      .withObjects(objects)
+      .run(["pack-objects", "--quiet", "--revs", pack], `${commit}\n^${onto}\n`);
+    await user.git.run(["unpack-objects", "-q"], createReadStream(`${pack}-${id}.pack`));
+    return { commit, onto };
+  } finally {
+    await removeAll(objects);
+  }
+}
+
+/** Each step stays a commit of its own, unless only a later one can be told apart from the user's work. */
+async function replaySteps(
+  worktree: Worktree,
+  git: Git,
+  { tip, touched }: Change,
+  onto: string,
+): Promise<string | Inseparable> {
+  const { base, paths, git: runGit } = worktree.workspace;
+  /** `onto`, with the touched files of one of the run's commits as the user's git would store them. */
+  const stored = async (commit: string): Promise<string> => {
+    await checkOut(worktree, commit);
+    return withScratchIndex({ git, scratch: paths.scratch }, async (indexed) => {
+      await indexed.run(["read-tree", onto]);
+      await readFromDisk(indexed, touched);
+      return indexed.run(["write-tree"]);
+    });
+  };
+  const found = await commitTree(git, await stored(base), [], "As the team found it");
+  const committed = await commitTree(git, `${onto}^{tree}`, [found], "Without uncommitted work");
+
+  let last = onto;
+  for (const entry of await runGit.list([
+    "log",
+    "-z",
+    "--reverse",
+    "--no-show-signature",
+    "--format=%H %B",
+    `${base}..${tip}`,
+    "--",
+  ])) {
+    const [step, message] = [entry.slice(0, tip.length), entry.slice(tip.length)];
+    const changed = await commitTree(git, await stored(step), [found], message);
+    const { tree, conflicts } = await mergeCommits(git, committed, changed);
+    if (conflicts.length === 0) last = await commitTree(git, tree, [last], message);
+    else if (step === tip) return { inseparable: conflicts };
+  }
+  return last;
+}

@@ -1,0 +1,71 @@
+import { RelayError } from "../../contract/errors.ts";
+import type { Environment, Home } from "../../contract/home.ts";
+import type { Workspace } from "../../contract/workspace.ts";
+import { Git } from "./git.ts";
+import { resolveRevision, unlockRef } from "./history.ts";
+import { type RunPaths, runPaths, type WorkspaceRecord } from "./record.ts";
+import { type Source, type UserGit, userGitOf } from "./source.ts";
+
+export interface HostEnvironment {
+  readonly home: Home;
+  readonly env: Environment;
+}
+
+/** The two sides of a run: the user's files, and the run's own repository. */
+export interface Repositories extends HostEnvironment {
+  readonly source: Source;
+  readonly paths: RunPaths;
+  /** The run's own repository. */
+  readonly git: Git;
+  /** The run's own repository over the user's files, with their latest snapshot as its index. */
+  readonly projectGit: Git;
+  /** Missing outside git. Only a landing, a recovery ref and the removal of their refs write to it. */
+  readonly user: UserGit | undefined;
+}
+
+/** A workspace with all that it takes to act on it. */
+export interface LocalWorkspace extends Workspace, Repositories {
+  /** The user's last commit when the run began. */
+  readonly head: string | undefined;
+}
+
+export function repositoriesOf({ home, env }: HostEnvironment, runId: string, source: Source): Repositories {
+  const paths = runPaths(home, runId);
+  const projectGit = Git.in(source.root, env)
+    .boundTo(paths.repository)
+    .withIndex(paths.projectIndex)
+    .withSettings(source.diskSettings);
+  const git = Git.bare(paths.repository, env);
+  return { home, env, source, paths, git, projectGit, user: userGitOf(source, env) };
+}
+
+export function localWorkspace(
+  host: HostEnvironment,
+  { workspace, source, head }: WorkspaceRecord,
+): LocalWorkspace {
+  return { ...workspace, ...repositoriesOf(host, workspace.runId, source), head };
+}
+
+/** In the run's own repository, the branch that gathers the merged steps. */
+export function branchRef({ branch }: Pick<Workspace, "branch">): string {
+  return `refs/heads/${branch}`;
+}
+
+export async function tipOf(workspace: LocalWorkspace): Promise<string> {
+  const tip = await resolveRevision(workspace.git, branchRef(workspace));
+  if (tip) return tip;
+  const message = `The run's branch ${workspace.branch} was deleted. Cancel the run, and start a new one.`;
+  throw new RelayError("NOT_FOUND", message);
+}
+
+/** Sets a ref of the run's own repository. */
+export async function setRef({ git, paths }: Repositories, ref: string, to: string): Promise<void> {
+  await unlockRef(paths.repository, ref);
+  await git.run(["update-ref", ref, to]);
+}
+
+/** Points the run's HEAD, which is what the take command takes, at a branch. */
+export async function setHead({ git, paths }: Repositories, ref: string): Promise<void> {
+  await unlockRef(paths.repository, "HEAD");
+  await git.run(["symbolic-ref", "HEAD", ref]);
+}
