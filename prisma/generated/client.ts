@@ -78,7 +78,7 @@ export type Mail = Prisma.MailModel
 export type Actor = Prisma.ActorModel
 /**
  * Model JournalEntry
- * What happened, in order. Replaying an actor's entries gives its snapshot.
+ * What happened, in order. Applying the patches of an actor's entries gives its snapshot.
  */
 export type JournalEntry = Prisma.JournalEntryModel
 /**

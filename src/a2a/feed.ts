@@ -1,6 +1,6 @@
 import type { Update } from "../machines/task/task.ts";
 import type { Engine } from "../relay/engine/engine.ts";
-import { readJournal } from "../relay/engine/journal.ts";
+import { readUpgraded } from "../relay/engine/journal.ts";
 import { TOKENS } from "../relay/tasks/named-tokens.ts";
 import type { Call } from "./call.ts";
 
@@ -51,7 +51,7 @@ export class Feed {
         if (reader.hasEnded) return;
         reader.hasNews = false;
         const where = { stream, seq: { gt: position }, type: { in: updateTypes } };
-        const entries = await readJournal(this.#engine, { where, take: PAGE });
+        const entries = await readUpgraded(this.#engine, "task", { where, take: PAGE });
         reader.hasNews ||= entries.length === PAGE;
         for (const { seq, type, data, state = "" } of entries) {
           if (reader.hasEnded) return;

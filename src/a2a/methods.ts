@@ -1,9 +1,9 @@
 import { SendMessageResponse, StreamResponse, Task } from "@a2a-js/sdk";
 import { RelayError } from "../contract/errors.ts";
 import { isTerminal, type TaskState } from "../contract/tasks.ts";
-import { replay } from "../relay/engine/journal.ts";
+import { readPast } from "../relay/engine/past.ts";
 import { unlessDamaged } from "../relay/engine/snapshots.ts";
-import { type TaskAt, type TaskSnapshot, taskAt } from "../relay/tasks/actors.ts";
+import { type TaskAt, taskAt } from "../relay/tasks/actors.ts";
 import { projectsFor } from "../relay/tasks/destination.ts";
 import { cancelTask } from "../relay/tasks/steering.ts";
 import { ownTask } from "./access.ts";
@@ -83,18 +83,21 @@ export function coreMethods(desk: Desk, feed: Feed): Methods {
   async function resumed(now: TaskAt, lastEventId: string): Promise<[TaskAt, boolean]> {
     const { id } = now.snapshot.context;
     const seq = /^\d+$/.test(lastEventId) ? Number(lastEventId) : Infinity;
-    const snapshot = seq <= now.seq && (await replay(engine, { id, machine: "task", stream: id }, seq));
-    if (!snapshot)
+    const past = seq <= now.seq && (await readPast(engine, { id, machine: "task", stream: id }, seq));
+    if (!past)
       throw new Refusal(
         "INVALID_PARAMS",
         `Last-Event-ID must be an id from this task's stream, 1 to ${now.seq}.`,
       );
+    // Without its context then, the task as it is now holds all that the reader has missed.
+    if (!past.snapshot) return [now, isTerminal(stateOf(now))];
     const { db } = engine.store;
     const more = await db.journalEntry.findFirst({
       where: { stream: id, seq: { gt: seq }, type: "task.status" },
+      select: { seq: true },
     });
     return [
-      { snapshot: snapshot as TaskSnapshot, seq, isPast: seq < now.seq },
+      { snapshot: { ...past.snapshot, value: past.value } as TaskAt["snapshot"], seq, isPast: seq < now.seq },
       isTerminal(stateOf(now)) && !more,
     ];
   }

@@ -110,7 +110,7 @@ export function addReadingCommands(program: Command, context: Context, finish: F
     .option("--after <seq>", "only what follows this position", wholeNumber)
     .action(async (id, options) => (await journal()).events(context, id, options));
 
-  reading("verify", "replay every journal against its snapshot").action(async (options) =>
+  reading("verify", "check every journal against its snapshot").action(async (options) =>
     finish(await (await journal()).verify(context, options)),
   );
 }

@@ -52,6 +52,14 @@ export interface RunView {
   lanes: Lane[];
 }
 
+/** A run at an earlier position of its journal. */
+export interface PastRunView extends Pick<RunView, "seq" | "at"> {
+  /** Dotted, as it was then. */
+  state: string;
+  /** Null where only the state is known: 0.1.0 stored no past contexts, and not all can be rebuilt. */
+  status: RunStatus | null;
+}
+
 export interface Patch {
   text: string;
   /** The file is longer than `text`. */

@@ -4,7 +4,7 @@ export const JournalEntry = z.object({
   /** Counts from 1 within a stream: a run with its workers, a task, an inbox or a room. */
   seq: z.number(),
   actorId: z.string(),
-  /** `created` and `event` are replayed. `ignored` changed nothing. `note` is a remark or an audit entry. */
+  /** `created` and `event` changed the actor. `ignored` changed nothing. `note` is a remark or an audit entry. */
   kind: z.enum(["created", "event", "ignored", "note"]),
   type: z.string(),
   data: z.record(z.string(), z.unknown()),
@@ -18,6 +18,7 @@ export const ActorSnapshot = z.object({
   id: z.string(),
   machine: z.string(),
   value: z.unknown(),
+  /** Null at a past position that 0.1.0 wrote, if its context could not be rebuilt. */
   context: z.unknown(),
   seq: z.number(),
   children: z.array(z.object({ id: z.string(), machine: z.string(), value: z.unknown() })),

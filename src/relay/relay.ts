@@ -5,9 +5,9 @@ import { type Call, isOperation, operations } from "../contract/operations/index
 import type { Caller, Operation } from "../contract/operations/operation.ts";
 import { charts } from "../machines/charts.ts";
 import { Engine } from "./engine/engine.ts";
-import { journalHandlers } from "./engine/handlers.ts";
 import type { Charts } from "./engine/snapshots.ts";
 import { runTimers } from "./engine/timers.ts";
+import { journalHandlers } from "./history/handlers.ts";
 import { Hosts } from "./hosts/hosts.ts";
 import type { Log } from "./log.ts";
 import { createRooms } from "./rooms/rooms.ts";

@@ -144,7 +144,7 @@ describe("with a hub that has no runs", () => {
     expect((await cli("runs")).stdout).toContain("No runs yet.");
     expect(await cli("verify")).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining("Replayed 0 journals"),
+      stdout: expect.stringContaining("Checked 0 journals"),
     });
     for (const command of ["status", "watch", "resume", "cleanup", "inspect", "events"])
       expect(await cli(command, "run-1")).toMatchObject({

@@ -1,19 +1,22 @@
+import { systemClock } from "../../src/contract/clock.ts";
 import type { Home } from "../../src/contract/home.ts";
+import { charts } from "../../src/machines/charts.ts";
+import { Engine } from "../../src/relay/engine/engine.ts";
 import { openStore } from "../../src/relay/store/store.ts";
 
-// Copies of rows that the real hub wrote, since making this many through it would take most of a minute.
+// Written beside the stopped hub, since making this many through it would take most of a minute.
 
-async function withDatabase(home: Home, use) {
+async function withStore(home: Home, use) {
   const store = await openStore(home.database);
   try {
-    await store.transaction(use);
+    await use(store);
   } finally {
     await store.close();
   }
 }
 
 export function copyRun(home: Home, runId: string, copies: number) {
-  return withDatabase(home, async (db) => {
+  return withStore(home, async ({ db }) => {
     const row = JSON.stringify(await db.actor.findUnique({ where: { id: runId } }));
     const data = Array.from({ length: copies }, (_, index) =>
       JSON.parse(row.replaceAll(runId, `run-${index}`)),
@@ -22,16 +25,16 @@ export function copyRun(home: Home, runId: string, copies: number) {
   });
 }
 
-/** Repeats the two entries of a report that one token was used, with a count that grows. */
+/** Repeats a worker's report that one token was used, with a count that grows. Each adds two entries. */
 export function repeatUsage(home: Home, stream: string, times: number) {
-  return withDatabase(home, async (db) => {
-    const rows = await db.journalEntry.findMany({ where: { stream }, orderBy: { seq: "asc" } });
-    const pair = rows.filter(({ data }) => data.includes('"tokens":1}')).slice(-2);
-    const data = Array.from({ length: times * 2 }, (_, index) => ({
-      ...pair[index % 2],
-      seq: rows.length + 1 + index,
-      data: pair[index % 2].data.replace('"tokens":1}', `"tokens":${2 + Math.floor(index / 2)}}`),
-    }));
-    await db.journalEntry.createMany({ data });
+  return withStore(home, async (store) => {
+    const engine = new Engine({ store, charts, clock: systemClock, log: console });
+    const { actorId, type, data } = await store.db.journalEntry.findFirstOrThrow({
+      where: { stream, type: "turn.news", actorId: { not: stream }, data: { contains: '"tokens":1}' } },
+    });
+    await engine.transact(async (unit) => {
+      for (let tokens = 2; tokens < times + 2; tokens++)
+        await unit.send(actorId, { ...JSON.parse(data.replace('"tokens":1}', `"tokens":${tokens}}`)), type });
+    });
   });
 }

@@ -67,7 +67,7 @@ describe("signing in", () => {
     expect(statSync(join(stage.home.root, "dashboard.key")).mode & 0o777).toBe(0o600);
   });
 
-  it.each(["/runs", "/runs/run-1", "/runs/run-1/patch", "/runs/run-1/snapshot", "/run-chart", "/changes"])(
+  it.each(["/runs", "/runs/run-1", "/runs/run-1/patch", "/run-chart", "/changes"])(
     "refuses %s without a cookie, and with one that was edited",
     async (path) => {
       const accept = "text/event-stream";
@@ -140,27 +140,22 @@ describe("the page's data", () => {
     for (let at = 1; at <= 12; at += 1)
       expect(await read(`/runs/${run.runId}?at=${at}`)).toMatchObject({ seq: at });
     const { events } = await stage.call("journal_events", { id: run.runId });
-    // Past the first checkpoint, and backwards so that the checkpoints are used.
+    // Long enough to hold whole snapshots as well as patches.
     expect(events.length).toBeGreaterThan(100);
 
     const sample = events.filter(({ seq, kind }) => seq % 10 === 0 || seq === 101 || kind === "created");
-    for (const { seq, actorId, state } of sample.toReversed()) {
+    for (const { seq, actorId, state } of sample) {
       const { status } = await read(`/runs/${run.runId}?at=${seq}`);
       const top = state?.split(".")[0];
       if (actorId !== run.runId) expect(status.workers.find(({ id }) => id === actorId).state).toBe(top);
       else if (state) expect(status.state[top] ? `${top}.${status.state[top]}` : status.state).toBe(state);
-    }
-    for (const at of [1, 101]) {
-      expect(await read(`/runs/${run.runId}/snapshot?at=${at}`)).toEqual(
-        await stage.call("journal_snapshot", { id: run.runId, at }),
-      );
     }
   });
 
   it("says what is wrong with a run or a position that does not exist", async () => {
     const { runId } = await stage.startRun("Short");
     expect((await read("/runs/run-0")).error.message).toBe("There is no run run-0.");
-    for (const position of ["?at=9999", "/snapshot?at=9999", "/snapshot?at=0"])
+    for (const position of ["?at=9999", "?at=0"])
       expect((await read(`/runs/${runId}${position}`)).error.message).toContain("Its journal runs from 1 to");
     expect((await read("/runs?limit=-1")).error.code).toBe("INVALID_INPUT");
   });

@@ -1,4 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import { inboxId } from "../../src/machines/inbox/inbox.ts";
+import { changingKinds } from "../../src/relay/engine/changes.ts";
+import type { Engine } from "../../src/relay/engine/engine.ts";
+import { readJournal } from "../../src/relay/engine/journal.ts";
+import { serialize } from "../../src/relay/engine/snapshots.ts";
+import { replayEntry } from "../../src/relay/engine/transitions.ts";
+import { FORMAT } from "../../src/relay/store/format.ts";
 import { readTask } from "../../src/relay/tasks/actors.ts";
 import { promptsIn, stepFiles } from "./models.ts";
 import type { World } from "./world.ts";
@@ -62,4 +69,22 @@ export async function audit(world: World, unsuccessful: string[] = []) {
 
   const { faults } = await ask("journal_verify", {});
   referee.demand(faults.length === 0, `The journal does not verify: ${JSON.stringify(faults)}`);
+  const strays = await nondeterministicActors(relay.engine);
+  referee.demand(strays.length === 0, `A replay gives another snapshot for ${strays.join(", ")}.`);
+}
+
+/** The actors whose events do not replay to their snapshot. Those that an older release began had other charts. */
+export async function nondeterministicActors(engine: Engine): Promise<string[]> {
+  const { db } = engine.store;
+  const ids: string[] = [];
+  for (const { actorId } of await db.journalEntry.findMany({ where: { kind: "created", format: FORMAT } })) {
+    const { machine, stream, snapshot } = await db.actor.findUniqueOrThrow({ where: { id: actorId } });
+    const entries = await readJournal(engine, { where: { stream, actorId, kind: { in: changingKinds } } });
+    const replayed = entries.reduce(
+      (before, entry) => replayEntry(engine.charts[machine], before, entry),
+      undefined,
+    );
+    if (!isDeepStrictEqual(JSON.parse(serialize(replayed)), JSON.parse(snapshot))) ids.push(actorId);
+  }
+  return ids;
 }

@@ -205,6 +205,23 @@ it("asks for a new link when one was used by another browser, and when the cooki
   await first.getByText("Sign in from your terminal").waitFor();
 });
 
+it("shows only the states and events where a past context is unknown", async () => {
+  const run = await stage.startRun("From long ago");
+  await run.say("planner", "[TEAM_DONE] One step.");
+  const page = await signIn();
+  await litState(page, "progress.implementing");
+  const json = { seq: 1, at: Date.now(), state: "ready", status: null };
+  await page.route(/\?at=1$/, (route) => route.fulfill({ json }));
+
+  await page.getByRole("slider").press("Home");
+
+  await litState(page, "ready");
+  await page.getByText("Only the states and events are known here").waitFor();
+  expect([await panel(page, "Plan").count(), await page.locator(".figures").count()]).toEqual([0, 0]);
+  await page.getByRole("button", { name: "Back to live" }).click();
+  await panel(page, "Plan").waitFor();
+});
+
 it("loads 1,000 runs and a journal of 10,000 events by pages", async () => {
   const run = await stage.startRun("The long one");
   const turn = await run.turn("planner");
@@ -230,13 +247,7 @@ it("loads 1,000 runs and a journal of 10,000 events by pages", async () => {
   expect(await list.getByRole("link").count()).toBe(25);
 
   expect(Number(await page.getByRole("slider").getAttribute("max"))).toBeGreaterThan(10_000);
-  // The first jump replays all that comes before it. Neither the hub nor the way back waits for that.
-  const isJump = (message) => message.url().endsWith("?at=3000");
-  const [asked, answered] = [page.waitForRequest(isJump), page.waitForResponse(isJump)];
   await page.getByRole("slider").fill("3000");
-  await asked;
-  const status = stage.call("team_status", { runId: run.runId }).then(() => "the hub");
-  expect(await Promise.race([status, answered])).toBe("the hub");
   await litState(page, "progress.planning");
   await panel(page, "Journal")
     .getByRole("button", { name: /^3000 / })
@@ -250,7 +261,7 @@ it("loads 1,000 runs and a journal of 10,000 events by pages", async () => {
 
   await page.route(/\?at=9000$/, () => {});
   await page.getByRole("slider").fill("9000");
-  await page.getByText("Replaying the journal").waitFor();
+  await page.getByText("Reading the journal").waitFor();
   await page.getByRole("button", { name: "Back to live" }).click();
   await litState(page, "blocker.workers");
 

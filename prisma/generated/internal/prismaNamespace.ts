@@ -1899,7 +1899,11 @@ export const JournalEntryScalarFieldEnum = {
   format: 'format',
   data: 'data',
   state: 'state',
-  at: 'at'
+  at: 'at',
+  snapshotFormat: 'snapshotFormat',
+  patch: 'patch',
+  snapshot: 'snapshot',
+  checksum: 'checksum'
 } as const
 
 export type JournalEntryScalarFieldEnum = (typeof JournalEntryScalarFieldEnum)[keyof typeof JournalEntryScalarFieldEnum]
@@ -1910,6 +1914,7 @@ export const EffectScalarFieldEnum = {
   key: 'key',
   actorId: 'actorId',
   subject: 'subject',
+  format: 'format',
   data: 'data',
   halted: 'halted',
   heldBy: 'heldBy'
@@ -1922,6 +1927,7 @@ export const TimerScalarFieldEnum = {
   actorId: 'actorId',
   name: 'name',
   dueAt: 'dueAt',
+  format: 'format',
   event: 'event'
 } as const
 

@@ -181,7 +181,11 @@ export const JournalEntryScalarFieldEnum = {
   format: 'format',
   data: 'data',
   state: 'state',
-  at: 'at'
+  at: 'at',
+  snapshotFormat: 'snapshotFormat',
+  patch: 'patch',
+  snapshot: 'snapshot',
+  checksum: 'checksum'
 } as const
 
 export type JournalEntryScalarFieldEnum = (typeof JournalEntryScalarFieldEnum)[keyof typeof JournalEntryScalarFieldEnum]
@@ -192,6 +196,7 @@ export const EffectScalarFieldEnum = {
   key: 'key',
   actorId: 'actorId',
   subject: 'subject',
+  format: 'format',
   data: 'data',
   halted: 'halted',
   heldBy: 'heldBy'
@@ -204,6 +209,7 @@ export const TimerScalarFieldEnum = {
   actorId: 'actorId',
   name: 'name',
   dueAt: 'dueAt',
+  format: 'format',
   event: 'event'
 } as const
 

@@ -28,10 +28,12 @@ export type AggregateEffect = {
 
 export type EffectAvgAggregateOutputType = {
   position: number | null
+  format: number | null
 }
 
 export type EffectSumAggregateOutputType = {
   position: number | null
+  format: number | null
 }
 
 export type EffectMinAggregateOutputType = {
@@ -39,6 +41,7 @@ export type EffectMinAggregateOutputType = {
   key: string | null
   actorId: string | null
   subject: string | null
+  format: number | null
   data: string | null
   halted: boolean | null
   heldBy: string | null
@@ -49,6 +52,7 @@ export type EffectMaxAggregateOutputType = {
   key: string | null
   actorId: string | null
   subject: string | null
+  format: number | null
   data: string | null
   halted: boolean | null
   heldBy: string | null
@@ -59,6 +63,7 @@ export type EffectCountAggregateOutputType = {
   key: number
   actorId: number
   subject: number
+  format: number
   data: number
   halted: number
   heldBy: number
@@ -68,10 +73,12 @@ export type EffectCountAggregateOutputType = {
 
 export type EffectAvgAggregateInputType = {
   position?: true
+  format?: true
 }
 
 export type EffectSumAggregateInputType = {
   position?: true
+  format?: true
 }
 
 export type EffectMinAggregateInputType = {
@@ -79,6 +86,7 @@ export type EffectMinAggregateInputType = {
   key?: true
   actorId?: true
   subject?: true
+  format?: true
   data?: true
   halted?: true
   heldBy?: true
@@ -89,6 +97,7 @@ export type EffectMaxAggregateInputType = {
   key?: true
   actorId?: true
   subject?: true
+  format?: true
   data?: true
   halted?: true
   heldBy?: true
@@ -99,6 +108,7 @@ export type EffectCountAggregateInputType = {
   key?: true
   actorId?: true
   subject?: true
+  format?: true
   data?: true
   halted?: true
   heldBy?: true
@@ -196,6 +206,7 @@ export type EffectGroupByOutputType = {
   key: string
   actorId: string
   subject: string
+  format: number
   data: string
   halted: boolean
   heldBy: string | null
@@ -229,6 +240,7 @@ export type EffectWhereInput = {
   key?: Prisma.StringFilter<"Effect"> | string
   actorId?: Prisma.StringFilter<"Effect"> | string
   subject?: Prisma.StringFilter<"Effect"> | string
+  format?: Prisma.IntFilter<"Effect"> | number
   data?: Prisma.StringFilter<"Effect"> | string
   halted?: Prisma.BoolFilter<"Effect"> | boolean
   heldBy?: Prisma.StringNullableFilter<"Effect"> | string | null
@@ -239,6 +251,7 @@ export type EffectOrderByWithRelationInput = {
   key?: Prisma.SortOrder
   actorId?: Prisma.SortOrder
   subject?: Prisma.SortOrder
+  format?: Prisma.SortOrder
   data?: Prisma.SortOrder
   halted?: Prisma.SortOrder
   heldBy?: Prisma.SortOrderInput | Prisma.SortOrder
@@ -252,6 +265,7 @@ export type EffectWhereUniqueInput = Prisma.AtLeast<{
   NOT?: Prisma.EffectWhereInput | Prisma.EffectWhereInput[]
   actorId?: Prisma.StringFilter<"Effect"> | string
   subject?: Prisma.StringFilter<"Effect"> | string
+  format?: Prisma.IntFilter<"Effect"> | number
   data?: Prisma.StringFilter<"Effect"> | string
   halted?: Prisma.BoolFilter<"Effect"> | boolean
   heldBy?: Prisma.StringNullableFilter<"Effect"> | string | null
@@ -262,6 +276,7 @@ export type EffectOrderByWithAggregationInput = {
   key?: Prisma.SortOrder
   actorId?: Prisma.SortOrder
   subject?: Prisma.SortOrder
+  format?: Prisma.SortOrder
   data?: Prisma.SortOrder
   halted?: Prisma.SortOrder
   heldBy?: Prisma.SortOrderInput | Prisma.SortOrder
@@ -280,6 +295,7 @@ export type EffectScalarWhereWithAggregatesInput = {
   key?: Prisma.StringWithAggregatesFilter<"Effect"> | string
   actorId?: Prisma.StringWithAggregatesFilter<"Effect"> | string
   subject?: Prisma.StringWithAggregatesFilter<"Effect"> | string
+  format?: Prisma.IntWithAggregatesFilter<"Effect"> | number
   data?: Prisma.StringWithAggregatesFilter<"Effect"> | string
   halted?: Prisma.BoolWithAggregatesFilter<"Effect"> | boolean
   heldBy?: Prisma.StringNullableWithAggregatesFilter<"Effect"> | string | null
@@ -289,6 +305,7 @@ export type EffectCreateInput = {
   key: string
   actorId: string
   subject: string
+  format?: number
   data: string
   halted?: boolean
   heldBy?: string | null
@@ -299,6 +316,7 @@ export type EffectUncheckedCreateInput = {
   key: string
   actorId: string
   subject: string
+  format?: number
   data: string
   halted?: boolean
   heldBy?: string | null
@@ -308,6 +326,7 @@ export type EffectUpdateInput = {
   key?: Prisma.StringFieldUpdateOperationsInput | string
   actorId?: Prisma.StringFieldUpdateOperationsInput | string
   subject?: Prisma.StringFieldUpdateOperationsInput | string
+  format?: Prisma.IntFieldUpdateOperationsInput | number
   data?: Prisma.StringFieldUpdateOperationsInput | string
   halted?: Prisma.BoolFieldUpdateOperationsInput | boolean
   heldBy?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
@@ -318,6 +337,7 @@ export type EffectUncheckedUpdateInput = {
   key?: Prisma.StringFieldUpdateOperationsInput | string
   actorId?: Prisma.StringFieldUpdateOperationsInput | string
   subject?: Prisma.StringFieldUpdateOperationsInput | string
+  format?: Prisma.IntFieldUpdateOperationsInput | number
   data?: Prisma.StringFieldUpdateOperationsInput | string
   halted?: Prisma.BoolFieldUpdateOperationsInput | boolean
   heldBy?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
@@ -328,6 +348,7 @@ export type EffectCreateManyInput = {
   key: string
   actorId: string
   subject: string
+  format?: number
   data: string
   halted?: boolean
   heldBy?: string | null
@@ -337,6 +358,7 @@ export type EffectUpdateManyMutationInput = {
   key?: Prisma.StringFieldUpdateOperationsInput | string
   actorId?: Prisma.StringFieldUpdateOperationsInput | string
   subject?: Prisma.StringFieldUpdateOperationsInput | string
+  format?: Prisma.IntFieldUpdateOperationsInput | number
   data?: Prisma.StringFieldUpdateOperationsInput | string
   halted?: Prisma.BoolFieldUpdateOperationsInput | boolean
   heldBy?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
@@ -347,6 +369,7 @@ export type EffectUncheckedUpdateManyInput = {
   key?: Prisma.StringFieldUpdateOperationsInput | string
   actorId?: Prisma.StringFieldUpdateOperationsInput | string
   subject?: Prisma.StringFieldUpdateOperationsInput | string
+  format?: Prisma.IntFieldUpdateOperationsInput | number
   data?: Prisma.StringFieldUpdateOperationsInput | string
   halted?: Prisma.BoolFieldUpdateOperationsInput | boolean
   heldBy?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
@@ -357,6 +380,7 @@ export type EffectCountOrderByAggregateInput = {
   key?: Prisma.SortOrder
   actorId?: Prisma.SortOrder
   subject?: Prisma.SortOrder
+  format?: Prisma.SortOrder
   data?: Prisma.SortOrder
   halted?: Prisma.SortOrder
   heldBy?: Prisma.SortOrder
@@ -364,6 +388,7 @@ export type EffectCountOrderByAggregateInput = {
 
 export type EffectAvgOrderByAggregateInput = {
   position?: Prisma.SortOrder
+  format?: Prisma.SortOrder
 }
 
 export type EffectMaxOrderByAggregateInput = {
@@ -371,6 +396,7 @@ export type EffectMaxOrderByAggregateInput = {
   key?: Prisma.SortOrder
   actorId?: Prisma.SortOrder
   subject?: Prisma.SortOrder
+  format?: Prisma.SortOrder
   data?: Prisma.SortOrder
   halted?: Prisma.SortOrder
   heldBy?: Prisma.SortOrder
@@ -381,6 +407,7 @@ export type EffectMinOrderByAggregateInput = {
   key?: Prisma.SortOrder
   actorId?: Prisma.SortOrder
   subject?: Prisma.SortOrder
+  format?: Prisma.SortOrder
   data?: Prisma.SortOrder
   halted?: Prisma.SortOrder
   heldBy?: Prisma.SortOrder
@@ -388,6 +415,7 @@ export type EffectMinOrderByAggregateInput = {
 
 export type EffectSumOrderByAggregateInput = {
   position?: Prisma.SortOrder
+  format?: Prisma.SortOrder
 }
 
 
@@ -397,6 +425,7 @@ export type EffectSelect<ExtArgs extends runtime.Types.Extensions.InternalArgs =
   key?: boolean
   actorId?: boolean
   subject?: boolean
+  format?: boolean
   data?: boolean
   halted?: boolean
   heldBy?: boolean
@@ -407,6 +436,7 @@ export type EffectSelectCreateManyAndReturn<ExtArgs extends runtime.Types.Extens
   key?: boolean
   actorId?: boolean
   subject?: boolean
+  format?: boolean
   data?: boolean
   halted?: boolean
   heldBy?: boolean
@@ -417,6 +447,7 @@ export type EffectSelectUpdateManyAndReturn<ExtArgs extends runtime.Types.Extens
   key?: boolean
   actorId?: boolean
   subject?: boolean
+  format?: boolean
   data?: boolean
   halted?: boolean
   heldBy?: boolean
@@ -427,12 +458,13 @@ export type EffectSelectScalar = {
   key?: boolean
   actorId?: boolean
   subject?: boolean
+  format?: boolean
   data?: boolean
   halted?: boolean
   heldBy?: boolean
 }
 
-export type EffectOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"position" | "key" | "actorId" | "subject" | "data" | "halted" | "heldBy", ExtArgs["result"]["effect"]>
+export type EffectOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"position" | "key" | "actorId" | "subject" | "format" | "data" | "halted" | "heldBy", ExtArgs["result"]["effect"]>
 
 export type $EffectPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = {
   name: "Effect"
@@ -445,6 +477,10 @@ export type $EffectPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs
      * The claim whose host performs it, or `hub`.
      */
     subject: string
+    /**
+     * The default is for rows from 0.1.0, which had no such column.
+     */
+    format: number
     data: string
     halted: boolean
     /**
@@ -878,6 +914,7 @@ export interface EffectFieldRefs {
   readonly key: Prisma.FieldRef<"Effect", 'String'>
   readonly actorId: Prisma.FieldRef<"Effect", 'String'>
   readonly subject: Prisma.FieldRef<"Effect", 'String'>
+  readonly format: Prisma.FieldRef<"Effect", 'Int'>
   readonly data: Prisma.FieldRef<"Effect", 'String'>
   readonly halted: Prisma.FieldRef<"Effect", 'Boolean'>
   readonly heldBy: Prisma.FieldRef<"Effect", 'String'>

@@ -14,7 +14,7 @@ import type * as Prisma from "../internal/prismaNamespace.ts"
 
 /**
  * Model JournalEntry
- * What happened, in order. Replaying an actor's entries gives its snapshot.
+ * What happened, in order. Applying the patches of an actor's entries gives its snapshot.
  */
 export type JournalEntryModel = runtime.Types.Result.DefaultSelection<Prisma.$JournalEntryPayload>
 
@@ -30,12 +30,16 @@ export type JournalEntryAvgAggregateOutputType = {
   seq: number | null
   format: number | null
   at: number | null
+  snapshotFormat: number | null
+  checksum: number | null
 }
 
 export type JournalEntrySumAggregateOutputType = {
   seq: number | null
   format: number | null
   at: number | null
+  snapshotFormat: number | null
+  checksum: number | null
 }
 
 export type JournalEntryMinAggregateOutputType = {
@@ -48,6 +52,10 @@ export type JournalEntryMinAggregateOutputType = {
   data: string | null
   state: string | null
   at: number | null
+  snapshotFormat: number | null
+  patch: string | null
+  snapshot: string | null
+  checksum: number | null
 }
 
 export type JournalEntryMaxAggregateOutputType = {
@@ -60,6 +68,10 @@ export type JournalEntryMaxAggregateOutputType = {
   data: string | null
   state: string | null
   at: number | null
+  snapshotFormat: number | null
+  patch: string | null
+  snapshot: string | null
+  checksum: number | null
 }
 
 export type JournalEntryCountAggregateOutputType = {
@@ -72,6 +84,10 @@ export type JournalEntryCountAggregateOutputType = {
   data: number
   state: number
   at: number
+  snapshotFormat: number
+  patch: number
+  snapshot: number
+  checksum: number
   _all: number
 }
 
@@ -80,12 +96,16 @@ export type JournalEntryAvgAggregateInputType = {
   seq?: true
   format?: true
   at?: true
+  snapshotFormat?: true
+  checksum?: true
 }
 
 export type JournalEntrySumAggregateInputType = {
   seq?: true
   format?: true
   at?: true
+  snapshotFormat?: true
+  checksum?: true
 }
 
 export type JournalEntryMinAggregateInputType = {
@@ -98,6 +118,10 @@ export type JournalEntryMinAggregateInputType = {
   data?: true
   state?: true
   at?: true
+  snapshotFormat?: true
+  patch?: true
+  snapshot?: true
+  checksum?: true
 }
 
 export type JournalEntryMaxAggregateInputType = {
@@ -110,6 +134,10 @@ export type JournalEntryMaxAggregateInputType = {
   data?: true
   state?: true
   at?: true
+  snapshotFormat?: true
+  patch?: true
+  snapshot?: true
+  checksum?: true
 }
 
 export type JournalEntryCountAggregateInputType = {
@@ -122,6 +150,10 @@ export type JournalEntryCountAggregateInputType = {
   data?: true
   state?: true
   at?: true
+  snapshotFormat?: true
+  patch?: true
+  snapshot?: true
+  checksum?: true
   _all?: true
 }
 
@@ -221,6 +253,10 @@ export type JournalEntryGroupByOutputType = {
   data: string
   state: string | null
   at: number
+  snapshotFormat: number | null
+  patch: string | null
+  snapshot: string | null
+  checksum: number | null
   _count: JournalEntryCountAggregateOutputType | null
   _avg: JournalEntryAvgAggregateOutputType | null
   _sum: JournalEntrySumAggregateOutputType | null
@@ -256,6 +292,10 @@ export type JournalEntryWhereInput = {
   data?: Prisma.StringFilter<"JournalEntry"> | string
   state?: Prisma.StringNullableFilter<"JournalEntry"> | string | null
   at?: Prisma.FloatFilter<"JournalEntry"> | number
+  snapshotFormat?: Prisma.IntNullableFilter<"JournalEntry"> | number | null
+  patch?: Prisma.StringNullableFilter<"JournalEntry"> | string | null
+  snapshot?: Prisma.StringNullableFilter<"JournalEntry"> | string | null
+  checksum?: Prisma.IntNullableFilter<"JournalEntry"> | number | null
 }
 
 export type JournalEntryOrderByWithRelationInput = {
@@ -268,6 +308,10 @@ export type JournalEntryOrderByWithRelationInput = {
   data?: Prisma.SortOrder
   state?: Prisma.SortOrderInput | Prisma.SortOrder
   at?: Prisma.SortOrder
+  snapshotFormat?: Prisma.SortOrderInput | Prisma.SortOrder
+  patch?: Prisma.SortOrderInput | Prisma.SortOrder
+  snapshot?: Prisma.SortOrderInput | Prisma.SortOrder
+  checksum?: Prisma.SortOrderInput | Prisma.SortOrder
 }
 
 export type JournalEntryWhereUniqueInput = Prisma.AtLeast<{
@@ -284,6 +328,10 @@ export type JournalEntryWhereUniqueInput = Prisma.AtLeast<{
   data?: Prisma.StringFilter<"JournalEntry"> | string
   state?: Prisma.StringNullableFilter<"JournalEntry"> | string | null
   at?: Prisma.FloatFilter<"JournalEntry"> | number
+  snapshotFormat?: Prisma.IntNullableFilter<"JournalEntry"> | number | null
+  patch?: Prisma.StringNullableFilter<"JournalEntry"> | string | null
+  snapshot?: Prisma.StringNullableFilter<"JournalEntry"> | string | null
+  checksum?: Prisma.IntNullableFilter<"JournalEntry"> | number | null
 }, "stream_seq">
 
 export type JournalEntryOrderByWithAggregationInput = {
@@ -296,6 +344,10 @@ export type JournalEntryOrderByWithAggregationInput = {
   data?: Prisma.SortOrder
   state?: Prisma.SortOrderInput | Prisma.SortOrder
   at?: Prisma.SortOrder
+  snapshotFormat?: Prisma.SortOrderInput | Prisma.SortOrder
+  patch?: Prisma.SortOrderInput | Prisma.SortOrder
+  snapshot?: Prisma.SortOrderInput | Prisma.SortOrder
+  checksum?: Prisma.SortOrderInput | Prisma.SortOrder
   _count?: Prisma.JournalEntryCountOrderByAggregateInput
   _avg?: Prisma.JournalEntryAvgOrderByAggregateInput
   _max?: Prisma.JournalEntryMaxOrderByAggregateInput
@@ -316,6 +368,10 @@ export type JournalEntryScalarWhereWithAggregatesInput = {
   data?: Prisma.StringWithAggregatesFilter<"JournalEntry"> | string
   state?: Prisma.StringNullableWithAggregatesFilter<"JournalEntry"> | string | null
   at?: Prisma.FloatWithAggregatesFilter<"JournalEntry"> | number
+  snapshotFormat?: Prisma.IntNullableWithAggregatesFilter<"JournalEntry"> | number | null
+  patch?: Prisma.StringNullableWithAggregatesFilter<"JournalEntry"> | string | null
+  snapshot?: Prisma.StringNullableWithAggregatesFilter<"JournalEntry"> | string | null
+  checksum?: Prisma.IntNullableWithAggregatesFilter<"JournalEntry"> | number | null
 }
 
 export type JournalEntryCreateInput = {
@@ -328,6 +384,10 @@ export type JournalEntryCreateInput = {
   data: string
   state?: string | null
   at: number
+  snapshotFormat?: number | null
+  patch?: string | null
+  snapshot?: string | null
+  checksum?: number | null
 }
 
 export type JournalEntryUncheckedCreateInput = {
@@ -340,6 +400,10 @@ export type JournalEntryUncheckedCreateInput = {
   data: string
   state?: string | null
   at: number
+  snapshotFormat?: number | null
+  patch?: string | null
+  snapshot?: string | null
+  checksum?: number | null
 }
 
 export type JournalEntryUpdateInput = {
@@ -352,6 +416,10 @@ export type JournalEntryUpdateInput = {
   data?: Prisma.StringFieldUpdateOperationsInput | string
   state?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
   at?: Prisma.FloatFieldUpdateOperationsInput | number
+  snapshotFormat?: Prisma.NullableIntFieldUpdateOperationsInput | number | null
+  patch?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  snapshot?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  checksum?: Prisma.NullableIntFieldUpdateOperationsInput | number | null
 }
 
 export type JournalEntryUncheckedUpdateInput = {
@@ -364,6 +432,10 @@ export type JournalEntryUncheckedUpdateInput = {
   data?: Prisma.StringFieldUpdateOperationsInput | string
   state?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
   at?: Prisma.FloatFieldUpdateOperationsInput | number
+  snapshotFormat?: Prisma.NullableIntFieldUpdateOperationsInput | number | null
+  patch?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  snapshot?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  checksum?: Prisma.NullableIntFieldUpdateOperationsInput | number | null
 }
 
 export type JournalEntryCreateManyInput = {
@@ -376,6 +448,10 @@ export type JournalEntryCreateManyInput = {
   data: string
   state?: string | null
   at: number
+  snapshotFormat?: number | null
+  patch?: string | null
+  snapshot?: string | null
+  checksum?: number | null
 }
 
 export type JournalEntryUpdateManyMutationInput = {
@@ -388,6 +464,10 @@ export type JournalEntryUpdateManyMutationInput = {
   data?: Prisma.StringFieldUpdateOperationsInput | string
   state?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
   at?: Prisma.FloatFieldUpdateOperationsInput | number
+  snapshotFormat?: Prisma.NullableIntFieldUpdateOperationsInput | number | null
+  patch?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  snapshot?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  checksum?: Prisma.NullableIntFieldUpdateOperationsInput | number | null
 }
 
 export type JournalEntryUncheckedUpdateManyInput = {
@@ -400,6 +480,10 @@ export type JournalEntryUncheckedUpdateManyInput = {
   data?: Prisma.StringFieldUpdateOperationsInput | string
   state?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
   at?: Prisma.FloatFieldUpdateOperationsInput | number
+  snapshotFormat?: Prisma.NullableIntFieldUpdateOperationsInput | number | null
+  patch?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  snapshot?: Prisma.NullableStringFieldUpdateOperationsInput | string | null
+  checksum?: Prisma.NullableIntFieldUpdateOperationsInput | number | null
 }
 
 export type JournalEntryStreamSeqCompoundUniqueInput = {
@@ -417,12 +501,18 @@ export type JournalEntryCountOrderByAggregateInput = {
   data?: Prisma.SortOrder
   state?: Prisma.SortOrder
   at?: Prisma.SortOrder
+  snapshotFormat?: Prisma.SortOrder
+  patch?: Prisma.SortOrder
+  snapshot?: Prisma.SortOrder
+  checksum?: Prisma.SortOrder
 }
 
 export type JournalEntryAvgOrderByAggregateInput = {
   seq?: Prisma.SortOrder
   format?: Prisma.SortOrder
   at?: Prisma.SortOrder
+  snapshotFormat?: Prisma.SortOrder
+  checksum?: Prisma.SortOrder
 }
 
 export type JournalEntryMaxOrderByAggregateInput = {
@@ -435,6 +525,10 @@ export type JournalEntryMaxOrderByAggregateInput = {
   data?: Prisma.SortOrder
   state?: Prisma.SortOrder
   at?: Prisma.SortOrder
+  snapshotFormat?: Prisma.SortOrder
+  patch?: Prisma.SortOrder
+  snapshot?: Prisma.SortOrder
+  checksum?: Prisma.SortOrder
 }
 
 export type JournalEntryMinOrderByAggregateInput = {
@@ -447,12 +541,18 @@ export type JournalEntryMinOrderByAggregateInput = {
   data?: Prisma.SortOrder
   state?: Prisma.SortOrder
   at?: Prisma.SortOrder
+  snapshotFormat?: Prisma.SortOrder
+  patch?: Prisma.SortOrder
+  snapshot?: Prisma.SortOrder
+  checksum?: Prisma.SortOrder
 }
 
 export type JournalEntrySumOrderByAggregateInput = {
   seq?: Prisma.SortOrder
   format?: Prisma.SortOrder
   at?: Prisma.SortOrder
+  snapshotFormat?: Prisma.SortOrder
+  checksum?: Prisma.SortOrder
 }
 
 
@@ -467,6 +567,10 @@ export type JournalEntrySelect<ExtArgs extends runtime.Types.Extensions.Internal
   data?: boolean
   state?: boolean
   at?: boolean
+  snapshotFormat?: boolean
+  patch?: boolean
+  snapshot?: boolean
+  checksum?: boolean
 }, ExtArgs["result"]["journalEntry"]>
 
 export type JournalEntrySelectCreateManyAndReturn<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetSelect<{
@@ -479,6 +583,10 @@ export type JournalEntrySelectCreateManyAndReturn<ExtArgs extends runtime.Types.
   data?: boolean
   state?: boolean
   at?: boolean
+  snapshotFormat?: boolean
+  patch?: boolean
+  snapshot?: boolean
+  checksum?: boolean
 }, ExtArgs["result"]["journalEntry"]>
 
 export type JournalEntrySelectUpdateManyAndReturn<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetSelect<{
@@ -491,6 +599,10 @@ export type JournalEntrySelectUpdateManyAndReturn<ExtArgs extends runtime.Types.
   data?: boolean
   state?: boolean
   at?: boolean
+  snapshotFormat?: boolean
+  patch?: boolean
+  snapshot?: boolean
+  checksum?: boolean
 }, ExtArgs["result"]["journalEntry"]>
 
 export type JournalEntrySelectScalar = {
@@ -503,9 +615,13 @@ export type JournalEntrySelectScalar = {
   data?: boolean
   state?: boolean
   at?: boolean
+  snapshotFormat?: boolean
+  patch?: boolean
+  snapshot?: boolean
+  checksum?: boolean
 }
 
-export type JournalEntryOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"stream" | "seq" | "actorId" | "kind" | "type" | "format" | "data" | "state" | "at", ExtArgs["result"]["journalEntry"]>
+export type JournalEntryOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"stream" | "seq" | "actorId" | "kind" | "type" | "format" | "data" | "state" | "at" | "snapshotFormat" | "patch" | "snapshot" | "checksum", ExtArgs["result"]["journalEntry"]>
 
 export type $JournalEntryPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = {
   name: "JournalEntry"
@@ -515,7 +631,7 @@ export type $JournalEntryPayload<ExtArgs extends runtime.Types.Extensions.Intern
     seq: number
     actorId: string
     /**
-     * `created` and `event` are replayed. `ignored` changed nothing. `note` is a remark or an audit entry.
+     * `created` and `event` changed the actor. `ignored` changed nothing. `note` is a remark or an audit entry.
      */
     kind: string
     type: string
@@ -526,6 +642,23 @@ export type $JournalEntryPayload<ExtArgs extends runtime.Types.Extensions.Intern
      */
     state: string | null
     at: number
+    /**
+     * The format of `patch` and `snapshot`. Null if the entry changed nothing, or is from 0.1.0 and not rebuilt yet.
+     * If it is set and both of those are null, the entry is from 0.1.0 and could not be rebuilt.
+     */
+    snapshotFormat: number | null
+    /**
+     * A JSON Patch from the actor's previous snapshot to the one after this entry.
+     */
+    patch: string | null
+    /**
+     * The whole snapshot after this entry, now and then.
+     */
+    snapshot: string | null
+    /**
+     * Of the other columns. Null for an entry as 0.1.0 wrote it.
+     */
+    checksum: number | null
   }, ExtArgs["result"]["journalEntry"]>
   composites: {}
 }
@@ -958,6 +1091,10 @@ export interface JournalEntryFieldRefs {
   readonly data: Prisma.FieldRef<"JournalEntry", 'String'>
   readonly state: Prisma.FieldRef<"JournalEntry", 'String'>
   readonly at: Prisma.FieldRef<"JournalEntry", 'Float'>
+  readonly snapshotFormat: Prisma.FieldRef<"JournalEntry", 'Int'>
+  readonly patch: Prisma.FieldRef<"JournalEntry", 'String'>
+  readonly snapshot: Prisma.FieldRef<"JournalEntry", 'String'>
+  readonly checksum: Prisma.FieldRef<"JournalEntry", 'Int'>
 }
     
 

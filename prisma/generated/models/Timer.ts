@@ -28,16 +28,19 @@ export type AggregateTimer = {
 
 export type TimerAvgAggregateOutputType = {
   dueAt: number | null
+  format: number | null
 }
 
 export type TimerSumAggregateOutputType = {
   dueAt: number | null
+  format: number | null
 }
 
 export type TimerMinAggregateOutputType = {
   actorId: string | null
   name: string | null
   dueAt: number | null
+  format: number | null
   event: string | null
 }
 
@@ -45,6 +48,7 @@ export type TimerMaxAggregateOutputType = {
   actorId: string | null
   name: string | null
   dueAt: number | null
+  format: number | null
   event: string | null
 }
 
@@ -52,6 +56,7 @@ export type TimerCountAggregateOutputType = {
   actorId: number
   name: number
   dueAt: number
+  format: number
   event: number
   _all: number
 }
@@ -59,16 +64,19 @@ export type TimerCountAggregateOutputType = {
 
 export type TimerAvgAggregateInputType = {
   dueAt?: true
+  format?: true
 }
 
 export type TimerSumAggregateInputType = {
   dueAt?: true
+  format?: true
 }
 
 export type TimerMinAggregateInputType = {
   actorId?: true
   name?: true
   dueAt?: true
+  format?: true
   event?: true
 }
 
@@ -76,6 +84,7 @@ export type TimerMaxAggregateInputType = {
   actorId?: true
   name?: true
   dueAt?: true
+  format?: true
   event?: true
 }
 
@@ -83,6 +92,7 @@ export type TimerCountAggregateInputType = {
   actorId?: true
   name?: true
   dueAt?: true
+  format?: true
   event?: true
   _all?: true
 }
@@ -177,6 +187,7 @@ export type TimerGroupByOutputType = {
   actorId: string
   name: string
   dueAt: number
+  format: number
   event: string
   _count: TimerCountAggregateOutputType | null
   _avg: TimerAvgAggregateOutputType | null
@@ -207,6 +218,7 @@ export type TimerWhereInput = {
   actorId?: Prisma.StringFilter<"Timer"> | string
   name?: Prisma.StringFilter<"Timer"> | string
   dueAt?: Prisma.FloatFilter<"Timer"> | number
+  format?: Prisma.IntFilter<"Timer"> | number
   event?: Prisma.StringFilter<"Timer"> | string
 }
 
@@ -214,6 +226,7 @@ export type TimerOrderByWithRelationInput = {
   actorId?: Prisma.SortOrder
   name?: Prisma.SortOrder
   dueAt?: Prisma.SortOrder
+  format?: Prisma.SortOrder
   event?: Prisma.SortOrder
 }
 
@@ -225,6 +238,7 @@ export type TimerWhereUniqueInput = Prisma.AtLeast<{
   actorId?: Prisma.StringFilter<"Timer"> | string
   name?: Prisma.StringFilter<"Timer"> | string
   dueAt?: Prisma.FloatFilter<"Timer"> | number
+  format?: Prisma.IntFilter<"Timer"> | number
   event?: Prisma.StringFilter<"Timer"> | string
 }, "actorId_name">
 
@@ -232,6 +246,7 @@ export type TimerOrderByWithAggregationInput = {
   actorId?: Prisma.SortOrder
   name?: Prisma.SortOrder
   dueAt?: Prisma.SortOrder
+  format?: Prisma.SortOrder
   event?: Prisma.SortOrder
   _count?: Prisma.TimerCountOrderByAggregateInput
   _avg?: Prisma.TimerAvgOrderByAggregateInput
@@ -247,6 +262,7 @@ export type TimerScalarWhereWithAggregatesInput = {
   actorId?: Prisma.StringWithAggregatesFilter<"Timer"> | string
   name?: Prisma.StringWithAggregatesFilter<"Timer"> | string
   dueAt?: Prisma.FloatWithAggregatesFilter<"Timer"> | number
+  format?: Prisma.IntWithAggregatesFilter<"Timer"> | number
   event?: Prisma.StringWithAggregatesFilter<"Timer"> | string
 }
 
@@ -254,6 +270,7 @@ export type TimerCreateInput = {
   actorId: string
   name: string
   dueAt: number
+  format?: number
   event: string
 }
 
@@ -261,6 +278,7 @@ export type TimerUncheckedCreateInput = {
   actorId: string
   name: string
   dueAt: number
+  format?: number
   event: string
 }
 
@@ -268,6 +286,7 @@ export type TimerUpdateInput = {
   actorId?: Prisma.StringFieldUpdateOperationsInput | string
   name?: Prisma.StringFieldUpdateOperationsInput | string
   dueAt?: Prisma.FloatFieldUpdateOperationsInput | number
+  format?: Prisma.IntFieldUpdateOperationsInput | number
   event?: Prisma.StringFieldUpdateOperationsInput | string
 }
 
@@ -275,6 +294,7 @@ export type TimerUncheckedUpdateInput = {
   actorId?: Prisma.StringFieldUpdateOperationsInput | string
   name?: Prisma.StringFieldUpdateOperationsInput | string
   dueAt?: Prisma.FloatFieldUpdateOperationsInput | number
+  format?: Prisma.IntFieldUpdateOperationsInput | number
   event?: Prisma.StringFieldUpdateOperationsInput | string
 }
 
@@ -282,6 +302,7 @@ export type TimerCreateManyInput = {
   actorId: string
   name: string
   dueAt: number
+  format?: number
   event: string
 }
 
@@ -289,6 +310,7 @@ export type TimerUpdateManyMutationInput = {
   actorId?: Prisma.StringFieldUpdateOperationsInput | string
   name?: Prisma.StringFieldUpdateOperationsInput | string
   dueAt?: Prisma.FloatFieldUpdateOperationsInput | number
+  format?: Prisma.IntFieldUpdateOperationsInput | number
   event?: Prisma.StringFieldUpdateOperationsInput | string
 }
 
@@ -296,6 +318,7 @@ export type TimerUncheckedUpdateManyInput = {
   actorId?: Prisma.StringFieldUpdateOperationsInput | string
   name?: Prisma.StringFieldUpdateOperationsInput | string
   dueAt?: Prisma.FloatFieldUpdateOperationsInput | number
+  format?: Prisma.IntFieldUpdateOperationsInput | number
   event?: Prisma.StringFieldUpdateOperationsInput | string
 }
 
@@ -308,17 +331,20 @@ export type TimerCountOrderByAggregateInput = {
   actorId?: Prisma.SortOrder
   name?: Prisma.SortOrder
   dueAt?: Prisma.SortOrder
+  format?: Prisma.SortOrder
   event?: Prisma.SortOrder
 }
 
 export type TimerAvgOrderByAggregateInput = {
   dueAt?: Prisma.SortOrder
+  format?: Prisma.SortOrder
 }
 
 export type TimerMaxOrderByAggregateInput = {
   actorId?: Prisma.SortOrder
   name?: Prisma.SortOrder
   dueAt?: Prisma.SortOrder
+  format?: Prisma.SortOrder
   event?: Prisma.SortOrder
 }
 
@@ -326,11 +352,13 @@ export type TimerMinOrderByAggregateInput = {
   actorId?: Prisma.SortOrder
   name?: Prisma.SortOrder
   dueAt?: Prisma.SortOrder
+  format?: Prisma.SortOrder
   event?: Prisma.SortOrder
 }
 
 export type TimerSumOrderByAggregateInput = {
   dueAt?: Prisma.SortOrder
+  format?: Prisma.SortOrder
 }
 
 
@@ -339,6 +367,7 @@ export type TimerSelect<ExtArgs extends runtime.Types.Extensions.InternalArgs = 
   actorId?: boolean
   name?: boolean
   dueAt?: boolean
+  format?: boolean
   event?: boolean
 }, ExtArgs["result"]["timer"]>
 
@@ -346,6 +375,7 @@ export type TimerSelectCreateManyAndReturn<ExtArgs extends runtime.Types.Extensi
   actorId?: boolean
   name?: boolean
   dueAt?: boolean
+  format?: boolean
   event?: boolean
 }, ExtArgs["result"]["timer"]>
 
@@ -353,6 +383,7 @@ export type TimerSelectUpdateManyAndReturn<ExtArgs extends runtime.Types.Extensi
   actorId?: boolean
   name?: boolean
   dueAt?: boolean
+  format?: boolean
   event?: boolean
 }, ExtArgs["result"]["timer"]>
 
@@ -360,10 +391,11 @@ export type TimerSelectScalar = {
   actorId?: boolean
   name?: boolean
   dueAt?: boolean
+  format?: boolean
   event?: boolean
 }
 
-export type TimerOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"actorId" | "name" | "dueAt" | "event", ExtArgs["result"]["timer"]>
+export type TimerOmit<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = runtime.Types.Extensions.GetOmit<"actorId" | "name" | "dueAt" | "format" | "event", ExtArgs["result"]["timer"]>
 
 export type $TimerPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = {
   name: "Timer"
@@ -372,6 +404,10 @@ export type $TimerPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs 
     actorId: string
     name: string
     dueAt: number
+    /**
+     * The default is for rows from 0.1.0, which had no such column.
+     */
+    format: number
     event: string
   }, ExtArgs["result"]["timer"]>
   composites: {}
@@ -799,6 +835,7 @@ export interface TimerFieldRefs {
   readonly actorId: Prisma.FieldRef<"Timer", 'String'>
   readonly name: Prisma.FieldRef<"Timer", 'String'>
   readonly dueAt: Prisma.FieldRef<"Timer", 'Float'>
+  readonly format: Prisma.FieldRef<"Timer", 'Int'>
   readonly event: Prisma.FieldRef<"Timer", 'String'>
 }
     

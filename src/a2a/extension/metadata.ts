@@ -2,7 +2,7 @@ import { pathToStateValue } from "xstate";
 import type { ActorSnapshot } from "../../contract/journal.ts";
 import type { Task } from "../../machines/task/task.ts";
 import type { Engine } from "../../relay/engine/engine.ts";
-import { journalHandlers } from "../../relay/engine/handlers.ts";
+import { journalHandlers } from "../../relay/history/handlers.ts";
 import type { TaskAt } from "../../relay/tasks/actors.ts";
 import { STATECHART_EXTENSION } from "../call.ts";
 import { allowedContext } from "./allowed.ts";
@@ -39,18 +39,22 @@ export async function teamOf(
 ): Promise<ActorSnapshot["children"]> {
   if (runId === null || run === null) return [];
   const at = taskSeq === undefined ? undefined : await runPositionAt(engine, id, taskSeq, runId);
+  if (taskSeq !== undefined && at === undefined) return [];
   const { value, children } = await journalHandlers(engine).journal_snapshot({ id: runId, at }, asOwner);
   return [{ id: runId, machine: "run", value }, ...children];
 }
 
-/** The two journals count apart, but what one transaction writes to both has one time. */
+/** Undefined before the run began. The two journals count apart, but what one transaction writes to both has one time. */
 async function runPositionAt(
   { store: { db } }: Engine,
   taskId: string,
   seq: number,
   runId: string,
 ): Promise<number | undefined> {
-  const { at } = await db.journalEntry.findUniqueOrThrow({ where: { stream_seq: { stream: taskId, seq } } });
+  const { at } = await db.journalEntry.findUniqueOrThrow({
+    where: { stream_seq: { stream: taskId, seq } },
+    select: { at: true },
+  });
   const where = { stream: runId, at: { lte: at } };
   return (await db.journalEntry.findFirst({ where, orderBy: { seq: "desc" }, select: { seq: true } }))?.seq;
 }

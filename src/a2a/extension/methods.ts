@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type ChartName, charts } from "../../machines/charts.ts";
 import type { Task } from "../../machines/task/task.ts";
 import type { Engine } from "../../relay/engine/engine.ts";
-import { journalHandlers } from "../../relay/engine/handlers.ts";
+import { journalHandlers } from "../../relay/history/handlers.ts";
 import { OWNER } from "../../relay/tasks/callers.ts";
 import { notFound, ownTask } from "../access.ts";
 import type { Methods } from "../call.ts";
@@ -40,9 +40,12 @@ export function statechartMethods(engine: Engine): Methods {
       await checkAccess(caller, request.id);
       const snapshot = await journal.journal_snapshot(request, asOwner);
       const { machine, context } = snapshot;
-      const children =
-        machine === "task" ? await teamOf(engine, context as Task, request.at) : snapshot.children;
-      return { result: { ...snapshot, context: allowedContext(machine, context), children } };
+      // Where the past context is null, the present one names the same run.
+      const task =
+        machine === "task" && ((context as Task | null) ?? (await ownTask(engine, caller, request.id)));
+      const children = task ? await teamOf(engine, task, request.at) : snapshot.children;
+      const allowed = context === null ? null : allowedContext(machine, context);
+      return { result: { ...snapshot, context: allowed, children } };
     },
 
     async ListEvents(params, { caller }) {

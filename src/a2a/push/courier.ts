@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { A2A_CONTENT_TYPE, StreamResponse } from "@a2a-js/sdk";
 import { sleep } from "../../contract/clock.ts";
 import { HUB, type Push } from "../../machines/task/updates.ts";
+import { readOutbox } from "../../relay/engine/outbox.ts";
 import type { Services } from "../../relay/services.ts";
 import { readTask } from "../../relay/tasks/actors.ts";
 import { legacyFormOf } from "../compat/v0_3.ts";
@@ -90,8 +91,8 @@ export async function startCourier({ engine, clock, log }: Services, guard: Guar
     };
   }
 
-  const due = await db.effect.findMany({ where: { subject: HUB }, orderBy: { position: "asc" } });
-  for (const { key, actorId, data } of due) enqueue(key, actorId, JSON.parse(data).input);
+  for (const { key, actorId, effect } of await readOutbox(engine, { subject: HUB }))
+    enqueue(key, actorId, effect.input);
   const stopListening = engine.onCommit(({ effects }) => {
     for (const { key, actorId, subject, effect } of effects)
       if (subject === HUB) enqueue(key, actorId, effect.input);

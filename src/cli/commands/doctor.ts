@@ -59,7 +59,7 @@ const probes = (program: Promise<Program>): Record<string, Probe> => ({
 const probesOfHub: Record<string, Probe> = {
   async journals(context) {
     const { actors, faults } = await hubOf(context).call("journal_verify", {});
-    if (faults.length === 0) return ok(`${actors} replayed without a fault.`);
+    if (faults.length === 0) return ok(`${actors} checked without a fault.`);
     throw new Error(`Damaged: ${listed(faults.map(({ id }) => id))}. \`team-relay verify\` says how.`);
   },
 

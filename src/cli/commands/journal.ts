@@ -19,7 +19,8 @@ export async function inspect(
   const actors = allInert([snapshot, ...snapshot.children]);
   const rows = actors.map((actor) => [actor.id, actor.machine, dotted(actor.value)]);
   out.view([out.colors.bold(`At position ${snapshot.seq}`), ...table(rows, out.width(), "  "), ""]);
-  out.json(snapshot.context);
+  if (snapshot.context !== null) return out.json(snapshot.context);
+  out.text("The context is unknown here: version 0.1.0 did not store it, and it could not be rebuilt.");
 }
 
 export async function events(
@@ -54,6 +55,6 @@ export async function verify(context: Context, { json }: { json?: boolean }): Pr
   const verdict = faults.length === 0 ? "each gives its stored snapshot" : plural(faults.length, "fault");
   const lines = faults.map(({ id, reason }) => `${id}: ${reason}`);
   if (json) context.out.json(result);
-  else context.out.text([...lines, `Replayed ${plural(actors, "journal")}: ${verdict}.`].join("\n"));
+  else context.out.text([...lines, `Checked ${plural(actors, "journal")}: ${verdict}.`].join("\n"));
   return faults.length === 0 ? exitCodes.ok : exitCodes.failed;
 }

@@ -17,7 +17,7 @@ export const journalOperations = {
     output: ActorSnapshot,
   },
   journal_verify: {
-    summary: "Replay every journal and compare the result with the stored snapshot.",
+    summary: "Check that every journal is whole and leads to the stored snapshot.",
     callers: ["person"],
     input: z.strictObject({}),
     output: z.object({

@@ -103,7 +103,6 @@ function Task({ taskId }: { taskId: string }): VNode {
         id={taskId}
         position={position}
         latestSeq={latestSeq}
-        snapshotAt={(at) => call("journal_snapshot", { id: taskId, at })}
         onMove={(seq) => setPosition(seq < latestSeq ? seq : undefined)}
       />
     </article>

@@ -12,12 +12,14 @@ const LONGEST_TITLE = 160;
 interface HeadingProps {
   view: RunView;
   isPast: boolean;
-  /** The hub is still replaying the journal up to another position than the view's. */
+  /** Another position than the view's is still loading. */
   isMoving: boolean;
+  /** Only the state is known at this position, so the view's status is that of the present. */
+  isStateOnly: boolean;
   onReturn(): void;
 }
 
-export function Heading({ view, isPast, isMoving, onReturn }: HeadingProps): VNode {
+export function Heading({ view, isPast, isMoving, isStateOnly, onReturn }: HeadingProps): VNode {
   const { task, runId, status, usage, round, detail } = view.status;
   const now = useNow(1000);
   const end = detail?.endedAt ? Date.parse(detail.endedAt) : isPast ? view.at : now;
@@ -35,7 +37,7 @@ export function Heading({ view, isPast, isMoving, onReturn }: HeadingProps): VNo
         <div>
           <h1>{title}</h1>
           <div class="facts">
-            <Badge name={status} />
+            {!isStateOnly && <Badge name={status} />}
             <span title={detail?.project}>{folderName(detail?.project ?? "")}</span>
             <code>{runId}</code>
             <Moves only={["pause", "resume", "cancel"]} />
@@ -46,21 +48,24 @@ export function Heading({ view, isPast, isMoving, onReturn }: HeadingProps): VNo
             </Fold>
           )}
         </div>
-        <dl class="figures">
-          {Object.entries(figures).map(([name, value]) => (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ))}
-        </dl>
+        {!isStateOnly && (
+          <dl class="figures">
+            {Object.entries(figures).map(([name, value]) => (
+              <div key={name}>
+                <dt>{name}</dt>
+                <dd>{value}</dd>
+              </div>
+            ))}
+          </dl>
+        )}
       </header>
       {isPast && (
         <p class="past">
           <span>
             {isMoving
-              ? "Replaying the journal…"
+              ? "Reading the journal…"
               : `As it was at ${timeOfDay(view.at)}, after event ${view.seq}`}
+            {isStateOnly && !isMoving && ". Only the states and events are known here."}
           </span>
           <button type="button" class="primary" onClick={onReturn}>
             Back to live

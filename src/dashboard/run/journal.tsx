@@ -14,12 +14,11 @@ interface JournalProps {
   id: string;
   position?: number;
   latestSeq: number;
-  snapshotAt(seq: number): Promise<ActorSnapshot>;
   onMove(seq: number): void;
 }
 
 /** The page of the journal that holds the position. Pages count from the end, so that the last is full. */
-export function Journal({ id, position, latestSeq, snapshotAt, onMove }: JournalProps): VNode {
+export function Journal({ id, position, latestSeq, onMove }: JournalProps): VNode {
   const seq = position ?? latestSeq;
   const end = latestSeq - Math.floor((latestSeq - seq) / PAGE) * PAGE;
   const afterSeq = Math.max(0, end - PAGE);
@@ -63,10 +62,7 @@ export function Journal({ id, position, latestSeq, snapshotAt, onMove }: Journal
         <Output label="The event's data" text={JSON.stringify(chosen?.data ?? {}, null, 2)} />
       </Fold>
       <Fold summary={`Snapshot after event ${seq}`}>
-        <Snapshot
-          seq={seq}
-          load={() => (position ? snapshotAt(position) : call("journal_snapshot", { id }))}
-        />
+        <Snapshot seq={seq} load={() => call("journal_snapshot", { id, at: position })} />
       </Fold>
     </Panel>
   );

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RunView } from "../../contract/dashboard.ts";
+import type { PastRunView, RunView } from "../../contract/dashboard.ts";
 import { dotted } from "../../contract/states.ts";
 import { Statechart } from "../chart/statechart.tsx";
 import { request } from "../hub/requests.ts";
@@ -26,17 +26,19 @@ export function Run({ runId }: { runId: string }): VNode {
     () => request<RunView>(path),
     (stream) => stream === runId,
   );
-  // Loaded apart from the present, so that the way back never waits for a long replay.
+  // Loaded apart from the present, so that the way back never waits for a slow answer.
   const past = useLive(
     String(position),
-    async () => (position ? request<RunView>(`${path}?at=${position}`) : undefined),
+    async () => (position ? request<PastRunView>(`${path}?at=${position}`) : undefined),
     () => false,
   );
   if (!live.data) return <Pending error={live.error} />;
 
   const { latestSeq, lanes } = live.data;
   const isPast = position !== undefined;
-  const view = isPast && past.data ? { ...past.data, latestSeq, lanes } : live.data;
+  const then = isPast ? past.data : undefined;
+  const isStateOnly = then?.status === null;
+  const view = { ...live.data, ...then, status: then?.status ?? live.data.status };
   const { status } = view;
   const isMoving = isPast && position !== view.seq;
   const goTo = (seq?: number): void => setPosition(seq !== undefined && seq < latestSeq ? seq : undefined);
@@ -45,32 +47,40 @@ export function Run({ runId }: { runId: string }): VNode {
 
   return (
     <Steering status={status} isPast={isPast}>
-      <Heading view={view} isPast={isPast} isMoving={isMoving} onReturn={() => goTo()} />
+      <Heading
+        view={view}
+        isPast={isPast}
+        isMoving={isMoving}
+        isStateOnly={isStateOnly}
+        onReturn={() => goTo()}
+      />
       {isMoving && past.error && <Refusal message={past.error} />}
-      <Attention status={status} />
+      {!isStateOnly && <Attention status={status} />}
       <Panel
         title="Statechart"
-        aside={status.attentionItems.length === 0 && status.nextStep.replace(/^(Wait\.|Nothing:) /, "")}
+        aside={
+          !isStateOnly &&
+          status.attentionItems.length === 0 &&
+          status.nextStep.replace(/^(Wait\.|Nothing:) /, "")
+        }
       >
-        <Statechart current={dotted(status.state)} visited={["ready", ...visited]} />
+        <Statechart current={then?.state ?? dotted(status.state)} visited={["ready", ...visited]} />
       </Panel>
       <Timeline view={view} position={position} onMove={goTo} />
-      <Workers workers={status.workers} />
-      <div class="columns">
-        <Plan status={status} />
-        <div class="stack">
-          <Checks checks={status.checks} />
-          <Review status={status} />
-        </div>
-      </div>
-      <Change status={status} isPast={isPast} />
-      <Journal
-        id={runId}
-        position={position}
-        latestSeq={latestSeq}
-        snapshotAt={(at) => request(`${path}/snapshot?at=${at}`)}
-        onMove={goTo}
-      />
+      {!isStateOnly && (
+        <>
+          <Workers workers={status.workers} />
+          <div class="columns">
+            <Plan status={status} />
+            <div class="stack">
+              <Checks checks={status.checks} />
+              <Review status={status} />
+            </div>
+          </div>
+          <Change status={status} isPast={isPast} />
+        </>
+      )}
+      <Journal id={runId} position={position} latestSeq={latestSeq} onMove={goTo} />
     </Steering>
   );
 }

@@ -1,16 +1,28 @@
 import { type AnyMachineSnapshot, type AnyStateMachine, createActor, type StateValue } from "xstate";
 import { RelayError } from "../../contract/errors.ts";
-import { readSnapshot } from "../store/format.ts";
+import { upgradeSnapshot } from "../store/format.ts";
 
 export type Charts = Readonly<Record<string, AnyStateMachine>>;
 
-export interface Actor {
+export interface ActorIdentity {
   readonly id: string;
   readonly machine: string;
   readonly stream: string;
+}
+
+/** A snapshot as the database has it. The patch of the actor's next journal entry starts from here. */
+export interface StoredForm {
+  readonly json: string;
+  readonly format: number;
+  /** The size of the actor's patches since its journal last had a whole snapshot. */
+  readonly patchCost: number;
+}
+
+export interface Actor extends ActorIdentity {
   readonly project: string | null;
   readonly createdAt: number;
   readonly snapshot: AnyMachineSnapshot;
+  readonly stored: StoredForm;
 }
 
 /** The engine for what is committed, or a unit for what it is about to commit. */
@@ -18,7 +30,7 @@ export interface Reader {
   actor(id: string): Promise<Actor | undefined>;
 }
 
-interface StoredActor extends Omit<Actor, "snapshot"> {
+interface StoredActor extends Omit<Actor, "snapshot" | "stored"> {
   readonly snapshot: string;
   readonly format: number;
 }
@@ -47,13 +59,17 @@ export function serialize(snapshot: AnyMachineSnapshot): string {
 }
 
 export function restore(charts: Charts, row: StoredActor): Actor {
-  const { id, machine, stream, project, createdAt } = row;
+  const { id, machine, stream, project, createdAt, format } = row;
   try {
     // Never started, so nothing runs. An unknown state does not throw: it restores with the status "error".
-    const options = { snapshot: readSnapshot(row) as AnyMachineSnapshot };
+    const options = {
+      snapshot: upgradeSnapshot(JSON.parse(row.snapshot), format, machine) as AnyMachineSnapshot,
+    };
     const snapshot: AnyMachineSnapshot = createActor(chartOf(charts, machine), options).getSnapshot();
     if (snapshot.status === "error") throw snapshot.error;
-    return { id, machine, stream, project, createdAt, snapshot };
+    // The row does not say how long ago the last whole snapshot was, so the next entry gets one.
+    const stored = { json: row.snapshot, format, patchCost: Infinity };
+    return { id, machine, stream, project, createdAt, snapshot, stored };
   } catch (cause) {
     throw new DamagedActor(id, cause);
   }

@@ -1,6 +1,8 @@
+import type { Timer } from "../../../prisma/generated/client.ts";
 import type { Clock } from "../../contract/clock.ts";
 import type { Log } from "../log.ts";
 import { isStorageFault } from "../store/faults.ts";
+import { upgradeTimer } from "../store/format.ts";
 import type { Engine } from "./engine.ts";
 
 /** The system's timers stand still while the machine sleeps, so a long wait looks at the wall clock now and then. */
@@ -39,21 +41,14 @@ export function runTimers(engine: Engine, clock: Clock, log: Log): () => void {
     arm((await timer.findFirst({ orderBy: { dueAt: "asc" } }))?.dueAt ?? Infinity);
   }
 
-  async function fire({
-    event,
-    ...where
-  }: {
-    actorId: string;
-    name: string;
-    dueAt: number;
-    event: string;
-  }): Promise<void> {
+  async function fire({ event, format, ...where }: Timer): Promise<void> {
     try {
       await engine.transact(async (unit) => {
         await unit.flush();
         // Work that was committed in the meantime may have canceled it, or set it anew.
         const { count } = await unit.db.timer.deleteMany({ where });
-        if (count > 0) await unit.send(where.actorId, { type: event });
+        const actor = count > 0 ? await unit.actor(where.actorId) : undefined;
+        if (actor) await unit.send(actor.id, { type: upgradeTimer(event, format, actor.machine) });
       });
     } catch (err) {
       if (isStorageFault(err)) throw err;

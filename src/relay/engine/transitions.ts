@@ -1,4 +1,5 @@
 import { type AnyMachineSnapshot, type AnyStateMachine, initialTransition, transition } from "xstate";
+import type { JournalEntry } from "../../contract/journal.ts";
 import type { Command } from "../../machines/commands.ts";
 
 /** A timer that a transition sets, or without `due` cancels. */
@@ -32,6 +33,17 @@ export function advance(
 ): Transition | undefined {
   const [snapshot, actions] = transition(before.machine, before, { ...event, at });
   return snapshot === before && actions.length === 0 ? undefined : read(snapshot, actions, at);
+}
+
+/** Where a chart goes with an entry that once changed its actor. What it asks for on the way is dropped. */
+export function replayEntry(
+  chart: AnyStateMachine,
+  before: AnyMachineSnapshot | undefined,
+  { kind, type, data, at }: JournalEntry,
+): AnyMachineSnapshot {
+  if (kind === "created") return begin(chart, data, at).snapshot;
+  if (!before) throw new Error("The journal has no beginning.");
+  return advance(before, { ...data, type }, at)?.snapshot ?? before;
 }
 
 function read(snapshot: AnyMachineSnapshot, actions: readonly ReturnedAction[], at: number): Transition {

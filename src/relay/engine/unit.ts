@@ -1,6 +1,7 @@
 import { dotted } from "../../contract/states.ts";
 import type { Command } from "../../machines/commands.ts";
 import type { Transaction } from "../store/store.ts";
+import { type Change, recordChange } from "./changes.ts";
 import { type Actor, type Charts, chartOf, restore, unlessDamaged } from "./snapshots.ts";
 import { advance, begin, type Transition } from "./transitions.ts";
 import { type Entry, Writes } from "./writes.ts";
@@ -118,21 +119,29 @@ export class Unit {
     }
   }
 
-  async #create(identity: Omit<Actor, "snapshot" | "createdAt">, input: object): Promise<Message[]> {
+  async #create(
+    identity: Omit<Actor, "snapshot" | "stored" | "createdAt">,
+    input: object,
+  ): Promise<Message[]> {
     const data = asStored(input);
     const first = begin(chartOf(this.#charts, identity.machine), data, this.now);
-    const actor = { ...identity, createdAt: this.now, snapshot: first.snapshot };
+    const { change, stored } = recordChange(undefined, first.snapshot);
+    const actor = { ...identity, createdAt: this.now, snapshot: first.snapshot, stored };
     this.#writes.created.set(actor.id, actor);
-    await this.#journalFor(actor, "created", `${actor.machine}.created`, data);
+    await this.#journalFor(actor, "created", `${actor.machine}.created`, data, change);
     return this.#carryOut(actor, first);
   }
 
   async #transition(before: Actor, { type, ...rest }: { type: string }): Promise<Message[] | undefined> {
     const data = asStored(rest);
     const next = advance(before.snapshot, { ...data, type }, this.now);
-    const actor = { ...before, snapshot: next?.snapshot ?? before.snapshot };
-    await this.#journalFor(actor, next ? "event" : "ignored", type, data);
-    if (!next) return undefined;
+    if (!next) {
+      await this.#journalFor(before, "ignored", type, data);
+      return undefined;
+    }
+    const { change, stored } = recordChange(before.stored, next.snapshot);
+    const actor = { ...before, snapshot: next.snapshot, stored };
+    await this.#journalFor(actor, "event", type, data, change);
     this.#writes.update(actor);
     return this.#carryOut(actor, next);
   }
@@ -166,11 +175,18 @@ export class Unit {
     }
   }
 
-  #journalFor(actor: Actor, kind: Entry["kind"], type: string, data: Entry["data"]): Promise<void> {
+  #journalFor(
+    actor: Actor,
+    kind: Entry["kind"],
+    type: string,
+    data: Entry["data"],
+    change?: Change,
+  ): Promise<void> {
     return this.#journal(
       actor.stream,
       { actorId: actor.id, kind, type, data, state: dotted(actor.snapshot.value) },
       actor,
+      change,
     );
   }
 
@@ -178,6 +194,7 @@ export class Unit {
     stream: string,
     fields: Omit<Entry, "stream" | "seq" | "at">,
     actor: Actor | undefined,
+    change?: Change,
   ): Promise<void> {
     const latest =
       this.latestSeqs.get(stream) ??
@@ -185,7 +202,7 @@ export class Unit {
       (await latestSeq(this.db, stream));
     const entry = { ...fields, stream, seq: latest + 1, at: this.now };
     this.latestSeqs.set(stream, entry.seq);
-    this.#writes.entries.push(entry);
+    this.#writes.journal(entry, change);
     if (entry.kind !== "ignored") this.#reactionsDue.push({ entry, actor });
   }
 }

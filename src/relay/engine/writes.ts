@@ -1,7 +1,9 @@
+import type { Actor as ActorRow } from "../../../prisma/generated/client.ts";
 import type { JournalEntry } from "../../contract/journal.ts";
 import { FORMAT } from "../store/format.ts";
 import type { Transaction } from "../store/store.ts";
-import { type Actor, serialize, topState } from "./snapshots.ts";
+import { type Change, checksumOf, noChange } from "./changes.ts";
+import { type Actor, topState } from "./snapshots.ts";
 import type { TimerChange } from "./transitions.ts";
 
 export interface Entry extends JournalEntry {
@@ -25,6 +27,13 @@ export class Writes {
   readonly halted: string[] = [];
   readonly settled: string[] = [];
   readonly timers = new Map<string, TimerChange & { actorId: string }>();
+  /** Apart from the entries, which reactions and listeners get. */
+  readonly #changes = new Map<Entry, Change>();
+
+  journal(entry: Entry, change: Change | undefined): void {
+    this.entries.push(entry);
+    if (change) this.#changes.set(entry, change);
+  }
 
   update(actor: Actor): void {
     (this.created.has(actor.id) ? this.created : this.updated).set(actor.id, actor);
@@ -39,28 +48,27 @@ export class Writes {
   }
 
   async apply(db: Transaction, now: number): Promise<void> {
-    const stateOf = ({
-      snapshot,
-    }: Actor): { snapshot: string; format: number; state: string; open: boolean; updatedAt: number } => ({
-      snapshot: serialize(snapshot),
-      format: FORMAT,
-      state: topState(snapshot.value),
-      open: !snapshot.hasTag("over"),
-      updatedAt: now,
+    const actors = [...this.created.values()].map((actor) => {
+      const { id, machine, stream, project, createdAt } = actor;
+      return { id, machine, stream, project, createdAt, ...stateOf(actor, now) };
     });
-    const actors = [...this.created.values()].map((actor) => ({ ...actor, ...stateOf(actor) }));
     if (actors.length > 0) await db.actor.createMany({ data: actors });
     for (const [id, actor] of this.updated)
-      await db.actor.updateMany({ where: { id }, data: stateOf(actor) });
+      await db.actor.updateMany({ where: { id }, data: stateOf(actor, now) });
 
-    const entries = this.entries.map((entry) => ({
-      ...entry,
-      format: FORMAT,
-      data: JSON.stringify(entry.data),
-    }));
+    const entries = this.entries.map((entry) => {
+      const { data, state = null } = entry;
+      const change = this.#changes.get(entry) ?? noChange;
+      const row = { ...entry, ...change, state, format: FORMAT, data: JSON.stringify(data) };
+      return { ...row, checksum: checksumOf(row) };
+    });
     if (entries.length > 0) await db.journalEntry.createMany({ data: entries });
 
-    const effects = this.effects.map(({ effect, ...row }) => ({ ...row, data: JSON.stringify(effect) }));
+    const effects = this.effects.map(({ effect, ...row }) => ({
+      ...row,
+      format: FORMAT,
+      data: JSON.stringify(effect),
+    }));
     if (effects.length > 0) await db.effect.createMany({ data: effects });
     if (this.halted.length > 0)
       await db.effect.updateMany({ where: { key: { in: this.halted } }, data: { halted: true } });
@@ -68,7 +76,20 @@ export class Writes {
 
     for (const { actorId, name, due } of this.timers.values()) {
       await db.timer.deleteMany({ where: { actorId, name } });
-      if (due) await db.timer.createMany({ data: { actorId, name, ...due } });
+      if (due) await db.timer.createMany({ data: { actorId, name, format: FORMAT, ...due } });
     }
   }
+}
+
+function stateOf(
+  { snapshot, stored }: Actor,
+  now: number,
+): Pick<ActorRow, "snapshot" | "format" | "state" | "open" | "updatedAt"> {
+  return {
+    snapshot: stored.json,
+    format: stored.format,
+    state: topState(snapshot.value),
+    open: !snapshot.hasTag("over"),
+    updatedAt: now,
+  };
 }

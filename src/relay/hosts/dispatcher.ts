@@ -1,5 +1,6 @@
 import type { Dispatch } from "../../contract/effects.ts";
 import type { Engine } from "../engine/engine.ts";
+import { readOutbox } from "../engine/outbox.ts";
 import type { PendingEffect } from "../engine/writes.ts";
 import type { Log } from "../log.ts";
 
@@ -29,14 +30,14 @@ export class Dispatcher {
   /** Sends again all that is still due for these subjects, or for every subject if none is named. */
   resend(hostId: string, subjects?: string[]): void {
     this.#enqueue(async () =>
-      this.#route(await this.#read({ subject: subjects && { in: subjects } }), true, hostId),
+      this.#route(await readOutbox(this.#engine, { subject: subjects && { in: subjects } }), true, hostId),
     );
   }
 
   /** Sends these effects to whoever answers for them now. */
   sendAgain(keys: string[]): void {
     if (keys.length > 0)
-      this.#enqueue(async () => this.#route(await this.#read({ key: { in: keys } }), true));
+      this.#enqueue(async () => this.#route(await readOutbox(this.#engine, { key: { in: keys } }), true));
   }
 
   idle(): Promise<void> {
@@ -47,11 +48,6 @@ export class Dispatcher {
     this.#queue = this.#queue
       .then(job)
       .catch((err: unknown) => this.#log.error({ err }, "Effects could not be sent"));
-  }
-
-  async #read(where: { key?: { in: string[] }; subject?: { in: string[] } }): Promise<Routed[]> {
-    const rows = await this.#engine.store.db.effect.findMany({ where, orderBy: { position: "asc" } });
-    return rows.map(({ data, ...row }) => ({ ...row, effect: JSON.parse(data) }));
   }
 
   async #route(effects: Routed[], again: boolean, hostId?: string): Promise<void> {

@@ -1,27 +1,27 @@
-interface Upgrade {
-  snapshot?(machine: string, snapshot: unknown): unknown;
-  event?(type: string, data: unknown): unknown;
-}
-
-/** The one place for upgrades. Add one when what snapshots or journal events hold changes. The first takes format 1 to 2. */
-const upgrades: readonly Upgrade[] = [];
+import { type StoredEffect, type StoredEvent, type Upgrade, upgrades } from "./upgrades.ts";
 
 /** Each row carries the format that it was written in, and the database the highest that any of them may have. */
 export const FORMAT = upgrades.length + 1;
 
-export function readSnapshot(row: { machine: string; format: number; snapshot: string }): unknown {
-  return upgradesFrom(row.format).reduce<unknown>(
-    (value, upgrade) => upgrade.snapshot?.(row.machine, value) ?? value,
-    JSON.parse(row.snapshot),
+// Each function takes a value from the format of its row to the current one, and throws if that format is newer.
+
+export function upgradeSnapshot(snapshot: unknown, format: number, machine: string): unknown {
+  return upgradesFrom(format).reduce(
+    (value, upgrade) => upgrade.snapshot?.(value, machine) ?? value,
+    snapshot,
   );
 }
 
-export function readEventData(row: { type: string; format: number; data: string }): Record<string, unknown> {
-  const data = upgradesFrom(row.format).reduce<unknown>(
-    (value, upgrade) => upgrade.event?.(row.type, value) ?? value,
-    JSON.parse(row.data),
-  );
-  return data as Record<string, unknown>;
+export function upgradeEvent(event: StoredEvent, format: number, machine: string): StoredEvent {
+  return upgradesFrom(format).reduce((value, upgrade) => upgrade.event?.(value, machine) ?? value, event);
+}
+
+export function upgradeEffect(effect: StoredEffect, format: number): StoredEffect {
+  return upgradesFrom(format).reduce((value, upgrade) => upgrade.effect?.(value) ?? value, effect);
+}
+
+export function upgradeTimer(event: string, format: number, machine: string): string {
+  return upgradesFrom(format).reduce((value, upgrade) => upgrade.timer?.(value, machine) ?? value, event);
 }
 
 function upgradesFrom(format: number): readonly Upgrade[] {

@@ -56,11 +56,26 @@ export function pendingMigrations(
   return migrations.slice(applied.length);
 }
 
-/** Applies every pending migration or none, after backing up a database that was already in use. */
-export function migrate(connection: Connection, file: string, migrations: readonly Migration[]): void {
+/** Brings the tables and the format up to date, after one backup of a database that was already in use. */
+export function upgradeDatabase(
+  connection: Connection,
+  file: string,
+  migrations: readonly Migration[],
+): void {
   const [next] = pendingMigrations(connection, file, migrations);
-  if (!next) return;
-  if (next !== migrations[0]) backUp(connection, `${file}.before-${next.name}`);
+  const format = formatOf(connection, "main");
+  if (next) {
+    if (next !== migrations[0]) backUp(connection, `${file}.before-${next.name}`);
+    migrate(connection, file, migrations);
+  } else if (format > 0 && format < FORMAT) {
+    backUp(connection, `${file}.before-format-${FORMAT}`);
+  }
+  // From here on, a version that could not read what this one writes refuses the database.
+  if (format < FORMAT) connection.exec(`PRAGMA user_version = ${FORMAT}`);
+}
+
+/** Applies every pending migration or none. */
+function migrate(connection: Connection, file: string, migrations: readonly Migration[]): void {
   // SQLite alters a table by rebuilding it, which would cascade deletes. Inside a transaction this pragma is ignored.
   connection.exec("PRAGMA foreign_keys = OFF");
   try {
@@ -87,14 +102,6 @@ export function migrate(connection: Connection, file: string, migrations: readon
 /** 0 for a database that is new. */
 export function formatOf(connection: Connection, schema: string): number {
   return Number(connection.prepare(`PRAGMA ${schema}.user_version`).pluck().all()[0]);
-}
-
-/** From here on, a version that could not read what this one writes refuses the database. */
-export function raiseFormat(connection: Connection, file: string): void {
-  const format = formatOf(connection, "main");
-  if (format === FORMAT) return;
-  if (format > 0) backUp(connection, `${file}.before-format-${FORMAT}`);
-  connection.exec(`PRAGMA user_version = ${FORMAT}`);
 }
 
 function apply(connection: Connection, migration: Migration): void {

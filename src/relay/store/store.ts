@@ -4,7 +4,7 @@ import { busyTimeoutMs, type Connection, connect, disconnect, inMemory } from ".
 import { storageFault } from "./faults.ts";
 import { withPreparedInserts } from "./inserts.ts";
 import { inspect } from "./inspection.ts";
-import { type Migration, migrate, raiseFormat, readMigrations } from "./migrations.ts";
+import { type Migration, readMigrations, upgradeDatabase } from "./migrations.ts";
 
 export type Transaction = Prisma.TransactionClient;
 
@@ -66,8 +66,7 @@ function openMigrated(file: string, migrations: readonly Migration[]): Connectio
     connection.exec("PRAGMA fullfsync = ON");
     // Up to 8 MB, so that an index of 100,000 rows stays in memory. SQLite's own limit is 2 MB.
     connection.exec("PRAGMA cache_size = -8000");
-    migrate(connection, file, migrations);
-    raiseFormat(connection, file);
+    upgradeDatabase(connection, file, migrations);
     connection.exec("PRAGMA journal_mode = WAL");
     return connection;
   } catch (error) {

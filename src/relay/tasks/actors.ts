@@ -8,7 +8,7 @@ export type TaskSnapshot = SnapshotFrom<typeof taskChart>;
 
 /** A task, and the position in its journal from which a stream goes on. */
 export interface TaskAt {
-  snapshot: TaskSnapshot;
+  snapshot: Pick<TaskSnapshot, "value" | "context">;
   seq: number;
   /** The journal has grown beyond that position. */
   isPast?: boolean;

@@ -3,6 +3,7 @@ import { createMachine } from "xstate";
 import { loopLimit, vocabularyOf } from "../../../src/machines/vocabulary.ts";
 import { Engine } from "../../../src/relay/engine/engine.ts";
 import { runTimers } from "../../../src/relay/engine/timers.ts";
+import { journalHandlers } from "../../../src/relay/history/handlers.ts";
 import { openStore } from "../../../src/relay/store/store.ts";
 import { ManualClock } from "./manual-clock.ts";
 
@@ -11,13 +12,14 @@ export const BOILING_MS = 180_000;
 const { act, actOn } = vocabularyOf();
 
 /** A chart that uses each thing which the engine offers. */
-const kettle = createMachine({
+export const kettle = createMachine({
   context: ({ input }) => ({ id: input.id, serial: 0, boiled: 0, key: null }),
   options: loopLimit,
   initial: "cold",
   on: {
     pass: { actions: actOn("pass", (_, { to, event }, out) => out.tell(to, event)) },
     spawn: { actions: actOn("spawn", (own, { id }, out) => out.spawn("kettle", id, { id }, own.id)) },
+    label: { actions: actOn("label", (own, { label }) => void Object.assign(own, { label })) },
     crack: { actions: act(() => JSON.parse("cracked")) },
     spin: ".spinning",
   },
@@ -48,16 +50,18 @@ export async function kitchen() {
   });
 
   const box = {
+    store,
     db: store.db,
     clock,
     errors,
     /** A new engine on the same database, which remembers nothing. */
-    restart() {
+    restart(chart = kettle) {
       stopTimers();
-      box.engine = new Engine({ store, charts: { kettle }, clock, log });
+      box.engine = new Engine({ store, charts: { kettle: chart }, clock, log });
       stopTimers = runTimers(box.engine, clock, log);
     },
     send: (id, type, data) => box.engine.transact((unit) => unit.send(id, { type, ...data })),
+    ask: (operation, input) => journalHandlers(box.engine)[operation](input),
     snapshot: async (id) => (await box.engine.actor(id)).snapshot,
     journal: async (stream) =>
       (await store.db.journalEntry.findMany({ where: { stream }, orderBy: { seq: "asc" } })).map(

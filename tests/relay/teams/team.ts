@@ -5,7 +5,7 @@ import { Host } from "../../machines/host.ts";
 import { PLAN, runRequest } from "../../machines/samples.ts";
 import { ManualClock } from "../engine/manual-clock.ts";
 
-/** A hub in memory, with a host that answers all but workers' turns. At the end every journal must replay. */
+/** A hub in memory, with a host that answers all but workers' turns. At the end every journal must verify. */
 export async function startHub() {
   const store = await openStore(":memory:");
   const clock = new ManualClock();

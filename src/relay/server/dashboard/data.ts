@@ -6,11 +6,10 @@ import type { Home } from "../../../contract/home.ts";
 import { chartOf } from "../../engine/snapshots.ts";
 import type { Relay } from "../../relay.ts";
 import { changeFeed } from "../changes.ts";
-import { History } from "./history.ts";
 import { outlineOf } from "./outline.ts";
 import { readPatch } from "./patch.ts";
 import { listRuns } from "./run-list.ts";
-import { snapshotAt, viewRun } from "./run-view.ts";
+import { viewPastRun, viewRun } from "./run-view.ts";
 
 const whole = z.coerce.number().int().min(0);
 const Paging = z.object({ offset: whole.default(0), limit: whole.max(200).default(25) });
@@ -24,7 +23,6 @@ interface OfRun {
 /** What a signed-in page reads and does. */
 export function serveData(app: FastifyInstance, relay: Relay, home: Home): void {
   const { engine } = relay;
-  const history = new History(engine);
 
   app.get("/session", async () => ({}));
 
@@ -37,13 +35,10 @@ export function serveData(app: FastifyInstance, relay: Relay, home: Home): void 
     return listRuns(engine, offset, limit);
   });
 
-  app.get<OfRun>("/runs/:runId", async ({ params, query }) =>
-    viewRun(engine, history, params.runId, Position.parse(query).at),
-  );
-
-  app.get<OfRun>("/runs/:runId/snapshot", async ({ params, query }) =>
-    snapshotAt(engine, history, params.runId, Position.required().parse(query).at),
-  );
+  app.get<OfRun>("/runs/:runId", async ({ params, query }) => {
+    const { at } = Position.parse(query);
+    return at === undefined ? viewRun(engine, params.runId) : viewPastRun(engine, params.runId, at);
+  });
 
   app.get<OfRun>("/runs/:runId/patch", ({ params }) => readPatch(engine, home, params.runId));
 

@@ -1,72 +1,52 @@
-import type { Lane, Mark, RunView } from "../../../contract/dashboard.ts";
+import type { Lane, Mark, PastRunView, RunView } from "../../../contract/dashboard.ts";
 import { RelayError } from "../../../contract/errors.ts";
-import type { ActorSnapshot } from "../../../contract/journal.ts";
+import { dotted } from "../../../contract/states.ts";
 import type { Engine } from "../../engine/engine.ts";
-import type { Actor } from "../../engine/snapshots.ts";
+import { readPast } from "../../engine/past.ts";
 import { latestSeq } from "../../engine/unit.ts";
+import { actorsAt } from "../../history/actors.ts";
 import { readRun } from "../../teams/actors.ts";
 import { statusOf } from "../../teams/status.ts";
-import type { History } from "./history.ts";
 
-/** The run as it is, or as it was at a position of its journal. */
-export async function viewRun(
+/** The run as it is. */
+export async function viewRun(engine: Engine, runId: string): Promise<RunView> {
+  const position = await positionOf(engine, runId);
+  const status = await statusOf(engine, runId, true);
+  return { ...position, status, latestSeq: position.seq, lanes: await lanesOf(engine, runId) };
+}
+
+/** The run as it was at a position of its journal. */
+export async function viewPastRun(engine: Engine, runId: string, seq: number): Promise<PastRunView> {
+  const position = await positionOf(engine, runId, seq);
+  const past = await readPast(engine, { id: runId, machine: "run", stream: runId }, seq);
+  const actors = await actorsAt(engine, runId, seq);
+  const source = actors && { actor: async (id: string) => actors.get(id), store: engine.store };
+  return {
+    ...position,
+    state: dotted(past?.value),
+    status: source ? await statusOf(source, runId, true) : null,
+  };
+}
+
+/** The latest position unless one is given. Rejects if there is no such run or position. */
+async function positionOf(
   engine: Engine,
-  history: History,
   runId: string,
-  at?: number,
-): Promise<RunView> {
+  wanted?: number,
+): Promise<Pick<RunView, "seq" | "at">> {
   const { db } = engine.store;
   await readRun(engine, runId);
   const latest = await latestSeq(db, runId);
-  const seq = at ?? latest;
-  const entry = await db.journalEntry.findFirst({ where: { stream: runId, seq }, select: { at: true } });
-  if (!entry) throw noSuchPosition(runId, seq, latest);
-  const source = at === undefined ? engine : await frozenAt(engine, history, runId, at);
-  const status = await statusOf(source, runId, true);
-  return { status, seq, at: entry.at, latestSeq: latest, lanes: await lanesOf(engine, runId) };
-}
-
-/** What `journal_snapshot` answers, but from a checkpoint, so that a long journal does not hold the hub up. */
-export async function snapshotAt(
-  engine: Engine,
-  history: History,
-  runId: string,
-  seq: number,
-): Promise<ActorSnapshot> {
-  await readRun(engine, runId);
-  const latest = await latestSeq(engine.store.db, runId);
-  const moment = seq <= latest ? await history.at(runId, seq) : undefined;
-  const run = moment?.get(runId);
-  if (!moment || !run) throw noSuchPosition(runId, seq, latest);
-  const children = [...moment]
-    .filter(([id]) => id !== runId)
-    .map(([id, { value }]) => ({ id, machine: "worker", value }));
-  return { id: runId, machine: "run", value: run.value, context: run.context, seq, children };
-}
-
-function noSuchPosition(runId: string, seq: number, latest: number): RelayError {
-  return new RelayError(
+  const seq = wanted ?? latest;
+  const entry = await db.journalEntry.findFirst({
+    where: { stream: runId, seq },
+    select: { seq: true, at: true },
+  });
+  if (entry) return entry;
+  throw new RelayError(
     "INVALID_INPUT",
     `${runId} has no position ${seq}. Its journal runs from 1 to ${latest}.`,
   );
-}
-
-/** Answers for the run and its workers as they were. */
-async function frozenAt(
-  engine: Engine,
-  history: History,
-  runId: string,
-  seq: number,
-): Promise<Pick<Engine, "actor" | "store">> {
-  const moment = await history.at(runId, seq);
-  async function actor(id: string): Promise<Actor | undefined> {
-    const present = await engine.actor(id);
-    if (!present) return undefined;
-    // A run counts a worker as hired a few entries before the worker's own journal begins.
-    const snapshot = moment.get(id) ?? (await history.atBirth(runId, id));
-    return snapshot && { ...present, snapshot };
-  }
-  return { actor, store: engine.store };
 }
 
 async function lanesOf({ store }: Engine, runId: string): Promise<Lane[]> {

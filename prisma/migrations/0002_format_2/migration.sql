@@ -1,0 +1,39 @@
+-- AlterTable
+ALTER TABLE "JournalEntry" ADD COLUMN "checksum" INTEGER;
+ALTER TABLE "JournalEntry" ADD COLUMN "patch" TEXT;
+ALTER TABLE "JournalEntry" ADD COLUMN "snapshot" TEXT;
+ALTER TABLE "JournalEntry" ADD COLUMN "snapshotFormat" INTEGER;
+
+-- RedefineTables
+PRAGMA defer_foreign_keys=ON;
+PRAGMA foreign_keys=OFF;
+CREATE TABLE "new_Effect" (
+    "position" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    "key" TEXT NOT NULL,
+    "actorId" TEXT NOT NULL,
+    "subject" TEXT NOT NULL,
+    "format" INTEGER NOT NULL DEFAULT 1,
+    "data" TEXT NOT NULL,
+    "halted" BOOLEAN NOT NULL DEFAULT false,
+    "heldBy" TEXT
+);
+INSERT INTO "new_Effect" ("actorId", "data", "halted", "heldBy", "key", "position", "subject") SELECT "actorId", "data", "halted", "heldBy", "key", "position", "subject" FROM "Effect";
+DROP TABLE "Effect";
+ALTER TABLE "new_Effect" RENAME TO "Effect";
+CREATE UNIQUE INDEX "Effect_key_key" ON "Effect"("key");
+CREATE INDEX "Effect_subject_idx" ON "Effect"("subject");
+CREATE TABLE "new_Timer" (
+    "actorId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "dueAt" REAL NOT NULL,
+    "format" INTEGER NOT NULL DEFAULT 1,
+    "event" TEXT NOT NULL,
+
+    PRIMARY KEY ("actorId", "name")
+);
+INSERT INTO "new_Timer" ("actorId", "dueAt", "event", "name") SELECT "actorId", "dueAt", "event", "name" FROM "Timer";
+DROP TABLE "Timer";
+ALTER TABLE "new_Timer" RENAME TO "Timer";
+CREATE INDEX "Timer_dueAt_idx" ON "Timer"("dueAt");
+PRAGMA foreign_keys=ON;
+PRAGMA defer_foreign_keys=OFF;
