@@ -1,9 +1,10 @@
+import { execSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { findHome } from "../../src/contract/home.ts";
 import { runPaths } from "../../src/host/workspace/record.ts";
-import { fixSum, gate, sampleFiles, shell, useRig } from "../rig/index.ts";
+import { call, fixSum, gate, sampleFiles, shell, useRig } from "../rig/index.ts";
 import { accept, callHub, done, handIn, obedient, plan, requestsOf, startTeam } from "../rig/team.ts";
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
@@ -173,6 +174,41 @@ describe("the user's own work", () => {
     expect(project.git("branch", "--format=%(refname:short)")).toBe("main");
   });
 
+  it("is not published by a run, and only the user can drop what a canceled one has done", async () => {
+    const project = await rig.project({ git: false });
+    project.git("init", "--quiet");
+    project.write(".env", "KEY=secret\n");
+    const reviewing = gate(accept);
+    const dropIt = call("relay_team_cleanup", { force: true });
+    rig.script({
+      ...obedient,
+      planner: [shell("pwd; cat sum.js"), plan],
+      reviewer: [reviewing],
+      other: ({ step }) => (step === 0 ? dropIt : "OK"),
+    });
+    const run = await startTeam(rig, project);
+    await reviewing.reached();
+    await run.intervene("cancel");
+    const [, command] = /merged so far: (.*)/.exec(await run.report());
+    const [directory, seen] = requestsOf(rig, "planner")[1].toolResults[0].split("\n");
+    expect([directory.startsWith(homeOf(run).worktrees), seen]).toEqual([
+      true,
+      expect.stringContaining("a - b"),
+    ]);
+    expect(project.git("for-each-ref") + project.git("count-objects")).toBe("0 objects, 0 kilobytes");
+
+    const answer = async (agrees) => {
+      await run.manager.promptAsync("Clean up.");
+      await rig.answerApproval(await rig.waitForApproval(), agrees);
+      await run.manager.idle();
+    };
+    await answer(false);
+    execSync(command, { env: rig.env, stdio: "pipe" });
+    expect(project.read("sum.js")).toContain("a + b");
+    await answer(true);
+    expect([homeOf(run).repository, homeOf(run).worktrees].filter(existsSync)).toEqual([]);
+  });
+
   it("gets nothing that setup, the checks or the reviewer wrote, from two runs that share the repository", async () => {
     const settings = {
       setup: ["echo x > installed.txt"],
@@ -261,6 +297,34 @@ describe("a repository that is already red", () => {
 });
 
 describe("OpenCode opened", () => {
+  it("outside git gets an isolated run, and a change to a file whose name is not UTF-8", async () => {
+    const project = await rig.project({ git: false });
+    const name = `"$(printf 'caf\\351')"`;
+    const sh = (command) => execSync(command, { cwd: project.dir, encoding: "utf8" });
+    sh(`echo mine > ${name}`);
+    const reviewing = gate(accept);
+    rig.script({
+      ...obedient,
+      implementer: [fixSum, shell(`echo team >> ${name}`), handIn],
+      reviewer: [reviewing],
+    });
+    const run = await startTeam(rig, project);
+    await reviewing.reached();
+    expect(project.read("sum.js")).toContain("a - b");
+    reviewing.open();
+
+    expect(await run.ended()).toMatchObject({ status: "completed" });
+    expect([project.read("sum.js"), sh(`cat ${name}`)]).toEqual([
+      expect.stringContaining("a + b"),
+      "mine\nteam\n",
+    ]);
+    expect([project.exists(".git"), existsSync(homeOf(run).worktrees), rig.permissions]).toEqual([
+      false,
+      false,
+      [],
+    ]);
+  });
+
   it("in a subfolder of a linked worktree with a detached HEAD gets the change there", async () => {
     const nested = Object.fromEntries(
       Object.entries(sampleFiles).map(([path, content]) => [`packages/和 sum/${path}`, content]),

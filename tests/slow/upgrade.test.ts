@@ -1,29 +1,15 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { openCodeConfigFolder } from "../../src/contract/home.ts";
 import { version } from "../../src/contract/version.ts";
 import { call, fixSum, gate, useRig } from "../rig/index.ts";
 import { accept, callHub, done, handIn, requestsOf, startTeam } from "../rig/team.ts";
+import { extractRelease, lacksRelease, RELEASE, whyItIsSkipped } from "./release.ts";
 
-const RELEASE = { version: "0.1.0", commit: "70dafddc37311159074b85c4e214802f82130f71" };
 const checks = ["node check.js"];
 
 const rig = useRig({ opencode: 1, plugin: false });
-
-const hasRelease = () =>
-  spawnSync("git", ["cat-file", "-e", RELEASE.commit], { cwd: rig.checkout }).status === 0;
-
-/** Returns a folder with the release's source, which uses this checkout's dependencies. */
-function extractRelease() {
-  const folder = mkdtempSync(join(rig.env.TMPDIR, "release-"));
-  const archive = join(folder, "source.tar");
-  execFileSync("git", ["archive", "--output", archive, RELEASE.commit], { cwd: rig.checkout });
-  execFileSync("tar", ["-xf", archive], { cwd: folder });
-  symlinkSync(join(rig.checkout, "node_modules"), join(folder, "node_modules"), "junction");
-  return folder;
-}
 
 /** Takes effect when OpenCode next starts. */
 function installPlugin(folder: string) {
@@ -35,8 +21,8 @@ function installPlugin(folder: string) {
 it("finishes a run that 0.1.0 began, and lands the work that was still in its worktrees", async ({
   skip,
 }) => {
-  skip(!hasRelease(), `This checkout lacks commit ${RELEASE.commit}. Use a clone with the whole history.`);
-  installPlugin(extractRelease());
+  skip(lacksRelease(), whyItIsSkipped);
+  installPlugin(extractRelease(rig.env.TMPDIR));
   const project = await rig.project();
   project.write("mine.txt", "The user's own, and not committed.\n");
   const steps = [
@@ -78,6 +64,7 @@ it("finishes a run that 0.1.0 began, and lands the work that was still in its wo
   expect(project.read("notes.txt")).toBe("It adds.\n");
   expect(project.read("mine.txt")).toBe("The user's own, and not committed.\n");
   expect(project.git("worktree", "list").split("\n")).toHaveLength(1);
+  expect(project.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
   expect(await run.report()).toContain("was accepted");
 
   expect(after.workers.find(({ alias }) => alias === before.steps[1].worker).sessionID).toBe(sessionID);

@@ -14,10 +14,16 @@ export function withoutPaths(run: Run, text: string): string {
   const lanes = run.seats.flatMap(({ directory }) => (directory ? resolve(directory, upward) : []));
   const patches = run.inspection ? [dirname(run.inspection.changes.patchFile)] : [];
   const roots = [...lanes, ...patches, run.root].map((path) => [path, "."] as const);
+  // With its path shortened, that command would not work.
+  const { takeCommand } = run.workspace ?? {};
+  const where = `\`team-relay status ${run.id}\`, on the machine that ran it, gives the command.`;
   return [...roots, [homedir(), "~"] as const]
     .filter(([path]) => path !== dirname(path))
     .sort(([a], [b]) => b.length - a.length)
-    .reduce((rest, [path, short]) => rest.replace(wholePath(path), short), text);
+    .reduce(
+      (rest, [path, short]) => rest.replace(wholePath(path), short),
+      takeCommand ? text.replaceAll(takeCommand, where) : text,
+    );
 }
 
 function wholePath(path: string): RegExp {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { ACCEPT } from "../samples.ts";
-import { reviewing } from "../world.ts";
+import { RUN, reviewing } from "../world.ts";
 
 test.each([
   ["in-place", "branch", true],
@@ -20,4 +20,45 @@ test("an accepted run that worked in place names its recovery ref", () => {
   const world = reviewing({ results: [["workspace.open", workspace]] });
   world.says("reviewer", ACCEPT);
   expect(world.report).toContain(`saved as ${recoveryRef}.`);
+});
+
+test("a canceled run says how to take what was merged, and names no branch that the user lacks", () => {
+  const world = reviewing();
+  world.intervene("cancel");
+  expect(world.report).toContain("To take what was merged so far: git take-change\n");
+  expect(world.report).not.toContain("team/fix");
+});
+
+test("a run of 0.1.0 names its old branch only until a step is merged elsewhere", () => {
+  const workspace = {
+    runId: "run-1",
+    project: "/project",
+    base: "base",
+    mode: "worktree",
+    branch: "team/old",
+  };
+  const merged = { status: "merged", files: ["sum.js"], takeCommand: "git take-moved" };
+  const reports = [[], [["lane.merge", merged]]].map((results) => {
+    const world = reviewing({ results: [["workspace.open", workspace], ...results] });
+    world.intervene("cancel");
+    return world.report;
+  });
+  expect(reports).toEqual([
+    expect.stringContaining("branch team/old"),
+    expect.stringContaining("git take-moved"),
+  ]);
+});
+
+test("a change that no branch can hold alone is reported with the cause and the command", () => {
+  const withheld = { status: "withheld", files: ["draft.js"], command: "git take-change" };
+  const world = reviewing({ land: "branch", results: [["workspace.land", withheld]] });
+  world.says("reviewer", ACCEPT);
+  expect(world.report).toMatch(/No branch was made: the change to draft\.js .*: git take-change\n/);
+});
+
+test("force removes the recovery ref of a run in place, though its workspace was removed when it ended", () => {
+  const world = reviewing({ isolation: "none" });
+  world.says("reviewer", ACCEPT);
+  for (const force of [false, true, true]) world.send(RUN, { type: "cleanup", force });
+  expect(world.asked("workspace.remove")).toMatchObject([{ force: false }, { force: true }]);
 });

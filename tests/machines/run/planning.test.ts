@@ -91,6 +91,35 @@ test.each(["worktree", "none"])(
   },
 );
 
+test("a failed setup of the check directory blocks, and is not taken for a failing check", () => {
+  const changes = { files: [], fileCount: 0, affectChecks: [], patchFile: "/patch" };
+  const inspection = {
+    tree: "tree",
+    checks: [SETUP_FAILED.result],
+    changes,
+    setupFailure: SETUP_FAILED.result,
+  };
+  const world = implementing({ results: [["checks.run", inspection]] });
+  expect([world.state, world.atWork]).toEqual(["blocker.setup", []]);
+});
+
+test("the planner works in a copy that needs no setup, and is kept out of the user's directory", () => {
+  const world = new World();
+  expect(world.asked("session.create")[0]).toMatchObject({
+    role: "planner",
+    directory: "/plan",
+    keepOutOf: "/project",
+  });
+});
+
+test("the planner's directory is not made anew while the planner is in a turn there", () => {
+  const world = new World({ results: [["lane.open", SETUP_FAILED]] });
+  world.intervene("retry");
+  expect([world.atWork, world.asked("workspace.remove")]).toEqual([["planner"], []]);
+  world.says("planner", PLAN);
+  expect(world.atWork).toEqual(["implementer"]);
+});
+
 test("a failed setup blocks with its output", () => {
   const world = implementing({ results: [["lane.open", SETUP_FAILED]] });
   expect(world.state).toBe("blocker.setup");

@@ -28,3 +28,14 @@ test("a path is matched letter for letter", () => {
     "./a.cc, /c++ (v1x0)/a.cc",
   );
 });
+
+test("a command that names the run's repository gives way to one that finds it", () => {
+  const run = {
+    ...runIn("/app"),
+    id: "run-1",
+    workspace: { takeCommand: "git --git-dir /relay/run take-change" },
+  };
+  expect(withoutPaths(run, `To take it: ${run.workspace.takeCommand}`)).toMatch(
+    /^To take it: `team-relay status run-1`/,
+  );
+});
