@@ -197,15 +197,15 @@ describe("the user's own work", () => {
     ]);
     expect(project.git("for-each-ref") + project.git("count-objects")).toBe("0 objects, 0 kilobytes");
 
-    const answer = async (agrees) => {
+    const answer = async (index, agrees) => {
       await run.manager.promptAsync("Clean up.");
-      await rig.answerApproval(await rig.waitForApproval(), agrees);
+      await rig.answerApproval(await rig.waitForApproval(index), agrees);
       await run.manager.idle();
     };
-    await answer(false);
+    await answer(0, false);
     execSync(command, { env: rig.env, stdio: "pipe" });
     expect(project.read("sum.js")).toContain("a + b");
-    await answer(true);
+    await answer(1, true);
     expect([homeOf(run).repository, homeOf(run).worktrees].filter(existsSync)).toEqual([]);
   });
 

@@ -1,20 +1,24 @@
 import { isUtf8 } from "node:buffer";
 
-// Git accepts file names that are not UTF-8. In a string, each high byte of such a name is held as a lone
-// surrogate (as in Python's PEP 383), so that the name goes back to git and to the disk unchanged.
+// Git accepts file names that are not UTF-8. In a string, each high byte of such a name is held as a private-use
+// character, so that the name goes back to git and to the disk unchanged. Lone surrogates, which Python uses for
+// this, would not survive Bun's `path.join`.
 
-const ESCAPE = 0xdc00;
-const escapedByte = /([\udc80-\udcff])/u;
+const ESCAPE = 0x10fe00;
+const escapedByte = /([\u{10fe80}-\u{10feff}])/u;
 
 export function decodeName(bytes: Buffer): string {
-  if (isUtf8(bytes)) return bytes.toString();
-  return Array.from(bytes, (byte) => String.fromCharCode(byte < 0x80 ? byte : ESCAPE + byte)).join("");
+  const name = bytes.toString();
+  if (isUtf8(bytes) && !escapedByte.test(name)) return name;
+  return Array.from(bytes, (byte) => String.fromCodePoint(byte < 0x80 ? byte : ESCAPE + byte)).join("");
 }
 
 export function encodeName(name: string): Buffer {
   const parts = name.split(escapedByte);
   return Buffer.concat(
-    parts.map((part, at) => (at % 2 === 0 ? Buffer.from(part) : Buffer.of(part.charCodeAt(0) - ESCAPE))),
+    parts.map((part, at) =>
+      at % 2 === 0 ? Buffer.from(part) : Buffer.of((part.codePointAt(0) ?? 0) - ESCAPE),
+    ),
   );
 }
 
@@ -23,7 +27,7 @@ export function onDisk(path: string): string | Buffer {
   return escapedByte.test(path) ? encodeName(path) : path;
 }
 
-/** For names that leave the host. A lone surrogate is not valid in a prompt or a report. */
+/** For names that leave the host: a byte that is not UTF-8 becomes the replacement character. */
 export function printable(name: string): string {
   return encodeName(name).toString();
 }

@@ -95,6 +95,17 @@ it("keeps a run whose worktrees have not been removed", async () => {
   expect([(await ask("team_status", { runId })).status, existsSync(folder)]).toEqual(["completed", true]);
 });
 
+it("keeps a run whose repository holds work that has not landed", async () => {
+  const onStart = ({ opencodes: [{ context }] }) => {
+    context.workspaces.remove = async () => ({ worktrees: 1, takeCommand: "take" });
+  };
+  const { folder, sweepAfter } = await retain(await simulate(calmScenario(), { onStart }));
+
+  await sweepAfter(DAY_MS);
+
+  expect(existsSync(folder)).toBe(true);
+});
+
 it("keeps a run until the messages of its room have been delivered", async () => {
   const world = await simulate(calmScenario());
   const { db, runId, folder, sweepAfter, ask } = await retain(world);
