@@ -52,6 +52,7 @@ export const RunRequest = z.object({
   project: z.string(),
   /** The repository's root, or the project outside git. */
   root: z.string(),
+  /** It works in place, or will if the user approves that. No two such runs share a directory. */
   inPlace: z.boolean(),
   settings: RunSettings,
   rules: z.array(PermissionRule),

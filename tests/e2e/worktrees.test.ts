@@ -5,7 +5,17 @@ import { describe, expect, it } from "vitest";
 import { findHome } from "../../src/contract/home.ts";
 import { runPaths } from "../../src/host/workspace/record.ts";
 import { call, fixSum, gate, sampleFiles, shell, useRig } from "../rig/index.ts";
-import { accept, callHub, done, handIn, obedient, plan, requestsOf, startTeam } from "../rig/team.ts";
+import {
+  accept,
+  callHub,
+  commandResult,
+  done,
+  handIn,
+  obedient,
+  plan,
+  requestsOf,
+  startTeam,
+} from "../rig/team.ts";
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
 
@@ -207,6 +217,20 @@ describe("the user's own work", () => {
     expect(project.read("sum.js")).toContain("a + b");
     await answer(1, true);
     expect([homeOf(run).repository, homeOf(run).worktrees].filter(existsSync)).toEqual([]);
+  });
+
+  it("is not edited in place because the project's file says so", async () => {
+    const project = await rig.project({ settings: { isolation: "none" } });
+    const reviewing = gate(accept);
+    rig.script({ ...obedient, reviewer: [reviewing] });
+    const manager = await project.session();
+    await manager.command("team", "fix the failing test");
+    const [runId] = /run-\w+/.exec(await commandResult(manager));
+    expect((await callHub(rig, "team_status", { runId })).state).toEqual({ blocker: "commands" });
+
+    await callHub(rig, "team_intervene", { runId, action: "waive" });
+    await reviewing.reached();
+    expect(project.read("sum.js")).toContain("a - b");
   });
 
   it("gets nothing that setup, the checks or the reviewer wrote, from two runs that share the repository", async () => {

@@ -42,7 +42,9 @@ const teamKeys = {
     .describe("How long one check or setup command may run."),
   isolation: choice(["worktree", "none"])
     .prefault("worktree")
-    .describe("Whether a run works in a git worktree or in place. Without a git commit it works in place."),
+    .describe(
+      'Whether a run works in worktrees of its own or in place. From a project\'s file, `"none"` needs your approval.',
+    ),
   land: choice(["apply", "branch"])
     .prefault("apply")
     .describe(

@@ -46,7 +46,8 @@ export async function prepareRun(
     );
   parseArguments(teamStart.input, { task });
   const { settings, fromProject, proposed } = loadSettings({ env, project, options });
-  if (settings.land === "branch" && settings.isolation === "none")
+  const isolation = proposed.isolation ?? settings.isolation;
+  if (settings.land === "branch" && isolation === "none")
     throw new RelayError(
       "INVALID_SETTINGS",
       'The settings contradict each other: "land": "branch" keeps the change out of your files, but "isolation": "none" edits them directly and makes no branch. Remove one of the two.',
@@ -54,7 +55,7 @@ export async function prepareRun(
   const [agent, models, { root }, user] = await Promise.all([
     runtime.agent(start.agent),
     runtime.models(),
-    workspaces.locate(project, settings.isolation),
+    workspaces.locate(project, isolation),
     start.sessionID ? runtime.environment(start.sessionID) : env,
   ]);
 
@@ -118,7 +119,7 @@ export async function prepareRun(
       task,
       project,
       root,
-      inPlace,
+      inPlace: isolation === "none",
       rules,
       unapproved,
       settings: RunSettings.parse({ ...settings, roles, checks, setup, guarded }),

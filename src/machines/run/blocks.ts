@@ -16,7 +16,7 @@ export function blocksOf(run: Run): AttentionItem[] {
     .map((block) => ({ ...block, severity: block.kind === "paused" ? "info" : "critical" }));
 }
 
-function commands({ unapproved, settings }: Run): Block | undefined {
+function commands({ unapproved, settings, inPlace }: Run): Block | undefined {
   if (unapproved.length === 0) return undefined;
   const guarded = settings.guarded?.map(({ shown }) => shown) ?? [];
   const refused = unapproved.filter((each) => !guarded.includes(each));
@@ -26,6 +26,8 @@ function commands({ unapproved, settings }: Run): Block | undefined {
     guarded.length > 0 &&
       `These settings in the project's file need your approval:\n${quote(guarded.join("\n"))}`,
   ];
+  if (inPlace && settings.isolation !== "none")
+    reasons.push("\nWith that, the team edits your files directly, not a copy.");
   return {
     kind: "command_approval",
     reason: reasons.filter(Boolean).join(" "),

@@ -44,6 +44,8 @@ export const actions = {
   trustManagerAgain: act(trustManagerAgain),
 
   approveCommands: act((run) => {
+    // Until now the run was prepared to be isolated, in case the user would not agree.
+    if (run.inPlace) Object.assign(run.settings, { isolation: "none", setup: [] });
     run.unapproved = [];
   }),
 
@@ -54,6 +56,7 @@ export const actions = {
     run.settings.setup = run.settings.setup.filter(isKept);
     run.settings.trialChecks &&= run.settings.trialChecks.filter(isKept);
     run.settings.guarded &&= run.settings.guarded.filter(({ shown }) => isKept(shown));
+    if (run.settings.isolation === "worktree") run.inPlace = false;
     run.unapproved = [];
   }),
 

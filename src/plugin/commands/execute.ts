@@ -65,7 +65,8 @@ async function startTeam(context: HostContext, invocation: Invocation): Promise<
   const { inPlace, settings } = prepared.request;
   const checks =
     settings.checks.length > 0 ? `Checks: ${listedCommands(settings.checks)}.` : "No checks were found.";
-  const where = inPlace ? "in this directory" : "in a worktree of its own";
+  const ifApproved = settings.isolation === "none" ? "" : " if you approve that";
+  const where = inPlace ? `in this directory${ifApproved}` : "in a worktree of its own";
   const next = invocation.exitsAfterwards
     ? `This OpenCode exits after its reply, so go on with \`team-relay resume ${runId}\`.`
     : "Its report will appear here; /team-stop ends it.";

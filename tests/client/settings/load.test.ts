@@ -73,6 +73,16 @@ describe("loadSettings", () => {
     expect(loadSettings(folders(harmless)).proposed).toEqual({});
   });
 
+  it("holds back a project's isolation: none, and takes the user's own", () => {
+    const inPlace = { isolation: "none" };
+    expect(loadSettings(folders({ [projects]: inPlace }))).toMatchObject({
+      settings: { isolation: "worktree" },
+      proposed: inPlace,
+    });
+    const own = loadSettings(folders({ [user]: inPlace, [projects]: inPlace }));
+    expect([own.settings.isolation, own.proposed]).toEqual(["none", {}]);
+  });
+
   it.each([
     [["A=1"], 'env is ["A=1"], but must be an object such as {"NODE_ENV": "test"}.'],
     [{ "A=1": "x" }, 'env."A=1" is "x", but its name must have only letters'],

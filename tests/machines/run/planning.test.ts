@@ -158,6 +158,23 @@ test.each([
   },
 );
 
+test.each([
+  ["approve", "none", [], true],
+  ["waive", "worktree", ["npm ci"], false],
+])(
+  "a project that asks to work in place waits, and after %s has isolation %s",
+  (action, isolation, setup, inPlace) => {
+    const shown = '"isolation": "none"';
+    const request = { unapproved: [shown], inPlace: true };
+    const world = new World({ setup: ["npm ci"], guarded: [{ key: "isolation", shown }], request });
+    expect(world.report).toContain("edits your files directly");
+    expect([world.intervene(action, { by: "manager" }), world.asked("workspace.open")]).toEqual([false, []]);
+    world.intervene(action);
+    expect(world.asked("workspace.open")).toMatchObject([{ isolation }]);
+    expect([world.asked("lane.open")[0].setup, world.run.inPlace]).toEqual([setup, inPlace]);
+  },
+);
+
 test("approvePlan holds the plan for a person, who can send it back with a note", () => {
   const world = implementing({ approvePlan: true });
   expect(world.state).toBe("blocker.plan");
