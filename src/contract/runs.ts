@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Attachment } from "./briefs.ts";
 import { PermissionRule } from "./permissions.ts";
 import { roles } from "./roles.ts";
+import { listed, oneLine } from "./text.ts";
 
 const RoleSettings = z.object({
   /** The role's model, then its fallbacks. */
@@ -62,6 +63,12 @@ export const RunRequest = z.object({
   attachments: z.array(Attachment),
 });
 export type RunRequest = z.infer<typeof RunRequest>;
+
+/** The sentence with which a start names the `.env` files that it takes from the user, or none. */
+export function describeEnvFiles(envFiles: readonly string[] = []): string[] {
+  const names = listed(envFiles.map((file) => oneLine(file, 200)));
+  return names ? [`Setup and checks get your ${names}; workers do not.`] : [];
+}
 
 /** Short enough to type, and safe in a path or a git ref. */
 export function newRunId(): string {

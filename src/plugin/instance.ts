@@ -47,7 +47,7 @@ export function createInstance({ directory, isOneShot, ...given }: InstanceOptio
     hub: createHubClient(env),
     activity,
     workspaces: onFirstUse(async () =>
-      (await import("../host/workspace/workspaces.ts")).createWorkspaces({ home, env }),
+      (await import("../host/workspace/workspaces.ts")).createWorkspaces({ home, env }, environments),
     ),
     environments,
     clock: systemClock,

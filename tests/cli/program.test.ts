@@ -171,8 +171,18 @@ describe("with a hub that has no runs", () => {
         { name: "opencode", status: "failed", message: expect.stringContaining(supportedVersions) },
         { name: "plugin", status: "warning" },
         { name: "settings", status: "failed" },
+        { name: "checks", status: "warning" },
       ],
     });
+  });
+
+  test("doctor prints what a run would execute", async () => {
+    openCodeSays("1.14.48");
+    write("api/package.json", '{"scripts": {"test": "a", "lint": "b"}, "dependencies": {"c": "1"}}');
+    const { checks } = JSON.parse((await cli("doctor", "--json")).stdout);
+    expect(checks.find(({ name }) => name === "checks").message).toMatch(
+      /checks with `cd api && npm test`\. It adds `cd api && npm run lint`.* Setup: `cd api && npm install`/,
+    );
   });
 
   test("doctor does not take an entry in the config for a plugin that works", async () => {

@@ -299,8 +299,8 @@ describe("a repository that is already red", () => {
 
   it("only in the worktree is told apart, with the settings that mend it", async () => {
     const project = await rig.project({
-      files: { ".gitignore": ".env\n", ".env": "" },
-      settings: { checks: ["cat .env"] },
+      files: { ".gitignore": "data.db\n", "data.db": "" },
+      settings: { checks: ["cat data.db"] },
     });
     rig.script({ planner: [silent, silent] });
 

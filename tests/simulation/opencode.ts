@@ -57,7 +57,11 @@ export class FakeOpenCode {
       runtime: createRuntime({ api: this.api, project: PROJECT, hiddenTools: [], clock: this.life }),
       activity,
       workspaces: fakeWorkspaces(world, this.#slowly),
-      environments: { begin: async () => {}, approve: async () => {} },
+      environments: {
+        survey: async () => ({ ...settings, trialChecks: [], updates: [], withheld: [] }),
+        begin: async () => {},
+        approve: async () => {},
+      },
       toolPrefix: "relay_",
       clock: this.life,
       home: homeAt("/simulated/home"),

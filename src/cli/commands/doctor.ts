@@ -4,9 +4,10 @@ import { loadSettings } from "../../client/settings/load.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { findHome } from "../../contract/home.ts";
 import { inert } from "../../contract/inert.ts";
-import { listed, plural } from "../../contract/text.ts";
+import { listed, oneLine, plural } from "../../contract/text.ts";
 import { version } from "../../contract/version.ts";
 import { type Context, hubOf } from "../context.ts";
+import { describeChecks } from "../doctor/checks.ts";
 import { type Finding, ok, warning } from "../doctor/finding.ts";
 import { checkPlugin } from "../doctor/plugin.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
@@ -46,6 +47,11 @@ const probes = (program: Promise<Program>): Record<string, Probe> => ({
     loadSettings({ env, project: cwd, options: pluginOptions(env, cwd) });
     return ok("They are valid.");
   },
+
+  checks: (context) =>
+    describeChecks(context).catch((error: unknown) =>
+      warning(`Not known: ${oneLine(messageOf(error), 200)}`),
+    ),
 
   async hub(context) {
     await hubOf(context).call("run_list", { limit: 0 });

@@ -3,6 +3,7 @@ import { loadSettings } from "../../client/settings/load.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { teamOperations } from "../../contract/operations/teams.ts";
+import { describeEnvFiles } from "../../contract/runs.ts";
 import { type Context, hubOf } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
 import { withHost } from "../opencode/host.ts";
@@ -39,7 +40,8 @@ export async function run(
 
   err.text(`Starting OpenCode ${program.version} in ${project} …`);
   return withHost(program, { env, directory: project, signal }, async ({ opencode, ticket }) => {
-    const { runId } = await hub.call("run_launch", { ticket, task, model });
+    const { runId, envFiles } = await hub.call("run_launch", { ticket, task, model });
+    for (const line of describeEnvFiles(envFiles)) err.text(line);
     return followRun(context, { hub, opencode, signal }, runId, options);
   });
 }

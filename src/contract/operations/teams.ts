@@ -7,7 +7,15 @@ import type { Operation } from "./operation.ts";
 
 const whichRun = z.strictObject({ runId: name.optional(), roomCode: name.optional() });
 
-export const Started = RunStatus.pick({ runId: true, roomCode: true, managerSessionID: true, status: true });
+export const Started = RunStatus.pick({
+  runId: true,
+  roomCode: true,
+  managerSessionID: true,
+  status: true,
+}).extend({
+  /** The ignored `.env` files that setup and checks get and workers do not. */
+  envFiles: z.array(z.string()).optional(),
+});
 export type Started = z.infer<typeof Started>;
 
 const Intervened = RunStatus.pick({ runId: true, status: true, nextStep: true }).extend({

@@ -55,7 +55,7 @@ const teamKeys = {
     .describe("Shell commands that prepare a worktree. Unset: detected from the lock file. `[]`: none."),
   carry: list(pattern())
     .prefault([])
-    .describe("Globs of ignored files to copy into a worktree, such as `.env`."),
+    .describe("Globs of ignored files that workers get too, such as `.env`."),
   env: variables()
     .prefault({})
     .describe(

@@ -1,135 +1,78 @@
-import { readFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { z } from "zod";
-import { entryAt, namesIn } from "../workspace/files.ts";
+import { posix } from "node:path";
+import type { Environment } from "../../contract/home.ts";
+import type { PythonEnvironment, Update } from "../environment/record.ts";
+import { type Commands, type Search, shellWord } from "./detection/commands.ts";
+import { ecosystems } from "./detection/ecosystems.ts";
+import { Folder } from "./detection/folder.ts";
 
-const Names = z.record(z.string(), z.unknown()).catch({});
-const Manifest = z.object({
-  scripts: Names,
-  dependencies: Names,
-  devDependencies: Names,
-  optionalDependencies: Names,
-  workspaces: z.unknown().optional(),
-  packageManager: z.string().catch(""),
-});
-type Manifest = z.infer<typeof Manifest>;
-
-const lockFiles = {
-  pnpm: ["pnpm-lock.yaml"],
-  yarn: ["yarn.lock"],
-  bun: ["bun.lock", "bun.lockb"],
-  npm: ["package-lock.json", "npm-shrinkwrap.json"],
-};
-type Tool = keyof typeof lockFiles;
-const tools = Object.keys(lockFiles) as Tool[];
-
-interface PackageManager {
-  readonly tool: Tool;
-  /** The folder of its lock file. */
-  readonly lockedIn?: string;
+/** What a project's manifests say of how to test it. Each command runs in the project's folder. */
+export interface Detected {
+  readonly checks: string[];
+  /** Lint and typecheck scripts, which count only if they end, pass and change no file before the change. */
+  readonly trialChecks: string[];
+  readonly setup: string[];
+  readonly updates: Update[];
+  readonly python: PythonEnvironment[];
 }
 
-/** The commands that test a project, going by its manifests. A Makefile counts only if nothing else does. */
-export async function detectChecks(project: string): Promise<string[]> {
-  const names = new Set(await namesIn(project));
-  const checks: string[] = [];
-  const script = (await manifestIn(project))?.scripts.test;
-  if (typeof script === "string" && script.trim() && !script.includes("no test specified")) {
-    const { tool } = await packageManagerOf(project);
-    // `bun test` is Bun's own runner, not the script.
-    checks.push(tool === "bun" ? "bun run test" : `${tool} test`);
-  }
-  if (names.has("Cargo.toml")) checks.push("cargo test");
-  if (names.has("go.mod")) checks.push("go test ./...");
-  if (await usesPytest(project, names)) {
-    checks.push(
-      names.has("uv.lock") ? "uv run pytest" : names.has("poetry.lock") ? "poetry run pytest" : "pytest",
-    );
-  }
-  if (checks.length > 0) return checks;
+type Found = Commands & { readonly folder: Folder };
 
-  const makefile = await textOf(
-    project,
-    ["GNUmakefile", "makefile", "Makefile"].find((name) => names.has(name)),
+/** How far below the project a manifest is looked for. */
+const MAX_DEPTH = 3;
+/** A manifest in one of these is not the project's own. */
+const foreignFolder =
+  /^(\..*|venv|docs?|examples?|samples?|demos?|templates?|(__)?fixtures?(__)?|testdata|vendor|third[-_]?party|external|deps|bench(es|marks?)?)$|\p{Cc}/iu;
+
+/** Subfolders count only if the project's own folder has no check. */
+export async function detect(project: string, env: Environment): Promise<Detected> {
+  const search = { project: await Folder.read(project, env), env };
+  const found = await findBelow(search.project, search, MAX_DEPTH);
+  const inFolder = ({ path }: Folder, command: string): string => {
+    const way = posix.relative(`/${search.project.path}`, `/${path}`);
+    return way ? `cd ${shellWord(way.replace(/^-/, "./-"))} && ${command}` : command;
+  };
+  const commands = (pick: (each: Found) => readonly (string | false | undefined)[]): string[] => [
+    ...new Set(
+      found.flatMap((each) =>
+        pick(each).flatMap((command) => (command ? inFolder(each.folder, command) : [])),
+      ),
+    ),
+  ];
+  const installs = found.flatMap(({ install, folder }) =>
+    install ? inFolder(install.folder ?? folder, install.command) : [],
   );
-  const target = ["test", "check"].find((name) => new RegExp(`^${name}\\s*:(?!:?=)`, "m").test(makefile));
-  return target ? [`make ${target}`] : [];
-}
-
-/** The commands that install a fresh worktree's dependencies. Cargo, Go and uv fetch theirs when they run. */
-export async function detectSetup(project: string): Promise<string[]> {
-  const setup: string[] = [];
-  const manifest = await manifestIn(project);
-  if (manifest) {
-    const manager = await packageManagerOf(project);
-    const root = manager.lockedIn ? await manifestIn(manager.lockedIn) : undefined;
-    const hasWorkspace = manager.lockedIn && (await entryAt(join(manager.lockedIn, "pnpm-workspace.yaml")));
-    if (hasWorkspace || needsPackages(manifest) || needsPackages(root))
-      setup.push(await installWith(manager));
-  }
-  if (await entryAt(join(project, "poetry.lock"))) setup.push("poetry install");
-  return setup;
-}
-
-function needsPackages(manifest: Manifest | undefined): boolean {
-  if (!manifest) return false;
-  const { dependencies, devDependencies, optionalDependencies, workspaces } = manifest;
-  return (
-    Boolean(workspaces) ||
-    Object.keys({ ...dependencies, ...devDependencies, ...optionalDependencies }).length > 0
+  const updates = found.flatMap(({ folder, updates: own = [] }) =>
+    own.map(({ command, inputs }) => ({ command: inFolder(folder, command), inputs })),
   );
+  const python = found.flatMap((each) => each.python ?? []);
+  return {
+    checks: commands(({ check }) => [check]),
+    trialChecks: commands(({ trials = [] }) => trials),
+    setup: [...new Set(installs), ...commands(({ build }) => [build])],
+    updates,
+    python: python.filter(
+      (each, index) => python.findIndex(({ interpreter }) => interpreter === each.interpreter) === index,
+    ),
+  };
 }
 
-async function installWith({ tool, lockedIn }: PackageManager): Promise<string> {
-  if (!lockedIn) return `${tool} install`;
-  if (tool === "npm") return "npm ci";
-  const modernYarn = tool === "yarn" && /^__metadata:/m.test(await textOf(lockedIn, "yarn.lock"));
-  return `${tool} install ${modernYarn ? "--immutable" : "--frozen-lockfile"}`;
+async function findBelow(folder: Folder, search: Search, depth: number): Promise<Found[]> {
+  const found = await findIn(folder, search);
+  if (found.some(({ check }) => check)) return found;
+  const names = new Set(folder.files.flatMap((file) => /^([^/]+)\//.exec(file)?.[1] ?? []));
+  const below: Found[] = [];
+  for (const name of depth > 0 ? [...names].sort() : [])
+    if (!foreignFolder.test(name)) below.push(...(await findBelow(folder.at(name), search, depth - 1)));
+  // A subfolder with no tests in it or below it needs no setup.
+  return folder === search.project || below.length > 0 ? [...found, ...below] : [];
 }
 
-/** A package of a monorepo has its lock file further up. */
-async function packageManagerOf(project: string): Promise<PackageManager> {
-  let declared: Tool | undefined;
-  for (const folder of await foldersUpToRoot(project)) {
-    const field = (await manifestIn(folder))?.packageManager;
-    declared ??= tools.find((tool) => field?.startsWith(`${tool}@`));
-    const names = await namesIn(folder);
-    const tool = (declared ? [declared] : tools).find((each) =>
-      lockFiles[each].some((name) => names.includes(name)),
-    );
-    if (tool) return { tool, lockedIn: folder };
+async function findIn(folder: Folder, search: Search): Promise<Found[]> {
+  const found: Found[] = [];
+  for (const { manifests, isFallback, commands } of Object.values(ecosystems)) {
+    const each = folder.has(...manifests) ? await commands(folder, search) : undefined;
+    const isSpare = isFallback && found.some(({ check }) => check);
+    if (each) found.push({ ...each, ...(isSpare && { check: undefined }), folder });
   }
-  return { tool: declared ?? "npm" };
-}
-
-/** Outside a repository, only the project: a stray lock file in the home folder means nothing. */
-async function foldersUpToRoot(project: string): Promise<string[]> {
-  const folders: string[] = [];
-  for (let folder = project; folder !== folders.at(-1); folder = dirname(folder)) {
-    folders.push(folder);
-    if (await entryAt(join(folder, ".git"))) return folders;
-  }
-  return [project];
-}
-
-async function usesPytest(project: string, names: ReadonlySet<string>): Promise<boolean> {
-  if (names.has("pytest.ini") || names.has("conftest.py")) return true;
-  for (const name of ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"]) {
-    if (/\bpytest\b/.test(await textOf(project, name))) return true;
-  }
-  const candidates = [...names, ...(await namesIn(join(project, "tests")))];
-  return candidates.some((name) => /^(test_.+|.+_test|conftest)\.py$/.test(name));
-}
-
-async function textOf(folder: string, name: string | undefined): Promise<string> {
-  return name ? readFile(join(folder, name), "utf8").catch(() => "") : "";
-}
-
-/** A broken manifest is as good as none. Mending it may be the task. */
-async function manifestIn(folder: string): Promise<Manifest | undefined> {
-  try {
-    return Manifest.parse(JSON.parse((await textOf(folder, "package.json")).trimStart()));
-  } catch {
-    return undefined;
-  }
+  return found;
 }

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { messageOf } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { CommandResult } from "../../contract/workspace.ts";
-import { withoutGitRedirects } from "../workspace/git.ts";
 import { BoundedOutput } from "./output.ts";
 import { endProcessTree } from "./processes.ts";
 
@@ -32,10 +31,7 @@ trap : TERM INT HUP
 (exec /bin/sh -c -- "$1" </dev/null 2>&1)
 echo "exit $?" >&2`;
 
-function start(command: string, { cwd, env: inherited }: CommandOptions): ChildProcessWithoutNullStreams {
-  // BUN_BE_BUN would turn any Bun-built program among the checks, OpenCode too, into plain Bun.
-  const { BUN_BE_BUN: _bun, FORCE_COLOR: _colour, ...kept } = withoutGitRedirects(inherited);
-  const env = { ...kept, CI: "1", NO_COLOR: "1", TERM: "dumb", PAGER: "cat", GIT_TERMINAL_PROMPT: "0" };
+function start(command: string, { cwd, env }: CommandOptions): ChildProcessWithoutNullStreams {
   if (windows) return spawn(command, { cwd, env, shell: true, windowsHide: true });
   return spawn("/bin/sh", ["-c", supervisor, "sh", command], { cwd, env, detached: true });
 }

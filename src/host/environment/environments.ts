@@ -1,11 +1,12 @@
-import { join, relative, sep } from "node:path";
 import type { Environment, Home } from "../../contract/home.ts";
-import { isInside, realPath } from "./paths.ts";
 import { type EnvironmentRecord, readEnvironmentRecord, writeEnvironmentRecord } from "./record.ts";
-import { commandVariables, pathVariables, restoreVariables } from "./variables.ts";
+import { type Survey, type SurveyRequest, surveyProject } from "./survey.ts";
+import { pathVariables, restoreVariables, variablesIn } from "./variables.ts";
 
 /** The environment in which each run's commands run. It needs no hub. */
 export interface Environments {
+  /** Reads the project, and changes nothing. */
+  survey(request: SurveyRequest): Promise<Survey>;
   /** Keeps the record on disk, and the user's variables in memory only. */
   begin(runId: string, record: EnvironmentRecord, user: Environment): Promise<void>;
   /** Puts these settings of the project's file into effect. May be repeated. */
@@ -41,14 +42,8 @@ export function createEnvironments(sources: EnvironmentSources): Environments {
     return restoreVariables(today, stored);
   }
 
-  /** Each folder in the run's folder of worktrees is the root of one. */
-  function worktreeOf(runId: string, directory: string): string | undefined {
-    const [worktrees, real] = [realPath(join(home.worktrees, runId)), realPath(directory)];
-    const [name] = relative(worktrees, real).split(sep);
-    return name && isInside(worktrees, real) ? join(worktrees, name) : undefined;
-  }
-
   return {
+    survey: surveyProject,
     record,
     userVariables,
 
@@ -67,6 +62,6 @@ export function createEnvironments(sources: EnvironmentSources): Environments {
     },
 
     variables: async (runId, directory) =>
-      commandVariables(await userVariables(runId), await record(runId), worktreeOf(runId, directory)),
+      variablesIn({ home, runId, env: await userVariables(runId) }, directory),
   };
 }

@@ -11,15 +11,18 @@ const PythonEnvironment = z.object({
   interpreter: z.string(),
   /** The virtualenv or conda environment. Unset for a Python that is installed on the system. */
   prefix: z.string().optional(),
-  /** The Python project that uses it, relative to the checkout. */
-  folder: z.string(),
+  usesUv: z.boolean(),
   /** Where a directory's own virtualenv lies, relative to the directory's root. */
   virtualenv: z.string(),
 });
 export type PythonEnvironment = z.infer<typeof PythonEnvironment>;
 
-/** A command that brings a directory up to date after a change of one of these files or folders. */
-const Update = z.object({ command: z.string(), inputs: z.array(z.string()) });
+/** A command that installs what a change of these files asks for. It may fail: the checks show whether it was needed. */
+const Update = z.object({
+  command: z.string(),
+  /** Relative to the root. */
+  inputs: z.array(z.string()),
+});
 export type Update = z.infer<typeof Update>;
 
 /**
@@ -38,7 +41,6 @@ export const EnvironmentRecord = z.object({
   proposed: z.object({ env: Variables.optional(), sandbox: Sandbox.optional() }).default({}),
   /** The ignored `.env` files that setup and checks get, by their absolute paths in the checkout. */
   envFiles: z.array(z.string()).default([]),
-  /** The first one is active in every command. */
   python: z.array(PythonEnvironment).default([]),
   updates: z.array(Update).default([]),
 });

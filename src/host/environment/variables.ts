@@ -1,20 +1,22 @@
 import { existsSync } from "node:fs";
-import { isAbsolute } from "node:path";
-import type { Environment } from "../../contract/home.ts";
+import { isAbsolute, join, relative, sep } from "node:path";
+import type { Environment, Home } from "../../contract/home.ts";
 import { withoutGitRedirects } from "../workspace/git.ts";
-import { entriesOf, withPath } from "./paths.ts";
-import type { EnvironmentRecord } from "./record.ts";
+import { entriesOf, isInside, realPath, withPath } from "./paths.ts";
+import { activatePython } from "./python/activate.ts";
+import { type EnvironmentRecord, readEnvironmentRecord } from "./record.ts";
 import { redirectVariables } from "./redirect.ts";
 
 /** What starts and guards the OpenCode itself. `BUN_BE_BUN` would turn any Bun-built program into plain Bun. */
 const ownVariables = /^(BUN_BE_BUN|TEAM_RELAY_TICKET|OPENCODE_(SERVER_)?PASSWORD)$/;
 
-/** The variables of a command in that worktree, or in the user's own directory if there is none. */
-export async function commandVariables(
-  user: Environment,
-  record: EnvironmentRecord,
-  worktree: string | undefined,
+/** The whole environment of a command in that directory, given the variables of the user's shell. */
+export async function variablesIn(
+  { home, runId, env: user }: { readonly home: Home; readonly runId: string; readonly env: Environment },
+  directory: string,
 ): Promise<Environment> {
+  const record = await readEnvironmentRecord(home, runId);
+  const worktree = worktreeAround(directory, join(home.worktrees, runId));
   const { checkout } = record;
   const inherited = Object.entries(withoutGitRedirects(user)).filter(([name]) => !ownVariables.test(name));
   const configured = Object.entries(record.env).map(([name, value]) => [
@@ -22,7 +24,15 @@ export async function commandVariables(
     expandOwnName(name, value, user),
   ]);
   const env: Environment = Object.fromEntries([...inherited, ["CI", "1"], ...configured]);
-  return checkout && worktree ? redirectVariables(env, { checkout, worktree }) : env;
+  const redirected = checkout && worktree ? await redirectVariables(env, { checkout, worktree }) : env;
+  return activatePython(redirected, record.python, worktree);
+}
+
+/** Each folder in a run's folder of worktrees is the root of one. Undefined for the user's own directory. */
+function worktreeAround(directory: string, worktrees: string): string | undefined {
+  const [all, real] = [realPath(worktrees), realPath(directory)];
+  const [name] = relative(all, real).split(sep);
+  return name && isInside(all, real) ? join(all, name) : undefined;
 }
 
 /** So that `"PATH": "/opt/bin:$PATH"` extends the user's. Any other `$` is text. */

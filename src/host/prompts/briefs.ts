@@ -42,6 +42,7 @@ function viewOf(brief: Brief): object {
         step: quote(lines.filter(Boolean).join("\n")),
         buildsOn: describeSteps(brief.buildsOn, false),
         otherSteps: bullets(brief.otherSteps),
+        envFiles: bullets(brief.envFiles ?? []),
         checks: listedCommands(brief.checks),
       };
     }
@@ -51,6 +52,7 @@ function viewOf(brief: Brief): object {
         steps: describeSteps(brief.steps, false),
         failedChecks: describeChecks(brief.failedChecks),
         findings: bullets(brief.findings),
+        envFiles: bullets(brief.envFiles ?? []),
       };
     case "review": {
       const { diff, files, fileCount, patchFile, affectChecks } = brief.changes;

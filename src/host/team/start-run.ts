@@ -10,14 +10,13 @@ import type { PermissionRule } from "../../contract/permissions.ts";
 import { agentOf, type Role } from "../../contract/roles.ts";
 import { type RoleSettings, type RunRequest, RunSettings } from "../../contract/runs.ts";
 import { listed, oneLine } from "../../contract/text.ts";
-import { detectChecks, detectSetup } from "../checks/detect.ts";
 import type { HostContext } from "../context.ts";
 import { EnvironmentRecord } from "../environment/record.ts";
-import { actionFor, isAllowed } from "../permissions/matching.ts";
+import { actionFor } from "../permissions/matching.ts";
 import type { AgentChoice, Session } from "../runtime.ts";
+import { commandsToApprove, describeProposed } from "./approvals.ts";
 import { storeAttachments } from "./attachments.ts";
 import { excerptOf } from "./briefing.ts";
-import { describeProposed } from "./proposed-settings.ts";
 
 /** The task, and the manager as it is at this moment. What is left out is the runtime's default. */
 export interface StartOptions extends AgentChoice {
@@ -35,7 +34,7 @@ export interface PreparedRun {
 
 /** Gathers and verifies all that a run needs, and changes nothing. */
 export async function prepareRun(
-  { runtime, workspaces, project, env, options }: HostContext,
+  { runtime, workspaces, environments, project, env, options }: HostContext,
   start: StartOptions,
 ): Promise<PreparedRun> {
   const task = start.task.trim();
@@ -45,7 +44,8 @@ export async function prepareRun(
       "The task is empty. Say what the team should do, as in: /team fix the failing test",
     );
   parseArguments(teamStart.input, { task });
-  const { settings, fromProject, proposed } = loadSettings({ env, project, options });
+  const loaded = loadSettings({ env, project, options });
+  const { settings, proposed } = loaded;
   const isolation = proposed.isolation ?? settings.isolation;
   if (settings.land === "branch" && isolation === "none")
     throw new RelayError(
@@ -95,19 +95,13 @@ export async function prepareRun(
   const roles = { planner, implementer, reviewer };
 
   const inPlace = settings.isolation === "none";
-  const checks = settings.checks ?? (await detectChecks(project));
-  const setup = inPlace ? [] : (settings.setup ?? (await detectSetup(project)));
-  // The user wrote those in their own settings. Any other command came with the repository.
-  const foreign = [
-    ...(!settings.checks || fromProject.checks ? checks : []),
-    ...(!settings.setup || fromProject.setup ? setup : []),
-  ];
+  const survey = await environments.survey({ project, root, inPlace, settings, user });
+  const { checks, setup, withheld } = survey;
   const guarded = describeProposed(proposed, settings);
-  const unapproved = [
-    ...new Set(foreign.filter((command) => !isAllowed(command, rules))),
-    ...guarded.map(({ shown }) => shown),
-  ];
+  const { unapproved, trialChecks, updates } = commandsToApprove(survey, loaded, rules);
   const record = EnvironmentRecord.parse({
+    ...survey,
+    updates,
     checkout: root,
     env: settings.env,
     sandbox: settings.sandbox,
@@ -121,8 +115,16 @@ export async function prepareRun(
       root,
       inPlace: isolation === "none",
       rules,
-      unapproved,
-      settings: RunSettings.parse({ ...settings, roles, checks, setup, guarded }),
+      unapproved: [...unapproved, ...guarded.map(({ shown }) => shown)],
+      settings: RunSettings.parse({
+        ...settings,
+        roles,
+        checks,
+        trialChecks,
+        setup,
+        envFiles: withheld.length > 0 ? withheld : undefined,
+        guarded,
+      }),
     },
     environment: { record, user },
     manager: { agent: agent.name, model: managersModel },

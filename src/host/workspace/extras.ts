@@ -1,9 +1,18 @@
-/** Extras are the files that a lane needs and the result must not hold: config, carried files, what setup made. */
+/** Extras are the files that a worktree needs and the result must not hold: config, carried files, what setup made. */
 import { constants, copyFile, mkdir, readlink, stat, symlink } from "node:fs/promises";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { RelayError } from "../../contract/errors.ts";
+import { dirname, join } from "node:path";
+import {
+  configFolders,
+  instructionsAndConfig,
+  listIgnored,
+  requestedFiles,
+} from "../environment/ignored-files.ts";
+import { writtenByInstall } from "../environment/python/layout.ts";
+import type { Copy } from "../environment/redirect.ts";
+import { onDisk } from "./file-names.ts";
 import { entryAt, foldersAbove, ifPresent, removeAll } from "./files.ts";
 import type { Git } from "./git.ts";
+import { copyOf, targetIn } from "./links.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
 
 /** Folders that tools fill and nobody edits. */
@@ -30,8 +39,7 @@ const writtenByOpenCode =
   /(^|\/)\.opencode\/(node_modules(\/|$)|(package(-lock)?\.json|bun\.lock|\.gitignore)$)/;
 
 function configPaths(prefix: string): string[] {
-  const folders = ["", ...foldersAbove(prefix).map((folder) => `${folder}/`)];
-  return folders.flatMap((folder) =>
+  return configFolders(prefix).flatMap((folder) =>
     ["opencode.json", "opencode.jsonc", ".opencode"].map((name) => folder + name),
   );
 }
@@ -49,74 +57,67 @@ export function matchExtras(extras: readonly string[]): (path: string) => boolea
   return (path) => isWithin(paths, path) || writtenByOpenCode.test(path);
 }
 
-/** Copies the project's untracked OpenCode config and its `carry` files into a lane, and returns their paths. */
+/** Copies into a worktree what git ignores and a worker needs, and returns its paths. */
 export async function carryInto(
   workspace: LocalWorkspace,
-  lane: string,
+  folder: string,
   carry: readonly string[],
 ): Promise<string[]> {
   const { root, prefix } = workspace.source;
+  const checkout = { root, prefix, git: workspace.projectGit };
   const config = configPaths(prefix);
   const listing = ["ls-files", "-z", "--others", "--exclude=node_modules", "--"];
+  const ignored = await listIgnored(checkout);
+  const installed = ignored.filter((path) => writtenByInstall.test(path));
   const files = [
-    ...(await workspace.projectGit.list([...listing, ...config.map((path) => `:(literal)${path}`)])),
-    ...(await carriedFiles(workspace, carry)),
+    ...(await checkout.git.list([
+      ...listing,
+      ...[...config, ...installed].map((path) => `:(literal)${path}`),
+    ])),
+    ...(await instructionsAndConfig(ignored, checkout, workspace.env)),
+    ...(await requestedFiles(checkout, carry)),
   ].map((path) => path.replace(/\/$/, ""));
   const modules = config.filter((path) => path.endsWith(".opencode")).map((path) => `${path}/node_modules`);
 
+  const copy = await copyOf({ workspace, folder });
   const placed: string[] = [];
   for (const path of new Set([...files, ...modules])) {
-    // Below a link the lane's path is the user's own file, which must not be replaced.
-    if (await isBelowLink(lane, path)) continue;
-    if (await place(root, path, join(lane, path))) placed.push(path);
+    // Below a link the worktree's path may be the user's own file, which must not be replaced.
+    if (await isBelowLink(folder, path)) continue;
+    if (await place(copy, path)) placed.push(path);
   }
   return placed;
 }
 
-async function carriedFiles(
-  { projectGit, source }: LocalWorkspace,
-  carry: readonly string[],
-): Promise<string[]> {
-  if (carry.length === 0) return [];
-  const globs = carry
-    .map((glob) => `:(glob)${source.prefix}${glob}`)
-    .flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]);
-  try {
-    return await projectGit.list(["ls-files", "-z", "--others", "--", ...globs]);
-  } catch (cause) {
-    const message = `git cannot match "carry": ${JSON.stringify(carry)}. Use globs of files inside the repository.`;
-    throw new RelayError("INVALID_SETTINGS", message, { cause });
-  }
-}
-
-async function isBelowLink(lane: string, path: string): Promise<boolean> {
+async function isBelowLink(worktree: string, path: string): Promise<boolean> {
   for (const folder of foldersAbove(path)) {
-    if ((await entryAt(join(lane, folder)))?.isSymbolicLink()) return true;
+    if ((await entryAt(join(worktree, folder)))?.isSymbolicLink()) return true;
   }
   return false;
 }
 
 /** Files are copied and folders are linked. A link keeps its meaning, whether it points inside or outside. */
-async function place(root: string, path: string, to: string): Promise<boolean> {
-  const from = join(root, path);
+async function place(copy: Copy, path: string): Promise<boolean> {
+  const [from, to] = [join(copy.checkout, path), join(copy.worktree, path)];
   const entry = await entryAt(from);
   if (!entry || (entry.isDirectory() && (await entryAt(to)))) return entry !== undefined;
   await removeAll(to);
-  await mkdir(dirname(to), { recursive: true });
+  await mkdir(onDisk(dirname(to)), { recursive: true });
   if (entry.isFile()) {
-    await copyFile(from, to, constants.COPYFILE_FICLONE);
+    await copyFile(onDisk(from), onDisk(to), constants.COPYFILE_FICLONE);
     return true;
   }
-  const written = entry.isSymbolicLink() ? await readlink(from) : from;
-  const target = resolve(dirname(from), written);
-  const staysInside = !isAbsolute(written) && !relative(root, target).startsWith("..");
-  const kind = (await ifPresent(stat(from)))?.isDirectory() ? "junction" : "file";
-  await symlink(staysInside ? written : target, to, kind);
+  const kind = (await ifPresent(stat(onDisk(from))))?.isDirectory() ? "junction" : "file";
+  await symlink(
+    entry.isSymbolicLink() ? targetIn(copy, path, await readlink(onDisk(from))) : from,
+    onDisk(to),
+    kind,
+  );
   return true;
 }
 
 /**
- * What a lane holds beyond its commit. Only dependency folders are named whole: a worker may add a file beside
+ * What a worktree holds beyond its commit. Only dependency folders are named whole: a worker may add a file beside
  * one that setup made. Ignored files are named too, in case a step rewrites `.gitignore`.
  */
 export async function untrackedIn(git: Git): Promise<string[]> {

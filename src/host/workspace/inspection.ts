@@ -3,22 +3,26 @@ import { runRecorded } from "../checks/orphans.ts";
 import type { CommandOptions } from "../checks/run-command.ts";
 import { describeChanges } from "./changes.ts";
 import { openCheckDirectory } from "./check-directory.ts";
+import { commandOptions } from "./command-options.ts";
 import { printable } from "./file-names.ts";
 import { pathsBetween, treeOf } from "./history.ts";
 import type { WorktreeNeeds } from "./lane-opening.ts";
 import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
 import { projectTree } from "./project-tree.ts";
+import { tryChecks } from "./trial-checks.ts";
 import { bringToTip, inWorktree, requireIntact, trackedTree, type Worktree } from "./worktree.ts";
 
 export interface CheckPlan {
   readonly checks: readonly string[];
+  /** Scripts to try out after the checks. Never in place. */
+  readonly trials?: readonly string[] | undefined;
   /** For each check. */
   readonly timeoutMs: number;
   /** What the check directory needs. Without it, the checks run in the first worktree as it was set up. */
   readonly preparation?: Omit<WorktreeNeeds, "timeoutMs">;
 }
 
-type Checked = Pick<Inspection, "checks" | "setupFailure">;
+type Checked = Pick<Inspection, "checks" | "setupFailure" | "adopted">;
 
 /** A failure stops none of the later checks: one round of rework should see them all. */
 export async function runChecks(
@@ -37,9 +41,9 @@ export async function inspect(
   signal?: AbortSignal,
 ): Promise<Inspection> {
   signal?.throwIfAborted();
-  const { checks, timeoutMs, preparation } = plan;
-  const runIn = (cwd: string, { commands }: Worktree): Promise<CommandResult[]> =>
-    runChecks(commands, checks, { cwd, env: workspace.env, timeoutMs, signal });
+  const { checks, trials = [], timeoutMs, preparation } = plan;
+  const runIn = async (cwd: string, { commands }: Worktree): Promise<CommandResult[]> =>
+    runChecks(commands, checks, await commandOptions(workspace, cwd, timeoutMs, signal));
 
   if (workspace.mode === "in-place") {
     return inWorktree(workspace, 1, async (worktree) => {
@@ -51,12 +55,15 @@ export async function inspect(
   const tip = await tipOf(workspace);
 
   async function check(): Promise<Checked> {
-    if (checks.length === 0) return { checks: [] };
+    if (checks.length + trials.length === 0) return { checks: [] };
     return inWorktree(workspace, preparation ? "check" : 1, async (worktree) => {
       const needs = { setup: [], carry: [], ...preparation, timeoutMs };
       const opening = await openCheckDirectory(worktree, tip, needs, signal);
       if (opening.status === "setup_failed") return notRun(checks, opening.result);
-      return { checks: await runIn(opening.directory, worktree) };
+      const results = await runIn(opening.directory, worktree);
+      if (trials.length === 0) return { checks: results };
+      const options = await commandOptions(workspace, opening.directory, timeoutMs, signal);
+      return { checks: results, adopted: await tryChecks(worktree, trials, options) };
     });
   }
   async function describe(): Promise<Pick<Inspection, "tree" | "changes">> {

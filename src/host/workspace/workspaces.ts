@@ -11,6 +11,8 @@ import type {
   Workspace,
 } from "../../contract/workspace.ts";
 import { endRecorded } from "../checks/orphans.ts";
+import { createEnvironments, type Environments } from "../environment/environments.ts";
+import { commandOptions } from "./command-options.ts";
 import { exclusively } from "./exclusive.ts";
 import { namesIn, removeAll } from "./files.ts";
 import { type CheckPlan, compare, inspect, runChecks } from "./inspection.ts";
@@ -57,8 +59,16 @@ export interface Workspaces {
   remove(request: In<RemovalTerms>): Promise<Removal>;
 }
 
-export function createWorkspaces(host: HostEnvironment): Workspaces {
+export function createWorkspaces(
+  host: HostEnvironment,
+  environments: Pick<Environments, "userVariables"> = createEnvironments(host),
+): Workspaces {
   const { home, env } = host;
+
+  /** Git and the project's commands get the variables of the shell from which the run was started. */
+  async function hostOf(runId: string): Promise<HostEnvironment> {
+    return { home, env: await environments.userVariables(runId) };
+  }
 
   function recordOf({ runId }: Workspace): Promise<WorkspaceRecord | undefined> {
     return exclusively(runPaths(home, runId).record, async () => {
@@ -70,7 +80,7 @@ export function createWorkspaces(host: HostEnvironment): Workspaces {
   async function at(workspace: Workspace): Promise<LocalWorkspace> {
     const record = await recordOf(workspace);
     if (!record || record.discarded) throw filesAreGone(workspace);
-    return localWorkspace(host, record);
+    return localWorkspace(await hostOf(workspace.runId), record);
   }
 
   return {
@@ -80,7 +90,9 @@ export function createWorkspaces(host: HostEnvironment): Workspaces {
       return { root: source.root };
     },
     async open(request) {
-      return exclusively(runPaths(home, request.runId).record, () => openWorkspace(host, request));
+      return exclusively(runPaths(home, request.runId).record, async () =>
+        openWorkspace(await hostOf(request.runId), request),
+      );
     },
     async openWorktree({ workspace, lane, ...needs }, signal) {
       if (workspace.mode === "in-place") return { status: "open", directory: workspace.project };
@@ -103,7 +115,8 @@ export function createWorkspaces(host: HostEnvironment): Workspaces {
     async checkProject({ workspace, checks, timeoutMs }, signal) {
       const records = join(runPaths(home, workspace.runId).commands, "project");
       await endRecorded(records);
-      return runChecks(records, checks, { cwd: workspace.project, env, timeoutMs, signal });
+      const run = { ...workspace, ...(await hostOf(workspace.runId)) };
+      return runChecks(records, checks, await commandOptions(run, workspace.project, timeoutMs, signal));
     },
     async land({ workspace, mode }) {
       return land(await at(workspace), mode);

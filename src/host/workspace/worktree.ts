@@ -8,6 +8,7 @@ import { exclusively } from "./exclusive.ts";
 import { matchExtras } from "./extras.ts";
 import { entryAt, namesIn, readRecord, removeAll, removeEmptyFolders, writeRecord } from "./files.ts";
 import type { Git } from "./git.ts";
+import { redirectedLinks, redirectLinks } from "./links.ts";
 import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
 import { indexEntries, listOthers, SUBMODULE, snapshot, withScratchIndex } from "./snapshot.ts";
 import { showCommit } from "./worktree-git.ts";
@@ -162,6 +163,7 @@ export async function checkOut(
     await mkdir(worktree.folder, { recursive: true, mode: 0o700 });
   }
   await worktree.git.run(["read-tree", "--reset", "-u", commit]);
+  await redirectLinks(worktree, await indexEntries(worktree.git));
   await showCommit(worktree.workspace, worktree, commit);
   await removeStrays(worktree);
   await mkdir(worktree.directory, { recursive: true });
@@ -191,7 +193,7 @@ function snapshotWith(worktree: Worktree, newFiles: (git: Git) => Promise<string
     const [entries, added] = await Promise.all([indexEntries(git), newFiles(git)]);
     // The user has not checked these submodules out, so no change in one could land.
     const frozen = entries.filter(({ mode }) => mode === SUBMODULE).map(({ path }) => path);
-    return snapshot(git, { frozen, added });
+    return snapshot(git, { frozen: [...frozen, ...(await redirectedLinks(worktree, entries))], added });
   });
 }
 

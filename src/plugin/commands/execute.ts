@@ -2,7 +2,7 @@ import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
-import { newRunId } from "../../contract/runs.ts";
+import { describeEnvFiles, newRunId } from "../../contract/runs.ts";
 import { listedCommands } from "../../contract/text.ts";
 import type { HostContext } from "../../host/context.ts";
 import type { AgentChoice } from "../../host/runtime.ts";
@@ -65,12 +65,16 @@ async function startTeam(context: HostContext, invocation: Invocation): Promise<
   const { inPlace, settings } = prepared.request;
   const checks =
     settings.checks.length > 0 ? `Checks: ${listedCommands(settings.checks)}.` : "No checks were found.";
+  const { trialChecks = [] } = settings;
+  const trials =
+    trialChecks.length > 0 ? [`Also checked, if passing now: ${listedCommands(trialChecks)}.`] : [];
   const ifApproved = settings.isolation === "none" ? "" : " if you approve that";
   const where = inPlace ? `in this directory${ifApproved}` : "in a worktree of its own";
   const next = invocation.exitsAfterwards
     ? `This OpenCode exits after its reply, so go on with \`team-relay resume ${runId}\`.`
     : "Its report will appear here; /team-stop ends it.";
-  return `Started ${runId}, ${where}. ${checks} ${next}`;
+  const envFiles = describeEnvFiles(settings.envFiles);
+  return [`Started ${runId}, ${where}.`, checks, ...trials, ...envFiles, next].join(" ");
 }
 
 async function describeNamed({ hub }: HostContext, id: string, caller: Caller): Promise<string> {

@@ -36,8 +36,8 @@ export function teamHandlers(services: Services): Handlers<typeof teamOperations
 
   async function started(runId: string): Promise<Started> {
     const run = await readRun(engine, runId);
-    const { roomCode, managerSessionID } = run.context;
-    return { runId, roomCode, managerSessionID, status: statusName(run) };
+    const { roomCode, managerSessionID, settings } = run.context;
+    return { runId, roomCode, managerSessionID, status: statusName(run), envFiles: settings.envFiles };
   }
 
   async function findOwnRun(

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { detectChecks, detectSetup } from "../../../src/host/checks/detect.ts";
-import { temporaryFolder } from "../workspace/sandbox.ts";
+import { detect } from "../../../src/host/checks/detect.ts";
+import { sandbox, temporaryFolder, write } from "../workspace/sandbox.ts";
 
 const manifest = (fields = {}) => ({
   "package.json": JSON.stringify({
@@ -43,16 +43,129 @@ test.each([
     ["poetry install"],
   ],
   ["make", { Makefile: "test := 1\ncheck: all\n" }, ["make check"], []],
+  ["maven", { "pom.xml": "", "module/pom.xml": "" }, ["mvn test"], []],
+  ["maven's wrapper", { "pom.xml": "", mvnw: "" }, ["./mvnw test"], []],
+  ["gradle's wrapper beside a pom", { gradlew: "", "pom.xml": "" }, ["./gradlew test"], []],
+  ["gradle", { "build.gradle.kts": "" }, ["gradle test"], []],
+  ["a .NET solution", { "App.sln": "", "App/App.csproj": "" }, ["dotnet test"], []],
+  ["a solution beside a project", { "My App.sln": "", "App.csproj": "" }, ["dotnet test './My App.sln'"], []],
+  ["rspec", { Gemfile: "", "spec/a_spec.rb": "" }, ["bundle exec rspec"], ["bundle install"]],
+  ["minitest", { Gemfile: "", "test/a_test.rb": "" }, ["bundle exec rake test"], ["bundle install"]],
+  ["a Gemfile for a site", { Gemfile: 'gem "jekyll"' }, [], []],
+  [
+    "composer's script",
+    { "composer.json": '{"scripts": {"test": ["pest"]}}' },
+    ["composer test"],
+    ["composer install"],
+  ],
+  [
+    "phpunit",
+    { "composer.json": "{}", "phpunit.xml.dist": "" },
+    ["vendor/bin/phpunit"],
+    ["composer install"],
+  ],
+  ["mix", { "mix.exs": "" }, ["mix test"], ["mix deps.get"]],
+  [
+    "cmake",
+    { "CMakeLists.txt": "include(CTest)" },
+    ["cmake -S . -B build && cmake --build build && ctest --test-dir build --output-on-failure"],
+    [],
+  ],
+  ["just", { justfile: "test *args: build\n  run {{args}}\n" }, ["just test"], []],
+  ["a recipe that needs an argument", { justfile: "test := 'a'\ncheck name:\n  run\n" }, [], []],
+  ["deno", { "deno.json": '{"tasks": {"test": "deno test -A"}}' }, ["deno task test"], []],
+  [
+    "manifests only in subfolders",
+    {
+      "services/api/go.mod": "",
+      "services/api/tools/go.mod": "",
+      "it's $(web)/package.json": manifest()["package.json"],
+      "examples/demo/Cargo.toml": "",
+      "node_modules/a/package.json": manifest()["package.json"],
+    },
+    ["cd 'it'\\''s $(web)' && npm test", "cd services/api && go test ./..."],
+    ["cd 'it'\\''s $(web)' && npm install"],
+  ],
 ])("checks and setup are detected for %s", async (_, files, checks, setup) => {
-  const project = temporaryFolder(files);
-  expect([await detectChecks(project), await detectSetup(project)]).toEqual([checks, setup]);
+  expect(await detect(temporaryFolder(files), {})).toMatchObject({ checks, setup });
 });
 
-test("a package of a monorepo uses the lock file at the repository's root", async () => {
-  const root = temporaryFolder({
-    ".git": "",
-    "pnpm-lock.yaml": "",
-    "app/package.json": manifest()["package.json"],
+test("what git ignores is not detected, because no worktree has it", async () => {
+  const { root, env } = sandbox({
+    "web/package.json": manifest()["package.json"],
+    ".gitignore": "*-lock.json\nold/",
   });
-  expect(await detectSetup(join(root, "app"))).toEqual(["pnpm install --frozen-lockfile"]);
+  write(root, { "web/package-lock.json": "", "old/go.mod": "" });
+  expect(await detect(root, env)).toMatchObject({
+    checks: ["cd web && npm test"],
+    setup: ["cd web && npm install"],
+  });
+});
+
+test("lint and typecheck scripts are to be tried, unless they watch or the tests run them", async () => {
+  const scripts = {
+    test: "npm run check-types && vitest",
+    lint: "eslint .",
+    typecheck: "tsc --watch",
+    "check-types": "tsc",
+  };
+  const project = temporaryFolder({ ...manifest({ scripts }), Makefile: "test:\ntypecheck:\n" });
+  expect(await detect(project, {})).toMatchObject({
+    checks: ["npm test"],
+    trialChecks: ["npm run lint", "make typecheck"],
+  });
+});
+
+const member = (name, fields) => ({ [`packages/${name}/package.json`]: JSON.stringify({ name, ...fields }) });
+const built = { main: "./dist/index.js", scripts: { build: "tsc" } };
+const members = {
+  ...member("app", {
+    ...built,
+    scripts: { build: "tsc", test: "vitest" },
+    dependencies: { ui: "*", plain: "*" },
+  }),
+  ...member("ui", { ...built, dependencies: { core: "*" } }),
+  ...member("core", built),
+  ...member("unused", built),
+  ...member("plain", { main: "index", scripts: { build: "typedoc" } }),
+  "packages/plain/index.js": "",
+};
+
+test.each([
+  [
+    { "pnpm-workspace.yaml": "", "pnpm-lock.yaml": "" },
+    ["pnpm install --frozen-lockfile", "pnpm --filter core --filter ui run build"],
+  ],
+  [
+    { ...manifest({ workspaces: ["packages/*"] }), "package-lock.json": "" },
+    ["npm ci", "npm run build --workspace core --workspace ui"],
+  ],
+])("a package of a workspace has the siblings built that it loads", async (files, setup) => {
+  const { root, env } = sandbox({ ...members, ...files });
+  expect((await detect(join(root, "packages/app"), env)).setup).toEqual(setup);
+});
+
+test("a workspace with no test script of its own is installed once, and each package is tested", async () => {
+  const { root, env } = sandbox({
+    ...members,
+    "package.json": "{}",
+    "pnpm-workspace.yaml": "",
+    "pnpm-lock.yaml": "",
+  });
+  expect(await detect(root, env)).toMatchObject({
+    checks: ["cd packages/app && pnpm test"],
+    setup: ["pnpm install --frozen-lockfile", "pnpm --filter core --filter ui run build"],
+  });
+});
+
+test.each([
+  ['import "../dist/index.js";', ["npm run build"]],
+  ['import "../src/index.ts";', []],
+])("a package whose test says %s has the setup %j", async (text, setup) => {
+  const scripts = { build: "tsc", test: "node --test" };
+  const project = temporaryFolder({
+    "package.json": JSON.stringify({ ...built, scripts }),
+    "test/a.js": text,
+  });
+  expect((await detect(project, {})).setup).toEqual(setup);
 });

@@ -3,16 +3,16 @@ import { expect, onTestFinished, test } from "vitest";
 import { runCommand } from "../../../src/host/checks/run-command.ts";
 import { pidIn, read, temporaryFolder, timeoutMs, untilEnded } from "../workspace/sandbox.ts";
 
-const env = { PATH: process.env.PATH, BUN_BE_BUN: "1" };
+const env = { PATH: process.env.PATH, TERM: "xterm-kitty" };
 const run = (command, options = {}) =>
   runCommand(command, { cwd: temporaryFolder(), env, timeoutMs, ...options });
 const daemon = `"${process.execPath}" -e 'const c = child_process.spawn("sleep", ["60"], { detached: true, stdio: "inherit" }); fs.writeFileSync("daemon", String(c.pid));`;
 
-test("a command has no input and a CI environment, and both streams come in order", async () => {
-  expect(await run('cat; echo "$CI/$BUN_BE_BUN"; echo 错 >&2; echo exit 0; exit 7')).toMatchObject({
+test("a command has no input and only the given variables, and both streams come in order", async () => {
+  expect(await run('cat; echo "$CI/$TERM"; echo 错 >&2; echo exit 0; exit 7')).toMatchObject({
     status: "failed",
     exitCode: 7,
-    output: "1/\n错\nexit 0\n",
+    output: "/xterm-kitty\n错\nexit 0\n",
   });
 });
 

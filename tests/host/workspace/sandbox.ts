@@ -4,6 +4,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { homeAt } from "../../../src/contract/home.ts";
+import { createEnvironments } from "../../../src/host/environment/environments.ts";
+import { EnvironmentRecord } from "../../../src/host/environment/record.ts";
 import { runPaths } from "../../../src/host/workspace/record.ts";
 import { createWorkspaces } from "../../../src/host/workspace/workspaces.ts";
 
@@ -135,6 +137,52 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
     };
   }
 
+  /** Starts a run as `/team` does with no settings, from a shell that has these variables too. */
+  async function startDetected({ project = root, variables = {}, settings = {} } = {}) {
+    const user = { ...env, ...variables };
+    const environments = createEnvironments({ home, env });
+    const host = createWorkspaces({ home, env }, environments);
+    const survey = await environments.survey({
+      project,
+      root,
+      inPlace: false,
+      settings: { carry: [], ...settings },
+      user,
+    });
+    await environments.begin("run_1", EnvironmentRecord.parse({ ...survey, checkout: root }), user);
+    const run = await start({ project }, host);
+    const preparation = { setup: survey.setup, carry: settings.carry ?? [] };
+    const lane = () => run.lane(1, preparation);
+    return {
+      ...run,
+      survey,
+      lane,
+      step: async (edits) => {
+        write(await lane(), edits);
+        return run.merge();
+      },
+      check: (plan = {}) =>
+        host.inspect({
+          workspace: run.workspace,
+          checks: survey.checks,
+          timeoutMs: 120_000,
+          preparation,
+          ...plan,
+        }),
+      /** Runs a command with the variables of the implementer's shell. */
+      async shell(command) {
+        const cwd = await lane();
+        const options = {
+          cwd,
+          env: await environments.variables("run_1", cwd),
+          encoding: "utf8",
+          stdio: "pipe",
+        };
+        return execFileSync("sh", ["-c", command], options).trim();
+      },
+    };
+  }
+
   /** Makes one call in a host process of its own, which the test can kill. */
   function inAnotherHost(method, request) {
     const module = new URL("../../../src/host/workspace/workspaces.ts", import.meta.url).href;
@@ -161,5 +209,19 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
   const gitFolder = () => contents(join(root, ".git"));
   const sh = (command, cwd = root) =>
     execFileSync("sh", ["-c", command], { cwd, env: { ...env, ...identity }, stdio: "pipe" });
-  return { top, root, home, env, git, sh, commit, gitState, gitFolder, workspaces, start, inAnotherHost };
+  return {
+    top,
+    root,
+    home,
+    env,
+    git,
+    sh,
+    commit,
+    gitState,
+    gitFolder,
+    workspaces,
+    start,
+    startDetected,
+    inAnotherHost,
+  };
 }

@@ -1,0 +1,36 @@
+import { realpathSync } from "node:fs";
+import { projectFolders } from "../../client/settings/files.ts";
+import { loadSettings } from "../../client/settings/load.ts";
+import { describeEnvFiles } from "../../contract/runs.ts";
+import { listedCommands } from "../../contract/text.ts";
+// biome-ignore lint/style/noRestrictedImports: it must print what the host would run, so it asks the same code.
+import { surveyProject } from "../../host/environment/survey.ts";
+import type { Context } from "../context.ts";
+import { pluginOptions } from "../opencode/plugin-config.ts";
+import { type Finding, ok } from "./finding.ts";
+
+/** What a run in this folder would execute. It runs none of it. */
+export async function describeChecks({ env, cwd }: Context): Promise<Finding> {
+  const project = realpathSync.native(cwd);
+  const { settings } = loadSettings({ env, project, options: pluginOptions(env, project) });
+  const root = projectFolders(project).at(-1) ?? project;
+  const inPlace = settings.isolation === "none";
+  const { checks, trialChecks, setup, python, withheld } = await surveyProject({
+    project,
+    root,
+    inPlace,
+    settings,
+    user: env,
+  });
+  const sentences = [
+    checks.length > 0
+      ? `A run here checks with ${listedCommands(checks)}.`
+      : "A run here has no checks. Name some with the setting `checks`.",
+    trialChecks.length > 0 &&
+      `It adds ${listedCommands(trialChecks)}, each if it ends, passes and changes no file before the change.`,
+    setup.length > 0 && `Setup: ${listedCommands(setup)}.`,
+    ...python.map(({ prefix, interpreter }) => `Python's packages come from ${prefix ?? interpreter}.`),
+    ...describeEnvFiles(withheld),
+  ];
+  return ok(sentences.filter(Boolean).join(" "));
+}

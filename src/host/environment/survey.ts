@@ -1,0 +1,77 @@
+import { join, posix, relative, sep } from "node:path";
+import type { Environment } from "../../contract/home.ts";
+import type { Settings } from "../../contract/settings/schema.ts";
+import { type Detected, detect } from "../checks/detect.ts";
+import { Git } from "../workspace/git.ts";
+import { envFilesAmong, instructionsAndConfig, listIgnored, requestedFiles } from "./ignored-files.ts";
+import { SPARE_NAME } from "./python/layout.ts";
+
+export interface SurveyRequest {
+  readonly project: string;
+  readonly root: string;
+  readonly inPlace: boolean;
+  readonly settings: Pick<Settings, "checks" | "setup" | "carry">;
+  /** The variables of the user's shell. */
+  readonly user: Environment;
+}
+
+/** What a run would execute and hand to its commands: the settings, and detection for what they leave open. */
+export interface Survey extends Detected {
+  /** The ignored `.env` files that setup and checks get, by their absolute paths. */
+  readonly envFiles: string[];
+  /** Those of them that workers do not get, relative to the root. */
+  readonly withheld: string[];
+}
+
+export async function surveyProject(request: SurveyRequest): Promise<Survey> {
+  const { project, inPlace, settings, user } = request;
+  const detected = await detect(project, user);
+  const checks = settings.checks ?? detected.checks;
+  // A script cannot be tried out in the user's own files, which it might change.
+  if (inPlace)
+    return {
+      ...detected,
+      ...(await findEnvFiles(request)),
+      checks,
+      trialChecks: [],
+      setup: [],
+      updates: [],
+      withheld: [],
+    };
+
+  const makesVirtualenv = settings.setup?.some((command) => /\b(venv|virtualenv)(\s|$)/.test(command));
+  return {
+    ...(await findEnvFiles(request)),
+    checks,
+    trialChecks: settings.checks ? [] : detected.trialChecks,
+    setup: settings.setup ?? detected.setup,
+    updates: settings.setup ? [] : detected.updates,
+    python: detected.python.map((each) =>
+      makesVirtualenv
+        ? { ...each, virtualenv: posix.join(posix.dirname(each.virtualenv), SPARE_NAME) }
+        : each,
+    ),
+  };
+}
+
+async function findEnvFiles({
+  project,
+  root,
+  settings,
+  user,
+}: SurveyRequest): Promise<Pick<Survey, "envFiles" | "withheld">> {
+  const prefix = relative(root, project).replaceAll(sep, "/").replace(/.$/, "$&/");
+  const checkout = { root, prefix, git: Git.in(root, user) };
+  // Outside git nothing is ignored, so every directory has these files.
+  const ignored = await listIgnored(checkout).catch(() => []);
+  const found = envFilesAmong(ignored, checkout);
+  if (found.length === 0) return { envFiles: [], withheld: [] };
+  const carried = [
+    ...(await requestedFiles(checkout, settings.carry)),
+    ...(await instructionsAndConfig(ignored, checkout, user)),
+  ];
+  return {
+    envFiles: found.map((path) => join(root, path)),
+    withheld: found.filter((path) => !carried.includes(path)),
+  };
+}

@@ -1,0 +1,48 @@
+import type { LoadedSettings } from "../../client/settings/load.ts";
+import type { PermissionRule } from "../../contract/permissions.ts";
+import type { RunSettings } from "../../contract/runs.ts";
+import type { Settings } from "../../contract/settings/schema.ts";
+import { clip } from "../../contract/text.ts";
+import type { Survey } from "../environment/survey.ts";
+import { isAllowed } from "../permissions/matching.ts";
+
+const secretName = /KEY|TOKEN|SECRET|PASS|CREDENTIAL/i;
+
+/** Which commands wait for the user, and which of those that a run can do without it keeps. */
+export function commandsToApprove(
+  { checks, setup, trialChecks, updates }: Survey,
+  { settings, fromProject }: LoadedSettings,
+  rules: readonly PermissionRule[],
+): { unapproved: string[] } & Pick<Survey, "trialChecks" | "updates"> {
+  const isRefused = (command: string): boolean => !isAllowed(command, rules);
+  // The user wrote those in their own settings. Any other command came with the repository.
+  const needed = [
+    ...(!settings.checks || fromProject.checks ? checks : []),
+    ...(!settings.setup || fromProject.setup ? setup : []),
+  ].filter(isRefused);
+  // A lint script is not worth stopping for, but can join a question that is asked anyway.
+  const tried = trialChecks.filter((command) => needed.length > 0 || !isRefused(command));
+  return {
+    unapproved: [...new Set([...needed, ...tried.filter(isRefused)])],
+    trialChecks: tried,
+    updates: updates.filter(({ command }) => !isRefused(command)),
+  };
+}
+
+/** The settings that the user is asked to approve. The hub stores this text, so it leaves out the values of secrets. */
+export function describeProposed(
+  proposed: LoadedSettings["proposed"],
+  own: Settings,
+): NonNullable<RunSettings["guarded"]> {
+  const changed = Object.entries(proposed.env ?? {}).filter(([name, value]) => own.env[name] !== value);
+  const env = Object.fromEntries(
+    changed.map(([name, value]) => [
+      name,
+      secretName.test(name) ? "(see the file)" : clip(value.replace(/(?<=:\/\/)[^/\s]+(?=@)/g, "…"), 500),
+    ]),
+  );
+  return Object.entries(proposed).map(([key, value]) => ({
+    key,
+    shown: `"${key}": ${JSON.stringify(key === "env" ? env : value)}`,
+  }));
+}

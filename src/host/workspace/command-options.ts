@@ -1,0 +1,13 @@
+import type { CommandOptions } from "../checks/run-command.ts";
+import { variablesIn } from "../environment/variables.ts";
+import type { HostEnvironment } from "./local-workspace.ts";
+
+/** How a setup command or a check runs in that directory. The `env` that is given is the user's. */
+export async function commandOptions(
+  run: HostEnvironment & { readonly runId: string; readonly project: string },
+  cwd: string,
+  timeoutMs: number,
+  signal: AbortSignal | undefined,
+): Promise<CommandOptions> {
+  return { cwd, env: await variablesIn(run, cwd), timeoutMs, signal };
+}

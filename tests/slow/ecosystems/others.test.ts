@@ -1,0 +1,75 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { sandbox } from "../../host/workspace/sandbox.ts";
+import { asUser, expectOwnCodeIsJudged, requirePrograms } from "./sample.ts";
+
+test("a package of a pnpm workspace whose sibling must be built", async (context) => {
+  requirePrograms(context, "pnpm");
+  const box = sandbox({
+    ".gitignore": "node_modules/\ndist/\n",
+    "package.json": '{"private": true}',
+    "pnpm-workspace.yaml": "packages: [packages/*]\nupdateNotifier: false\noffline: true\n",
+    "packages/calc/package.json": JSON.stringify({
+      name: "calc",
+      main: "dist/add.js",
+      scripts: { build: "cp -r src dist" },
+    }),
+    "packages/calc/src/add.js": "exports.add = (a, b) => a + b;\n",
+    "packages/app/package.json": JSON.stringify({
+      scripts: { test: "node test.js" },
+      dependencies: { calc: "workspace:*" },
+    }),
+    "packages/app/test.js": 'require("node:assert").equal(require("calc").add(2, 3), 5);\n',
+  });
+  asUser(box, "pnpm install --no-frozen-lockfile; pnpm -r build");
+  const run = await box.startDetected({ project: join(box.root, "packages/app") });
+  await expectOwnCodeIsJudged(box, run, "../calc/src/add.js", { prefix: "packages/app/" });
+});
+
+test("Go, in a subfolder", async (context) => {
+  requirePrograms(context, "go");
+  const box = sandbox({
+    "my api/go.mod": "module calc\n\ngo 1.19\n",
+    "my api/add.go": "package calc\n\nfunc Add(a, b int) int { return a + b }\n",
+    "my api/add_test.go":
+      'package calc\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {\n\tif Add(2, 3) != 5 {\n\t\tt.Fatal(Add(2, 3))\n\t}\n}\n',
+  });
+  const run = await box.startDetected({ variables: { GOPROXY: "off", GOFLAGS: "-vet=off" } });
+  await expectOwnCodeIsJudged(box, run, "my api/add.go");
+});
+
+test("Rust, with a target folder that a variable puts in the checkout", async (context) => {
+  requirePrograms(context, "cargo");
+  const box = sandbox({
+    ".gitignore": "/out\nCargo.lock\n",
+    "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n',
+    "src/lib.rs":
+      "pub fn add(a: i32, b: i32) -> i32 { a + b }\n#[test]\nfn adds() { assert_eq!(add(2, 3), 5); }\n",
+  });
+  const RUSTUP_HOME = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
+  const variables = { RUSTUP_HOME, CARGO_NET_OFFLINE: "true", CARGO_TARGET_DIR: join(box.root, "out") };
+  await expectOwnCodeIsJudged(box, await box.startDetected({ variables }), "src/lib.rs");
+});
+
+test("CMake", async (context) => {
+  requirePrograms(context, "cmake", "cc", "make");
+  const box = sandbox({
+    "CMakeLists.txt":
+      "cmake_minimum_required(VERSION 3.20)\nproject(calc C)\nenable_testing()\nadd_executable(add add.c)\nadd_test(add add)\n",
+    "add.c":
+      '#include <stdio.h>\nint main() { int a = 2, b = 3, sum = a + b; printf("%d\\n", sum); return sum != 5; }\n',
+  });
+  await expectOwnCodeIsJudged(box, await box.startDetected(), "add.c");
+});
+
+test("a justfile with a lint recipe", async (context) => {
+  requirePrograms(context, "just");
+  const box = sandbox({
+    justfile: "test *flags:\n  node {{flags}} add.js\n\nlint:\n  node --check add.js\n",
+    "add.js": 'require("node:assert").equal(((a, b) => a + b)(2, 3), 5);\n',
+  });
+  const run = await box.startDetected();
+  expect((await run.check({ trials: run.survey.trialChecks })).adopted).toEqual(["just lint"]);
+  await expectOwnCodeIsJudged(box, run, "add.js");
+});
