@@ -31,7 +31,7 @@ export const AttentionItem = z.object({
   targetAlias: z.string().optional(),
   reason: z.string(),
   /** `wait` means that it mends itself, and `answer` that OpenCode is showing a prompt. */
-  suggestedAction: z.enum([...Action.options, "wait", "answer", "reopen"]),
+  suggestedAction: z.enum([...Action.options, "wait", "answer", "reopen", "cleanup"]),
   /** What the person can do, as a sentence. */
   advice: z.string(),
   /** When a wait ends. */

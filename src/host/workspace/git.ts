@@ -145,7 +145,7 @@ export class Git {
   failure(args: readonly string[], exit: GitExit): RelayError {
     const said = exit.stderr.trim().slice(-1000);
     const storage = /No space left|Read-only file system|quota exceeded|insufficient permission/.test(said);
-    const message = `git ${args[0]} failed in ${this.folder}: ${said}\nFix that, then resume the run.`;
+    const message = `git ${args[0]} failed in ${this.folder}: ${said}\nFix that, then try again.`;
     return new RelayError(storage ? "STORAGE_FAILED" : "INTERNAL", message);
   }
 }

@@ -109,10 +109,13 @@ async function replaySteps(
   /** `onto`, with the touched files of one of the run's commits as the user's git would store them. */
   const stored = async (commit: string): Promise<string> => {
     await checkOut(worktree, commit);
+    // That points links to the user's checkout at the worktree, and a branch must have them as they are.
+    await worktree.git.run(["read-tree", "--reset", "-u", commit]);
     return withScratchIndex({ git, scratch: paths.scratch }, async (indexed) => {
       await indexed.run(["read-tree", onto]);
       await readFromDisk(indexed, touched);
-      return indexed.run(["write-tree"]);
+      // Otherwise a partial clone would fetch every blob that it lacks.
+      return indexed.run(["write-tree", "--missing-ok"]);
     });
   };
   const found = await commitTree(git, await stored(base), [], "As the team found it");

@@ -44,7 +44,10 @@ export async function deleteUserBranch(user: UserGit, { name, commit }: UserBran
   const tip = await tipOfUserBranch(user, name);
   if (!tip || (tip !== commit && !(await isAncestor(user.git, tip, "HEAD")))) return;
   await unlockRef(user.commonDir, `refs/heads/${name}`);
-  await user.git.attempt(["branch", "--delete", "--force", "--", name]);
+  const args = ["branch", "--delete", "--force", "--", name];
+  const exit = await user.git.attempt(args);
+  if (exit.code !== 0 && !/checked out|used by worktree/.test(exit.stderr))
+    throw user.git.failure(args, exit);
 }
 
 /** Deletes all below `refs/team-relay/<tag>`. */
@@ -69,7 +72,7 @@ export async function saveRecoveryRef(workspace: LocalWorkspace): Promise<Pick<W
   const tree = await withScratchIndex({ git: user.git, scratch: paths.scratch }, async (indexed) => {
     await indexed.run(["read-tree", head ?? "--empty"]);
     await readFromDisk(indexed, changed);
-    return indexed.run(["write-tree"]);
+    return indexed.run(["write-tree", "--missing-ok"]);
   });
   const commit =
     head && (await treeOf(user.git, head)) === tree

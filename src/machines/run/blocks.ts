@@ -38,6 +38,16 @@ function commands({ unapproved, settings, inPlace }: Run): Block | undefined {
 
 function fault(run: Run): Block | undefined {
   if (run.fault === null) return undefined;
+  // A run that is over takes no intervention. Only its removal can have failed.
+  if (run.end) {
+    const command = `team-relay cleanup ${run.id}${run.removal?.force ? " --force" : ""}`;
+    return {
+      kind: "fault",
+      reason: run.fault,
+      suggestedAction: "cleanup",
+      advice: `Fix the cause, and run \`${command}\`.`,
+    };
+  }
   return {
     kind: "fault",
     reason: run.fault,

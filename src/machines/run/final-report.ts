@@ -41,7 +41,9 @@ export function reportOf(run: Run): string {
     .join("\n\n");
 }
 
-function whereabouts({ id, workspace, landing, inspection, steps }: Run): string {
+function whereabouts({ id, workspace, landing, inspection, steps, removal }: Run): string {
+  if (workspace?.takeCommand && landing?.status !== "applied" && removal?.force)
+    return "Its change was not applied, and a cleanup with force has dropped it.";
   if (landing?.status === "on_branch")
     return `The change is on the branch ${landing.branch}. To take it: ${landing.command}`;
   if (landing?.status === "collided") {
@@ -55,7 +57,7 @@ function whereabouts({ id, workspace, landing, inspection, steps }: Run): string
     return inspection?.changes.fileCount === 0 ? "" : "The change is in your working tree, uncommitted.";
   if (!workspace) return "Nothing was changed.";
   if (workspace.takeCommand) {
-    const hasMerged = steps.some(({ state }) => state === "merged");
+    const hasMerged = steps.some(({ state, unchanged }) => state === "merged" && !unchanged);
     const cleanup = `\`team-relay cleanup ${id}\` removes the worktrees, and says how to take any work that is in them.`;
     return `Your tree is untouched. ${cleanup}${hasMerged ? `\nTo take what was merged so far: ${workspace.takeCommand}` : ""}`;
   }

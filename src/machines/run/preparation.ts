@@ -79,7 +79,7 @@ export const actions = {
     // A removal that is under way keeps what `force` drops, so its outcome does not count and it runs again.
     if (force && !run.removal?.force)
       for (const job of run.jobs) if (job.type === "workspace.remove") job.halted = true;
-    // A request without `force` does not take back one with it that is still to be carried out.
+    // A request without `force` does not take back a user's request with it that is still to be carried out.
     run.removal = { force: force || run.removal?.force === true, result: null };
     run.fault = null;
   }),

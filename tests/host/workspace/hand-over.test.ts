@@ -117,6 +117,15 @@ test("the branch stores files as the user's git would, and leaves a submodule as
   expect(everyObject(box)).not.toContain("plain");
 });
 
+test("a link into the user's checkout is on the branch as the team made it", async () => {
+  const box = sandbox();
+  const run = await box.start();
+  box.sh('ln -s "$HOME/my project/a.txt" link', await run.lane());
+  await run.merge();
+  const { branch } = await run.land("branch");
+  expect(box.git("show", `${branch}:link`)).toBe(`${box.root}/a.txt`);
+});
+
 test("a recovery ref gives a filtered file back as it was", async () => {
   const box = sandbox({ ".gitattributes": "draft filter=x\n" });
   box.sh("git config filter.x.clean rev; git config filter.x.smudge rev; echo mine > draft");

@@ -69,6 +69,9 @@ test("force deletes a handed-over branch, unless the user has it checked out or 
   box.git("switch", "-q", "main");
   expect((await run.remove({ force: true })).keptBranch).toBe(branch);
   box.git("branch", "--force", branch, `${branch}^`);
+  write(box.root, { ".git/packed-refs.lock": "held" });
+  await expect(run.remove({ force: true })).rejects.toThrow("packed-refs.lock");
+  write(box.root, { ".git/packed-refs.lock": null });
   expect(await run.remove({ force: true })).toEqual({ worktrees: 0 });
   expect(box.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
 });

@@ -210,6 +210,10 @@ test("in a sparse partial clone a run fetches nothing, and overwrites no file th
   expect(contents(await run.lane())).toEqual({ "in/a": "0" });
   expect(contents(join(project, ".git"))).toEqual(before);
 
+  box.git("-C", project, "remote", "set-url", "origin", join(box.top, "offline"));
+  await run.step({ "in/a": "team" });
+  expect(await run.land("branch")).toMatchObject({ status: "on_branch" });
+  box.git("-C", project, "remote", "set-url", "origin", box.root);
   await run.step({ "out/b": "team" });
   expect(await run.land()).toMatchObject({ status: "collided", files: ["out/b"] });
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { reportOf } from "../../../src/machines/run/final-report.ts";
 import { ACCEPT } from "../samples.ts";
 import { RUN, reviewing } from "../world.ts";
 
@@ -27,6 +28,9 @@ test("a canceled run says how to take what was merged, and names no branch that 
   world.intervene("cancel");
   expect(world.report).toContain("To take what was merged so far: git take-change\n");
   expect(world.report).not.toContain("team/fix");
+
+  world.send(RUN, { type: "cleanup", force: true });
+  expect(reportOf(world.run)).not.toContain("take-change");
 });
 
 test("a run of 0.1.0 names its old branch only until a step is merged elsewhere", () => {

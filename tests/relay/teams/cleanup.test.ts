@@ -15,6 +15,12 @@ test("a removal that failed says why and can be repeated, and a branch with unla
   await hub.person("team_intervene", { action: "cancel" });
   hub.results["workspace.remove"] = new Error("The folder is locked.");
   await expectRefusal(hub.person("team_cleanup"), "OPENCODE_FAILED", "The folder is locked.");
+  expect(await hub.person("team_status")).toMatchObject({
+    attentionItems: [
+      { suggestedAction: "cleanup", advice: expect.stringContaining("`team-relay cleanup run-1`") },
+    ],
+    recommendedActions: [],
+  });
   hub.results["workspace.remove"] = { worktrees: 1, keptBranch: "team/fix" };
   expect((await hub.person("team_cleanup")).note).toContain("team/fix");
 });
