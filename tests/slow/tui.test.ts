@@ -32,6 +32,11 @@ describe.each([
     await tui.submit("/team fix the failing test");
     await tui.waitFor("To send it back");
     await tui.submit("Approve it.");
+    // OpenCode 2 puts a question, which --auto leaves open. Its first answer is no.
+    if (rig.version === 2) {
+      await tui.waitFor("Allow it this once");
+      tui.press("Enter");
+    }
     await tui.waitFor("I may not.");
 
     expect(rig.requests.at(-1).toolResults[0]).toContain("Only a person may approve");
