@@ -84,6 +84,17 @@ test("a broken OpenCode config is named, and not quoted", async () => {
   expect(stderr).not.toContain("sk-private");
 });
 
+test("an OpenCode that allows no plugins is reported at once", async () => {
+  const policies = [{ action: "plugin.use", resource: "*", effect: "deny" }];
+  const project = await rig.project(rig.version === 2 ? { config: { policies } } : {});
+  const { code, stderr } = await rig.cli(["run", "Fix the sum"], {
+    cwd: project.dir,
+    env: { OPENCODE_PURE: "1" },
+  });
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/OpenCode [\d.]+ did not load the plugin/);
+});
+
 test("the options of the user's own entry hold, in the form that this OpenCode writes", async () => {
   const config = rig.driver.pluginConfig([[rig.checkout, { approvePlan: true }]]);
   const project = await rig.project({ settings, config });

@@ -32,7 +32,7 @@ export async function run(
   parseArguments(teamOperations.run_launch.input.pick({ task: true }), { task });
   const project = projectAt(resolve(cwd, dir), "Name the project's folder with --dir.");
   loadSettings({ env, project, options: pluginOptions(env, project) });
-  const program = await findProgram(env);
+  const program = await findProgram(env, signal);
   const hub = hubOf(context);
   // Started from here, a hub that cannot start says so at once, and not through a plugin that never calls.
   await hub.call("run_list", { limit: 0 });

@@ -24,8 +24,9 @@ export interface Program {
 const versionTimeout = 60_000;
 
 /** The OpenCode that the command uses. Throws `OPENCODE_FAILED` if it is missing, or of a version that does not work. */
-export async function findProgram(env: Environment): Promise<Program> {
-  return identifyOpenCode(findOpenCode(env), env);
+export async function findProgram(env: Environment, signal?: AbortSignal): Promise<Program> {
+  // Ctrl-C reaches the executable too, and its missing answer is then no error.
+  return identifyOpenCode(findOpenCode(env), env).finally(() => signal?.throwIfAborted());
 }
 
 /** Asks an executable for its version. Throws `OPENCODE_FAILED` unless Team Relay works with that version. */

@@ -13,7 +13,7 @@ export async function withAdopted<Result>(
   use: (opencode: OpenCode) => Promise<Result>,
 ): Promise<Result> {
   const project = projectAt(detail?.project ?? "", `${runId} worked there, so put the folder back first.`);
-  const program = await findProgram(env);
+  const program = await findProgram(env, signal);
   err.text(`Starting OpenCode ${program.version} in ${project} …`);
   return withHost(program, { env, directory: project, signal }, async ({ opencode, ticket }) => {
     await hub.call("run_adopt", { ticket, runId });
