@@ -223,12 +223,14 @@ describe("a turn that", () => {
 
   it("names a model that OpenCode does not have says so, and goes on with the role's own", async () => {
     rig.script({ ...obedient, planner: ["[TEAM_BLOCKER] Which sum?", plan] });
-    const run = await startTeam(rig, await rig.project());
+    // The hub remembers the usage limits that earlier tests gave to the other models.
+    const settings = { roles: { planner: { model: "scripted/spare" } } };
+    const run = await startTeam(rig, await rig.project({ settings }));
     await run.needs("blocker");
 
     await run.intervene("retry", { model: "scripted/nope" });
 
-    await run.notice(/finds its model unavailable \(scripted.nope\). It goes on with scripted.main/);
+    await run.notice(/finds its model unavailable \(scripted.nope\). It goes on with scripted.spare/);
     expect(await run.ended()).toMatchObject({ status: "completed" });
   });
 
