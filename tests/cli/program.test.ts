@@ -99,13 +99,13 @@ describe("before anything is started", () => {
   });
 
   test.each([
-    ["1.18.33", "Restart OpenCode"],
-    ["opencode v2.10.0", "needs no restart"],
-  ])("install and uninstall say what %s needs next", async (version, advice) => {
+    ["1.18.33", "Restart OpenCode", "Restart OpenCode"],
+    ["opencode v2.10.0", "needs no restart", "opencode service restart"],
+  ])("install and uninstall say what %s needs next", async (version, afterInstall, afterUninstall) => {
     openCodeSays(version);
-    expect((await cli("install")).stdout).toContain(advice);
+    expect((await cli("install")).stdout).toContain(afterInstall);
     const { stdout } = await cli("uninstall");
-    expect(stdout).toContain(advice);
+    expect(stdout).toContain(afterUninstall);
     expect(stdout).toContain(`stays in ${env.TEAM_RELAY_HOME}.`);
   });
 

@@ -15,7 +15,7 @@ import {
 } from "../rig/index.ts";
 import { callHub, commandResult, handIn, obedient, requestsOf, startTeam } from "../rig/team.ts";
 
-const rig = useRig({ service: true, plugin: false });
+const rig = useRig({ service: true, plugin: false, env: { OPENCODE_DISABLE_FILEWATCHER: undefined } });
 
 const checks = ["node check.js"];
 
@@ -103,7 +103,7 @@ it("a change of the plugin's options in mid-run doubles no prompt, and holds for
   const going = await runInMidTurn();
 
   nameThePlugin(going.project, { maxRounds: 7 });
-  await rig.unload(going.project.dir);
+  await rig.waitForEvent("config.updated");
   await going.project.open();
   going.held.open();
 
@@ -111,6 +111,21 @@ it("a change of the plugin's options in mid-run doubles no prompt, and holds for
   expect(await promptsOf(going.worker)).toHaveLength(1);
   rig.script({ planner: gate() });
   expect(await (await startTeam(rig, going.project)).status()).toMatchObject({ detail: { maxRounds: 7 } });
+});
+
+it("a host leaves once the plugin is taken out of the config, and an idle project stays unloaded", async () => {
+  const [removed, idle] = [await openProject(), await openProject()];
+  const sessions = [await removed.session(), await idle.session()];
+  for (const session of sessions) await session.prompt("Hello.");
+  const isOpen = async ({ id }) => (await callHub(rig, "session_status", { sessionID: id })).open;
+  await eventually(async () => (await isOpen(sessions[0])) && isOpen(sessions[1]));
+
+  await rig.unload(idle.dir);
+  removed.write(".opencode/opencode.json", "{}");
+
+  await eventually(async () => !(await isOpen(sessions[0])), { timeout: 90_000 });
+  expect(await isOpen(sessions[1])).toBe(true);
+  expect(await loadedDirectories()).not.toContain(idle.dir);
 });
 
 describe("after kill -9 of the service", () => {

@@ -57,7 +57,7 @@ export async function prepareRun(
     const who = agent.name === "plan" ? "Plan mode" : `The agent ${agent.name}`;
     throw new RelayError(
       "FORBIDDEN",
-      `${who} may not edit files, and a team may do no more than its manager. Switch to Build (Tab) and try again.`,
+      `${who} may not edit files, and a team may do no more than its manager. Switch to the Build agent and try again.`,
     );
   }
 

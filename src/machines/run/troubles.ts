@@ -47,7 +47,8 @@ export function escalationFor(run: Run, alias: string): Action | "person" | unde
   return ladder[rung] ?? "person";
 }
 
-function describe(run: Run, { alias, retired, pausedBy, trouble }: Member): Description | undefined {
+function describe(run: Run, member: Member): Description | undefined {
+  const { alias, retired, pausedBy, trouble } = member;
   if (retired) {
     if (!seatOfWorker(run, alias)?.assignment) return undefined;
     const reason = `${alias} was canceled before it finished its assignment.`;
@@ -64,10 +65,10 @@ function describe(run: Run, { alias, retired, pausedBy, trouble }: Member): Desc
       advice: "`resume` lets it go on.",
     };
   }
-  return trouble ? describeTrouble(run, alias, trouble) : undefined;
+  return trouble ? describeTrouble(run, member, trouble) : undefined;
 }
 
-function describeTrouble(run: Run, alias: string, trouble: Trouble): Description {
+function describeTrouble(run: Run, { alias, sessionID }: Member, trouble: Trouble): Description {
   switch (trouble.kind) {
     case "asked":
       return {
@@ -110,7 +111,7 @@ function describeTrouble(run: Run, alias: string, trouble: Trouble): Description
         severity: "warning",
         reason: `Delivery to ${alias} is paused. ${trouble.reason}`,
         suggestedAction: "resume",
-        advice: "A person can `resume` it, or type /relay-resume with its session's id.",
+        advice: `A person can \`resume\` it, or type /relay-resume ${sessionID}`,
       };
     case "stalled":
       return {

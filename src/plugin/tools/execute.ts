@@ -79,7 +79,9 @@ async function callHub(context: HostContext, call: ToolCall): Promise<object> {
     return await hub.call(name, given as never, caller);
   } catch (error) {
     const needsUser = error instanceof RelayError && error.code === "NEEDS_PERSON";
-    if (!needsUser || !(await askUser(context, call))) throw error;
+    if (!needsUser) throw error;
+    if (!(await askUser(context, call)))
+      throw new RelayError(error.code, `The user did not agree, or could not be asked. ${error.message}`);
     return hub.call(name, given as never, { ...caller, as: "person" });
   }
 }

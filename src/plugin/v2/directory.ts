@@ -17,6 +17,8 @@ export interface OpenDirectory {
   notePrompt(sessionID: string): Promise<void>;
   /** A project's host stays, and loads the directory again when it has work. */
   close(): void;
+  /** Ends the host, unless OpenCode loads the plugin here again. */
+  leaveUnlessReloaded(): void;
 }
 
 interface Entry {
@@ -54,14 +56,20 @@ export function openDirectory(loaded: Loaded, toolPrefix: string): OpenDirectory
       activity.take(sessionID, { type: "prompted", byUser: true });
       const session = await context.session.get({ sessionID });
       if (!session.parentID) instance.report({ type: "person.typed", sessionID });
-      const receipt = receiptOf(session);
-      if (receipt?.isLatest)
-        await addMetadata(context, sessionID, () => ({ teamRelayPrompt: { ...receipt, isLatest: false } }));
+      if (!receiptOf(session)?.isLatest) return;
+      await addMetadata(context, sessionID, (latest) => ({
+        teamRelayPrompt: { ...receiptOf(latest), isLatest: false },
+      }));
     },
 
     close() {
       location.detach(loaded);
       if (!instance.hasHost && !location.isLoaded) directories.delete(directory);
+    },
+
+    leaveUnlessReloaded() {
+      location.detach(loaded);
+      if (instance.hasHost) location.load().catch(() => undefined);
     },
   };
 }

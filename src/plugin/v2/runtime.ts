@@ -3,6 +3,7 @@ import { sleep, systemClock } from "../../contract/clock.ts";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { KeyedPrompt, Runtime, Session } from "../../host/runtime.ts";
 import type { Activity } from "../../host/sessions/activity.ts";
+import { exclusively } from "../../host/workspace/exclusive.ts";
 import { joinModel, splitModel } from "../models.ts";
 import { noSuchAgent, notLoadedInWorktree } from "../refusals.ts";
 import { usageOf } from "../usage.ts";
@@ -64,7 +65,7 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
 
   const session = using(async (context, sessionID: string) => {
     const info = await context.session.get({ sessionID }).catch((error: unknown) => {
-      if ((error as Error).name !== "Session.NotFoundError") throw error;
+      if (!isNotFound(error)) throw error;
     });
     if (info?.time.busy && activity.isSettled(sessionID)) {
       const isIdle = await Promise.race([
@@ -174,21 +175,29 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
 /** For a turn whose events were missed, as happens while the plugin is loaded in no directory. */
 export function followUnseenTurn(context: Context, activity: Activity, sessionID: string): void {
   if (activity.isSettled(sessionID)) activity.take(sessionID, { type: "busy" });
-  const settle = (): void =>
-    activity.take(sessionID, { type: "idle", graceMs: AFTER_SHUTDOWN_MS, stoppedByUser: false });
-  context.session.wait({ sessionID }).then(settle, settle);
+  context.session.wait({ sessionID }).then(
+    () => activity.take(sessionID, { type: "idle", graceMs: AFTER_SHUTDOWN_MS, stoppedByUser: false }),
+    // After any other error the turn may still be going. The next directory to load follows it again.
+    (error: unknown) => isNotFound(error) && activity.take(sessionID, { type: "deleted" }),
+  );
+}
+
+function isNotFound(error: unknown): boolean {
+  return error instanceof Error && error.name === "Session.NotFoundError";
 }
 
 type Metadata = NonNullable<SessionInfo["metadata"]>;
 
 /** `update` replaces all of a session's metadata. */
-export async function addMetadata(
+export function addMetadata(
   context: Context,
   sessionID: string,
   more: (session: SessionInfo) => Metadata,
 ): Promise<void> {
-  const session = await context.session.get({ sessionID });
-  await context.session.update({ sessionID, metadata: { ...session.metadata, ...more(session) } });
+  return exclusively(sessionID, async () => {
+    const session = await context.session.get({ sessionID });
+    await context.session.update({ sessionID, metadata: { ...session.metadata, ...more(session) } });
+  });
 }
 
 async function switchTo(

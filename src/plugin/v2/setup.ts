@@ -22,7 +22,8 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
   const opened = import("./directory.ts").then(({ openDirectory }) =>
     openDirectory({ context, toast: (toast) => events.emit("toast", toast) }, toolset.prefix),
   );
-  void followEvents(context, opened);
+  // If `opened` rejects, so does this function, and OpenCode shows why.
+  followEvents(context, opened).catch(() => undefined);
 
   await addWorkerAgents(context);
   await addSkill(context);
@@ -30,7 +31,8 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
   await addTools(context, toolset, opened);
 
   await context.session.hook("prompt", async ({ sessionID, metadata }) => {
-    if (!metadata?.teamRelay) await (await opened).notePrompt(sessionID);
+    // The relay's bookkeeping must not fail a user's prompt.
+    if (!metadata?.teamRelay) await (await opened).notePrompt(sessionID).catch(() => undefined);
   });
   for (const kind of ["context", "compaction", "generate"] as const)
     await context.session.hook(kind, (request) => offerTools(context, toolset, request));
@@ -47,7 +49,14 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
 
 /** OpenCode ends the stream when it unloads the plugin. */
 async function followEvents(context: Context, opened: Promise<OpenDirectory>): Promise<void> {
-  for await (const event of context.event.subscribe()) (await opened).take(event);
+  let wasUnloaded = false;
+  for await (const event of context.event.subscribe()) {
+    wasUnloaded ||=
+      event.type === "location.shutdown" && event.location?.directory === context.location.directory;
+    (await opened).take(event);
+  }
+  // The directory is still there, so the plugin is being restarted, or was taken out of the config.
+  if (!wasUnloaded) (await opened).leaveUnlessReloaded();
 }
 
 async function addSkill(context: Context): Promise<void> {

@@ -38,6 +38,12 @@ export function setup(context: Context): () => void {
   });
 
   return data.listen(({ details: event }) => {
+    // A question that a plugin asks names no location, and the TUI would not notice it.
+    if (event.type === "form.created" && !event.location) {
+      const { sessionID } = event.data.form;
+      data.session.form.invalidate(sessionID);
+      data.session.form.sync(sessionID).catch(() => undefined);
+    }
     if (event.type !== TOAST_EVENT) return;
     // One service sends the events of all projects.
     const shown = data.session.get(data.session.root(screen.currentSession() ?? ""))?.location;

@@ -33,6 +33,6 @@ export const adapterV2: Adapter = {
   reinstallsUnnamedSpecs: false,
   advice: {
     afterInstall: "Type /team <task> in OpenCode. Its background service needs no restart.",
-    afterUninstall: "OpenCode unloads it by itself. Its background service needs no restart.",
+    afterUninstall: "OpenCode unloads it by itself. Before you stop the hub, run `opencode service restart`.",
   },
 };
