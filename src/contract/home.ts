@@ -36,3 +36,8 @@ export function findHome(env: Environment): Home {
 export function openCodeConfigFolder(env: Environment): string {
   return join(env.XDG_CONFIG_HOME || join(env.HOME || homedir(), ".config"), "opencode");
 }
+
+/** Replaces a leading `~` or `$HOME` with the user's home folder. */
+export function expandHome(path: string): string {
+  return path.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => homedir());
+}

@@ -2,6 +2,9 @@ import { z } from "zod";
 import { Classification } from "./failures.ts";
 import { Usage } from "./usage.ts";
 
+/** So many changed files of the user's are kept for each worker. */
+export const MAX_CHECKOUT_CHANGES = 100;
+
 /** News from a turn that the relay started and that is still going. */
 export const TurnNews = z.discriminatedUnion("kind", [
   /** The session is in another turn, so the letter waits. */
@@ -20,6 +23,8 @@ export const TurnNews = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("quiet"), tool: z.string().optional() }),
   /** More of the reply, for a letter that streams. `offset` counts the characters that came before it. */
   z.object({ kind: z.literal("text"), offset: z.number(), text: z.string() }),
+  /** These of the user's files changed during a worker's command that had no sandbox. */
+  z.object({ kind: z.literal("checkout_changed"), files: z.array(z.string()) }),
   /** No longer retrying, waiting or quiet. */
   z.object({ kind: z.literal("active") }),
 ]);

@@ -3,6 +3,7 @@ import type { Clock } from "../contract/clock.ts";
 import type { Environment, Home } from "../contract/home.ts";
 import type { Environments } from "./environment/environments.ts";
 import type { Runtime } from "./runtime.ts";
+import type { Containment } from "./sandbox/containment.ts";
 import type { Activity } from "./sessions/activity.ts";
 import type { Workspaces } from "./workspace/workspaces.ts";
 
@@ -16,6 +17,7 @@ export interface HostContext {
   readonly activity: Activity;
   readonly workspaces: Workspaces;
   readonly environments: Environments;
+  readonly containment: Containment;
   /** What the names of the relay's tools begin with. */
   readonly toolPrefix: string;
   readonly clock: Clock;

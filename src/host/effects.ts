@@ -1,10 +1,13 @@
 import { type EffectInput, type EffectResult, EffectType, effects } from "../contract/effects.ts";
+import { messageOf, RelayError } from "../contract/errors.ts";
 import { allInert } from "../contract/inert.ts";
 import { agentOf } from "../contract/roles.ts";
 import type { TurnNews } from "../contract/turns.ts";
 import type { HostContext } from "./context.ts";
 import { workerRules } from "./permissions/worker-rules.ts";
 import { promptFor } from "./prompts/letters.ts";
+import { deliverContained } from "./sandbox/contained-delivery.ts";
+import { maskData } from "./secrets/mask.ts";
 import { deliver } from "./sessions/delivery.ts";
 import { prepareRun, runTitle, startRun } from "./team/start-run.ts";
 
@@ -32,12 +35,18 @@ export async function execute(
   if (!effect)
     throw new Error(`This OpenCode runs an older Team Relay, which cannot do ${type}. Restart it.`);
   const parsed = effects[effect].input.parse(input);
-  return { effect, result: await executorsFor(context)[effect](parsed as never, execution) };
+  try {
+    return { effect, result: await executorsFor(context)[effect](parsed as never, execution) };
+  } catch (error) {
+    // The message may quote what git or a command printed.
+    const message = (await context.containment.mask())(messageOf(error));
+    throw error instanceof RelayError ? new RelayError(error.code, message) : new Error(message);
+  }
 }
 
 /** Every one of these may be repeated under the same key. */
 function executorsFor(context: HostContext): Executors {
-  const { runtime, workspaces, environments, project } = context;
+  const { runtime, workspaces, environments, containment, project } = context;
 
   return {
     async "session.create"(input, execution) {
@@ -47,7 +56,11 @@ function executorsFor(context: HostContext): Executors {
       const agent = agentOf(role);
       // An agent that the user disabled is reported when its first prompt does not start.
       const own = await runtime.agent(agent).catch(() => undefined);
-      const rules = workerRules(input, own?.ownRules ?? [], context);
+      const [mcpServers, toolchains] = await Promise.all([
+        runtime.mcpServers(),
+        containment.toolchains(input.runId),
+      ]);
+      const rules = workerRules(input, { ownRules: own?.ownRules ?? [], mcpServers, toolchains }, context);
       const { id } = await runtime.openSession({ directory, parentID, title, agent, rules }, execution);
       return { sessionID: id };
     },
@@ -57,7 +70,8 @@ function executorsFor(context: HostContext): Executors {
     }),
 
     "session.prompt": ({ sessionID, letter }, execution) =>
-      deliver(context, {
+      // A notice gets no answer, and a peer's task is answered as it streams.
+      (letter.wakes && letter.content.kind !== "task" ? deliverContained : deliver)(context, {
         ...execution,
         sessionID,
         letter,
@@ -84,17 +98,23 @@ function executorsFor(context: HostContext): Executors {
 
     async "workspace.open"({ approved = [], ...input }) {
       await environments.approve(input.runId, approved);
-      return workspaces.open(input);
+      const mask = await containment.mask(input);
+      return workspaces.open({ ...input, name: mask(input.name) });
     },
 
     "lane.open": (input, { signal }) => workspaces.openWorktree(input, signal),
     "lane.merge": (input, { key }) => workspaces.merge({ ...input, key }),
-    "checks.run": (input, { signal }) => workspaces.inspect(input, signal),
+    async "checks.run"(input, { signal }) {
+      const report = await workspaces.inspect(input, signal);
+      // The diff is only shown. What lands comes from the run's repository.
+      return maskData(report, await containment.mask(input.workspace), ["diff"]);
+    },
     "checks.run_in_project": (input, { signal }) => workspaces.checkProject(input, signal),
     "tree.compare": (input) => workspaces.compare(input),
     "workspace.land": (input) => workspaces.land(input),
 
     async "workspace.remove"(input) {
+      await containment.release(input.workspace.runId);
       for (const directory of await workspaces.workerDirectories(input.workspace))
         await runtime.closeDirectory(directory);
       return workspaces.remove(input);

@@ -44,6 +44,8 @@ export interface Runtime {
   agent(name?: string): Promise<Agent>;
   /** Every `provider/model` that can be used, and the one that a new session would get. */
   models(): Promise<{ all: string[]; preferred?: string }>;
+  /** The MCP servers in the user's config. The permission of each of their tools is `<server>_<tool>`. */
+  mcpServers(): Promise<string[]>;
   /** May be lost, as when nobody is looking. */
   toast(toast: EffectInput<"toast.show">): Promise<void>;
   /** Frees what it can of a directory that is about to be removed. */
@@ -55,6 +57,8 @@ export interface Runtime {
     tools: readonly string[];
     /** The `edit` patterns that match every file outside the session's worktree. */
     outsideFiles: readonly string[];
+    /** Whether its own first rule for `external_directory` asks about every folder. */
+    asksOutside: boolean;
   };
 }
 
@@ -154,5 +158,7 @@ export type SessionEvent =
   | { type: "progress" }
   | { type: "tool.started"; id: string; name: string }
   | { type: "tool.ended"; id: string }
+  /** From the host itself: these of the user's files changed during one of the session's commands. */
+  | { type: "checkout.changed"; files: string[] }
   | { type: "asked"; on: "permission" | "question"; requestId: string; what: string }
   | { type: "answered"; requestId: string; refused: boolean };

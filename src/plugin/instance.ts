@@ -1,19 +1,21 @@
 import { realpathSync } from "node:fs";
-import { sep } from "node:path";
 import { createHubClient } from "../client/hub/client.ts";
 import { sleep, systemClock } from "../contract/clock.ts";
 import { RelayError } from "../contract/errors.ts";
 import type { Fact } from "../contract/facts.ts";
-import { findHome, type Home } from "../contract/home.ts";
+import { findHome } from "../contract/home.ts";
 import type { HostContext } from "../host/context.ts";
 import { Host } from "../host/host.ts";
+import type { Containment } from "../host/sandbox/containment.ts";
 import { activity, hosts, runVariables } from "./process-state.ts";
+import { isWorktree } from "./worker-tools.ts";
 
 const CONNECT_PATIENCE_MS = 20_000;
 
 /** The plugin in one directory. In a project it has a host. In a run's worktree it serves the hosts of the process. */
 export interface Instance {
   readonly hasHost: boolean;
+  readonly containment: Containment;
   /** Resolves once the hub has all that happened so far. Rejects with the reason if the hub cannot be had. */
   ready(): Promise<HostContext>;
   /** What a compacted session must be told again. Empty unless a host is in touch with the hub: it starts nothing. */
@@ -40,6 +42,15 @@ export function createInstance({ directory, isOneShot, ...given }: InstanceOptio
       remembered: runVariables,
     }),
   );
+  const containment = onFirstUse(async () =>
+    (await import("../host/sandbox/containment.ts")).createContainment({
+      home,
+      env,
+      project,
+      environments,
+      activity,
+    }),
+  );
   const context: HostContext = {
     ...given,
     hostId: crypto.randomUUID(),
@@ -50,6 +61,7 @@ export function createInstance({ directory, isOneShot, ...given }: InstanceOptio
       (await import("../host/workspace/workspaces.ts")).createWorkspaces({ home, env }, environments),
     ),
     environments,
+    containment,
     clock: systemClock,
     home,
     env,
@@ -62,6 +74,7 @@ export function createInstance({ directory, isOneShot, ...given }: InstanceOptio
   if (isWorktree(project, home)) {
     return {
       hasHost: false,
+      containment,
       async ready() {
         await Promise.all([...hosts].map((each) => each.flushed()));
         if (hosts.size > 0) return context;
@@ -83,6 +96,7 @@ export function createInstance({ directory, isOneShot, ...given }: InstanceOptio
   if (!isOneShot) void host.connect();
   return {
     hasHost: true,
+    containment,
     async ready() {
       // Asked first, because it says why a hub cannot start, where the connection would only keep trying.
       if (!host.hasConnected) await context.hub.reach();
@@ -116,12 +130,4 @@ function onFirstUse<Methods extends object>(load: () => Promise<Methods>): Metho
         return Reflect.apply(Reflect.get(methods, name) as () => unknown, methods, given);
       },
   });
-}
-
-function isWorktree(directory: string, home: Home): boolean {
-  try {
-    return directory.startsWith(realpathSync.native(home.worktrees) + sep);
-  } catch {
-    return false;
-  }
 }

@@ -159,7 +159,11 @@ describe("with a hub that has no runs", () => {
 
   const troubles = async () => {
     const { code, stdout } = await cli("doctor", "--json");
-    return { code, checks: JSON.parse(stdout).checks.filter(({ status }) => status !== "ok") };
+    // Whether there is a sandbox depends on the machine.
+    return {
+      code,
+      checks: JSON.parse(stdout).checks.filter(({ name, status }) => status !== "ok" && name !== "sandbox"),
+    };
   };
 
   test("doctor names the versions that work, and a wrong setting", async () => {

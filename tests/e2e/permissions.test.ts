@@ -1,6 +1,20 @@
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { isAlive } from "../../src/client/processes.ts";
-import { calls, edit, eventually, fixSum, gate, hang, shell, useRig, write } from "../rig/index.ts";
+import {
+  call,
+  calls,
+  edit,
+  eventually,
+  fixSum,
+  gate,
+  hang,
+  read,
+  shell,
+  useRig,
+  write,
+} from "../rig/index.ts";
 import {
   accept,
   commandResult,
@@ -15,7 +29,7 @@ import {
 const rig = useRig();
 
 const quick = { checks: ["node check.js"] };
-const denied = expect.stringContaining(rig.driver.words.denied);
+const denied = expect.stringMatching(/Denied: `.{1,200}`, because [^.\n]+\./);
 
 describe("a worker", () => {
   it("is denied what the user denied to build, and git commands that discard or move anything", async () => {
@@ -44,6 +58,110 @@ describe("a worker", () => {
       "Start\n",
     ]);
     expect(project.git("status", "--short")).toBe(" M sum.js\n?? draft.txt");
+  });
+
+  it("may use git freely in a repository of its own, but not push", async () => {
+    const project = await rig.project({ settings: quick });
+    const harmless =
+      "git branch --show-current && git mv sum.js a.js && git rm -q check.js && git restore -SW . && git stash -q";
+    const attempted = gate();
+    rig.script({
+      ...obedient,
+      implementer: [shell(`${harmless} && echo fine`), shell("ls; git push -f"), attempted],
+    });
+
+    await startTeam(rig, project);
+
+    expect((await attempted.reached()).toolResults).toEqual([
+      expect.stringMatching(/fine\n$/),
+      expect.stringContaining("Denied: `git push -f`, because a worker never pushes."),
+    ]);
+  });
+
+  it('stays denied after the user has answered "always" in another session, and is told why in one sentence', async () => {
+    const permission = {
+      bash: { "git *": "ask", "touch *": "ask", "touch secret*": "deny" },
+      edit: { "*": "ask", "*.lock": "deny" },
+    };
+    const project = await rig.project({ config: { permission }, settings: { ...quick, isolation: "none" } });
+    const attempted = gate();
+    rig.script({
+      ...obedient,
+      other: [shell("git checkout main"), shell("touch a.txt"), write("a.txt", "a"), "OK"],
+      implementer: [
+        calls(shell("ls && git checkout -- sum.js"), shell("touch secret.txt"), write("a.lock", "x")),
+        attempted,
+      ],
+    });
+    const usersTurn = (await project.session()).prompt("Go.");
+    for (const index of [0, 1, 2]) await rig.replyToPermission(await rig.waitForPermission(index), "always");
+    await usersTurn;
+    project.write("sum.js", "// Not committed.\n");
+
+    await startTeam(rig, project);
+
+    const { toolResults } = await attempted.reached();
+    expect(toolResults[0]).toContain(
+      "Denied: `git checkout -- sum.js`, because you may only read with git here.",
+    );
+    expect(toolResults[1]).toContain("Denied: `touch secret.txt`, because a permission rule forbids it.");
+    expect(toolResults[2]).toContain("Denied: `edit a.lock`, because a permission rule forbids it.");
+    expect(Math.max(...toolResults.map(({ length }) => length))).toBeLessThan(200);
+    expect([project.read("sum.js"), project.exists("secret.txt"), project.exists("a.lock")]).toEqual([
+      "// Not committed.\n",
+      false,
+      false,
+    ]);
+  });
+
+  it("reads a package cache without asking, unless the user's rules forbid that, and never the hub's files", async () => {
+    const [allowed, forbidden] = ["go/pkg/mod/a/a.go", ".m2/repository/b/b.pom"].map((path) =>
+      join(rig.env.HOME, path),
+    );
+    for (const file of [allowed, forbidden]) {
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, "A dependency.");
+    }
+    const config = { permission: { external_directory: { [join(rig.env.HOME, ".m2/*")]: "deny" } } };
+    const project = await rig.project({ config, settings: { ...quick, isolation: "none" } });
+    symlinkSync(rig.home.hubFile, join(project.dir, "link"));
+    const attempts = [
+      read(forbidden),
+      write(allowed, "broken"),
+      read(rig.home.hubFile),
+      read("link"),
+      call("grep", { pattern: "token", path: dirname(rig.home.root) }),
+      shell(`cat ${rig.home.database}`),
+    ];
+    const attempted = gate();
+    rig.script({ ...obedient, implementer: [calls(read(allowed), ...attempts), attempted] });
+
+    await startTeam(rig, project);
+
+    expect((await attempted.reached()).toolResults).toEqual([
+      expect.stringContaining("A dependency."),
+      ...attempts.map(() => denied),
+    ]);
+    expect(rig.permissions).toEqual([]);
+  });
+
+  it("that only reads gets no MCP tool but those that the user names for its role", async () => {
+    const command = [process.execPath, join(rig.checkout, "tests/rig/notes-server.js"), "note.txt"];
+    const config = {
+      mcp: { "my.notes": { type: "local", command } },
+      agent: { "team-reviewer": { permission: { my_notes_look: "allow" } } },
+    };
+    rig.script(obedient);
+
+    await (
+      await startTeam(rig, await rig.project({ config, settings: { ...quick, isolation: "none" } }))
+    ).ended();
+
+    const offeredTo = (role) =>
+      [...new Set(JSON.stringify(requestsOf(rig, role)).match(/my_notes.(look|save)/g))]
+        .map((name) => name.slice(-4))
+        .sort();
+    expect(["planner", "implementer", "reviewer"].map(offeredTo)).toEqual([[], ["look", "save"], ["look"]]);
   });
 
   it("is denied what the user denied to its role's agent", async () => {

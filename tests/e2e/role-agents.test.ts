@@ -4,7 +4,7 @@ import { accept, obedient, requestsOf, startTeam } from "../rig/team.ts";
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
 
-const denied = expect.stringContaining(rig.driver.words.denied);
+const denied = expect.stringContaining("Denied: ");
 
 describe("what the user sets on a role's agent", () => {
   it("makes its shell ask, though the manager's does not", async () => {
@@ -28,11 +28,7 @@ describe("what the user sets on a role's agent", () => {
     await (await startTeam(rig, await rig.project({ config }))).ended();
 
     const [, { toolResults, tools }] = requestsOf(rig, "reviewer");
-    expect(toolResults).toEqual([
-      "free\n",
-      denied,
-      expect.stringMatching(/denied|rejected|prevents|may not|cannot/i),
-    ]);
+    expect(toolResults).toEqual(["free\n", denied, denied]);
     expect(tools).not.toContain("edit");
   });
 

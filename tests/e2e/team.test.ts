@@ -249,7 +249,7 @@ describe("/team", () => {
 
     expect(await run.ended()).toMatchObject({ status: "completed" });
     expect(requestsOf(rig, "planner")[0].raw).toContain(pixel);
-    expect(requestsOf(rig, "implementer")[1].toolResults[0]).toContain(rig.driver.words.denied);
+    expect(requestsOf(rig, "implementer")[1].toolResults[0]).toContain("Denied: ");
     expect(requestsOf(rig, "reviewer")[0].tools).not.toContain(rig.driver.words.patch);
   });
 

@@ -7,6 +7,7 @@ import type { OpenCodeEvent } from "../../src/cli/opencode/client.ts";
 import { findOpenCode } from "../../src/cli/opencode/find.ts";
 import { type OpenCode, startOpenCode } from "../../src/cli/opencode/start.ts";
 import { type Environment, findHome } from "../../src/contract/home.ts";
+import { withoutBubblewrap } from "./containment.ts";
 import type { Plugin, Request } from "./drivers/driver.ts";
 import { checkout, createSandboxFor, drivers, translateReply } from "./drivers/index.ts";
 import { endTest, eventually, failTest } from "./eventually.ts";
@@ -29,6 +30,8 @@ interface RigOptions {
   plugin?: false | Plugin[];
   pluginOptions?: object;
   env?: Environment;
+  /** `false` makes this a system on which workers' commands get no sandbox. */
+  bubblewrap?: false;
 }
 
 /**
@@ -98,6 +101,8 @@ export function useRig(options: RigOptions = {}) {
     const plugins = plugin ?? [pluginOptions ? [checkout, pluginOptions] : checkout];
     const created = createSandboxFor(driver, { modelUrl: model.url, plugins: plugins || [], config });
     sandbox = { ...created, env: { ...created.env, ...env } };
+    if (options.bubblewrap === false)
+      sandbox = { ...sandbox, env: withoutBubblewrap(sandbox.env, sandbox.root) };
     await assignServicePort(sandbox.env);
     // An interrupted run gets no `afterAll`.
     return onExit(() => void killHub());

@@ -10,6 +10,7 @@ import { type Context, hubOf } from "../context.ts";
 import { describeChecks } from "../doctor/checks.ts";
 import { type Finding, ok, warning } from "../doctor/finding.ts";
 import { checkPlugin } from "../doctor/plugin.ts";
+import { checkSandbox } from "../doctor/sandbox.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
 import { findProgram, type Program } from "../opencode/identify.ts";
 import { pluginOptions } from "../opencode/plugin-config.ts";
@@ -52,6 +53,8 @@ const probes = (program: Promise<Program>): Record<string, Probe> => ({
     describeChecks(context).catch((error: unknown) =>
       warning(`Not known: ${oneLine(messageOf(error), 200)}`),
     ),
+
+  sandbox: checkSandbox,
 
   async hub(context) {
     await hubOf(context).call("run_list", { limit: 0 });

@@ -2,11 +2,16 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { z } from "zod";
 import type { CommandResult } from "../../contract/workspace.ts";
+import { endMarked } from "../sandbox/process-marks.ts";
 import { namesIn, readRecord, removeAll, writeRecord } from "../workspace/files.ts";
 import { endProcessTree, startTimeOf } from "./processes.ts";
 import { type CommandOptions, runCommand } from "./run-command.ts";
 
-const ProcessRecord = z.object({ pid: z.number().int().min(2), startTime: z.string() });
+const ProcessRecord = z.object({
+  pid: z.number().int().min(2),
+  startTime: z.string(),
+  mark: z.number().optional(),
+});
 
 /** The records of commands that this process still waits for, which are no orphans. */
 const attended = new Set<string>();
@@ -22,9 +27,9 @@ export async function runRecorded(
   try {
     return await runCommand(command, {
       ...options,
-      async onSpawn(pid) {
+      async onSpawn(pid, mark) {
         const startTime = await startTimeOf(pid);
-        if (startTime) await writeRecord(file, { pid, startTime });
+        if (startTime) await writeRecord(file, { pid, startTime, mark });
       },
     });
   } finally {
@@ -39,6 +44,7 @@ export async function endRecorded(folder: string): Promise<void> {
     if (!name.endsWith(".json") || attended.has(file)) continue;
     const record = await readRecord(file, ProcessRecord);
     if (record && (await startTimeOf(record.pid)) === record.startTime) await endProcessTree(record.pid);
+    if (record?.mark) await endMarked(record.mark);
     await removeAll(file);
   }
 }

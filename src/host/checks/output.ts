@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import type { Mask } from "../secrets/mask.ts";
 
 const headLength = 2000;
 const tailLength = 4000;
@@ -20,9 +21,10 @@ export class BoundedOutput {
     this.#dropped = true;
   }
 
-  text(): string {
-    if (this.#dropped) return withoutMiddle(plain(this.#head), plain(this.#tail));
-    const whole = plain(this.#head + this.#tail);
+  /** Masks before it cuts, since half a secret would not be recognised. */
+  text(mask: Mask = (text) => text): string {
+    if (this.#dropped) return withoutMiddle(mask(plain(this.#head)), mask(plain(this.#tail)));
+    const whole = mask(plain(this.#head + this.#tail));
     return Buffer.byteLength(whole) <= headLength + tailLength ? whole : withoutMiddle(whole, whole);
   }
 }

@@ -2,9 +2,11 @@ import { execFile } from "node:child_process";
 import { readdir, readFile } from "node:fs/promises";
 import { promisify } from "node:util";
 
-async function ask(program: string, args: string[]): Promise<string> {
+/** What a program of the system prints, or nothing if it fails. */
+export async function askSystem(program: string, args: string[]): Promise<string> {
   const env = { ...process.env, LC_ALL: "C", TZ: "UTC" };
-  const answer = await promisify(execFile)(program, args, { env, windowsHide: true }).catch(() => undefined);
+  const options = { env, windowsHide: true, maxBuffer: 2 ** 26 };
+  const answer = await promisify(execFile)(program, args, options).catch(() => undefined);
   return answer?.stdout.trim() ?? "";
 }
 
@@ -18,9 +20,12 @@ async function linuxStatus(pid: number | string): Promise<string[]> {
 export async function startTimeOf(pid: number): Promise<string | undefined> {
   if (process.platform === "win32") {
     const script = `(Get-Process -Id ${pid}).StartTime.ToFileTimeUtc()`;
-    return (await ask("powershell", ["-NoProfile", "-NonInteractive", "-Command", script])) || undefined;
+    return (
+      (await askSystem("powershell", ["-NoProfile", "-NonInteractive", "-Command", script])) || undefined
+    );
   }
-  if (process.platform !== "linux") return (await ask("ps", ["-o", "lstart=", "-p", `${pid}`])) || undefined;
+  if (process.platform !== "linux")
+    return (await askSystem("ps", ["-o", "lstart=", "-p", `${pid}`])) || undefined;
   const ticksSinceBoot = (await linuxStatus(pid))[19];
   const boot = await readFile("/proc/sys/kernel/random/boot_id", "utf8").catch(() => "");
   return ticksSinceBoot && `${boot.trim()} ${ticksSinceBoot}`;
@@ -29,7 +34,7 @@ export async function startTimeOf(pid: number): Promise<string | undefined> {
 /** Rows of pid, parent and group. */
 async function processTable(): Promise<number[][]> {
   if (process.platform !== "linux") {
-    const rows = (await ask("ps", ["-A", "-o", "pid=,ppid=,pgid="])).split("\n");
+    const rows = (await askSystem("ps", ["-A", "-o", "pid=,ppid=,pgid="])).split("\n");
     return rows.map((row) => row.trim().split(/\s+/).map(Number));
   }
   const rows: number[][] = [];
@@ -39,7 +44,7 @@ async function processTable(): Promise<number[][]> {
   return rows;
 }
 
-function send(pid: number, signal: NodeJS.Signals): void {
+export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {
@@ -50,11 +55,11 @@ function send(pid: number, signal: NodeJS.Signals): void {
 /** Ends a process group's leader, the group, and descendants that have moved to groups of their own. */
 export async function endProcessTree(leader: number): Promise<void> {
   if (process.platform === "win32") {
-    await ask("taskkill", ["/pid", `${leader}`, "/t", "/f"]);
+    await askSystem("taskkill", ["/pid", `${leader}`, "/t", "/f"]);
     return;
   }
   // Stopped first, so that the group neither forks nor orphans a child while the table is read.
-  send(-leader, "SIGSTOP");
+  sendSignal(-leader, "SIGSTOP");
   const table = await processTable().catch(() => []);
   const tree = new Set([leader]);
   for (const member of tree) {
@@ -62,7 +67,7 @@ export async function endProcessTree(leader: number): Promise<void> {
       if (pid && (parent === member || group === member)) tree.add(pid);
   }
   for (const pid of tree) {
-    send(-pid, "SIGKILL");
-    send(pid, "SIGKILL");
+    sendSignal(-pid, "SIGKILL");
+    sendSignal(pid, "SIGKILL");
   }
 }

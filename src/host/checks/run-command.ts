@@ -1,8 +1,17 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { messageOf } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { CommandResult } from "../../contract/workspace.ts";
+import {
+  endMarked,
+  markingScript,
+  markOf,
+  markVariables,
+  type ProcessMark,
+} from "../sandbox/process-marks.ts";
+import type { Mask } from "../secrets/mask.ts";
 import { BoundedOutput } from "./output.ts";
 import { endProcessTree } from "./processes.ts";
 
@@ -11,8 +20,11 @@ export interface CommandOptions {
   readonly env: Environment;
   readonly timeoutMs: number;
   readonly signal?: AbortSignal | undefined;
+  /** Bubblewrap with its options. */
+  readonly sandbox?: readonly string[] | undefined;
+  readonly mask?: Mask;
   /** Awaited before the command begins, except on Windows. If it rejects, so does the call. */
-  readonly onSpawn?: (pid: number) => Promise<void>;
+  readonly onSpawn?: (pid: number, mark: ProcessMark) => Promise<void>;
 }
 
 const windows = process.platform === "win32";
@@ -31,12 +43,21 @@ trap : TERM INT HUP
 (exec /bin/sh -c -- "$1" </dev/null 2>&1)
 echo "exit $?" >&2`;
 
-function start(command: string, { cwd, env }: CommandOptions): ChildProcessWithoutNullStreams {
+function start(
+  command: string,
+  mark: ProcessMark,
+  { cwd, env, sandbox }: CommandOptions,
+): ChildProcessWithoutNullStreams {
   if (windows) return spawn(command, { cwd, env, shell: true, windowsHide: true });
-  return spawn("/bin/sh", ["-c", supervisor, "sh", command], { cwd, env, detached: true });
+  const shell = ["/bin/sh", "-c", `${markingScript(mark)}\n${supervisor}`, "sh", command];
+  // In a session of its own, a command that signals its whole group does not hit bubblewrap.
+  const [program = "", ...args] = sandbox
+    ? [...sandbox, "--new-session", "--chdir", cwd, "--", ...shell]
+    : shell;
+  return spawn(program, args, { cwd, env: { ...env, ...markVariables(mark) }, detached: true });
 }
 
-/** Runs a shell command with no input. On abort it ends the command's processes and rejects with the reason. */
+/** Runs a shell command with no input, and ends every process that it started. On abort it rejects with the reason. */
 export async function runCommand(command: string, options: CommandOptions): Promise<CommandResult> {
   options.signal?.throwIfAborted();
   const began = performance.now();
@@ -48,9 +69,10 @@ export async function runCommand(command: string, options: CommandOptions): Prom
     return { command, status, exitCode, durationMs: Math.round(performance.now() - began), output };
   };
 
+  const mark = markOf(randomUUID());
   let child: ChildProcessWithoutNullStreams;
   try {
-    child = start(command, options);
+    child = start(command, mark, options);
     if (child.pid === undefined) await once(child, "spawn");
   } catch (error) {
     return finish("failed", null, `The command could not start in ${options.cwd}: ${messageOf(error)}`);
@@ -60,16 +82,19 @@ export async function runCommand(command: string, options: CommandOptions): Prom
   child.stdout.setEncoding("utf8").on("data", (text: string) => output.add(text));
   child.stderr.setEncoding("utf8").on("data", (text: string) => report.add(text));
 
-  const { timedOut } = await supervise(child, options);
+  const { timedOut } = await supervise(child, mark, options);
   options.signal?.throwIfAborted();
-  if (timedOut) return finish("timed_out", null, output.text());
+  if (timedOut) return finish("timed_out", null, output.text(options.mask));
   const reported = windows ? child.exitCode : /^exit (\d+)$/m.exec(report.text())?.[1];
   const exitCode = reported === undefined || reported === null ? null : Number(reported);
-  return finish(exitCode === 0 ? "passed" : "failed", exitCode, output.text());
+  // If the sandbox could not be set up, only the report says why.
+  if (exitCode === null && !windows) output.add(report.text());
+  return finish(exitCode === 0 ? "passed" : "failed", exitCode, output.text(options.mask));
 }
 
 async function supervise(
   child: ChildProcessWithoutNullStreams,
+  mark: ProcessMark,
   { timeoutMs, signal, onSpawn }: CommandOptions,
 ): Promise<{ timedOut: boolean }> {
   const pid = child.pid as number;
@@ -82,7 +107,7 @@ async function supervise(
   let timer: NodeJS.Timeout | undefined;
   let ending: unknown;
   try {
-    await onSpawn?.(pid);
+    await onSpawn?.(pid, mark);
     child.stdin.on("error", () => {}).end(windows || signal?.aborted ? "" : "\n");
     timer = setTimeout(interrupt, Math.min(timeoutMs, longestTimer));
     ending = await Promise.race([exited, interrupted]);
@@ -92,6 +117,7 @@ async function supervise(
     signal?.removeEventListener("abort", interrupt);
     if (ending !== "exited") await endProcessTree(pid);
     await exited;
+    await endMarked(mark);
     // The immediate lets a stalled event loop read what is in the pipes before they are given up.
     const drained = new Promise((resolve) => {
       timer = setTimeout(() => setImmediate(resolve), drainMs);

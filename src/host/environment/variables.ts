@@ -29,7 +29,7 @@ export async function variablesIn(
 }
 
 /** Each folder in a run's folder of worktrees is the root of one. Undefined for the user's own directory. */
-function worktreeAround(directory: string, worktrees: string): string | undefined {
+export function worktreeAround(directory: string, worktrees: string): string | undefined {
   const [all, real] = [realPath(worktrees), realPath(directory)];
   const [name] = relative(all, real).split(sep);
   return name && isInside(all, real) ? join(all, name) : undefined;

@@ -2,70 +2,87 @@ import { join } from "node:path";
 import type { EffectInput } from "../../contract/effects.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import type { HostContext } from "../context.ts";
+import { isInside } from "../environment/paths.ts";
+import { actionFor } from "./matching.ts";
 import { withinDenies } from "./narrowing.ts";
 
-/** Git commands that move HEAD, refs, the index or the stash, or that discard files. The host does all of that. */
-const gitVerbs =
-  "add am bisect branch checkout checkout-index cherry-pick clean commit fetch filter-branch gc merge mv prune pull push read-tree rebase reflog replace reset restore revert rm stash switch symbolic-ref tag update-index update-ref worktree".split(
-    " ",
-  );
+const OUTSIDE = "external_directory";
 
-const deniedCommands = [
-  // OpenCode matches each part of a compound command. The leading star covers a path, `env`, `xargs` and `sh -c`.
-  ...gitVerbs.flatMap((verb) => [`*git ${verb} *`, `*git -* ${verb} *`]),
-  "*git apply *--index*",
-  "*git apply *--cached*",
-  "*team-relay *",
-  "*team-relay.js *",
-];
+const deny = (permission: string, pattern = "*"): PermissionRule => ({ permission, pattern, action: "deny" });
+const allow = (permission: string, pattern = "*"): PermissionRule => ({
+  permission,
+  pattern,
+  action: "allow",
+});
+const allowFolder = (folder: string): PermissionRule => allow(OUTSIDE, join(folder, "*"));
+
+/** What the runtime and the machine have, on which a worker's rules depend. */
+export interface RuleSources {
+  /** Those that the user set on the role's agent. */
+  readonly ownRules: readonly PermissionRule[];
+  readonly mcpServers: readonly string[];
+  readonly toolchains: readonly string[];
+}
 
 /**
  * The manager's rules, then those that the user set on the role's agent, then the role's denies. The last rule that
- * matches wins, so the order matters.
+ * matches wins, so the order matters. What a worker may not run is in `denials.ts`, since wildcards cannot say it.
  */
 export function workerRules(
   { rules: managers, role, runId, keepOutOf }: EffectInput<"session.create">,
-  ownRules: readonly PermissionRule[],
+  { ownRules, mcpServers, toolchains }: RuleSources,
   { runtime: { workerLimits }, toolPrefix, home }: HostContext,
 ): PermissionRule[] {
-  const rules = [...managers, ...ownRules.flatMap((rule) => withinDenies(rule, managers))];
-  const deny = (permission: string, pattern = "*"): PermissionRule => ({
-    permission,
-    pattern,
-    action: "deny",
-  });
-  const allow = (permission: string, pattern = "*"): PermissionRule => ({
-    permission,
-    pattern,
-    action: "allow",
-  });
-  // With the shell denied outright, a later rule for it would only bring its description back into each request.
-  const lastBashRule = rules.findLast(({ permission }) => permission === "bash" || permission === "*");
-  const hasShell = !(lastBashRule?.pattern === "*" && lastBashRule.action === "deny");
-  const outside = keepOutOf ? commandsNaming(keepOutOf) : [];
+  const onlyReads = role !== "implementer";
+  // The runtime and MCP's hints do not say which tools write, so a reading role gets only those that the user names.
+  const mcpTools = mcpServers.map((server) => `${server.replace(/[^\w-]/g, "_")}_`);
+  const namesMcpTool = ({ permission }: PermissionRule): boolean =>
+    mcpTools.some((prefix) => permission.startsWith(prefix));
+  const withinManagers = (own: readonly PermissionRule[]): PermissionRule[] =>
+    own.flatMap((rule) => withinDenies(rule, managers));
+
+  const rules = [
+    ...(workerLimits.asksOutside ? withToolchains(managers, toolchains) : managers),
+    ...withinManagers(ownRules),
+  ];
+  // Dependencies may lie in the checkout, as in its `.venv`.
+  const readableIn = (checkout: string): string[] =>
+    toolchains.filter(
+      (folder) => isInside(checkout, folder) && actionFor(OUTSIDE, join(folder, "*"), rules) === "allow",
+    );
+
   return [
     ...rules,
-    ...[...workerLimits.tools, `${toolPrefix}*`].map((tool) => deny(tool)),
+    ...(onlyReads
+      ? [...mcpTools.map((prefix) => deny(`${prefix}*`)), ...withinManagers(ownRules.filter(namesMcpTool))]
+      : []),
+    ...[...workerLimits.tools, `${toolPrefix}*`, ...relayMcpTools].map((tool) => deny(tool)),
     deny("skill", "relay-room"),
-    ...(hasShell ? [...deniedCommands, ...outside].map((pattern) => deny("bash", pattern)) : []),
     ...(keepOutOf
       ? [
-          deny("external_directory", join(keepOutOf, "*")),
+          deny(OUTSIDE, join(keepOutOf, "*")),
+          ...readableIn(keepOutOf).map(allowFolder),
           ...workerLimits.outsideFiles.map((pattern) => deny("edit", pattern)),
         ]
       : []),
-    ...(role === "implementer"
-      ? []
-      : [deny("edit"), allow("external_directory", join(home.runs, runId, "*"))]),
+    ...(onlyReads ? [deny("edit"), allowFolder(join(home.runs, runId))] : []),
     allow(`${toolPrefix}room_send`),
   ];
 }
 
-/**
- * OpenCode looks for outside paths only in the arguments of a few commands, and not in a redirection.
- * The folder must begin a word, or a project in `/app` could not name its own `src/app/page.tsx`.
- */
-function commandsNaming(folder: string): string[] {
-  const starts = ["", "* ", '*"', "*'", "*=", "*>"];
-  return starts.flatMap((start) => [`${start}${join(folder, "*")}`, `${start}${folder} *`]);
+/** The tools of `team-relay mcp`, whatever the user calls that server. They act with the user's authority. */
+const relayMcpTools = [
+  "*_relay-*",
+  ...["room", "thread", "message", "transcript", "team"].map((topic) => `*_compat_${topic}_*`),
+];
+
+/** The first rule that asks about every outside folder is the runtime's own. The user's come later, and so win. */
+function withToolchains(
+  rules: readonly PermissionRule[],
+  toolchains: readonly string[],
+): readonly PermissionRule[] {
+  const at = rules.findIndex(
+    ({ permission, pattern, action }) => permission === OUTSIDE && pattern === "*" && action === "ask",
+  );
+  return at < 0 ? rules : rules.toSpliced(at + 1, 0, ...toolchains.map(allowFolder));
 }

@@ -1,7 +1,7 @@
 import type { Clock } from "../../contract/clock.ts";
 import type { Letter } from "../../contract/letters.ts";
 import { oneLine } from "../../contract/text.ts";
-import type { TurnNews } from "../../contract/turns.ts";
+import { MAX_CHECKOUT_CHANGES, type TurnNews } from "../../contract/turns.ts";
 import { totalUsage, type Usage } from "../../contract/usage.ts";
 import type { SessionEvent } from "../runtime.ts";
 import { ReplyStream } from "./reply-stream.ts";
@@ -87,6 +87,9 @@ export class TurnWatch {
         break;
       case "progress":
         this.#noteActivity();
+        break;
+      case "checkout.changed":
+        this.#tell({ kind: "checkout_changed", files: event.files.slice(0, MAX_CHECKOUT_CHANGES) });
         break;
       case "asked":
         this.#ask(event.on, event.requestId, event.what);

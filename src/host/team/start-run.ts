@@ -132,7 +132,7 @@ export async function prepareRun(
 }
 
 export async function startRun(
-  { hub, hostId, runtime, environments, home }: HostContext,
+  { hub, hostId, runtime, environments, containment, home }: HostContext,
   { request, environment }: PreparedRun,
   start: { runId: string; origin: RunRequest["origin"]; session: Session; attachments: Attachment[] },
 ): Promise<Started> {
@@ -140,9 +140,9 @@ export async function startRun(
   // Nobody would see its report, nor its workers' permission prompts.
   if (session.parentID)
     throw new RelayError("FORBIDDEN", "A subagent cannot start a team. Leave that to the main session.");
-  const conversation = await excerptOf(runtime, session);
   const attachments = await storeAttachments(start.attachments, join(home.runs, runId, "attachments"));
   await environments.begin(runId, { ...environment.record, managerSessionID: session.id }, environment.user);
+  const conversation = (await containment.mask({ runId }))(await excerptOf(runtime, session));
   const input = { ...request, runId, origin, managerSessionID: session.id, conversation, attachments };
   const started = await hub.call("run_create", input, { as: "host", hostId });
   await runtime.revealTools(session);

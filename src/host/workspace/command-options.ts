@@ -1,5 +1,6 @@
 import type { CommandOptions } from "../checks/run-command.ts";
 import { variablesIn } from "../environment/variables.ts";
+import { contained } from "../sandbox/sandbox-command.ts";
 import type { HostEnvironment } from "./local-workspace.ts";
 
 /** How a setup command or a check runs in that directory. The `env` that is given is the user's. */
@@ -9,5 +10,5 @@ export async function commandOptions(
   timeoutMs: number,
   signal: AbortSignal | undefined,
 ): Promise<CommandOptions> {
-  return { cwd, env: await variablesIn(run, cwd), timeoutMs, signal };
+  return contained(run, { cwd, env: await variablesIn(run, cwd), timeoutMs, signal });
 }

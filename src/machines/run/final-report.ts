@@ -9,6 +9,7 @@ import {
   quote,
 } from "../../contract/text.ts";
 import type { ChangedFile } from "../../contract/workspace.ts";
+import { describeCheckoutChanges } from "./checkout-changes.ts";
 import type { Run } from "./run.ts";
 import { usageOf } from "./spending.ts";
 
@@ -30,6 +31,9 @@ export function reportOf(run: Run): string {
   const totals = `Rounds of rework: ${run.round} of ${run.maxRounds}. Cost: ${dollars(cost)}, ${tokens} tokens, ${took}.`;
   const sections = [
     [headlineOf(run), run.end?.reason, whereabouts(run), ...inPlace(run)],
+    run.members.map(({ alias, checkoutChanges }) =>
+      checkoutChanges ? describeCheckoutChanges(alias, checkoutChanges) : "",
+    ),
     files(run),
     checks(run),
     verdict(run),

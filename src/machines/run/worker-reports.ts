@@ -3,6 +3,7 @@ import { cooldownOf } from "../worker/recovery.ts";
 import type { Trouble } from "../worker/worker.ts";
 import { takeVerdict } from "./acceptance.ts";
 import { announce, askManager, toast, writeToManager } from "./announcements.ts";
+import { describeCheckoutChanges } from "./checkout-changes.ts";
 import { takePlan } from "./planning.ts";
 import { actOn, type Member, type Run } from "./run.ts";
 import { memberOf, seatOfWorker } from "./seats.ts";
@@ -28,6 +29,9 @@ export const actions = {
     const { trouble } = summary;
     const isNew = JSON.stringify(trouble) !== JSON.stringify(member.trouble);
     if (summary.working && !member.working) judgeInterventions(run, alias, "acknowledged");
+    // The report has them all. A user who keeps typing is told only once before that.
+    if (summary.checkoutChanges && !member.checkoutChanges)
+      toast(run, out, "warning", describeCheckoutChanges(alias, summary.checkoutChanges));
     Object.assign(member, summary);
     if (trouble && isNew && !run.end) takeTrouble(run, out, member, trouble);
   }),

@@ -1,4 +1,5 @@
 import { agentOf } from "../../contract/roles.ts";
+import { MAX_CHECKOUT_CHANGES } from "../../contract/turns.ts";
 import type { Outputs } from "../commands.ts";
 import { tellInbox } from "../inbox/inbox.ts";
 import { recordOf } from "./recovery.ts";
@@ -72,6 +73,11 @@ export const actions = {
       case "waiting":
         worker.trouble = news;
         return;
+      case "checkout_changed": {
+        const files = new Set([...(worker.checkoutChanges ?? []), ...news.files]);
+        worker.checkoutChanges = [...files].slice(0, MAX_CHECKOUT_CHANGES);
+        return;
+      }
       case "active":
         worker.trouble = null;
         return;

@@ -60,5 +60,6 @@ function summarize(worker: Worker): WorkerSummary {
     live: worker.unsettled.length > 0,
     lastNote: worker.lastNote,
     usage: totalUsage(Object.values(worker.usage)),
+    ...(worker.checkoutChanges && { checkoutChanges: worker.checkoutChanges }),
   };
 }

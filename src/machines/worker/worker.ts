@@ -79,6 +79,8 @@ export interface Worker extends WorkerInput {
   failure: FailureRecord | null;
   lastNote: string;
   usage: Record<number, Usage>;
+  /** The user's files that changed during its commands. */
+  checkoutChanges?: string[];
   /** What the run was last told. */
   reported: WorkerSummary | null;
 }
@@ -95,6 +97,7 @@ export interface WorkerSummary {
   live: boolean;
   lastNote: string;
   usage: Usage;
+  checkoutChanges?: string[];
 }
 
 export type WorkerEvent =

@@ -7,7 +7,9 @@ import { newRunId } from "../../contract/runs.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import { clip } from "../../contract/text.ts";
 import type { HostContext } from "../../host/context.ts";
+import { maskData } from "../../host/secrets/mask.ts";
 import { prepareRun, requireModel, requireSession, startRun } from "../../host/team/start-run.ts";
+import { isWorker } from "../worker-tools.ts";
 import { askUser } from "./ask-user.ts";
 import { presentTranscript } from "./transcript.ts";
 
@@ -72,7 +74,10 @@ async function startTeam(context: HostContext, { given, sessionID, agent }: Tool
 
 async function callHub(context: HostContext, call: ToolCall): Promise<object> {
   const { hub, hostId, project } = context;
-  const { sessionID, callId, given } = call;
+  const { sessionID, callId } = call;
+  const given = isWorker(sessionID)
+    ? maskData(call.given, await context.containment.mask({ sessionID }))
+    : call.given;
   const name = call.name as OperationName;
   const caller: Caller = { as: "model", sessionID, hostId, project, callId };
   try {

@@ -1,7 +1,7 @@
-import { homedir } from "node:os";
 import type { PluginInput } from "@opencode-ai/plugin";
 import type { Agent, Config, Provider, SessionStatus } from "@opencode-ai/sdk/v2";
 import { RelayError, unlessNotFound } from "../../contract/errors.ts";
+import { expandHome } from "../../contract/home.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import { noSuchAgent, notLoadedInWorktree } from "../refusals.ts";
 import { toastOf } from "../toasts.ts";
@@ -122,6 +122,8 @@ export function connectToOpenCode(
       return { all, preferred: config.model ?? (provider && `${provider.id}/${defaults[provider.id]}`) };
     },
 
+    mcpServers: async () => Object.keys((await request<Config>("GET", "/config", project)).mcp ?? {}),
+
     toast: (toast) => request("POST", "/tui/show-toast", project, { body: toastOf(toast) }),
     disposeInstance: (directory) => request("POST", "/instance/dispose", directory),
   };
@@ -134,7 +136,7 @@ function rulesOf(written: Config["permission"] = {}): PermissionRule[] {
   return entriesOf(written).flatMap(([permission, patterns]) =>
     entriesOf(patterns).map(([pattern, action]) => ({
       permission,
-      pattern: pattern.replace(/^(~|\$HOME)(?=\/|$)/, homedir),
+      pattern: expandHome(pattern),
       action: action as PermissionRule["action"],
     })),
   );

@@ -83,12 +83,17 @@ export function createRuntime({ api, project, hiddenTools, clock }: Dependencies
     conversation: async (session, limit) => (await api.messages(session, limit)).map(chatMessageOf),
     agent: (name) => api.agent(name),
     models: () => api.models(),
+    mcpServers: () => api.mcpServers(),
     toast: (toast) => api.toast(toast),
     environment: async () => process.env,
 
     closeDirectory: (directory) => api.disposeInstance(directory),
     // An edit is named by its path from the worktree's root.
-    workerLimits: { tools: ["task", "todowrite", "plan_enter", "plan_exit"], outsideFiles: ["../*"] },
+    workerLimits: {
+      tools: ["task", "todowrite", "plan_enter", "plan_exit"],
+      outsideFiles: ["../*"],
+      asksOutside: true,
+    },
   };
 }
 

@@ -11,6 +11,7 @@ import { ascendingId } from "./ids.ts";
 import { openCodeVersion } from "./invocation.ts";
 import { isWritten, keyOf } from "./marks.ts";
 import { toolHooks } from "./tools.ts";
+import { workerHooks } from "./worker-hooks.ts";
 
 /** OpenCode gives one `input` to all plugins of an instance, so a plugin that is named twice sees it twice. */
 const served = oncePerProcess("v1.served", () => new WeakSet<PluginInput>());
@@ -27,12 +28,17 @@ export async function server(input: PluginInput, options?: PluginOptions): Promi
   const opened = import("./directory.ts").then(({ openDirectory }) => openDirectory(input, options, toolset));
   const ready = async (): Promise<HostContext> => (await opened).instance.ready();
   const commands = commandHooks(ready);
+  const workers = workerHooks(input, opened);
   const children = new Set<string>();
 
   return {
-    config: async (config) => configure(config as Config, toolset),
+    async config(config) {
+      configure(config as Config, toolset);
+      workers.configure(config as Config);
+    },
 
     ...toolHooks(toolset, ready),
+    ...workers.hooks,
 
     async event(happened) {
       // The hooks are typed with the old SDK's events, but get today's. OpenCode changes their `info` in place.

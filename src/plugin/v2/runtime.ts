@@ -165,6 +165,7 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
     environment: using(sessionEnvironment),
     agent,
     models,
+    mcpServers: using(async (context) => (await context.mcp.list()).data.map(({ name }) => name)),
     toast: async (toast) => (await location.load()).toast(toast),
 
     // A plugin cannot unload a directory. OpenCode does, once that has been idle.

@@ -3,13 +3,16 @@ import type { Context } from "./api.ts";
 
 type ToolContext = Parameters<Awaited<ReturnType<Context["tool"]["list"]>>[number]["execute"]>[1];
 
+/** Begins the command that is stopped before it runs. */
+export const PROBE_PREFIX = ": team-relay ";
+
 /**
  * The variables that a session's shell gets. The background service has those of whoever started it, and each client
  * sends its own for each session. OpenCode shows these to a plugin only in the hook before a command, so this begins
  * a command and stops it there: no process starts, no permission is asked, and the chat shows nothing.
  */
 export async function sessionEnvironment(context: Context, sessionID: string): Promise<Environment> {
-  const command = `: team-relay ${crypto.randomUUID()}`;
+  const command = PROBE_PREFIX + crypto.randomUUID();
   let seen: Environment | undefined;
   const hook = await context.shell.hook("create.before", (shell) => {
     if (shell.command !== command) return;

@@ -8,6 +8,7 @@ import { addCommands } from "./commands.ts";
 import type { OpenDirectory } from "./directory.ts";
 import { toastChannel } from "./toast-channel.ts";
 import { addTools, offerTools } from "./tools.ts";
+import { addWorkerHooks } from "./worker-hooks.ts";
 import { addWorkerAgents } from "./workers.ts";
 
 /** The plugin in one of OpenCode 2's directories. Returns its cleanup. */
@@ -29,6 +30,7 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
   await addSkill(context);
   await addCommands(context, opened);
   await addTools(context, toolset, opened);
+  await addWorkerHooks(context, opened);
 
   await context.session.hook("prompt", async ({ sessionID, metadata }) => {
     // The relay's bookkeeping must not fail a user's prompt.

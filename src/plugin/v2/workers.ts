@@ -15,6 +15,7 @@ export const workerLimits: Runtime["workerLimits"] = {
   ],
   // An edit outside the repository is named by its absolute path.
   outsideFiles: ["/*", "?:/*"],
+  asksOutside: false,
 };
 
 /** OpenCode applies the user's config after this, so what they set for one of these agents wins. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { endRecorded } from "../../../src/host/checks/orphans.ts";
 import { startTimeOf } from "../../../src/host/checks/processes.ts";
-import { runPaths } from "../../../src/host/workspace/site.ts";
+import { runPaths } from "../../../src/host/workspace/record.ts";
 import { isAlive, pidIn, sandbox, untilEnded, write } from "../workspace/sandbox.ts";
 
 async function endOrphans({ home }) {

@@ -1,7 +1,9 @@
+import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { runCommand } from "../../../src/host/checks/run-command.ts";
-import { pidIn, read, temporaryFolder, timeoutMs, untilEnded } from "../workspace/sandbox.ts";
+import { maskOf } from "../../../src/host/secrets/mask.ts";
+import { isAlive, pidIn, read, temporaryFolder, timeoutMs, untilEnded } from "../workspace/sandbox.ts";
 
 const env = { PATH: process.env.PATH, TERM: "xterm-kitty" };
 const run = (command, options = {}) =>
@@ -59,13 +61,30 @@ test("an abort ends the whole tree, a child in a session of its own too", async 
   await Promise.all(pids.map(untilEnded));
 });
 
-test("a background child goes with its command, and a daemon that keeps the pipe holds nothing up", async () => {
+test("a background child and a daemon are gone when their command returns, and a bystander is not", async () => {
   const cwd = temporaryFolder();
+  const bystander = spawn("sleep", ["60"], { cwd });
+  onTestFinished(() => void bystander.kill());
+
   const result = await run(`sleep 600 & echo $! > child; ${daemon} c.unref()'; echo done`, { cwd });
-  const left = await pidIn(cwd, "daemon");
-  onTestFinished(() => void process.kill(left));
+
   expect(result).toMatchObject({ status: "passed", output: "done\n" });
-  await untilEnded(await pidIn(cwd, "child"));
+  const pids = [await pidIn(cwd, "child"), await pidIn(cwd, "daemon"), bystander.pid];
+  expect(pids.map(isAlive)).toEqual([false, false, true]);
+});
+
+test.runIf(process.platform === "linux")("so is a daemon that has dropped its environment", async () => {
+  const cwd = temporaryFolder();
+  await run(`env -i PATH="$PATH" ${daemon} c.unref()'`, { cwd });
+  expect(isAlive(await pidIn(cwd, "daemon"))).toBe(false);
+});
+
+test("a secret is masked before the output is cut, so that no half of it stays", async () => {
+  const mask = maskOf([{ TOKEN: "first-half-second-half" }]);
+  const { output } = await run("printf '%1990s' ''; echo first-half-second-half; yes | head -n 9000", {
+    mask,
+  });
+  expect(output).toMatch(/^ +\[masked\]\n/);
 });
 
 test("a command that could not be recorded never begins", async () => {

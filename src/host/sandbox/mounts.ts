@@ -1,0 +1,53 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Environment } from "../../contract/home.ts";
+import { readableFolders } from "../environment/folders.ts";
+import { isInside, realPath } from "../environment/paths.ts";
+import type { Territory } from "./territory.ts";
+
+/** What a worker's shell must leave alone, and setup and checks may use. */
+export interface ExtraLimits {
+  readonly readOnly: readonly string[];
+  readonly hiddenFiles: readonly string[];
+}
+
+/** Bubblewrap's options that make the user's checkout read-only, unless the command runs there, and hide the relay's home. */
+export function mountOptions(
+  { checkout, gitFolder, worktree, relayHome, runFolder }: Territory,
+  env: Environment,
+  extra: ExtraLimits = { readOnly: [], hiddenFiles: [] },
+): string[] {
+  const ofUser = worktree ? [checkout, ...(gitFolder ? [gitFolder] : [])] : [];
+  const readOnly = [...ofUser, ...extra.readOnly, runFolder];
+  const writable = worktree
+    ? [worktree, ...cachesInside(checkout, env)]
+    : [checkout].filter((folder) => isInside(relayHome, folder));
+  const present = (paths: readonly string[]): string[] =>
+    paths.filter((path) => existsSync(path)).map(realPath);
+
+  const mounts = [
+    ...present(readOnly).map((path) => ({ path, options: ["--ro-bind", path, path] })),
+    ...present(writable).map((path) => ({ path, options: ["--bind", path, path] })),
+    ...present(extra.hiddenFiles).map((path) => ({ path, options: ["--ro-bind", "/dev/null", path] })),
+    // The whole folder is covered, since a cover on a file falls off when the hub replaces that file.
+    { path: relayHome, options: ["--tmpfs", relayHome] },
+  ];
+  return [
+    // A mount covers those below it that came earlier, so outer folders go first.
+    ...mounts.sort((a, b) => a.path.length - b.path.length).flatMap(({ options }) => options),
+    // Otherwise pnpm takes the worktree for a disk of its own, and starts an empty store in it.
+    ...["--remount-ro", relayHome],
+  ];
+}
+
+/** Tools need these, also when the checkout is the user's home folder. */
+function cachesInside(checkout: string, env: Environment): string[] {
+  const userHome = realPath(env.HOME || homedir());
+  const caches = isInside(checkout, userHome)
+    ? [env.XDG_CACHE_HOME || join(userHome, ".cache"), join(userHome, ".npm"), ...readableFolders(env)]
+    : [];
+  return [env.TMPDIR || "/tmp", ...caches]
+    .map(realPath)
+    .filter((folder) => folder !== checkout && isInside(checkout, folder));
+}

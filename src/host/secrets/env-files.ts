@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { readdir, readFile, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { parseEnv } from "node:util";
+import type { Environment } from "../../contract/home.ts";
+
+const DEEPEST_FOLDER = 3;
+const MOST_FOLDERS = 1000;
+const LARGEST_FILE_BYTES = 1024 * 1024;
+
+const envFile = /^\.env(rc)?($|[._-])|\.env$|^\.dev\.vars$/;
+/** These hold placeholders. */
+const template = /[._-](example|sample|template|dist)($|\.)/;
+const skippedFolder = /^(\..*|node_modules|vendor|target|venv|dist|build)$/;
+
+/** The variables of each env file in a project and in the repository around it. One that cannot be read is left out. */
+export async function readEnvFiles(project: string): Promise<Environment[]> {
+  const folders = new Set([project, repositoryAround(project) ?? project]);
+  const files = new Set((await Promise.all([...folders].map(envFilesBelow))).flat());
+  return Promise.all([...files].map((file) => readVariables(file).catch(() => ({}))));
+}
+
+/** The nearest folder with a `.git`, from this one upwards. */
+function repositoryAround(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
+}
+
+/** Nearest first, so that the limits leave out only what is deep down in a large tree. */
+async function envFilesBelow(top: string): Promise<string[]> {
+  const files: string[] = [];
+  const queue = [{ folder: top, depth: 0 }];
+  for (const { folder, depth } of queue) {
+    for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
+      const path = join(folder, entry.name);
+      if (!entry.isDirectory()) {
+        if (envFile.test(entry.name) && !template.test(entry.name)) files.push(path);
+      } else if (depth < DEEPEST_FOLDER && queue.length < MOST_FOLDERS && !skippedFolder.test(entry.name))
+        queue.push({ folder: path, depth: depth + 1 });
+    }
+  }
+  return files;
+}
+
+async function readVariables(file: string): Promise<Environment> {
+  const entry = await stat(file);
+  // Some password managers serve `.env` through a pipe, which would block.
+  if (!entry.isFile() || entry.size > LARGEST_FILE_BYTES) return {};
+  return parseEnv((await readFile(file, "utf8")).replace(/^\uFEFF/, "")) as Environment;
+}

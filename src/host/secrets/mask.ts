@@ -1,0 +1,42 @@
+import type { Environment } from "../../contract/home.ts";
+import { isRecord } from "../../contract/records.ts";
+import { readEnvFiles } from "./env-files.ts";
+import { keyForms } from "./key-forms.ts";
+import { secretValuesOf } from "./secret-values.ts";
+
+/** Replaces each secret in a text. It is for text that leaves the host, and never for a file or a patch. */
+export type Mask = (text: string) => string;
+
+/** It has no quote or backslash, so JSON stays JSON. */
+const MASKED = "[masked]";
+
+/** Masks the known forms of keys, and the secret values among these variables. */
+export function maskOf(environments: readonly Environment[]): Mask {
+  // Longest first, or a secret that holds another would be masked only in part.
+  const values = [...new Set(environments.flatMap(secretValuesOf))].sort((a, b) => b.length - a.length);
+  return (text) => {
+    const withoutKeys = keyForms.reduce((rest, form) => rest.replace(form, `$1${MASKED}`), text);
+    return values.reduce((rest, value) => rest.replaceAll(value, MASKED), withoutKeys);
+  };
+}
+
+/** As `maskOf`, with the env files in these folders as they are now. */
+export async function loadMask(
+  environments: readonly Environment[],
+  folders: readonly string[],
+): Promise<Mask> {
+  const inFiles = await Promise.all([...new Set(folders)].map(readEnvFiles));
+  return maskOf([...environments, ...inFiles.flat()]);
+}
+
+/** A copy of JSON data, in which every string is masked. With `fields`, only those under one of these names are. */
+export function maskData<Data>(data: Data, mask: Mask, fields?: readonly string[]): Data {
+  if (typeof data === "string") return (fields ? data : mask(data)) as Data;
+  if (Array.isArray(data)) return data.map((item: unknown) => maskData(item, mask, fields)) as Data;
+  if (!isRecord(data)) return data;
+  const entries = Object.entries(data).map(([name, value]) => [
+    name,
+    maskData(value, mask, fields?.includes(name) ? undefined : fields),
+  ]);
+  return Object.fromEntries(entries) as Data;
+}

@@ -1,0 +1,106 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { askServer, isListening, serverFiles, startServer } from "../rig/containment.ts";
+import { calls, eventually, fixSum, gate, sampleFiles, shell, useRig } from "../rig/index.ts";
+import { freePort } from "../rig/processes.ts";
+import { handIn, obedient, requestsOf, startTeam } from "../rig/team.ts";
+
+const hasBubblewrap = spawnSync("bwrap", ["--dev-bind", "/", "/", "true"]).status === 0;
+
+/** Prints what it could do. The paths come from its file, where no rule on a command's text sees them. */
+const probe = (checkout: string, relayHome: string) => `
+try() { name=$1; shift; if "$@" >/dev/null 2>&1; then printf '%s ' "$name"; fi; }
+try checkout touch '${checkout}/stray'
+try git-config git -C '${checkout}' config stray.key value
+try token cat '${relayHome}/hub.json'
+try database cat '${relayHome}/relay.db'
+try key cat '${relayHome}/dashboard.key'
+try cache mkdir -p "$XDG_CACHE_HOME/tool"
+try temporary touch "$TMPDIR/file"
+try here sh -c 'touch made && rm made'
+`;
+
+describe.runIf(hasBubblewrap).each([2, 1])("the sandbox on OpenCode %i", (opencode) => {
+  const rig = useRig({ opencode });
+  const everything = "checkout git-config token database key cache temporary here";
+
+  /** A project in which `sh "$TMPDIR/probe.sh"` runs the probe. */
+  async function projectWith(settings: object) {
+    const project = await rig.project({ files: { ...sampleFiles, ...serverFiles }, settings });
+    mkdirSync(rig.home.root, { recursive: true });
+    writeFileSync(join(rig.home.root, "dashboard.key"), "a key");
+    writeFileSync(join(rig.env.TMPDIR, "probe.sh"), probe(project.dir, rig.home.root));
+    return project;
+  }
+  const runProbe = 'sh "$TMPDIR/probe.sh"';
+  const couldDo = (output: string) => output.trim();
+  const logged = (name: string) => `${runProbe} > "$TMPDIR/${name}"`;
+  const log = (name: string) => couldDo(readFileSync(join(rig.env.TMPDIR, name), "utf8"));
+
+  it("keeps a worker, setup and a check from the checkout and the hub's files, also across a restart of the hub", async () => {
+    const port = await freePort();
+    const project = await projectWith({
+      setup: [logged("setup")],
+      checks: [`${logged("check")}; node check.js && node serve.js ${port}`],
+    });
+    const go = join(rig.env.TMPDIR, "go");
+    const later = `(until [ -e '${go}' ]; do sleep 0.05; done; ${logged("later")}; unlink '${go}') >/dev/null 2>&1 &`;
+    const working = gate(fixSum);
+    rig.script({
+      ...obedient,
+      implementer: [
+        startServer(port),
+        calls(askServer(port), shell(runProbe), shell(later)),
+        working,
+        handIn,
+      ],
+    });
+    const run = await startTeam(rig, project);
+    const [, answer, ofWorker] = (await working.reached()).toolResults;
+
+    const { token } = rig.hub();
+    await rig.killHub();
+    await eventually(() => rig.hub() && rig.hub().token !== token, { what: "a new hub" });
+    writeFileSync(go, "");
+    await eventually(() => !existsSync(go), { what: "the process that the worker started earlier" });
+    working.open();
+
+    expect(await run.ended()).toMatchObject({ status: "completed", round: 0 });
+    expect([couldDo(ofWorker), ...["later", "setup", "check"].map(log)]).toEqual(
+      Array(4).fill("cache temporary here"),
+    );
+    expect([answer, await isListening(port)]).toEqual(["up", false]);
+    expect(project.git("status", "--short")).toBe(" M sum.js");
+  });
+
+  it("hides only the hub's files in place, and never wraps the user's own session there", async () => {
+    const project = await projectWith({ checks: ["node check.js"], isolation: "none" });
+    const working = gate(fixSum);
+    rig.script({
+      ...obedient,
+      implementer: [shell(runProbe), working, handIn],
+      other: [shell(runProbe), "OK"],
+    });
+    await startTeam(rig, project);
+    const [ofWorker] = (await working.reached()).toolResults;
+
+    await (await project.session()).prompt("Run the probe.");
+
+    expect(couldDo(ofWorker)).toBe("checkout git-config cache temporary here");
+    expect(couldDo(requestsOf(rig, "other")[1].toolResults[0])).toBe(everything);
+  });
+
+  it('is left out with "sandbox": "off", once the user has approved that', async () => {
+    const project = await projectWith({ checks: ["node check.js"], sandbox: "off" });
+    const working = gate();
+    rig.script({ ...obedient, implementer: [shell(runProbe), working] });
+    const run = await startTeam(rig, project);
+    await run.notice('"sandbox": "off"');
+
+    await run.intervene("approve");
+
+    expect(couldDo((await working.reached()).toolResults[0])).toBe(everything);
+  });
+});
