@@ -36,6 +36,9 @@ export async function execute(
     throw new Error(`This OpenCode runs an older Team Relay, which cannot do ${type}. Restart it.`);
   const parsed = effects[effect].input.parse(input);
   try {
+    // Also for an effect that was halted meanwhile, which stops before it looks at its workspace.
+    if (execution.again && "workspace" in parsed)
+      await context.containment.endOrphans(parsed.workspace.runId);
     return { effect, result: await executorsFor(context)[effect](parsed as never, execution) };
   } catch (error) {
     // The message may quote what git or a command printed.

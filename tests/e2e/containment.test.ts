@@ -79,6 +79,22 @@ describe("a server that a worker starts", () => {
   });
 });
 
+it("a check that outlived its OpenCode ends when the next one learns that the run was canceled meanwhile", async () => {
+  const port = await freePort();
+  const project = await rig.project({ files, settings: { checks: [`node serve.js ${port}; sleep 150`] } });
+  rig.script({ planner: [gate()] });
+  const run = await startTeam(rig, project);
+  await eventually(() => isListening(port), { what: "the check's server" });
+  await rig.killOpenCode();
+  await run.needs("host_away");
+
+  await run.intervene("cancel");
+  await run.manager.open();
+  await run.ended();
+
+  expect(await isListening(port)).toBe(false);
+});
+
 it("a change of the checkout during a worker's command is reported as possibly the worker's, and stays", async () => {
   const project = await rig.project({ settings: quick });
   project.write("earlier.txt", "The user's.");

@@ -15,7 +15,7 @@ export function withoutBubblewrap(env: Environment, root: string) {
 /** `node serve.js <port>` returns once a daemon listens there, in a session of its own and with no environment. */
 export const serverFiles = {
   "serve.js": `import { spawn } from "node:child_process";
-const listen = "net.createServer((c) => c.end('up')).listen(+process.argv[1], '127.0.0.1', () => console.log())";
+const listen = "net.createServer((c) => c.end('up')).listen(+process.argv[1], '127.0.0.1', () => console.log()); setTimeout(process.exit, 180_000)";
 const options = { detached: true, env: {}, stdio: ["ignore", "pipe", "ignore"] };
 const child = spawn(process.execPath, ["-e", listen, process.argv[2]], options);
 child.stdout.once("data", () => process.exit(0));

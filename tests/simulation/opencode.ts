@@ -66,6 +66,7 @@ export class FakeOpenCode {
         enroll: async () => {},
         release: async () => {},
         endProcesses: async () => {},
+        endOrphans: async () => {},
         toolchains: async () => [],
         mask: async () => (text) => text,
       },

@@ -48,3 +48,8 @@ export async function endRecorded(folder: string): Promise<void> {
     await removeAll(file);
   }
 }
+
+/** Ends the commands that an earlier host left running for a run, given the folder that holds its folders of records. */
+export async function endAllRecorded(commands: string): Promise<void> {
+  for (const place of await namesIn(commands)) await endRecorded(join(commands, place));
+}

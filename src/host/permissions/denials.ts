@@ -93,6 +93,8 @@ function pathsNamedIn({ words }: ShellLine, { checkout, relayHome }: Territory):
 
 function whyNotReadable(path: string, { territory, toolchains }: WorkerRights): string | undefined {
   const { checkout, worktree, runFolder } = territory;
+  if (worktree && isInside(dirname(worktree), path) && !isInside(worktree, path))
+    return "it is in another copy of the project, and your working directory has the same files";
   if (isHidden(territory, path)) return HIDDEN;
   if (!worktree || !isInside(checkout, path)) return undefined;
   return [worktree, runFolder, ...toolchains].some((folder) => isInside(folder, path))

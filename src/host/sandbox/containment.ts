@@ -4,11 +4,13 @@ import { readAddress } from "../../client/hub/address.ts";
 import type { Environment } from "../../contract/home.ts";
 import { PermissionRule } from "../../contract/permissions.ts";
 import { roles } from "../../contract/roles.ts";
+import { endAllRecorded } from "../checks/orphans.ts";
 import type { HostContext } from "../context.ts";
 import { installFolders, readableFolders } from "../environment/folders.ts";
 import { denialOf, type ToolUse } from "../permissions/denials.ts";
 import { loadMask, type Mask } from "../secrets/mask.ts";
 import { namesIn, readRecord, removeAll, writeRecord } from "../workspace/files.ts";
+import { runPaths } from "../workspace/record.ts";
 import { watchCheckout } from "./checkout-watch.ts";
 import { endMarked, markingScript, markOf, markVariables } from "./process-marks.ts";
 import { sandboxCommand } from "./sandbox-command.ts";
@@ -48,6 +50,8 @@ export interface Containment {
   admit(sessionID: string, use: ToolUse): Promise<WorkerShell | undefined>;
   /** Ends every process that the session's commands started, under this host or an earlier one. */
   endProcesses(sessionID: string): Promise<void>;
+  /** Ends the setup commands and checks that an earlier host left running. */
+  endOrphans(runId: string): Promise<void>;
   /** Masks the secrets of this project, and of the run or the worker's session if one is given. */
   mask(owner?: { runId: string } | { sessionID: string }): Promise<Mask>;
   /** The folders of toolchains and package caches that the run's workers may read. */
@@ -105,6 +109,7 @@ export function createContainment({ home, env, project, environments, activity }
 
   return {
     endProcesses,
+    endOrphans: (runId) => endAllRecorded(runPaths(home, runId).commands),
     toolchains,
 
     enroll: async (sessionID, worker) =>

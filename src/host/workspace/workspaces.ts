@@ -10,7 +10,7 @@ import type {
   TreeComparison,
   Workspace,
 } from "../../contract/workspace.ts";
-import { endRecorded } from "../checks/orphans.ts";
+import { endAllRecorded, endRecorded } from "../checks/orphans.ts";
 import { createEnvironments, type Environments } from "../environment/environments.ts";
 import { commandOptions } from "./command-options.ts";
 import { exclusively } from "./exclusive.ts";
@@ -127,7 +127,7 @@ export function createWorkspaces(
     },
     async remove({ workspace, ...terms }) {
       const { commands, worktrees } = runPaths(home, workspace.runId);
-      for (const place of await namesIn(commands)) await endRecorded(join(commands, place));
+      await endAllRecorded(commands);
       const record = await recordOf(workspace);
       if (record) return removeWorkspace(host, record, terms);
       // The worktrees may hold the only copy of some work.

@@ -1,16 +1,11 @@
 import { spawn } from "node:child_process";
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { endRecorded } from "../../../src/host/checks/orphans.ts";
+import { endAllRecorded } from "../../../src/host/checks/orphans.ts";
 import { startTimeOf } from "../../../src/host/checks/processes.ts";
 import { runPaths } from "../../../src/host/workspace/record.ts";
 import { isAlive, pidIn, sandbox, untilEnded, write } from "../workspace/sandbox.ts";
 
-async function endOrphans({ home }) {
-  const { commands } = runPaths(home, "run_1");
-  for (const place of readdirSync(commands)) await endRecorded(join(commands, place));
-}
+const endOrphans = ({ home }) => endAllRecorded(runPaths(home, "run_1").commands);
 
 test("a recorded process is ended only if it began when the record says", async () => {
   const box = sandbox({}, { repository: false });
