@@ -15,6 +15,9 @@ const patient = { testTimeout: 180_000, hookTimeout: 180_000 };
 /** These choose their versions of OpenCode themselves, or need none. */
 const ignoringTheDefault = ["tests/e2e/{*-v1,*-v2,runtime,main-run,packaging-imports}.test.ts"];
 
+/** These test the hub's rules and git, to which the version of OpenCode makes no difference. */
+const aboutTheHub = ["tests/e2e/{acceptance,worktrees}.test.ts"];
+
 export default defineConfig({
   test: {
     projects: [
@@ -35,7 +38,7 @@ export default defineConfig({
         test: {
           name: "opencode-1",
           include: ["tests/e2e/**/*.test.ts"],
-          exclude: ignoringTheDefault,
+          exclude: [...ignoringTheDefault, ...aboutTheHub],
           env: { TEST_OPENCODE: "1" },
           ...patient,
         },

@@ -19,8 +19,8 @@ if (!Number.isInteger(first) || !(count > 0) || !["1", "2"].includes(values.open
   process.exit(2);
 }
 
-process.env.TEST_OPENCODE = values.opencode;
+process.env.CHAOS_OPENCODE = values.opencode;
 process.env.CHAOS_SEEDS = Array.from({ length: count }, (_, index) => first + index).join();
-const options = { project: "e2e", watch: false, reporters: ["verbose"] };
-const vitest = await startVitest("test", ["recovery-chaos"], options);
+const options = { project: "slow", watch: false, reporters: ["verbose"] };
+const vitest = await startVitest("test", ["slow/chaos"], options);
 await vitest.close();

@@ -1,3 +1,5 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import {
   call,
@@ -118,6 +120,24 @@ describe("/team", () => {
 
     expect(await run.report()).toMatch(/was accepted.*modified sum\.js.*nothing was checked/s);
     expect(project.exists(".git")).toBe(false);
+  });
+
+  it("lands the change in the subfolder of a linked worktree with a detached HEAD in which OpenCode was opened", async () => {
+    const nested = Object.fromEntries(
+      Object.entries(sampleFiles).map(([path, content]) => [`packages/和 sum/${path}`, content]),
+    );
+    const project = await rig.project({ files: nested });
+    project.git("worktree", "add", "--detach", "../linked");
+    const directory = join(project.dir, "..", "linked", "packages", "和 sum");
+    rig.script(obedient);
+
+    const run = await startTeam(rig, project, { manager: await project.session({ directory }) });
+
+    expect(await run.ended()).toMatchObject({ status: "completed" });
+    expect(readFileSync(join(directory, "sum.js"), "utf8")).toContain("a + b");
+    expect(project.git("status", "--short")).toBe("");
+    expect(rig.permissions).toEqual([]);
+    expect(existsSync(join(directory, ".opencode"))).toBe(false);
   });
 
   it("wakes a manager that started the run itself with the report, and keeps its status short", async () => {

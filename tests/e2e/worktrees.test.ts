@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { fixSum, gate, sampleFiles, shell, useRig } from "../rig/index.ts";
@@ -252,25 +252,5 @@ describe("a repository that is already red", () => {
     );
 
     expect((await run.needs("setup_failed")).reason).toContain("exited with 7:\n> no registry");
-  });
-});
-
-describe("OpenCode opened", () => {
-  it("in a subfolder of a linked worktree with a detached HEAD gets the change there", async () => {
-    const nested = Object.fromEntries(
-      Object.entries(sampleFiles).map(([path, content]) => [`packages/和 sum/${path}`, content]),
-    );
-    const project = await rig.project({ files: nested });
-    project.git("worktree", "add", "--detach", "../linked");
-    const directory = join(project.dir, "..", "linked", "packages", "和 sum");
-    rig.script(obedient);
-
-    const run = await startTeam(rig, project, { manager: await project.session({ directory }) });
-
-    expect(await run.ended()).toMatchObject({ status: "completed" });
-    expect(readFileSync(join(directory, "sum.js"), "utf8")).toContain("a + b");
-    expect(project.git("status", "--short")).toBe("");
-    expect(rig.permissions).toEqual([]);
-    expect(existsSync(join(directory, ".opencode"))).toBe(false);
   });
 });

@@ -18,6 +18,9 @@ import { hasTmux, openTerminal } from "./tui.ts";
 
 export const defaultVersion = process.env.TEST_OPENCODE === "1" ? 1 : 2;
 
+/** These processes are too short-lived to repay Bun's last tier of compilation, which takes an eighth of their time. */
+const lessCompiling = { BUN_JSC_useFTLJIT: "0" };
+
 interface RigOptions {
   /** OpenCode's major version. Defaults to 2, or to 1 with TEST_OPENCODE=1. */
   opencode?: 1 | 2;
@@ -97,7 +100,7 @@ export function useRig(options: RigOptions = {}) {
     model = await startScriptedModel(answer, { title: answer, compaction: answer, onError: failTest });
     const plugins = plugin ?? [pluginOptions ? [checkout, pluginOptions] : checkout];
     const created = createSandboxFor(driver, { modelUrl: model.url, plugins: plugins || [], config });
-    sandbox = { ...created, env: { ...created.env, ...env } };
+    sandbox = { ...created, env: { ...created.env, ...lessCompiling, ...env } };
     await assignServicePort(sandbox.env);
     // An interrupted run gets no `afterAll`.
     return onExit(() => void killHub());
