@@ -219,8 +219,10 @@ describe("the user's own work", () => {
     expect([homeOf(run).repository, homeOf(run).worktrees].filter(existsSync)).toEqual([]);
   });
 
-  it("is not edited in place because the project's file says so", async () => {
+  it("is not edited in place because a file that came with the repository says so", async () => {
     const project = await rig.project({ settings: { isolation: "none" } });
+    project.git("add", "--force", ".opencode/team-relay.json");
+    project.git("commit", "--quiet", "--message=Settings");
     const reviewing = gate(accept);
     rig.script({ ...obedient, reviewer: [reviewing] });
     const manager = await project.session();

@@ -94,10 +94,7 @@ export async function startTeam(
   const result = await commandResult(session);
   const runId = /^Started (run-\w+)/.exec(result)?.[1];
   if (!runId) throw new Error(`/team was refused: ${result}`);
-  const run = openRun(rig, session, runId);
-  // A test that puts `"isolation": "none"` in the project's file plays a user who agrees to it.
-  if (result.includes("in this directory if you approve")) await run.intervene("approve");
-  return run;
+  return openRun(rig, session, runId);
 }
 
 export const requestsOf = (rig, role: string) => rig.requests.filter((request) => request.role === role);

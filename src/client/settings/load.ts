@@ -12,10 +12,13 @@ export interface SettingsSources {
   readonly project?: string;
   /** The plugin's options in OpenCode's config. */
   readonly options?: unknown;
+  /** Settings that the project's file may change without approval after all. */
+  readonly trusted?: readonly GuardedKey[];
 }
 
 export interface LoadedSettings {
   readonly settings: Settings;
+  readonly projectFile?: string;
   /** Whether a list came from the project's file. Its commands then need the `bash` rules or a person's approval. */
   readonly fromProject: { readonly checks: boolean; readonly setup: boolean };
   /** What the project's file would make of the settings that it may change only with the user's approval. */
@@ -31,7 +34,7 @@ const guardedSettings = {
 type GuardedKey = keyof typeof guardedSettings;
 
 /** Joins the user's file, the plugin's options and the project's file. Throws INVALID_SETTINGS with every fault. */
-export function loadSettings({ env, project, options }: SettingsSources): LoadedSettings {
+export function loadSettings({ env, project, options, trusted = [] }: SettingsSources): LoadedSettings {
   const userFolder = openCodeConfigFolder(env);
   const plugin = { source: "the plugin's options in OpenCode's config", written: options ?? {}, faults: [] };
   const projects = project === undefined ? undefined : nearestLayer(project);
@@ -40,14 +43,15 @@ export function loadSettings({ env, project, options }: SettingsSources): Loaded
     joined([...users, projects && refuseUserOnlyKeys(projects, userFolder), portLayer(env)]),
   );
   const own = Settings.parse(joined(users));
-  const guarded = (Object.keys(guardedSettings) as GuardedKey[]).filter((key) =>
-    guardedSettings[key](theirs, own),
+  const guarded = (Object.keys(guardedSettings) as GuardedKey[]).filter(
+    (key) => !trusted.includes(key) && guardedSettings[key](theirs, own),
   );
   const guardedIn = (source: Settings): LoadedSettings["proposed"] =>
     Object.fromEntries(guarded.map((key) => [key, source[key]]));
   const setsKey = (key: string): boolean => isRecord(projects?.written) && key in projects.written;
   return {
     settings: { ...theirs, ...guardedIn(own) },
+    projectFile: projects?.source,
     fromProject: { checks: setsKey("checks"), setup: setsKey("setup") },
     proposed: guardedIn(theirs),
   };

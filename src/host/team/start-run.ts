@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { distance } from "fastest-levenshtein";
-import { loadSettings } from "../../client/settings/load.ts";
+import { type LoadedSettings, loadSettings } from "../../client/settings/load.ts";
 import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
@@ -33,10 +33,8 @@ export interface PreparedRun {
 }
 
 /** Gathers and verifies all that a run needs, and changes nothing. */
-export async function prepareRun(
-  { runtime, workspaces, environments, project, env, options }: HostContext,
-  start: StartOptions,
-): Promise<PreparedRun> {
+export async function prepareRun(context: HostContext, start: StartOptions): Promise<PreparedRun> {
+  const { runtime, workspaces, environments, project, env } = context;
   const task = start.task.trim();
   if (!task)
     throw new RelayError(
@@ -44,7 +42,7 @@ export async function prepareRun(
       "The task is empty. Say what the team should do, as in: /team fix the failing test",
     );
   parseArguments(teamStart.input, { task });
-  const loaded = loadSettings({ env, project, options });
+  const loaded = await settingsOf(context);
   const { settings, proposed } = loaded;
   const isolation = proposed.isolation ?? settings.isolation;
   if (settings.land === "branch" && isolation === "none")
@@ -129,6 +127,14 @@ export async function prepareRun(
     environment: { record, user },
     manager: { agent: agent.name, model: managersModel },
   };
+}
+
+/** A project's file that git does not track did not come with the repository, so with it the user asks to work in place. */
+async function settingsOf({ env, project, options, workspaces }: HostContext): Promise<LoadedSettings> {
+  const loaded = loadSettings({ env, project, options });
+  const { proposed, projectFile } = loaded;
+  if (!proposed.isolation || !projectFile || (await workspaces.isTracked(projectFile))) return loaded;
+  return loadSettings({ env, project, options, trusted: ["isolation"] });
 }
 
 export async function startRun(

@@ -1,5 +1,5 @@
 import { realpath, stat } from "node:fs/promises";
-import { resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { z } from "zod";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
@@ -60,6 +60,17 @@ export async function findSource(project: string, env: Environment): Promise<Sou
     repository: { gitDir, commonDir: await realpath(resolve(project, commonDir)) },
     diskSettings: settings.map((setting) => setting.join("=")),
   };
+}
+
+export async function isTracked(file: string, env: Environment): Promise<boolean> {
+  const real = await realpath(file);
+  const listed = await Git.in(dirname(real), env).attempt([
+    "ls-files",
+    "--error-unmatch",
+    "--",
+    `:(literal)${basename(real)}`,
+  ]);
+  return listed.code === 0;
 }
 
 export function userGitOf({ root, repository }: Source, env: Environment): UserGit | undefined {
