@@ -2,10 +2,14 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { homeAt } from "../../src/contract/home.ts";
+import { createWorkspaces } from "../../src/host/workspace/workspaces.ts";
+import { sandbox } from "../host/workspace/sandbox.ts";
 import { askServer, isListening, serverFiles, startServer } from "../rig/containment.ts";
 import { calls, eventually, fixSum, gate, sampleFiles, shell, useRig } from "../rig/index.ts";
 import { freePort } from "../rig/processes.ts";
 import { handIn, obedient, requestsOf, startTeam } from "../rig/team.ts";
+import { asUser, requirePrograms } from "./ecosystems/sample.ts";
 
 const hasBubblewrap = spawnSync("bwrap", ["--dev-bind", "/", "/", "true"]).status === 0;
 
@@ -21,6 +25,39 @@ try cache mkdir -p "$XDG_CACHE_HOME/tool"
 try temporary touch "$TMPDIR/file"
 try here sh -c 'touch made && rm made'
 `;
+
+describe.runIf(hasBubblewrap)("a check in the sandbox", () => {
+  it("uses the user's own pnpm store, though its directory is a mount of its own", async (context) => {
+    requirePrograms(context, "pnpm");
+    const box = sandbox({ "package.json": "{}" });
+
+    const { checks } = await (await box.start()).inspect("pnpm store path");
+
+    expect(checks[0].output.trim()).toBe(asUser(box, "pnpm store path"));
+  });
+
+  it("cannot change the repository of a checkout that is a linked worktree", async () => {
+    const box = sandbox();
+    const linked = join(box.top, "linked");
+    box.git("worktree", "add", "--quiet", linked);
+
+    const { checks } = await (await box.start({ project: linked })).inspect(`git -C '${linked}' tag stray`);
+
+    expect(checks[0].output).toContain("Read-only file system");
+  });
+
+  it("can write the caches and its own directory where the checkout is the user's home folder", async () => {
+    const box = sandbox({ "a.txt": "a", ".gitignore": ".cache/\n", ".cache/tool": "" });
+    const host = createWorkspaces({
+      home: homeAt(join(box.root, ".relay")),
+      env: { ...box.env, HOME: box.root },
+    });
+
+    const { checks } = await (await box.start({}, host)).inspect("touch here ~/.cache/new", "touch ~/a.txt");
+
+    expect(checks.map(({ status }) => status)).toEqual(["passed", "failed"]);
+  });
+});
 
 describe.runIf(hasBubblewrap).each([2, 1])("the sandbox on OpenCode %i", (opencode) => {
   const rig = useRig({ opencode });
