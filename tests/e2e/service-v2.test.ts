@@ -226,7 +226,7 @@ describe("on OpenCode 2", () => {
         "A worker cannot use opencode_worktree_remove",
         "No tool named",
         "cannot run a command in the background",
-        "Permission denied: edit",
+        "because it is outside your working directory",
         "Mine.",
       ].map((said) => expect.stringContaining(said)),
     );
