@@ -41,6 +41,7 @@ it("gives a project its terminal, its .env, its instructions and its sound lint 
   const seen = JSON.stringify(requestsOf(rig, "implementer").at(-1));
   expect(seen).toContain("Indent with three spaces.");
   expect(seen).toMatch(/your directory lacks[^>]*> - \.env/);
+  expect(seen).toContain("seen: xterm-kitty 1 0");
   expect(project.git("status", "--short")).toBe(" M sum.js");
 });
 

@@ -1,10 +1,11 @@
 import { realpathSync } from "node:fs";
-import { projectFolders } from "../../client/settings/files.ts";
 import { loadSettings } from "../../client/settings/load.ts";
 import { describeEnvFiles } from "../../contract/runs.ts";
 import { listedCommands } from "../../contract/text.ts";
 // biome-ignore lint/style/noRestrictedImports: it must print what the host would run, so it asks the same code.
 import { surveyProject } from "../../host/environment/survey.ts";
+// biome-ignore lint/style/noRestrictedImports: as above.
+import { findSource } from "../../host/workspace/source.ts";
 import type { Context } from "../context.ts";
 import { pluginOptions } from "../opencode/plugin-config.ts";
 import { type Finding, ok } from "./finding.ts";
@@ -13,7 +14,7 @@ import { type Finding, ok } from "./finding.ts";
 export async function describeChecks({ env, cwd }: Context): Promise<Finding> {
   const project = realpathSync.native(cwd);
   const { settings } = loadSettings({ env, project, options: pluginOptions(env, project) });
-  const root = projectFolders(project).at(-1) ?? project;
+  const { root } = await findSource(project, env);
   const inPlace = settings.isolation === "none";
   const { checks, trialChecks, setup, python, withheld } = await surveyProject({
     project,

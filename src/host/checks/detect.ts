@@ -15,7 +15,7 @@ export interface Detected {
   readonly python: PythonEnvironment[];
 }
 
-type Found = Commands & { readonly folder: Folder };
+type Found = Commands & { readonly folder: Folder; readonly ecosystem: string };
 
 /** How far below the project a manifest is looked for. */
 const MAX_DEPTH = 3;
@@ -24,8 +24,8 @@ const foreignFolder =
   /^(\..*|venv|docs?|examples?|samples?|demos?|templates?|(__)?fixtures?(__)?|testdata|vendor|third[-_]?party|external|deps|bench(es|marks?)?)$|\p{Cc}/iu;
 
 /** Subfolders count only if the project's own folder has no check. */
-export async function detect(project: string, env: Environment): Promise<Detected> {
-  const search = { project: await Folder.read(project, env), env };
+export async function detect(place: { root: string; project: string }, env: Environment): Promise<Detected> {
+  const search = { project: await Folder.read(place, env), env };
   const found = await findBelow(search.project, search, MAX_DEPTH);
   const inFolder = ({ path }: Folder, command: string): string => {
     const way = posix.relative(`/${search.project.path}`, `/${path}`);
@@ -44,7 +44,9 @@ export async function detect(project: string, env: Environment): Promise<Detecte
   const updates = found.flatMap(({ folder, updates: own = [] }) =>
     own.map(({ command, inputs }) => ({ command: inFolder(folder, command), inputs })),
   );
-  const python = found.flatMap((each) => each.python ?? []);
+  // Where subfolders have Python tests, an environment for the project as a whole would only hide theirs.
+  const tested = found.filter(({ ecosystem, check }) => ecosystem === "python" && check);
+  const python = (tested.length > 0 ? tested : found).flatMap((each) => each.python ?? []);
   return {
     checks: commands(({ check }) => [check]),
     trialChecks: commands(({ trials = [] }) => trials),
@@ -62,17 +64,17 @@ async function findBelow(folder: Folder, search: Search, depth: number): Promise
   const names = new Set(folder.files.flatMap((file) => /^([^/]+)\//.exec(file)?.[1] ?? []));
   const below: Found[] = [];
   for (const name of depth > 0 ? [...names].sort() : [])
-    if (!foreignFolder.test(name)) below.push(...(await findBelow(folder.at(name), search, depth - 1)));
+    if (!foreignFolder.test(name)) below.push(...(await findBelow(folder.below(name), search, depth - 1)));
   // A subfolder with no tests in it or below it needs no setup.
   return folder === search.project || below.length > 0 ? [...found, ...below] : [];
 }
 
 async function findIn(folder: Folder, search: Search): Promise<Found[]> {
   const found: Found[] = [];
-  for (const { manifests, isFallback, commands } of Object.values(ecosystems)) {
+  for (const [ecosystem, { manifests, isFallback, commands }] of Object.entries(ecosystems)) {
     const each = folder.has(...manifests) ? await commands(folder, search) : undefined;
     const isSpare = isFallback && found.some(({ check }) => check);
-    if (each) found.push({ ...each, ...(isSpare && { check: undefined }), folder });
+    if (each) found.push({ ...each, ...(isSpare && { check: undefined }), folder, ecosystem });
   }
   return found;
 }

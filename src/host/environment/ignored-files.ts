@@ -65,13 +65,19 @@ export async function instructionsAndConfig(
       return [...included, ...scripts].filter((path) => isInside(root, path) && isFile(path));
     }),
   );
+  const packages = configs.flatMap(({ folder, config }) =>
+    stringsIn([config?.plugin, config?.plugins, config?.skills])
+      .filter((text) => /^\.\.?\//.test(text))
+      .map((text) => resolve(folder, text))
+      .filter((path) => isInside(root, path) && !isInside(path, join(root, prefix))),
+  );
   const globs = configs
     .flatMap(({ config }) => stringsIn(config?.instructions))
     .filter((glob) => !/^(~|\/|\w+:)/.test(glob))
     .flatMap((glob) => folders.map((folder) => posix.normalize(folder + glob)))
     .filter((glob) => !glob.startsWith("../"));
   const pathspecs = [
-    ...named.map((path) => `:(literal)${relative(root, path).replaceAll(sep, "/")}`),
+    ...[...named, ...packages].map((path) => `:(literal)${relative(root, path).replaceAll(sep, "/")}`),
     ...folders.flatMap((folder) => sharedConfig.map((name) => `:(literal)${folder}${name}`)),
     ...globs.map((glob) => `:(glob)${glob}`),
   ];
@@ -101,7 +107,7 @@ export async function requestedFiles(
 }
 
 /** Reads as much as it can of a broken file. OpenCode itself reports that one. */
-function readConfig(folder: string, name: string): { folder: string; config?: { instructions?: unknown } } {
+function readConfig(folder: string, name: string): { folder: string; config?: Record<string, unknown> } {
   const file = join(folder, name);
   return { folder, config: isFile(file) ? parse(readFileSync(file, "utf8")) : undefined };
 }

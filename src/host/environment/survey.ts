@@ -24,8 +24,8 @@ export interface Survey extends Detected {
 }
 
 export async function surveyProject(request: SurveyRequest): Promise<Survey> {
-  const { project, inPlace, settings, user } = request;
-  const detected = await detect(project, user);
+  const { inPlace, settings, user } = request;
+  const detected = await detect(request, user);
   const checks = settings.checks ?? detected.checks;
   // A script cannot be tried out in the user's own files, which it might change.
   if (inPlace)

@@ -5,8 +5,7 @@ import type { Settings } from "../../contract/settings/schema.ts";
 import { clip } from "../../contract/text.ts";
 import type { Survey } from "../environment/survey.ts";
 import { isAllowed } from "../permissions/matching.ts";
-
-const secretName = /KEY|TOKEN|SECRET|PASS|CREDENTIAL/i;
+import { maskOf } from "../secrets/mask.ts";
 
 /** Which commands wait for the user, and which of those that a run can do without it keeps. */
 export function commandsToApprove(
@@ -38,7 +37,8 @@ export function describeProposed(
   const env = Object.fromEntries(
     changed.map(([name, value]) => [
       name,
-      secretName.test(name) ? "(see the file)" : clip(value.replace(/(?<=:\/\/)[^/\s]+(?=@)/g, "…"), 500),
+      // One at a time, so that a secret cannot hide another variable that has the same value.
+      clip(maskOf([{ [name]: value }])(value), 500),
     ]),
   );
   return Object.entries(proposed).map(([key, value]) => ({

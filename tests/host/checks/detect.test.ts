@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { detect } from "../../../src/host/checks/detect.ts";
 import { sandbox, temporaryFolder, write } from "../workspace/sandbox.ts";
 
+const detectIn = (root, env = {}) => detect({ root, project: root }, env);
 const manifest = (fields = {}) => ({
   "package.json": JSON.stringify({
     scripts: { test: "vitest" },
@@ -87,7 +88,7 @@ test.each([
     ["cd 'it'\\''s $(web)' && npm install"],
   ],
 ])("checks and setup are detected for %s", async (_, files, checks, setup) => {
-  expect(await detect(temporaryFolder(files), {})).toMatchObject({ checks, setup });
+  expect(await detectIn(temporaryFolder(files))).toMatchObject({ checks, setup });
 });
 
 test("what git ignores is not detected, because no worktree has it", async () => {
@@ -96,7 +97,7 @@ test("what git ignores is not detected, because no worktree has it", async () =>
     ".gitignore": "*-lock.json\nold/",
   });
   write(root, { "web/package-lock.json": "", "old/go.mod": "" });
-  expect(await detect(root, env)).toMatchObject({
+  expect(await detectIn(root, env)).toMatchObject({
     checks: ["cd web && npm test"],
     setup: ["cd web && npm install"],
   });
@@ -110,7 +111,7 @@ test("lint and typecheck scripts are to be tried, unless they watch or the tests
     "check-types": "tsc",
   };
   const project = temporaryFolder({ ...manifest({ scripts }), Makefile: "test:\ntypecheck:\n" });
-  expect(await detect(project, {})).toMatchObject({
+  expect(await detectIn(project)).toMatchObject({
     checks: ["npm test"],
     trialChecks: ["npm run lint", "make typecheck"],
   });
@@ -142,7 +143,7 @@ test.each([
   ],
 ])("a package of a workspace has the siblings built that it loads", async (files, setup) => {
   const { root, env } = sandbox({ ...members, ...files });
-  expect((await detect(join(root, "packages/app"), env)).setup).toEqual(setup);
+  expect((await detect({ root, project: join(root, "packages/app") }, env)).setup).toEqual(setup);
 });
 
 test("a workspace with no test script of its own is installed once, and each package is tested", async () => {
@@ -152,7 +153,7 @@ test("a workspace with no test script of its own is installed once, and each pac
     "pnpm-workspace.yaml": "",
     "pnpm-lock.yaml": "",
   });
-  expect(await detect(root, env)).toMatchObject({
+  expect(await detectIn(root, env)).toMatchObject({
     checks: ["cd packages/app && pnpm test"],
     setup: ["pnpm install --frozen-lockfile", "pnpm --filter core --filter ui run build"],
   });
@@ -167,5 +168,35 @@ test.each([
     "package.json": JSON.stringify({ ...built, scripts }),
     "test/a.js": text,
   });
-  expect((await detect(project, {})).setup).toEqual(setup);
+  expect((await detectIn(project)).setup).toEqual(setup);
+});
+
+test("a project that the repository around it ignores is read from the disk", async () => {
+  const { root, env } = sandbox({ ".gitignore": "code/" });
+  write(root, { "code/app/go.mod": "" });
+  expect((await detectIn(join(root, "code/app"), env)).checks).toEqual(["go test ./..."]);
+});
+
+test("each Python project in a subfolder has its own environment, and a committed one is never used", async () => {
+  const project = (name) => ({ [`${name}/pyproject.toml`]: "[tool.pytest]", [`${name}/a.py`]: "" });
+  const virtualenv = (path) => ({ [`${path}/pyvenv.cfg`]: "", [`${path}/bin/python`]: "" });
+  const { root, top, env } = sandbox({
+    ...project("api"),
+    ...project("jobs"),
+    "jobs/poetry.lock": "",
+    ...virtualenv("jobs/.venv"),
+    ".gitignore": "env/",
+  });
+  write(root, virtualenv("api/env"));
+  write(top, virtualenv("base"));
+  const detected = await detectIn(root, {
+    ...env,
+    CONDA_PREFIX: join(top, "base"),
+    CONDA_DEFAULT_ENV: "base",
+  });
+  expect(detected).toMatchObject({
+    checks: ["cd api && env/bin/pytest", "cd jobs && poetry run pytest"],
+    setup: ["cd jobs && poetry install"],
+    python: [{ prefix: join(root, "api/env"), virtualenv: "api/env" }],
+  });
 });

@@ -58,6 +58,7 @@ test("instructions, and the files that OpenCode's config reads, reach the planne
   const config = {
     instructions: ["notes/*.md", "https://example.com/a.md", "../outside.md"],
     provider: { a: { options: { apiKey: "{file:./keys/a}" } } },
+    plugin: ["./local/plugin"],
     mcp: { local: { command: ["node", "tools/mcp.js"] } },
     permission: { read: { "keys/b": "deny" } },
   };
@@ -66,6 +67,7 @@ test("instructions, and the files that OpenCode's config reads, reach the planne
     "web/CLAUDE.md": "2",
     "notes/a.md": "3",
     "keys/a": "4",
+    "local/plugin/index.ts": "7",
     "tools/mcp.js": "5",
     ".claude/skills/s/SKILL.md": "6",
   };

@@ -99,6 +99,17 @@ test("uv, with an empty cache", async (context) => {
   await expectOwnCodeIsJudged(box, run, SOURCE);
 });
 
+test("a dependency that the change adds is installed for the checks, and not for the user", async (context) => {
+  requirePrograms(context, "uv", "pip");
+  const box = sample("flit_core", { "requirements.txt": "pytest\n" });
+  box.user("uv venv -q; uv pip install -q pytest -e .");
+  const run = await box.start({ PIP_FIND_LINKS: wheels });
+
+  await run.step({ "requirements.txt": "pytest\nflit_core\n", "tests/test_new.py": "import flit_core\n" });
+  expect((await run.check()).checks).toMatchObject([{ status: "passed" }]);
+  expect(() => box.user(".venv/bin/python -c 'import flit_core'")).toThrow("ModuleNotFoundError");
+});
+
 test("Poetry, with its environment in its cache", async (context) => {
   requirePrograms(context, "uv", "poetry");
   const box = sample("poetry-core");

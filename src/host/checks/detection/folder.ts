@@ -1,12 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
-import { projectFolders } from "../../../client/settings/files.ts";
 import type { Environment } from "../../../contract/home.ts";
 import { dependencyFolders } from "../../workspace/extras.ts";
 import { Git } from "../../workspace/git.ts";
 
-/** How deep a folder outside git is searched. */
-const MAX_DEPTH = 5;
+/** How many files are looked at outside git, nearest first. `doctor` may be run in any folder. */
+const MAX_FILES = 50_000;
 
 /** A folder of a project with the files that a worktree would have: what git ignores does not count. */
 export class Folder {
@@ -15,38 +14,47 @@ export class Folder {
   readonly path: string;
   /** All files in it and below it, relative to it. */
   readonly files: readonly string[];
-  readonly #all: readonly string[];
+  readonly #parent: Folder | undefined;
+  readonly #children = new Map<string, Folder>();
 
-  private constructor(root: string, path: string, all: readonly string[]) {
+  private constructor(root: string, path: string, files: readonly string[], parent?: Folder) {
     this.root = root;
     this.path = path;
-    this.#all = all;
-    this.files = path
-      ? all.flatMap((file) => (file.startsWith(`${path}/`) ? file.slice(path.length + 1) : []))
-      : all;
+    this.files = files;
+    this.#parent = parent;
   }
 
-  static async read(project: string, env: Environment): Promise<Folder> {
-    const root = projectFolders(project).at(-1) ?? project;
-    const files = await Git.in(root, env)
-      .list(["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
-      .catch(() => walk(root, "", MAX_DEPTH));
+  /** The root is that of the project's repository, or else the project itself. */
+  static async read({ root, project }: { root: string; project: string }, env: Environment): Promise<Folder> {
+    const files = existsSync(join(root, ".git"))
+      ? await Git.in(root, env).list(["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+      : walk(root);
     const own = files.filter((file) => !/(^|\/)node_modules\//.test(file));
-    return new Folder(root, relative(root, project).replaceAll(sep, "/"), own);
+    return new Folder(root, "", own).below(relative(root, project).replaceAll(sep, "/"));
   }
 
   get absolute(): string {
     return join(this.root, this.path);
   }
 
-  /** The folder at that path from this one. */
-  at(path: string): Folder {
-    return new Folder(this.root, posix.join("/", this.path, path).slice(1).replace(/\/$/, ""), this.#all);
+  /** The folder at that path below this one. One path always gives the same object. */
+  below(path: string): Folder {
+    const [name, ...rest] = path.split("/");
+    if (!name) return this;
+    let child = this.#children.get(name);
+    if (!child) {
+      const files = this.files
+        .filter((file) => file.startsWith(`${name}/`))
+        .map((file) => file.slice(name.length + 1));
+      child = new Folder(this.root, posix.join(this.path, name), files, this);
+      this.#children.set(name, child);
+    }
+    return child.below(rest.join("/"));
   }
 
   /** This folder, then each above it as far as the root. */
   upToRoot(): Folder[] {
-    return this.path ? [this, ...this.at("..").upToRoot()] : [this];
+    return [this, ...(this.#parent?.upToRoot() ?? [])];
   }
 
   /** The files that have one of these paths, or match one of these patterns. */
@@ -79,16 +87,24 @@ export class Folder {
   }
 }
 
-function walk(root: string, below: string, depth: number): string[] {
-  let entries: { name: string; isDirectory(): boolean }[];
+function walk(root: string): string[] {
+  const files: string[] = [];
+  const folders = [""];
+  for (const folder of folders) {
+    if (files.length + folders.length > MAX_FILES) break;
+    for (const entry of entriesIn(join(root, folder))) {
+      if (!entry.isDirectory()) files.push(folder + entry.name);
+      else if (!entry.name.startsWith(".") && !dependencyFolders.has(entry.name))
+        folders.push(`${folder}${entry.name}/`);
+    }
+  }
+  return files;
+}
+
+function entriesIn(folder: string): Dirent[] {
   try {
-    entries = readdirSync(join(root, below), { withFileTypes: true });
+    return readdirSync(folder, { withFileTypes: true });
   } catch {
     return [];
   }
-  return entries.flatMap((entry) => {
-    if (!entry.isDirectory()) return below + entry.name;
-    const isSearched = depth > 0 && !entry.name.startsWith(".") && !dependencyFolders.has(entry.name);
-    return isSearched ? walk(root, `${below}${entry.name}/`, depth - 1) : [];
-  });
 }

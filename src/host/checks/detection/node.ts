@@ -79,7 +79,7 @@ function buildFor(own: Package, workspace: Folder | undefined, tool: Tool): stri
   const members =
     workspace
       ?.find(/\/package\.json$/)
-      .flatMap((file) => packageIn(workspace.at(posix.dirname(file))) ?? []) ?? [];
+      .flatMap((file) => packageIn(workspace.below(posix.dirname(file))) ?? []) ?? [];
   const tested = own.folder.path === workspace?.path ? [own, ...members] : [own];
   const needed = new Set<Package>();
   const visited = new Set<string>();

@@ -41,7 +41,7 @@ export async function pythonCommands(
 
 function usesPytest(folder: Folder): boolean {
   return (
-    folder.has("pytest.ini", /^(tests?\/)?(test_[^/]+|[^/]+_test|conftest)\.py$/) ||
+    folder.has("pytest.ini", /^(tests?\/((unit|integration)\/)?)?(test_[^/]+|[^/]+_test|conftest)\.py$/) ||
     folder.find(...manifests).some((name) => /\bpytest\b/.test(folder.text(name)))
   );
 }
