@@ -43,7 +43,7 @@ const teamKeys = {
   isolation: choice(["worktree", "none"])
     .prefault("worktree")
     .describe(
-      'Whether a run works in worktrees of its own or in place. From a project\'s file that git tracks, `"none"` needs your approval.',
+      'Whether a run works in worktrees of its own or in place. From a project\'s file, `"none"` needs your approval, unless that file is untracked in a git repository.',
     ),
   land: choice(["apply", "branch"])
     .prefault("apply")

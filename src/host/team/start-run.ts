@@ -133,7 +133,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
 async function settingsOf({ env, project, options, workspaces }: HostContext): Promise<LoadedSettings> {
   const loaded = loadSettings({ env, project, options });
   const { proposed, projectFile } = loaded;
-  if (!proposed.isolation || !projectFile || (await workspaces.isTracked(projectFile))) return loaded;
+  if (!proposed.isolation || !projectFile || !(await workspaces.isUntracked(projectFile))) return loaded;
   return loadSettings({ env, project, options, trusted: ["isolation"] });
 }
 

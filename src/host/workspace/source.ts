@@ -62,7 +62,7 @@ export async function findSource(project: string, env: Environment): Promise<Sou
   };
 }
 
-export async function isTracked(file: string, env: Environment): Promise<boolean> {
+export async function isUntracked(file: string, env: Environment): Promise<boolean> {
   const real = await realpath(file);
   const listed = await Git.in(dirname(real), env).attempt([
     "ls-files",
@@ -70,7 +70,8 @@ export async function isTracked(file: string, env: Environment): Promise<boolean
     "--",
     `:(literal)${basename(real)}`,
   ]);
-  return listed.code === 0;
+  // Outside a repository, git fails with another code.
+  return listed.code === 1;
 }
 
 export function userGitOf({ root, repository }: Source, env: Environment): UserGit | undefined {

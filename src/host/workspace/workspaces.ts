@@ -25,7 +25,7 @@ import { migrate } from "./migration.ts";
 import { type OpenRequest, openWorkspace } from "./opening.ts";
 import { readWorkspaceRecord, runPaths, type WorkspaceRecord } from "./record.ts";
 import { type RemovalTerms, removeWorkspace } from "./removal.ts";
-import { findSource, isTracked, realFolder } from "./source.ts";
+import { findSource, isUntracked, realFolder } from "./source.ts";
 import { takeCommand } from "./take-command.ts";
 import { inWorktree, workerDirectories } from "./worktree.ts";
 
@@ -39,8 +39,8 @@ type In<Request> = Request & { readonly workspace: Workspace };
 export interface Workspaces {
   /** The repository's root, or else the folder itself. Rejects if a run cannot work there in that way. */
   locate(project: string, isolation: OpenRequest["isolation"]): Promise<{ root: string }>;
-  /** Whether git tracks the file, or the one that it links to. */
-  isTracked(file: string): Promise<boolean>;
+  /** Whether the file, or the one that it links to, lies in a repository that does not track it. */
+  isUntracked(file: string): Promise<boolean>;
   /** Saves the user's files as the commit `base` of the run's own repository. Theirs gets only a recovery ref, in place. */
   open(request: OpenRequest): Promise<Workspace>;
   /** Sets a worktree up once, and every time brings it to the branch's tip. That discards unmerged work. */
@@ -91,7 +91,7 @@ export function createWorkspaces(
       if (isolation === "worktree") await requireIsolable(source, host);
       return { root: source.root };
     },
-    isTracked: (file) => isTracked(file, env),
+    isUntracked: (file) => isUntracked(file, env),
     async open(request) {
       return exclusively(runPaths(home, request.runId).record, async () =>
         openWorkspace(await hostOf(request.runId), request),

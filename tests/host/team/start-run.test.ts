@@ -1,3 +1,6 @@
+import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { prepareRun } from "../../../src/host/team/start-run.ts";
 import { createWorkspaces } from "../../../src/host/workspace/workspaces.ts";
@@ -9,11 +12,27 @@ test("a run that is to work in place and to land on a branch is refused", async 
   });
   await expect(
     prepareRun(
-      { env, project, workspaces: createWorkspaces({ env }) },
+      { env, project, workspaces: { isUntracked: async () => true } },
       { task: "Mend it.", sessionRules: [] },
     ),
   ).rejects.toMatchObject({
     code: "INVALID_SETTINGS",
     message: expect.stringMatching(/"land": "branch".*"isolation": "none"/),
   });
+});
+
+test("only a settings file that a repository does not track counts as the user's own", async () => {
+  const { env, project } = folders({ "app/settings.json": {} });
+  const isUntracked = () =>
+    createWorkspaces({ env: { ...process.env, ...env } }).isUntracked(join(project, "settings.json"));
+  const git = (...args) =>
+    execFileSync("git", args, { cwd: project, env: { ...process.env, ...env }, stdio: "pipe" });
+  rmSync(join(project, ".git"), { recursive: true, force: true });
+
+  const outsideGit = await isUntracked();
+  git("init");
+  const untracked = await isUntracked();
+  git("add", "settings.json");
+
+  expect([outsideGit, untracked, await isUntracked()]).toEqual([false, true, false]);
 });
