@@ -2,9 +2,7 @@ import { realpathSync } from "node:fs";
 import { loadSettings } from "../../client/settings/load.ts";
 import { describeEnvFiles } from "../../contract/runs.ts";
 import { listedCommands } from "../../contract/text.ts";
-// biome-ignore lint/style/noRestrictedImports: it must print what the host would run, so it asks the same code.
 import { surveyProject } from "../../host/environment/survey.ts";
-// biome-ignore lint/style/noRestrictedImports: as above.
 import { findSource } from "../../host/workspace/source.ts";
 import type { Context } from "../context.ts";
 import { pluginOptions } from "../opencode/plugin-config.ts";
