@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import type { Environment, Home } from "../../contract/home.ts";
 import { withoutGitRedirects } from "../workspace/git.ts";
+import { ownBuildFolders } from "./build-folders.ts";
 import { entriesOf, isInside, realPath, withPath } from "./paths.ts";
 import { activatePython } from "./python/activate.ts";
 import { type EnvironmentRecord, readEnvironmentRecord } from "./record.ts";
@@ -25,7 +26,8 @@ export async function variablesIn(
   ]);
   const env: Environment = Object.fromEntries([...inherited, ["CI", "1"], ...configured]);
   const redirected = checkout && worktree ? await redirectVariables(env, { checkout, worktree }) : env;
-  return activatePython(redirected, record.python, worktree);
+  const builds = worktree ? await ownBuildFolders(redirected, worktree, realPath(directory)) : {};
+  return activatePython({ ...redirected, ...builds }, record.python, worktree);
 }
 
 /** Each folder in a run's folder of worktrees is the root of one. Undefined for the user's own directory. */

@@ -1,18 +1,28 @@
 import type { LaneOpening } from "../../contract/workspace.ts";
 import { pathsBetween } from "./history.ts";
 import { openWorktree, type WorktreeNeeds } from "./lane-opening.ts";
+import { removeLeftovers } from "./leftovers.ts";
 import { deleteWorktree, type Worktree } from "./worktree.ts";
 
-/** Commands that only fetch dependencies. Any other may build from the project's code. */
-const onlyInstalls =
+/** Commands that fetch dependencies. Any other may build from the project's code. */
+const installs =
   /^((npm|pnpm|yarn|bun) (ci|install)|(bundle|composer|poetry) install|uv sync|go mod download|cargo fetch|mix deps\.get|dotnet restore)( --?[\w=-]+)*$/;
 
-const declaresDependencies =
-  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-[^/]+\.yaml|\.(npm|yarn)rc[^/]*|[^/]+\.lockb?|Gemfile|[^/]+\.gemspec|composer\.json|pyproject\.toml|go\.(mod|sum|work)|Cargo\.toml|mix\.exs|[^/]+\.(\w+proj|props|patch))$/;
+/** Prisma's own install script generates a client from the schema. */
+const readByInstall =
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-[^/]+\.yaml|\.(npm|yarn)rc[^/]*|[^/]+\.lockb?|Gemfile|[^/]+\.gemspec|composer\.json|pyproject\.toml|go\.(mod|sum|work)|Cargo\.toml|mix\.exs|[^/]+\.(\w+proj|props|patch|prisma))$/;
+
+/** What in a manifest makes an install run the project's scripts, or copy or index its code. */
+const installHook =
+  '"((pre|post)?(install|prepare)|prepublish|(pre|post)-(install-cmd|autoload-dump)|classmap|injected)" *:|"file:';
+
+/** What an install puts into a project when it builds nothing. */
+const installed =
+  /(^|\/)(node_modules|vendor|deps|obj|\.yarn|\.pnp\.[^/]+|\.pnpm-store|\.bundle|\.?venv[^/]*|__pycache__|[^/]+\.egg-info)(\/|$)/;
 
 /**
- * Brings the check directory to the branch's tip. Nothing that an implementer installed or built is there, so the
- * directory is made anew if the change may have outdated what its setup made.
+ * Brings the check directory to the branch's tip. Nothing that an implementer or an earlier check built is there, and
+ * the directory is made anew if the change may have outdated what its setup made.
  */
 export async function openCheckDirectory(
   worktree: Worktree,
@@ -20,13 +30,25 @@ export async function openCheckDirectory(
   needs: WorktreeNeeds,
   signal?: AbortSignal,
 ): Promise<LaneOpening> {
-  const { stage, setUpOn = tip } = worktree.state;
-  if (needs.setup.length > 0 && stage !== "absent") {
-    const changed = await pathsBetween(worktree.workspace.git, setUpOn, tip);
-    const isInstall = needs.setup.every((command) => onlyInstalls.test(command));
-    const isOutdated = changed.some((path) => !isInstall || declaresDependencies.test(path));
-    if (isOutdated) await deleteWorktree(worktree);
-  }
+  if (await isSetupOutdated(worktree, tip, needs.setup)) await deleteWorktree(worktree);
+  if (worktree.name === "check") await removeLeftovers(worktree);
   await worktree.save({ setUpOn: tip });
   return openWorktree(worktree, needs, signal);
+}
+
+async function isSetupOutdated(
+  { workspace: { git }, state }: Worktree,
+  tip: string,
+  setup: readonly string[],
+): Promise<boolean> {
+  const { stage, setUpOn = tip, madeBySetup = [] } = state;
+  if (setup.length === 0 || stage === "absent") return false;
+  const changed = await pathsBetween(git, setUpOn, tip);
+  if (changed.length === 0) return false;
+  return (
+    changed.some((path) => readByInstall.test(path)) ||
+    setup.some((command) => !installs.test(command)) ||
+    madeBySetup.some((path) => !installed.test(path) && !readByInstall.test(path)) ||
+    git.holds(["grep", "--quiet", "-E", installHook, tip, "--", "*package.json", "*composer.json"])
+  );
 }

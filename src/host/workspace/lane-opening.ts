@@ -9,6 +9,7 @@ import { commandOptions } from "./command-options.ts";
 import { carryInto, untrackedIn } from "./extras.ts";
 import { removeAll } from "./files.ts";
 import { pathsBetween } from "./history.ts";
+import { entriesBeyondCommit } from "./leftovers.ts";
 import { copyOf } from "./links.ts";
 import { finishPendingMerge } from "./merging.ts";
 import { bringToTip, type Worktree } from "./worktree.ts";
@@ -52,14 +53,18 @@ export async function openWorktree(
   const changed = record.updates.length > 0 ? await pathsBetween(workspace.git, preparedFor, tip) : [];
   const updates = record.updates.filter(({ inputs }) => inputs.some((path) => changed.includes(path)));
 
-  const failure = await withEnvFiles(worktree, record, async () => {
+  const prepare = async (): Promise<CommandResult | undefined> => {
     for (const command of setup) {
       const result = await run(command);
       if (result.status !== "passed") return result;
     }
     for (const { command } of updates) await run(command);
     return undefined;
-  });
+  };
+  const isNoted = worktree.name === "check" && setup.length + updates.length > 0;
+  const failure = await withEnvFiles(worktree, record, () =>
+    isNoted ? noteMade(worktree, prepare) : prepare(),
+  );
   if (failure) return { status: "setup_failed", result: failure };
 
   if (setup.length + updates.length > 0) {
@@ -72,6 +77,21 @@ export async function openWorktree(
   }
   if (!isSetUp) await worktree.save({ stage: "set-up" });
   return { status: "open", directory };
+}
+
+/** Records what setup adds, to tell it from what checks leave. What a failed setup left is not kept. */
+async function noteMade(
+  worktree: Worktree,
+  setUp: () => Promise<CommandResult | undefined>,
+): Promise<CommandResult | undefined> {
+  const { stage, madeBySetup = [] } = worktree.state;
+  const earlier = stage === "set-up" ? madeBySetup : [];
+  await worktree.save({ madeBySetup: earlier });
+  const before = new Set(await entriesBeyondCommit(worktree));
+  const failure = await setUp();
+  const made = (await entriesBeyondCommit(worktree)).filter((path) => !before.has(path));
+  if (!failure) await worktree.save({ madeBySetup: [...earlier, ...made] });
+  return failure;
 }
 
 /** Only the check directory keeps them afterwards. */

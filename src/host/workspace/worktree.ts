@@ -36,6 +36,8 @@ const WorktreeState = z.object({
   start: z.string(),
   /** For the check directory, the commit on which setup ran. */
   setUpOn: z.string().optional(),
+  /** For the check directory, the files and folders that setup added. */
+  madeBySetup: z.array(z.string()).optional(),
   extras: z.array(z.string()),
   conflicts: z.array(z.string()),
   /** It was last handed to the reviewer, not to an implementer. */

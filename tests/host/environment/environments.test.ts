@@ -90,3 +90,22 @@ test("toolchains and caches are readable, but no credentials and never the whole
   expect([...sources, ...secrets].filter(isReadable)).toEqual(sources);
   expect(installFolders(EnvironmentRecord.parse({}), env)).toEqual([join(HOME, "go/bin")]);
 });
+
+test.each([
+  ["CARGO_TARGET_DIR", { CARGO_TARGET_DIR: "/shared" }, ""],
+  ["CARGO_TARGET_DIR", { CARGO_BUILD_TARGET_DIR: "/shared" }, ""],
+  ["CARGO_TARGET_DIR", {}, '[build]\ntarget-dir = "shared"'],
+  ["CARGO_BUILD_BUILD_DIR", {}, "build.build-dir = '/shared'"],
+  ["MIX_BUILD_ROOT", { MIX_BUILD_ROOT: "../../shared" }, ""],
+])("each directory has its own %s in place of a shared one: %j %j", async (name, user, config) => {
+  const run = await begun(() => user);
+  write(run.top, { ".cargo/config.toml": config });
+  expect((await run.variables())[name]).toBe(join(run.worktree, ".git/build", name));
+  expect((await run.environments.variables("run_1", run.root))[name]).toBe(user[name]);
+});
+
+test("a build folder that lies in the project stays where it is", async () => {
+  const run = await begun(() => ({ MIX_BUILD_ROOT: "out" }));
+  write(run.worktree, { ".cargo/config.toml": '[build]\ntarget-dir = "out"\n# build-dir = "/shared"' });
+  expect(await run.variables()).toEqual({ ...run.env, CI: "1", MIX_BUILD_ROOT: "out" });
+});
