@@ -117,8 +117,9 @@ it("secrets reach neither the hub, nor another model, nor the branch's name, and
   const [inTask, known] = ["a", "b"].map((letter) => `ghp_${`${letter}1`.repeat(18)}`);
   const secrets = [known, "from-the-environment", "from-an-env-file"];
   const project = await rig.project({
-    files: { ...sampleFiles, ".gitignore": ".env\n", "leak.txt": secrets.join("\n") },
-    settings: { checks: ["cat leak.txt; node check.js"], land: "branch" },
+    // A value that is committed as it is would be no secret.
+    files: { ...sampleFiles, ".gitignore": ".env\n", "leak.txt": secrets.join("\n").replaceAll("-", "+") },
+    settings: { checks: ["sed s/+/-/g leak.txt; node check.js"], land: "branch" },
   });
   project.write(".env", "DB_PASSWORD=from-an-env-file\n");
   const note = `I saw ${secrets.join(" and ")}.`;

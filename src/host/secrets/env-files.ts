@@ -3,6 +3,7 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
 import type { Environment } from "../../contract/home.ts";
+import { dependencyFolders } from "../workspace/extras.ts";
 
 const DEEPEST_FOLDER = 3;
 const MOST_FOLDERS = 1000;
@@ -11,7 +12,15 @@ const LARGEST_FILE_BYTES = 1024 * 1024;
 const envFile = /^\.env(rc)?($|[._-])|\.env$|^\.dev\.vars$/;
 /** These hold placeholders. */
 const template = /[._-](example|sample|template|dist)($|\.)/;
-const skippedFolder = /^(\..*|node_modules|vendor|target|venv|dist|build)$/;
+
+/** Whether a file of this name is an env file with real values. */
+export function holdsSecrets(name: string): boolean {
+  return envFile.test(name) && !template.test(name);
+}
+
+function isSkipped(folder: string): boolean {
+  return folder.startsWith(".") || dependencyFolders.has(folder);
+}
 
 /** The variables of each env file in a project and in the repository around it. One that cannot be read is left out. */
 export async function readEnvFiles(project: string): Promise<Environment[]> {
@@ -34,8 +43,8 @@ async function envFilesBelow(top: string): Promise<string[]> {
     for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
       const path = join(folder, entry.name);
       if (!entry.isDirectory()) {
-        if (envFile.test(entry.name) && !template.test(entry.name)) files.push(path);
-      } else if (depth < DEEPEST_FOLDER && queue.length < MOST_FOLDERS && !skippedFolder.test(entry.name))
+        if (holdsSecrets(entry.name)) files.push(path);
+      } else if (depth < DEEPEST_FOLDER && queue.length < MOST_FOLDERS && !isSkipped(entry.name))
         queue.push({ folder: path, depth: depth + 1 });
     }
   }

@@ -2,6 +2,7 @@ import type { Environment } from "../../contract/home.ts";
 import { isRecord } from "../../contract/records.ts";
 import { readEnvFiles } from "./env-files.ts";
 import { keyForms } from "./key-forms.ts";
+import { committedAmong, isDefault } from "./public-values.ts";
 import { secretValuesOf } from "./secret-values.ts";
 
 /** Replaces each secret in a text. It is for text that leaves the host, and never for a file or a patch. */
@@ -12,21 +13,32 @@ const MASKED = "[masked]";
 
 /** Masks the known forms of keys, and the secret values among these variables. */
 export function maskOf(environments: readonly Environment[]): Mask {
-  // Longest first, or a secret that holds another would be masked only in part.
-  const values = [...new Set(environments.flatMap(secretValuesOf))].sort((a, b) => b.length - a.length);
-  return (text) => {
-    const withoutKeys = keyForms.reduce((rest, form) => rest.replace(form, `$1${MASKED}`), text);
-    return values.reduce((rest, value) => rest.replaceAll(value, MASKED), withoutKeys);
-  };
+  return maskOfValues(environments.flatMap(secretValuesOf));
 }
 
-/** As `maskOf`, with the env files in these folders as they are now. */
-export async function loadMask(
-  environments: readonly Environment[],
-  folders: readonly string[],
-): Promise<Mask> {
+/** The user's project, and then any of a run's directories. */
+export type Folders = readonly [project: string, ...others: string[]];
+
+/**
+ * As `maskOf`, with the env files in these folders as they are now, and without the values that the project has
+ * committed. Git runs with the first of the environments.
+ */
+export async function loadMask(environments: readonly Environment[], folders: Folders): Promise<Mask> {
   const inFiles = await Promise.all([...new Set(folders)].map(readEnvFiles));
-  return maskOf([...environments, ...inFiles.flat()]);
+  const values = [...new Set([...environments, ...inFiles.flat()].flatMap(secretValuesOf))];
+  const committed = await committedAmong(values, folders[0], environments[0] ?? {});
+  return maskOfValues(values.filter((value) => !committed.includes(value)));
+}
+
+function maskOfValues(secrets: readonly string[]): Mask {
+  // Longest first, or a secret that holds another would be masked only in part.
+  const values = [...new Set(secrets)].sort((a, b) => b.length - a.length);
+  const maskKey = (match: string, kept: string): string =>
+    isDefault(match.slice(kept.length)) ? match : kept + MASKED;
+  return (text) => {
+    const withoutKeys = keyForms.reduce((rest, form) => rest.replace(form, maskKey), text);
+    return values.reduce((rest, value) => rest.replaceAll(value, MASKED), withoutKeys);
+  };
 }
 
 /** A copy of JSON data, in which every string is masked. With `fields`, only those under one of these names are. */

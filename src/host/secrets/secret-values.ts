@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { Environment } from "../../contract/home.ts";
+import { isDefault } from "./public-values.ts";
 
 /** A shorter value would also match ordinary words. */
 const SHORTEST_SECRET = 8;
@@ -8,7 +9,8 @@ const SHORTEST_SECRET = 8;
 const secretName =
   /SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(KEY|TOKEN)S?(_|$)|(^|_)(PASS|PAT|AUTH|DSN|COOKIE|SALT|WEBHOOK)(_|$)|_PWD$/;
 /** These say where a secret is, or what kind it is. `GIT_CONFIG_KEY_0` holds the name of a git setting. */
-const harmlessName = /_(FILE|PATH|DIR|SOCK|NAME|TYPE|HEADER|PROVIDER|METHOD|MODE)$|^GIT_CONFIG_KEY_/;
+const harmlessName =
+  /_(FILE|PATH|DIR|SOCK|NAME|TYPE|HEADER|PROVIDER|METHOD|MODE)$|^GIT_CONFIG_KEY_|(^|_)(SORT|PARTITION|FOREIGN)_KEY$/;
 
 /** The values of the variables whose names say that they are secret. */
 export function secretValuesOf(variables: Environment): string[] {
@@ -18,7 +20,7 @@ export function secretValuesOf(variables: Environment): string[] {
       .replace(/[.-]/g, "_")
       .toUpperCase();
     if (!secretName.test(words) || harmlessName.test(words)) return [];
-    if (isAbsolute(value) && existsSync(value)) return [];
+    if (isDefault(value.trim()) || (isAbsolute(value) && existsSync(value))) return [];
     return spellingsOf(value.trim()).filter((spelling) => spelling.length >= SHORTEST_SECRET);
   });
 }

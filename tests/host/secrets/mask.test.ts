@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadMask, maskData, maskOf } from "../../../src/host/secrets/mask.ts";
-import { temporaryFolder, write } from "../workspace/sandbox.ts";
+import { sandbox, temporaryFolder, write } from "../workspace/sandbox.ts";
 
 const mask = maskOf([]);
 /** Made-up keys are put together here, so that no scanner takes this file for a leak. */
@@ -99,11 +99,11 @@ test("env files count anywhere in the repository, but not templates, dependencie
 });
 
 test("of a result, only the named fields are masked, so that paths stay usable", () => {
-  const masked = maskOf([{ PASSWORD: "postgres" }]);
-  const result = { directory: "/postgres", checks: [{ output: "postgres", exitCode: null }] };
+  const masked = maskOf([{ PASSWORD: "elephant" }]);
+  const result = { directory: "/elephant", checks: [{ output: "elephant", exitCode: null }] };
 
   expect(maskData(result, masked, ["output"])).toEqual({
-    directory: "/postgres",
+    directory: "/elephant",
     checks: [{ output: "[masked]", exitCode: null }],
   });
 });
@@ -116,3 +116,16 @@ test.each(["sk-", "eyJ", "://a:", "-----BEGIN PRIVATE KEY----- ", "SG.a"])(
     expect(process.cpuUsage(began).user).toBeLessThan(2e6);
   },
 );
+
+test("a well-known default is no secret", () => {
+  const variables = { POSTGRES_PASSWORD: "postgres", DB_PASSWORD: "password", SORT_KEY: "createdAt" };
+  const text = "In src/db/postgres.ts hash the password, sort by createdAt, use pg://app:postgres@db";
+  expect(maskOf([variables])(text)).toBe(text);
+});
+
+test("nor is a value that is committed, unless only in an env file", async () => {
+  const box = sandbox({ "db/a.ts": "shopfront", "web/a.ts": "", ".env.test": "A_KEY=in-an-env-file" });
+  write(box.root, { ".env": "DB_PASSWORD=shopfront\nB_KEY=just-leaked", "web/a.ts": "just-leaked" });
+  const masked = await loadMask([box.env], [join(box.root, "web")]);
+  expect(masked("shopfront in-an-env-file just-leaked")).toBe("shopfront [masked] [masked]");
+});
