@@ -65,6 +65,9 @@ test.each([
     ["vendor/bin/phpunit"],
     ["composer install"],
   ],
+  ["rails", { Gemfile: "", "bin/rails": "" }, ["bundle exec rails test"], ["bundle install"]],
+  ["sbt", { "build.sbt": "" }, ["sbt test"], []],
+  ["swift", { "Package.swift": "" }, ["swift test"], []],
   ["mix", { "mix.exs": "" }, ["mix test"], ["mix deps.get"]],
   [
     "cmake",
@@ -140,6 +143,14 @@ test.each([
   [
     { ...manifest({ workspaces: ["packages/*"] }), "package-lock.json": "" },
     ["npm ci", "npm run build --workspace core --workspace ui"],
+  ],
+  [
+    { ...manifest({ workspaces: ["packages/*"] }), "yarn.lock": "" },
+    ["yarn install --frozen-lockfile", "yarn workspace core run build && yarn workspace ui run build"],
+  ],
+  [
+    { ...manifest({ workspaces: ["packages/*"] }), "bun.lock": "" },
+    ["bun install --frozen-lockfile", "bun run --filter core build && bun run --filter ui build"],
   ],
 ])("a package of a workspace has the siblings built that it loads", async (files, setup) => {
   const { root, env } = sandbox({ ...members, ...files });
