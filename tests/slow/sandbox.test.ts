@@ -3,8 +3,9 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { homeAt } from "../../src/contract/home.ts";
+import { withOwnDaemons } from "../../src/host/sandbox/own-daemons.ts";
 import { createWorkspaces } from "../../src/host/workspace/workspaces.ts";
-import { sandbox } from "../host/workspace/sandbox.ts";
+import { contents, sandbox, timeoutMs, write } from "../host/workspace/sandbox.ts";
 import { askServer, isListening, serverFiles, startServer } from "../rig/containment.ts";
 import { calls, eventually, fixSum, gate, sampleFiles, shell, useRig } from "../rig/index.ts";
 import { freePort } from "../rig/processes.ts";
@@ -35,6 +36,30 @@ describe.runIf(hasBubblewrap)("a check in the sandbox", () => {
 
     expect(checks[0].output.trim()).toBe(asUser(box, "pnpm store path"));
   });
+
+  it.for(["as it is", "with no overlays"])(
+    "sees the user's ignored files in their own tree and changes nothing there, under bubblewrap %s",
+    async (kind) => {
+      const box = sandbox({ "a.txt": "mine", ".gitignore": "local\n" });
+      write(box.root, { local: "ignored" });
+      const real = spawnSync("which", ["bwrap"], { encoding: "utf8" }).stdout.trim();
+      const refusal = kind === "as it is" ? "" : 'case "$*" in *--tmp-overlay*) exit 1;; esac';
+      writeFileSync(join(box.top, "bwrap"), `#!/bin/sh\n${refusal}\nexec ${real} "$@"`, { mode: 0o755 });
+      const env = { ...box.env, PATH: `${box.top}:${box.env.PATH}` };
+      const host = createWorkspaces({ home: box.home, env });
+      const { workspace } = await box.start({}, host);
+      const before = [contents(box.root), box.gitFolder()];
+      const overlay = ["--dev-bind", "/", "/", "--overlay-src", box.root, "--tmp-overlay", box.root, "true"];
+      const mayWrite = spawnSync(join(box.top, "bwrap"), overlay).status === 0;
+
+      const checks = ["cat local", "echo rewritten > a.txt", "git config core.hooksPath x; false"];
+      const results = await host.checkProject({ workspace, checks, timeoutMs });
+
+      expect([contents(box.root), box.gitFolder()]).toEqual(before);
+      expect(results.map(({ command }) => command)).toEqual(mayWrite ? checks : ["cat local"]);
+      expect(results[0].output).toBe("ignored");
+    },
+  );
 
   it("cannot change the repository of a checkout that is a linked worktree", async () => {
     const box = sandbox();
@@ -140,4 +165,18 @@ describe.runIf(hasBubblewrap).each([2, 1])("the sandbox on OpenCode %i", (openco
 
     expect(couldDo((await working.reached()).toolResults[0])).toBe(everything);
   });
+});
+
+it("a worker's tmux has a server of its own, also when OpenCode runs in the user's", async (context) => {
+  requirePrograms(context, "tmux");
+  const { top, env } = sandbox();
+  const user = { ...env, TMUX_TMPDIR: top, TMUX: `${top}/users-socket,1,0` };
+  const worker = await withOwnDaemons(user, join(top, "run"));
+
+  // A server with no session exits by itself.
+  const { stdout } = spawnSync("tmux", ["start-server", ";", "display", "-p", "#{socket_path}"], {
+    env: worker,
+  });
+
+  expect(stdout.toString()).toContain(join(top, "run", "tmux-"));
 });

@@ -1,4 +1,5 @@
 import { type GitAccess, whyGitIsDenied } from "./git-commands.ts";
+import { killsBlindly } from "./kill-commands.ts";
 import { parseShellLine, type ShellLine, type SimpleCommand } from "./shell-line.ts";
 
 /** These never run one of their arguments. Any other program may, as `env`, `xargs` and `npx` do. */
@@ -27,6 +28,8 @@ export function whyCommandIsDenied({ words }: SimpleCommand, access: GitAccess):
   }
   // After `git`, the name is a file's.
   const beforeGit = programs.includes("git") ? programs.slice(0, programs.indexOf("git")) : programs;
+  if (killsBlindly(beforeGit, words))
+    return "it may end the user's processes too, so end your own with `kill <pid>`";
   return beforeGit.some((program) => relayCommand.test(program))
     ? "only a user may run the team-relay command"
     : undefined;

@@ -8,10 +8,11 @@ import { endAllRecorded } from "../checks/orphans.ts";
 import type { HostContext } from "../context.ts";
 import { installFolders, readableFolders } from "../environment/folders.ts";
 import { denialOf, type ToolUse } from "../permissions/denials.ts";
-import { loadMask, type Mask } from "../secrets/mask.ts";
+import { type Folders, loadMask, type Mask } from "../secrets/mask.ts";
 import { namesIn, readRecord, removeAll, writeRecord } from "../workspace/files.ts";
 import { runPaths } from "../workspace/record.ts";
 import { watchCheckout } from "./checkout-watch.ts";
+import { daemonsFolder, withOwnDaemons } from "./own-daemons.ts";
 import { endMarked, markingScript, markOf, markVariables } from "./process-marks.ts";
 import { sandboxCommand } from "./sandbox-command.ts";
 import { PRELUDE_VARIABLE, sandboxingScript } from "./shell-wrapper.ts";
@@ -93,7 +94,10 @@ export function createContainment({ home, env, project, environments, activity }
     });
     const mark = markIn(sessionID);
     const prelude = [markingScript(mark), ...(sandbox ? [sandboxingScript(sandbox)] : [])].join("\n");
-    const variables = await environments.variables(runId, directory);
+    const variables = await withOwnDaemons(
+      await environments.variables(runId, directory),
+      daemonsFolder(home, runId),
+    );
     // A checkout that git cannot read at this moment is no reason to fail the command.
     const changes =
       territory.worktree && !sandbox ? await watchCheckout(territory, env).catch(() => undefined) : undefined;
@@ -122,6 +126,7 @@ export function createContainment({ home, env, project, environments, activity }
         await endMarked(markOf(file));
         await removeAll(file);
       }
+      await removeAll(daemonsFolder(home, runId));
     },
 
     async admit(sessionID, use) {
@@ -139,7 +144,7 @@ export function createContainment({ home, env, project, environments, activity }
       const ofRun = runId
         ? [await environments.userVariables(runId), (await environments.record(runId)).env]
         : [];
-      const folders = worker ? [worker.project, worker.directory] : [project];
+      const folders: Folders = worker ? [worker.project, worker.directory] : [project];
       return loadMask([env, { HUB_TOKEN: readAddress(home)?.token }, ...ofRun], folders);
     },
   };

@@ -6,10 +6,12 @@ import { readableFolders } from "../environment/folders.ts";
 import { isInside, realPath } from "../environment/paths.ts";
 import type { Territory } from "./territory.ts";
 
-/** What a worker's shell must leave alone, and setup and checks may use. */
+/** What only some commands must leave alone. */
 export interface ExtraLimits {
   readonly readOnly: readonly string[];
   readonly hiddenFiles: readonly string[];
+  /** For a command in the user's own directory: how their files are kept as they are. Unset, it may write them. */
+  readonly checkout?: "overlay" | "read-only";
 }
 
 /** Bubblewrap's options that make the user's checkout read-only, unless the command runs there, and hide the relay's home. */
@@ -18,16 +20,21 @@ export function mountOptions(
   env: Environment,
   extra: ExtraLimits = { readOnly: [], hiddenFiles: [] },
 ): string[] {
-  const ofUser = worktree ? [checkout, ...(gitFolder ? [gitFolder] : [])] : [];
-  const readOnly = [...ofUser, ...extra.readOnly, runFolder];
-  const writable = worktree
-    ? [worktree, ...cachesInside(checkout, env)]
-    : [checkout].filter((folder) => isInside(relayHome, folder));
+  const overlaid = extra.checkout === "overlay" ? [checkout] : [];
+  const ofUser = (worktree || extra.checkout ? [checkout, gitFolder ?? checkout] : []).filter(
+    (folder) => !overlaid.includes(folder),
+  );
+  const readOnly = [...new Set(ofUser), ...extra.readOnly, runFolder];
+  const writable =
+    worktree || extra.checkout
+      ? [...(worktree ? [worktree] : []), ...cachesInside(checkout, env)]
+      : [checkout].filter((folder) => isInside(relayHome, folder));
   const present = (paths: readonly string[]): string[] =>
     paths.filter((path) => existsSync(path)).map(realPath);
 
   const mounts = [
     ...present(readOnly).map((path) => ({ path, options: ["--ro-bind", path, path] })),
+    ...overlaid.map((path) => ({ path, options: ["--overlay-src", path, "--tmp-overlay", path] })),
     ...present(writable).map((path) => ({ path, options: ["--bind", path, path] })),
     ...present(extra.hiddenFiles).map((path) => ({ path, options: ["--ro-bind", "/dev/null", path] })),
     // The whole folder is covered, since a cover on a file falls off when the hub replaces that file.

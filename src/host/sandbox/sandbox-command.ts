@@ -21,16 +21,17 @@ export async function sandboxCommand(
 
 /**
  * Adds the sandbox and the masking to the options of a setup command or a check. If its directory is the user's own,
- * that stays writable.
+ * that stays writable unless `extra` says otherwise.
  */
 export async function contained(
   { home, env, runId, project }: Pick<LocalWorkspace, "home" | "env" | "runId" | "project">,
   options: CommandOptions,
+  extra?: ExtraLimits,
 ): Promise<CommandOptions> {
   const record = await readEnvironmentRecord(home, runId);
   const territory = await territoryOf(home, runId, options.cwd);
   const [sandbox, mask] = await Promise.all([
-    sandboxCommand(territory, record, env),
+    sandboxCommand(territory, record, env, extra),
     loadMask([env, options.env], [project, options.cwd]),
   ]);
   return { ...options, sandbox, mask };

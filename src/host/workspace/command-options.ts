@@ -1,5 +1,6 @@
 import type { CommandOptions } from "../checks/run-command.ts";
 import { variablesIn } from "../environment/variables.ts";
+import type { ExtraLimits } from "../sandbox/mounts.ts";
 import { contained } from "../sandbox/sandbox-command.ts";
 import type { HostEnvironment } from "./local-workspace.ts";
 
@@ -9,6 +10,7 @@ export async function commandOptions(
   cwd: string,
   timeoutMs: number,
   signal: AbortSignal | undefined,
+  extra?: ExtraLimits,
 ): Promise<CommandOptions> {
-  return contained(run, { cwd, env: await variablesIn(run, cwd), timeoutMs, signal });
+  return contained(run, { cwd, env: await variablesIn(run, cwd), timeoutMs, signal }, extra);
 }

@@ -1,6 +1,6 @@
 import type { CommandResult, Inspection, TreeComparison } from "../../contract/workspace.ts";
 import { runRecorded } from "../checks/orphans.ts";
-import type { CommandOptions } from "../checks/run-command.ts";
+import { type CommandOptions, runCommand } from "../checks/run-command.ts";
 import { describeChanges } from "./changes.ts";
 import { openCheckDirectory } from "./check-directory.ts";
 import { commandOptions } from "./command-options.ts";
@@ -25,7 +25,7 @@ export interface CheckPlan {
 type Checked = Pick<Inspection, "checks" | "setupFailure" | "adopted">;
 
 /** A failure stops none of the later checks: one round of rework should see them all. */
-export async function runChecks(
+async function runChecks(
   records: string,
   checks: readonly string[],
   options: CommandOptions,
@@ -33,6 +33,26 @@ export async function runChecks(
   const results: CommandResult[] = [];
   for (const check of checks) results.push(await runRecorded(records, check, options));
   return results;
+}
+
+/**
+ * Runs checks on the user's own files, which must not change, and returns only results that say something of them.
+ * What the checks write goes to an overlay. Where the system has none, a failure may come from the read-only files and
+ * is left out. Without a sandbox, nothing runs.
+ */
+export async function checkProject(
+  run: Parameters<typeof commandOptions>[0],
+  records: string,
+  { checks, timeoutMs }: CheckPlan,
+  signal?: AbortSignal,
+): Promise<CommandResult[]> {
+  const optionsWith = (checkout: "overlay" | "read-only"): Promise<CommandOptions> =>
+    commandOptions(run, run.project, timeoutMs, signal, { readOnly: [], hiddenFiles: [], checkout });
+  const overlaid = await optionsWith("overlay");
+  if (!overlaid.sandbox) return [];
+  if ((await runCommand(":", overlaid)).status === "passed") return runChecks(records, checks, overlaid);
+  const results = await runChecks(records, checks, await optionsWith("read-only"));
+  return results.filter(({ status }) => status === "passed");
 }
 
 export async function inspect(

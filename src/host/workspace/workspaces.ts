@@ -12,10 +12,9 @@ import type {
 } from "../../contract/workspace.ts";
 import { endAllRecorded, endRecorded } from "../checks/orphans.ts";
 import { createEnvironments, type Environments } from "../environment/environments.ts";
-import { commandOptions } from "./command-options.ts";
 import { exclusively } from "./exclusive.ts";
 import { namesIn, removeAll } from "./files.ts";
-import { type CheckPlan, compare, inspect, runChecks } from "./inspection.ts";
+import { type CheckPlan, checkProject, compare, inspect } from "./inspection.ts";
 import { requireIsolable } from "./isolation.ts";
 import { land } from "./landing.ts";
 import { openWorktree, type WorktreeNeeds } from "./lane-opening.ts";
@@ -51,7 +50,7 @@ export interface Workspaces {
   inspect(request: In<CheckPlan>, signal?: AbortSignal): Promise<Inspection>;
   /** In a worktree, a file that is no part of the result does not count. */
   compare(request: In<{ tree: string }>): Promise<TreeComparison>;
-  /** Runs checks in the user's own tree. */
+  /** Runs checks on the user's own tree and leaves it as it is. A check that cannot be judged so has no result. */
   checkProject(request: In<CheckPlan>, signal?: AbortSignal): Promise<CommandResult[]>;
   /** `apply` merges the change into the user's files, all or nothing. Otherwise it is handed over as a branch. */
   land(request: In<{ mode: "apply" | "branch" }>): Promise<Landing>;
@@ -115,11 +114,11 @@ export function createWorkspaces(
     async compare({ workspace, tree }) {
       return inWorktree(await at(workspace), 1, (held) => compare(held, tree));
     },
-    async checkProject({ workspace, checks, timeoutMs }, signal) {
+    async checkProject({ workspace, ...plan }, signal) {
       const records = join(runPaths(home, workspace.runId).commands, "project");
       await endRecorded(records);
       const run = { ...workspace, ...(await hostOf(workspace.runId)) };
-      return runChecks(records, checks, await commandOptions(run, workspace.project, timeoutMs, signal));
+      return checkProject(run, records, plan, signal);
     },
     async land({ workspace, mode }) {
       return land(await at(workspace), mode);

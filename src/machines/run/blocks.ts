@@ -85,7 +85,8 @@ function alreadyFailing(run: Run): Block | undefined {
     kind: "already_failing",
     reason: `${listedCommands(failing)} fails before any change, and the planner does not count mending it as part of the task. ${outputs}`,
     suggestedAction: "waive",
-    advice: "A person can `waive` it. Or mend it and `retry`, or `unblock` to have the team mend it.",
+    advice:
+      "A person can `waive` it. Or mend it and `retry`, or `unblock` to have the team mend it. If it passes for you, it needs a file that git ignores: `cancel`, then set `setup` or `carry`.",
   };
 }
 

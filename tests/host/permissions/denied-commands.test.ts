@@ -25,6 +25,13 @@ test.each([
   "npx opencode-team-relay@latest token",
   "node ./bin/team-relay.js intervene run waive",
   "git push 'never closed",
+  "pkill -f node",
+  "sudo /usr/bin/killall node",
+  "taskkill /F /IM node.exe",
+  "kill -9 $(pgrep -f node)",
+  "pidof node | xargs kill",
+  "ps aux | grep node | awk '{print $2}' | xargs kill -9",
+  "kill -9 -1",
 ])("no worker may run %j", (line) => {
   expect(isDenied(line)).toEqual([true, true]);
 });
@@ -64,6 +71,12 @@ test.each([
   "echo git push",
   "cat <<E > notes.md\ngit push\nE",
   "ls .opencode/team-relay",
+  "kill -1 4242",
+  "kill $(cat server.pid)",
+  "kill 4242; pgrep node",
+  "kill 4242; ps aux | grep node",
+  "pkill -P 4242",
+  "grep -rn pkill scripts",
 ])("any worker may run %j", (line) => {
   expect(isDenied(line)).toEqual([false, false]);
 });

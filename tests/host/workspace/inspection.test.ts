@@ -1,6 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { EnvironmentRecord, writeEnvironmentRecord } from "../../../src/host/environment/record.ts";
 import { createWorkspaces } from "../../../src/host/workspace/workspaces.ts";
 import { contents, lines, read, sandbox, timeoutMs, write } from "./sandbox.ts";
 
@@ -19,13 +20,14 @@ test("every check runs on the merged tree, and what checks or a reviewer add is 
   expect(await run.compare(tree)).toEqual({ tree, changedFiles: [] });
   write(lane, { "a.txt": null, b: "edited" });
   expect((await run.compare(tree)).changedFiles).toEqual(["a.txt", "b"]);
+});
 
-  const inProject = await box.workspaces.checkProject({
-    workspace: run.workspace,
-    checks: ["ls"],
-    timeoutMs,
-  });
-  expect(inProject).toMatchObject([{ output: "a.txt\n" }]);
+test("without a sandbox, no check runs in the user's own tree", async () => {
+  const box = sandbox();
+  const { workspace } = await box.start();
+  await writeEnvironmentRecord(box.home, workspace.runId, EnvironmentRecord.parse({ sandbox: "off" }));
+  expect(await box.workspaces.checkProject({ workspace, checks: ["rm a.txt"], timeoutMs })).toEqual([]);
+  expect(read(box.root, "a.txt")).toBe(lines());
 });
 
 test("the changes are counted, and the patch applies, whatever the user's diff settings", async () => {
