@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { findHome } from "../../src/contract/home.ts";
 import { runPaths } from "../../src/host/workspace/record.ts";
+import { hasBubblewrap } from "../rig/containment.ts";
 import { call, fixSum, gate, sampleFiles, shell, useRig } from "../rig/index.ts";
 import {
   accept,
@@ -299,7 +300,7 @@ describe("a repository that is already red", () => {
     },
   );
 
-  it("only in the worktree is told apart, with the settings that mend it", async () => {
+  it.runIf(hasBubblewrap)("only in the worktree is told apart, with the settings that mend it", async () => {
     const project = await rig.project({
       files: { ".gitignore": "data.db\n", "data.db": "" },
       settings: { checks: ["cat data.db"] },

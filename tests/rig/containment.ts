@@ -1,8 +1,11 @@
+import { spawnSync } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { delimiter, join } from "node:path";
 import type { Environment } from "../../src/contract/home.ts";
 import { shell } from "./tools.ts";
+
+export const hasBubblewrap = spawnSync("bwrap", ["--dev-bind", "/", "/", "true"]).status === 0;
 
 /** The variables with a `PATH` on which bubblewrap fails, as it does where user namespaces are forbidden. */
 export function withoutBubblewrap(env: Environment, root: string) {

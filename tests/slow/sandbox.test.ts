@@ -6,13 +6,11 @@ import { homeAt } from "../../src/contract/home.ts";
 import { withOwnDaemons } from "../../src/host/sandbox/own-daemons.ts";
 import { createWorkspaces } from "../../src/host/workspace/workspaces.ts";
 import { contents, sandbox, timeoutMs, write } from "../host/workspace/sandbox.ts";
-import { askServer, isListening, serverFiles, startServer } from "../rig/containment.ts";
+import { askServer, hasBubblewrap, isListening, serverFiles, startServer } from "../rig/containment.ts";
 import { calls, eventually, fixSum, gate, sampleFiles, shell, useRig } from "../rig/index.ts";
 import { freePort } from "../rig/processes.ts";
 import { handIn, obedient, requestsOf, startTeam } from "../rig/team.ts";
 import { asUser, requirePrograms } from "./ecosystems/sample.ts";
-
-const hasBubblewrap = spawnSync("bwrap", ["--dev-bind", "/", "/", "true"]).status === 0;
 
 /** Prints what it could do. The paths come from its file, where no rule on a command's text sees them. */
 const probe = (checkout: string, relayHome: string) => `

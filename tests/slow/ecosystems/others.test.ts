@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sandbox } from "../../host/workspace/sandbox.ts";
+import { read, sandbox } from "../../host/workspace/sandbox.ts";
 import { asUser, expectOwnCodeIsJudged, requirePrograms } from "./sample.ts";
 
 test("a package of a pnpm workspace whose sibling must be built", async (context) => {
@@ -39,7 +39,7 @@ test("Go, in a subfolder", async (context) => {
   await expectOwnCodeIsJudged(box, run, "my api/add.go");
 });
 
-test("Rust, with a target folder that a variable puts in the checkout", async (context) => {
+test.for(["in", "outside"])("Rust, with a target folder %s the checkout", async (place, context) => {
   requirePrograms(context, "cargo");
   const box = sandbox({
     ".gitignore": "/out\nCargo.lock\n",
@@ -48,8 +48,13 @@ test("Rust, with a target folder that a variable puts in the checkout", async (c
       "pub fn add(a: i32, b: i32) -> i32 { a + b }\n#[test]\nfn adds() { assert_eq!(add(2, 3), 5); }\n",
   });
   const RUSTUP_HOME = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
-  const variables = { RUSTUP_HOME, CARGO_NET_OFFLINE: "true", CARGO_TARGET_DIR: join(box.root, "out") };
+  const variables = {
+    RUSTUP_HOME,
+    CARGO_NET_OFFLINE: "true",
+    CARGO_TARGET_DIR: join(place === "in" ? box.root : box.top, "out"),
+  };
   await expectOwnCodeIsJudged(box, await box.startDetected({ variables }), "src/lib.rs");
+  expect(read(variables.CARGO_TARGET_DIR, ".rustc_info.json")).toBeUndefined();
 });
 
 test("CMake", async (context) => {
