@@ -66,6 +66,7 @@ export const FollowUp = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("handover"), from: z.string(), lastNote: z.string() }),
   z.object({ kind: z.literal("unchanged") }),
   z.object({ kind: z.literal("conflict"), files: z.array(z.string()) }),
+  z.object({ kind: z.literal("restored"), files: z.array(z.string()) }),
   z.object({ kind: z.literal("already_failing"), checks: z.array(CommandResult) }),
   z.object({ kind: z.literal("plan_sent_back"), note: z.string() }),
 ]);

@@ -48,6 +48,8 @@ export const Merge = z.discriminatedUnion("status", [
   }),
   z.object({ status: z.literal("unchanged") }),
   z.object({ status: z.literal("conflict"), files: z.array(z.string()) }),
+  /** The work undid what the user had in these files, which is now back in the worktree. Some may have markers. */
+  z.object({ status: z.literal("restored"), files: z.array(z.string()), conflicts: z.array(z.string()) }),
 ]);
 export type Merge = z.infer<typeof Merge>;
 
@@ -68,6 +70,8 @@ export const Changes = z.object({
   fileCount: z.number(),
   /** Changed files that decide what the checks do: tests, check scripts, manifests and relay settings. */
   affectChecks: z.array(z.string()),
+  /** Files that a worker edited and that do not land: ignored ones, carried ones, and what setup made. */
+  leftOut: z.array(z.string()).optional(),
   /** Left out when long. */
   diff: z.string().optional(),
   /** The whole change in the form that `git apply` takes. */
@@ -92,7 +96,11 @@ export type TreeComparison = z.infer<typeof TreeComparison>;
 
 export const Landing = z.discriminatedUnion("status", [
   /** The change is in the user's tree as uncommitted edits. */
-  z.object({ status: z.literal("applied") }),
+  z.object({
+    status: z.literal("applied"),
+    /** The files that it deleted and the user had not committed, and the folder that has their copies. */
+    deleted: z.object({ files: z.array(z.string()), savedIn: z.string() }).optional(),
+  }),
   z.object({ status: z.literal("on_branch"), branch: z.string(), command: z.string() }),
   z.object({
     status: z.literal("collided"),

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import type { Environment } from "../../contract/home.ts";
 import type { PythonEnvironment, Update } from "../environment/record.ts";
-import { type Commands, type Search, shellWord } from "./detection/commands.ts";
+import { commandShell, shellQuote } from "../shell-quote.ts";
+import type { Commands, Search } from "./detection/commands.ts";
 import { ecosystems } from "./detection/ecosystems.ts";
 import { Folder } from "./detection/folder.ts";
 
@@ -29,7 +30,7 @@ export async function detect(place: { root: string; project: string }, env: Envi
   const found = await findBelow(search.project, search, MAX_DEPTH);
   const inFolder = ({ path }: Folder, command: string): string => {
     const way = posix.relative(`/${search.project.path}`, `/${path}`);
-    return way ? `cd ${shellWord(way.replace(/^-/, "./-"))} && ${command}` : command;
+    return way ? `cd ${shellQuote(way.replace(/^-/, "./-"), commandShell)} && ${command}` : command;
   };
   const commands = (pick: (each: Found) => readonly (string | false | undefined)[]): string[] => [
     ...new Set(

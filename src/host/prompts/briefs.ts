@@ -55,7 +55,7 @@ function viewOf(brief: Brief): object {
         envFiles: bullets(brief.envFiles ?? []),
       };
     case "review": {
-      const { diff, files, fileCount, patchFile, affectChecks } = brief.changes;
+      const { diff, files, fileCount, patchFile, affectChecks, leftOut = [] } = brief.changes;
       return {
         plan: quoted(brief.plan),
         steps: describeSteps(brief.steps, true),
@@ -66,6 +66,7 @@ function viewOf(brief: Brief): object {
         changedSinceLastReview: paths(brief.changedSinceLastReview),
         checks: describeChecks(brief.checks, brief.waived),
         affectChecks: paths(affectChecks),
+        leftOut: paths(leftOut),
         diff: quoted(diff ?? ""),
         longDiff:
           diff === undefined && bullets(files.slice(0, 100).map(({ change, path }) => `${change} ${path}`)),

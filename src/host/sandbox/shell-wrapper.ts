@@ -2,13 +2,10 @@ import { createHash, randomUUID } from "node:crypto";
 import { accessSync, constants, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Home } from "../../contract/home.ts";
+import { shellQuote } from "../shell-quote.ts";
 
 /** Holds the lines that the wrapper runs before the shell. Only a worker's command has it. */
 export const PRELUDE_VARIABLE = "TEAM_RELAY_PRELUDE";
-
-export function shellQuote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
-}
 
 /**
  * Makes a script that stands in for a shell, and returns its path. It has the shell's name, from which a runtime
@@ -35,5 +32,5 @@ exec "$@"
 
 /** The prelude's line that starts the shell inside the sandbox, in the directory in which it was to start. */
 export function sandboxingScript(sandbox: readonly string[]): string {
-  return `set -- ${sandbox.map(shellQuote).join(" ")} --chdir "$(pwd -P)" -- "$@"`;
+  return `set -- ${sandbox.map((word) => shellQuote(word)).join(" ")} --chdir "$(pwd -P)" -- "$@"`;
 }

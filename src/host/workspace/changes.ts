@@ -4,6 +4,7 @@ import { join, posix } from "node:path";
 import type { ChangedFile, Changes } from "../../contract/workspace.ts";
 import { printable } from "./file-names.ts";
 import { removeAll } from "./files.ts";
+import { leftOutOf } from "./left-out.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
 
 const maxFiles = 500;
@@ -40,6 +41,7 @@ export async function describeChanges(
   const namedByChecks = new Set(words.map((word) => posix.join(source.prefix, word)));
   const affects = (path: string | undefined): boolean =>
     path !== undefined && (namedByChecks.has(path) || decidesChecks.some((pattern) => pattern.test(path)));
+  const leftOut = (await leftOutOf(workspace, tree)).slice(0, maxFiles);
   return {
     files: files.slice(0, maxFiles),
     fileCount: files.length,
@@ -47,6 +49,7 @@ export async function describeChanges(
       .filter((file) => affects(file.path) || affects(file.from))
       .slice(0, maxFiles)
       .map((file) => file.path),
+    ...(leftOut.length > 0 && { leftOut }),
     ...(diff !== undefined && { diff }),
     patchFile: paths.patchFile,
   };

@@ -48,6 +48,16 @@ export class FileSwap {
     }
   }
 
+  /** Copies these of the backed-up files to a folder that outlasts the swap. */
+  async keep(paths: readonly string[], folder: string): Promise<void> {
+    for (const path of paths) {
+      if (!(await kindOf(this.#before, path))) continue;
+      await mkdir(folder, { recursive: true, mode: 0o700 });
+      await removeAll(join(folder, path));
+      await copyEntry(join(this.#before, path), join(folder, path));
+    }
+  }
+
   /** Deletions must come first. Returns the paths that changed since the backup; then nothing was swapped. */
   async apply(paths: readonly string[]): Promise<string[]> {
     await writeRecord(this.#journal, paths);

@@ -63,3 +63,13 @@ export async function mergeCommits(git: Git, ours: string, theirs: string): Prom
   if (exit.code > 1 || !tree) throw git.failure(args, exit);
   return { tree, conflicts };
 }
+
+/** Merges two trees from a base that need not be in their history. Each may also be a commit. */
+export async function mergeTrees(
+  git: Git,
+  { base, ours, theirs }: { base: string; ours: string; theirs: string },
+): Promise<MergedTree> {
+  const root = await commitTree(git, `${base}^{tree}`, [], "Base");
+  const side = (tree: string): Promise<string> => commitTree(git, `${tree}^{tree}`, [root], "Side");
+  return mergeCommits(git, await side(ours), await side(theirs));
+}

@@ -30,6 +30,8 @@ const LastLanding = z.object({
   mergeable: z.boolean().optional(),
   /** Files outside the user's sparse checkout that the change deleted. */
   sparseDeletions: z.array(z.string()).optional(),
+  /** Files that the change deleted, and that the user had not committed as they were. */
+  uncommittedDeletions: z.array(z.string()).optional(),
 });
 type LastLanding = z.infer<typeof LastLanding>;
 
@@ -71,12 +73,15 @@ export async function land(workspace: LocalWorkspace, mode: "apply" | "branch"):
 
     // An empty change needs no branch.
     if (collisions.length === 0 && (mode === "apply" || changes.size === 0)) {
+      const uncommitted = await uncommittedAmong(workspace, tree, changes);
+      await swap.keep(uncommitted, workspace.paths.replaced);
       collisions = await swapIn(workspace, swap, changes, { from: tree, to: merged.tree });
       if (collisions.length === 0) {
         const applied = {
           tip,
           applied: true,
           sparseDeletions: sparse.filter((path) => !changes.get(path)?.after),
+          uncommittedDeletions: uncommitted.filter((path) => !changes.get(path)?.after),
         };
         await writeRecord(recordOf(workspace), applied);
         await swap.forget();
@@ -89,14 +94,25 @@ export async function land(workspace: LocalWorkspace, mode: "apply" | "branch"):
   });
 }
 
+/** The changed files that the user's tree has in another form than their last commit. */
+async function uncommittedAmong(
+  { git, head }: LocalWorkspace,
+  tree: string,
+  changes: Changes,
+): Promise<string[]> {
+  const differing = await pathsBetween(git, head ?? (await git.run(["mktree"], "")), tree, "d");
+  return differing.filter((path) => changes.has(path));
+}
+
 /** Git takes a missing file outside a sparse checkout for unchanged, so its deletion shows only in the index. */
 async function finishApplying(
-  { user }: LocalWorkspace,
-  { sparseDeletions = [] }: LastLanding,
+  { user, paths }: LocalWorkspace,
+  { sparseDeletions = [], uncommittedDeletions = [] }: LastLanding,
 ): Promise<Landing> {
   const git = user?.git.withSettings(["core.sparseCheckout=true"]);
   if (git) await updateIndex(git, ["--force-remove"], sparseDeletions);
-  return { status: "applied" };
+  const files = uncommittedDeletions.map(printable);
+  return { status: "applied", ...(files.length > 0 && { deleted: { files, savedIn: paths.replaced } }) };
 }
 
 async function swapIn(

@@ -2,8 +2,10 @@ import type { Merge } from "../../contract/workspace.ts";
 import { exclusively } from "./exclusive.ts";
 import { printable } from "./file-names.ts";
 import { blobsBetween, commitTree, isAncestor, mergeCommits, pathsBetween } from "./history.ts";
+import { recordLeftOut } from "./left-out.ts";
 import { branchRef, setRef, tipOf } from "./local-workspace.ts";
 import { projectTree } from "./project-tree.ts";
+import { type OwnWork, withoutRollbacks } from "./rollback.ts";
 import { isIntact, type MergePlan, requireIntact, type Worktree, workTree } from "./worktree.ts";
 import { showCommit } from "./worktree-git.ts";
 
@@ -40,7 +42,11 @@ export async function mergeWorktree(worktree: Worktree, key: string, message: st
 
   const { git } = worktree;
   const { start, conflicts } = worktree.state;
-  const work = await workTree(worktree);
+  await recordLeftOut(worktree);
+  const onDisk = await workTree(worktree);
+  const own = await withoutRollbacks(worktree, onDisk);
+  if (own.restored.length + own.conflicts.length > 0) return returnRestored(worktree, key, onDisk, own);
+  const work = own.tree;
   const files = (await pathsBetween(git, start, work)).map(printable);
   if (files.length === 0) {
     // Settling a conflict wholly in favour of the branch is work too.
@@ -56,7 +62,7 @@ export async function mergeWorktree(worktree: Worktree, key: string, message: st
     const merged = from === start ? { tree: work, conflicts: [] } : await mergeCommits(git, step, from);
     const plan: MergePlan = {
       key,
-      work,
+      work: onDisk,
       tree: merged.tree,
       from,
       to: step,
@@ -69,6 +75,17 @@ export async function mergeWorktree(worktree: Worktree, key: string, message: st
     await worktree.save({ pending: plan });
     return carryOut(worktree, plan, from);
   });
+}
+
+/** Puts back in the worktree what the worker rolled back. The branch stays as it is. */
+async function returnRestored(worktree: Worktree, key: string, work: string, own: OwnWork): Promise<Merge> {
+  const { start, restored = [] } = worktree.state;
+  const conflicts = own.conflicts.map(printable);
+  const files = [...new Set([...own.restored.map(printable), ...conflicts])];
+  const answer: Merge = { status: "restored", files, conflicts };
+  const plan: MergePlan = { key, answer, work, tree: own.tree, from: start, to: start };
+  await worktree.save({ pending: plan, restored: [...restored, ...own.restored, ...own.conflicts] });
+  return carryOut(worktree, plan, start);
 }
 
 /** Completes a merge that a crash interrupted, or drops it if the branch has moved on without it. */
@@ -99,8 +116,13 @@ async function carryOut(worktree: Worktree, plan: MergePlan, tip: string): Promi
     await worktree.git.run(["read-tree", "--reset", plan.to]);
     await showCommit(worktree.workspace, worktree, plan.to);
   }
-  const conflicts = plan.answer.status === "conflict" ? plan.answer.files : [];
+  const conflicts = conflictsOf(plan.answer);
   return answer(worktree, plan.key, plan.answer, { start: plan.to, conflicts, pending: undefined });
+}
+
+function conflictsOf(merge: Merge): string[] {
+  if (merge.status === "restored") return merge.conflicts;
+  return merge.status === "conflict" ? merge.files : [];
 }
 
 /** Only added lines count, because a file may show conflict markers on purpose. */

@@ -4,6 +4,7 @@ import { carryInto, isOpenCodeConfig } from "./extras.ts";
 import { removeAll, writeRecord } from "./files.ts";
 import { commitTree, resolveRevision, treeOf } from "./history.ts";
 import { requireIsolable } from "./isolation.ts";
+import { recordLayout } from "./layout.ts";
 import {
   branchRef,
   type HostEnvironment,
@@ -76,6 +77,7 @@ async function isolate(
   const branch = await branchName(workspace, name);
   await setRef(workspace, branchRef({ branch }), workspace.base);
   await setHead(workspace, branchRef({ branch }));
+  await recordLayout(workspace);
   const plannerDirectory = await inWorktree(workspace, "plan", async (worktree) => {
     await checkOut(worktree, workspace.base);
     await worktree.save({ extras: await carryInto(workspace, worktree.folder, carry) });

@@ -20,6 +20,8 @@ export interface RunPaths {
   /** The index of the latest snapshot of the user's files. */
   readonly projectIndex: string;
   readonly patchFile: string;
+  /** The user's uncommitted files, as they were before the change replaced or deleted them. */
+  readonly replaced: string;
   readonly worktrees: string;
 }
 
@@ -39,6 +41,7 @@ export function runPaths(home: Home, runId: string): RunPaths {
     repository,
     projectIndex: join(repository, "project.index"),
     patchFile: join(home.runs, runId, "changes.patch"),
+    replaced: join(home.runs, runId, "replaced"),
     worktrees: join(home.worktrees, runId),
   };
 }

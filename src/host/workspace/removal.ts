@@ -12,6 +12,7 @@ import {
 } from "./local-workspace.ts";
 import { finishPendingMerge } from "./merging.ts";
 import type { WorkspaceRecord } from "./record.ts";
+import { withoutRollbacks } from "./rollback.ts";
 import { takeCommand } from "./take-command.ts";
 import { deleteRecoveryRefs, deleteUserBranch, readUserBranch, tipOfUserBranch } from "./user-refs.ts";
 import {
@@ -77,7 +78,7 @@ async function keepUnmergedWork(worktree: Worktree): Promise<void> {
   const { workspace, git, name } = worktree;
   if (await resolveRevision(git, branchRef(workspace))) await finishPendingMerge(worktree);
   const { start } = worktree.state;
-  const work = await workTree(worktree);
+  const { tree: work } = await withoutRollbacks(worktree, await workTree(worktree));
   if (work === (await treeOf(git, start))) return;
 
   const onto = (await resolveRevision(git, "HEAD")) ?? start;

@@ -18,6 +18,11 @@ export function worktreeTemplate({ paths }: Repositories): string {
   return join(paths.repository, "worktree-template");
 }
 
+/** Holds the ref of the branch that the user was on. Missing if they were on none. */
+export function userBranchFile({ paths }: Repositories): string {
+  return join(paths.repository, "user-branch");
+}
+
 /**
  * Makes the run's own repository, in place of any half-made one, and returns the user's last commit.
  * It has the user's objects, and none of their hooks. Their repository is only read.
@@ -51,6 +56,8 @@ export async function createRunRepository(repositories: Repositories): Promise<s
     copyIfPresent(user.commonDir, paths.repository, "shallow"),
   ]);
   await writeTemplate(repositories, refs);
+  const branch = await user.git.attempt(["symbolic-ref", "--quiet", "HEAD"]);
+  if (branch.code === 0) await writeFile(userBranchFile(repositories), branch.stdout.toString().trimEnd());
   return head;
 }
 
@@ -71,7 +78,10 @@ export async function writeTemplate(repositories: Repositories, refs?: Buffer): 
     await mkdir(join(template, folder), { recursive: true });
   await writeFile(join(template, "objects/info/alternates"), `${join(repository, "objects")}\n`);
   const config = await readFile(join(repository, "config"), "utf8");
-  await writeFile(join(template, "config"), config.replace("bare = true", "bare = false"));
+  await writeFile(
+    join(template, "config"),
+    config.replace("bare = true", "bare = false\n\tlogAllRefUpdates = true"),
+  );
   if (refs) await writeFile(join(template, "packed-refs"), refs);
   for (const file of ["info/attributes", "info/exclude", "shallow"])
     await copyIfPresent(repository, template, file);

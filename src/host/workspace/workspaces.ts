@@ -18,6 +18,7 @@ import { type CheckPlan, checkProject, compare, inspect } from "./inspection.ts"
 import { requireIsolable } from "./isolation.ts";
 import { land } from "./landing.ts";
 import { openWorktree, type WorktreeNeeds } from "./lane-opening.ts";
+import { watchLeftOut } from "./left-out.ts";
 import { type HostEnvironment, type LocalWorkspace, localWorkspace } from "./local-workspace.ts";
 import { mergeInPlace, mergeWorktree } from "./merging.ts";
 import { migrate } from "./migration.ts";
@@ -98,7 +99,11 @@ export function createWorkspaces(
     },
     async openWorktree({ workspace, lane, ...needs }, signal) {
       if (workspace.mode === "in-place") return { status: "open", directory: workspace.project };
-      return inWorktree(await at(workspace), lane, (held) => openWorktree(held, needs, signal));
+      return inWorktree(await at(workspace), lane, async (held) => {
+        const opening = await openWorktree(held, needs, signal);
+        await watchLeftOut(held);
+        return opening;
+      });
     },
     async merge({ workspace, lane, key, message }) {
       const local = await at(workspace);

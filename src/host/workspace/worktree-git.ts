@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { cp, rename, writeFile } from "node:fs/promises";
+import { cp, mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { entryAt, namesIn, removeAll } from "./files.ts";
+import { kindOf } from "./file-swap.ts";
+import { entryAt, foldersAbove, ifPresent, namesIn, removeAll } from "./files.ts";
+import { type Git, splitFields } from "./git.ts";
 import type { Repositories } from "./local-workspace.ts";
-import { worktreeTemplate } from "./run-repository.ts";
-import { copyIndex } from "./snapshot.ts";
+import { userBranchFile, worktreeTemplate } from "./run-repository.ts";
+import { copyIndex, withScratchIndex } from "./snapshot.ts";
 
 /** What a command that was cut short, or a merge that a worker began, leaves behind. */
 const unfinished =
@@ -31,6 +33,48 @@ export async function showCommit(
   const draft = join(gitDir, `${randomUUID()}.lock`);
   await copyIndex(index, draft);
   await rename(draft, join(gitDir, "index"));
+  await removeAll(join(gitDir, "logs"));
+
+  // The branch has the name of the user's, so a worker that checks that out stays where it is.
+  const branch = await ifPresent(readFile(userBranchFile(repositories), "utf8"));
   await writeFile(draft, `${commit}\n`);
+  if (branch) {
+    await makeRoomFor(gitDir, branch);
+    await rename(draft, join(gitDir, branch));
+    await writeFile(draft, `ref: ${branch}\n`);
+  }
   await rename(draft, join(gitDir, "HEAD"));
+}
+
+/** Whatever a worker left on the way to the ref goes, links above all. */
+async function makeRoomFor(gitDir: string, ref: string): Promise<void> {
+  for (const folder of foldersAbove(ref).map((path) => join(gitDir, path))) {
+    if ((await entryAt(folder))?.isDirectory()) continue;
+    await removeAll(folder);
+    await mkdir(folder);
+  }
+  await removeAll(join(gitDir, ref));
+  await removeAll(join(gitDir, `${ref}.lock`));
+}
+
+/** Where the worker has moved HEAD since `showCommit`, in order, by its reflog. */
+export async function commitsVisited(folder: string): Promise<string[]> {
+  const reflog = await ownFile(folder, "logs/HEAD");
+  return (
+    (reflog ? await readFile(reflog, "latin1") : "").match(/(?<=^[0-9a-f]+ )[0-9a-f]{40,64}(?= )/gm) ?? []
+  );
+}
+
+/** The files in the worker's index, read from a copy by the host's git. None if the worker has broken it. */
+export async function stagedFiles(git: Git, scratch: string): Promise<string[]> {
+  const seed = await ownFile(git.folder, "index");
+  if (!seed) return [];
+  return withScratchIndex({ git, scratch, seed }, async (indexed) =>
+    splitFields((await indexed.attempt(["ls-files", "-z"])).stdout),
+  );
+}
+
+/** A file of the worktree's `.git`, unless it is missing or a link leads to it. */
+async function ownFile(folder: string, name: string): Promise<string | undefined> {
+  return (await kindOf(folder, `.git/${name}`)) === "file" ? join(folder, ".git", name) : undefined;
 }

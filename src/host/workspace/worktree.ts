@@ -6,12 +6,22 @@ import { Merge } from "../../contract/workspace.ts";
 import { endRecorded } from "../checks/orphans.ts";
 import { exclusively } from "./exclusive.ts";
 import { matchExtras } from "./extras.ts";
-import { entryAt, namesIn, readRecord, removeAll, removeEmptyFolders, writeRecord } from "./files.ts";
+import { kindOf } from "./file-swap.ts";
+import {
+  entryAt,
+  foldersAbove,
+  namesIn,
+  readRecord,
+  removeAll,
+  removeEmptyFolders,
+  writeRecord,
+} from "./files.ts";
 import type { Git } from "./git.ts";
+import { applyLayout } from "./layout.ts";
 import { redirectedLinks, redirectLinks } from "./links.ts";
 import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
 import { indexEntries, listOthers, SUBMODULE, snapshot, withScratchIndex } from "./snapshot.ts";
-import { showCommit } from "./worktree-git.ts";
+import { showCommit, stagedFiles } from "./worktree-git.ts";
 
 /** An implementer's number, from 1; the planner's directory; or the one for the checks, which no worker has. */
 export type WorktreeName = number | "plan" | "check";
@@ -40,6 +50,11 @@ const WorktreeState = z.object({
   madeBySetup: z.array(z.string()).optional(),
   extras: z.array(z.string()),
   conflicts: z.array(z.string()),
+  /** The files in which, during this step, the user's uncommitted work was put back. */
+  restored: z.array(z.string()).optional(),
+  /** The files that do not land: as they were when this step began, and those that any step has edited. */
+  stamps: z.record(z.string(), z.string()).optional(),
+  leftOut: z.array(z.string()).optional(),
   /** It was last handed to the reviewer, not to an implementer. */
   underReview: z.boolean(),
   answers: z.array(z.object({ key: z.string(), answer: Merge })),
@@ -168,9 +183,10 @@ export async function checkOut(
   await redirectLinks(worktree, await indexEntries(worktree.git));
   await showCommit(worktree.workspace, worktree, commit);
   await removeStrays(worktree);
+  await applyLayout(worktree.workspace, worktree.folder);
   await mkdir(worktree.directory, { recursive: true });
   const stage = worktree.state.stage === "absent" ? "created" : worktree.state.stage;
-  await worktree.save({ ...use, stage, start: commit, conflicts: [] });
+  await worktree.save({ ...use, stage, start: commit, conflicts: [], restored: undefined });
 }
 
 async function removeStrays(worktree: Worktree): Promise<void> {
@@ -199,14 +215,33 @@ function snapshotWith(worktree: Worktree, newFiles: (git: Git) => Promise<string
   });
 }
 
-/** The tree of the worktree's files, new ones included and extras left out. */
+/** The tree of the worktree's files, with new ones and those that the worker added to git, and no other extras. */
 export function workTree(worktree: Worktree): Promise<string> {
   const isExtra = matchExtras(worktree.state.extras);
   return snapshotWith(worktree, async (git) => {
     const { tracked, untracked } = await listOthers(git);
     const nested = tracked.filter(({ mode }) => mode !== SUBMODULE).map(({ path }) => path);
-    return [...untracked, ...nested].filter((path) => !isExtra(path));
+    const plain = [...untracked, ...nested].filter((path) => !isExtra(path));
+    return [...plain, ...(await addedOnPurpose(worktree, git))];
   });
+}
+
+const envFile = /(^|\/)\.env(\.(?!example$|sample$|template$)[^/]*)?$/;
+
+/** What the worker added to git lands even if it is ignored or setup made it, but no file of the user's own. */
+async function addedOnPurpose({ workspace, folder, state }: Worktree, git: Git): Promise<string[]> {
+  const tracked = new Set((await indexEntries(git)).map(({ path }) => path));
+  const isOpenCodes = matchExtras([]);
+  const extras = new Set(state.extras);
+  const added: string[] = [];
+  for (const path of await stagedFiles(git, workspace.paths.scratch)) {
+    if (tracked.has(path) || envFile.test(path) || isOpenCodes(path)) continue;
+    // An extra that is named whole is a dependency folder, which `git add --all` takes along by accident.
+    if (foldersAbove(path).some((above) => extras.has(above))) continue;
+    const isCarried = extras.has(path) && (await entryAt(join(workspace.source.root, path)));
+    if (!isCarried && (await kindOf(folder, path))) added.push(path);
+  }
+  return added;
 }
 
 /** The tree of only those files that the worktree started with. */

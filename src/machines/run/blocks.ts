@@ -60,7 +60,7 @@ function setup({ setupFailure }: Run): Block | undefined {
   if (!setupFailure) return undefined;
   return {
     kind: "setup_failed",
-    reason: `Setting up the worktree failed. ${withOutput(setupFailure)}`,
+    reason: `Setting up the worktree failed.${outsideCause([setupFailure])} ${withOutput(setupFailure)}`,
     suggestedAction: "retry",
     advice:
       "Mend the cause and `retry`, or `cancel` and start again with other `setup`, `carry` or `isolation` settings.",
@@ -75,7 +75,7 @@ function alreadyFailing(run: Run): Block | undefined {
   if (passInProject.length > 0) {
     return {
       kind: "already_failing",
-      reason: `${listedCommands(passInProject.map(({ command }) => command))} passes in your tree but fails in the run's worktree, which lacks your ignored files. ${outputs}`,
+      reason: `${listedCommands(passInProject.map(({ command }) => command))} passes in your tree but fails in the run's worktree, which lacks your ignored files and whatever lies outside the repository.${outsideCause(unexplainedFailures(run))} ${outputs}`,
       suggestedAction: "cancel",
       advice:
         '`cancel`, then set `setup` (commands that install what it needs), `carry` (ignored files to copy) or `isolation: "none"`. A person can also `waive` the check.',
@@ -158,6 +158,14 @@ function host(run: Run): Block | undefined {
     suggestedAction: "reopen",
     advice: `Open OpenCode in the project, or run \`team-relay resume ${run.id}\`.`,
   };
+}
+
+/** A dependency such as Cargo's `path`, Go's `replace` or npm's `file:` may lead out of the repository. */
+function outsideCause(failures: CommandResult[]): string {
+  const isMissing = /ENOENT|no such file|does not exist|cannot find/i;
+  return failures.some(({ output }) => isMissing.test(output))
+    ? ' If it needs a folder beside the repository, such as `../shared`, a worktree has none: use `isolation: "none"`.'
+    : "";
 }
 
 function withOutput({ command, status, exitCode, output }: CommandResult): string {

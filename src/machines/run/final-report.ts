@@ -57,6 +57,10 @@ function whereabouts({ id, workspace, landing, inspection, steps, removal }: Run
   if (landing?.status === "withheld") {
     return `No branch was made: the change to ${listed(landing.files)} builds on files that are uncommitted or in a submodule, and a branch must hold only the team's work. Your tree is untouched. To put the change in it: ${landing.command}`;
   }
+  if (landing?.deleted) {
+    const { files, savedIn } = landing.deleted;
+    return `The change is in your working tree, uncommitted. It deleted ${listed(files)}, which you had not committed. Copies are in ${savedIn}`;
+  }
   if (landing)
     return inspection?.changes.fileCount === 0 ? "" : "The change is in your working tree, uncommitted.";
   if (!workspace) return "Nothing was changed.";
@@ -87,7 +91,7 @@ function inPlace({ workspace, settings, steps }: Run): string[] {
 
 function files({ inspection, steps }: Run): string[] {
   if (!inspection) return [];
-  const { files: changed, fileCount, affectChecks } = inspection.changes;
+  const { files: changed, fileCount, affectChecks, leftOut } = inspection.changes;
   const empty = steps.filter(({ unchanged }) => unchanged).map(({ title }) => `"${oneLine(title, 60)}"`);
   return [
     fileCount === 0 ? "Files changed: none." : `Files changed (${fileCount}):`,
@@ -98,6 +102,9 @@ function files({ inspection, steps }: Run): string[] {
       : "",
     affectChecks.length > 0
       ? `Look twice at these, which decide what the checks do: ${listed(affectChecks)}`
+      : "",
+    leftOut
+      ? `The team also edited these ignored or local files, which do not land: ${listed(leftOut, SHOWN_FILES)}`
       : "",
   ];
 }

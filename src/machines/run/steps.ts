@@ -56,7 +56,8 @@ export const actions = {
   takeMerge: actOn("lane.merge.done", (run, { key, result }) => {
     const step = stepInLane(run, finishJob(run, key)?.lane);
     if (!step) return;
-    if (result.status === "conflict") return returnConflict(run, step, result.files);
+    if (result.status === "conflict" || result.status === "restored")
+      return returnStep(run, step, result.status, result.files);
     if (result.status === "unchanged" && step.emptyHandIns++ === 0)
       return assignStep(run, step, { kind: "unchanged" });
     if (run.workspace && result.status === "merged" && result.takeCommand)
@@ -98,15 +99,16 @@ export function noteOn({ title, instructions, note, unchanged }: Step): StepNote
   return { title, instructions, note, unchanged };
 }
 
-function returnConflict(run: Run, step: Step, files: string[]): void {
+function returnStep(run: Run, step: Step, kind: "conflict" | "restored", files: string[]): void {
   step.conflicts += 1;
   if (step.conflicts <= MAX_CONFLICTS) {
-    assignStep(run, step, { kind: "conflict", files });
+    assignStep(run, step, { kind, files });
     return;
   }
   step.conflicts = 0;
   const where = seatOf(run, step.lane ?? 1).directory;
-  run.fault = `Step "${oneLine(step.title, 80)}" still has conflicts in ${listed(files)} after ${MAX_CONFLICTS} tries. Its worktree is ${where}.`;
+  const trouble = kind === "conflict" ? "has conflicts" : "undoes your uncommitted work";
+  run.fault = `Step "${oneLine(step.title, 80)}" still ${trouble} in ${listed(files)} after ${MAX_CONFLICTS} tries. Its worktree is ${where}.`;
 }
 
 function assignStep(run: Run, step: Step, followUp?: FollowUp): void {

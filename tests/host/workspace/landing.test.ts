@@ -164,7 +164,7 @@ test("a collision leaves the tree untouched, and its command brings the change i
   expect([contents(box.root), box.gitState()]).toEqual(before);
 
   await run.remove();
-  expect(() => box.sh(landing.command, join(box.root, "sub"))).toThrow("could not apply");
+  expect(() => box.sh(landing.command, join(box.root, "sub"))).toThrow("conflicts with");
   expect(contents(box.root)).toEqual({
     "it's a": expect.stringMatching(/mine\n={7}\nteam/),
     "sub/b": "team",
@@ -185,7 +185,7 @@ test("an ignored file, a full folder and a link in the way are collisions", asyn
   expect(contents(box.root)).toEqual(before);
   expect(read(box.top, "elsewhere/page")).toBe("mine");
 
-  expect(() => box.sh(run.workspace.takeCommand)).toThrow("could not apply");
+  expect(() => box.sh(run.workspace.takeCommand)).toThrow("conflicts with");
   expect(read(box.root, "local")).toMatch(/mine\n={7}\nteam/);
   expect(Object.values(contents(box.root))).toContain(before.docs);
   expect(contents(box.root)).toMatchObject({ "out/x": "mine", harmless: "team" });

@@ -113,7 +113,7 @@ test("a landing whose host is killed half way is completed, with the user's edit
   );
   expect([read(box.root, "a.txt"), read(box.root, "z.txt")]).toEqual([undefined, undefined]);
 
-  expect(await run.land()).toEqual({ status: "applied" });
+  expect(await run.land()).toMatchObject({ status: "applied", deleted: { files: ["a.txt"] } });
   expect(contents(box.root)).toEqual({ ...added, "z.txt": lines({ 0: "mine" }) });
 });
 

@@ -39,7 +39,7 @@ test("a worktree has the user's history, tags, name and remotes, and cannot push
 
   expect(
     said(
-      "git describe --abbrev=0; git log --format=%s main; git config user.name; git remote get-url origin",
+      "git describe --abbrev=0; git log --format=%s main~; git config user.name; git remote get-url origin",
     ),
   ).toBe(`v1\nWork\nMe\n${box.top}/origin`);
   expect(said("touch notes; git status --porcelain")).toBe("");

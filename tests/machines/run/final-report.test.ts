@@ -66,3 +66,14 @@ test("force removes the recovery ref of a run in place, though its workspace was
   for (const force of [false, true, true]) world.send(RUN, { type: "cleanup", force });
   expect(world.asked("workspace.remove")).toMatchObject([{ force: false }, { force: true }]);
 });
+
+test("the report names the uncommitted files that were deleted, and the edits that did not land", () => {
+  const world = reviewing();
+  world.willAnswer("workspace.land", { status: "applied", deleted: { files: ["key"], savedIn: "/saved" } });
+  world.says("reviewer", ACCEPT);
+  expect(world.report).toContain("It deleted key, which you had not committed. Copies are in /saved");
+
+  const run = structuredClone(world.run);
+  run.inspection.changes.leftOut = ["AGENTS.md"];
+  expect(reportOf(run)).toContain("which do not land: AGENTS.md");
+});

@@ -102,3 +102,10 @@ test("a plan of a hundred steps is worked off by maxParallel implementers", () =
   expect(world.asked("lane.merge")).toHaveLength(100);
   expect(world.run.members.filter(({ role }) => role === "implementer")).toHaveLength(4);
 });
+
+test("a step that undid the user's work goes back to its implementer with the files", () => {
+  const world = implementing({ plan: planOf({ a: {} }) });
+  world.willAnswer("lane.merge", { status: "restored", files: ["key"], conflicts: [] });
+  world.says("implementer", DONE);
+  expect(world.promptOf("implementer").followUp).toEqual({ kind: "restored", files: ["key"] });
+});

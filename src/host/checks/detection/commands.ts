@@ -23,9 +23,3 @@ export interface Search {
 
 /** The names that projects give to their lint and typecheck scripts. */
 export const trialScripts = ["lint", "typecheck", "type-check", "check-types", "check:types", "test:types"];
-
-/** A file's or a package's name as one word of a shell command. */
-export function shellWord(text: string): string {
-  if (/^[\w@./][\w@%+=:,./-]*$/.test(text)) return text;
-  return process.platform === "win32" ? `"${text}"` : `'${text.replaceAll("'", "'\\''")}'`;
-}

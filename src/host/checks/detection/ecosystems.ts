@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { type Commands, type Search, shellWord, trialScripts } from "./commands.ts";
+import { commandShell, shellQuote } from "../../shell-quote.ts";
+import { type Commands, type Search, trialScripts } from "./commands.ts";
 import type { Folder } from "./folder.ts";
 import { nodeCommands } from "./node.ts";
 import { pythonCommands } from "./python.ts";
@@ -43,7 +44,9 @@ export const ecosystems: Readonly<Record<string, Ecosystem>> = {
     commands(folder) {
       const [first = "", other] = folder.find(solution, dotnetProject);
       const hasTests = solution.test(first) || /Test|xunit|NUnit/.test(folder.text(first));
-      return { check: hasTests && (other ? `dotnet test ${shellWord(`./${first}`)}` : "dotnet test") };
+      return {
+        check: hasTests && (other ? `dotnet test ${shellQuote(`./${first}`, commandShell)}` : "dotnet test"),
+      };
     },
   },
   ruby: {

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import { stringsIn } from "../../../contract/records.ts";
-import { type Commands, type Search, shellWord, trialScripts } from "./commands.ts";
+import { commandShell, shellQuote } from "../../shell-quote.ts";
+import { type Commands, type Search, trialScripts } from "./commands.ts";
 import type { Folder } from "./folder.ts";
 
 const Names = z.record(z.string(), z.string().catch("")).catch({});
@@ -96,7 +97,7 @@ function buildFor(own: Package, workspace: Folder | undefined, tool: Tool): stri
 
   const built = [...new Set([...needed, ...tested.filter(testsOwnBuild)])].filter((each) => outputOf(each));
   if (built.length === 0) return undefined;
-  const names = built.filter((each) => each !== own).map(({ name }) => shellWord(name));
+  const names = built.filter((each) => each !== own).map(({ name }) => shellQuote(name, commandShell));
   const commands = [
     names.length > 0 && buildCommands[tool](names),
     built.includes(own) && `${tool} run build`,

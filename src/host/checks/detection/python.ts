@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { findPython } from "../../environment/python/find.ts";
-import { type Commands, type Search, shellWord } from "./commands.ts";
+import { commandShell, shellQuote } from "../../shell-quote.ts";
+import type { Commands, Search } from "./commands.ts";
 import type { Folder } from "./folder.ts";
 
 const requirements = /^requirements[\w.-]*\.txt$/;
@@ -29,7 +30,9 @@ export async function pythonCommands(
   // Only one environment can be active, so a subfolder names its own.
   const hasOwn = !isProject && python?.prefix?.startsWith(`${folder.absolute}/`);
   const pytest =
-    hasOwn && python ? shellWord(`${posix.relative(folder.path, python.virtualenv)}/bin/pytest`) : "pytest";
+    hasOwn && python
+      ? shellQuote(`${posix.relative(folder.path, python.virtualenv)}/bin/pytest`, commandShell)
+      : "pytest";
   return {
     check: usesPytest(folder) && (manager ? `${manager} run pytest` : pytest),
     // `uv run` installs by itself.

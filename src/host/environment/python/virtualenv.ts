@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { shellWord } from "../../checks/detection/commands.ts";
+import { commandShell, shellQuote } from "../../shell-quote.ts";
 import type { PythonEnvironment } from "../record.ts";
 import type { Copy } from "../redirect.ts";
 
@@ -11,6 +11,6 @@ export function virtualenvCommand(
 ): string {
   const script = fileURLToPath(new URL("create_virtualenv.py", import.meta.url));
   return [interpreter, "-B", "-E", script, join(worktree, virtualenv), checkout, worktree]
-    .map(shellWord)
+    .map((word) => shellQuote(word, commandShell))
     .join(" ");
 }

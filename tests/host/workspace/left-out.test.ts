@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { sandbox, write } from "./sandbox.ts";
+
+test("what a worker added to git lands unless it is the user's own, and its other edits are named", async () => {
+  const box = sandbox({ ".gitignore": "*.log\nAGENTS.md\n.env\n" });
+  write(box.root, { "opencode.json": "{}", "AGENTS.md": "old", ".opencode/agent/same.md": "old" });
+  const run = await box.start();
+  const setup = ["echo 1 > lock; echo 1 > made; mkdir node_modules; echo 1 > node_modules/x"];
+  const worktree = await run.lane(1, { setup });
+  const edited = [".env", "AGENTS.md", "fixtures/added.log", "opencode.json", "other.log"];
+  write(worktree, Object.fromEntries(edited.map((path) => [path, "new"])));
+  box.sh("git add -f fixtures lock AGENTS.md .env node_modules; git commit -qm Mine", worktree);
+
+  expect(await run.merge()).toEqual({ status: "merged", files: ["fixtures/added.log", "lock"] });
+  expect((await run.inspect()).changes.leftOut).toEqual([".env", "AGENTS.md", "opencode.json", "other.log"]);
+});
