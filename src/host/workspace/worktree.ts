@@ -4,24 +4,16 @@ import { z } from "zod";
 import { RelayError } from "../../contract/errors.ts";
 import { Merge } from "../../contract/workspace.ts";
 import { endRecorded } from "../checks/orphans.ts";
+import { addedOnPurpose } from "./added-files.ts";
 import { exclusively } from "./exclusive.ts";
 import { matchExtras } from "./extras.ts";
-import { kindOf } from "./file-swap.ts";
-import {
-  entryAt,
-  foldersAbove,
-  namesIn,
-  readRecord,
-  removeAll,
-  removeEmptyFolders,
-  writeRecord,
-} from "./files.ts";
+import { entryAt, namesIn, readRecord, removeAll, removeEmptyFolders, writeRecord } from "./files.ts";
 import type { Git } from "./git.ts";
 import { applyLayout } from "./layout.ts";
 import { redirectedLinks, redirectLinks } from "./links.ts";
 import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
 import { indexEntries, listOthers, SUBMODULE, snapshot, withScratchIndex } from "./snapshot.ts";
-import { showCommit, stagedFiles } from "./worktree-git.ts";
+import { showCommit } from "./worktree-git.ts";
 
 /** An implementer's number, from 1; the planner's directory; or the one for the checks, which no worker has. */
 export type WorktreeName = number | "plan" | "check";
@@ -222,26 +214,8 @@ export function workTree(worktree: Worktree): Promise<string> {
     const { tracked, untracked } = await listOthers(git);
     const nested = tracked.filter(({ mode }) => mode !== SUBMODULE).map(({ path }) => path);
     const plain = [...untracked, ...nested].filter((path) => !isExtra(path));
-    return [...plain, ...(await addedOnPurpose(worktree, git))];
+    return [...plain, ...(await addedOnPurpose(worktree, git, untracked.filter(isExtra)))];
   });
-}
-
-const envFile = /(^|\/)\.env(\.(?!example$|sample$|template$)[^/]*)?$/;
-
-/** What the worker added to git lands even if it is ignored or setup made it, but no file of the user's own. */
-async function addedOnPurpose({ workspace, folder, state }: Worktree, git: Git): Promise<string[]> {
-  const tracked = new Set((await indexEntries(git)).map(({ path }) => path));
-  const isOpenCodes = matchExtras([]);
-  const extras = new Set(state.extras);
-  const added: string[] = [];
-  for (const path of await stagedFiles(git, workspace.paths.scratch)) {
-    if (tracked.has(path) || envFile.test(path) || isOpenCodes(path)) continue;
-    // An extra that is named whole is a dependency folder, which `git add --all` takes along by accident.
-    if (foldersAbove(path).some((above) => extras.has(above))) continue;
-    const isCarried = extras.has(path) && (await entryAt(join(workspace.source.root, path)));
-    if (!isCarried && (await kindOf(folder, path))) added.push(path);
-  }
-  return added;
 }
 
 /** The tree of only those files that the worktree started with. */

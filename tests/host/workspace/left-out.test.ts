@@ -14,3 +14,11 @@ test("what a worker added to git lands unless it is the user's own, and its othe
   expect(await run.merge()).toEqual({ status: "merged", files: ["fixtures/added.log", "lock"] });
   expect((await run.inspect()).changes.leftOut).toEqual([".env", "AGENTS.md", "opencode.json", "other.log"]);
 });
+
+test("of what setup made, `git add --all` brings only lock files and those that the worker edited", async () => {
+  const box = sandbox();
+  const run = await box.start();
+  const worktree = await run.lane(1, { setup: ["touch package-lock.json edited junk"] });
+  box.sh("echo 1 > edited; git add --all", worktree);
+  expect(await run.merge()).toEqual({ status: "merged", files: ["edited", "package-lock.json"] });
+});
