@@ -1,9 +1,10 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-const isLong = ({ moduleId }: TestSpecification) => /\/(slow\/install|simulation)\.test\.ts$/.test(moduleId);
+const isLong = ({ moduleId }: TestSpecification) =>
+  /\/(slow\/install|simulation|service-v2|chaos)\.test\.ts$/.test(moduleId);
 
-/** These two files take minutes. Started late, they would run on alone after all the others. */
+/** These files take minutes. Started late, they would run on alone after all the others. */
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
     return (await super.sort(files)).sort((a, b) => Number(isLong(b)) - Number(isLong(a)));
@@ -16,7 +17,7 @@ const patient = { testTimeout: 180_000, hookTimeout: 180_000 };
 const ignoringTheDefault = ["tests/e2e/{*-v1,*-v2,runtime,main-run,packaging-imports}.test.ts"];
 
 /** These test the hub's rules and git, to which the version of OpenCode makes no difference. */
-const aboutTheHub = ["tests/e2e/{acceptance,worktrees}.test.ts"];
+const aboutTheHub = ["tests/e2e/{acceptance,interventions,worktrees}.test.ts"];
 
 export default defineConfig({
   test: {

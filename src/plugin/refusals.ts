@@ -8,6 +8,6 @@ export function noSuchAgent(name: string | undefined): RelayError {
 export function notLoadedInWorktree(): RelayError {
   return new RelayError(
     "OPENCODE_FAILED",
-    'Team Relay did not load in the worktree, where a relative path to an ignored folder leads nowhere. Name the plugin by an absolute path, or set isolation to "none", and start a new run.',
+    'Team Relay did not load in the worktree, where a relative path out of the project leads nowhere. Name the plugin by an absolute path, or set isolation to "none", and start a new run.',
   );
 }

@@ -49,7 +49,7 @@ it("says that the hub is away, and not that there is no run, when asked for the 
   onTestFinished(() => void vi.unstubAllEnvs());
   const toast = vi.fn();
 
-  await pickWorker({ route: { current: { params: { sessionID: "ses_a" } } }, ui: { toast } });
+  await pickWorker({ currentSession: () => "ses_a", toast });
 
-  expect(toast).toHaveBeenCalledExactlyOnceWith({ message: expect.stringContaining("hub is not running") });
+  expect(toast).toHaveBeenCalledExactlyOnceWith(expect.stringContaining("hub is not running"));
 });

@@ -32,11 +32,21 @@ describe("the plugin", () => {
     expect(requestsOf(rig, "other")[0].tools.filter((tool) => tool === "relay_team_start")).toHaveLength(1);
   });
 
-  it("says at once when a relative path to it does not hold in the run's worktree", async () => {
+  it("runs a team when a relative path to an ignored folder names it", async () => {
     const project = await projectWithPlugins(({ dir, write }) => {
       write(".git/info/exclude", "vendor\n");
       symlinkSync(rig.checkout, join(dir, "vendor"));
       return ["../vendor"];
+    });
+    rig.script(obedient);
+
+    expect(await (await startTeam(rig, project)).ended()).toMatchObject({ status: "completed" });
+  });
+
+  it("says at once when a relative path to it leads out of the project, and so nowhere from a worktree", async () => {
+    const project = await projectWithPlugins(({ dir }) => {
+      symlinkSync(rig.checkout, join(dirname(dir), "vendor"));
+      return ["../../vendor"];
     });
     rig.script(obedient);
 

@@ -1,22 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { mutants } from "./mutants.ts";
 import { calmScenario, scenarioOf } from "./scenario.ts";
+import { range, testSeeds } from "./seeds.ts";
 import { simulate } from "./simulate.ts";
 
 const SEEDS = 200;
-const BATCH = 10;
-
-const range = (first: number, count: number) => Array.from({ length: count }, (_, index) => first + index);
-
-/** Each with the command that replays it. */
-async function breachesOf(seeds: number[]) {
-  const breaches = [];
-  for (const seed of seeds) {
-    const { breach } = (await simulate(scenarioOf(seed))).referee;
-    if (breach) breaches.push(`npm run simulate -- --seed ${seed}: ${breach}`);
-  }
-  return breaches;
-}
 
 describe("the simulation", () => {
   it("finishes a parallel run, room messages and a task when nothing goes wrong", async () => {
@@ -26,10 +14,8 @@ describe("the simulation", () => {
     expect(disk.owed).toMatchObject({ runs: { length: 1 }, messages: { length: 2 }, tasks: { length: 1 } });
   });
 
-  it.each(range(0, SEEDS / BATCH).map((batch) => batch * BATCH + 1))(
-    `finishes all work and keeps every guarantee in the ${BATCH} seeds from %i`,
-    async (first) => expect(await breachesOf(range(first, BATCH))).toEqual([]),
-  );
+  // The slow tests go on from here.
+  testSeeds(1, 40);
 
   it("replays a seed exactly", async () => {
     const first = await simulate(scenarioOf(6));
