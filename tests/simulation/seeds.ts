@@ -4,8 +4,7 @@ import { simulate } from "./simulate.ts";
 
 const BATCH = 10;
 
-export const range = (first: number, count: number) =>
-  Array.from({ length: count }, (_, index) => first + index);
+const range = (first: number, count: number) => Array.from({ length: count }, (_, index) => first + index);
 
 /** Each with the command that replays it. */
 async function breachesOf(seeds: number[]) {

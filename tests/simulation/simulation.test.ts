@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { mutants } from "./mutants.ts";
 import { calmScenario, scenarioOf } from "./scenario.ts";
-import { range, testSeeds } from "./seeds.ts";
+import { testSeeds } from "./seeds.ts";
 import { simulate } from "./simulate.ts";
 
 const SEEDS = 200;
