@@ -27,10 +27,10 @@ export interface Runtime {
   /** Adds a message to an idle session's chat, and asks no model. Resolves once it is stored. */
   postNotice(session: Session, notice: KeyedPrompt): Promise<void>;
   /**
-   * What became of a key, also after a crash or a compaction. Undefined only if sending under that key again
-   * would not give the session the message twice.
+   * What became of a key, also after a crash or a compaction. Undefined if the session never got it. `waiting` if it
+   * may be stored without having entered a turn: only sending it under that same key is then sure not to double it.
    */
-  readBack(session: Session, key: string): Promise<TurnRecord | undefined>;
+  readBack(session: Session, key: string): Promise<TurnRecord | "waiting" | undefined>;
   /** Stops the session's turn, and takes its permission requests and questions off the screen. */
   abort(session: Session): Promise<void>;
   /** Only a turn in this process counts. */

@@ -88,7 +88,9 @@ function scriptTeam(rig) {
       return step > 0 ? handIn : write(`${id}.txt`, `${id}\n`);
     },
     reviewer: accept,
-    other: ({ text }) => `Got ${text.match(/<chaos \d>/g)}`,
+    // When the service resumes a turn, its own message about the restart comes last.
+    other: ({ messages }) =>
+      `Got ${messages.flatMap(({ role, content }) => (role === "user" && content.match(/<chaos \d>/g)) || []).at(-1)}`,
   });
 }
 

@@ -129,7 +129,9 @@ describe.each([2, 1])("the runtime of OpenCode %i", (opencode) => {
     const notice = { key: "notice", text: "The run has ended." };
 
     await runtime.postNotice(session, notice);
-    if (!(await runtime.readBack(session, notice.key))) await runtime.postNotice(session, notice);
+    const found = await runtime.readBack(session, notice.key);
+    expect(found).toBeDefined();
+    if (found === "waiting") await runtime.postNotice(session, notice);
     expect((await user.messages()).map(({ shown }) => shown)).toEqual([notice.text]);
     expect([rig.requests, await heard("busy")]).toEqual([[], []]);
     await user.prompt("Hello.");

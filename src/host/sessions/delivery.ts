@@ -22,7 +22,7 @@ export async function deliver(context: TurnContext, order: DeliveryOrder): Promi
   const turnOrder = { ...order, session };
 
   const earlier = order.again ? await resume(context, turnOrder) : undefined;
-  if (earlier) return earlier;
+  if (earlier && earlier !== "waiting") return earlier;
 
   const composed =
     activity.isSettled(sessionID) && !signal.aborted ? await order.compose(session) : undefined;
@@ -30,6 +30,8 @@ export async function deliver(context: TurnContext, order: DeliveryOrder): Promi
   if (!composed || !activity.isSettled(sessionID) || signal.aborted) {
     if (!signal.aborted) order.tell({ kind: "occupied" });
     await activity.whenSettled(sessionID, signal);
+    // The hub would offer it again under a new key.
+    if (earlier === "waiting" && !signal.aborted) return deliver(context, order);
     return { outcome: { kind: signal.aborted ? "withdrawn" : "deferred" } };
   }
 
@@ -45,12 +47,12 @@ export async function deliver(context: TurnContext, order: DeliveryOrder): Promi
 }
 
 /** What became of a letter that arrived before a crash or a restart. Undefined if it never arrived. */
-async function resume(context: TurnContext, order: TurnOrder): Promise<TurnResult | undefined> {
+async function resume(context: TurnContext, order: TurnOrder): Promise<TurnResult | "waiting" | undefined> {
   const { runtime, activity } = context;
   const { session, key, letter } = order;
   const wasSettled = activity.isSettled(session.id);
   const record = await runtime.readBack(session, key);
-  if (!record) return undefined;
+  if (!record || record === "waiting") return record;
   if (!letter.wakes) return posted;
 
   const outcome = outcomeOf(record);

@@ -140,7 +140,8 @@ export class Turn {
     const { runtime } = this.#with;
     const { session, key } = this.#order;
     if (!(await runtime.session(session.id))) return { outcome: { kind: "gone" } };
-    const record = await runtime.readBack(session, key);
+    const found = await runtime.readBack(session, key);
+    const record = found === "waiting" ? undefined : found;
     const outcome = (record && outcomeOf(record)) ?? this.#whyCutShort(Boolean(record?.replies.length));
     return { outcome, usage: record?.usage };
   }

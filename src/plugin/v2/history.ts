@@ -10,8 +10,8 @@ import { classifyTurnError } from "./turn-error.ts";
 type Assistant = Extract<Message, { type: "assistant" }>;
 
 /**
- * A plugin can read only the messages since the last compaction. So the session's metadata has a receipt for the
- * relay's latest prompt, under `teamRelayPrompt`.
+ * A plugin can read neither a session's inbox nor the messages before its last compaction. So the session's metadata
+ * has a receipt for the relay's latest message, under `teamRelayPrompt`. It is written before the message is sent.
  */
 const Receipt = z.object({
   key: z.string(),
@@ -32,20 +32,19 @@ export function endOf(finish: Assistant["finish"], callsTools: boolean): ReplyEn
   return finish === "stop" || finish === "length" ? "answer" : "cut";
 }
 
-/** Undefined if the prompt never arrived, or still waits in the session's inbox. */
 export function recordOf(
   session: SessionInfo,
   messages: readonly Message[],
   key: string,
   now: number,
-): TurnRecord | undefined {
+): TurnRecord | "waiting" | undefined {
   const start = messages.findIndex(({ metadata }) => metadata?.teamRelay === key);
   if (start >= 0) return turnAt(messages.slice(start + 1), now);
 
   const receipt = receiptOf(session);
   const [first] = messages;
-  if (receipt?.key !== key || first?.type !== "compaction" || first.time.created < receipt.at)
-    return undefined;
+  if (receipt?.key !== key) return undefined;
+  if (first?.type !== "compaction" || first.time.created < receipt.at) return "waiting";
   // What follows the compaction may be the answer to a user, which is not the relay's to read.
   if (!receipt.isLatest) return { replies: [], usage: totalUsage([]), isLatest: false };
   const { cost, tokens } = receipt.before;

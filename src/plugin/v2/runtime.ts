@@ -123,22 +123,18 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
     prompt: using(async (context, session, { key, text, files, as }) => {
       const sessionID = session.id;
       if (as) await switchTo(context, session, as);
-      const message = {
+      await writeReceipt(context, sessionID, key);
+      await context.session.prompt({
         sessionID,
         id: idFor("msg", sessionID, key),
         text,
         files: files?.map(({ url, filename }) => ({ uri: url, name: filename })),
         metadata: { teamRelay: key },
-      };
-      // Stored, then noted, then run. So a receipt is never without its prompt, nor a turn without its receipt.
-      const { time } = await context.session.prompt({ ...message, resume: false });
-      await addMetadata(context, sessionID, (info) => ({
-        teamRelayPrompt: { key, at: time.created, before: usageOf(info), isLatest: true } satisfies Receipt,
-      }));
-      await context.session.prompt(message);
+      });
     }),
 
     postNotice: using(async (context, { id: sessionID }, { key, text }) => {
+      await writeReceipt(context, sessionID, key);
       await context.session.synthetic({
         sessionID,
         id: idFor("msg", sessionID, key),
@@ -201,6 +197,12 @@ export function addMetadata(
     const session = await context.session.get({ sessionID });
     await context.session.update({ sessionID, metadata: { ...session.metadata, ...more(session) } });
   });
+}
+
+function writeReceipt(context: Context, sessionID: string, key: string): Promise<void> {
+  return addMetadata(context, sessionID, (info) => ({
+    teamRelayPrompt: { key, at: systemClock.now(), before: usageOf(info), isLatest: true } satisfies Receipt,
+  }));
 }
 
 async function switchTo(
