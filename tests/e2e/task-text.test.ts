@@ -19,8 +19,10 @@ describe("a task is text", () => {
     "Explain !`touch nothing` and $(touch nothing)",
     "Keep $1, $ARGUMENTS, $&, $$ and $` as they are, {env:HOME} and {file:sum.js} too",
     "Say \"two  spaces\" and 'quotes'\nin a second line",
-  ])("so nothing runs or is substituted in %j", async (task) => {
+  ])("so nothing runs or is substituted in %j", async (typed) => {
     const project = await rig.project();
+    // OpenCode 1 would run it in its own working directory.
+    const task = typed.replaceAll("nothing", `${project.dir}/nothing`);
 
     const { text } = await plannersRequest(project, task);
 
@@ -33,9 +35,9 @@ describe("a task is text", () => {
     const session = await project.session();
     await session.prompt("Hello.");
 
-    await session.command("relay-pause", `${session.id} see !\`touch nothing\``);
+    await session.command("relay-pause", `${session.id} see !\`touch ${project.dir}/nothing\``);
 
-    expect(await commandResult(session)).toContain("see !`touch nothing`");
+    expect(await commandResult(session)).toContain(`see !\`touch ${project.dir}/nothing\``);
     expect(project.exists("nothing")).toBe(false);
   });
 

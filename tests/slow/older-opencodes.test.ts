@@ -16,7 +16,7 @@ describe(`OpenCode ${oldest.version}, the oldest that works,`, () => {
     const project = await rig.project({ settings: { checks: ["node check.js"] } });
     rig.script(obedient);
 
-    const run = await startTeam(rig, project, { task: "In `todo!` touch nothing `else`" });
+    const run = await startTeam(rig, project, { task: `In \`todo!\` touch ${project.dir}/nothing \`else\`` });
 
     expect(await run.ended()).toMatchObject({ status: "completed" });
     expect(project.git("status", "--short")).toBe(" M sum.js");
@@ -34,7 +34,7 @@ describe(`on OpenCode ${tooOld.version}, which is too old,`, () => {
     rig.script({ other: "Hello to you." });
 
     expect((await session.prompt("Hello.")).text).toBe("Hello to you.");
-    await session.command("team", "!`touch made.txt`", { wait: false });
+    await session.command("team", `!\`touch ${project.dir}/made.txt\``, { wait: false });
 
     expect(rig.requests.at(-1).text).toMatch(why);
     expect(rig.requests.flatMap(({ tools }) => tools).filter((tool) => tool.startsWith("relay_"))).toEqual(
