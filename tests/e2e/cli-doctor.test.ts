@@ -33,7 +33,8 @@ function copyWith(name: string, source: string) {
 test("is all ticks after install and not after uninstall, and asks no model", async () => {
   await rig.cli(["install"]);
   const installed = await doctor();
-  expect(installed.checks.filter(({ status }) => status !== "ok")).toEqual([]);
+  // Whether there is a sandbox depends on the machine.
+  expect(installed.checks.filter(({ name, status }) => status !== "ok" && name !== "sandbox")).toEqual([]);
   expect(installed.plugin.message).toContain("has /team");
 
   await rig.cli(["uninstall"]);
