@@ -85,9 +85,9 @@ const intervene =
 
 function failFromTheStart(world: World): void {
   const { workspaces } = hostOf(world);
-  const { inspect } = workspaces;
-  workspaces.inspect = async (input, signal) => ({
-    ...(await inspect(input, signal)),
+  const { runChecks } = workspaces;
+  workspaces.runChecks = async (input, signal) => ({
+    ...(await runChecks(input, signal)),
     checks: input.checks.map(failed),
   });
   workspaces.checkProject = async ({ checks }) => checks.map(failed);
@@ -108,7 +108,7 @@ async function servePeers({ world }: Moment, tokens: Sample["tokens"]): Promise<
     const message = { messageId: text, role: "user" as const, parts: [{ text }] };
     const submission = { caller, skill: "session" as const, message };
     const taskId = await hub.request((relay: Relay) =>
-      relay.engine.transact((unit) => submit(unit, relay, submission)),
+      relay.engine.transact((tx) => submit(tx, relay, submission)),
     );
     world.disk.owed.tasks.push({ taskId, text });
     return taskId;
@@ -120,7 +120,7 @@ async function servePeers({ world }: Moment, tokens: Sample["tokens"]): Promise<
   }
   await send("former", "<from former>");
   const regretted = await send("ci", "<regretted>");
-  await hub.request((relay: Relay) => relay.engine.transact((unit) => cancelTask(unit, regretted)));
+  await hub.request((relay: Relay) => relay.engine.transact((tx) => cancelTask(tx, regretted)));
   await hub.call("token_revoke", { name: "former" }, { as: "person" });
   await send("ci", "<from ci>");
 }

@@ -13,7 +13,7 @@ import { createRun } from "../stage/simulated-run.ts";
 import { until } from "../stage/waiting.ts";
 
 const WARM_UP_ROUNDS = 20;
-const person = { as: "person" } as const;
+const user = { as: "person" } as const;
 const as = (sessionID: string): Caller => ({ as: "model", sessionID });
 
 /** Two hubs, one with ten times the history, get the same calls one at a time. */
@@ -60,17 +60,17 @@ async function callsOnHistory(
   await connectHost(scope, hub, "history", { pace: () => new Promise(() => {}) });
   const a2a = a2aClient(scope, hub);
   const { runId, threadId, sender } = originals;
-  assert.equal((await hub.call("task_list", { limit: 1 }, person)).total, count);
+  assert.equal((await hub.call("task_list", { limit: 1 }, user)).total, count);
   let asked = 0;
 
   return {
-    "status: team_status": () => hub.call("team_status", { runId }, person),
+    "status: team_status": () => hub.call("team_status", { runId }, user),
     "status: GetTask, of a task that is not in memory": () =>
       a2a.get(taskIds[asked++ % taskIds.length] ?? ""),
     "list: ListTasks": () => a2a.call("ListTasks", {}),
-    "list: task_list": () => hub.call("task_list", {}, person),
-    "list: run_list": () => hub.call("run_list", {}, person),
-    "list: room_list": () => hub.call("room_list", {}, person),
+    "list: task_list": () => hub.call("task_list", {}, user),
+    "list: run_list": () => hub.call("run_list", {}, user),
+    "list: room_list": () => hub.call("room_list", {}, user),
     async "list: message_list"() {
       const { messages } = await hub.call("message_list", { threadId, afterSeq: count - 50 }, as(sender));
       assert.equal(messages.length, 50);
@@ -87,10 +87,7 @@ async function writeOriginals(
 ): Promise<Originals & { runId: string; threadId: string; sender: string }> {
   const host = await connectHost(scope, hub, "history");
   const runId = await createRun(hub, host);
-  await until(
-    "the run",
-    async () => (await hub.call("team_status", { runId }, person)).status === "completed",
-  );
+  await until("the run", async () => (await hub.call("team_status", { runId }, user)).status === "completed");
 
   const [sender, recipient] = [await host.openSession(), await host.openSession()];
   const { roomCode } = await hub.call("room_create", {}, as(sender));
@@ -100,7 +97,7 @@ async function writeOriginals(
   const messageId = crypto.randomUUID();
   const { id: taskId, contextId } = await a2aClient(scope, hub).send(messageId);
   const { sessionID = "" } = await until("the task", async () => {
-    const task = await hub.call("task_status", { taskId }, person);
+    const task = await hub.call("task_status", { taskId }, user);
     return task.status === "completed" && task;
   });
   const uuids = [taskId, contextId, messageId, sessionID].map((id) => id.slice(-messageId.length));

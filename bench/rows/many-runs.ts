@@ -14,7 +14,7 @@ import { until } from "../stage/waiting.ts";
 const HOSTS = 20;
 const RUNS = 200;
 const READERS = 500;
-const person = { as: "person" } as const;
+const user = { as: "person" } as const;
 
 /** Every reader follows every run, and no planner answers until all runs are planning. */
 export const manyRuns: Row = async ({ scope, driver }) => {
@@ -38,13 +38,13 @@ export const manyRuns: Row = async ({ scope, driver }) => {
 
   for (const runId of runIds) {
     const isDone = async (): Promise<boolean> => {
-      const { status, detail } = await hub.call("team_status", { runId, detail: true }, person);
+      const { status, detail } = await hub.call("team_status", { runId, detail: true }, user);
       return status === "completed" && !detail?.windingDown;
     };
     await until(`${runId} to be accepted`, isDone, 250);
   }
   for (const id of runIds) {
-    const { latestSeq } = await hub.call("journal_events", { id, limit: 1 }, person);
+    const { latestSeq } = await hub.call("journal_events", { id, limit: 1 }, user);
     const hasCaughtUp = (seen: Map<string, number>): boolean => (seen.get(id) ?? 0) >= latestSeq;
     await until("the readers", () => errors.length > 0 || readers.every(hasCaughtUp));
   }
@@ -54,7 +54,7 @@ export const manyRuns: Row = async ({ scope, driver }) => {
   errors.push(
     ...hosts.flatMap((host) => host.errors),
     ...log.split("\n").filter((line) => /"level":[56]0/.test(line)),
-    ...(await hub.call("journal_verify", {}, person)).faults,
+    ...(await hub.call("journal_verify", {}, user)).faults,
   );
   if (errors.length > 0) console.error("The first error:", errors[0]);
   return [

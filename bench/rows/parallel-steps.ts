@@ -7,7 +7,7 @@ import { interleave } from "../sampling.ts";
 import { hubOf } from "../stage/home.ts";
 import { roleOf, startModel } from "../stage/model.ts";
 import { check, openProject } from "../stage/project.ts";
-import { assertAccepted, done, mend, obedientTeam, signals, startRun } from "../stage/team.ts";
+import { assertAccepted, done, fix, obedientTeam, signals, startRun } from "../stage/team.ts";
 
 const STEP_MS = 10_000;
 
@@ -46,7 +46,7 @@ export const parallelSteps: Row = async ({ scope, driver, samples = 1 }) => {
   ];
 };
 
-/** The first step mends the sample, and each other one writes a file. A step is two model requests. */
+/** The first step fixes the sample, and each other one writes a file. A step is two model requests. */
 function teamWithSteps(count: number, stepMs: number): Script {
   const steps = Array.from({ length: count }, (_, index) => {
     const file = index === 0 ? "median.js" : `part-${index}.txt`;
@@ -59,6 +59,6 @@ function teamWithSteps(count: number, stepMs: number): Script {
     await delay(stepMs / 2);
     if (request.step > 0) return say(signals.implementer);
     const filePath = /Work on (part-\d\.txt)/.exec(request.text)?.[1];
-    return filePath ? call("write", { filePath, content: `${filePath}\n` }) : mend;
+    return filePath ? call("write", { filePath, content: `${filePath}\n` }) : fix;
   };
 }

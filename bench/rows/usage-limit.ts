@@ -13,7 +13,7 @@ const refusal = httpError(429, {
   body: { type: "error", error: { type: "GoUsageLimitError", message: "Usage limit reached" } },
 });
 
-/** From the provider's refusal to the moment at which a person can see it. The cold first run counts too. */
+/** From the provider's refusal to the moment at which a user can see it. The cold first run counts too. */
 export const usageLimit: Row = async ({ scope, driver, samples = 3 }) => {
   const model = await startModel(scope, driver);
   const project = await openProject(scope, model, "with plugin");

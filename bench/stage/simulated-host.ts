@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { systemClock } from "../../src/contract/clock.ts";
 import type { Dispatch, Effect, EffectResult, EffectType } from "../../src/contract/effects.ts";
-import type { Fact } from "../../src/contract/facts.ts";
+import type { HostEvent } from "../../src/contract/host-events.ts";
 import type { Call } from "../../src/contract/operations/index.ts";
 import { Reporter } from "../../src/host/reporter.ts";
 import type { Hub } from "./home.ts";
@@ -38,10 +38,10 @@ export async function connectHost(
       throw error;
     });
   const reporter = new Reporter(id, call, systemClock);
-  const report = (fact: Fact): void => reporter.report(fact);
+  const report = (event: HostEvent): void => reporter.report(event);
   const taken = new Set<string>();
 
-  async function perform({ key, type, input }: Dispatch): Promise<void> {
+  async function execute({ key, type, input }: Dispatch): Promise<void> {
     if (taken.has(key)) return;
     taken.add(key);
     const effect = { type, input } as Effect;
@@ -52,7 +52,7 @@ export async function connectHost(
   }
 
   const query = new URLSearchParams({ id, project, pid: String(process.pid), adopts: "true" });
-  await follow(scope, hub, `/api/effects?${query}`, errors, (data) => void perform(data as Dispatch));
+  await follow(scope, hub, `/api/effects?${query}`, errors, (data) => void execute(data as Dispatch));
   reporter.open();
   scope.defer(() => reporter.flushed(10_000));
 

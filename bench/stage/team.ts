@@ -19,14 +19,14 @@ export const conclusions: Record<Role, string> = {
 
 const read = call("read", { filePath: "median.js" });
 
-export const mend = call("edit", {
+export const fix = call("edit", {
   filePath: "median.js",
   oldString: "values.sort()",
   newString: "[...values].sort((a, b) => a - b)",
 });
 
 /** What each role does before it concludes, one request each. */
-export const toolCalls: Record<Role, Reply[]> = { planner: [], implementer: [read, mend], reviewer: [read] };
+export const toolCalls: Record<Role, Reply[]> = { planner: [], implementer: [read, fix], reviewer: [read] };
 
 export const signals: Record<Role, string> = {
   planner: done({ note: conclusions.planner, fixes: [check] }),
@@ -34,7 +34,7 @@ export const signals: Record<Role, string> = {
   reviewer: done({ phase: "final-acceptance-pass", note: conclusions.reviewer }),
 };
 
-/** A team that mends the sample without a slip, and at once. */
+/** A team that fixes the sample without a slip, and at once. */
 export const obedientTeam: Script = (request) => {
   const role = roleOf(request);
   if (!role) return say("The team has started.");

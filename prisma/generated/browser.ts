@@ -44,7 +44,7 @@ export type Participant = Prisma.ParticipantModel
 export type Message = Prisma.MessageModel
 /**
  * Model Mail
- * One message in one session's mailbox. Letters name ranges of positions.
+ * One message in one session's mailbox. Queued prompts name ranges of positions.
  */
 export type Mail = Prisma.MailModel
 /**

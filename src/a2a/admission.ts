@@ -1,7 +1,7 @@
 import type { FastifyRequest } from "fastify";
 import type { HubSettings } from "../contract/settings/schema.ts";
 import { bearerOf, isSameToken } from "../relay/server/tokens.ts";
-import type { Transaction } from "../relay/store/store.ts";
+import type { Db } from "../relay/store/store.ts";
 import { OWNER } from "../relay/tasks/callers.ts";
 import { holderOf } from "../relay/tasks/named-tokens.ts";
 import { Refusal } from "./errors.ts";
@@ -29,11 +29,7 @@ export function checkedBaseUrl(
 }
 
 /** The name of the request's token. */
-export async function authenticate(
-  request: FastifyRequest,
-  ownersToken: string,
-  db: Transaction,
-): Promise<string> {
+export async function authenticate(request: FastifyRequest, ownersToken: string, db: Db): Promise<string> {
   const token = bearerOf(request);
   const caller = token && (isSameToken(token, ownersToken) ? OWNER : await holderOf(db, token));
   if (caller) return caller;

@@ -27,7 +27,7 @@ const catalogue = {
 
 export type Reason = keyof typeof catalogue;
 
-/** The hub's refusals that a caller can mend. Any other may name a file, so it is only logged. */
+/** The hub's refusals that a caller can fix. Any other may name a file, so it is only logged. */
 const reasonOfCode: Partial<Record<ErrorCode, Reason>> = {
   INVALID_INPUT: "INVALID_PARAMS",
   NOT_FOUND: "INVALID_PARAMS",
@@ -40,7 +40,7 @@ const reasonOfCode: Partial<Record<ErrorCode, Reason>> = {
 
 interface Particulars {
   violations?: { field: string; description: string }[];
-  /** For a fault of the HTTP request itself, which has this status on every binding. */
+  /** For an error of the HTTP request itself, which has this status on every binding. */
   httpStatus?: number;
 }
 

@@ -9,7 +9,7 @@ const updateTypes: Update["type"][] = ["task.status", "task.artifact"];
 
 interface Reader {
   caller: string;
-  hasNews: boolean;
+  hasUpdates: boolean;
   hasEnded: boolean;
   wake(): void;
 }
@@ -32,7 +32,7 @@ export class Feed {
       for (const { stream, type, data } of entries) {
         if (stream === TOKENS && type === "token.revoked") this.#dismiss(String(data.name));
         for (const reader of this.#readers.get(stream) ?? []) {
-          reader.hasNews = true;
+          reader.hasUpdates = true;
           reader.wake();
         }
       }
@@ -41,18 +41,18 @@ export class Feed {
 
   /** Every update after that position, past and future. Ends only when the caller hangs up or loses its token. */
   async *follow(stream: string, afterSeq: number, { caller, onHangUp }: Call): AsyncGenerator<Fed> {
-    const reader: Reader = { caller, hasNews: true, hasEnded: false, wake() {} };
+    const reader: Reader = { caller, hasUpdates: true, hasEnded: false, wake() {} };
     const readers = this.#readers.get(stream) ?? new Set();
     this.#readers.set(stream, readers.add(reader));
     onHangUp(() => end(reader));
     try {
       for (let position = afterSeq; !reader.hasEnded; ) {
-        if (!reader.hasNews) await new Promise<void>((wake) => Object.assign(reader, { wake }));
+        if (!reader.hasUpdates) await new Promise<void>((wake) => Object.assign(reader, { wake }));
         if (reader.hasEnded) return;
-        reader.hasNews = false;
+        reader.hasUpdates = false;
         const where = { stream, seq: { gt: position }, type: { in: updateTypes } };
         const entries = await readUpgraded(this.#engine, "task", { where, take: PAGE });
-        reader.hasNews ||= entries.length === PAGE;
+        reader.hasUpdates ||= entries.length === PAGE;
         for (const { seq, type, data, state = "" } of entries) {
           if (reader.hasEnded) return;
           position = seq;

@@ -28,7 +28,7 @@ export function coreMethods(desk: Desk, feed: Feed): Methods {
   const { engine, hosts } = desk.relay;
 
   const find = (taskId: string, { caller }: Call): Promise<TaskAt> =>
-    engine.transact(async (unit) => taskAt(unit, (await ownTask(unit, caller, taskId)).id));
+    engine.transact(async (tx) => taskAt(tx, (await ownTask(tx, caller, taskId)).id));
 
   async function show(at: TaskAt, call: Call, view: View = {}): Promise<Task> {
     const metadata = call.wantsStatechart ? await metadataOfTask(engine, at) : undefined;
@@ -151,13 +151,13 @@ export function coreMethods(desk: Desk, feed: Feed): Methods {
 
     async CancelTask(params, call) {
       const { id } = TaskName.parse(params);
-      const canceled = await engine.transact(async (unit) => {
-        await ownTask(unit, call.caller, id);
-        await cancelTask(unit, id).catch((error: unknown) => {
+      const canceled = await engine.transact(async (tx) => {
+        await ownTask(tx, call.caller, id);
+        await cancelTask(tx, id).catch((error: unknown) => {
           const isTooLate = error instanceof RelayError && error.code === "CONFLICT";
           throw isTooLate ? new Refusal("TASK_NOT_CANCELABLE", error.message) : error;
         });
-        return taskAt(unit, id);
+        return taskAt(tx, id);
       });
       return { result: Task.toJSON(await show(canceled, call)) as object };
     },

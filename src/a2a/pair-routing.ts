@@ -1,10 +1,10 @@
 import type { HubSettings } from "../contract/settings/schema.ts";
-import type { Transaction } from "../relay/store/store.ts";
+import type { Db } from "../relay/store/store.ts";
 import { Refusal } from "./errors.ts";
 
 /** With `routing.mode: "pair"`, a new task passes only between a listed pair or members of one room. */
 export async function checkRoute(
-  db: Transaction,
+  db: Db,
   { mode, pairs }: HubSettings["routing"],
   source: string | undefined,
   target: string | undefined,

@@ -1,5 +1,5 @@
 import type { HubSettings } from "../contract/settings/schema.ts";
-import type { Unit } from "../relay/engine/unit.ts";
+import type { Transaction } from "../relay/engine/transaction.ts";
 import type { Services } from "../relay/services.ts";
 import { type TaskAt, taskAt } from "../relay/tasks/actors.ts";
 import { continueTask } from "../relay/tasks/steering.ts";
@@ -25,17 +25,17 @@ export async function accept(desk: Desk, request: Send, call: Call): Promise<Tas
   const webhook = request.configuration?.taskPushNotificationConfig;
   if (webhook) await desk.guard.refuseIfBarred(webhook.url);
   const { taskId: named } = request.message;
-  return desk.relay.engine.transact(async (unit) => {
+  return desk.relay.engine.transact(async (tx) => {
     const taskId =
-      named === undefined ? await begin(unit, desk, request, call) : await goOn(unit, named, request, call);
+      named === undefined ? await begin(tx, desk, request, call) : await goOn(tx, named, request, call);
     // Named after its task, so that a message which comes twice does not set two.
-    if (webhook) await setWebhook(unit, { ...webhook, taskId, id: webhook.id ?? taskId }, call);
-    return taskAt(unit, taskId);
+    if (webhook) await setWebhook(tx, { ...webhook, taskId, id: webhook.id ?? taskId }, call);
+    return taskAt(tx, taskId);
   });
 }
 
 async function begin(
-  unit: Unit,
+  tx: Transaction,
   { relay, settings }: Desk,
   request: Send,
   { caller }: Call,
@@ -43,8 +43,8 @@ async function begin(
   const { messageId, contextId, parts, metadata } = request.message;
   const { skill = "session", sessionId, sourceSessionId, project } = { ...request.metadata, ...metadata };
   checkParts(parts, skill);
-  await checkRoute(unit.db, settings.routing, sourceSessionId, sessionId);
-  return submit(unit, relay, {
+  await checkRoute(tx.db, settings.routing, sourceSessionId, sessionId);
+  return submit(tx, relay, {
     caller,
     skill,
     contextId,
@@ -54,15 +54,15 @@ async function begin(
   });
 }
 
-async function goOn(unit: Unit, taskId: string, { message }: Send, { caller }: Call): Promise<string> {
+async function goOn(tx: Transaction, taskId: string, { message }: Send, { caller }: Call): Promise<string> {
   const { messageId, contextId, parts } = message;
-  const task = await ownTask(unit, caller, taskId);
+  const task = await ownTask(tx, caller, taskId);
   if (contextId !== undefined && contextId !== task.contextId)
     throw new Refusal(
       "INVALID_PARAMS",
       `The task is in the context ${task.contextId}. Name that one, or none.`,
     );
   checkParts(parts, task.skill);
-  await continueTask(unit, taskId, { messageId, role: "user", parts });
+  await continueTask(tx, taskId, { messageId, role: "user", parts });
   return taskId;
 }

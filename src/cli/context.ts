@@ -11,17 +11,17 @@ export interface Context {
   readonly cwd: string;
   readonly out: Printer;
   readonly err: Printer;
-  /** Absent when there is no terminal at which a person could answer. */
+  /** Absent when there is no terminal at which a user could answer. */
   readonly ask?: Ask;
 }
 
-/** The hub, called as the person at the command line. */
-export interface PersonsHub {
+/** The hub, called as the user at the command line. */
+export interface UserHub {
   call<Name extends OperationName>(name: Name, input: Arguments<Name>): Promise<Output<Name>>;
   follow: HubClient["follow"];
 }
 
-export function hubOf({ env, cwd }: Pick<Context, "env" | "cwd">): PersonsHub {
+export function hubOf({ env, cwd }: Pick<Context, "env" | "cwd">): UserHub {
   const { call, follow } = createHubClient(env);
   const project = realpathSync.native(cwd);
   return { call: (name, input) => call(name, input, { as: "person", project }), follow };

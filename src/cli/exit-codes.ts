@@ -4,7 +4,7 @@ export const exitCodes = {
   ok: 0,
   failed: 1,
   badUsage: 2,
-  needsPerson: 3,
+  needsUser: 3,
   outOfQuota: 4,
   /** What a shell reports for a program that Ctrl-C ended. */
   interrupted: 130,

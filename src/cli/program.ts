@@ -7,7 +7,7 @@ import { addHubCommands, addReadingCommands, addSetupCommands, addTeamCommands }
 
 const epilogue = `
 \`run\` and \`resume\` exit with 0 accepted, 1 failed or canceled, 2 bad usage or settings,
-3 needs a person, 4 out of quota, 130 paused by Ctrl-C.`;
+3 needs a user, 4 out of quota, 130 paused by Ctrl-C.`;
 
 /** Carries out a command line, prints whatever goes wrong, and returns the exit code. */
 export async function runProgram(args: readonly string[], context: Context): Promise<number> {

@@ -13,21 +13,21 @@ export const pageOperations = [
 ] as const;
 export type PageOperation = Extract<OperationName, (typeof pageOperations)[number]>;
 
-/** As opposed to what mends itself, and what a person has chosen, such as a pause. */
-export function needsPerson({ severity, suggestedAction }: AttentionItem): boolean {
+/** As opposed to what fixes itself, and what a user has chosen, such as a pause. */
+export function needsUser({ severity, suggestedAction }: AttentionItem): boolean {
   return severity !== "info" && suggestedAction !== "wait";
 }
 
 export interface RunSummary extends Pick<RunStatus, "runId" | "task" | "status" | "state" | "usage"> {
   project: string;
   startedAt: number;
-  needsPerson: boolean;
+  needsUser: boolean;
 }
 
 export interface RunPage {
   runs: RunSummary[];
   total: number;
-  needingPerson: number;
+  needingUser: number;
 }
 
 /** An actor entered a state at this position of the journal, and stayed until its next mark. */
@@ -37,19 +37,19 @@ export interface Mark {
   state: string;
 }
 
-export interface Lane {
+export interface Track {
   /** Absent for the run itself. */
   alias?: string;
   marks: Mark[];
 }
 
-/** A run at one position of its journal. The lanes always cover the whole run. */
+/** A run at one position of its journal. The tracks always cover the whole run. */
 export interface RunView {
   status: RunStatus;
   seq: number;
   at: number;
   latestSeq: number;
-  lanes: Lane[];
+  tracks: Track[];
 }
 
 /** A run at an earlier position of its journal. */

@@ -1,23 +1,23 @@
 import { z } from "zod";
-import { Letter } from "./letters.ts";
 import { PermissionRule } from "./permissions.ts";
+import { QueuedPrompt } from "./prompts.ts";
 import { roles } from "./roles.ts";
 import { TurnResult } from "./turns.ts";
 import {
+  CheckReport,
   CommandResult,
-  Inspection,
   Landing,
-  LaneOpening,
   Merge,
   Removal,
   TreeComparison,
   Workspace,
+  WorktreeOpening,
 } from "./workspace.ts";
 
 const inWorkspace = z.object({ workspace: Workspace });
 const withChecks = inWorkspace.extend({ checks: z.array(z.string()), timeoutMs: z.number() });
 
-/** All that the hub can ask of a host. Each is performed at least once under its key, and is idempotent. */
+/** All that the hub can ask of a host. Each is executed at least once under its key, and is idempotent. */
 export const effects = {
   "session.create": {
     input: z.object({
@@ -36,7 +36,7 @@ export const effects = {
   /** An ordinary session in the host's project, for a caller that has none. */
   "session.open": { input: z.object({ title: z.string() }), result: z.object({ sessionID: z.string() }) },
   /** Lasts as long as the turn. A host that gets it again reads back what became of it. */
-  "session.prompt": { input: z.object({ sessionID: z.string(), letter: Letter }), result: TurnResult },
+  "session.prompt": { input: z.object({ sessionID: z.string(), letter: QueuedPrompt }), result: TurnResult },
   "toast.show": {
     input: z.object({ message: z.string(), variant: z.enum(["info", "success", "warning", "error"]) }),
     result: z.object({}),
@@ -70,7 +70,7 @@ export const effects = {
       carry: z.array(z.string()),
       timeoutMs: z.number(),
     }),
-    result: LaneOpening,
+    result: WorktreeOpening,
   },
   "lane.merge": { input: inWorkspace.extend({ lane: z.number(), message: z.string() }), result: Merge },
   "checks.run": {
@@ -79,7 +79,7 @@ export const effects = {
       /** For the check directory. */
       preparation: z.object({ setup: z.array(z.string()), carry: z.array(z.string()) }).optional(),
     }),
-    result: Inspection,
+    result: CheckReport,
   },
   "checks.run_in_project": { input: withChecks, result: z.array(CommandResult) },
   "tree.compare": { input: inWorkspace.extend({ tree: z.string() }), result: TreeComparison },

@@ -5,12 +5,12 @@ export const errorCatalogue = {
   UNKNOWN_MODEL: { status: 400, meaning: "OpenCode does not offer that model." },
   UNAUTHORIZED: { status: 401, meaning: "The bearer token is missing or wrong." },
   FORBIDDEN: { status: 403, meaning: "The caller's role does not allow this." },
-  NEEDS_PERSON: { status: 403, meaning: "Only a person may do this." },
+  NEEDS_PERSON: { status: 403, meaning: "Only a user may do this." },
   NOT_FOUND: { status: 404, meaning: "No such run, worker, room, thread, session or operation." },
   AMBIGUOUS: { status: 409, meaning: "Several runs or rooms fit, so one must be named." },
   CONFLICT: { status: 409, meaning: "The present state does not allow this." },
   LIMIT_EXCEEDED: { status: 413, meaning: "The input is past a size or count limit." },
-  INTERNAL: { status: 500, meaning: "An unexpected fault. The hub's log has the details." },
+  INTERNAL: { status: 500, meaning: "An unexpected error. The hub's log has the details." },
   OPENCODE_FAILED: { status: 502, meaning: "OpenCode is missing, did not start, or refused a request." },
   HUB_UNAVAILABLE: { status: 503, meaning: "The hub could not be started or reached." },
   DATABASE_REFUSED: {
@@ -24,7 +24,7 @@ export type ErrorCode = keyof typeof errorCatalogue;
 
 export const errorCodes = Object.keys(errorCatalogue) as [ErrorCode, ...ErrorCode[]];
 
-/** A refusal whose message names the cause and the next step, and is safe to show to a person or a model. */
+/** A refusal whose message names the cause and the next step, and is safe to show to a user or a model. */
 export class RelayError extends Error {
   override readonly name = "RelayError";
   readonly code: ErrorCode;

@@ -17,8 +17,8 @@ export const Action = z.enum(actions);
 export type Action = z.infer<typeof Action>;
 
 /** An action and the worker that it is for. Without one, it is for the run. */
-export const Move = z.object({ action: Action, targetAlias: z.string().optional() });
-export type Move = z.infer<typeof Move>;
+export const Intervention = z.object({ action: Action, targetAlias: z.string().optional() });
+export type Intervention = z.infer<typeof Intervention>;
 
 /** Who intervenes. `manager` is the manager's model, and `peer` the A2A caller that started the run. */
 export const Authority = z.enum(["person", "manager", "peer"]);

@@ -12,7 +12,7 @@ export type Member = z.infer<typeof Member>;
 export const Room = z.object({
   roomCode: z.string(),
   kind: z.enum(roomKinds),
-  /** `paused` waits for a person. `closed` has no members left, or its run is over. */
+  /** `paused` waits for a user. `closed` has no members left, or its run is over. */
   state: z.enum(["open", "paused", "closed"]),
   runId: z.string().optional(),
   members: z.array(Member),

@@ -36,6 +36,6 @@ export type SignalOf<Kind extends Signal["kind"]> = Extract<Signal, { kind: Kind
 
 export type SignalReading =
   | { found: "signal"; signal: Signal }
-  /** `reason` is told to the sender, who must be able to mend the signal from it. */
+  /** `reason` is told to the sender, who must be able to fix the signal from it. */
   | { found: "refused"; reason: string }
   | { found: "nothing" };

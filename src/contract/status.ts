@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { FailureRecord } from "./failures.ts";
-import { Action, Authority, Move } from "./interventions.ts";
+import { Action, Authority, Intervention } from "./interventions.ts";
 import { roles } from "./roles.ts";
 import { Usage } from "./usage.ts";
 import { Changes, CommandResult, Landing } from "./workspace.ts";
@@ -30,9 +30,9 @@ export const AttentionItem = z.object({
   severity: z.enum(["info", "warning", "critical"]),
   targetAlias: z.string().optional(),
   reason: z.string(),
-  /** `wait` means that it mends itself, and `answer` that OpenCode is showing a prompt. */
+  /** `wait` means that it fixes itself, and `answer` that OpenCode is showing a prompt. */
   suggestedAction: z.enum([...Action.options, "wait", "answer", "reopen", "cleanup"]),
-  /** What the person can do, as a sentence. */
+  /** What the user can do, as a sentence. */
   advice: z.string(),
   /** When a wait ends. */
   resumeAt: z.string().optional(),
@@ -76,13 +76,13 @@ export const CheckStatus = CommandResult.partial().extend({
 });
 export type CheckStatus = z.infer<typeof CheckStatus>;
 
-export const PolicyDecision = Move.partial().extend({
+export const PolicyDecision = Intervention.partial().extend({
   mode: z.enum(["observe", "manual_intervention", "escalate"]),
   reason: z.string(),
 });
 export type PolicyDecision = z.infer<typeof PolicyDecision>;
 
-export const InterventionOutcome = Move.extend({
+export const InterventionOutcome = Intervention.extend({
   by: Authority,
   at: z.string(),
   status: z.enum(["pending", "acknowledged", "resolved", "still_problematic"]),
@@ -112,7 +112,7 @@ export const RunStatus = z.object({
   round: z.number(),
   usage: Usage,
   attentionItems: z.array(AttentionItem),
-  recommendedActions: z.array(Move.extend({ reason: z.string() })),
+  recommendedActions: z.array(Intervention.extend({ reason: z.string() })),
   policyDecisions: z.array(PolicyDecision),
   interventionOutcomes: z.array(InterventionOutcome),
   recentEvents: z.array(RecentEvent),
@@ -129,8 +129,8 @@ export const RunStatus = z.object({
       changes: Changes.optional(),
       branch: z.string().optional(),
       landing: Landing.optional(),
-      /** Every intervention that a person could make now. */
-      possibleActions: z.array(Move),
+      /** Every intervention that a user could make now. */
+      possibleActions: z.array(Intervention),
       /** Whether the host still has something to finish, such as removing worktrees or stopping a turn. */
       windingDown: z.boolean(),
       report: z.string().optional(),

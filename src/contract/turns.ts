@@ -5,9 +5,9 @@ import { Usage } from "./usage.ts";
 /** So many changed files of the user's are kept for each worker. */
 export const MAX_CHECKOUT_CHANGES = 100;
 
-/** News from a turn that the relay started and that is still going. */
-export const TurnNews = z.discriminatedUnion("kind", [
-  /** The session is in another turn, so the letter waits. */
+/** A progress event of a turn that the relay started and that is still going. */
+export const TurnProgress = z.discriminatedUnion("kind", [
+  /** The session is in another turn, so the prompt waits. */
   z.object({ kind: z.literal("occupied") }),
   /** With the agent and the `provider/model` that the host prompted, where it knows them. */
   z.object({ kind: z.literal("started"), agent: z.string().optional(), model: z.string().optional() }),
@@ -21,21 +21,21 @@ export const TurnNews = z.discriminatedUnion("kind", [
     what: z.string(),
   }),
   z.object({ kind: z.literal("quiet"), tool: z.string().optional() }),
-  /** More of the reply, for a letter that streams. `offset` counts the characters that came before it. */
+  /** More of the reply, for a prompt that streams. `offset` counts the characters that came before it. */
   z.object({ kind: z.literal("text"), offset: z.number(), text: z.string() }),
   /** These of the user's files changed during a worker's command that had no sandbox. */
   z.object({ kind: z.literal("checkout_changed"), files: z.array(z.string()) }),
   /** No longer retrying, waiting or quiet. */
   z.object({ kind: z.literal("active") }),
 ]);
-export type TurnNews = z.infer<typeof TurnNews>;
+export type TurnProgress = z.infer<typeof TurnProgress>;
 
 export const TurnOutcome = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("finished"), text: z.string() }),
   z.object({ kind: z.literal("failed"), failure: Classification }),
-  /** A person aborted the turn or typed into it. Nothing of what was said is reported. */
+  /** A user aborted the turn or typed into it. Nothing of what was said is reported. */
   z.object({ kind: z.literal("taken_over"), how: z.enum(["aborted", "typed"]) }),
-  /** A person refused a permission or dismissed a question, which ends a turn. */
+  /** A user refused a permission or dismissed a question, which ends a turn. */
   z.object({ kind: z.literal("refused") }),
   /** The host stopped a turn that would not end by itself. */
   z.object({ kind: z.literal("looped") }),

@@ -31,12 +31,12 @@ export const CommandResult = z.object({
 });
 export type CommandResult = z.infer<typeof CommandResult>;
 
-/** A lane is one implementer's directory. In place there is a single lane: the project itself. */
-export const LaneOpening = z.discriminatedUnion("status", [
+/** A worktree is one implementer's directory. In place there is only one: the project itself. */
+export const WorktreeOpening = z.discriminatedUnion("status", [
   z.object({ status: z.literal("open"), directory: z.string() }),
   z.object({ status: z.literal("setup_failed"), result: CommandResult }),
 ]);
-export type LaneOpening = z.infer<typeof LaneOpening>;
+export type WorktreeOpening = z.infer<typeof WorktreeOpening>;
 
 /** What came of taking an implementer's work into the run's result. */
 export const Merge = z.discriminatedUnion("status", [
@@ -80,7 +80,7 @@ export const Changes = z.object({
 export type Changes = z.infer<typeof Changes>;
 
 /** The checks' results, and the tree that they left. */
-export const Inspection = z.object({
+export const CheckReport = z.object({
   tree: z.string(),
   checks: z.array(CommandResult),
   changes: Changes,
@@ -89,7 +89,7 @@ export const Inspection = z.object({
   /** Set if the check directory could not be set up. Every check then counts as failed. */
   setupFailure: CommandResult.optional(),
 });
-export type Inspection = z.infer<typeof Inspection>;
+export type CheckReport = z.infer<typeof CheckReport>;
 
 export const TreeComparison = z.object({ tree: z.string(), changedFiles: z.array(z.string()) });
 export type TreeComparison = z.infer<typeof TreeComparison>;

@@ -2,10 +2,10 @@ import { type EffectInput, type EffectResult, EffectType, effects } from "../con
 import { messageOf, RelayError } from "../contract/errors.ts";
 import { allInert } from "../contract/inert.ts";
 import { agentOf } from "../contract/roles.ts";
-import type { TurnNews } from "../contract/turns.ts";
+import type { TurnProgress } from "../contract/turns.ts";
 import type { HostContext } from "./context.ts";
 import { workerRules } from "./permissions/worker-rules.ts";
-import { promptFor } from "./prompts/letters.ts";
+import { promptFor } from "./prompts/compose.ts";
 import { deliverContained } from "./sandbox/contained-delivery.ts";
 import { maskData } from "./secrets/mask.ts";
 import { deliver } from "./sessions/delivery.ts";
@@ -17,7 +17,7 @@ export interface Execution {
   again: boolean;
   /** Aborts when the hub halts the effect. */
   signal: AbortSignal;
-  tell(news: TurnNews): void;
+  tell(progress: TurnProgress): void;
 }
 
 type Executors = {
@@ -77,7 +77,7 @@ function executorsFor(context: HostContext): Executors {
       (letter.wakes && letter.content.kind !== "task" ? deliverContained : deliver)(context, {
         ...execution,
         sessionID,
-        letter,
+        queued: letter,
         async compose(session) {
           // A session that was put into a room over MCP has not been shown the room's tools yet.
           if (letter.content.kind === "mail") await runtime.revealTools(session);
@@ -86,7 +86,7 @@ function executorsFor(context: HostContext): Executors {
       }),
 
     async "toast.show"(toast, { again }) {
-      // News that waited for a host is stale, and the chat has it too.
+      // A toast that waited for a host is stale, and the chat has it too.
       if (!again) await runtime.toast(allInert(toast));
       return {};
     },
@@ -108,7 +108,7 @@ function executorsFor(context: HostContext): Executors {
     "lane.open": (input, { signal }) => workspaces.openWorktree(input, signal),
     "lane.merge": (input, { key }) => workspaces.merge({ ...input, key }),
     async "checks.run"(input, { signal }) {
-      const report = await workspaces.inspect(input, signal);
+      const report = await workspaces.runChecks(input, signal);
       // The diff is only shown. What lands comes from the run's repository.
       return maskData(report, await containment.mask(input.workspace), ["diff"]);
     },

@@ -1,8 +1,8 @@
 import { sleep } from "../contract/clock.ts";
 import type { Dispatch } from "../contract/effects.ts";
 import { messageOf, RelayError } from "../contract/errors.ts";
-import type { Fact, HostIdentity } from "../contract/facts.ts";
-import type { TurnNews } from "../contract/turns.ts";
+import type { HostEvent, HostIdentity } from "../contract/host-events.ts";
+import type { TurnProgress } from "../contract/turns.ts";
 import type { HostContext } from "./context.ts";
 import type { execute } from "./effects.ts";
 import { Reporter } from "./reporter.ts";
@@ -17,7 +17,7 @@ const GOODBYE_PATIENCE_MS = 1500;
 const executeOnDemand: typeof execute = async (...effect) =>
   (await import("./effects.ts")).execute(...effect);
 
-/** One project in one process of the runtime: it executes the hub's effects and reports facts. */
+/** One project in one process of the runtime: it executes the hub's effects and reports events. */
 export class Host {
   hasConnected = false;
   readonly #with: HostContext;
@@ -28,7 +28,7 @@ export class Host {
   readonly #running = new Map<string, { type: string; halt: AbortController; ended: Promise<void> }>();
   readonly #finished = new Set<string>();
   #connected: Promise<void> | undefined;
-  /** While it is leaving it takes nothing new, and still tells the news of the turns that it follows. */
+  /** While it is leaving it takes nothing new, and still reports the progress of the turns that it follows. */
   #presence: "present" | "leaving" | "gone" = "present";
 
   constructor(
@@ -38,7 +38,7 @@ export class Host {
   ) {
     this.#executor = executor;
     const { runtime } = context;
-    // Once it is leaving, a letter that has not gone out is the next host's to deliver.
+    // Once it is leaving, a prompt that has not gone out is the next host's to deliver.
     const whilePresent =
       (send: "prompt" | "postNotice"): Runtime["prompt"] =>
       (...sent) =>
@@ -73,11 +73,11 @@ export class Host {
     return this.#connected;
   }
 
-  report(fact: Fact): void {
-    if (this.#presence !== "gone") this.#reporter.report(fact);
+  report(event: HostEvent): void {
+    if (this.#presence !== "gone") this.#reporter.report(event);
   }
 
-  /** So that an operation does not overtake the facts that came before it. */
+  /** So that an operation does not overtake the events that came before it. */
   flushed(): Promise<void> {
     return this.#reporter.flushed(FLUSH_PATIENCE_MS);
   }
@@ -124,7 +124,7 @@ export class Host {
   }
 
   /** Some effects call the hub. Its absence is no fault of theirs, and what they asked may even have been done. */
-  async #executeUntilHubAnswers(dispatch: Dispatch, signal: AbortSignal): Promise<Fact> {
+  async #executeUntilHubAnswers(dispatch: Dispatch, signal: AbortSignal): Promise<HostEvent> {
     let outcome = await this.#execute(dispatch, signal);
     for (
       let pauseMs = 250;
@@ -138,10 +138,10 @@ export class Host {
     return outcome;
   }
 
-  async #execute(dispatch: Dispatch, signal: AbortSignal): Promise<Fact> {
+  async #execute(dispatch: Dispatch, signal: AbortSignal): Promise<HostEvent> {
     const { key, type, input, again } = dispatch;
     try {
-      const tell = (news: TurnNews): void => this.report({ type: "turn.news", key, news });
+      const tell = (progress: TurnProgress): void => this.report({ type: "turn.news", key, news: progress });
       return {
         type: "effect.done",
         key,
@@ -162,8 +162,8 @@ export class Host {
   }
 }
 
-function failedForLackOfHub({ type }: Dispatch, outcome: Fact): boolean {
+function failedForLackOfHub({ type }: Dispatch, outcome: HostEvent): boolean {
   if (outcome.type !== "effect.failed") return false;
-  // Any other effect's storage is the project's, which is for a person to hear of.
+  // Any other effect's storage is the project's, which is for a user to hear of.
   return outcome.code === "HUB_UNAVAILABLE" || (outcome.code === "STORAGE_FAILED" && type === "run.launch");
 }

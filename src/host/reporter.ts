@@ -1,16 +1,16 @@
 import { type Clock, sleep } from "../contract/clock.ts";
-import type { Fact } from "../contract/facts.ts";
+import type { HostEvent } from "../contract/host-events.ts";
 import type { Call } from "../contract/operations/index.ts";
 
 const LARGEST_REPORT_BYTES = 2 * 1024 * 1024;
 const LONGEST_PAUSE_MS = 30_000;
 
-/** Sends a host's facts to the hub in order, and again until the hub has committed them. */
+/** Sends a host's events to the hub in order, and again until the hub has committed them. */
 export class Reporter {
   readonly #hostId: string;
   readonly #call: Call;
   readonly #clock: Clock;
-  readonly #unsent: Fact[] = [];
+  readonly #unsent: HostEvent[] = [];
   #acknowledged = 0;
   #sending: Promise<void> | undefined;
   #isOpen = false;
@@ -22,8 +22,8 @@ export class Reporter {
     this.#clock = clock;
   }
 
-  report(fact: Fact): void {
-    this.#unsent.push(fact);
+  report(event: HostEvent): void {
+    this.#unsent.push(event);
     this.#send();
   }
 
@@ -46,14 +46,14 @@ export class Reporter {
   async #drain(): Promise<void> {
     let pauseMs = 0;
     do {
-      const facts = this.#nextReport();
+      const events = this.#nextReport();
       try {
         await this.#call(
           "host_report",
-          { first: this.#acknowledged, facts },
+          { first: this.#acknowledged, facts: events },
           { as: "host", hostId: this.#hostId },
         );
-        this.#acknowledged += this.#unsent.splice(0, facts.length).length;
+        this.#acknowledged += this.#unsent.splice(0, events.length).length;
         pauseMs = 0;
       } catch {
         pauseMs = Math.min(pauseMs * 2 || 250, LONGEST_PAUSE_MS);
@@ -66,10 +66,10 @@ export class Reporter {
     this.#sending = undefined;
   }
 
-  #nextReport(): Fact[] {
+  #nextReport(): HostEvent[] {
     let bytes = 0;
-    const tooMany = this.#unsent.findIndex((fact, index) => {
-      bytes += JSON.stringify(fact).length;
+    const tooMany = this.#unsent.findIndex((event, index) => {
+      bytes += JSON.stringify(event).length;
       return index > 0 && bytes > LARGEST_REPORT_BYTES;
     });
     return this.#unsent.slice(0, tooMany < 0 ? undefined : tooMany);

@@ -3,8 +3,8 @@ import type { ErrorCode } from "../contract/errors.ts";
 
 /** What a transition asks of the engine. All of it is committed with the new snapshot, or none. */
 export type Command =
-  /** `subject` is the session or run whose host performs it. */
-  | { type: "perform"; key: string; subject: string; effect: { type: string; input: unknown } }
+  /** `subject` is the session or run whose host executes it. */
+  | { type: "execute"; key: string; subject: string; effect: { type: string; input: unknown } }
   | { type: "halt"; key: string }
   | { type: "tell"; to: string; event: { type: string } }
   /** Does nothing if the actor exists. */
@@ -38,10 +38,10 @@ export class Outputs {
   }
 
   /** Returns the effect's key, which its outcome will carry. */
-  perform(actor: { id: string; serial: number }, subject: string, effect: Effect): string {
+  execute(actor: { id: string; serial: number }, subject: string, effect: Effect): string {
     actor.serial += 1;
     const key = effectKey(actor.id, actor.serial);
-    this.commands.push({ type: "perform", key, subject, effect });
+    this.commands.push({ type: "execute", key, subject, effect });
     return key;
   }
 

@@ -2,8 +2,8 @@ import { realpathSync } from "node:fs";
 import { createHubClient } from "../client/hub/client.ts";
 import { sleep, systemClock } from "../contract/clock.ts";
 import { RelayError } from "../contract/errors.ts";
-import type { Fact } from "../contract/facts.ts";
 import { findHome } from "../contract/home.ts";
+import type { HostEvent } from "../contract/host-events.ts";
 import type { HostContext } from "../host/context.ts";
 import { Host } from "../host/host.ts";
 import type { Containment } from "../host/sandbox/containment.ts";
@@ -20,7 +20,7 @@ export interface Instance {
   ready(): Promise<HostContext>;
   /** What a compacted session must be told again. Empty unless a host is in touch with the hub: it starts nothing. */
   orientation(sessionID: string): Promise<string[]>;
-  report(fact: Fact): void;
+  report(event: HostEvent): void;
   dispose(): Promise<void>;
 }
 
@@ -85,7 +85,7 @@ export function createInstance({ directory, isOneShot, ...given }: InstanceOptio
       },
       orientation,
       // Any host will do for a deletion. Nothing else in a worktree changes who owns a session.
-      report: (fact) => fact.type === "session.deleted" && [...hosts][0]?.report(fact),
+      report: (event) => event.type === "session.deleted" && [...hosts][0]?.report(event),
       dispose: async () => {},
     };
   }
@@ -110,7 +110,7 @@ export function createInstance({ directory, isOneShot, ...given }: InstanceOptio
       return context;
     },
     orientation,
-    report: (fact) => host.report(fact),
+    report: (event) => host.report(event),
     async dispose() {
       hosts.delete(host);
       await host.leave();

@@ -11,12 +11,12 @@ import { journalHandlers } from "./history/handlers.ts";
 import { Hosts } from "./hosts/hosts.ts";
 import type { Log } from "./log.ts";
 import { createRooms } from "./rooms/rooms.ts";
+import { teamHandlers } from "./runs/handlers.ts";
+import { followWorkers } from "./runs/reactions.ts";
 import type { Handlers, Services } from "./services.ts";
 import { sessionHandlers } from "./sessions/handlers.ts";
 import type { Store } from "./store/store.ts";
 import { createTasks } from "./tasks/tasks.ts";
-import { teamHandlers } from "./teams/handlers.ts";
-import { followWorkers } from "./teams/reactions.ts";
 
 export interface RelayDependencies {
   store: Store;

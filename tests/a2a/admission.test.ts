@@ -56,7 +56,7 @@ describe("a named token", () => {
     const { db } = hub;
     const stored = [await db.token.findMany(), await db.journalEntry.findMany(), await db.receipt.findMany()];
     expect(JSON.stringify(stored)).not.toContain(token);
-    expect(await hub.person("token_list")).toEqual({
+    expect(await hub.user("token_list")).toEqual({
       tokens: [{ name: "ann", createdAt: expect.any(String) }],
     });
     const response = await fetch(`${hub.url}/api/task_list`, {
@@ -72,7 +72,7 @@ describe("a named token", () => {
     await hub.named("ann");
     for (const name of ["ann", "owner"])
       await expect(hub.named(name)).rejects.toMatchObject({ code: "CONFLICT" });
-    await expect(hub.person("token_revoke", { name: "bob" })).rejects.toThrow("There are: ann.");
+    await expect(hub.user("token_revoke", { name: "bob" })).rejects.toThrow("There are: ann.");
   });
 
   it("loses its streams, waits and webhooks when it is revoked", async () => {
@@ -83,7 +83,7 @@ describe("a named token", () => {
     const waiting = ann.send().catch((error) => error);
     await Promise.all([hub.host.nextTurn(), hub.host.nextTurn()]);
 
-    await hub.person("token_revoke", { name: "ann" });
+    await hub.user("token_revoke", { name: "ann" });
     expect(await stream.all()).toHaveLength(1);
     expect(await waiting).toMatchObject({ http: 401 });
     expect(await hub.db.webhook.count()).toBe(0);
@@ -114,7 +114,7 @@ it('with routing.mode "pair", a task passes only between a listed pair or within
     { sourceSessionID: "ses_a", targetSessionID: "ses_c", bidirectional: true },
   ];
   const hub = await startHub({ settings: { routing: { mode: "pair", pairs } } });
-  for (const name of "abc") await hub.host.personOpens(`ses_${name}`);
+  for (const name of "abc") await hub.host.userOpens(`ses_${name}`);
   const send = (from, to) =>
     hub
       .peer()

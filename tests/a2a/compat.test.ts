@@ -79,7 +79,7 @@ describe("the relay dialect", () => {
 
   it("answers at once, with a bare status and times in milliseconds", async () => {
     const hub = await startHub();
-    await hub.host.personOpens("ses_mine");
+    await hub.host.userOpens("ses_mine");
     const peer = hub.peer("JSONRPC", {});
     const { task } = await peer.call("sendMessage", params);
     expect(task).toMatchObject({
@@ -99,7 +99,7 @@ describe("the relay dialect", () => {
 
   it("streams the task, and then task.event notifications", async () => {
     const hub = await startHub();
-    await hub.host.personOpens("ses_mine");
+    await hub.host.userOpens("ses_mine");
     const stream = await hub.peer("JSONRPC", {}).stream("sendMessageStream", params);
     await (await hub.host.nextTurn()).finish("Hello");
     const [{ task }] = await stream.all();

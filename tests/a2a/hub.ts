@@ -39,24 +39,24 @@ export async function startHub({
     await hub.relay.stop();
   }
 
-  const person = (name, input = {}) => hub.relay.call(name, input, { as: "person" });
+  const user = (name, input = {}) => hub.relay.call(name, input, { as: "person" });
   const openProject = (path = project) => connectHost(hub, `host-${++hosts}`, path);
 
   await start();
   onTestFinished(async () => {
     await stop();
-    expect((await person("journal_verify")).faults).toEqual([]);
+    expect((await user("journal_verify")).faults).toEqual([]);
     await store.close();
     expect(errors).toEqual([]);
   });
 
   return Object.assign(hub, {
-    person,
+    user,
     openProject,
     host: project && (await openProject()),
     peer: (binding, headers) => peerOf(hub, binding, headers),
     named: async (name, binding) =>
-      peerOf({ url: hub.url, ...(await person("token_issue", { name })) }, binding),
+      peerOf({ url: hub.url, ...(await user("token_issue", { name })) }, binding),
     restart: () => stop().then(start),
   });
 }
@@ -68,11 +68,11 @@ async function connectHost(hub, id, project) {
   let reported = 0;
   let sessions = 0;
 
-  function report(...facts) {
-    reported += facts.length;
+  function report(...events) {
+    reported += events.length;
     return hub.relay.call(
       "host_report",
-      { first: reported - facts.length, facts },
+      { first: reported - events.length, facts: events },
       { as: "host", hostId: id },
     );
   }
@@ -81,7 +81,7 @@ async function connectHost(hub, id, project) {
     report,
     model,
     effects: [],
-    /** A letter's content to whether its turn is left for `nextTurn`. */
+    /** A prompt's content to whether its turn is left for `nextTurn`. */
     holds: ({ kind }) => kind === "task",
     /** By effect type, instead of the usual result. What throws is reported as a failure. */
     results: {},
@@ -94,7 +94,7 @@ async function connectHost(hub, id, project) {
     halted: () => host.effects.filter(({ halted }) => halted).map(({ key }) => key),
     count: (type) => host.effects.filter((effect) => effect.type === type && !effect.halted).length,
     close: () => report({ type: "host.leaving" }),
-    personOpens: (sessionID) => report({ type: "session.opened", sessionID }),
+    userOpens: (sessionID) => report({ type: "session.opened", sessionID }),
   };
 
   const usual = {
@@ -116,19 +116,19 @@ async function connectHost(hub, id, project) {
     },
   };
 
-  async function perform(effect) {
+  async function execute(effect) {
     const { key, type, input, halted } = effect;
     const done = (result) => report({ type: "effect.done", key, effect: type, result });
     if (halted) return type === "session.prompt" && done({ outcome: { kind: "withdrawn" } });
     if (type === "session.prompt" && host.holds(input.letter.content)) {
-      const news = (each) => report({ type: "turn.news", key, news: each });
+      const progress = (each) => report({ type: "turn.news", key, news: each });
       return held.push({
         key,
         sessionID: input.sessionID,
         content: input.letter.content,
-        news,
-        start: () => news({ kind: "started", agent: "build", model: "acme/big" }),
-        write: (offset, text) => news({ kind: "text", offset, text }),
+        progress,
+        start: () => progress({ kind: "started", agent: "build", model: "acme/big" }),
+        write: (offset, text) => progress({ kind: "text", offset, text }),
         end: (outcome) => done({ outcome }),
         finish: (text) => done({ outcome: { kind: "finished", text } }),
       });
@@ -142,7 +142,7 @@ async function connectHost(hub, id, project) {
   await hub.relay.hosts.connect({ id, project, pid: 1, adopts: true }, (effect) => {
     host.effects.push(effect);
     // The test may be over, and the store closed.
-    setImmediate(() => perform(effect).catch(() => {}));
+    setImmediate(() => execute(effect).catch(() => {}));
   });
   return host;
 }

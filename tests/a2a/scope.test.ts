@@ -32,26 +32,26 @@ it("does not count a revoked token's webhooks against its task", async () => {
   const create = (peer) => peer.call("CreateTaskPushNotificationConfig", { taskId, url });
   await Promise.all(Array.from({ length: 32 }, () => create(ann)));
   await expect(create(ann)).rejects.toThrow("Delete one first");
-  await hub.person("token_revoke", { name: "ann" });
+  await hub.user("token_revoke", { name: "ann" });
   expect(await create(await hub.named("ann"))).toMatchObject({ taskId });
 });
 
 it("refuses a request whose token was revoked while its body was on the way", async () => {
   const hub = await startHub();
-  const { token } = await hub.person("token_issue", { name: "ann" });
+  const { token } = await hub.user("token_issue", { name: "ann" });
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
   const sending = request(`${hub.url}/a2a/rest/message:send`, { method: "POST", headers, agent: false });
   sending.flushHeaders();
   const [arrived] = await once(hub.app.server, "request");
   await expect.poll(() => arrived.listenerCount("data"), { timeout: 10_000 }).toBeGreaterThan(0);
 
-  await hub.person("token_revoke", { name: "ann" });
+  await hub.user("token_revoke", { name: "ann" });
   sending.end(JSON.stringify({ message: message(), configuration: { returnImmediately: true } }));
   const [response] = await once(sending, "response");
   expect([response.resume().statusCode, await hub.db.task.count()]).toEqual([401, 0]);
 });
 
-it("keeps a caller's session from other callers when a person starts a team in it", async () => {
+it("keeps a caller's session from other callers when a user starts a team in it", async () => {
   const hub = await startHub();
   hub.host.answerAtOnce();
   const ann = await hub.named("ann");

@@ -78,7 +78,7 @@ it("buffers next to nothing for a reader that does not read, and the task goes o
 
 it("ends a stream when the caller must answer, and keeps one that is opened then", async () => {
   const { hub, stream, task, turn } = await streaming();
-  await turn.news({ kind: "waiting", on: "question", requestId: "q", what: "Which file?" });
+  await turn.progress({ kind: "waiting", on: "question", requestId: "q", what: "Which file?" });
   expect(story(await stream.all())).toEqual(["task SUBMITTED", "INPUT_REQUIRED"]);
   const watcher = await hub.peer().stream("SubscribeToTask", { id: task.id });
   await hub.peer().call("CancelTask", task);
@@ -87,8 +87,8 @@ it("ends a stream when the caller must answer, and keeps one that is opened then
 
 it("outlasts a wait for a permission, and shows the chart's state to a caller that asks", async () => {
   const { stream, turn } = await streaming({ headers: { "a2a-extensions": STATECHART } });
-  await turn.news({ kind: "waiting", on: "permission", requestId: "p", what: "bash" });
-  await Promise.all([turn.news({ kind: "active" }), turn.finish("Done")]);
+  await turn.progress({ kind: "waiting", on: "permission", requestId: "p", what: "bash" });
+  await Promise.all([turn.progress({ kind: "active" }), turn.finish("Done")]);
   expect(story(await stream.all())).toEqual([
     "task SUBMITTED",
     "AUTH_REQUIRED",

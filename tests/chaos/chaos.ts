@@ -50,7 +50,7 @@ export async function surviveChaos(rig, seed: number) {
     await delay(delayMs);
     if (index === 0) expect(isOver(await run.status()), "The first blow must fall in mid-run.").toBe(false);
     await Promise.all([victim !== "OpenCode" && rig.killHub(), victim !== "hub" && rig.killOpenCode()]);
-    // The person opens OpenCode again, and returns to the session that gets the room's messages.
+    // The user opens OpenCode again, and returns to the session that gets the room's messages.
     if (victim !== "hub") await recipient.prompt("I am back.", { noReply: true });
     await eventually(async () => (await callHub(rig, "session_status", { sessionID: recipient.id })).open);
   }

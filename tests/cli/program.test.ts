@@ -157,7 +157,7 @@ describe("with a hub that has no runs", () => {
     expect(existsSync(join(env.TEAM_RELAY_HOME, "hub.json"))).toBe(false);
   });
 
-  const troubles = async () => {
+  const problems = async () => {
     const { code, stdout } = await cli("doctor", "--json");
     // Whether there is a sandbox depends on the machine.
     return {
@@ -169,7 +169,7 @@ describe("with a hub that has no runs", () => {
   test("doctor names the versions that work, and a wrong setting", async () => {
     openCodeSays("1.14.48");
     write(".opencode/team-relay.json", '{"land": "sea"}');
-    expect(await troubles()).toMatchObject({
+    expect(await problems()).toMatchObject({
       code: 1,
       checks: [
         { name: "opencode", status: "failed", message: expect.stringContaining(supportedVersions) },
@@ -191,7 +191,7 @@ describe("with a hub that has no runs", () => {
 
   test("doctor does not take an entry in the config for a plugin that works", async () => {
     await cli("install");
-    expect(await troubles()).toMatchObject({
+    expect(await problems()).toMatchObject({
       code: 1,
       checks: [{ name: "plugin", status: "failed", message: expect.stringContaining("did not start") }],
     });

@@ -12,15 +12,15 @@ const launchBrowser = () => chromium.launch({ executablePath: browserPath });
 /** Shares the system's Chromium among a file's tests, and fails a test whose page throws or leaves its hub. */
 export function useBrowser() {
   let browser: Browser | undefined;
-  let faults: string[];
+  let errors: string[];
 
   beforeEach((context) => {
     if (!browserPath) context.skip("Chromium is not on PATH, so the dashboard's page cannot be tested");
-    faults = [];
+    errors = [];
   });
   afterEach(async () => {
     for (const context of browser?.contexts() ?? []) await context.close();
-    expect(faults).toEqual([]);
+    expect(errors).toEqual([]);
   });
   afterAll(() => browser?.close());
 
@@ -33,14 +33,14 @@ export function useBrowser() {
       timezoneId: "UTC",
       reducedMotion: "reduce",
     });
-    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("pageerror", (error) => errors.push(error.message));
     page.on(
       "console",
-      (message) => /Security Policy|Trusted/.test(message.text()) && faults.push(message.text()),
+      (message) => /Security Policy|Trusted/.test(message.text()) && errors.push(message.text()),
     );
     page.on(
       "request",
-      (sent) => new URL(sent.url()).origin !== new URL(url).origin && faults.push(sent.url()),
+      (sent) => new URL(sent.url()).origin !== new URL(url).origin && errors.push(sent.url()),
     );
     await page.goto(url);
     return page;

@@ -32,9 +32,9 @@ export function repeatUsage(home: Home, stream: string, times: number) {
     const { actorId, type, data } = await store.db.journalEntry.findFirstOrThrow({
       where: { stream, type: "turn.news", actorId: { not: stream }, data: { contains: '"tokens":1}' } },
     });
-    await engine.transact(async (unit) => {
+    await engine.transact(async (tx) => {
       for (let tokens = 2; tokens < times + 2; tokens++)
-        await unit.send(actorId, { ...JSON.parse(data.replace('"tokens":1}', `"tokens":${tokens}}`)), type });
+        await tx.send(actorId, { ...JSON.parse(data.replace('"tokens":1}', `"tokens":${tokens}}`)), type });
     });
   });
 }

@@ -110,7 +110,7 @@ describe("a signed-in browser", () => {
 });
 
 describe("the page's data", () => {
-  it("lists runs that need a person first and those that are over last, across pages", async () => {
+  it("lists runs that need a user first and those that are over last, across pages", async () => {
     const blocked = await stage.startRun("Oldest");
     await blocked.say("planner", "[TEAM_BLOCKER] Which one?");
     const going = await stage.startRun("Going");
@@ -122,7 +122,7 @@ describe("the page's data", () => {
 
     const ids = all.runs.map(({ runId }) => runId);
     expect([ids[0], ids[1], ids.at(-1)]).toEqual([blocked.runId, going.runId, over.runId]);
-    expect(all).toMatchObject({ needingPerson: 1, total: ids.length });
+    expect(all).toMatchObject({ needingUser: 1, total: ids.length });
     expect(paged.flatMap(({ runs }) => runs)).toEqual(all.runs);
   });
 
@@ -163,7 +163,7 @@ describe("the page's data", () => {
   it("reads a long diff from the run's own folder only, and cuts it at 2 MiB", async () => {
     const elsewhere = join(stage.env.HOME, "changes.patch");
     writeFileSync(elsewhere, "not the run's");
-    stage.inspection.changes = { ...stage.inspection.changes, diff: undefined, patchFile: elsewhere };
+    stage.checkReport.changes = { ...stage.checkReport.changes, diff: undefined, patchFile: elsewhere };
     const run = await stage.startRun("Change much");
     await run.say("planner", "[TEAM_DONE] One step.");
     await run.say("implementer", "[TEAM_DONE] Done.");

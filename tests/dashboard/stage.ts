@@ -47,7 +47,7 @@ export async function openStage() {
   const root = mkdtempSync(join(tmpdir(), "team-relay-"));
   const env = { HOME: root, TEAM_RELAY_HOME: join(root, "relay"), TEAM_RELAY_PORT: "0" };
   const prompts = new Map();
-  const inspection = { tree: "tree", checks: [passed], changes: changeOf("sum.js", "new") };
+  const checkReport = { tree: "tree", checks: [passed], changes: changeOf("sum.js", "new") };
   let hub: Awaited<ReturnType<typeof startHub>>;
   let hangUp = new AbortController();
   let reports: Promise<unknown> = Promise.resolve();
@@ -56,10 +56,12 @@ export async function openStage() {
   const call = (name: string, input: object, caller: object = { as: "person" }) =>
     requestJson(hub.address, `/api/${name}`, { body: { input, caller } });
 
-  function report(...facts: object[]) {
+  function report(...events: object[]) {
     const first = reported + 1;
-    reported += facts.length;
-    const sent = reports.then(() => call("host_report", { first, facts }, { as: "host", hostId: "host" }));
+    reported += events.length;
+    const sent = reports.then(() =>
+      call("host_report", { first, facts: events }, { as: "host", hostId: "host" }),
+    );
     reports = sent.catch(() => {});
     return sent;
   }
@@ -77,13 +79,13 @@ export async function openStage() {
     }),
     "lane.open": ({ lane }) => ({ status: "open", directory: `/lanes/${lane}` }),
     "lane.merge": () => ({ status: "merged", files: ["sum.js"] }),
-    "checks.run": () => inspection,
+    "checks.run": () => checkReport,
     "tree.compare": ({ tree }) => ({ tree, changedFiles: [] }),
     "workspace.land": () => ({ status: "applied" }),
     "workspace.remove": () => ({ worktrees: 1 }),
   };
 
-  function perform({ key, type, input, halted }) {
+  function execute({ key, type, input, halted }) {
     const done = (result) => report({ type: "effect.done", key, effect: type, result }).catch(() => {});
     if (type !== "session.prompt") return done(answers[type](input, key));
     if (halted) {
@@ -101,7 +103,7 @@ export async function openStage() {
     const identity = new URLSearchParams({ id: "host", project, pid: String(process.pid), adopts: "true" });
     await new Promise((ready, failed) => {
       readEvents(hub.address, `/api/effects?${identity}`, hangUp.signal, (event, data) =>
-        event === "ready" ? ready(event) : perform(data),
+        event === "ready" ? ready(event) : execute(data),
       ).catch(failed);
     });
   }
@@ -139,7 +141,7 @@ export async function openStage() {
     call,
     report,
     /** What the checks find from now on. */
-    inspection,
+    checkReport,
     turn,
     start,
     stop,

@@ -38,7 +38,7 @@ beforeAll(() => {
 });
 
 /**
- * Opens a project in OpenCode, with a person's session in it, and waits until the hub knows both. The last test's
+ * Opens a project in OpenCode, with a user's session in it, and waits until the hub knows both. The last test's
  * project may still count as open, so a message names this one with `here`.
  */
 async function open(options = {}) {
@@ -262,10 +262,10 @@ it("the docs' examples ask a session, and drive a team through a blocker to a pa
   await expect(peerOf({ url: hub.url, token: env.TOKEN }).get(task)).rejects.toMatchObject({ http: 401 });
 });
 
-describe("a person's session", () => {
-  it("gets text, data and files once it is idle, and a cancel meanwhile leaves the person's turn alone", async () => {
+describe("a user's session", () => {
+  it("gets text, data and files once it is idle, and a cancel meanwhile leaves the user's turn alone", async () => {
     const { session, peer } = await open();
-    const own = gate("For the person");
+    const own = gate("For the user");
     rig.script({ other: [own, "For the caller"] });
     await session.promptAsync("My own question");
     await own.reached();
@@ -286,12 +286,12 @@ describe("a person's session", () => {
     expect(artifactOf(await reaches(peer, task, "COMPLETED"))).toEqual({ text: "For the caller" });
     expect(requestsOf(rig, "other")[1].text).toMatch(/> Look at @check\.js.*"ticket":41.*> from a file/s);
     const messages = await session.messages();
-    expect(messages[1].text).toBe("For the person");
+    expect(messages[1].text).toBe("For the user");
     expect(messages[2].files).toMatchObject([{ mime: "image/png", filename: "dot.png" }]);
     expect(JSON.stringify(messages)).not.toMatch(/Never mind|should be 5/);
   });
 
-  it("that is taken over returns nothing of what the person says or gets", async () => {
+  it("that is taken over returns nothing of what the user says or gets", async () => {
     const { session, peer } = await open();
     const held = gate("Private reply");
     rig.script({ other: [held, "Private reply", "For the caller"] });
@@ -317,7 +317,7 @@ describe("a person's session", () => {
   });
 });
 
-it("a permission waits for a person, a question for the caller, and a usage limit shows as its safe record", async () => {
+it("a permission waits for a user, a question for the caller, and a usage limit shows as its safe record", async () => {
   const { peer, here } = await open({ config: { permission: { bash: "ask", question: "allow" } } });
   const question = ask("Which file?", "sum.js", "check.js");
   rig.script({
@@ -351,7 +351,7 @@ it("a worker's question dialog is answered by the caller's next message", async 
   const question = ask("Which one?", "Add", "Multiply");
   rig.script({ ...blockedOnce, implementer: [question, fixSum, handIn] });
 
-  const task = await peer.send("Mend the sum", { metadata: { ...here, skill: "team" } });
+  const task = await peer.send("Fix the sum", { metadata: { ...here, skill: "team" } });
   expect([stateOf(task), noteOf(task)]).toEqual(["INPUT_REQUIRED", expect.stringContaining("> Which one?")]);
   expect(stateOf(await peer.send("Add them up", { taskId: task.id }))).toBe("COMPLETED");
   expect(requestsOf(rig, "implementer")[1].text).toContain("Add them up");

@@ -154,7 +154,7 @@ test("Ctrl-C pauses a run, a quota ends its resumption with 4, and cleanup needs
 });
 
 test.skipIf(!hasTmux())(
-  "on a terminal a person approves the plan, answers a question and allows an edit",
+  "on a terminal a user approves the plan, answers a question and allows an edit",
   async () => {
     const project = await rig.project({
       settings: { ...settings, approvePlan: true },

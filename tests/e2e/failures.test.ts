@@ -109,7 +109,7 @@ describe("a usage limit", () => {
     expect(await run.ended()).toMatchObject({ status: "completed" });
   });
 
-  it("asks a person under onQuota ask, who can go on with another model", async () => {
+  it("asks a user under onQuota ask, who can go on with another model", async () => {
     rig.script({ ...obedient, planner: [usageLimit(FOUR_HOURS), plan] });
     const run = await startTeam(rig, await rig.project({ settings: { onQuota: "ask" } }));
     expect(await run.needs("provider_failure")).toMatchObject({
@@ -164,7 +164,7 @@ describe("a turn that", () => {
     ],
     ["gets an error that says nothing", [httpError(418, { body: {} })], "provider_error", /`retry`/],
   ])(
-    "%s waits for a person with the way out, and runs again on retry",
+    "%s waits for a user with the way out, and runs again on retry",
     async (_, replies, failureKind, advice) => {
       rig.script({ ...obedient, planner: [...replies, plan] });
       const run = await startTeam(rig, await rig.project());

@@ -45,7 +45,7 @@ describe("an intervention", () => {
     ["retry", "implementer", httpError(401)],
     ["reassign", "implementer-2", handIn],
     ["reassign", "implementer-2", httpError(401)],
-  ])("%s: the old turn ends, and what it says late changes nothing (%#)", async (action, heir, late) => {
+  ])("%s: the old turn ends, and what it says late changes nothing (%#)", async (action, successor, late) => {
     const [old, fresh] = [gate(late), gate(fixSum)];
     rig.script({ ...obedient, implementer: [old, fresh, handIn] });
     const run = await startTeam(rig, await rig.project());
@@ -63,7 +63,7 @@ describe("an intervention", () => {
       text: expect.stringMatching(/Make sum add.*Start with sum\.js/s),
     });
     expect(second.sessionID === first.sessionID).toBe(action === "retry");
-    expect(status).toMatchObject({ status: "completed", round: 0, steps: [{ worker: heir }] });
+    expect(status).toMatchObject({ status: "completed", round: 0, steps: [{ worker: successor }] });
     expect(status.workers.filter(({ failure }) => failure)).toEqual([]);
     expect(
       (await run.journal()).filter(({ kind, type }) => kind === "ignored" && type === "turn.ended"),
@@ -129,7 +129,7 @@ describe("an intervention", () => {
     expect((await callHub(rig, "team_cleanup", { runId })).cleaned).toContain("implementer-2");
   });
 
-  it("approve: approvePlan holds the plan, a note sends it back, and the tool needs a person's yes", async () => {
+  it("approve: approvePlan holds the plan, a note sends it back, and the tool needs a user's yes", async () => {
     const revised = done({ note: "Flip the operator, nothing else.", fixes: ["node check.js"] });
     rig.script({
       ...obedient,
@@ -155,7 +155,7 @@ describe("an intervention", () => {
     expect(requestsOf(rig, "planner")[1].text).toContain("> Smaller, please.");
   });
 
-  it("extend and waive: a person grants another round, and then lets the failing check go", async () => {
+  it("extend and waive: a user grants another round, and then lets the failing check go", async () => {
     const useless = ({ step }) => (step === 0 ? shell("echo more >> notes.txt") : handIn);
     rig.script({ ...obedient, implementer: useless });
     const run = await startTeam(rig, await rig.project({ settings: { maxRounds: 1 } }));
@@ -166,13 +166,13 @@ describe("an intervention", () => {
     await run.intervene("waive");
 
     expect(await run.report()).toMatch(/was accepted.*failed, waived by a person/s);
-    expect(requestsOf(rig, "reviewer")[0].text).toContain("a person has waived it");
+    expect(requestsOf(rig, "reviewer")[0].text).toContain("a user has waived it");
   });
 });
 
 describe("spending", () => {
   it.each([{ usd: 0.008 }, { tokens: 2000 }])(
-    "stops at a budget of %o, and goes on once a person extends it",
+    "stops at a budget of %o, and goes on once a user extends it",
     async (budget) => {
       rig.script({
         planner: [plan],

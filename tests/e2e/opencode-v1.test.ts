@@ -58,7 +58,7 @@ describe("OpenCode 1", () => {
     const session = await (await rig.project()).session();
     const parts = [
       { type: "text", text: "For the model.", synthetic: true, metadata: { generation: 7 } },
-      { type: "text", text: "For the person.", ignored: true },
+      { type: "text", text: "For the user.", ignored: true },
     ];
 
     await session.prompt("", { body: { parts } });

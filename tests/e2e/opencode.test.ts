@@ -47,7 +47,7 @@ describe(`OpenCode ${rig.version}, like the other version,`, () => {
     expect((await parent.children()).map((child) => child.id)).toEqual([bound.id, free.id]);
   });
 
-  it("stays busy while a permission or a question waits for a person", async () => {
+  it("stays busy while a permission or a question waits for a user", async () => {
     const project = await rig.project({ config: { permission: { edit: "ask", question: "allow" } } });
     const session = await project.session();
     rig.script({ other: [fixSum, ask("More?", "Yes", "Enough"), "Done."] });

@@ -221,7 +221,7 @@ describe("a worker", () => {
 });
 
 describe("a check", () => {
-  it("that the bash rules do not allow blocks the run before any model is asked, until a person approves it", async () => {
+  it("that the bash rules do not allow blocks the run before any model is asked, until a user approves it", async () => {
     const project = await rig.project({ config: { permission: { bash: { "npm *": "ask" } } } });
     rig.script(obedient);
 

@@ -117,7 +117,7 @@ if (!existsSync(${JSON.stringify(pidFile)})) {
     expect(await promptsOf(await run.worker("implementer"))).toHaveLength(1);
   });
 
-  it("by quitting, that is no takeover, and after resumeWithin the run waits for a person", async () => {
+  it("by quitting, that is no takeover, and after resumeWithin the run waits for a user", async () => {
     const going = await runInMidTurn({ settings: { resumeWithin: "0s" } });
     const { run } = going;
 

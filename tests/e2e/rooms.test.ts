@@ -54,7 +54,7 @@ const numbersIn = (mail) => mail.flatMap(({ text }) => text.match(/(?<=^note )\d
 
 it("pairs two sessions, and passes text on unchanged and inert", async () => {
   const { project, ann, bob, roomCode } = await pair();
-  await expect(use(await project.session(), "room_join", { roomCode })).rejects.toThrow("both its seats");
+  await expect(use(await project.session(), "room_join", { roomCode })).rejects.toThrow("both its slots");
   obey(({ sessionID, step }) =>
     sessionID === bob.id && step === 0 ? call("relay_room_send", { message: "收到" }) : "Noted.",
   );
@@ -218,7 +218,7 @@ it("is driven by the official MCP client, and audited by the command", async () 
   );
 });
 
-it("pauses two models that thank each other without end, until a person types", async () => {
+it("pauses two models that thank each other without end, until a user types", async () => {
   const { ann, bob, roomCode, hub, send } = await pair();
   const relayedTurns = () =>
     rig.requests.filter(({ text, step }) => text.startsWith("[relay ") && step === 0);

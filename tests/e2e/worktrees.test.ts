@@ -96,7 +96,7 @@ describe("a plan with several steps", () => {
     expect(project.read("colours.txt")).toBe("red blue\n");
   });
 
-  it("gets its exact fault back, lets a blocked step hold up only its dependants, and keeps ids and titles as text", async () => {
+  it("gets its exact error back, lets a blocked step hold up only its dependants, and keeps ids and titles as text", async () => {
     const project = await rig.project({ files: green });
     const hostile = "--force $(touch pwned) ../../x";
     const steps = [
@@ -269,7 +269,7 @@ describe("a repository that is already red", () => {
   const silent = done({ note: "Write the notes." });
   const notes = { implementer: [shell("echo x > notes.txt"), handIn], reviewer: [accept] };
 
-  it("has the planner asked once, which may claim the check and keep its plan", async () => {
+  it("has the planner asked once, which may declare the check and keep its plan", async () => {
     rig.script({
       ...obedient,
       planner: [done({ note: "Flip the operator." }), done({ note: "Yes.", fixes: ["node check.js"] })],
@@ -281,7 +281,7 @@ describe("a repository that is already red", () => {
   });
 
   it.each(["waive", "retry"])(
-    "otherwise goes to a person before any implementing, who may %s",
+    "otherwise goes to a user before any implementing, who may %s",
     async (action) => {
       const project = await rig.project();
       rig.script({ planner: [silent, silent], ...notes });
@@ -300,7 +300,7 @@ describe("a repository that is already red", () => {
     },
   );
 
-  it.runIf(hasBubblewrap)("only in the worktree is told apart, with the settings that mend it", async () => {
+  it.runIf(hasBubblewrap)("only in the worktree is told apart, with the settings that fix it", async () => {
     const project = await rig.project({
       files: { ".gitignore": "data.db\n", "data.db": "" },
       settings: { checks: ["cat data.db"] },

@@ -75,7 +75,7 @@ export class Actors {
   }
 
   #carryOut(command) {
-    if (command.type === "perform") {
+    if (command.type === "execute") {
       const effect = { key: command.key, ...command.effect, halted: false };
       this.outbox.set(effect.key, effect);
       this.effects.push(effect);

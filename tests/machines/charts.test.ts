@@ -38,7 +38,7 @@ const habits = {
   "is always out of quota": (world, turn) => world.fails(turn, "quota_limited", 10 * MINUTE),
 };
 
-/** No person is there, and the manager's model takes any advice. Returns how many turns the workers got. */
+/** No user is there, and the manager's model takes any advice. Returns how many turns the workers got. */
 function leaveAlone(world, habit) {
   let turns = 0;
   while (turns < 200) {
@@ -65,14 +65,11 @@ test.each(Object.entries(corners))("a run finishes after %s", (_, [begin, option
   expectToFinish(world);
 });
 
-test.each(Object.entries(habits))(
-  "without a person, a run whose every worker %s comes to rest",
-  (_, habit) => {
-    const world = implementing({ models: ["acme/big", "other/small"] });
-    expect(leaveAlone(world, habit)).toBeLessThan(70);
-    expect(world.state).toMatch(/^blocker/);
-  },
-);
+test.each(Object.entries(habits))("without a user, a run whose every worker %s comes to rest", (_, habit) => {
+  const world = implementing({ models: ["acme/big", "other/small"] });
+  expect(leaveAlone(world, habit)).toBeLessThan(70);
+  expect(world.state).toMatch(/^blocker/);
+});
 
 // Last, since it judges the tests above.
 describe.each(["run", "worker", "inbox"])("the %s chart", (name) => {

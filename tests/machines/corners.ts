@@ -67,7 +67,7 @@ export const corners = {
     implementing,
     {},
     (world) => {
-      world.news("implementer", PERMISSION);
+      world.progress("implementer", PERMISSION);
       world.send(`${RUN}.implementer`, { type: "signal", reading: readSignal(DONE, "implementer") });
     },
   ],

@@ -1,13 +1,13 @@
 import { commandResult, obedient } from "./samples.ts";
 
-/** A model of a host: what it answers when all goes well, and what that does to its sessions and lanes. */
+/** A model of a host: what it answers when all goes well, and what that does to its sessions and worktrees. */
 export class Host {
   /** The checks that fail in the run's tree, and in the user's own. */
   failing = [];
   failingInProject = [];
   /** Each session's `session.create` input. */
   sessions = new Map();
-  /** The lanes that hold edits or conflict markers which have not been merged. */
+  /** The worktrees that hold edits or conflict markers which have not been merged. */
   unmerged = new Set();
   #merges = 0;
 
@@ -46,15 +46,15 @@ export class Host {
     }
   }
 
-  /** The lane that a prompt's turn may edit. */
-  laneOf({ input }) {
+  /** The worktree that a prompt's turn may edit. */
+  worktreeOf({ input }) {
     const session = this.sessions.get(input.sessionID);
     return session?.role === "implementer" ? Number(session.directory.split("/").at(-1)) : undefined;
   }
 
   began(prompt) {
     prompt.started = true;
-    if (this.laneOf(prompt)) this.unmerged.add(this.laneOf(prompt));
+    if (this.worktreeOf(prompt)) this.unmerged.add(this.worktreeOf(prompt));
   }
 
   finished({ type, input }, result) {

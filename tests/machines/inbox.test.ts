@@ -16,16 +16,16 @@ test("whatever becomes of the turns, each message is accounted for once, and non
     const actors = new Actors();
     actors.spawn("inbox", INBOX, { sessionID: "ses_1" });
     const prompts = () => [...actors.outbox.values()].filter(({ type }) => type === "session.prompt");
-    const post = (content) =>
+    const enqueue = (content) =>
       actors.send(INBOX, { type: "post", letter: { content, wakes: true, guarded: true } });
-    const posted = [];
+    const enqueued = [];
 
     function happen(what) {
       const [prompt] = prompts();
       if (what.endsWith("mail")) {
-        const seq = posted.push(posted.length + 1);
-        post({ kind: "mail", first: seq, last: seq, bytes: what === "long mail" ? 60_000 : 10 });
-      } else if (what === "notice") post({ kind: "notice", text: "News." });
+        const seq = enqueued.push(enqueued.length + 1);
+        enqueue({ kind: "mail", first: seq, last: seq, bytes: what === "long mail" ? 60_000 : 10 });
+      } else if (what === "notice") enqueue({ kind: "notice", text: "News." });
       else if (what === "started") {
         if (!prompt) return;
         prompt.started = true;
@@ -47,10 +47,10 @@ test("whatever becomes of the turns, each message is accounted for once, and non
     for (const what of [...happenings, "resume"]) happen(what);
     while (prompts().length > 0) happen("finished");
 
-    const numbersIn = (notes) => notes.flatMap(({ data }) => posted.slice(data.first - 1, data.last));
+    const numbersIn = (notes) => notes.flatMap(({ data }) => enqueued.slice(data.first - 1, data.last));
     const delivered = numbersIn(actors.notes.filter(({ note }) => note === "mail.delivered"));
     expect(delivered).toEqual(delivered.toSorted((a, b) => a - b));
-    expect(numbersIn(actors.notes).toSorted((a, b) => a - b)).toEqual(posted);
+    expect(numbersIn(actors.notes).toSorted((a, b) => a - b)).toEqual(enqueued);
   });
   fc.assert(property, { seed: 1, numRuns: 150 });
 });

@@ -9,12 +9,12 @@ const byWorker = ({ input }) => input.letter?.content.kind === "work";
 export class Invariants {
   #world;
   #effectsSeen = 0;
-  #inspection;
+  #checkReport;
   #reviewerAccepted = false;
   #comparedTree;
   #waived = [];
   #landed = false;
-  #managerMoves = 0;
+  #managerInterventions = 0;
 
   constructor(world) {
     this.#world = world;
@@ -24,7 +24,7 @@ export class Invariants {
   witness(effect, result) {
     if (effect.halted) return;
     if (effect.type === "checks.run") {
-      this.#inspection = result;
+      this.#checkReport = result;
       this.#reviewerAccepted = false;
       this.#comparedTree = undefined;
     }
@@ -38,7 +38,7 @@ export class Invariants {
     const { effects } = this.#world.actors;
     const fresh = effects.slice(this.#effectsSeen).filter(({ halted }) => !halted);
     this.#effectsSeen = effects.length;
-    this.#peopleKeepTheirSay(step);
+    this.#usersKeepTheirSay(step);
     this.#onlyCheckedAndReviewedWorkLands(fresh);
     this.#nothingIsPromptedAgainstAStop(fresh);
     this.#nothingWaitsSilently();
@@ -46,27 +46,25 @@ export class Invariants {
     this.#noWorkIsDiscarded();
   }
 
-  #peopleKeepTheirSay({ before, event, changed }) {
+  #usersKeepTheirSay({ before, event, changed }) {
     const { run } = this.#world;
     if (event.type === "person.spoke" || (changed && event.by && event.by !== "manager"))
-      this.#managerMoves = 0;
+      this.#managerInterventions = 0;
     if (event.by === "person") {
       this.#waived.push(...run.waived.slice(before.waived.length));
       return;
     }
-    ok(
-      before.pause?.by !== "person" || run.pause?.by === "person",
-      "A person's pause of the run was lifted.",
-    );
+    ok(before.pause?.by !== "person" || run.pause?.by === "person", "A user's pause of the run was lifted.");
     for (const [index, { alias, pausedBy }] of before.members.entries()) {
       const { pausedBy: now, retired } = run.members[index];
-      ok(pausedBy !== "person" || now === "person" || retired, `A person's pause of ${alias} was lifted.`);
+      ok(pausedBy !== "person" || now === "person" || retired, `A user's pause of ${alias} was lifted.`);
     }
     if (!changed) return;
     ok(!/waive|extend/.test(event.type), `The ${event.by} was allowed to ${event.type}.`);
     if (event.by !== "manager") return;
     ok(event.type !== "intervene.approve", "The manager was allowed to approve.");
-    if (!/pause|cancel/.test(event.type)) ok(++this.#managerMoves <= 3, "The manager got a fourth move.");
+    if (!/pause|cancel/.test(event.type))
+      ok(++this.#managerInterventions <= 3, "The manager got a fourth intervention.");
   }
 
   #onlyCheckedAndReviewedWorkLands(fresh) {
@@ -79,8 +77,8 @@ export class Invariants {
       );
     if (!fresh.some(({ type }) => type === "workspace.land")) return;
     ok(this.#reviewerAccepted, "It lands without the reviewer's acceptance.");
-    ok(this.#comparedTree === this.#inspection.tree, "It lands another tree than the checked one.");
-    for (const { command, status } of this.#inspection.checks)
+    ok(this.#comparedTree === this.#checkReport.tree, "It lands another tree than the checked one.");
+    for (const { command, status } of this.#checkReport.checks)
       ok(status === "passed" || this.#waived.includes(command), `It lands while ${command} fails.`);
   }
 
@@ -134,8 +132,8 @@ export class Invariants {
       const unmerged = steps.filter((other) => dependsOn.includes(other.id) && other.state !== "merged");
       ok(unmerged.length === 0, `${id} began before what it depends on was merged.`);
     }
-    const claims = underWay.flatMap(({ files, lane }) => [...files, lane]);
-    ok(new Set(claims).size === claims.length, "Two steps share a file or a lane.");
+    const held = underWay.flatMap(({ files, lane }) => [...files, lane]);
+    ok(new Set(held).size === held.length, "Two steps share a file or a worktree.");
     ok(
       underWay.length <= (settings.isolation === "none" ? 1 : settings.maxParallel),
       "Too many steps run at once.",
@@ -145,13 +143,13 @@ export class Invariants {
   #noWorkIsDiscarded() {
     const { pending, host } = this.#world;
     const edited = pending.flatMap((effect) =>
-      byWorker(effect) && !effect.halted ? (host.laneOf(effect) ?? []) : [],
+      byWorker(effect) && !effect.halted ? (host.worktreeOf(effect) ?? []) : [],
     );
-    ok(new Set(edited).size === edited.length, "Two implementers edit one lane.");
+    ok(new Set(edited).size === edited.length, "Two implementers edit one worktree.");
     for (const { type, input } of pending.filter((effect) => /^(lane\.|checks\.run$)/.test(effect.type))) {
       const lane = input.lane ?? 1;
-      ok(!edited.includes(lane), `${type} meets an implementer in lane ${lane}.`);
-      ok(type === "lane.merge" || !host.unmerged.has(lane), `${type} discards the work in lane ${lane}.`);
+      ok(!edited.includes(lane), `${type} meets an implementer in worktree ${lane}.`);
+      ok(type === "lane.merge" || !host.unmerged.has(lane), `${type} discards the work in worktree ${lane}.`);
     }
     ok(pending.filter(({ type }) => type === "lane.merge").length <= 1, "Two merges run at once.");
   }

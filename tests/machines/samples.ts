@@ -36,8 +36,8 @@ export function runRequest({ models = ["acme/big"], ...settings } = {}, request 
   };
 }
 
-export const PLAN = "[TEAM_DONE] Mend the sum.";
-export const DONE = "[TEAM_DONE] Mended it.";
+export const PLAN = "[TEAM_DONE] Fix the sum.";
+export const DONE = "[TEAM_DONE] Fixed it.";
 export const ACCEPT = '[TEAM_DONE] {"phase": "final-acceptance-pass", "note": "Good."}';
 export const REJECT = '[TEAM_DONE] {"phase": "changes-requested", "findings": ["Handle zero."]}';
 export const BLOCKER = "[TEAM_BLOCKER] Which database?";

@@ -34,7 +34,7 @@ const mishaps = {
   "workspace.land": [{ status: "collided", branch: "team/fix", command: "git merge", files: ["sum.js"] }],
 };
 
-/** A world in which the host, the workers, the manager and a person all act at random, and in any order. */
+/** A world in which the host, the workers, the manager and a user all act at random, and in any order. */
 export class Walk {
   #seed;
 
@@ -123,7 +123,7 @@ export class Walk {
     const resetAt = this.pick([undefined, world.actors.now + 10 * SECOND, world.actors.now + 10 * MINUTE]);
     const failure = samples.failure(this.pick(failureKinds), resetAt);
     const unstarted = [
-      () => world.news(turn, { kind: "occupied" }),
+      () => world.progress(turn, { kind: "occupied" }),
       () => world.answer(turn, { outcome: { kind: this.pick(["deferred", "deferred", "gone"]) } }),
       () => world.answer(turn, new Error("OpenCode refused it.")),
     ];
@@ -134,10 +134,11 @@ export class Walk {
       () => world.says(turn, this.pick(sloppyOrHostile), usage),
       () => world.ends(turn, { kind: "failed", failure }),
       () => world.ends(turn, this.pick([...endings, { kind: "taken_over", how: "typed" }])),
-      () => world.news(turn, { kind: "retrying", failure, waitMs: this.pick([SECOND, HOUR]) }),
-      () => world.news(turn, this.pick([{ kind: "quiet" }, { kind: "active" }, { kind: "usage", usage }])),
-      () => world.news(turn, samples.PERMISSION),
-      () => isWork(turn) && this.#signal(world.news(turn), this.pick([...wellMeant[role], BLOCKER])),
+      () => world.progress(turn, { kind: "retrying", failure, waitMs: this.pick([SECOND, HOUR]) }),
+      () =>
+        world.progress(turn, this.pick([{ kind: "quiet" }, { kind: "active" }, { kind: "usage", usage }])),
+      () => world.progress(turn, samples.PERMISSION),
+      () => isWork(turn) && this.#signal(world.progress(turn), this.pick([...wellMeant[role], BLOCKER])),
     ])();
   }
 
@@ -176,13 +177,13 @@ export class Walk {
   }
 }
 
-/** The host and the workers do as they should, and a person follows the run's advice, until nothing is left to do. */
+/** The host and the workers do as they should, and a user follows the run's advice, until nothing is left to do. */
 export function cooperate(world) {
   world.host.failing = [];
   for (let moves = 0; moves < 300; moves++) {
     const [effect] = world.pending;
     const [advised] = world.attention;
-    if (effect) world.answer(isWork(effect) ? world.news(effect) : effect);
+    if (effect) world.answer(isWork(effect) ? world.progress(effect) : effect);
     else if (world.run.end) return;
     else if (world.run.hostAway) world.send(RUN, { type: "host.adopted", awayMs: 0 });
     else if (advised.suggestedAction === "wait" && !world.run.suspended) world.wait(HOUR, { asleep: true });

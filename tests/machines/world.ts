@@ -123,7 +123,7 @@ export class World {
   }
 
   /** Takes an alias or a pending prompt, and starts the turn if need be. */
-  news(whose, news = { kind: "started" }) {
+  progress(whose, news = { kind: "started" }) {
     const turn = whose.key ? whose : this.turnOf(whose);
     if (!turn) throw new Error(`${whose} has no prompt. The run is in ${this.state}.`);
     const tell = (each) => this.send(actorOfKey(turn.key), { type: "turn.news", key: turn.key, news: each });
@@ -136,7 +136,7 @@ export class World {
   }
 
   ends(whose, outcome, usage) {
-    return this.answer(this.news(whose), { outcome, usage });
+    return this.answer(this.progress(whose), { outcome, usage });
   }
 
   says(whose, text, usage) {

@@ -10,7 +10,7 @@ import { readTask } from "../../src/relay/tasks/actors.ts";
 import { promptsIn, stepFiles } from "./models.ts";
 import type { World } from "./world.ts";
 
-/** Whether the hub owes nothing more. It reads the tables, so that no fault of the hub can hide work. */
+/** Whether the hub owes nothing more. It reads the tables, so that no bug in the hub can hide work. */
 export async function isFinished(world: World) {
   const { db } = world.store;
   const { opencodes, disk } = world;

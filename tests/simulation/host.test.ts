@@ -6,9 +6,9 @@ import { Life, Timeline } from "./time.ts";
 function startHost(execute) {
   const timeline = new Timeline(0);
   const hub = { isUp: true, facts: [], prompts: 0 };
-  async function call(_, { facts }) {
+  async function call(_, { facts: events }) {
     if (!hub.isUp) throw new Error("No answer.");
-    hub.facts.push(...facts.map(({ type }) => type));
+    hub.facts.push(...events.map(({ type }) => type));
   }
   async function follow(_path, _signal, onEvent) {
     onEvent("ready");
@@ -38,7 +38,7 @@ it("a host that leaves while the hub is down says goodbye when the hub is back",
   expect(hub.facts).toEqual(["host.retiring", "host.leaving"]);
 });
 
-it("a host that is leaving keeps its runs, and tells their news, until its last turn has ended", async () => {
+it("a host that is leaving keeps its runs, and reports their progress, until its last turn has ended", async () => {
   const { host, hub, wait } = startHost(async ({ clock }, _type, _input, { tell }) => {
     await clock.sleep(10_000);
     tell({ kind: "started" });

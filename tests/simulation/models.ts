@@ -1,5 +1,5 @@
 import { agentOf } from "../../src/contract/roles.ts";
-import { laneAt } from "./workspaces.ts";
+import { worktreeAt } from "./workspaces.ts";
 import type { World } from "./world.ts";
 
 const done = (fields: object) => `[TEAM_DONE] ${JSON.stringify(fields)}`;
@@ -20,13 +20,13 @@ export function conductOf(world: World, session) {
   if (!slips) return conduct;
 
   const mishaps = {
-    unauthorized: { trouble: 401 },
-    overloaded: { trouble: 529 },
-    retry: { trouble: "retry" },
+    unauthorized: { failure: 401 },
+    overloaded: { failure: 529 },
+    retry: { failure: "retry" },
   };
   const workerMishaps = {
-    "usage limit": { trouble: "limit" },
-    hang: { trouble: "hang" },
+    "usage limit": { failure: "limit" },
+    hang: { failure: "hang" },
     "no signal": { text: "That should do it." },
     "progress only": { text: "[TEAM_PROGRESS] Halfway." },
     blocker: { text: "[TEAM_BLOCKER] Which way?" },
@@ -54,16 +54,16 @@ function implementer(world: World, session) {
   const file = /Your step:.*?<(.*?)>/s.exec(brief ?? "")?.[1];
   const isFaulty = file && world.mishap("model: bug");
   function work() {
-    const { edits, repository } = laneAt(world, session.info.directory);
-    const mended = Object.keys(repository.files).filter((name) => repository.files[name] === "bug");
-    for (const name of file ? [file] : [...mended, "rework.txt"])
+    const { edits, repository } = worktreeAt(world, session.info.directory);
+    const fixed = Object.keys(repository.files).filter((name) => repository.files[name] === "bug");
+    for (const name of file ? [file] : [...fixed, "rework.txt"])
       edits[name] = isFaulty ? "bug" : `written at ${world.timeline.now()}`;
   }
   return { work, text: "[TEAM_DONE] Written." };
 }
 
 function reviewer(world: World, session) {
-  const { repository } = laneAt(world, session.info.directory);
+  const { repository } = worktreeAt(world, session.info.directory);
   if (world.mishap("tree changed under review")) repository.files["stray.txt"] = `${world.timeline.now()}`;
   else if (world.mishap("model: findings"))
     return { text: done({ phase: "changes-requested", findings: ["Say more."] }) };

@@ -1,6 +1,6 @@
 import type { HubClient } from "../../src/client/hub/client.ts";
 import { RelayError } from "../../src/contract/errors.ts";
-import { HostIdentity } from "../../src/contract/facts.ts";
+import { HostIdentity } from "../../src/contract/host-events.ts";
 import type { Relay } from "../../src/relay/relay.ts";
 import type { Life } from "./time.ts";
 import type { World } from "./world.ts";

@@ -105,7 +105,7 @@ export class FakeOpenCode {
     this.#disposal.emit("disposed");
   }
 
-  /** A person's prompt, as the plugin's `chat.message` hook sees it. */
+  /** A user's prompt, as the plugin's `chat.message` hook sees it. */
   type(sessionID: string, text: string) {
     const session = this.#world.disk.sessions[sessionID];
     this.context.activity.take(sessionID, { type: "prompted", byUser: true });

@@ -8,9 +8,9 @@ import type { World } from "./world.ts";
 /** Watches what reaches OpenCode, the repository and the hub, and calls the first breach of a guarantee. */
 export class Referee {
   breach: string | undefined;
-  /** From the acknowledgement of a person's pause until they set about lifting it. */
+  /** From the acknowledgement of a user's pause until they set about lifting it. */
   readonly pausedRuns = new Set<string>();
-  /** The sessions in which a person has aborted a turn or typed. */
+  /** The sessions in which a user has aborted a turn or typed. */
   readonly touched = new Set<string>();
   commits = 0;
   readonly #world: World;
@@ -45,7 +45,7 @@ export class Referee {
     }
     for (const { effect } of effects) {
       const runId = this.#runOfWorker.get(effect.input.letter?.sender?.id);
-      this.demand(!this.pausedRuns.has(runId), `A worker of ${runId} was prompted against a person's pause.`);
+      this.demand(!this.pausedRuns.has(runId), `A worker of ${runId} was prompted against a user's pause.`);
     }
   }
 
@@ -66,7 +66,7 @@ export class Referee {
       };
       const executed = await execute(context, type, input, { ...execution, tell });
       const isFalse = executed.result.outcome?.kind === "taken_over" && !this.touched.has(sessionID);
-      this.demand(!isFalse, `${sessionID} was reported as taken over, and no person touched it.`);
+      this.demand(!isFalse, `${sessionID} was reported as taken over, and no user touched it.`);
       return executed;
     };
   }
@@ -81,7 +81,7 @@ export class Referee {
 
   prompting(opencode: FakeOpenCode, { info, messages }, body) {
     const busy = this.#world.opencodes.find((each) => each.turnIn(info.id));
-    // The limit of guarantee 3: no process can see the turn that a person has just begun in another.
+    // The limit of guarantee 3: no process can see the turn that a user has just begun in another.
     const isUnseen =
       busy?.pid !== opencode.pid &&
       !messages.findLast((each) => each.info.role === "user")?.parts[0]?.metadata;

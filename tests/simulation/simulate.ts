@@ -2,9 +2,9 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { openStore, type Store } from "../../src/relay/store/store.ts";
 import { audit, isFinished } from "./audit.ts";
 import type { Mutant } from "./mutants.ts";
-import { People } from "./people.ts";
 import { seedIds } from "./random.ts";
 import type { Scenario } from "./scenario.ts";
+import { Users } from "./users.ts";
 import { type emptyDisk, World } from "./world.ts";
 
 const LOOK_EVERY_MS = 20_000;
@@ -60,15 +60,15 @@ export async function simulate(scenario: Scenario, options: Options = {}) {
 }
 
 async function live(world: World, isFresh: boolean) {
-  const people = new People(world);
+  const users = new Users(world);
   let hasAsked = !isFresh;
-  const asking = isFresh && people.act().then(() => (hasAsked = true));
+  const asking = isFresh && users.act().then(() => (hasAsked = true));
   const attending = (async () => {
     for (let waitMs = LOOK_EVERY_MS; ; ) {
       const before = world.referee.commits;
       await world.outside.sleep(waitMs);
       if (hasAsked && (await isFinished(world)) && world.hubs.current?.life.isAlive) return;
-      await people.attend();
+      await users.attend();
       waitMs = before === world.referee.commits ? Math.min(waitMs * 2, 600_000) : LOOK_EVERY_MS;
     }
   })();

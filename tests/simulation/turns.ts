@@ -29,16 +29,16 @@ export class FakeTurn {
   }
 
   /** `conduct` is what the model will do. */
-  async run(conduct: { work?(): void; text?: string; trouble?: "hang" | "limit" | "retry" | 401 | 529 }) {
-    const { trouble, work, text } = conduct;
+  async run(conduct: { work?(): void; text?: string; failure?: "hang" | "limit" | "retry" | 401 | 529 }) {
+    const { failure, work, text } = conduct;
     this.#emit("session.status", { status: { type: "busy" } });
     this.#begin();
     if (!(await this.#goesOn())) return;
-    if (typeof trouble === "number") return this.#fail(apiError(trouble));
-    if (trouble === "hang") this.phase = "hanging";
-    if (trouble === "limit") this.#retry(this.#world.random.between(2, 10) * 60_000, "account_rate_limit");
-    if (trouble === "hang" || trouble === "limit") return;
-    if (trouble === "retry") this.#retry(2000);
+    if (typeof failure === "number") return this.#fail(apiError(failure));
+    if (failure === "hang") this.phase = "hanging";
+    if (failure === "limit") this.#retry(this.#world.random.between(2, 10) * 60_000, "account_rate_limit");
+    if (failure === "hang" || failure === "limit") return;
+    if (failure === "retry") this.#retry(2000);
     if (work) {
       if (!(await this.#goesOn())) return;
       work();
@@ -61,7 +61,7 @@ export class FakeTurn {
     this.#idle("over");
   }
 
-  /** OpenCode quits. The message keeps an abort that no person caused, and no event says so. */
+  /** OpenCode quits. The message keeps an abort that no user caused, and no event says so. */
   dispose() {
     Object.assign(this.#reply.info, { error: aborted, time: { completed: this.#life.now() } });
     this.phase = "over";

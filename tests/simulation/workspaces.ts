@@ -1,11 +1,11 @@
 import type { Workspaces } from "../../src/host/workspace/workspaces.ts";
 import type { World } from "./world.ts";
 
-const laneDirectory = (runId: string, lane: number) => `/worktrees/${runId}/${lane}`;
+const worktreeDirectory = (runId: string, lane: number) => `/worktrees/${runId}/${lane}`;
 
 export const treeOf = ({ files }) => JSON.stringify(Object.entries(files).sort());
 
-export function laneAt({ disk }: World, directory: string) {
+export function worktreeAt({ disk }: World, directory: string) {
   const repository = disk.repositories[directory.split("/")[2]];
   return { repository, edits: repository.lanes[directory] ?? {} };
 }
@@ -35,14 +35,14 @@ export function fakeWorkspaces(world: World, slowly): Workspaces {
       return { runId, project, mode: "worktree", base: "base", ...isolated };
     },
     openWorktree({ workspace, lane }) {
-      const directory = laneDirectory(workspace.runId, lane);
+      const directory = worktreeDirectory(workspace.runId, lane);
       at(workspace).lanes[directory] = {};
       return { status: "open", directory };
     },
     merge({ workspace, lane, key }) {
       const { files, lanes, merges } = at(workspace);
       if (merges[key]) return merges[key];
-      const directory = laneDirectory(workspace.runId, lane);
+      const directory = worktreeDirectory(workspace.runId, lane);
       referee.merging(directory);
       const changed = Object.keys(lanes[directory]);
       Object.assign(files, lanes[directory]);
@@ -50,7 +50,7 @@ export function fakeWorkspaces(world: World, slowly): Workspaces {
       merges[key] = changed.length > 0 ? { status: "merged", files: changed } : { status: "unchanged" };
       return merges[key];
     },
-    inspect({ workspace, checks }) {
+    runChecks({ workspace, checks }) {
       const repository = at(workspace);
       const tree = treeOf(repository);
       const passes = !Object.values(repository.files).includes("bug");

@@ -17,7 +17,7 @@ export const emptyDisk = () => ({
   lastId: 0,
   sessions: {},
   repositories: {},
-  /** What the hub has acknowledged to people and peers, and so owes them. */
+  /** What the hub has acknowledged to users and peers, and so owes them. */
   owed: { runs: [], messages: [], tasks: [] as { taskId: string; text: string }[], members: [] },
 });
 
@@ -28,7 +28,7 @@ export class World {
   readonly disk: ReturnType<typeof emptyDisk>;
   readonly random: Random;
   readonly timeline: Timeline;
-  /** The clock of people and peers, who do not crash. */
+  /** The clock of users and peers, who do not crash. */
   readonly outside: Life;
   readonly hubs = new Hubs(this);
   readonly referee = new Referee(this);

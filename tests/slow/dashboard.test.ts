@@ -119,8 +119,8 @@ it("shows markup and terminal escapes as text in runs, rooms and tasks", async (
   const steps = [{ id: "constructor", title: "<u>Step</u>", instructions: marked("step") }];
   await run.say("planner", done({ note: marked("plan"), steps }));
   const work = await run.turn("implementer");
-  stage.inspection.checks = [{ ...passed, output: marked("output") }];
-  stage.inspection.changes = changeOf("<u>.js", marked("diff"));
+  stage.checkReport.checks = [{ ...passed, output: marked("output") }];
+  stage.checkReport.changes = changeOf("<u>.js", marked("diff"));
   await work.say(done({ note: marked("note") }));
   const review = await run.turn("reviewer");
   const page = await signIn();
@@ -174,7 +174,7 @@ it("sends a plan back, approves it, extends the rounds and waives a check, by ke
   await press(plan, "Approve");
 
   const work = await run.turn("implementer");
-  stage.inspection.checks = [{ ...passed, status: "failed", exitCode: 1, output: "Still red." }];
+  stage.checkReport.checks = [{ ...passed, status: "failed", exitCode: 1, output: "Still red." }];
   await work.say("[TEAM_DONE] Painted.");
   await press(rounds, "Extend");
   await run.say("implementer", "[TEAM_DONE] Painted again.");

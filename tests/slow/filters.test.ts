@@ -30,12 +30,12 @@ test.for(filters)(
     const box = filtered(install);
     const before = box.gitFolder();
     const run = await box.start();
-    const worktree = await run.lane();
+    const worktree = await run.worktree();
     expect(contents(worktree)).toEqual(contents(box.root));
     expect(box.git("-C", worktree, "status", "--porcelain")).toBe("");
 
     await run.step({ "text.bin": lines({ 0: "team" }) });
-    expect((await run.inspect("head -n 1 text.bin")).checks).toMatchObject([{ output: "team\n" }]);
+    expect((await run.runChecks("head -n 1 text.bin")).checks).toMatchObject([{ output: "team\n" }]);
     write(box.root, { "text.bin": lines({ 9: "mine" }) });
     expect(await run.land()).toEqual({ status: "applied" });
     await run.remove({ landed: true });

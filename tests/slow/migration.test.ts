@@ -17,7 +17,7 @@ async function startInRelease(box, request = {}) {
   release ??= extractRelease(scratch);
   const { createWorkspaces } = await import(join(release, "src/plugin/workspace/workspaces.ts"));
   const host = createWorkspaces({ home: box.home, env: box.env });
-  return box.start(request, { ...host, openWorktree: host.openLane });
+  return box.start(request, { ...host, openWorktree: host.openLane, runChecks: host.inspect });
 }
 
 const refsOf = (box) => box.git("for-each-ref", "--format=%(refname:short)");
@@ -29,11 +29,11 @@ test.each(["false", "true"])(
     box.git("config", "core.autocrlf", autocrlf);
     write(box.root, { draft: "mine\n" });
     const old = await startInRelease(box);
-    const second = await old.lane(2, { setup: ["touch installed made"] });
+    const second = await old.worktree(2, { setup: ["touch installed made"] });
     write(second, { "a.txt": lines({ 5: "two" }) });
     await old.step({ "a.txt": lines({ 5: "one" }), merged: "1" });
     expect((await old.merge(2, "key")).status).toBe("conflict");
-    write(await old.lane(1), { unmerged: "1" });
+    write(await old.worktree(1), { unmerged: "1" });
 
     const { record } = runPaths(box.home, "run_1");
     const oldRecord = readFileSync(record);
@@ -53,7 +53,7 @@ test.each(["false", "true"])(
       "",
       "?? made",
     ]);
-    expect((await run.inspect("cat merged unmerged")).checks).toMatchObject([{ output: "11" }]);
+    expect((await run.runChecks("cat merged unmerged")).checks).toMatchObject([{ output: "11" }]);
 
     expect(await run.land()).toEqual({ status: "applied" });
     expect(await run.remove({ landed: true })).toEqual({ worktrees: 2 });
@@ -70,9 +70,9 @@ test.each(["false", "true"])(
 
 test("checks that the release had asked for run where it had set up", async () => {
   const box = sandbox();
-  const { workspace, lane } = await startInRelease(box);
-  await lane(1, { setup: ["touch installed"] });
-  const { checks } = await box.workspaces.inspect({
+  const { workspace, worktree } = await startInRelease(box);
+  await worktree(1, { setup: ["touch installed"] });
+  const { checks } = await box.workspaces.runChecks({
     workspace,
     checks: ["cat installed"],
     timeoutMs: 30_000,
@@ -96,7 +96,7 @@ test("a canceled run keeps the branch that its report names, and its unmerged wo
   const box = sandbox();
   const old = await startInRelease(box);
   await old.step({ merged: "1" });
-  write(await old.lane(), { unmerged: "1" });
+  write(await old.worktree(), { unmerged: "1" });
   const run = await box.start();
 
   const { keptBranch, takeCommand } = await run.remove();
@@ -113,7 +113,7 @@ test("force deletes the refs that a cleanup by the release has kept", async () =
   const old = await startInRelease(box);
   await old.step({ merged: "1" });
   await old.land("branch");
-  write(await old.lane(), { unmerged: "1" });
+  write(await old.worktree(), { unmerged: "1" });
   await old.remove();
   expect(refsOf(box).split("\n")).toHaveLength(4);
 
@@ -125,10 +125,10 @@ test.each([true, false])("a run in place goes on (in git: %s)", async (repositor
   const box = sandbox(undefined, { repository });
   const old = await startInRelease(box, { isolation: "none" });
   await old.step({ first: "1" });
-  const { tree } = await old.inspect();
+  const { tree } = await old.runChecks();
   const run = await box.start();
 
   expect(await run.compare(tree)).toEqual({ tree, changedFiles: [] });
   expect(await run.step({ second: "2" })).toEqual({ status: "merged", files: ["second"] });
-  expect((await run.inspect()).changes.fileCount).toBe(2);
+  expect((await run.runChecks()).changes.fileCount).toBe(2);
 });

@@ -30,7 +30,7 @@ describe.runIf(hasBubblewrap)("a check in the sandbox", () => {
     requirePrograms(context, "pnpm");
     const box = sandbox({ "package.json": "{}" });
 
-    const { checks } = await (await box.start()).inspect("pnpm store path");
+    const { checks } = await (await box.start()).runChecks("pnpm store path");
 
     expect(checks[0].output.trim()).toBe(asUser(box, "pnpm store path"));
   });
@@ -64,7 +64,7 @@ describe.runIf(hasBubblewrap)("a check in the sandbox", () => {
     const linked = join(box.top, "linked");
     box.git("worktree", "add", "--quiet", linked);
 
-    const { checks } = await (await box.start({ project: linked })).inspect(`git -C '${linked}' tag stray`);
+    const { checks } = await (await box.start({ project: linked })).runChecks(`git -C '${linked}' tag stray`);
 
     expect(checks[0].output).toContain("Read-only file system");
   });
@@ -76,7 +76,10 @@ describe.runIf(hasBubblewrap)("a check in the sandbox", () => {
       env: { ...box.env, HOME: box.root },
     });
 
-    const { checks } = await (await box.start({}, host)).inspect("touch here ~/.cache/new", "touch ~/a.txt");
+    const { checks } = await (await box.start({}, host)).runChecks(
+      "touch here ~/.cache/new",
+      "touch ~/a.txt",
+    );
 
     expect(checks.map(({ status }) => status)).toEqual(["passed", "failed"]);
   });

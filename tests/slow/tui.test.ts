@@ -23,7 +23,7 @@ describe.each([
     expect(rig.requests).toHaveLength(4 + rig.driver.commandRequests);
   });
 
-  it("does not take --auto for a person's approval", async () => {
+  it("does not take --auto for a user's approval", async () => {
     const project = await rig.project({ settings: { ...settings, approvePlan: true } });
     const approve = call("relay_team_intervene", { action: "approve" });
     rig.script({ ...obedient, other: [approve, "I may not."] });
@@ -39,7 +39,7 @@ describe.each([
     }
     await tui.waitFor("I may not.");
 
-    expect(rig.requests.at(-1).toolResults[0]).toContain("Only a person may approve");
+    expect(rig.requests.at(-1).toolResults[0]).toContain("Only a user may approve");
     expect(requestsOf(rig, "implementer")).toEqual([]);
   });
 });

@@ -474,7 +474,7 @@ export type $EffectPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs
     key: string
     actorId: string
     /**
-     * The claim whose host performs it, or `hub`.
+     * The session or run whose host executes it, or `hub`.
      */
     subject: string
     /**
@@ -484,7 +484,7 @@ export type $EffectPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs
     data: string
     halted: boolean
     /**
-     * The host that may have begun it before the claim moved. It answers for the effect for as long as it lives.
+     * The host that may have begun it before its subject changed owner. It answers for the effect for as long as it lives.
      */
     heldBy: string | null
   }, ExtArgs["result"]["effect"]>

@@ -14,7 +14,7 @@ import type * as Prisma from "../internal/prismaNamespace.ts"
 
 /**
  * Model Mail
- * One message in one session's mailbox. Letters name ranges of positions.
+ * One message in one session's mailbox. Queued prompts name ranges of positions.
  */
 export type MailModel = runtime.Types.Result.DefaultSelection<Prisma.$MailPayload>
 

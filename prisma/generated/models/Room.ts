@@ -426,7 +426,7 @@ export type $RoomPayload<ExtArgs extends runtime.Types.Extensions.InternalArgs =
      */
     runId: string | null
     /**
-     * Turns that its messages have started since a person last typed in a member's session.
+     * Turns that its messages have started since a user last typed in a member's session.
      */
     streak: number
     createdAt: number

@@ -8,7 +8,7 @@ import type { Task } from "../../machines/task/task.ts";
 import type { Worker } from "../../machines/worker/worker.ts";
 import { withoutPaths } from "../../relay/tasks/without-paths.ts";
 
-// Contexts and events hold paths, permission rules, commands' output and what people wrote. A caller gets only
+// Contexts and events hold paths, permission rules, commands' output and what users wrote. A caller gets only
 // the fields that are named here, so a field that a chart gains later stays private until it is added.
 
 export function allowedContext(machine: string, context: unknown): object {

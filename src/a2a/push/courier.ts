@@ -40,19 +40,19 @@ export async function startCourier({ engine, clock, log }: Services, guard: Guar
   }
 
   async function deliver(parcel: Parcel): Promise<void> {
-    let fault = await attempt(parcel);
+    let failure = await attempt(parcel);
     for (const delay of RETRY_DELAYS_MS) {
-      if (!fault?.mayPass) break;
+      if (!failure?.mayPass) break;
       await sleep(clock, delay);
-      fault = await attempt(parcel);
+      failure = await attempt(parcel);
     }
     if (stop.signal.aborted) return;
-    await engine.transact(async (unit) => {
-      unit.settle(parcel.key);
-      if (fault)
-        await unit.note(parcel.taskId, "webhook.failed", {
+    await engine.transact(async (tx) => {
+      tx.settle(parcel.key);
+      if (failure)
+        await tx.note(parcel.taskId, "webhook.failed", {
           webhookId: parcel.webhookId,
-          reason: fault.reason,
+          reason: failure.reason,
         });
     });
   }

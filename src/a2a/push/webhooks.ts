@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { z } from "zod";
 import type { TaskEvent } from "../../machines/task/task.ts";
 import type { Engine } from "../../relay/engine/engine.ts";
-import type { Unit } from "../../relay/engine/unit.ts";
+import type { Transaction } from "../../relay/engine/transaction.ts";
 import { maySee, seenBy } from "../../relay/tasks/callers.ts";
 import { ownTask } from "../access.ts";
 import type { Call, Methods } from "../call.ts";
@@ -16,12 +16,12 @@ type Config = z.output<typeof NewWebhook> & { id: string };
 export type Target = Omit<Config, "id" | "taskId">;
 
 export async function setWebhook(
-  unit: Unit,
+  tx: Transaction,
   { taskId, id, ...target }: Config,
   { caller, version }: Call,
 ): Promise<void> {
-  await ownTask(unit, caller, taskId);
-  const webhooks = await unit.db.webhook.findMany({ where: { taskId }, select: { id: true, caller: true } });
+  await ownTask(tx, caller, taskId);
+  const webhooks = await tx.db.webhook.findMany({ where: { taskId }, select: { id: true, caller: true } });
   const replaced = webhooks.find((each) => each.id === id);
   if (replaced && !maySee(caller, replaced))
     throw new Refusal("INVALID_PARAMS", `The id ${id} is taken. Give the push notification config another.`);
@@ -31,12 +31,12 @@ export async function setWebhook(
       `The task has ${MAX_WEBHOOKS} push notification configs. Delete one first.`,
     );
   const update = { caller, version, target: JSON.stringify(target) };
-  await unit.db.webhook.upsert({
+  await tx.db.webhook.upsert({
     where: { taskId_id: { taskId, id } },
     create: { taskId, id, ...update },
     update,
   });
-  await unit.send<TaskEvent>(taskId, { type: "webhook.set", webhookId: id });
+  await tx.send<TaskEvent>(taskId, { type: "webhook.set", webhookId: id });
 }
 
 /** The four methods on push notification configs. One that the owner set holds their credentials, so it is theirs alone. */
@@ -48,7 +48,7 @@ export function webhookMethods(engine: Engine, guard: Guard): Methods {
       const { id = randomUUID(), ...given } = NewWebhook.parse(params);
       await ownTask(engine, call.caller, given.taskId);
       await guard.refuseIfBarred(given.url);
-      await engine.transact((unit) => setWebhook(unit, { ...given, id }, call));
+      await engine.transact((tx) => setWebhook(tx, { ...given, id }, call));
       return { result: { id, ...given } };
     },
 
@@ -75,10 +75,10 @@ export function webhookMethods(engine: Engine, guard: Guard): Methods {
 
     async DeleteTaskPushNotificationConfig(params, { caller }) {
       const { taskId, id } = WebhookName.parse(params);
-      await engine.transact(async (unit) => {
-        await ownTask(unit, caller, taskId);
-        const { count } = await unit.db.webhook.deleteMany({ where: { taskId, id, ...seenBy(caller) } });
-        if (count > 0) await unit.send<TaskEvent>(taskId, { type: "webhook.deleted", webhookId: id });
+      await engine.transact(async (tx) => {
+        await ownTask(tx, caller, taskId);
+        const { count } = await tx.db.webhook.deleteMany({ where: { taskId, id, ...seenBy(caller) } });
+        if (count > 0) await tx.send<TaskEvent>(taskId, { type: "webhook.deleted", webhookId: id });
       });
       return { result: {} };
     },

@@ -22,7 +22,7 @@ const VERSION_PATIENCE_MS = 30_000;
 /** A probe that throws has failed, and its error says why. */
 type Probe = (context: Context) => Finding | Promise<Finding>;
 
-const tones = { ok: "good", warning: "troubled", failed: "bad" } as const;
+const tones = { ok: "good", warning: "warning", failed: "bad" } as const;
 
 const probes = (program: Promise<Program>): Record<string, Probe> => ({
   async opencode() {
@@ -68,7 +68,7 @@ const probes = (program: Promise<Program>): Record<string, Probe> => ({
 const probesOfHub: Record<string, Probe> = {
   async journals(context) {
     const { actors, faults } = await hubOf(context).call("journal_verify", {});
-    if (faults.length === 0) return ok(`${actors} checked without a fault.`);
+    if (faults.length === 0) return ok(`${actors} checked without an error.`);
     throw new Error(`Damaged: ${listed(faults.map(({ id }) => id))}. \`team-relay verify\` says how.`);
   },
 

@@ -26,10 +26,10 @@ export async function intervene(
       "--policy carries out a decision as it is, and takes only --target.",
     );
   const hub = hubOf(context);
-  const move = { runId, action, targetAlias: target };
+  const intervention = { runId, action, targetAlias: target };
   const result = await (policy
-    ? hub.call("team_apply_policy", move)
-    : hub.call("team_intervene", { ...move, ...details }));
+    ? hub.call("team_apply_policy", intervention)
+    : hub.call("team_intervene", { ...intervention, ...details }));
   if (json) return context.out.json(result);
 
   const run = await readStatus(hub, result.runId);

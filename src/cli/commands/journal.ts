@@ -52,7 +52,7 @@ export async function events(
 export async function verify(context: Context, { json }: { json?: boolean }): Promise<ExitCode> {
   const result = await hubOf(context).call("journal_verify", {});
   const { actors, faults } = result;
-  const verdict = faults.length === 0 ? "each gives its stored snapshot" : plural(faults.length, "fault");
+  const verdict = faults.length === 0 ? "each gives its stored snapshot" : plural(faults.length, "error");
   const lines = faults.map(({ id, reason }) => `${id}: ${reason}`);
   if (json) context.out.json(result);
   else context.out.text([...lines, `Checked ${plural(actors, "journal")}: ${verdict}.`].join("\n"));

@@ -2,7 +2,7 @@ import { findHub, stopHub } from "../../client/hub/discovery.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { type Environment, findHome } from "../../contract/home.ts";
 
-/** Runs the hub until it is stopped. One that a person starts replaces the one that is running. */
+/** Runs the hub until it is stopped. One that a user starts replaces the one that is running. */
 export async function serve(
   env: Environment,
   onDemand: boolean,

@@ -4,7 +4,7 @@ import type { Script } from "./scripted-model.ts";
 import { call, type Reply, say } from "./scripted-model-reply.ts";
 import type { ModelRequest } from "./scripted-model-request.ts";
 
-/** Slow enough for a person to follow. */
+/** Slow enough for a user to follow. */
 const THINKING_MS = 400;
 
 /** OpenCode 1 calls the argument `filePath`, and OpenCode 2 `path`. Each ignores the other's name. */

@@ -5,7 +5,7 @@ import { type OperationName, operations } from "../../contract/operations/index.
 import { lookUp } from "../../contract/operations/look-up.ts";
 import type { HubAccess, McpTool } from "./tool.ts";
 
-const person = { as: "person" } as const;
+const user = { as: "person" } as const;
 
 export const operatorTools: McpTool[] = [
   {
@@ -16,7 +16,7 @@ export const operatorTools: McpTool[] = [
     readOnly: true,
     async run({ id, sessionID, taskId }, hub) {
       const named = id ?? sessionID ?? taskId;
-      return named === undefined ? overview(hub) : (await lookUp(hub.call, String(named), person)).status;
+      return named === undefined ? overview(hub) : (await lookUp(hub.call, String(named), user)).status;
     },
   },
   {
@@ -25,7 +25,7 @@ export const operatorTools: McpTool[] = [
     input: z.strictObject({}),
     readOnly: true,
     async run(_, { call, home }) {
-      const journals = await call("journal_verify", {}, person);
+      const journals = await call("journal_verify", {}, user);
       const { url, pid, version } = readAddress(home) ?? {};
       return { hub: { url, pid, version }, database: home.database, logs: home.logs, journals };
     },
@@ -43,14 +43,14 @@ function view(tool: string, operation: OperationName, readOnly: boolean): McpToo
     description,
     input,
     readOnly,
-    run: (given, { call }) => call(operation, given, person),
+    run: (given, { call }) => call(operation, given, user),
   };
 }
 
 async function overview({ call }: HubAccess): Promise<object> {
-  const { runs } = await call("run_list", { open: true }, person);
-  const { rooms } = await call("room_list", {}, person);
-  const { tasks } = await call("task_list", { open: true }, person);
+  const { runs } = await call("run_list", { open: true }, user);
+  const { rooms } = await call("room_list", {}, user);
+  const { tasks } = await call("task_list", { open: true }, user);
   return {
     runs: runs.map(({ runId, status, nextStep }) => ({ runId, status, nextStep })),
     rooms: rooms.filter(({ state }) => state !== "closed"),

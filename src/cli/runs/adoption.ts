@@ -1,5 +1,5 @@
 import type { RunStatus } from "../../contract/status.ts";
-import type { Context, PersonsHub } from "../context.ts";
+import type { Context, UserHub } from "../context.ts";
 import { withHost } from "../opencode/host.ts";
 import { findProgram } from "../opencode/identify.ts";
 import type { OpenCode } from "../opencode/start.ts";
@@ -8,7 +8,7 @@ import { projectAt } from "./project.ts";
 /** Gives a run whose OpenCode has closed a new one, for as long as `use` takes. */
 export async function withAdopted<Result>(
   { env, err }: Context,
-  { hub, signal }: { hub: PersonsHub; signal: AbortSignal },
+  { hub, signal }: { hub: UserHub; signal: AbortSignal },
   { runId, detail }: RunStatus,
   use: (opencode: OpenCode) => Promise<Result>,
 ): Promise<Result> {

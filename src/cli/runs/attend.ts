@@ -1,14 +1,14 @@
 import { type AttentionItem, isOver, type RunStatus } from "../../contract/status.ts";
-import type { Context, PersonsHub } from "../context.ts";
+import type { Context, UserHub } from "../context.ts";
 import type { OpenCode } from "../opencode/start.ts";
 import type { Progress } from "../views/progress.ts";
 import { offerActions } from "./offers.ts";
-import { answerPrompt, findPrompt, type Person } from "./prompts.ts";
+import { answerPrompt, findPrompt, type User } from "./prompts.ts";
 import { hasItem, type Standstill, standstillOf } from "./standstill.ts";
 import { statusesOf, statusWhen } from "./statuses.ts";
 
 export interface Attendance extends Pick<Context, "ask" | "err"> {
-  readonly hub: PersonsHub;
+  readonly hub: UserHub;
   readonly progress: Progress;
   /** Absent when the run lives in an OpenCode that this command did not start. */
   readonly opencode?: OpenCode;
@@ -28,7 +28,7 @@ export async function attend(runId: string, attendance: Attendance): Promise<End
   for await (const run of statusesOf(hub, runId, signal)) {
     progress.show(run);
     if (isOver(run)) return "over";
-    if (hasItem(run, "host_away")) return "needsPerson";
+    if (hasItem(run, "host_away")) return "needsUser";
 
     for (const item of run.attentionItems) {
       if (item.requestId && !settled.has(item.requestId) && (await settle(run, item, attendance)))
@@ -40,7 +40,7 @@ export async function attend(runId: string, attendance: Attendance): Promise<End
     const standstill = standstillOf(run, wait, Date.now());
     if (!standstill) continue;
     if (standstill === "outOfQuota" || !ask) return standstill;
-    const goesOn = await consult(run, attendance, (person, asking) => offerActions(hub, run, person, asking));
+    const goesOn = await consult(run, attendance, (user, asking) => offerActions(hub, run, user, asking));
     if (!goesOn && !signal.aborted) return standstill;
   }
   return "interrupted";
@@ -49,7 +49,7 @@ export async function attend(runId: string, attendance: Attendance): Promise<End
 /** Whether nobody needs to answer this permission request or question any more. */
 async function settle(run: RunStatus, item: AttentionItem, attendance: Attendance): Promise<boolean> {
   const { opencode, auto, ask } = attendance;
-  // At a terminal, the person can answer in the other OpenCode while this command waits.
+  // At a terminal, the user can answer in the other OpenCode while this command waits.
   if (!opencode) return ask !== undefined;
   const prompt = await findPrompt(opencode, run, item);
   if (!prompt) return true;
@@ -58,17 +58,17 @@ async function settle(run: RunStatus, item: AttentionItem, attendance: Attendanc
     return true;
   }
   const alone = { ...run, attentionItems: [item] };
-  return consult(alone, attendance, (person, asking) => answerPrompt(prompt, person, asking));
+  return consult(alone, attendance, (user, asking) => answerPrompt(prompt, user, asking));
 }
 
 /**
- * Talks with the person about what needs attention in a run. If that is mended from elsewhere meanwhile, such
- * as the dashboard, the question is withdrawn. True if the matter was dealt with, in either way.
+ * Talks with the user about what needs attention in a run. If that is fixed from elsewhere meanwhile, such
+ * as the dashboard, the question is canceled. True if the matter was dealt with, in either way.
  */
 async function consult(
   { runId, attentionItems }: RunStatus,
   { hub, progress, ask, err, signal }: Attendance,
-  talk: (person: Person, asking: AbortSignal) => Promise<boolean>,
+  talk: (user: User, asking: AbortSignal) => Promise<boolean>,
 ): Promise<boolean> {
   if (!ask) return false;
   const nameOf = ({ kind, targetAlias, requestId }: AttentionItem): string =>

@@ -10,7 +10,7 @@ export interface Prompt extends OpenRequest {
   readonly item: AttentionItem;
 }
 
-export interface Person {
+export interface User {
   readonly ask: Ask;
   readonly err: Printer;
 }
@@ -41,20 +41,20 @@ export async function findPrompt(
   };
 }
 
-/** Puts the prompt to a person and passes on their answer. False if they gave none. */
-export async function answerPrompt(prompt: Prompt, person: Person, signal: AbortSignal): Promise<boolean> {
+/** Puts the prompt to a user and passes on their answer. False if they gave none. */
+export async function answerPrompt(prompt: Prompt, user: User, signal: AbortSignal): Promise<boolean> {
   const { item, questions } = prompt;
   if (item.kind === "permission") {
-    person.err.text(item.reason);
-    const answer = await person.ask("Allow it once? [y/N] ", signal);
+    user.err.text(item.reason);
+    const answer = await user.ask("Allow it once? [y/N] ", signal);
     if (answer !== undefined) await prompt.reply({ reply: /^y(es)?$/i.test(answer) ? "once" : "reject" });
     return answer !== undefined;
   }
 
   const answers: string[][] = [];
   for (const question of questions) {
-    person.err.text(`${item.targetAlias} asks:\n${quote(question.question)}`);
-    const answer = await answerQuestion(question, person, signal);
+    user.err.text(`${item.targetAlias} asks:\n${quote(question.question)}`);
+    const answer = await answerQuestion(question, user, signal);
     if (!answer) return false;
     answers.push(answer);
   }
@@ -64,7 +64,7 @@ export async function answerPrompt(prompt: Prompt, person: Person, signal: Abort
 
 async function answerQuestion(
   { options, multiple }: Question,
-  { ask, err }: Person,
+  { ask, err }: User,
   signal: AbortSignal,
 ): Promise<string[] | undefined> {
   for (const [index, { label, description }] of options.entries())

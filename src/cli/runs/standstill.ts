@@ -4,20 +4,20 @@ import type { AttentionItem, RunStatus } from "../../contract/status.ts";
 const SHORT_WAIT_MS = 2 * 60_000;
 
 /** Why following a run any longer is of no use. */
-export type Standstill = "needsPerson" | "outOfQuota";
+export type Standstill = "needsUser" | "outOfQuota";
 
 /** Undefined as long as the run moves, or will do so again by itself in a time that is worth waiting. */
 export function standstillOf(run: RunStatus, patient: boolean, now: number): Standstill | undefined {
   if (run.status !== "blocked" && run.status !== "paused") return undefined;
   // A block of the whole run outlasts any worker's wait.
-  if (typeof run.state === "string" || run.state.blocker !== "workers") return "needsPerson";
+  if (typeof run.state === "string" || run.state.blocker !== "workers") return "needsUser";
 
   const isLong = (item: AttentionItem): boolean =>
     isQuota(run, item) || Date.parse(item.resumeAt ?? "") - now > SHORT_WAIT_MS;
   const waits = run.attentionItems.filter(({ suggestedAction }) => suggestedAction === "wait");
   if (waits.some((item) => patient || !isLong(item))) return undefined;
   const long = run.attentionItems.map(isLong);
-  return long.includes(true) && !long.includes(false) ? "outOfQuota" : "needsPerson";
+  return long.includes(true) && !long.includes(false) ? "outOfQuota" : "needsUser";
 }
 
 function isQuota({ workers }: RunStatus, { kind, targetAlias }: AttentionItem): boolean {

@@ -1,17 +1,17 @@
 import { Growth } from "../../contract/journal.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import type { PersonsHub } from "../context.ts";
+import type { UserHub } from "../context.ts";
 
 /** A stream of changes reconnects in silence, so only a call shows that the hub cannot come back. */
 const LONGEST_SILENCE_MS = 15_000;
 
-export function readStatus(hub: PersonsHub, runId: string | undefined): Promise<RunStatus> {
+export function readStatus(hub: UserHub, runId: string | undefined): Promise<RunStatus> {
   return hub.call("team_status", { runId, detail: true });
 }
 
 /** A run's status now and after each change, until `signal` aborts. A slow reader skips to the newest. */
 export async function* statusesOf(
-  hub: PersonsHub,
+  hub: UserHub,
   runId: string,
   signal: AbortSignal,
 ): AsyncGenerator<RunStatus> {
@@ -46,7 +46,7 @@ export async function* statusesOf(
 
 /** The first status that passes the test, or undefined if `signal` aborts before there is one. */
 export async function statusWhen(
-  hub: PersonsHub,
+  hub: UserHub,
   runId: string,
   test: (status: RunStatus) => boolean,
   signal: AbortSignal,

@@ -2,7 +2,7 @@ import { createInterface } from "node:readline/promises";
 import { inert } from "../../contract/inert.ts";
 import type { Printer } from "./printer.ts";
 
-/** Reads one line. Resolves with undefined when the input ends, or when `signal` withdraws the question. */
+/** Reads one line. Resolves with undefined when the input ends, or when `signal` cancels the question. */
 export type Ask = (prompt: string, signal: AbortSignal) => Promise<string | undefined>;
 
 export function askOn(input: NodeJS.ReadableStream, { stream: output }: Printer): Ask {

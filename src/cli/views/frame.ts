@@ -24,7 +24,7 @@ const looks = {
   waiting: { mark: "○", color: "dim" },
   active: { mark: "●", color: "cyan" },
   good: { mark: "✓", color: "green" },
-  troubled: { mark: "!", color: "yellow" },
+  warning: { mark: "!", color: "yellow" },
   bad: { mark: "✗", color: "red" },
 } as const;
 

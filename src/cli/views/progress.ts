@@ -1,8 +1,8 @@
 import { createLogUpdate } from "log-update";
 import type { RunStatus } from "../../contract/status.ts";
 import type { Printer } from "../terminal/printer.ts";
+import { changesBetween } from "./changes.ts";
 import { frameOf, SPIN_MS } from "./frame.ts";
-import { newsBetween } from "./news.ts";
 
 export interface Progress {
   show(status: RunStatus): void;
@@ -20,7 +20,7 @@ function plain(printer: Printer): Progress {
   let shown: RunStatus | undefined;
   return {
     show(status) {
-      printer.view(newsBetween(shown, status));
+      printer.view(changesBetween(shown, status));
       shown = status;
     },
     hide() {},

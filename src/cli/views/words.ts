@@ -7,8 +7,8 @@ import type { Usage } from "../../contract/usage.ts";
 
 const stages: Record<string, Label> = {
   ready: { words: "setting up", tone: "active" },
-  blocker: { words: "blocked", tone: "troubled" },
-  paused: { words: "paused", tone: "troubled" },
+  blocker: { words: "blocked", tone: "warning" },
+  paused: { words: "paused", tone: "warning" },
   "final-acceptance-pass": { words: "accepted", tone: "good" },
   canceled: { words: "canceled", tone: "bad" },
   failed: { words: "failed", tone: "bad" },
@@ -17,7 +17,7 @@ const stages: Record<string, Label> = {
 const checkTones = {
   pending: "waiting",
   passed: "good",
-  waived: "troubled",
+  waived: "warning",
   failed: "bad",
   timed_out: "bad",
 } as const;

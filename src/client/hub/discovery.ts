@@ -35,7 +35,7 @@ export async function stopHub(home: Home, hub: HubAddress): Promise<void> {
   }
 }
 
-/** Finds the hub, and starts one if there is none or only an older one, which then hands over. */
+/** Finds the hub, and starts one if there is none or only an older one, which it asks to exit. */
 export async function ensureHub(home: Home, env: Environment): Promise<HubAddress> {
   const deadline = Date.now() + PATIENCE_MS;
   let launch: Launch | undefined;
@@ -56,7 +56,7 @@ export async function ensureHub(home: Home, env: Environment): Promise<HubAddres
     }
     throw new Error(`It did not answer within ${PATIENCE_MS / 1000} s.`);
   } catch (cause) {
-    const message = `The Team Relay hub could not start in ${home.root}. ${messageOf(cause)}\nMend that and try again.`;
+    const message = `The Team Relay hub could not start in ${home.root}. ${messageOf(cause)}\nFix that and try again.`;
     throw new RelayError("HUB_UNAVAILABLE", message, { cause });
   } finally {
     launch?.finish();

@@ -10,7 +10,7 @@ export interface Layer {
   readonly source: string;
   readonly written: unknown;
   /** What was wrong with the source itself. */
-  readonly faults: readonly string[];
+  readonly issues: readonly string[];
 }
 
 /** The settings file in a folder, or undefined when there is none. */
@@ -19,14 +19,14 @@ export function readLayer(folder: string): Layer | undefined {
     .map((name) => join(folder, name))
     .filter(isPresent);
   if (!source) return undefined;
-  if (rival) return { source, written: {}, faults: [`${rival} exists too. Join the two into one file.`] };
+  if (rival) return { source, written: {}, issues: [`${rival} exists too. Join the two into one file.`] };
   try {
     const text = decode(readFileSync(source));
     const tree = parseJsonc(text);
-    return { source, written: tree ? getNodeValue(tree) : {}, faults: tree ? repeatedKeys(text, tree) : [] };
+    return { source, written: tree ? getNodeValue(tree) : {}, issues: tree ? repeatedKeys(text, tree) : [] };
   } catch (error) {
-    const fault = error instanceof SyntaxError ? error.message : `It cannot be read: ${messageOf(error)}`;
-    return { source, written: {}, faults: [fault] };
+    const issue = error instanceof SyntaxError ? error.message : `It cannot be read: ${messageOf(error)}`;
+    return { source, written: {}, issues: [issue] };
   }
 }
 

@@ -5,7 +5,7 @@ import { Settings } from "../../contract/settings/schema.ts";
 import { clip, listed } from "../../contract/text.ts";
 
 /** One sentence or two for each thing that is wrong with settings as written. */
-export function faultsIn(written: unknown): string[] {
+export function issuesIn(written: unknown): string[] {
   const issues = Settings.safeParse(written).error?.issues ?? [];
   return [...new Set(issues.flatMap((issue) => explain(issue, valueAt(written, issue.path))))];
 }
@@ -21,10 +21,10 @@ function explain(issue: z.core.$ZodIssue, value: unknown): string[] {
 
   const rule =
     issue.code === "invalid_type" && issue.expected === "boolean" ? "must be true or false" : issue.message;
-  const fault = `${name} is ${clip(typeof value === "number" ? String(value) : JSON.stringify(value), 80)}, but ${rule}.`;
-  if (value === null) return [`${fault} Remove it to get the default.`];
+  const sentence = `${name} is ${clip(typeof value === "number" ? String(value) : JSON.stringify(value), 80)}, but ${rule}.`;
+  if (value === null) return [`${sentence} Remove it to get the default.`];
   const meant = issue.code === "invalid_value" && nearest(String(value), issue.values.map(String));
-  return [meant ? `${fault} Did you mean "${meant}"?` : fault];
+  return [meant ? `${sentence} Did you mean "${meant}"?` : sentence];
 }
 
 function keyAdvice(parent: readonly PropertyKey[], key: string): string {

@@ -31,16 +31,16 @@ export function parseJsonc(text: string): Node | undefined {
   return tree;
 }
 
-/** A fault for each key that an object gives again, since a parser would silently keep only the last. */
+/** An issue for each key that an object gives again, since a parser would silently keep only the last. */
 export function repeatedKeys(text: string, node: Node): string[] {
   const children = node.children ?? [];
   const keys = node.type === "object" ? children.map((property) => property.children?.[0]?.value) : [];
   return children.flatMap((child, index) => {
     const repeated = keys.length > 0 && keys.indexOf(keys[index]) < index;
-    const fault = repeated
+    const issue = repeated
       ? [`${placeOf(text, child.offset)}: ${JSON.stringify(keys[index])} is given twice. Keep one.`]
       : [];
-    return [...fault, ...repeatedKeys(text, child)];
+    return [...issue, ...repeatedKeys(text, child)];
   });
 }
 

@@ -4,7 +4,7 @@ import { type Environment, openCodeConfigFolder } from "../../contract/home.ts";
 import { isRecord } from "../../contract/records.ts";
 import { type HubSettings, Settings, userOnlyKeys } from "../../contract/settings/schema.ts";
 import { type Layer, projectFolders, readLayer } from "./files.ts";
-import { faultsIn } from "./issues.ts";
+import { issuesIn } from "./issues.ts";
 
 export interface SettingsSources {
   readonly env: Environment;
@@ -19,7 +19,7 @@ export interface SettingsSources {
 export interface LoadedSettings {
   readonly settings: Settings;
   readonly projectFile?: string;
-  /** Whether a list came from the project's file. Its commands then need the `bash` rules or a person's approval. */
+  /** Whether a list came from the project's file. Its commands then need the `bash` rules or a user's approval. */
   readonly fromProject: { readonly checks: boolean; readonly setup: boolean };
   /** What the project's file would make of the settings that it may change only with the user's approval. */
   readonly proposed: Partial<Pick<Settings, GuardedKey>>;
@@ -33,10 +33,10 @@ const guardedSettings = {
 } satisfies Partial<Record<keyof Settings, (theirs: Settings, own: Settings) => boolean>>;
 type GuardedKey = keyof typeof guardedSettings;
 
-/** Joins the user's file, the plugin's options and the project's file. Throws INVALID_SETTINGS with every fault. */
+/** Joins the user's file, the plugin's options and the project's file. Throws INVALID_SETTINGS with every issue. */
 export function loadSettings({ env, project, options, trusted = [] }: SettingsSources): LoadedSettings {
   const userFolder = openCodeConfigFolder(env);
-  const plugin = { source: "the plugin's options in OpenCode's config", written: options ?? {}, faults: [] };
+  const plugin = { source: "the plugin's options in OpenCode's config", written: options ?? {}, issues: [] };
   const projects = project === undefined ? undefined : nearestLayer(project);
   const users = [readLayer(userFolder), refuseUserOnlyKeys(plugin, userFolder)];
   const theirs = Settings.parse(
@@ -77,27 +77,27 @@ function nearestLayer(project: string): Layer | undefined {
 
 function portLayer(env: Environment): Layer | undefined {
   const port = env.TEAM_RELAY_PORT;
-  return port ? { source: "TEAM_RELAY_PORT", written: { a2a: { port } }, faults: [] } : undefined;
+  return port ? { source: "TEAM_RELAY_PORT", written: { a2a: { port } }, issues: [] } : undefined;
 }
 
-function refuseUserOnlyKeys({ source, written, faults }: Layer, userFolder: string): Layer {
+function refuseUserOnlyKeys({ source, written, issues }: Layer, userFolder: string): Layer {
   const misplaced = userOnlyKeys
     .filter((key) => isRecord(written) && key in written)
     .map(
       (key) =>
         `${key} holds for all projects, so it is read only from ${join(userFolder, "team-relay.json")}. Move it there.`,
     );
-  return { source, written: without(written, userOnlyKeys), faults: [...faults, ...misplaced] };
+  return { source, written: without(written, userOnlyKeys), issues: [...issues, ...misplaced] };
 }
 
-/** Validates each layer alone, so that a fault names its source even where a later layer replaces the value. */
+/** Validates each layer alone, so that an issue names its source even where a later layer replaces the value. */
 function joined(layers: readonly (Layer | undefined)[]): unknown {
   const present = layers.flatMap((layer) =>
     layer ? { ...layer, written: without(layer.written, ["$schema"]) } : [],
   );
-  const reports = present.flatMap(({ source, written, faults }) => {
-    const all = [...faults, ...faultsIn(written)];
-    return all.length > 0 ? [`Wrong settings in ${source}:`, ...all.map((fault) => `- ${fault}`)] : [];
+  const reports = present.flatMap(({ source, written, issues }) => {
+    const all = [...issues, ...issuesIn(written)];
+    return all.length > 0 ? [`Wrong settings in ${source}:`, ...all.map((issue) => `- ${issue}`)] : [];
   });
   if (reports.length > 0) throw new RelayError("INVALID_SETTINGS", reports.join("\n"));
   return present.map(({ written }) => written).reduce(merged, {});

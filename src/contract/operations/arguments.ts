@@ -43,7 +43,7 @@ function splitList(value: string): unknown {
   return value.split(",").filter((item) => item.trim() !== "");
 }
 
-/** Parses an operation's arguments, or refuses them in words from which a model can mend its call. */
+/** Parses an operation's arguments, or refuses them in words from which a model can fix its call. */
 export function parseArguments<Schema extends z.ZodObject>(schema: Schema, given: unknown): z.output<Schema> {
   // Models fill optional arguments with null or "" instead of leaving them out.
   const present = Object.entries(given ?? {}).filter(([, value]) => value !== null && value !== "");
@@ -51,7 +51,7 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, given
   if (parsed.success) return parsed.data;
 
   const { issues } = parsed.error;
-  const faults = issues.map((issue) => {
+  const sentences = issues.map((issue) => {
     if (issue.code === "unrecognized_keys") {
       return `Unknown argument ${issue.keys.join(", ")}. The arguments are: ${Object.keys(schema.shape).join(", ")}.`;
     }
@@ -59,5 +59,5 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, given
     return `${issue.path.join(".")} ${missing ? "is required and may not be empty" : issue.message.replace(/^(Invalid input|Too small|Too big):/, "is wrong:")}.`;
   });
   const overLimit = issues.some((issue) => issue.code === "custom" && issue.params?.overLimit);
-  throw new RelayError(overLimit ? "LIMIT_EXCEEDED" : "INVALID_INPUT", faults.join(" "));
+  throw new RelayError(overLimit ? "LIMIT_EXCEEDED" : "INVALID_INPUT", sentences.join(" "));
 }

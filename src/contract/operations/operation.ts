@@ -2,7 +2,7 @@ import { z } from "zod";
 
 /** On whose behalf an operation is called. The plugin takes `sessionID` from OpenCode, never from an argument. */
 export const Caller = z.object({
-  /** `model` is a tool call. `person` is a slash command, the command line, the dashboard or an answered prompt. */
+  /** `model` is a tool call. `"person"` is the user: a slash command, the command line, the dashboard or an answered prompt. */
   as: z.enum(["model", "person", "host"]),
   sessionID: z.string().optional(),
   hostId: z.string().optional(),

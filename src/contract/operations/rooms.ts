@@ -140,7 +140,7 @@ export const roomOperations = {
     }),
   },
   mail_read: {
-    summary: "Fetch the messages that a letter names.",
+    summary: "Fetch the messages that a prompt names.",
     callers: ["host"],
     input: z.object({ sessionID: name, first: count, last: count }),
     output: z.object({

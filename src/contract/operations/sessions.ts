@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Brief } from "../briefs.ts";
-import { Fact } from "../facts.ts";
+import { HostEvent } from "../host-events.ts";
 import { roles } from "../roles.ts";
 import { name, text } from "./arguments.ts";
 import type { Operation } from "./operation.ts";
@@ -29,9 +29,9 @@ export type Part = z.infer<typeof Part>;
 export const sessionOperations = {
   host_report: {
     summary:
-      "Take in a host's facts. `first` numbers the first of them, so that a repeated report counts once.",
+      "Take in a host's events. `first` numbers the first of them, so that a repeated report counts once.",
     callers: ["host"],
-    input: z.object({ first: z.number(), facts: z.array(Fact) }),
+    input: z.object({ first: z.number(), facts: z.array(HostEvent) }),
     output: z.object({}),
   },
   session_parts: {

@@ -3,7 +3,7 @@ import { Settings } from "./schema.ts";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/** The settings as people write them, in their plain spelling. */
+/** The settings as users write them, in their plain spelling. */
 export function settingsJsonSchema(): JsonSchema {
   return z.toJSONSchema(Settings, { io: "input", target: "draft-7" });
 }

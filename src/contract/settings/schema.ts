@@ -140,7 +140,7 @@ const hubKeys = {
 /** One hub serves all projects, so only the user's own file may set these. */
 export const userOnlyKeys: readonly string[] = Object.keys(hubKeys);
 
-/** Parses what people write. The result has every default filled in, and durations in milliseconds. */
+/** Parses what users write. The result has every default filled in, and durations in milliseconds. */
 export const Settings = section({ ...teamKeys, ...hubKeys });
 export type Settings = z.output<typeof Settings>;
 

@@ -94,7 +94,7 @@ function Room({ roomCode }: { roomCode: string }): VNode {
   );
 }
 
-/** Shows the latest messages as they come, until a person pages back. */
+/** Shows the latest messages as they come, until a user pages back. */
 function Thread({ latest }: { latest: Conversation }): VNode {
   const { threadId, roomCode, kind, title, participants, latestSeq } = latest;
   const [beforeSeq, setBeforeSeq] = useState<number>();

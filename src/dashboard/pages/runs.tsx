@@ -22,7 +22,7 @@ export function Runs({ id }: { id?: string }): VNode {
   const now = useNow(30_000);
   const shown = useShown(id, data?.runs[0]?.runId);
 
-  const needing = data?.needingPerson;
+  const needing = data?.needingUser;
   useEffect(() => {
     document.title = needing ? `(${needing}) Team Relay` : "Team Relay";
     return () => {
@@ -75,8 +75,8 @@ export function Runs({ id }: { id?: string }): VNode {
   );
 }
 
-function groupOf({ needsPerson, status }: RunSummary): string {
-  if (needsPerson) return "Needs you";
+function groupOf({ needsUser, status }: RunSummary): string {
+  if (needsUser) return "Needs you";
   return ["completed", "failed", "canceled"].includes(status) ? "Finished" : "Active";
 }
 

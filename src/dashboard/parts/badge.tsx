@@ -11,7 +11,7 @@ const namesOfTone = {
 
 export type Tone = keyof typeof namesOfTone | "quiet";
 
-/** One colour for one meaning, in every chart, lane and badge. A dotted state takes its parent's. */
+/** One colour for one meaning, in every chart, track and badge. A dotted state takes its parent's. */
 export function toneOf(name: string): Tone {
   const [top = ""] = name.split(".");
   const tones = Object.keys(namesOfTone) as (keyof typeof namesOfTone)[];

@@ -4,7 +4,7 @@ import { linkTo } from "../route.ts";
 
 export const PAGE = 25;
 
-/** The list's first entry shows until one is chosen. It stays when the order changes, since a person is reading it. */
+/** The list's first entry shows until one is chosen. It stays when the order changes, since a user is reading it. */
 export function useShown(chosen: string | undefined, first: string | undefined): string | undefined {
   const kept = useRef(first);
   kept.current ??= first;

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { needsPerson } from "../../contract/dashboard.ts";
+import { needsUser } from "../../contract/dashboard.ts";
 import type { FailureRecord } from "../../contract/failures.ts";
 import type { AttentionItem, RunStatus } from "../../contract/status.ts";
 import { duration } from "../../contract/text.ts";
@@ -8,7 +8,7 @@ import { Pairs } from "../parts/pairs.tsx";
 import { Fold, Output } from "../parts/panel.tsx";
 import { Prose } from "../parts/prose.tsx";
 import { useNow } from "../parts/use-now.ts";
-import { Moves } from "./steering.tsx";
+import { InterventionButtons } from "./steering.tsx";
 
 const titles: Record<AttentionItem["kind"], string> = {
   blocker: "A worker needs help",
@@ -18,7 +18,7 @@ const titles: Record<AttentionItem["kind"], string> = {
   permission: "A permission is needed",
   question: "A question is waiting",
   stalled: "A worker has gone quiet",
-  taken_over: "A person took over",
+  taken_over: "A user took over",
   paused: "Paused",
   worker_canceled: "An assignment has no worker",
   command_approval: "Commands await approval",
@@ -45,7 +45,7 @@ export function Attention({ status: { attentionItems, workers } }: { status: Run
           : undefined;
         return <Card key={`${item.kind} ${item.targetAlias}`} item={item} failure={failure} />;
       })}
-      {attentionItems.every(({ targetAlias }) => targetAlias) && <Moves except={inHeading} />}
+      {attentionItems.every(({ targetAlias }) => targetAlias) && <InterventionButtons except={inHeading} />}
     </>
   );
 }
@@ -56,7 +56,7 @@ function Card({ item, failure }: { item: AttentionItem; failure?: FailureRecord 
   const title = isQuota ? "Usage limit reached" : titles[kind];
   const except = targetAlias ? (["nudge", "pause"] as const) : inHeading;
   return (
-    <section class="attention" data-tone={needsPerson(item) ? "warn" : "quiet"} aria-label={title}>
+    <section class="attention" data-tone={needsUser(item) ? "warn" : "quiet"} aria-label={title}>
       <div>
         <h2>{title}</h2>
         {failure && isQuota ? <Quota alias={targetAlias} failure={failure} /> : <Prose text={reason} />}
@@ -69,7 +69,7 @@ function Card({ item, failure }: { item: AttentionItem; failure?: FailureRecord 
           </Fold>
         )}
       </div>
-      <Moves
+      <InterventionButtons
         target={targetAlias}
         only={failure?.actions}
         except={except.filter((action) => action !== suggestedAction)}

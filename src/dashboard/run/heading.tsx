@@ -5,7 +5,7 @@ import { folderName, timeOfDay, tokens } from "../format.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Fold, Output } from "../parts/panel.tsx";
 import { useNow } from "../parts/use-now.ts";
-import { Moves } from "./steering.tsx";
+import { InterventionButtons } from "./steering.tsx";
 
 const LONGEST_TITLE = 160;
 
@@ -40,7 +40,7 @@ export function Heading({ view, isPast, isMoving, isStateOnly, onReturn }: Headi
             {!isStateOnly && <Badge name={status} />}
             <span title={detail?.project}>{folderName(detail?.project ?? "")}</span>
             <code>{runId}</code>
-            <Moves only={["pause", "resume", "cancel"]} />
+            <InterventionButtons only={["pause", "resume", "cancel"]} />
           </div>
           {title !== task.trim() && (
             <Fold summary="The whole task">

@@ -18,7 +18,7 @@ import { Timeline } from "./timeline.tsx";
 import { Workers } from "./workers.tsx";
 
 export function Run({ runId }: { runId: string }): VNode {
-  /** The position of the journal that a person has gone back to. */
+  /** The position of the journal that a user has gone back to. */
   const [position, setPosition] = useState<number>();
   const path = `/runs/${encodeURIComponent(runId)}`;
   const live = useLive(
@@ -34,7 +34,7 @@ export function Run({ runId }: { runId: string }): VNode {
   );
   if (!live.data) return <Pending error={live.error} />;
 
-  const { latestSeq, lanes } = live.data;
+  const { latestSeq, tracks } = live.data;
   const isPast = position !== undefined;
   const then = isPast ? past.data : undefined;
   const isStateOnly = then?.status === null;
@@ -42,7 +42,7 @@ export function Run({ runId }: { runId: string }): VNode {
   const { status } = view;
   const isMoving = isPast && position !== view.seq;
   const goTo = (seq?: number): void => setPosition(seq !== undefined && seq < latestSeq ? seq : undefined);
-  const marks = lanes.find(({ alias }) => !alias)?.marks ?? [];
+  const marks = tracks.find(({ alias }) => !alias)?.marks ?? [];
   const visited = marks.filter(({ seq }) => seq <= view.seq).map(({ state }) => state);
 
   return (

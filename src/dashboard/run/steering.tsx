@@ -1,15 +1,18 @@
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { messageOf } from "../../contract/errors.ts";
-import type { Action, Move } from "../../contract/interventions.ts";
+import type { Action, Intervention } from "../../contract/interventions.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import { capitalized } from "../format.ts";
 import { call } from "../hub/requests.ts";
 import { Refusal } from "../parts/placeholders.tsx";
-import { MoveDialog } from "./move-dialog.tsx";
-import { type Details, type Form, formFor } from "./move-forms.ts";
+import { InterventionDialog } from "./intervention-dialog.tsx";
+import { type Details, type Form, formFor } from "./intervention-forms.ts";
 
-const Controls = createContext<{ possible: Move[]; begin(move: Move): void }>({ possible: [], begin() {} });
+const Controls = createContext<{ possible: Intervention[]; begin(intervention: Intervention): void }>({
+  possible: [],
+  begin() {},
+});
 
 interface SteeringProps {
   status: RunStatus;
@@ -21,14 +24,14 @@ interface SteeringProps {
 export function Steering({ status, isPast, children }: SteeringProps): VNode {
   const { runId, detail, attentionItems } = status;
   const possible = isPast ? [] : (detail?.possibleActions ?? []);
-  const [asking, setAsking] = useState<{ move: Move; form: Form }>();
+  const [asking, setAsking] = useState<{ intervention: Intervention; form: Form }>();
   const [outcome, setOutcome] = useState<{ changed?: string; refusal?: string; isPending?: boolean }>({});
 
-  async function intervene(move: Move, details?: Details): Promise<void> {
+  async function intervene(intervention: Intervention, details?: Details): Promise<void> {
     if (outcome.isPending) return;
     setOutcome({ isPending: true });
     try {
-      const { changed } = await call("team_intervene", { runId, ...move, ...details });
+      const { changed } = await call("team_intervene", { runId, ...intervention, ...details });
       setOutcome({ changed });
       setAsking(undefined);
     } catch (error) {
@@ -36,11 +39,11 @@ export function Steering({ status, isPast, children }: SteeringProps): VNode {
     }
   }
 
-  function begin(move: Move): void {
-    const form = formFor(move, attentionItems);
-    if (!form) return void intervene(move);
+  function begin(intervention: Intervention): void {
+    const form = formFor(intervention, attentionItems);
+    if (!form) return void intervene(intervention);
     setOutcome({});
-    setAsking({ move, form });
+    setAsking({ intervention, form });
   }
 
   function close(): void {
@@ -56,10 +59,10 @@ export function Steering({ status, isPast, children }: SteeringProps): VNode {
       </article>
       <div role="status">{outcome.changed && <p class="toast">{outcome.changed}</p>}</div>
       {asking && (
-        <MoveDialog
+        <InterventionDialog
           {...asking}
           refusal={outcome.refusal}
-          onSubmit={(details) => intervene(asking.move, details)}
+          onSubmit={(details) => intervene(asking.intervention, details)}
           onClose={close}
         />
       )}
@@ -67,8 +70,8 @@ export function Steering({ status, isPast, children }: SteeringProps): VNode {
   );
 }
 
-interface MovesProps {
-  /** A worker's alias. Without it, the moves are the run's. */
+interface InterventionButtonsProps {
+  /** A worker's alias. Without it, the interventions are the run's. */
   target?: string;
   only?: readonly string[];
   except?: readonly Action[];
@@ -76,23 +79,23 @@ interface MovesProps {
 }
 
 /** A button for each intervention that the chart would take now. */
-export function Moves({ target, only, except, suggested }: MovesProps): VNode {
+export function InterventionButtons({ target, only, except, suggested }: InterventionButtonsProps): VNode {
   const { possible, begin } = useContext(Controls);
-  const moves = possible
+  const interventions = possible
     .filter(({ action, targetAlias }) => targetAlias === target && (only?.includes(action) ?? true))
     .filter(({ action }) => !except?.includes(action))
     .sort((one, other) => Number(other.action === suggested) - Number(one.action === suggested));
   return (
-    <div class="moves">
-      {moves.map((move) => (
+    <div class="interventions">
+      {interventions.map((intervention) => (
         <button
-          key={move.action}
+          key={intervention.action}
           type="button"
-          class={move.action === suggested ? "primary" : undefined}
-          aria-label={`${capitalized(move.action)} ${target ?? "the run"}`}
-          onClick={() => begin(move)}
+          class={intervention.action === suggested ? "primary" : undefined}
+          aria-label={`${capitalized(intervention.action)} ${target ?? "the run"}`}
+          onClick={() => begin(intervention)}
         >
-          {capitalized(move.action)}
+          {capitalized(intervention.action)}
         </button>
       ))}
     </div>

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
-import type { Lane, RunView } from "../../contract/dashboard.ts";
+import type { RunView, Track } from "../../contract/dashboard.ts";
 import { duration } from "../../contract/text.ts";
 import { byRole, timeOfDay, words } from "../format.ts";
 import { type Tone, toneOf } from "../parts/badge.tsx";
 import { Panel } from "../parts/panel.tsx";
 import { useNow } from "../parts/use-now.ts";
 
-/** Below this share of the lane, a stretch is under a pixel wide. Leaving those out bounds what is drawn. */
+/** Below this share of the track, a stretch is under a pixel wide. Leaving those out bounds what is drawn. */
 const THINNEST = 1 / 1000;
 
 interface TimelineProps {
@@ -15,11 +15,11 @@ interface TimelineProps {
   onMove(seq: number): void;
 }
 
-/** A lane for the run and each worker over time, and a slider along the journal. */
+/** A track for the run and each worker over time, and a slider along the journal. */
 export function Timeline({ view, position, onMove }: TimelineProps): VNode {
-  const { lanes, latestSeq } = view;
+  const { tracks, latestSeq } = view;
   const now = useNow(1000);
-  const marks = lanes[0]?.marks ?? [];
+  const marks = tracks[0]?.marks ?? [];
   const start = marks[0]?.at ?? now;
   const last = marks.at(-1);
   const isOver = ["final-acceptance-pass", "canceled", "failed"].includes(last?.state ?? "");
@@ -28,11 +28,11 @@ export function Timeline({ view, position, onMove }: TimelineProps): VNode {
 
   return (
     <Panel title="Timeline" aside={`${timeOfDay(start)} to ${isOver ? timeOfDay(end) : "now"}`}>
-      <div class="lanes">
-        {lanes.toSorted(byRole).map((lane) => (
-          <LaneRow
-            key={lane.alias}
-            lane={lane}
+      <div class="tracks">
+        {tracks.toSorted(byRole).map((track) => (
+          <TrackRow
+            key={track.alias}
+            track={track}
             start={start}
             end={end}
             cursor={position === undefined ? undefined : view.at}
@@ -54,15 +54,15 @@ export function Timeline({ view, position, onMove }: TimelineProps): VNode {
   );
 }
 
-interface LaneRowProps {
-  lane: Lane;
+interface TrackRowProps {
+  track: Track;
   start: number;
   end: number;
   cursor?: number;
   onMove(seq: number): void;
 }
 
-function LaneRow({ lane: { alias, marks }, start, end, cursor, onMove }: LaneRowProps): VNode {
+function TrackRow({ track: { alias, marks }, start, end, cursor, onMove }: TrackRowProps): VNode {
   const share = (at: number): number => Math.min(1, (at - start) / (end - start));
   const named = marks.map((mark) => ({ ...mark, name: nameOf(mark.state, alias) }));
   const turns = named.filter(({ name }, index) => name !== named[index - 1]?.name);
@@ -72,7 +72,7 @@ function LaneRow({ lane: { alias, marks }, start, end, cursor, onMove }: LaneRow
   return (
     <>
       <span>{alias ?? "run"}</span>
-      <div class="lane">
+      <div class="track">
         {stretches.map(({ seq, at, until, state, name }) => (
           <button
             key={seq}
@@ -92,7 +92,7 @@ function LaneRow({ lane: { alias, marks }, start, end, cursor, onMove }: LaneRow
   );
 }
 
-/** A worker passes through several inner states in each turn, which would only chop its lane up. */
+/** A worker passes through several inner states in each turn, which would only chop its track up. */
 function nameOf(state: string, alias: string | undefined): string {
   const [top = "", inner = top] = state.split(".");
   if (top === "blocker") return `blocker · ${words(inner)}`;

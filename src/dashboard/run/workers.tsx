@@ -4,7 +4,7 @@ import { clip, dollars } from "../../contract/text.ts";
 import { byRole, tokens } from "../format.ts";
 import { Badge } from "../parts/badge.tsx";
 import { Panel } from "../parts/panel.tsx";
-import { Moves } from "./steering.tsx";
+import { InterventionButtons } from "./steering.tsx";
 
 export function Workers({ workers }: { workers: WorkerStatus[] }): VNode {
   return (
@@ -25,7 +25,7 @@ export function Workers({ workers }: { workers: WorkerStatus[] }): VNode {
               </span>
             </div>
             <p class="note">{clip(lastNote ?? "", 300)}</p>
-            <Moves target={alias} />
+            <InterventionButtons target={alias} />
           </li>
         ))}
       </ul>

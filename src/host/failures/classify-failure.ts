@@ -19,7 +19,7 @@ const statusKinds: [FailureKind, number[]][] = [
   ["overloaded", [498, 502, 503, 504, 520, 522, 524, 529]],
 ];
 
-const mendedByWaiting: FailureKind[] = ["quota_limited", "rate_limited", "overloaded", "network", "unknown"];
+const fixedByWaiting: FailureKind[] = ["quota_limited", "rate_limited", "overloaded", "network", "unknown"];
 
 function isLimit(kind: FailureKind | undefined): boolean {
   return kind === "quota_limited" || kind === "rate_limited";
@@ -47,7 +47,7 @@ export function judge(evidence: Evidence, wait: number | undefined): Judgement {
 }
 
 export function classification(judgement: Judgement, evidence: Evidence, reset?: number): Classification {
-  const resets = reset !== undefined && mendedByWaiting.includes(judgement.kind);
+  const resets = reset !== undefined && fixedByWaiting.includes(judgement.kind);
   return {
     ...judgement,
     ...(resets && { resetAt: new Date(reset).toISOString() }),

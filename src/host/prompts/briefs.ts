@@ -3,7 +3,7 @@ import { clip, listed, listedCommands, oneLine, quote } from "../../contract/tex
 import type { CommandResult } from "../../contract/workspace.ts";
 import { fill } from "./prompt.ts";
 
-// Fills the templates of this folder. Every word that a person, a model or a file wrote goes in quoted.
+// Fills the templates of this folder. Every word that a user, a model or a file wrote goes in quoted.
 
 const LONGEST_NOTE = 3000;
 
@@ -96,7 +96,7 @@ function describeChecks(checks: CommandResult[], waived: string[] = []): string 
       const name = listedCommands([command]);
       if (status === "passed") return `${name} passed.`;
       const ending = status === "timed_out" ? "timed out" : `failed with exit code ${exitCode}`;
-      return `${name} ${ending}${waived.includes(command) ? ", and a person has waived it" : ""}:\n${quote(output.trim() || "(no output)")}`;
+      return `${name} ${ending}${waived.includes(command) ? ", and a user has waived it" : ""}:\n${quote(output.trim() || "(no output)")}`;
     })
     .join("\n");
 }

@@ -48,7 +48,7 @@ function imitatesRelay(text: string): boolean {
   return /\[\W{0,8}(team\W{0,8})?relay\b/i.test(text.normalize("NFKC").replace(/\p{Cf}/gu, ""));
 }
 
-/** The TUI drops what follows some control characters, so the model would read words that the person cannot. */
+/** The TUI drops what follows some control characters, so the model would read words that the user cannot. */
 function withVisibleControls(text: string): string {
   return text.split("\r\n").map(inert).join("\r\n");
 }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import Mustache from "mustache";
 import type { Attachment } from "../../contract/briefs.ts";
 
-/** A letter in words, ready for a session. */
+/** A queued prompt in words, ready for a session. */
 export interface Prompt {
   text: string;
   files?: Attachment[];

@@ -3,7 +3,7 @@ import type { HostContext } from "../context.ts";
 import { maskData } from "../secrets/mask.ts";
 import { type DeliveryOrder, deliver } from "../sessions/delivery.ts";
 
-/** The fields of a turn's news and outcome that hold a model's words. */
+/** The fields of a turn's progress events and outcome that hold a model's words. */
 const modelText = ["text", "what"];
 
 /**
@@ -13,13 +13,13 @@ const modelText = ["text", "what"];
  */
 export async function deliverContained(context: HostContext, order: DeliveryOrder): Promise<TurnResult> {
   const { containment, activity, project } = context;
-  const { sessionID, letter } = order;
-  const { content, sender } = letter;
+  const { sessionID, queued } = order;
+  const { content, sender } = queued;
   const maskBefore = await containment.mask({ sessionID });
   try {
     const result = await deliver(context, {
       ...order,
-      tell: (news) => order.tell(maskData(news, maskBefore, modelText)),
+      tell: (progress) => order.tell(maskData(progress, maskBefore, modelText)),
       async compose(session) {
         if (content.kind === "work" && sender) {
           const { directory, rules } = session;

@@ -13,10 +13,10 @@ export interface DeliveryOrder extends Omit<TurnOrder, "session"> {
 
 const posted: TurnResult = { outcome: { kind: "finished", text: "" } };
 
-/** Gives a letter to its session once, and only when that is idle and settled. Resolves when its turn has ended. */
+/** Gives a prompt to its session once, and only when that is idle and settled. Resolves when its turn has ended. */
 export async function deliver(context: TurnContext, order: DeliveryOrder): Promise<TurnResult> {
   const { runtime, activity } = context;
-  const { sessionID, letter, key, signal } = order;
+  const { sessionID, queued, key, signal } = order;
   const session = await runtime.session(sessionID);
   if (!session) return { outcome: { kind: "gone" } };
   const turnOrder = { ...order, session };
@@ -35,25 +35,25 @@ export async function deliver(context: TurnContext, order: DeliveryOrder): Promi
     return { outcome: { kind: signal.aborted ? "withdrawn" : "deferred" } };
   }
 
-  const prompt = { ...composed, key, as: letter.as };
-  if (!letter.wakes) {
+  const prompt = { ...composed, key, as: queued.as };
+  if (!queued.wakes) {
     await runtime.postNotice(session, prompt);
     return posted;
   }
-  const { agent, model } = letter.as ?? session;
-  const tell: TurnOrder["tell"] = (news) =>
-    order.tell(news.kind === "started" ? { ...news, agent, model } : news);
+  const { agent, model } = queued.as ?? session;
+  const tell: TurnOrder["tell"] = (progress) =>
+    order.tell(progress.kind === "started" ? { ...progress, agent, model } : progress);
   return new Turn(context, { ...turnOrder, tell }).follow(() => runtime.prompt(session, prompt));
 }
 
-/** What became of a letter that arrived before a crash or a restart. Undefined if it never arrived. */
+/** What became of a prompt that arrived before a crash or a restart. Undefined if it never arrived. */
 async function resume(context: TurnContext, order: TurnOrder): Promise<TurnResult | "waiting" | undefined> {
   const { runtime, activity } = context;
-  const { session, key, letter } = order;
+  const { session, key, queued } = order;
   const wasSettled = activity.isSettled(session.id);
   const record = await runtime.readBack(session, key);
   if (!record || record === "waiting") return record;
-  if (!letter.wakes) return posted;
+  if (!queued.wakes) return posted;
 
   const outcome = outcomeOf(record);
   // A runtime may also take a turn up again by itself, at any moment after its start.

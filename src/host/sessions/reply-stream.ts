@@ -1,5 +1,5 @@
 import type { Clock } from "../../contract/clock.ts";
-import type { TurnNews } from "../../contract/turns.ts";
+import type { TurnProgress } from "../../contract/turns.ts";
 
 /** Each piece is a commit in the hub, so tokens are gathered for this long. */
 const GATHER_MS = 100;
@@ -7,13 +7,13 @@ const GATHER_MS = 100;
 /** Passes on a reply's text as it comes. */
 export class ReplyStream {
   readonly #clock: Clock;
-  readonly #tell: (news: TurnNews) => void;
+  readonly #tell: (progress: TurnProgress) => void;
   #lastPart: string | undefined;
   #sent = 0;
   #gathered = "";
   #cancel: (() => void) | undefined;
 
-  constructor(clock: Clock, tell: (news: TurnNews) => void) {
+  constructor(clock: Clock, tell: (progress: TurnProgress) => void) {
     this.#clock = clock;
     this.#tell = tell;
   }

@@ -1,7 +1,7 @@
 import type { Clock } from "../../contract/clock.ts";
-import type { Letter } from "../../contract/letters.ts";
+import type { QueuedPrompt } from "../../contract/prompts.ts";
 import { oneLine } from "../../contract/text.ts";
-import { MAX_CHECKOUT_CHANGES, type TurnNews } from "../../contract/turns.ts";
+import { MAX_CHECKOUT_CHANGES, type TurnProgress } from "../../contract/turns.ts";
 import { totalUsage, type Usage } from "../../contract/usage.ts";
 import type { SessionEvent } from "../runtime.ts";
 import { ReplyStream } from "./reply-stream.ts";
@@ -9,19 +9,19 @@ import { ReplyStream } from "./reply-stream.ts";
 const MAX_UNFINISHED_REPLIES = 3;
 const LONGEST_TICK_MS = 5000;
 
-type Waiting = Extract<TurnNews, { kind: "waiting" }>;
+type Waiting = Extract<TurnProgress, { kind: "waiting" }>;
 type EndedReply = Extract<SessionEvent, { type: "reply.ended" }>;
 
-/** Turns the events of one running turn into the little news that the hub needs. */
+/** Turns the events of one running turn into the few progress events that the hub needs. */
 export class TurnWatch {
   /** Whether a user has said no to a permission request or a question, and no model was asked since. */
   wasRefused = false;
 
   /** The permission requests and questions that are on the screen. */
   readonly #requests = new Map<string, Waiting>();
-  readonly #letter: Letter;
+  readonly #queued: QueuedPrompt;
   readonly #clock: Clock;
-  readonly #tell: (news: TurnNews) => void;
+  readonly #tell: (progress: TurnProgress) => void;
   readonly #stream: ReplyStream | undefined;
   readonly #replies = new Map<string, EndedReply>();
   readonly #runningTools = new Map<string, string>();
@@ -29,16 +29,16 @@ export class TurnWatch {
   #quietMs = 0;
   #cancelTick = (): void => {};
 
-  constructor(letter: Letter, clock: Clock, tell: (news: TurnNews) => void) {
-    this.#letter = letter;
+  constructor(queued: QueuedPrompt, clock: Clock, tell: (progress: TurnProgress) => void) {
+    this.#queued = queued;
     this.#clock = clock;
     this.#tell = tell;
-    this.#stream = letter.streams ? new ReplyStream(clock, tell) : undefined;
+    this.#stream = queued.streams ? new ReplyStream(clock, tell) : undefined;
   }
 
   start(): void {
     this.#tell({ kind: "started" });
-    if (this.#letter.quietAfterMs) this.#tick(this.#letter.quietAfterMs);
+    if (this.#queued.quietAfterMs) this.#tick(this.#queued.quietAfterMs);
   }
 
   stop(): void {
@@ -56,7 +56,7 @@ export class TurnWatch {
     const latest = ends.slice(-MAX_UNFINISHED_REPLIES);
     return (
       (latest.length === MAX_UNFINISHED_REPLIES && latest.every((end) => end === "unfinished")) ||
-      (ends.at(-1) === "continues" && ends.length >= (this.#letter.maxRequests ?? Infinity))
+      (ends.at(-1) === "continues" && ends.length >= (this.#queued.maxRequests ?? Infinity))
     );
   }
 

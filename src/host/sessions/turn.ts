@@ -1,7 +1,7 @@
 import { type Clock, sleep } from "../../contract/clock.ts";
 import type { Classification } from "../../contract/failures.ts";
-import type { Letter } from "../../contract/letters.ts";
-import type { TurnNews, TurnOutcome, TurnResult } from "../../contract/turns.ts";
+import type { QueuedPrompt } from "../../contract/prompts.ts";
+import type { TurnOutcome, TurnProgress, TurnResult } from "../../contract/turns.ts";
 import type { Runtime, Session } from "../runtime.ts";
 import type { Activity, ActivityEvent } from "./activity.ts";
 import { outcomeOf } from "./outcome.ts";
@@ -24,10 +24,10 @@ export interface TurnContext {
 export interface TurnOrder {
   key: string;
   session: Session;
-  letter: Letter;
-  /** Aborts when the hub withdraws the letter. */
+  queued: QueuedPrompt;
+  /** Aborts when the hub cancels the prompt. */
   signal: AbortSignal;
-  tell(news: TurnNews): void;
+  tell(progress: TurnProgress): void;
 }
 
 /** Follows one turn that the relay starts, from the prompt to the moment that its session has settled. */
@@ -46,7 +46,7 @@ export class Turn {
   constructor(context: TurnContext, order: TurnOrder) {
     this.#with = context;
     this.#order = order;
-    this.#watch = new TurnWatch(order.letter, context.clock, order.tell);
+    this.#watch = new TurnWatch(order.queued, context.clock, order.tell);
   }
 
   /** Without `send`, it joins a turn that an earlier host began. */

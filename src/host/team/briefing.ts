@@ -7,7 +7,7 @@ const MESSAGES_READ = 40;
 const LONGEST_MESSAGE = 6000;
 const LONGEST_EXCERPT = 12_000;
 
-/** What the relay delivered, a peer's mail among it, must not pass for the user's wish. */
+/** What the relay delivered, a peer's mail among it, must not pass for the user's request. */
 const speakers = { user: "User", assistant: "Assistant", relay: "Relay (not the user)" };
 
 /** The end of what the user and the manager said to each other, without tool output. */

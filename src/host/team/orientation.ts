@@ -9,7 +9,7 @@ export async function orientationOf(
   { hub, hostId, toolPrefix }: HostContext,
   sessionID: string,
 ): Promise<string[]> {
-  // Trouble with the hub must not fail a user's own turn.
+  // An error of the hub must not fail a user's own turn.
   const { parts } = await hub
     .call("session_parts", { sessionID }, { as: "host", hostId })
     .catch(() => ({ parts: [] }));

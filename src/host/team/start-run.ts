@@ -58,7 +58,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
   ]);
 
   const rules = [...agent.rules, ...start.sessionRules];
-  // A global rule for `edit` overrides Plan mode's own, but a person in Plan mode still expects no change.
+  // A global rule for `edit` overrides Plan mode's own, but a user in Plan mode still expects no change.
   if (agent.name === "plan" || !mayEdit(rules)) {
     const who = agent.name === "plan" ? "Plan mode" : `The agent ${agent.name}`;
     throw new RelayError(

@@ -1,8 +1,8 @@
-import type { LaneOpening } from "../../contract/workspace.ts";
+import type { WorktreeOpening } from "../../contract/workspace.ts";
 import { pathsBetween } from "./history.ts";
-import { openWorktree, type WorktreeNeeds } from "./lane-opening.ts";
 import { removeLeftovers } from "./leftovers.ts";
 import { deleteWorktree, type Worktree } from "./worktree.ts";
+import { openWorktree, type WorktreeNeeds } from "./worktree-opening.ts";
 
 /** Commands that fetch dependencies. Any other may build from the project's code. */
 const installs =
@@ -29,7 +29,7 @@ export async function openCheckDirectory(
   tip: string,
   needs: WorktreeNeeds,
   signal?: AbortSignal,
-): Promise<LaneOpening> {
+): Promise<WorktreeOpening> {
   if (await isSetupOutdated(worktree, tip, needs.setup)) await deleteWorktree(worktree);
   if (worktree.name === "check") await removeLeftovers(worktree);
   await worktree.save({ setUpOn: tip });

@@ -1,23 +1,22 @@
 import { join } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
 import type {
+  CheckReport,
   CommandResult,
-  Inspection,
   Landing,
-  LaneOpening,
   Merge,
   Removal,
   TreeComparison,
   Workspace,
+  WorktreeOpening,
 } from "../../contract/workspace.ts";
 import { endAllRecorded, endRecorded } from "../checks/orphans.ts";
 import { createEnvironments, type Environments } from "../environment/environments.ts";
+import { type CheckPlan, checkProject, compare, runChecks } from "./check-report.ts";
 import { exclusively } from "./exclusive.ts";
 import { namesIn, removeAll } from "./files.ts";
-import { type CheckPlan, checkProject, compare, inspect } from "./inspection.ts";
 import { requireIsolable } from "./isolation.ts";
 import { land } from "./landing.ts";
-import { openWorktree, type WorktreeNeeds } from "./lane-opening.ts";
 import { watchLeftOut } from "./left-out.ts";
 import { type HostEnvironment, type LocalWorkspace, localWorkspace } from "./local-workspace.ts";
 import { mergeInPlace, mergeWorktree } from "./merging.ts";
@@ -28,6 +27,7 @@ import { type RemovalTerms, removeWorkspace } from "./removal.ts";
 import { findSource, isUntracked, realFolder } from "./source.ts";
 import { takeCommand } from "./take-command.ts";
 import { inWorktree, workerDirectories } from "./worktree.ts";
+import { openWorktree, type WorktreeNeeds } from "./worktree-opening.ts";
 
 type In<Request> = Request & { readonly workspace: Workspace };
 
@@ -44,11 +44,11 @@ export interface Workspaces {
   /** Saves the user's files as the commit `base` of the run's own repository. Theirs gets only a recovery ref, in place. */
   open(request: OpenRequest): Promise<Workspace>;
   /** Sets a worktree up once, and every time brings it to the branch's tip. That discards unmerged work. */
-  openWorktree(request: In<WorktreeNeeds & { lane: number }>, signal?: AbortSignal): Promise<LaneOpening>;
+  openWorktree(request: In<WorktreeNeeds & { lane: number }>, signal?: AbortSignal): Promise<WorktreeOpening>;
   /** A key merges once and always gets the same answer. A conflict leaves markers in the worktree's files. */
   merge(request: In<{ lane: number; key: string; message: string }>): Promise<Merge>;
   /** Runs every check on the branch's tip, puts that in worktree 1 for the reviewer, and describes it. */
-  inspect(request: In<CheckPlan>, signal?: AbortSignal): Promise<Inspection>;
+  runChecks(request: In<CheckPlan>, signal?: AbortSignal): Promise<CheckReport>;
   /** In a worktree, a file that is no part of the result does not count. */
   compare(request: In<{ tree: string }>): Promise<TreeComparison>;
   /** Runs checks on the user's own tree and leaves it as it is. A check that cannot be judged so has no result. */
@@ -97,24 +97,24 @@ export function createWorkspaces(
         openWorkspace(await hostOf(request.runId), request),
       );
     },
-    async openWorktree({ workspace, lane, ...needs }, signal) {
+    async openWorktree({ workspace, lane: number, ...needs }, signal) {
       if (workspace.mode === "in-place") return { status: "open", directory: workspace.project };
-      return inWorktree(await at(workspace), lane, async (held) => {
+      return inWorktree(await at(workspace), number, async (held) => {
         const opening = await openWorktree(held, needs, signal);
         await watchLeftOut(held);
         return opening;
       });
     },
-    async merge({ workspace, lane, key, message }) {
+    async merge({ workspace, lane: number, key, message }) {
       const local = await at(workspace);
       if (workspace.mode === "in-place") return inWorktree(local, 1, (held) => mergeInPlace(held, key));
-      const merge = await inWorktree(local, lane, (held) => mergeWorktree(held, key, message));
+      const merge = await inWorktree(local, number, (held) => mergeWorktree(held, key, message));
       return merge.status === "merged" && !workspace.takeCommand
         ? { ...merge, takeCommand: takeCommand(local) }
         : merge;
     },
-    async inspect({ workspace, ...plan }, signal) {
-      return inspect(await at(workspace), plan, signal);
+    async runChecks({ workspace, ...plan }, signal) {
+      return runChecks(await at(workspace), plan, signal);
     },
     async compare({ workspace, tree }) {
       return inWorktree(await at(workspace), 1, (held) => compare(held, tree));

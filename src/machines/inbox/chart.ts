@@ -4,7 +4,7 @@ import { loopLimit } from "../vocabulary.ts";
 import { type Inbox, type InboxEvent, type InboxInput, inboxId } from "./inbox.ts";
 import { actions, guards } from "./rules.ts";
 
-/** Gates delivery to one session: one letter at a time, in order, and none while a person has it paused. */
+/** Gates delivery to one session: one prompt at a time, in order, and none while a user has it paused. */
 export const inboxChart = setup({
   types: {} as { context: Inbox; events: Stamped<InboxEvent>; input: InboxInput; emitted: Command },
   guards,
@@ -23,7 +23,7 @@ export const inboxChart = setup({
   initial: "idle",
   on: {
     post: { actions: "enqueue" },
-    withdraw: { actions: "withdraw" },
+    withdraw: { actions: "cancel" },
     pause: { actions: "pause" },
     // Taken even with no pause of its own, because it also lifts the pause of the session's rooms.
     resume: { actions: "resume" },
@@ -33,38 +33,38 @@ export const inboxChart = setup({
     idle: {
       always: [
         { guard: "isPaused", target: "paused" },
-        { guard: "lettersWait", target: "busy" },
+        { guard: "promptsWait", target: "busy" },
       ],
     },
 
     busy: {
-      entry: "offerNextLetter",
+      entry: "offerNextPrompt",
       initial: "offered",
       states: {
         offered: {},
-        /** The session is in somebody else's turn. The host hands the letter back when that has settled. */
+        /** The session is in somebody else's turn. The host hands the prompt back when that has settled. */
         occupied: {},
         delivered: {},
       },
       on: {
         "turn.news": [
           {
-            guard: and(["isAboutCurrentLetter", "sessionIsOccupied"]),
+            guard: and(["isAboutCurrentPrompt", "sessionIsOccupied"]),
             target: ".occupied",
-            actions: "forwardNews",
+            actions: "forwardProgress",
           },
           {
-            guard: and(["isAboutCurrentLetter", "turnHasStarted"]),
+            guard: and(["isAboutCurrentPrompt", "turnHasStarted"]),
             target: ".delivered",
-            actions: ["noteDelivered", "forwardNews"],
+            actions: ["noteDelivered", "forwardProgress"],
           },
-          { guard: "isAboutCurrentLetter", actions: "forwardNews" },
+          { guard: "isAboutCurrentPrompt", actions: "forwardProgress" },
         ],
         "session.prompt.done": [
-          { guard: and(["isAboutCurrentLetter", "sessionWasMissing"]), target: "gone" },
-          { guard: "isAboutCurrentLetter", target: "idle", actions: "closeTurn" },
+          { guard: and(["isAboutCurrentPrompt", "sessionWasMissing"]), target: "gone" },
+          { guard: "isAboutCurrentPrompt", target: "idle", actions: "closeTurn" },
         ],
-        "effect.failed": { guard: "isAboutCurrentLetter", target: "idle", actions: "closeFailedTurn" },
+        "effect.failed": { guard: "isAboutCurrentPrompt", target: "idle", actions: "closeFailedTurn" },
       },
     },
 
@@ -72,8 +72,8 @@ export const inboxChart = setup({
 
     gone: {
       tags: "over",
-      entry: "returnAllLetters",
-      on: { post: { actions: "returnLetter" } },
+      entry: "returnAllPrompts",
+      on: { post: { actions: "returnPrompt" } },
     },
   },
 });

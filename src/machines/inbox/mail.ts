@@ -1,5 +1,5 @@
-import type { Letter } from "../../contract/letters.ts";
 import { MAIL_BYTES_PER_TURN, type MailContent } from "../../contract/mail.ts";
+import type { QueuedPrompt } from "../../contract/prompts.ts";
 import type { Outputs } from "../commands.ts";
 import type { Inbox } from "./inbox.ts";
 
@@ -15,30 +15,30 @@ export interface MailNote {
   reason?: string;
 }
 
-/** The two letters as one, if they are consecutive mail that fits into one turn, or else as they are. */
-export function joined(earlier: Letter | undefined, later: Letter | undefined): Letter[] {
+/** The two prompts as one, if they are consecutive mail that fits into one turn, or else as they are. */
+export function joined(earlier: QueuedPrompt | undefined, later: QueuedPrompt | undefined): QueuedPrompt[] {
   if (earlier?.content.kind === "mail" && later?.content.kind === "mail") {
     const { first, last } = later.content;
     const bytes = earlier.content.bytes + later.content.bytes;
     if (first === earlier.content.last + 1 && bytes <= MAIL_BYTES_PER_TURN)
       return [{ ...later, content: { ...earlier.content, last, bytes } }];
   }
-  return [earlier, later].filter((letter) => letter !== undefined);
+  return [earlier, later].filter((prompt) => prompt !== undefined);
 }
 
-export function putBack(inbox: Inbox, letter: Letter): void {
-  inbox.queue.unshift(...joined(letter, inbox.queue.shift()));
+export function putBack(inbox: Inbox, prompt: QueuedPrompt): void {
+  inbox.queue.unshift(...joined(prompt, inbox.queue.shift()));
 }
 
 /** A host can also fail after the turn has started. That mail is in the session, and would be doubled. */
 export function tryMailAgain(inbox: Inbox, reason: string, out: Outputs): void {
   if (!inbox.current || inbox.current.arrived) return;
-  const { letter } = inbox.current;
-  const { content } = letter;
+  const { letter: prompt } = inbox.current;
+  const { content } = prompt;
   if (content.kind !== "mail") return;
   const failures = (content.failures ?? 0) + 1;
-  if (failures < MAX_FAILURES) putBack(inbox, { ...letter, content: { ...content, failures } });
-  else noteUndelivered(inbox, letter, reason, out);
+  if (failures < MAX_FAILURES) putBack(inbox, { ...prompt, content: { ...content, failures } });
+  else noteUndelivered(inbox, prompt, reason, out);
 }
 
 /** Notes it once, whether the turn's start or only its end is heard of. */
@@ -51,7 +51,7 @@ export function noteDelivered({ sessionID, current }: Inbox, out: Outputs): void
 
 export function noteUndelivered(
   { sessionID }: Inbox,
-  { content }: Letter,
+  { content }: QueuedPrompt,
   reason: string,
   out: Outputs,
 ): void {
@@ -60,18 +60,18 @@ export function noteUndelivered(
   out.note("mail.undelivered", { sessionID, first, last, reason } satisfies MailNote);
 }
 
-/** Without this, a person who stepped into a turn would not know why no more messages come. */
-export function announcePause(inbox: Inbox, { content }: Letter, out: Outputs): void {
+/** Without this, a user who stepped into a turn would not know why no more messages come. */
+export function announcePause(inbox: Inbox, { content }: QueuedPrompt, out: Outputs): void {
   if (content.kind !== "mail") return;
   const { sessionID } = inbox;
   const message = `You stepped in, so relayed messages for this session now wait. To get them: /relay-resume ${sessionID}`;
-  out.perform(inbox, sessionID, { type: "toast.show", input: { message, variant: "info" } });
+  out.execute(inbox, sessionID, { type: "toast.show", input: { message, variant: "info" } });
 }
 
 /** The mail with which no turn has started yet, in order. */
 export function waitingMail({ current, queue }: Inbox): MailContent[] {
-  const letters = current && !current.arrived ? [current.letter, ...queue] : queue;
-  return letters.map(({ content }) => content).filter((content) => content.kind === "mail");
+  const prompts = current && !current.arrived ? [current.letter, ...queue] : queue;
+  return prompts.map(({ content }) => content).filter((content) => content.kind === "mail");
 }
 
 export function countWaitingMail(inbox: Inbox): number {

@@ -1,4 +1,4 @@
-import type { Letter } from "../../contract/letters.ts";
+import type { QueuedPrompt } from "../../contract/prompts.ts";
 import type { TurnResult } from "../../contract/turns.ts";
 import type { Usage } from "../../contract/usage.ts";
 import type { Outputs, Stamped } from "../commands.ts";
@@ -13,8 +13,8 @@ const { act, actOn, when, whenOn } = vocabularyOf<Inbox, Stamped<InboxEvent>>();
 export const guards = {
   isPaused: when((inbox) => inbox.pause !== null),
   isNotPaused: when((inbox) => inbox.pause === null),
-  lettersWait: when((inbox) => inbox.queue.length > 0),
-  isAboutCurrentLetter: whenOn(
+  promptsWait: when((inbox) => inbox.queue.length > 0),
+  isAboutCurrentPrompt: whenOn(
     ["turn.news", "session.prompt.done", "effect.failed"],
     (inbox, { key }) => key === inbox.current?.key,
   ),
@@ -24,20 +24,20 @@ export const guards = {
 };
 
 export const actions = {
-  enqueue: actOn("post", (inbox, { letter }, out) => {
-    inbox.queue.push(...joined(inbox.queue.pop(), letter));
-    if (inbox.pause !== null) tellPaused(out, letter, inbox.pause);
+  enqueue: actOn("post", (inbox, { letter: prompt }, out) => {
+    inbox.queue.push(...joined(inbox.queue.pop(), prompt));
+    if (inbox.pause !== null) tellPaused(out, prompt, inbox.pause);
   }),
 
-  offerNextLetter: act((inbox, out) => {
-    const letter = inbox.queue.shift();
-    if (!letter) return;
-    const input = { sessionID: inbox.sessionID, letter };
-    const key = out.perform(inbox, inbox.sessionID, { type: "session.prompt", input });
-    inbox.current = { key, letter, withdrawn: false };
+  offerNextPrompt: act((inbox, out) => {
+    const prompt = inbox.queue.shift();
+    if (!prompt) return;
+    const input = { sessionID: inbox.sessionID, letter: prompt };
+    const key = out.execute(inbox, inbox.sessionID, { type: "session.prompt", input });
+    inbox.current = { key, letter: prompt, withdrawn: false };
   }),
 
-  forwardNews: actOn("turn.news", (inbox, { news }, out) => {
+  forwardProgress: actOn("turn.news", (inbox, { news }, out) => {
     const sender = inbox.current?.letter.sender;
     if (sender)
       out.tell<DeliveryEvent>(sender.id, { type: "turn.news", generation: sender.generation, news });
@@ -51,14 +51,14 @@ export const actions = {
     closeTurn(inbox, { outcome: { kind: "never_started", reason } }, out),
   ),
 
-  withdraw: actOn("withdraw", (inbox, { sender }, out) => {
+  cancel: actOn("withdraw", (inbox, { sender }, out) => {
     if (inbox.current && isFrom(inbox.current.letter, sender)) {
       inbox.current.withdrawn = true;
       out.halt(inbox.current.key);
     }
-    for (const letter of inbox.queue)
-      if (isFrom(letter, sender)) tellEnded(out, letter, { kind: "withdrawn" });
-    inbox.queue = inbox.queue.filter((letter) => !isFrom(letter, sender));
+    for (const prompt of inbox.queue)
+      if (isFrom(prompt, sender)) tellEnded(out, prompt, { kind: "withdrawn" });
+    inbox.queue = inbox.queue.filter((prompt) => !isFrom(prompt, sender));
   }),
 
   pause: actOn("pause", (inbox, { reason }, out) => pause(inbox, reason, out)),
@@ -72,60 +72,60 @@ export const actions = {
     }
   }),
 
-  returnAllLetters: act((inbox, out) => {
-    for (const letter of inbox.queue) noteUndelivered(inbox, letter, DELETED, out);
+  returnAllPrompts: act((inbox, out) => {
+    for (const prompt of inbox.queue) noteUndelivered(inbox, prompt, DELETED, out);
     if (inbox.current) {
       if (!inbox.current.arrived) noteUndelivered(inbox, inbox.current.letter, DELETED, out);
       out.halt(inbox.current.key);
       inbox.queue.unshift(inbox.current.letter);
     }
-    for (const letter of inbox.queue) tellEnded(out, letter, { kind: "gone" });
+    for (const prompt of inbox.queue) tellEnded(out, prompt, { kind: "gone" });
     inbox.current = null;
     inbox.queue = [];
   }),
 
-  returnLetter: actOn("post", (inbox, { letter }, out) => {
-    noteUndelivered(inbox, letter, DELETED, out);
-    tellEnded(out, letter, { kind: "gone" });
+  returnPrompt: actOn("post", (inbox, { letter: prompt }, out) => {
+    noteUndelivered(inbox, prompt, DELETED, out);
+    tellEnded(out, prompt, { kind: "gone" });
   }),
 };
 
 function closeTurn(inbox: Inbox, { outcome, usage }: TurnResult, out: Outputs): void {
   if (!inbox.current) return;
-  const { letter, withdrawn } = inbox.current;
+  const { letter: prompt, withdrawn } = inbox.current;
   if (outcome.kind === "never_started") tryMailAgain(inbox, outcome.reason, out);
   else if (outcome.kind !== "deferred") noteDelivered(inbox, out);
   inbox.current = null;
 
   if (outcome.kind === "deferred" && !withdrawn) {
-    putBack(inbox, letter);
-    if (inbox.pause !== null) tellPaused(out, letter, inbox.pause);
+    putBack(inbox, prompt);
+    if (inbox.pause !== null) tellPaused(out, prompt, inbox.pause);
     return;
   }
-  if (outcome.kind === "taken_over" && letter.guarded) {
+  if (outcome.kind === "taken_over" && prompt.guarded) {
     const deed = outcome.how === "typed" ? "typed into" : "aborted";
     pause(inbox, `A person ${deed} a turn that the relay had started.`, out);
-    announcePause(inbox, letter, out);
+    announcePause(inbox, prompt, out);
   }
-  tellEnded(out, letter, outcome.kind === "deferred" ? { kind: "withdrawn" } : outcome, usage);
+  tellEnded(out, prompt, outcome.kind === "deferred" ? { kind: "withdrawn" } : outcome, usage);
 }
 
 function pause(inbox: Inbox, reason: string, out: Outputs): void {
   inbox.pause = reason;
-  for (const letter of inbox.queue) tellPaused(out, letter, reason);
+  for (const prompt of inbox.queue) tellPaused(out, prompt, reason);
 }
 
-function isFrom(letter: Letter, sender: Sender): boolean {
-  return letter.sender?.id === sender.id && letter.sender.generation === sender.generation;
+function isFrom(prompt: QueuedPrompt, sender: Sender): boolean {
+  return prompt.sender?.id === sender.id && prompt.sender.generation === sender.generation;
 }
 
-function tellPaused(out: Outputs, { sender }: Letter, reason: string): void {
+function tellPaused(out: Outputs, { sender }: QueuedPrompt, reason: string): void {
   if (sender)
     out.tell<DeliveryEvent>(sender.id, { type: "delivery.paused", generation: sender.generation, reason });
 }
 
 /** Two events, because a turn's cost counts even when its outcome has come too late to. */
-function tellEnded(out: Outputs, { sender }: Letter, outcome: Ending, usage?: Usage): void {
+function tellEnded(out: Outputs, { sender }: QueuedPrompt, outcome: Ending, usage?: Usage): void {
   if (!sender) return;
   const { id, generation } = sender;
   out.tell<DeliveryEvent>(id, { type: "turn.settled", generation, usage });

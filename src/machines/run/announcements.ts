@@ -1,5 +1,5 @@
 import type { EffectInput } from "../../contract/effects.ts";
-import type { Content } from "../../contract/letters.ts";
+import type { Content } from "../../contract/prompts.ts";
 import type { AttentionItem } from "../../contract/status.ts";
 import { inlineQuotes, oneLine } from "../../contract/text.ts";
 import type { Outputs } from "../commands.ts";
@@ -80,5 +80,5 @@ export function toast(
 ): void {
   if (run.hostAway) return;
   const message = `${oneLine(inlineQuotes(news), 240)} ${advice}`.trim();
-  out.perform(run, run.id, { type: "toast.show", input: { message, variant } });
+  out.execute(run, run.id, { type: "toast.show", input: { message, variant } });
 }

@@ -52,7 +52,7 @@ export function startJob<Type extends JobType>(
   type: Type,
   input: EffectInput<Type>,
 ): void {
-  const key = out.perform(run, run.id, { type, input } as Effect);
+  const key = out.execute(run, run.id, { type, input } as Effect);
   run.jobs.push({ key, type, lane: "lane" in input ? input.lane : null, halted: false });
 }
 

@@ -6,8 +6,8 @@ import type { Budget, RunRequest } from "../../contract/runs.ts";
 import type { PlanStep, SignalOf } from "../../contract/signals.ts";
 import type { InterventionOutcome } from "../../contract/status.ts";
 import type {
+  CheckReport,
   CommandResult,
-  Inspection,
   Landing,
   Removal,
   TreeComparison,
@@ -109,7 +109,7 @@ export interface Run extends Omit<RunInput, "at"> {
   steps: Step[];
   round: number;
   maxRounds: number;
-  inspection: Inspection | null;
+  inspection: CheckReport | null;
   review: (SignalOf<"verdict"> & { tree: string }) | null;
   earlierFindings: string[];
   comparison: TreeComparison | null;

@@ -2,7 +2,7 @@ import type { FailureRecord } from "../../contract/failures.ts";
 import type { Action } from "../../contract/interventions.ts";
 import type { AttentionItem } from "../../contract/status.ts";
 import { duration, quote } from "../../contract/text.ts";
-import type { Trouble } from "../worker/worker.ts";
+import type { WorkerCondition } from "../worker/worker.ts";
 import type { Member, Run } from "./run.ts";
 import { seatOfWorker } from "./seats.ts";
 
@@ -68,7 +68,7 @@ function describe(run: Run, member: Member): Description | undefined {
   return trouble ? describeTrouble(run, member, trouble) : undefined;
 }
 
-function describeTrouble(run: Run, { alias, sessionID }: Member, trouble: Trouble): Description {
+function describeTrouble(run: Run, { alias, sessionID }: Member, trouble: WorkerCondition): Description {
   switch (trouble.kind) {
     case "asked":
       return {

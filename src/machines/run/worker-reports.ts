@@ -1,6 +1,6 @@
 import type { Outputs } from "../commands.ts";
 import { cooldownOf } from "../worker/recovery.ts";
-import type { Trouble } from "../worker/worker.ts";
+import type { WorkerCondition } from "../worker/worker.ts";
 import { takeVerdict } from "./acceptance.ts";
 import { announce, askManager, toast, writeToManager } from "./announcements.ts";
 import { describeCheckoutChanges } from "./checkout-changes.ts";
@@ -44,7 +44,7 @@ export const actions = {
   }),
 };
 
-function takeTrouble(run: Run, out: Outputs, member: Member, trouble: Trouble): void {
+function takeTrouble(run: Run, out: Outputs, member: Member, trouble: WorkerCondition): void {
   const item = attentionFor(run, member);
   if (!item || trouble.kind === "retrying") return;
   if (trouble.kind === "failed") run.cooldowns = { ...run.cooldowns, ...cooldownOf(trouble.failure) };

@@ -8,7 +8,7 @@ export interface Extent {
   depth: number;
 }
 
-export type ParsedObject = { value: object } | { fault: string };
+export type ParsedObject = { value: object } | { issue: string };
 
 /** jsonrepair takes quadratic time on some inputs, so longer text has to be valid as it stands. */
 const repairableLength = 32 * 1024;
@@ -69,16 +69,16 @@ function parse(source: string): unknown {
   }
 }
 
-/** Mends slips of syntax, but never supplies an end: what was cut off may have changed the meaning. */
+/** Fixes slips of syntax, but never supplies an end: what was cut off may have changed the meaning. */
 export function parseObject(source: string, { closed, depth }: Extent): ParsedObject {
-  if (depth > limits.jsonDepth) return { fault: `is nested more than ${limits.jsonDepth} deep` };
-  if (!closed) return { fault: "is cut off: a quote, bracket or brace is never closed" };
+  if (depth > limits.jsonDepth) return { issue: `is nested more than ${limits.jsonDepth} deep` };
+  if (!closed) return { issue: "is cut off: a quote, bracket or brace is never closed" };
   try {
     const value = parse(source);
     if (typeof value === "object" && value !== null && !Array.isArray(value)) return { value };
-    return { fault: "is not one object" };
+    return { issue: "is not one object" };
   } catch {
     // The parser's own message differs between runtimes, and a replay must give the same reason.
-    return { fault: "is not valid: check its quotes, commas and escapes" };
+    return { issue: "is not valid: check its quotes, commas and escapes" };
   }
 }

@@ -2,12 +2,12 @@ import { limits } from "../../contract/limits.ts";
 import type { PlanStep } from "../../contract/signals.ts";
 import { clip } from "../../contract/text.ts";
 import { Fields, listOf, textOf } from "./fields.ts";
-import { planFaults } from "./plan-faults.ts";
+import { planIssues } from "./plan-issues.ts";
 
 export type PlanReading = { steps: PlanStep[] } | { reason: string };
 
 const maxTitleLength = 120;
-const faultsShown = 5;
+const issuesShown = 5;
 const stepShape = '{"id": "…", "title": "…", "instructions": "…", "dependsOn": [], "files": []}';
 
 function titleOf(text: string): string {
@@ -51,9 +51,9 @@ function stepsFrom(objects: object[]): PlanStep[] {
   });
 }
 
-function refuse(faults: string[]): PlanReading {
-  const more = faults.length > faultsShown ? [`(And ${faults.length - faultsShown} more.)`] : [];
-  return { reason: [...faults.slice(0, faultsShown), ...more, "Send the whole plan again."].join(" ") };
+function refuse(issues: string[]): PlanReading {
+  const more = issues.length > issuesShown ? [`(And ${issues.length - issuesShown} more.)`] : [];
+  return { reason: [...issues.slice(0, issuesShown), ...more, "Send the whole plan again."].join(" ") };
 }
 
 function oneStepPlan(text: string): PlanReading {
@@ -78,6 +78,6 @@ export function readPlan(written: unknown, text: string): PlanReading {
   if (objects.length < items.length) return refuse([`Each of "steps" must be an object: ${stepShape}.`]);
 
   const steps = stepsFrom(objects);
-  const faults = planFaults(steps);
-  return faults.length > 0 ? refuse(faults) : { steps };
+  const issues = planIssues(steps);
+  return issues.length > 0 ? refuse(issues) : { steps };
 }

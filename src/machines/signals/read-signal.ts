@@ -36,9 +36,9 @@ function readWritten(written: WrittenSignal, role: Role): Reading {
       reason: `Only the reviewer accepts work. As the ${role}, send [TEAM_${marker}] without final-acceptance-pass.`,
     };
   }
-  if ("fault" in parsed) {
+  if ("issue" in parsed) {
     if (marker === "DONE" && role !== "implementer") {
-      return { reason: `The JSON after [TEAM_DONE] ${parsed.fault}. Send the whole signal again.` };
+      return { reason: `The JSON after [TEAM_DONE] ${parsed.issue}. Send the whole signal again.` };
     }
     // Nothing is decided from the fields of the other signals, so their words serve as they stand.
     return readFields({ ...written, after: `${written.after}\n${json?.source}`.trim() }, new Fields(), role);
@@ -83,7 +83,7 @@ function readPlanning({ before }: WrittenSignal, fields: Fields, note: string): 
     : { kind: "plan", note, steps: plan.steps, fixes: listOf(fields.take("fixes")).filter(namesCheck) };
 }
 
-/** With one failing check any entry claims it, so "none" or "N/A (it is unrelated)" must not count as one. */
+/** With one failing check any entry declares it, so "none" or "N/A (it is unrelated)" must not count as one. */
 function namesCheck(fix: string): boolean {
   return wordsOf(fix) !== "" && !denial.test(fix);
 }

@@ -53,8 +53,8 @@ export function splitLeadingVerdict(prose: string): { verdict?: Verdict; rest: s
   return { verdict, rest: rest.replace(punctuation, "").trim() };
 }
 
-function refuse(fault: string): VerdictReading {
-  return { reason: `${fault} ${howToGiveVerdict}` };
+function refuse(issue: string): VerdictReading {
+  return { reason: `${issue} ${howToGiveVerdict}` };
 }
 
 /** `stated` holds the values of `phase` and `verdict`, `prose` the text after the marker, `json` the object's. */

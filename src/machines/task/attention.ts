@@ -4,23 +4,23 @@ import { quote } from "../../contract/text.ts";
 import { adviceFor } from "../run/advice.ts";
 import type { Run } from "../run/run.ts";
 import { memberOf } from "../run/seats.ts";
-import type { RunNews } from "./task.ts";
+import type { RunProgress } from "./task.ts";
 
 // What holds a run up, as it concerns the caller that started it: the task's phase, and what a message would do.
 
-type Meaning = Pick<RunNews, "phase" | "text" | "answer" | "failure">;
+type Meaning = Pick<RunProgress, "phase" | "text" | "answer" | "failure">;
 
-/** These quote a command, its output, the host or a person, so the caller gets other words. */
+/** These quote a command, its output, the host or a user, so the caller gets other words. */
 const inOtherWords: Partial<Record<AttentionItem["kind"], string>> = {
-  permission: "A worker waits for a permission that only a person can grant, in OpenCode.",
-  command_approval: "The project's checks wait for a person's approval.",
+  permission: "A worker waits for a permission that only a user can grant, in OpenCode.",
+  command_approval: "The project's checks wait for a user's approval.",
   setup_failed: "Setting up the worktree failed.",
   already_failing:
-    "A check fails before any change, and the planner does not count mending it as part of the task.",
-  rounds_used: "The rounds of rework are used up. A person can grant more.",
+    "A check fails before any change, and the planner does not count fixing it as part of the task.",
+  rounds_used: "The rounds of rework are used up. A user can grant more.",
   fault: "OpenCode could not carry out a step of the run.",
   stuck: "A worker is stuck.",
-  taken_over: "A person has taken a worker's session over. The task goes on when they hand it back.",
+  taken_over: "A user has taken a worker's session over. The task goes on when they hand it back.",
   paused: "The work is paused.",
   host_away: "The project's OpenCode is closed. The run goes on when OpenCode opens the project.",
 };
@@ -30,7 +30,7 @@ const answers: Partial<Record<AttentionItem["kind"], [action: Action, how: strin
   question: ["unblock", "Your next message is the answer."],
   stuck: ["unblock", "Your next message goes to it as advice."],
   plan_approval: ["approve", 'Answer "approve", or say what to change.'],
-  already_failing: ["unblock", "Send a message to have the team mend it too."],
+  already_failing: ["unblock", "Send a message to have the team fix it too."],
   provider_failure: ["retry", "Send a message to try again."],
   setup_failed: ["retry", "Send a message to try again."],
   fault: ["retry", "Send a message to try again."],
@@ -78,13 +78,13 @@ function meaningOf(run: Run, item: AttentionItem): Meaning {
           text: `${text} Send a message to resume it.`,
           answer: { action: "resume", targetAlias },
         }
-      : { phase: "held", text: `${text} It goes on when a person resumes it.` };
+      : { phase: "held", text: `${text} It goes on when a user resumes it.` };
   }
   if (kind === "taken_over") return { phase: "held", text };
   const [action, how] = answers[kind] ?? [];
   if (action) return { phase: "asking", text: `${text}\n\n${how}`, answer: { action, targetAlias } };
   return {
     phase: "awaitingPerson",
-    text: kind in inOtherWords ? text : `${text}\n\nOnly a person can settle this.`,
+    text: kind in inOtherWords ? text : `${text}\n\nOnly a user can settle this.`,
   };
 }

@@ -38,7 +38,7 @@ export const taskChart = setup({
       },
       { guard: "isOpen", actions: "keepMessage" },
     ],
-    cancel: { guard: "isOpen", target: ".canceled", actions: ["withdrawGeneration", "announceCancel"] },
+    cancel: { guard: "isOpen", target: ".canceled", actions: ["cancelGeneration", "announceCancel"] },
     "webhook.set": { actions: "addWebhook" },
     "webhook.deleted": { actions: "dropWebhook" },
     "host.lost": { guard: and(["isOpen", not("hostIsAway")]), actions: "noteHostLost" },
@@ -52,7 +52,7 @@ export const taskChart = setup({
       {
         guard: and(["isCurrentGeneration", "retryingIsFutile"]),
         target: ".failed",
-        actions: ["takeRetryAsFailure", "withdrawGeneration", "fail"],
+        actions: ["takeRetryAsFailure", "cancelGeneration", "fail"],
       },
       {
         guard: and(["isCurrentGeneration", "turnAsksQuestion"]),
@@ -79,7 +79,7 @@ export const taskChart = setup({
     "turn.ended": { guard: "isCurrentGeneration", target: ".progress.settled", actions: "closeGeneration" },
     "delivery.paused": { guard: "isCurrentGeneration", target: ".paused", actions: "announcePause" },
 
-    "run.changed": { guard: "isOpen", target: ".progress.following", actions: "takeRunNews" },
+    "run.changed": { guard: "isOpen", target: ".progress.following", actions: "takeRunProgress" },
     "run.asked": { guard: "isOpen", target: ".progress.following", actions: "takeQuestion" },
   },
 
@@ -110,7 +110,7 @@ export const taskChart = setup({
             cancel: { target: "#task.canceled", actions: ["haltLaunch", "announceCancel"] },
           },
         },
-        /** The letter is in the session's inbox. */
+        /** The prompt is in the session's inbox. */
         queued: {},
       },
     },
@@ -136,7 +136,7 @@ export const taskChart = setup({
             { guard: "runFailed", target: "#task.failed" },
             { guard: "runWasCanceled", target: "#task.canceled" },
             { guard: "runAsksCaller", target: "#task.blocker.asked" },
-            { guard: "runAwaitsPerson", target: "#task.blocker.awaitingPerson" },
+            { guard: "runAwaitsUser", target: "#task.blocker.awaitingPerson" },
             { guard: "runIsHeld", target: "#task.paused" },
             { guard: "runIsReviewing", target: "reviewing" },
             { target: "working" },
@@ -152,7 +152,7 @@ export const taskChart = setup({
         asked: {},
         /** OpenCode shows a question. The caller's answer comes as a new turn. */
         question: {
-          on: { message: { target: "#task.ready", actions: ["keepMessage", "withdrawGeneration"] } },
+          on: { message: { target: "#task.ready", actions: ["keepMessage", "cancelGeneration"] } },
         },
         /** No message of the caller's changes this. */
         awaitingPerson: {},

@@ -31,7 +31,7 @@ export const guards = {
 export const actions = {
   openSession: act((task, out) => {
     const title = `A2A: ${oneLine(requestOf(task), 60)}`;
-    task.opening = out.perform(task, task.id, { type: "session.open", input: { title } });
+    task.opening = out.execute(task, task.id, { type: "session.open", input: { title } });
   }),
 
   takeSession: actOn("session.open.done", (task, { result }, out) => endOpening(task, out, result.sessionID)),
@@ -45,7 +45,7 @@ export const actions = {
   launchRun: act((task, out) => {
     if (task.runId === null) return;
     const input = { runId: task.runId, task: requestOf(task), origin: "a2a" } as const;
-    task.opening = out.perform(task, task.id, { type: "run.launch", input });
+    task.opening = out.execute(task, task.id, { type: "run.launch", input });
   }),
 
   haltLaunch: act((task, out) => {
@@ -63,7 +63,7 @@ export const actions = {
 
   noteHostLost: act((task, out) => {
     task.hostAway = true;
-    // Whatever the caller or a person was asked to do is still to be done.
+    // Whatever the caller or a user was asked to do is still to be done.
     if (task.status.state === "submitted" || task.status.state === "working") announceWaiting(task, out);
   }),
 

@@ -1,5 +1,5 @@
 import type { FailureRecord } from "../../contract/failures.ts";
-import type { Move } from "../../contract/interventions.ts";
+import type { Intervention } from "../../contract/interventions.ts";
 import type { TaskPart, TaskSkill, TaskState } from "../../contract/tasks.ts";
 import type { EffectEvent, Stamped } from "../commands.ts";
 import type { DeliveryEvent, Ending } from "../inbox/inbox.ts";
@@ -31,10 +31,10 @@ export type Update =
   | { type: "task.artifact"; artifact: Artifact; append: boolean; lastChunk: boolean };
 
 /** What the caller's next message does to the run. */
-export type Answer = Move;
+export type Answer = Intervention;
 
 /** All that a task knows of its run. It is written for the caller, so it holds no path and no command's output. */
-export interface RunNews {
+export interface RunProgress {
   phase: "working" | "reviewing" | "asking" | "awaitingPerson" | "held" | "accepted" | "failed" | "canceled";
   text: string;
   managerSessionID: string;
@@ -72,7 +72,7 @@ export interface Task extends Omit<TaskInput, "at" | "message"> {
   opening: string | null;
 
   generation: number;
-  /** The generation that has not ended yet, and how much of the history its letter covers. */
+  /** The generation that has not ended yet, and how much of the history its prompt covers. */
   turn: { upTo: number; agent?: string; model?: string } | null;
   /** How much of the history the session has dealt with. */
   answered: number;
@@ -80,7 +80,7 @@ export interface Task extends Omit<TaskInput, "at" | "message"> {
   ending: Ending | null;
   failure: FailureRecord | null;
 
-  run: RunNews | null;
+  run: RunProgress | null;
   /** What a worker has asked while it goes on working. */
   question: { alias: string; text: string } | null;
 }
@@ -92,7 +92,7 @@ export type TaskEvent =
   | { type: "webhook.deleted"; webhookId: string }
   /** What came of the opening that this task shares. */
   | { type: "session.shared"; sessionID: string | null }
-  | { type: "run.changed"; news: RunNews; artifacts?: Artifact[] }
+  | { type: "run.changed"; news: RunProgress; artifacts?: Artifact[] }
   | { type: "run.asked"; alias: string; text: string }
   | { type: "session.deleted" }
   | { type: "host.lost" }

@@ -1,12 +1,12 @@
 import type { TaskState } from "../../contract/tasks.ts";
 import { quote } from "../../contract/text.ts";
 import type { Outputs } from "../commands.ts";
-import { type Answer, act, actOn, type RunNews, type Task, when } from "./task.ts";
+import { type Answer, act, actOn, type RunProgress, type Task, when } from "./task.ts";
 import { announce, finishArtifact } from "./updates.ts";
 
 // A team's task mirrors its run.
 
-type Phase = RunNews["phase"];
+type Phase = RunProgress["phase"];
 
 /** The whole message, so that "yes, but change step 2" sends the plan back. */
 const APPROVAL = /^\W*(approved?|yes|ok|okay|lgtm)\W*$/i;
@@ -28,7 +28,7 @@ const runIs = (...phases: Phase[]): ReturnType<typeof when> =>
 export const guards = {
   runIsReviewing: runIs("reviewing"),
   runAsksCaller: runIs("asking"),
-  runAwaitsPerson: runIs("awaitingPerson"),
+  runAwaitsUser: runIs("awaitingPerson"),
   runIsHeld: runIs("held"),
   runWasAccepted: runIs("accepted"),
   runFailed: runIs("failed"),
@@ -36,7 +36,7 @@ export const guards = {
 };
 
 export const actions = {
-  takeRunNews: actOn("run.changed", (task, { news, artifacts = [] }, out) => {
+  takeRunProgress: actOn("run.changed", (task, { news, artifacts = [] }, out) => {
     task.run = news;
     task.sessionID = news.managerSessionID;
     task.opening = null;

@@ -7,7 +7,7 @@ import { askTheOwner } from "./opening.ts";
 import { act, actOn, type Task, when, whenOn } from "./task.ts";
 import { announce, appendText, finishArtifact, textSoFar } from "./updates.ts";
 
-// A session's task: one letter for each generation, and what its turn means for the caller.
+// A session's task: one prompt for each generation, and what its turn means for the caller.
 
 const MAX_RESTARTS = 2;
 
@@ -107,7 +107,7 @@ export const actions = {
     if (news.kind === "retrying") recordFailure(task, news.failure, out);
   }),
 
-  withdrawGeneration: act((task, out) => {
+  cancelGeneration: act((task, out) => {
     if (!task.turn || task.sessionID === null) return;
     task.answered = task.turn.upTo;
     task.turn = null;

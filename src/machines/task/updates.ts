@@ -4,7 +4,7 @@ import { type Artifact, actOn, type Status, type Task, type TaskMessage, type Up
 
 // Telling the caller. Nothing reaches a stream or a webhook except through this file.
 
-/** The subject of effects that the hub performs itself. */
+/** The subject of effects that the hub executes itself. */
 export const HUB = "hub";
 
 /** The input of a `webhook.post` effect. */
@@ -23,11 +23,11 @@ export const actions = {
   }),
 };
 
-export function announce(task: Task, out: Outputs, news: Omit<Status, "number" | "at">): void {
-  if (news.state === task.status.state && news.text === task.status.text) return;
-  const status = { ...news, number: task.status.number + 1, at: out.now };
+export function announce(task: Task, out: Outputs, next: Omit<Status, "number" | "at">): void {
+  if (next.state === task.status.state && next.text === task.status.text) return;
+  const status = { ...next, number: task.status.number + 1, at: out.now };
   task.status = status;
-  const question = news.state === "input-required" && messageOfStatus(task.id, status);
+  const question = next.state === "input-required" && messageOfStatus(task.id, status);
   if (question) task.history.push(question);
   out.note("task.status", { status });
   push(task, out, { type: "task.status", status });
@@ -69,6 +69,6 @@ function push(task: Task, out: Outputs, update: Update): void {
   for (const webhookId of task.webhooks) {
     task.serial += 1;
     const effect = { type: "webhook.post", input: { webhookId, update } satisfies Push };
-    out.commands.push({ type: "perform", key: effectKey(task.id, task.serial), subject: HUB, effect });
+    out.commands.push({ type: "execute", key: effectKey(task.id, task.serial), subject: HUB, effect });
   }
 }

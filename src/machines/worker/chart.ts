@@ -11,7 +11,7 @@ import { newWorker, type Worker, type WorkerEvent, type WorkerInput } from "./wo
 /** In a state with no turn running, a note is delivered at once. */
 const goOnWithNote = {
   target: "#worker.ready",
-  actions: ["takeNudge", "answerWithNotes", "clearTrouble"],
+  actions: ["takeNudge", "answerWithNotes", "clearCondition"],
 } as const;
 
 const countCost = { guard: "isUnsettled", actions: "countCost" } as const;
@@ -48,14 +48,14 @@ export const workerChart = setup({
       {
         guard: and(["hasAssignment", "interrupts"]),
         target: ".ready",
-        actions: ["withdrawGeneration", "takeNudge", "answerWithNotes"],
+        actions: ["cancelGeneration", "takeNudge", "answerWithNotes"],
       },
       { actions: "takeNudge" },
     ],
     retry: {
       guard: "hasAssignment",
       target: ".ready",
-      actions: ["withdrawGeneration", "clearTrouble", "startOver"],
+      actions: ["cancelGeneration", "clearCondition", "startOver"],
     },
     hold: { actions: "hold" },
     release: { guard: "isHeld", actions: "release" },
@@ -67,10 +67,10 @@ export const workerChart = setup({
       {
         guard: and(["isCurrentGeneration", "retryingIsFutile"]),
         target: ".progress.recovering",
-        actions: ["takeRetryAsFailure", "withdrawGeneration"],
+        actions: ["takeRetryAsFailure", "cancelGeneration"],
       },
       {
-        guard: and(["isCurrentGeneration", "turnWaitsForPerson"]),
+        guard: and(["isCurrentGeneration", "turnWaitsForUser"]),
         target: ".blocker.awaitingPerson",
         actions: "followTurn",
       },
@@ -120,14 +120,14 @@ export const workerChart = setup({
             retry: { actions: "startOver" },
           },
         },
-        /** With no work waiting, that is nobody's trouble yet. It tries again when it is given some. */
+        /** With no work waiting, that is nobody's problem yet. It tries again when it is given some. */
         sessionless: {},
       },
     },
 
     progress: {
       initial: "queued",
-      always: { guard: "isHeld", target: "paused", actions: "withdrawGeneration" },
+      always: { guard: "isHeld", target: "paused", actions: "cancelGeneration" },
       states: {
         queued: {
           on: {
@@ -156,7 +156,11 @@ export const workerChart = setup({
           entry: "recordFailure",
           always: [
             { guard: "mayRetrySoon", target: "#worker.blocker.parked", actions: "scheduleRetry" },
-            { guard: "hasFallback", target: "#worker.ready", actions: ["switchToFallback", "clearTrouble"] },
+            {
+              guard: "hasFallback",
+              target: "#worker.ready",
+              actions: ["switchToFallback", "clearCondition"],
+            },
             { guard: "mayWaitForReset", target: "#worker.blocker.parked", actions: "scheduleReset" },
             { target: "#worker.blocker.failed" },
           ],
@@ -166,13 +170,15 @@ export const workerChart = setup({
 
     blocker: {
       initial: "stuck",
-      always: { guard: "isHeld", target: "paused", actions: "withdrawGeneration" },
+      always: { guard: "isHeld", target: "paused", actions: "cancelGeneration" },
       states: {
         asked: { on: { nudge: goOnWithNote } },
         stuck: { on: { nudge: goOnWithNote } },
         failed: { on: { nudge: goOnWithNote } },
         parked: {
-          after: { untilResume: { target: "#worker.ready", actions: ["chooseModelAgain", "clearTrouble"] } },
+          after: {
+            untilResume: { target: "#worker.ready", actions: ["chooseModelAgain", "clearCondition"] },
+          },
           on: { nudge: goOnWithNote },
         },
         /** OpenCode is showing a permission prompt or a question. The turn is still running. */
@@ -183,7 +189,7 @@ export const workerChart = setup({
             "delivery.resumed": {
               guard: "isCurrentGeneration",
               target: "#worker.progress.queued",
-              actions: "clearTrouble",
+              actions: "clearCondition",
             },
           },
         },
@@ -207,7 +213,7 @@ export const workerChart = setup({
 
     canceled: {
       tags: "over",
-      entry: ["withdrawGeneration", "dropAssignment"],
+      entry: ["cancelGeneration", "dropAssignment"],
       on: { "turn.settled": countCost, "*": {} },
     },
   },

@@ -14,7 +14,7 @@ export const guards = {
   ),
   isUnsettled: whenOn("turn.settled", (worker, { generation }) => worker.unsettled.includes(generation)),
   turnStarted: whenOn("turn.news", (_, { news }) => news.kind === "started"),
-  turnWaitsForPerson: whenOn("turn.news", (_, { news }) => news.kind === "waiting"),
+  turnWaitsForUser: whenOn("turn.news", (_, { news }) => news.kind === "waiting"),
   turnIsActiveAgain: whenOn("turn.news", (_, { news }) => news.kind === "active"),
 };
 
@@ -66,7 +66,7 @@ export const actions = {
         worker.trouble = { kind: "retrying", failure: recordOf(worker, news.failure, out.now) };
         return;
       case "quiet":
-        // A turn that waits for a person is quiet for a reason, and is not the manager's to interrupt.
+        // A turn that waits for a user is quiet for a reason, and is not the manager's to interrupt.
         if (worker.trouble?.kind !== "waiting")
           worker.trouble = { kind: "stalled", generation, tool: news.tool };
         return;
@@ -93,11 +93,11 @@ export const actions = {
     worker.trouble = { kind: "taken_over", reason };
   }),
 
-  clearTrouble: act((worker) => {
+  clearCondition: act((worker) => {
     worker.trouble = null;
   }),
 
-  withdrawGeneration: act(withdrawGeneration),
+  cancelGeneration: act(cancelGeneration),
 };
 
 /** The session now has the prompt, so the next one need not repeat it. */
@@ -110,10 +110,10 @@ export function forgetWhatWasSaid(worker: Worker): void {
 }
 
 /** Ends the current generation from this side. Whatever its turn still says is ignored. */
-function withdrawGeneration(worker: Worker, out: Outputs): void {
+function cancelGeneration(worker: Worker, out: Outputs): void {
   if (!worker.turn || !worker.sessionID) return;
   worker.turn = null;
-  // Otherwise a manager could pause the run, and then replace a worker that a person has taken over.
+  // Otherwise a manager could pause the run, and then replace a worker that a user has taken over.
   if (worker.trouble?.kind !== "taken_over") worker.trouble = null;
   tellInbox(out, worker.sessionID, {
     type: "withdraw",

@@ -20,7 +20,7 @@ export const actions = {
   createSession: act((worker, out) => {
     const { runId, managerSessionID: parentID, role, alias, directory, rules, keepOutOf } = worker;
     const input = { runId, parentID, role, title: `${alias} (${runId})`, directory, rules, keepOutOf };
-    worker.joining = out.perform(worker, runId, { type: "session.create", input });
+    worker.joining = out.execute(worker, runId, { type: "session.create", input });
     worker.trouble = null;
   }),
 

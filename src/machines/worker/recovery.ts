@@ -8,7 +8,7 @@ import { agentOf } from "../../contract/roles.ts";
 import { LONG_WAIT_MS } from "../long-wait.ts";
 import { act, actOn, type Cooldowns, type Worker, type WorkerReport, when, whenOn } from "./worker.ts";
 
-// The way forward after a provider fails: a short retry, the next fallback model, a wait, or a person.
+// The way forward after a provider fails: a short retry, the next fallback model, a wait, or a user.
 
 const MINUTE = 60_000;
 /** OpenCode has already tried five times by the time that these count. */
@@ -107,7 +107,7 @@ export function cooldownOf({ failureKind, provider, model, resetAt, occurredAt }
   return { [`${provider}/${model}`]: until };
 }
 
-/** When every model is cooling down, the present one is tried anyway: asking costs nothing, and a person may have topped up. */
+/** When every model is cooling down, the present one is tried anyway: asking costs nothing, and a user may have topped up. */
 export function chooseModel(worker: Worker, now: number, chosen?: string): void {
   worker.chosenModel = chosen ?? worker.chosenModel;
   worker.model = chosen ?? modelsOf(worker).find((model) => isUsable(worker, model, now)) ?? worker.model;

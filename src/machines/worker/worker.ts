@@ -18,7 +18,7 @@ export interface Assignment {
 }
 
 /** Why a worker is not simply working. */
-export type Trouble =
+export type WorkerCondition =
   | { kind: "asked"; text: string }
   | { kind: "stuck"; reason: string }
   /** With `resumeAt`, it tries again by itself. */
@@ -67,14 +67,14 @@ export interface Worker extends WorkerInput {
   generation: number;
   /** The generation that has not ended yet. Its first outcome closes it. */
   turn: { started: boolean; notesSent: number } | null;
-  /** Generations whose turn may still be running, withdrawn ones included. */
+  /** Generations whose turn may still be running, canceled ones included. */
   unsettled: number[];
   reading: SignalReading;
   ending: Ending | null;
   /** How often each automatic loop has run since the last assignment or intervention. */
   loops: { reminders: number; goOns: number; restarts: number; retries: number; waits: number };
 
-  trouble: Trouble | null;
+  trouble: WorkerCondition | null;
   holds: Holder[];
   failure: FailureRecord | null;
   lastNote: string;
@@ -90,7 +90,7 @@ export type Holder = Authority | "run";
 /** All that the run knows of a worker. */
 export interface WorkerSummary {
   sessionID: string | null;
-  trouble: Trouble | null;
+  trouble: WorkerCondition | null;
   /** Its current turn has started. */
   working: boolean;
   /** Some turn of it may still be editing files. */
@@ -167,6 +167,6 @@ export function newWorker(input: WorkerInput): Worker {
 }
 
 /** A stall or a short retry needs watching, but the turn may yet end well by itself. */
-export function isBlocking(trouble: Trouble | null): boolean {
+export function isBlocking(trouble: WorkerCondition | null): boolean {
   return trouble !== null && trouble.kind !== "stalled" && trouble.kind !== "retrying";
 }

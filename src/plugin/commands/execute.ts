@@ -83,7 +83,7 @@ async function describeNamed({ hub }: HostContext, id: string, caller: Caller): 
     case "session":
       return describeDelivery(status);
     case "room":
-      // Of a team's room, a person wants to know how the run is going.
+      // Of a team's room, a user wants to know how the run is going.
       return status.runId
         ? describeRun(await hub.call("team_status", { runId: status.runId }, caller))
         : describeRoom(status);

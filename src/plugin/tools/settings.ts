@@ -13,7 +13,7 @@ export async function toolsetFor(project: string, options: unknown): Promise<Too
   return { prefix, tools: all, hidden: hidden.map(({ id }) => id) };
 }
 
-/** Few people set these, so the settings are validated at start-up only if one of the two is there. */
+/** Few users set these, so the settings are validated at start-up only if one of the two is there. */
 async function toolSettings(
   project: string,
   options: unknown,

@@ -1,4 +1,4 @@
-import { needsPerson } from "../../contract/dashboard.ts";
+import { needsUser } from "../../contract/dashboard.ts";
 import { inert } from "../../contract/inert.ts";
 import { type Tone, workerLabel } from "../../contract/labels.ts";
 import type { RunStatus } from "../../contract/status.ts";
@@ -33,7 +33,7 @@ const colourOfTone: Record<Tone, Colour> = {
   waiting: "textMuted",
   active: "info",
   good: "success",
-  troubled: "warning",
+  warning: "warning",
   bad: "warning",
 };
 
@@ -61,7 +61,7 @@ export function rowsOf(run: RunStatus): Row[] {
     ...attentionItems.slice(0, MOST_ITEMS).flatMap((item): Row[] => [
       {
         text: `! ${oneLine(inlineQuotes(item.reason), 140)}`,
-        colour: needsPerson(item) ? "warning" : "text",
+        colour: needsUser(item) ? "warning" : "text",
       },
       { text: oneLine(item.advice, 140), colour: "textMuted" },
     ]),

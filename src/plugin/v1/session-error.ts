@@ -12,7 +12,7 @@ const namedErrors = new Map<unknown, [FailureKind, string]>([
   ["MessageAbortedError", ["unknown", "The turn was aborted."]],
 ]);
 
-/** OpenCode's own faults come with a stack, or with a failed query whose values are the session's text. */
+/** OpenCode's own errors come with a stack, or with a failed query whose values are the session's text. */
 function withoutInternals(message: unknown): unknown {
   if (typeof message !== "string") return message;
   return message.split(/\n[ \t]+at |(?<=Failed query):/, 1)[0];

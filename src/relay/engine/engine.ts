@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../contract/clock.ts";
 import type { Log } from "../log.ts";
-import { isStorageFault } from "../store/faults.ts";
+import { isStorageError } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
 import { type Actor, type Charts, restore } from "./snapshots.ts";
-import { type Reaction, Unit } from "./unit.ts";
+import { type Reaction, Transaction } from "./transaction.ts";
 import type { Entry, PendingEffect } from "./writes.ts";
 
 const LARGEST_GROUP = 64;
@@ -19,7 +19,7 @@ export interface Commit {
 }
 
 interface Work {
-  run(unit: Unit): Promise<unknown>;
+  run(tx: Transaction): Promise<unknown>;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -53,16 +53,16 @@ export class Engine {
 
   /**
    * Resolves once all that `run` did is committed. If it throws, none of it is. `run` may be called again when
-   * other work in its group fails, so it must do nothing outside the unit except through `afterCommit`.
+   * other work in its group fails, so it must do nothing outside the transaction except through `afterCommit`.
    */
-  transact<Result>(run: (unit: Unit) => Promise<Result>): Promise<Result> {
+  transact<Result>(run: (tx: Transaction) => Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ run, resolve, reject });
       this.#draining ??= this.#drain();
     });
   }
 
-  /** The actor as last committed. Inside `transact`, ask the unit instead. */
+  /** The actor as last committed. Inside `transact`, ask the transaction instead. */
   async actor(id: string): Promise<Actor | undefined> {
     const known = this.#memory.actors.get(id);
     if (known) return known;
@@ -101,10 +101,10 @@ export class Engine {
 
   async #commit(group: Work[]): Promise<void> {
     const results: unknown[] = [];
-    let unit: Unit;
+    let tx: Transaction;
     try {
-      unit = await this.store.transaction(async (db) => {
-        const each = new Unit(db, this.#clock.now(), {
+      tx = await this.store.transaction(async (db) => {
+        const each = new Transaction(db, this.#clock.now(), {
           charts: this.charts,
           memory: this.#memory,
           reactions: this.#reactions,
@@ -120,14 +120,14 @@ export class Engine {
     } catch (error) {
       return this.#recover(group, results.length, error);
     }
-    this.#publish(unit);
+    this.#publish(tx);
     for (const [index, work] of group.entries()) work.resolve(results[index]);
   }
 
   /** One refusal must not take its neighbours with it, so they run again without it. */
   async #recover(group: Work[], succeeded: number, error: unknown): Promise<void> {
     const culprit = group.length === 1 ? group[0] : group[succeeded];
-    if (isStorageFault(error)) {
+    if (isStorageError(error)) {
       for (const work of group) work.reject(error);
     } else if (culprit) {
       culprit.reject(error);
@@ -137,18 +137,18 @@ export class Engine {
     }
   }
 
-  #publish(unit: Unit): void {
-    for (const id of unit.erased) this.#memory.actors.delete(id);
-    for (const [id, actor] of unit.actors) this.#memory.actors.set(id, actor);
-    for (const [stream, seq] of unit.latestSeqs) this.#memory.latestSeqs.set(stream, seq);
-    const timers = unit.written.flatMap(({ timers }) => [...timers.values()]);
+  #publish(tx: Transaction): void {
+    for (const id of tx.erased) this.#memory.actors.delete(id);
+    for (const [id, actor] of tx.actors) this.#memory.actors.set(id, actor);
+    for (const [stream, seq] of tx.latestSeqs) this.#memory.latestSeqs.set(stream, seq);
+    const timers = tx.written.flatMap(({ timers }) => [...timers.values()]);
     const commit: Commit = {
-      entries: unit.written.flatMap(({ entries }) => entries),
-      effects: unit.written.flatMap(({ effects }) => effects),
-      halted: unit.written.flatMap(({ halted }) => halted),
+      entries: tx.written.flatMap(({ entries }) => entries),
+      effects: tx.written.flatMap(({ effects }) => effects),
+      halted: tx.written.flatMap(({ halted }) => halted),
       nextDue: Math.min(...timers.map(({ due }) => due?.dueAt ?? Infinity)),
     };
-    for (const listener of [...this.#listeners, ...unit.callbacks]) {
+    for (const listener of [...this.#listeners, ...tx.callbacks]) {
       try {
         listener(commit);
       } catch (err) {

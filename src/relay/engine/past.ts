@@ -1,7 +1,7 @@
 import { pathToStateValue, type StateValue } from "xstate";
 import type { JournalEntry as Row } from "../../../prisma/generated/client.ts";
 import { RelayError } from "../../contract/errors.ts";
-import { isStorageFault } from "../store/faults.ts";
+import { isStorageError } from "../store/errors.ts";
 import { FORMAT, upgradeSnapshot } from "../store/format.ts";
 import { applyChange, changingKinds, checkEntry, type PlainSnapshot } from "./changes.ts";
 import type { Engine } from "./engine.ts";
@@ -39,7 +39,7 @@ export async function readPast(engine: Engine, actor: ActorIdentity, seq: number
     const snapshot = upgradeSnapshot(then, last.snapshotFormat ?? last.format, actor.machine);
     return { value, snapshot: snapshot as PlainSnapshot };
   } catch (cause) {
-    if (isStorageFault(cause)) throw cause;
+    if (isStorageError(cause)) throw cause;
     const message = `The journal of ${actor.id} is damaged at or before position ${seq}. \`team-relay verify\` says more.`;
     throw new RelayError("CONFLICT", message, { cause });
   }

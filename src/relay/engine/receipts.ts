@@ -1,6 +1,6 @@
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { Engine } from "./engine.ts";
-import type { Unit } from "./unit.ts";
+import type { Transaction } from "./transaction.ts";
 
 const KEPT_MS = 24 * 60 * 60_000;
 
@@ -8,15 +8,15 @@ const KEPT_MS = 24 * 60 * 60_000;
 export function transactOnce<Result extends object>(
   engine: Engine,
   { callId }: Caller,
-  run: (unit: Unit) => Promise<Result>,
+  run: (tx: Transaction) => Promise<Result>,
 ): Promise<Result> {
   if (callId === undefined) return engine.transact(run);
-  return engine.transact(async (unit) => {
-    const receipt = await unit.db.receipt.findUnique({ where: { callId } });
+  return engine.transact(async (tx) => {
+    const receipt = await tx.db.receipt.findUnique({ where: { callId } });
     if (receipt) return JSON.parse(receipt.output) as Result;
-    const result = await run(unit);
-    await unit.db.receipt.deleteMany({ where: { at: { lt: unit.now - KEPT_MS } } });
-    await unit.db.receipt.createMany({ data: { callId, output: JSON.stringify(result), at: unit.now } });
+    const result = await run(tx);
+    await tx.db.receipt.deleteMany({ where: { at: { lt: tx.now - KEPT_MS } } });
+    await tx.db.receipt.createMany({ data: { callId, output: JSON.stringify(result), at: tx.now } });
     return result;
   });
 }

@@ -25,7 +25,7 @@ export interface Actor extends ActorIdentity {
   readonly stored: StoredForm;
 }
 
-/** The engine for what is committed, or a unit for what it is about to commit. */
+/** The engine for what is committed, or a transaction for what it is about to commit. */
 export interface Reader {
   actor(id: string): Promise<Actor | undefined>;
 }
@@ -38,12 +38,12 @@ interface StoredActor extends Omit<Actor, "snapshot" | "stored"> {
 /** Thrown for one actor whose stored form cannot be used. Every other actor goes on. */
 export class DamagedActor extends RelayError {
   constructor(id: string, cause: unknown) {
-    const message = `${id} cannot be restored and has been set aside, unchanged. \`team-relay verify\` says more.`;
+    const message = `${id} cannot be restored and has been quarantined, unchanged. \`team-relay verify\` says more.`;
     super("CONFLICT", message, { cause });
   }
 }
 
-/** For `catch`, where an actor that is set aside must hold up nothing else. */
+/** For `catch`, where an actor that is quarantined must hold up nothing else. */
 export function unlessDamaged(error: unknown): undefined {
   if (!(error instanceof DamagedActor)) throw error;
 }

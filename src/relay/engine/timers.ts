@@ -1,7 +1,7 @@
 import type { Timer } from "../../../prisma/generated/client.ts";
 import type { Clock } from "../../contract/clock.ts";
 import type { Log } from "../log.ts";
-import { isStorageFault } from "../store/faults.ts";
+import { isStorageError } from "../store/errors.ts";
 import { upgradeTimer } from "../store/format.ts";
 import type { Engine } from "./engine.ts";
 
@@ -43,15 +43,15 @@ export function runTimers(engine: Engine, clock: Clock, log: Log): () => void {
 
   async function fire({ event, format, ...where }: Timer): Promise<void> {
     try {
-      await engine.transact(async (unit) => {
-        await unit.flush();
+      await engine.transact(async (tx) => {
+        await tx.flush();
         // Work that was committed in the meantime may have canceled it, or set it anew.
-        const { count } = await unit.db.timer.deleteMany({ where });
-        const actor = count > 0 ? await unit.actor(where.actorId) : undefined;
-        if (actor) await unit.send(actor.id, { type: upgradeTimer(event, format, actor.machine) });
+        const { count } = await tx.db.timer.deleteMany({ where });
+        const actor = count > 0 ? await tx.actor(where.actorId) : undefined;
+        if (actor) await tx.send(actor.id, { type: upgradeTimer(event, format, actor.machine) });
       });
     } catch (err) {
-      if (isStorageFault(err)) throw err;
+      if (isStorageError(err)) throw err;
       log.error({ err, ...where }, "A timer's actor could not take it, so it is put off");
       await engine.transact(({ db, now }) =>
         db.timer.updateMany({ where, data: { dueAt: now + PUT_OFF_MS } }),

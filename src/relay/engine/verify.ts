@@ -12,7 +12,7 @@ import {
 import type { Engine } from "./engine.ts";
 import { rowsOf } from "./journal.ts";
 import { DamagedActor, restore } from "./snapshots.ts";
-import { latestSeq } from "./unit.ts";
+import { latestSeq } from "./transaction.ts";
 
 /** What is wrong with an actor's snapshot or journal, or undefined if nothing is. It sends no event to a chart. */
 export async function verify(engine: Engine, id: string): Promise<string | undefined> {

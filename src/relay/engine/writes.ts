@@ -1,7 +1,7 @@
 import type { Actor as ActorRow } from "../../../prisma/generated/client.ts";
 import type { JournalEntry } from "../../contract/journal.ts";
 import { FORMAT } from "../store/format.ts";
-import type { Transaction } from "../store/store.ts";
+import type { Db } from "../store/store.ts";
 import { type Change, checksumOf, noChange } from "./changes.ts";
 import { type Actor, topState } from "./snapshots.ts";
 import type { TimerChange } from "./transitions.ts";
@@ -39,7 +39,7 @@ export class Writes {
     (this.created.has(actor.id) ? this.created : this.updated).set(actor.id, actor);
   }
 
-  perform(actorId: string, { key, subject, effect }: Omit<PendingEffect, "actorId" | "halted">): void {
+  execute(actorId: string, { key, subject, effect }: Omit<PendingEffect, "actorId" | "halted">): void {
     this.effects.push({ key, actorId, subject, effect, halted: false });
   }
 
@@ -47,7 +47,7 @@ export class Writes {
     this.timers.set(`${actorId} ${change.name}`, { ...change, actorId });
   }
 
-  async apply(db: Transaction, now: number): Promise<void> {
+  async apply(db: Db, now: number): Promise<void> {
     const actors = [...this.created.values()].map((actor) => {
       const { id, machine, stream, project, createdAt } = actor;
       return { id, machine, stream, project, createdAt, ...stateOf(actor, now) };

@@ -4,7 +4,7 @@ import { inboxId } from "../../machines/inbox/inbox.ts";
 import type { Engine } from "../engine/engine.ts";
 import { readJournal } from "../engine/journal.ts";
 import type { ActorIdentity } from "../engine/snapshots.ts";
-import { latestSeq } from "../engine/unit.ts";
+import { latestSeq } from "../engine/transaction.ts";
 import { verify } from "../engine/verify.ts";
 import type { Handlers } from "../services.ts";
 import { snapshotOf } from "./snapshot.ts";

@@ -18,12 +18,12 @@ export interface Lookout {
   /** False once the host is back, or the hub stops. */
   isMissed(hostId: string): boolean;
   /** Rejects if the death could not be committed, and is then called again. */
-  bury(hostId: string): Promise<void>;
+  markDead(hostId: string): Promise<void>;
 }
 
 /** A broken connection proves nothing. The host is gone only once its process is. */
 export function watchAbsent(lookout: Lookout, { id, pid, predatesBoot }: Absentee): void {
-  const { clock, isAlive, isMissed, bury } = lookout;
+  const { clock, isAlive, isMissed, markDead } = lookout;
 
   function look(waitedMs: number): void {
     const waitMs = Math.min(waitedMs + FIRST_LOOK_MS, LONGEST_LOOK_MS);
@@ -33,7 +33,7 @@ export function watchAbsent(lookout: Lookout, { id, pid, predatesBoot }: Absente
       // The time of the boot shifts when the clock is set, so it alone does not settle the matter.
       const isImpostor = predatesBoot && waitedMs >= RETURN_WITHIN_MS;
       if (isAlive(pid) && !isImpostor) lookAgain();
-      else bury(id).catch(lookAgain);
+      else markDead(id).catch(lookAgain);
     });
   }
   look(0);

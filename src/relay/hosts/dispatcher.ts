@@ -53,8 +53,8 @@ export class Dispatcher {
   async #route(effects: Routed[], again: boolean, hostId?: string): Promise<void> {
     if (effects.length === 0) return;
     const subjects = [...new Set(effects.map(({ subject }) => subject))];
-    const claims = await this.#engine.store.db.claim.findMany({ where: { subject: { in: subjects } } });
-    const owners = new Map(claims.map((claim) => [claim.subject, claim.hostId]));
+    const ownerships = await this.#engine.store.db.claim.findMany({ where: { subject: { in: subjects } } });
+    const owners = new Map(ownerships.map((ownership) => [ownership.subject, ownership.hostId]));
     for (const { key, subject, effect, halted, heldBy } of effects) {
       const owner = heldBy ?? owners.get(subject);
       if (owner && (hostId === undefined || hostId === owner))

@@ -7,9 +7,9 @@ import {
   effects,
 } from "../../contract/effects.ts";
 import { RelayError } from "../../contract/errors.ts";
-import type { Fact, HostIdentity } from "../../contract/facts.ts";
+import type { HostEvent, HostIdentity } from "../../contract/host-events.ts";
 import type { Engine } from "../engine/engine.ts";
-import type { Unit } from "../engine/unit.ts";
+import type { Transaction } from "../engine/transaction.ts";
 import type { Log } from "../log.ts";
 import { type Absentee, watchAbsent } from "./absences.ts";
 import { adopt, findOrphans, type IsGone, markLost } from "./adoption.ts";
@@ -18,12 +18,12 @@ import { Dispatcher } from "./dispatcher.ts";
 const AFTER_FAILURE_MS = 5000;
 const TICKET_PATIENCE_MS = 60_000;
 
-type Outcome = Extract<Fact, { type: "effect.done" | "effect.failed" }>;
+type Outcome = Extract<HostEvent, { type: "effect.done" | "effect.failed" }>;
 
 interface Connection {
   identity: HostIdentity;
   send(dispatch: Dispatch): void;
-  errands: Map<string, (outcome: Outcome) => void>;
+  directCalls: Map<string, (outcome: Outcome) => void>;
 }
 
 interface Dependencies {
@@ -41,10 +41,10 @@ export class Hosts {
   readonly #with: Dependencies;
   readonly #connections = new Map<string, Connection>();
   readonly #arrivals = new Set<(host: HostIdentity) => void>();
-  readonly #rehomers: ((unit: Unit, isGone: IsGone) => Promise<void>)[] = [];
+  readonly #reassigners: ((tx: Transaction, isGone: IsGone) => Promise<void>)[] = [];
   readonly #gone = new Set<string>();
   readonly #left = new Set<string>();
-  #errandCount = 0;
+  #directCallCount = 0;
   #stopped = false;
 
   constructor(dependencies: Dependencies) {
@@ -55,13 +55,13 @@ export class Hosts {
     );
     // A request to create a run may arrive after its host's goodbye or death.
     engine.onCommit(({ entries }) => {
-      if (entries.some(({ type }) => type === "run.created")) this.#rehomeSoon();
+      if (entries.some(({ type }) => type === "run.created")) this.#reassignSoon();
     });
   }
 
   /** Finds out what became of the hosts while no hub was running. */
   async start(): Promise<void> {
-    await this.rehome();
+    await this.reassign();
     const hosts = await this.#with.engine.store.db.host.findMany({ where: { released: false } });
     for (const { id, pid, seenAt } of hosts) this.#watch({ id, pid, predatesBoot: seenAt < this.bootedAt });
   }
@@ -82,10 +82,10 @@ export class Hosts {
     );
     // Its goodbye has overtaken its request to connect.
     if (this.#left.has(id)) return this.release(id).then(() => () => {});
-    const connection = { identity, send, errands: new Map() };
+    const connection = { identity, send, directCalls: new Map() };
     this.#connections.set(id, connection);
     this.dispatcher.resend(id);
-    await this.rehome().catch((error: unknown) => {
+    await this.reassign().catch((error: unknown) => {
       this.#disconnect(connection);
       throw error;
     });
@@ -113,8 +113,8 @@ export class Hosts {
   }
 
   /** Lets other work than runs change hands, in the same transaction. */
-  onRehome(listener: (unit: Unit, isGone: IsGone) => Promise<void>): void {
-    this.#rehomers.push(listener);
+  onReassign(listener: (tx: Transaction, isGone: IsGone) => Promise<void>): void {
+    this.#reassigners.push(listener);
   }
 
   /** Waits for the host in the OpenCode that was started with this ticket. */
@@ -140,8 +140,8 @@ export class Hosts {
     });
   }
 
-  /** Has a host perform an effect for a caller who waits for it. Unlike an actor's, it is not stored or repeated. */
-  errand<Type extends EffectType>(
+  /** Has a host execute an effect for a caller who waits for it. Unlike an actor's, it is not stored or repeated. */
+  directCall<Type extends EffectType>(
     hostId: string,
     type: Type,
     input: EffectInput<Type>,
@@ -150,8 +150,8 @@ export class Hosts {
       const connection = this.#connections.get(hostId);
       if (!connection)
         return reject(new RelayError("OPENCODE_FAILED", "That OpenCode has closed. Try again."));
-      const key = `errand-${this.#with.clock.now()}#${++this.#errandCount}`;
-      connection.errands.set(key, (outcome) => {
+      const key = `direct-${this.#with.clock.now()}#${++this.#directCallCount}`;
+      connection.directCalls.set(key, (outcome) => {
         if (outcome.type === "effect.done")
           resolve(effects[type].result.parse(outcome.result) as EffectResult<Type>);
         else reject(new RelayError(outcome.code ?? "OPENCODE_FAILED", outcome.reason));
@@ -160,11 +160,11 @@ export class Hosts {
     });
   }
 
-  /** False if the outcome is not an errand's. */
-  finishErrand(hostId: string, outcome: Outcome): boolean {
-    const errands = this.#connections.get(hostId)?.errands;
-    errands?.get(outcome.key)?.(outcome);
-    return errands?.delete(outcome.key) ?? false;
+  /** False if the outcome is not a direct call's. */
+  finishDirectCall(hostId: string, outcome: Outcome): boolean {
+    const directCalls = this.#connections.get(hostId)?.directCalls;
+    directCalls?.get(outcome.key)?.(outcome);
+    return directCalls?.delete(outcome.key) ?? false;
   }
 
   retire(hostId: string): void {
@@ -175,52 +175,56 @@ export class Hosts {
   /** The host has let go, though its process may live on. */
   async release(hostId: string): Promise<void> {
     this.#left.add(hostId);
-    await this.#with.engine.transact((unit) => this.#writeOff(unit, hostId, unit.now));
+    await this.#with.engine.transact((tx) => this.#writeOff(tx, hostId, tx.now));
     const connection = this.#connections.get(hostId);
     if (connection) this.#forget(connection);
-    await this.rehome();
+    await this.reassign();
   }
 
   /** Gives each run whose host is gone to a host of its project that adopts, or to the one that asks for it. */
-  async rehome(wish?: { runId: string; heir: HostIdentity }): Promise<void> {
+  async reassign(requested?: { runId: string; successor: HostIdentity }): Promise<void> {
     const isGone: IsGone = ({ id, pid, released }) => {
       if (released || (!this.isConnected(id) && !this.#with.isAlive(pid))) this.#gone.add(id);
       else this.#gone.delete(id);
       return this.#gone.has(id);
     };
-    await this.#with.engine.transact(async (unit) => {
-      for (const found of await findOrphans(unit, isGone)) {
-        const orphan = await markLost(unit, found, this.bootedAt);
+    await this.#with.engine.transact(async (tx) => {
+      for (const found of await findOrphans(tx, isGone)) {
+        const orphan = await markLost(tx, found, this.bootedAt);
         const candidates =
-          wish?.runId === orphan.runId ? [wish.heir] : this.connected().filter(({ adopts }) => adopts);
-        const heir = candidates.find(({ id, project }) => project === orphan.project && id !== orphan.hostId);
-        if (!heir) continue;
-        const subjects = await adopt(unit, orphan, heir);
-        unit.afterCommit(() => this.dispatcher.resend(heir.id, subjects));
+          requested?.runId === orphan.runId
+            ? [requested.successor]
+            : this.connected().filter(({ adopts }) => adopts);
+        const successor = candidates.find(
+          ({ id, project }) => project === orphan.project && id !== orphan.hostId,
+        );
+        if (!successor) continue;
+        const subjects = await adopt(tx, orphan, successor);
+        tx.afterCommit(() => this.dispatcher.resend(successor.id, subjects));
       }
-      for (const rehomer of this.#rehomers) await rehomer(unit, isGone);
+      for (const reassigner of this.#reassigners) await reassigner(tx, isGone);
     });
   }
 
-  async #writeOff(unit: Unit, id: string, seenAt?: number): Promise<void> {
-    const { db } = unit;
+  async #writeOff(tx: Transaction, id: string, seenAt?: number): Promise<void> {
+    const { db } = tx;
     await db.host.updateMany({ where: { id }, data: { released: true, seenAt } });
     const held = await db.effect.findMany({ where: { heldBy: id }, select: { key: true } });
     await db.effect.updateMany({ where: { heldBy: id }, data: { heldBy: null } });
-    unit.afterCommit(() => this.dispatcher.sendAgain(held.map(({ key }) => key)));
+    tx.afterCommit(() => this.dispatcher.sendAgain(held.map(({ key }) => key)));
   }
 
-  #rehomeSoon(): void {
-    this.rehome().catch((err: unknown) => {
+  #reassignSoon(): void {
+    this.reassign().catch((err: unknown) => {
       this.#with.log.error({ err }, "Runs could not change hands");
-      this.#with.clock.after(AFTER_FAILURE_MS, () => this.#stopped || this.#rehomeSoon());
+      this.#with.clock.after(AFTER_FAILURE_MS, () => this.#stopped || this.#reassignSoon());
     });
   }
 
-  #forget({ identity, errands }: Connection): void {
+  #forget({ identity, directCalls }: Connection): void {
     this.#connections.delete(identity.id);
     const reason = "OpenCode closed before it had answered. Try again.";
-    for (const [key, finish] of errands) finish({ type: "effect.failed", key, reason });
+    for (const [key, finish] of directCalls) finish({ type: "effect.failed", key, reason });
   }
 
   #disconnect(connection: Connection): void {
@@ -235,17 +239,17 @@ export class Hosts {
 
   #watch(absentee: Absentee): void {
     const { clock, engine, isAlive, log } = this.#with;
-    const bury = async (id: string): Promise<void> => {
+    const markDead = async (id: string): Promise<void> => {
       try {
         // Its pid may be given to another process later, so the death is written down.
-        await engine.transact((unit) => this.#writeOff(unit, id));
-        await this.rehome();
+        await engine.transact((tx) => this.#writeOff(tx, id));
+        await this.reassign();
       } catch (err) {
         log.error({ err }, "A host's death could not be recorded");
         throw err;
       }
     };
     const isMissed = (id: string): boolean => !this.#stopped && !this.isConnected(id);
-    watchAbsent({ clock, isAlive, isMissed, bury }, absentee);
+    watchAbsent({ clock, isAlive, isMissed, markDead }, absentee);
   }
 }

@@ -2,46 +2,46 @@ import { terminalStates } from "../../contract/tasks.ts";
 import { inboxId } from "../../machines/inbox/inbox.ts";
 import { waitingMail } from "../../machines/inbox/mail.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
-import type { Unit } from "../engine/unit.ts";
+import type { Transaction } from "../engine/transaction.ts";
+import { readRun } from "../runs/actors.ts";
 import { readInbox } from "../sessions/inboxes.ts";
-import { readRun } from "../teams/actors.ts";
 
 // What may go, and all that goes with it. Each function leaves alone whatever is still needed.
 
-export async function pruneTask(unit: Unit, id: string): Promise<void> {
-  const { db } = unit;
-  await unit.flush();
+export async function pruneTask(tx: Transaction, id: string): Promise<void> {
+  const { db } = tx;
+  await tx.flush();
   if (await db.effect.count({ where: { subject: id } })) return;
   if ((await db.task.deleteMany({ where: { id, status: { in: [...terminalStates] } } })).count === 0) return;
   await db.webhook.deleteMany({ where: { taskId: id } });
   await db.claim.deleteMany({ where: { subject: id } });
-  await unit.erase(id);
+  await tx.erase(id);
 }
 
 /** A run that still has worktrees is the only record of where they are, and its folder may hold unlanded work. */
-export async function isSpent(unit: Unit, runId: string): Promise<boolean> {
-  const { db } = unit;
-  await unit.flush();
-  const run = await readRun(unit, runId).catch(unlessDamaged);
+export async function isSpent(tx: Transaction, runId: string): Promise<boolean> {
+  const { db } = tx;
+  await tx.flush();
+  const run = await readRun(tx, runId).catch(unlessDamaged);
   if (!run?.context.end) return false;
   const { workspace, removal } = run.context;
   if (workspace?.mode === "worktree" && (!removal?.result || removal.result.takeCommand)) return false;
-  if (await hasWaitingMail(unit, run.context.roomCode)) return false;
+  if (await hasWaitingMail(tx, run.context.roomCode)) return false;
   const subjects = (await db.claim.findMany({ where: { runId } })).map(({ subject }) => subject);
   const due = await db.effect.count({ where: { subject: { in: subjects } } });
   return due + (await db.task.count({ where: { runId } })) === 0;
 }
 
-export async function pruneRun(unit: Unit, runId: string): Promise<void> {
-  const { db } = unit;
-  if (!(await isSpent(unit, runId))) return;
-  for (const { code } of await db.room.findMany({ where: { runId } })) await pruneRoom(unit, code);
+export async function pruneRun(tx: Transaction, runId: string): Promise<void> {
+  const { db } = tx;
+  if (!(await isSpent(tx, runId))) return;
+  for (const { code } of await db.room.findMany({ where: { runId } })) await pruneRoom(tx, code);
   const workers = await db.participation.findMany({ where: { runId, workerId: { not: null } } });
   await db.participation.deleteMany({ where: { runId } });
   await db.claim.deleteMany({ where: { subject: runId } });
   await db.claim.updateMany({ where: { runId }, data: { runId: null } });
-  for (const { sessionID } of workers) await pruneSession(unit, sessionID, { withInbox: true });
-  await unit.erase(runId);
+  for (const { sessionID } of workers) await pruneSession(tx, sessionID, { withInbox: true });
+  await tx.erase(runId);
 }
 
 /**
@@ -49,13 +49,13 @@ export async function pruneRun(unit: Unit, runId: string): Promise<void> {
  * inbox would use again the keys that the session's history already holds.
  */
 export async function pruneSession(
-  unit: Unit,
+  tx: Transaction,
   sessionID: string,
   { withInbox }: { withInbox: boolean },
 ): Promise<void> {
-  const { db } = unit;
+  const { db } = tx;
   const where = { sessionID };
-  await unit.flush();
+  await tx.flush();
   const isInUse =
     (await db.member.count({ where })) ||
     (await db.participation.count({ where })) ||
@@ -64,30 +64,30 @@ export async function pruneSession(
     (!withInbox && (await db.actor.count({ where: { id: inboxId(sessionID), state: "paused" } })));
   if (isInUse) return;
   await db.claim.deleteMany({ where: { subject: sessionID } });
-  if (withInbox) await unit.erase(inboxId(sessionID));
+  if (withInbox) await tx.erase(inboxId(sessionID));
 }
 
-export async function pruneHost({ db }: Unit, id: string): Promise<void> {
+export async function pruneHost({ db }: Transaction, id: string): Promise<void> {
   if ((await db.claim.count({ where: { hostId: id } })) === 0)
     await db.host.deleteMany({ where: { id, released: true } });
 }
 
-/** A letter of mail holds only positions, so its messages must stay until it has been delivered. */
-async function hasWaitingMail(unit: Unit, roomCode: string): Promise<boolean> {
+/** A queued mail prompt holds only positions, so its messages must stay until it has been delivered. */
+async function hasWaitingMail(tx: Transaction, roomCode: string): Promise<boolean> {
   const where = { roomCode, failure: null };
-  for (const { sessionID, _max } of await unit.db.mail.groupBy({
+  for (const { sessionID, _max } of await tx.db.mail.groupBy({
     by: "sessionID",
     where,
     _max: { position: true },
   })) {
-    const inbox = await readInbox(unit, sessionID).catch(unlessDamaged);
+    const inbox = await readInbox(tx, sessionID).catch(unlessDamaged);
     if (inbox && waitingMail(inbox.context).some(({ first }) => first <= (_max.position ?? 0))) return true;
   }
   return false;
 }
 
-async function pruneRoom(unit: Unit, roomCode: string): Promise<void> {
-  const { db } = unit;
+async function pruneRoom(tx: Transaction, roomCode: string): Promise<void> {
+  const { db } = tx;
   const threads = await db.thread.findMany({ where: { roomCode }, select: { id: true } });
   const inThreads = { threadId: { in: threads.map(({ id }) => id) } };
   await db.mail.deleteMany({ where: { roomCode } });
@@ -96,5 +96,5 @@ async function pruneRoom(unit: Unit, roomCode: string): Promise<void> {
   await db.thread.deleteMany({ where: { roomCode } });
   await db.member.deleteMany({ where: { roomCode } });
   await db.room.deleteMany({ where: { code: roomCode } });
-  await unit.erase(roomCode);
+  await tx.erase(roomCode);
 }

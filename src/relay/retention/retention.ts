@@ -15,7 +15,7 @@ export interface Retention {
   runFolders: string;
 }
 
-/** Prunes finished history now, and again when more of it comes of age. Returns the function that stops it. */
+/** Prunes finished history now, and again when more of it expires. Returns the function that stops it. */
 export function runRetention(services: Services, retention: Retention): () => Promise<void> {
   const { engine, clock, log } = services;
   const keepMs = Math.max(retention.keepMs, SHORTEST_KEEP_MS);
@@ -74,32 +74,32 @@ async function prune(
     where: { status: { in: [...terminalStates] }, statusAt: old },
     select,
   });
-  for (const { id } of tasks) await transact((unit) => pruneTask(unit, id));
+  for (const { id } of tasks) await transact((tx) => pruneTask(tx, id));
 
   for (const { id } of await db.actor.findMany({
     where: { machine: "run", open: false, updatedAt: old },
     select,
   })) {
-    if (!(await transact((unit) => isSpent(unit, id)))) continue;
+    if (!(await transact((tx) => isSpent(tx, id)))) continue;
     // The folder goes first: after a crash, the rows lead to it again.
     if (/^\w/.test(id) && id === basename(id))
       await rm(join(runFolders, id), { recursive: true, force: true });
-    await transact((unit) => pruneRun(unit, id));
+    await transact((tx) => pruneRun(tx, id));
   }
 
   for (const { subject } of await db.claim.findMany({ where: { kind: "deleted", updatedAt: old } }))
-    await transact((unit) => pruneSession(unit, subject, { withInbox: true }));
+    await transact((tx) => pruneSession(tx, subject, { withInbox: true }));
 
   for (const { id } of await db.host.findMany({ where: { released: true, seenAt: old }, select })) {
     for (const { subject } of await db.claim.findMany({
       where: { hostId: id, kind: "session", runId: null },
     }))
-      await transact((unit) => pruneSession(unit, subject, { withInbox: false }));
-    await transact((unit) => pruneHost(unit, id));
+      await transact((tx) => pruneSession(tx, subject, { withInbox: false }));
+    await transact((tx) => pruneHost(tx, id));
   }
 }
 
-/** When the next thing to come of age was last changed. */
+/** When the next item to expire was last changed. */
 async function oldestAfter({ engine }: Services, cutoff: number): Promise<number | undefined> {
   const { db } = engine.store;
   const young = { gt: cutoff };

@@ -1,26 +1,26 @@
 import type { MailNote } from "../../machines/inbox/mail.ts";
-import type { Reaction, Unit } from "../engine/unit.ts";
+import type { Reaction, Transaction } from "../engine/transaction.ts";
 import { MAX_STREAK } from "./directory.ts";
 import { postNotice, rangeOf, releaseHeldMail, stretchesOf } from "./mailbox.ts";
 import { leaveAllRooms } from "./membership.ts";
 import { giveUpMail } from "./undelivered.ts";
 
 /** Carries what happens in the inboxes into the rooms. */
-export const followMail: Reaction = (unit, { type, data }, actor) => {
+export const followMail: Reaction = (tx, { type, data }, actor) => {
   if (actor?.machine !== "inbox") return undefined;
   const { sessionID } = actor.snapshot.context;
   const note = data as unknown as MailNote;
-  if (type === "mail.delivered") return countDelivery(unit, note);
-  if (type === "mail.undelivered") return giveUpMail(unit, rangeOf(note), note.reason ?? "");
-  if (type === "resume") return resumeRooms(unit, sessionID);
+  if (type === "mail.delivered") return countDelivery(tx, note);
+  if (type === "mail.undelivered") return giveUpMail(tx, rangeOf(note), note.reason ?? "");
+  if (type === "resume") return resumeRooms(tx, sessionID);
   // A host may find a session missing whose deletion nobody saw.
-  if (type === "session.prompt.done" && actor.snapshot.matches("gone")) return leaveAllRooms(unit, sessionID);
+  if (type === "session.prompt.done" && actor.snapshot.matches("gone")) return leaveAllRooms(tx, sessionID);
   return undefined;
 };
 
-/** A person has typed or resumed delivery, so the session's rooms count from nought again and send on what they held back. */
-export async function resumeRooms(unit: Unit, sessionID: string): Promise<void> {
-  const { db } = unit;
+/** A user has typed or resumed delivery, so the session's rooms count from nought again and send on what they held back. */
+export async function resumeRooms(tx: Transaction, sessionID: string): Promise<void> {
+  const { db } = tx;
   const codes = (await db.member.findMany({ where: { sessionID } })).map(({ roomCode }) => roomCode);
   if (codes.length === 0) return;
   for (const { code, streak } of await db.room.findMany({
@@ -28,24 +28,24 @@ export async function resumeRooms(unit: Unit, sessionID: string): Promise<void> 
   })) {
     await db.room.updateMany({ where: { code }, data: { streak: 0 } });
     if (streak >= MAX_STREAK)
-      await unit.note(code, "room.resumed", { sessionID, released: await releaseHeldMail(unit, code) });
+      await tx.note(code, "room.resumed", { sessionID, released: await releaseHeldMail(tx, code) });
   }
 }
 
 /** A delivery is one turn, however many messages it carries. */
-async function countDelivery(unit: Unit, note: MailNote): Promise<void> {
-  const stretches = await stretchesOf(unit.db, rangeOf(note));
+async function countDelivery(tx: Transaction, note: MailNote): Promise<void> {
+  const stretches = await stretchesOf(tx.db, rangeOf(note));
   for (const { roomCode, threadId, seqs } of stretches)
-    await unit.note(roomCode, "message.delivered", { sessionID: note.sessionID, threadId, seqs });
+    await tx.note(roomCode, "message.delivered", { sessionID: note.sessionID, threadId, seqs });
   for (const code of new Set(stretches.map(({ roomCode }) => roomCode))) {
-    const { streak } = await unit.db.room.update({ where: { code }, data: { streak: { increment: 1 } } });
-    if (streak === MAX_STREAK) await announcePause(unit, code);
+    const { streak } = await tx.db.room.update({ where: { code }, data: { streak: { increment: 1 } } });
+    if (streak === MAX_STREAK) await announcePause(tx, code);
   }
 }
 
-async function announcePause(unit: Unit, roomCode: string): Promise<void> {
-  await unit.note(roomCode, "room.paused", { deliveries: MAX_STREAK });
-  const text = `Room ${roomCode} is paused: its agents have woken each other ${MAX_STREAK} times with no word from a person. New messages are kept. Type anything in a member's session to go on.`;
-  for (const { sessionID } of await unit.db.member.findMany({ where: { roomCode } }))
-    await postNotice(unit, sessionID, text);
+async function announcePause(tx: Transaction, roomCode: string): Promise<void> {
+  await tx.note(roomCode, "room.paused", { deliveries: MAX_STREAK });
+  const text = `Room ${roomCode} is paused: its agents have woken each other ${MAX_STREAK} times with no word from a user. New messages are kept. Type anything in a member's session to go on.`;
+  for (const { sessionID } of await tx.db.member.findMany({ where: { roomCode } }))
+    await postNotice(tx, sessionID, text);
 }

@@ -3,16 +3,16 @@ import type { Caller } from "../../contract/operations/operation.ts";
 import { Member, Room } from "../../contract/rooms.ts";
 import { listed, oneLine } from "../../contract/text.ts";
 import { type Reader, unlessDamaged } from "../engine/snapshots.ts";
-import type { Transaction } from "../store/store.ts";
+import type { Db } from "../store/store.ts";
 
 // Finding the room and the member that a call means.
 
-/** How many turns a room's messages may start with no word from a person. */
+/** How many turns a room's messages may start with no word from a user. */
 export const MAX_STREAK = 20;
 
-/** A unit, or what is committed. */
+/** A transaction, or what is committed. */
 export interface Source extends Reader {
-  readonly db: Transaction;
+  readonly db: Db;
 }
 
 export async function readRoom(source: Source, roomCode: string): Promise<Room | undefined> {
@@ -55,8 +55,8 @@ export async function findRoom(
 
   const own = await roomsOf(source, caller.sessionID);
   if (roomCode !== undefined) {
-    const fault = caller.as === "person" ? "There is no room" : "You are in no room";
-    throw new RelayError("NOT_FOUND", `${fault} ${oneLine(roomCode, 40)}. ${describeRooms(own)}`);
+    const cause = caller.as === "person" ? "There is no room" : "You are in no room";
+    throw new RelayError("NOT_FOUND", `${cause} ${oneLine(roomCode, 40)}. ${describeRooms(own)}`);
   }
   const open = own.filter(({ state }) => state !== "closed");
   const withTarget = open.filter((room) => targetAlias !== undefined && memberNamed(room, targetAlias));

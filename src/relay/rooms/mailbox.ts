@@ -3,9 +3,9 @@ import { limits } from "../../contract/limits.ts";
 import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Member, Room } from "../../contract/rooms.ts";
 import { countWaitingMail } from "../../machines/inbox/mail.ts";
-import type { Unit } from "../engine/unit.ts";
+import type { Transaction } from "../engine/transaction.ts";
 import { readInbox, sendToInbox } from "../sessions/inboxes.ts";
-import type { Transaction } from "../store/store.ts";
+import type { Db } from "../store/store.ts";
 import { isGoing } from "./directory.ts";
 import { asMessage } from "./messages.ts";
 
@@ -32,30 +32,30 @@ export function rangeOf({ sessionID, first, last }: Input<"mail_read">): Selecti
 }
 
 /** Returns the id of the mail. A paused room holds it back. */
-export async function post(
-  unit: Unit,
+export async function enqueue(
+  tx: Transaction,
   { roomCode, state }: Room,
   recipient: Member,
   envelope: Envelope,
 ): Promise<number> {
   const { sessionID } = recipient;
-  await refuseIfFull(unit, recipient);
-  const position = state === "paused" ? null : await handToInbox(unit, sessionID, envelope.bytes);
-  return (await unit.db.mail.create({ data: { ...envelope, roomCode, sessionID, position } })).id;
+  await refuseIfFull(tx, recipient);
+  const position = state === "paused" ? null : await handToInbox(tx, sessionID, envelope.bytes);
+  return (await tx.db.mail.create({ data: { ...envelope, roomCode, sessionID, position } })).id;
 }
 
 /** Sends on, in order, what the room held back while it was paused. Returns how much that was. */
-export async function releaseHeldMail(unit: Unit, roomCode: string): Promise<number> {
-  const held = await unit.db.mail.findMany({ where: { roomCode, ...HELD }, orderBy: { id: "asc" } });
+export async function releaseHeldMail(tx: Transaction, roomCode: string): Promise<number> {
+  const held = await tx.db.mail.findMany({ where: { roomCode, ...HELD }, orderBy: { id: "asc" } });
   for (const { id, sessionID, bytes } of held) {
-    const position = await handToInbox(unit, sessionID, bytes);
-    await unit.db.mail.updateMany({ where: { id }, data: { position } });
+    const position = await handToInbox(tx, sessionID, bytes);
+    await tx.db.mail.updateMany({ where: { id }, data: { position } });
   }
   return held.length;
 }
 
 export async function readMail(
-  db: Transaction,
+  db: Db,
   { sessionID, first, last }: Input<"mail_read">,
 ): Promise<Output<"mail_read">> {
   const messages: Output<"mail_read">["messages"] = [];
@@ -79,7 +79,7 @@ export interface Stretch {
 }
 
 /** The mail in order, with neighbours from one thread taken together. */
-export async function stretchesOf(db: Transaction, where: Selection): Promise<Stretch[]> {
+export async function stretchesOf(db: Db, where: Selection): Promise<Stretch[]> {
   const rows = await db.mail.findMany({ where, orderBy: [{ position: "asc" }, { id: "asc" }] });
   const stretches: Stretch[] = [];
   for (const { roomCode, threadId, seq } of rows) {
@@ -90,33 +90,33 @@ export async function stretchesOf(db: Transaction, where: Selection): Promise<St
   return stretches;
 }
 
-export function postNotice(unit: Unit, sessionID: string, text: string): Promise<void> {
+export function postNotice(tx: Transaction, sessionID: string, text: string): Promise<void> {
   const letter = { content: { kind: "notice", text }, wakes: false, guarded: false } as const;
-  return sendToInbox(unit, sessionID, { type: "post", letter });
+  return sendToInbox(tx, sessionID, { type: "post", letter });
 }
 
-async function handToInbox(unit: Unit, sessionID: string, bytes: number): Promise<number> {
-  const latest = await unit.db.mail.findFirst({
+async function handToInbox(tx: Transaction, sessionID: string, bytes: number): Promise<number> {
+  const latest = await tx.db.mail.findFirst({
     where: { sessionID, position: { not: null } },
     orderBy: { position: "desc" },
   });
   const position = (latest?.position ?? 0) + 1;
   const content = { kind: "mail", first: position, last: position, bytes: bytes + HEADER_BYTES } as const;
   // A pause would also hold back what a run has to tell its manager.
-  const guarded = !(await managesOpenRun(unit, sessionID));
-  await sendToInbox(unit, sessionID, { type: "post", letter: { content, wakes: true, guarded } });
+  const guarded = !(await managesOpenRun(tx, sessionID));
+  await sendToInbox(tx, sessionID, { type: "post", letter: { content, wakes: true, guarded } });
   return position;
 }
 
-async function managesOpenRun(unit: Unit, sessionID: string): Promise<boolean> {
-  for (const { runId } of await unit.db.participation.findMany({ where: { sessionID, workerId: null } }))
-    if (await isGoing(unit, runId)) return true;
+async function managesOpenRun(tx: Transaction, sessionID: string): Promise<boolean> {
+  for (const { runId } of await tx.db.participation.findMany({ where: { sessionID, workerId: null } }))
+    if (await isGoing(tx, runId)) return true;
   return false;
 }
 
-async function refuseIfFull(unit: Unit, { sessionID, alias }: Member): Promise<void> {
-  const inbox = await readInbox(unit, sessionID);
-  const held = await unit.db.mail.count({ where: { sessionID, ...HELD } });
+async function refuseIfFull(tx: Transaction, { sessionID, alias }: Member): Promise<void> {
+  const inbox = await readInbox(tx, sessionID);
+  const held = await tx.db.mail.count({ where: { sessionID, ...HELD } });
   if (held + (inbox ? countWaitingMail(inbox.context) : 0) < limits.undeliveredMessages) return;
   throw new RelayError(
     "LIMIT_EXCEEDED",

@@ -2,10 +2,10 @@ import type { Message } from "../../contract/rooms.ts";
 import type { Conversation } from "./threads.ts";
 
 export function asMarkdown({ thread, participants }: Conversation, messages: Message[]): string {
-  const people = participants.map(({ alias, sessionID }) => `${alias} (${sessionID})`).join(", ");
+  const names = participants.map(({ alias, sessionID }) => `${alias} (${sessionID})`).join(", ");
   const parts = [
     `# Thread ${thread.threadId}${thread.title ? `: ${thread.title}` : ""}`,
-    `Room ${thread.roomCode}, ${thread.kind}. Participants: ${people}.`,
+    `Room ${thread.roomCode}, ${thread.kind}. Participants: ${names}.`,
     ...messages.map(
       ({ seq, senderAlias, createdAt, text }) => `## ${seq}. ${senderAlias}, ${createdAt}\n\n${fenced(text)}`,
     ),

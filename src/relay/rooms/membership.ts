@@ -4,8 +4,8 @@ import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { Member, Room } from "../../contract/rooms.ts";
 import { oneLine } from "../../contract/text.ts";
-import type { Unit } from "../engine/unit.ts";
-import { stakeClaim } from "../hosts/claims.ts";
+import type { Transaction } from "../engine/transaction.ts";
+import { assignOwner } from "../hosts/ownership.ts";
 import { readInbox } from "../sessions/inboxes.ts";
 import {
   aliasesOf,
@@ -17,8 +17,8 @@ import {
   roomsOf,
   sessionOf,
 } from "./directory.ts";
+import { addMember, giveRole, openRoom, removeMember } from "./members.ts";
 import { demandRight, refuseInTeamRoom } from "./rights.ts";
-import { giveRole, openRoom, seat, unseat } from "./seats.ts";
 import { directThread } from "./threads.ts";
 
 /** An alias stands in the header of every relayed message, so it can hold nothing that would end or fake one. */
@@ -26,29 +26,29 @@ const aliasPattern = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_. -]{0,39}$/u;
 const reservedAlias = /^(user|person|human|system|relay|ses_.*)$/i;
 
 export async function createRoom(
-  unit: Unit,
+  tx: Transaction,
   { kind = "private", alias = "owner" }: Input<"room_create">,
   caller: Caller,
 ): Promise<Output<"room_create">> {
-  const sessionID = await admit(unit, caller);
+  const sessionID = await admit(tx, caller);
   checkAlias(alias);
-  const roomCode = await openRoom(unit, { kind }, { sessionID, alias });
+  const roomCode = await openRoom(tx, { kind }, { sessionID, alias });
   const next = `Give the user the code. Another session enters with relay_room_join${kind === "group" ? " and an alias" : ""}.`;
-  return { ...(await findRoom(unit, { roomCode }, caller)), alias, next };
+  return { ...(await findRoom(tx, { roomCode }, caller)), alias, next };
 }
 
 export async function joinRoom(
-  unit: Unit,
+  tx: Transaction,
   { roomCode, alias: wanted }: Input<"room_join">,
   caller: Caller,
 ): Promise<Output<"room_join">> {
-  const sessionID = await admit(unit, caller);
-  const room = await readRoom(unit, roomCode);
+  const sessionID = await admit(tx, caller);
+  const room = await readRoom(tx, roomCode);
   if (!room || room.state === "closed") {
-    const fault = room ? `Room ${roomCode} is closed` : `There is no room ${oneLine(roomCode, 40)}`;
+    const cause = room ? `Room ${roomCode} is closed` : `There is no room ${oneLine(roomCode, 40)}`;
     throw new RelayError(
       "NOT_FOUND",
-      `${fault}. Ask the user for the six digits that relay_room_create gave the other session, or open a room yourself.`,
+      `${cause}. Ask the user for the six digits that relay_room_create gave the other session, or open a room yourself.`,
     );
   }
   const present = room.members.find((member) => member.sessionID === sessionID);
@@ -59,72 +59,72 @@ export async function joinRoom(
   const member: Member = {
     sessionID,
     alias: freeAlias(room, wanted),
-    role: await roleOnEntry(unit, room, sessionID),
+    role: await roleOnEntry(tx, room, sessionID),
   };
-  await seat(unit, room, member);
+  await addMember(tx, room, member);
   const [peer] = room.members;
-  if (room.kind === "private" && peer) await directThread(unit, roomCode, [peer, member]);
+  if (room.kind === "private" && peer) await directThread(tx, roomCode, [peer, member]);
   const next = "Send with relay_room_send. Messages for you arrive by themselves.";
   return { ...room, members: [...room.members, member], alias: member.alias, next };
 }
 
-export async function leaveRoom(unit: Unit, which: Input<"room_leave">, caller: Caller): Promise<Room> {
-  const room = await findRoom(unit, which, caller);
+export async function leaveRoom(tx: Transaction, which: Input<"room_leave">, caller: Caller): Promise<Room> {
+  const room = await findRoom(tx, which, caller);
   const member = findMember(room, sessionOf(caller));
   refuseInTeamRoom(room);
   if (room.kind === "group" && room.members.length > 1) refuseIfLastOwner(room, member);
-  await unseat(unit, room, member, "left");
-  return (await readRoom(unit, room.roomCode)) ?? room;
+  await removeMember(tx, room, member, "left");
+  return (await readRoom(tx, room.roomCode)) ?? room;
 }
 
 export async function setRole(
-  unit: Unit,
+  tx: Transaction,
   { targetSessionID, role, roomCode }: Input<"room_set_role">,
   caller: Caller,
 ): Promise<Output<"room_set_role">> {
-  const room = await findRoom(unit, { roomCode, targetAlias: targetSessionID }, caller);
+  const room = await findRoom(tx, { roomCode, targetAlias: targetSessionID }, caller);
   const actor = findMember(room, sessionOf(caller));
   refuseInTeamRoom(room);
   demandRight(room, actor, "set roles");
   const target = findMember(room, targetSessionID);
   if (role !== "owner") refuseIfLastOwner(room, target);
-  if (role !== target.role) await giveRole(unit, room.roomCode, target, role, actor.alias);
+  if (role !== target.role) await giveRole(tx, room.roomCode, target, role, actor.alias);
   return { ...target, role, roomCode: room.roomCode };
 }
 
 /** A team's room keeps its members, because the run decides what a deleted session means. */
-export async function leaveAllRooms(unit: Unit, sessionID: string): Promise<void> {
-  for (const room of await roomsOf(unit, sessionID))
-    if (!room.runId) await unseat(unit, room, findMember(room, sessionID), "session deleted");
+export async function leaveAllRooms(tx: Transaction, sessionID: string): Promise<void> {
+  for (const room of await roomsOf(tx, sessionID))
+    if (!room.runId) await removeMember(tx, room, findMember(room, sessionID), "session deleted");
 }
 
 /** Only a session to which some host delivers may enter a room, so that no mail goes where nobody reads it. */
-async function admit(unit: Unit, caller: Caller): Promise<string> {
+async function admit(tx: Transaction, caller: Caller): Promise<string> {
   const sessionID = sessionOf(caller);
-  const { db } = unit;
+  const { db } = tx;
   if (await db.participation.findFirst({ where: { sessionID, workerId: { not: null } } }))
     throw new RelayError("FORBIDDEN", "A worker talks only in its team's room. Use relay_room_send.");
 
-  if ((await readInbox(unit, sessionID))?.matches("gone"))
+  if ((await readInbox(tx, sessionID))?.matches("gone"))
     throw new RelayError("NOT_FOUND", `Session ${sessionID} was deleted. Pass the id of one that exists.`);
 
-  const claim = await db.claim.findUnique({ where: { subject: sessionID } });
-  if (claim?.kind === "session") return sessionID;
-  const host = !claim && caller.hostId && (await db.host.findUnique({ where: { id: caller.hostId } }));
+  const ownership = await db.claim.findUnique({ where: { subject: sessionID } });
+  if (ownership?.kind === "session") return sessionID;
+  const host = !ownership && caller.hostId && (await db.host.findUnique({ where: { id: caller.hostId } }));
   if (!host) {
     throw new RelayError(
       "NOT_FOUND",
       `The relay knows no session ${oneLine(sessionID, 60)}. Pass the id of a session (ses_…) that was created or prompted in an OpenCode with the plugin.`,
     );
   }
-  await stakeClaim(unit, { subject: sessionID, kind: "session", project: host.project, hostId: host.id });
+  await assignOwner(tx, { subject: sessionID, kind: "session", project: host.project, hostId: host.id });
   return sessionID;
 }
 
 /** An observer cannot win its voice back by leaving and joining again. */
-async function roleOnEntry(unit: Unit, { roomCode }: Room, sessionID: string): Promise<Member["role"]> {
-  await unit.flush();
-  const latest = await unit.db.journalEntry.findFirst({
+async function roleOnEntry(tx: Transaction, { roomCode }: Room, sessionID: string): Promise<Member["role"]> {
+  await tx.flush();
+  const latest = await tx.db.journalEntry.findFirst({
     where: { stream: roomCode, type: "member.role_set", data: { contains: JSON.stringify(sessionID) } },
     orderBy: { seq: "desc" },
   });
@@ -135,7 +135,7 @@ function refuseIfFull({ roomCode, kind, members }: Room): void {
   if (kind === "private" && members.length >= 2) {
     throw new RelayError(
       "CONFLICT",
-      `Room ${roomCode} is private, and both its seats are taken. For more than two, create a room of kind group.`,
+      `Room ${roomCode} is private, and both its slots are taken. For more than two, create a room of kind group.`,
     );
   }
   if (members.length >= limits.roomMembers) {

@@ -1,5 +1,5 @@
 import type { Message } from "../../contract/rooms.ts";
-import type { Transaction } from "../store/store.ts";
+import type { Db } from "../store/store.ts";
 
 export interface Page {
   threadId: string;
@@ -10,7 +10,7 @@ export interface Page {
 }
 
 /** As many messages as fit as JSON, but at least one, oldest first. */
-export async function readPage(db: Transaction, { threadId, seq, limit, bytes }: Page): Promise<Message[]> {
+export async function readPage(db: Db, { threadId, seq, limit, bytes }: Page): Promise<Message[]> {
   const query = { where: { threadId, seq }, orderBy: { seq: "gt" in seq ? "asc" : "desc" } } as const;
   // By the stored sizes first, so that a long thread's texts are not all loaded.
   const sizes = await db.message.findMany({ ...query, select: { bytes: true }, take: limit });
@@ -36,7 +36,7 @@ export function asMessage(row: Omit<Message, "createdAt"> & { createdAt: number 
   return { seq, senderSessionID, senderAlias, messageType, text, createdAt };
 }
 
-export async function countUnread(db: Transaction, threadId: string, sessionID: string): Promise<number> {
+export async function countUnread(db: Db, threadId: string, sessionID: string): Promise<number> {
   const part = await db.participant.findFirst({ where: { threadId, sessionID } });
   if (!part) return 0;
   return db.message.count({

@@ -2,7 +2,7 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { Transcript } from "../../contract/rooms.ts";
-import type { Unit } from "../engine/unit.ts";
+import type { Transaction } from "../engine/transaction.ts";
 import { findRoom, readRoom, type Source, sessionOf } from "./directory.ts";
 import { asMarkdown } from "./markdown.ts";
 import { countUnread, readPage } from "./messages.ts";
@@ -51,19 +51,19 @@ export async function listMessages(
 }
 
 export async function markRead(
-  unit: Unit,
+  tx: Transaction,
   { threadId, seq }: Input<"message_mark_read">,
   caller: Caller,
 ): Promise<Output<"message_mark_read">> {
-  const { db } = unit;
+  const { db } = tx;
   const sessionID = sessionOf(caller);
-  const { latestSeq, roomCode } = (await findThread(unit, threadId, caller)).thread;
+  const { latestSeq, roomCode } = (await findThread(tx, threadId, caller)).thread;
   if (seq > latestSeq)
     throw new RelayError("INVALID_INPUT", `Thread ${threadId} ends at ${latestSeq}. Pass a seq up to that.`);
   const { readSeq } = await db.participant.findFirstOrThrow({ where: { threadId, sessionID } });
   if (seq > readSeq) {
     await db.participant.updateMany({ where: { threadId, sessionID }, data: { readSeq: seq } });
-    await unit.note(roomCode, "message.read", { sessionID, threadId, seq });
+    await tx.note(roomCode, "message.read", { sessionID, threadId, seq });
   }
   return { threadId, readSeq: Math.max(seq, readSeq), unread: await countUnread(db, threadId, sessionID) };
 }

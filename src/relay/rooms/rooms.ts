@@ -1,7 +1,7 @@
 import type { roomOperations } from "../../contract/operations/rooms.ts";
 import type { Sent } from "../../contract/rooms.ts";
 import { transactOnce } from "../engine/receipts.ts";
-import type { SessionListener } from "../hosts/facts.ts";
+import type { SessionListener } from "../hosts/host-events.ts";
 import type { Handlers, Services } from "../services.ts";
 import { followMail, resumeRooms } from "./deliveries.ts";
 import { findRoom, type Source } from "./directory.ts";
@@ -10,7 +10,7 @@ import { createRoom, joinRoom, leaveAllRooms, leaveRoom, setRole } from "./membe
 import { exportTranscript, listMessages, listRooms, listThreads, markRead, showRoom } from "./reading.ts";
 import { followReloads } from "./reloading.ts";
 import { type Stored, sendToRoom, sendToThread } from "./sending.ts";
-import { seatWorkers } from "./team-room.ts";
+import { addWorkersToRoom } from "./team-room.ts";
 import { createThread } from "./threads.ts";
 import { track } from "./tracking.ts";
 
@@ -20,22 +20,22 @@ export function createRooms(services: Services): {
 } {
   const { engine, hosts } = services;
   const committed: Source = { db: engine.store.db, actor: (id) => engine.actor(id) };
-  engine.react(seatWorkers);
+  engine.react(addWorkersToRoom);
   engine.react(followMail);
-  hosts.onRehome((unit) => followReloads(unit, hosts));
+  hosts.onReassign((tx) => followReloads(tx, hosts));
 
   async function report(storing: Promise<Stored>): Promise<Sent> {
-    const { postings, ...sent } = await storing;
-    const tracked = await Promise.all(postings.map((posting) => track(services, posting)));
+    const { queued, ...sent } = await storing;
+    const tracked = await Promise.all(queued.map((mail) => track(services, mail)));
     return { ...sent, recipients: [...sent.recipients, ...tracked] };
   }
 
   return {
     handlers: {
-      room_create: (input, caller) => transactOnce(engine, caller, (unit) => createRoom(unit, input, caller)),
-      room_join: (input, caller) => transactOnce(engine, caller, (unit) => joinRoom(unit, input, caller)),
-      room_leave: (input, caller) => transactOnce(engine, caller, (unit) => leaveRoom(unit, input, caller)),
-      room_set_role: (input, caller) => transactOnce(engine, caller, (unit) => setRole(unit, input, caller)),
+      room_create: (input, caller) => transactOnce(engine, caller, (tx) => createRoom(tx, input, caller)),
+      room_join: (input, caller) => transactOnce(engine, caller, (tx) => joinRoom(tx, input, caller)),
+      room_leave: (input, caller) => transactOnce(engine, caller, (tx) => leaveRoom(tx, input, caller)),
+      room_set_role: (input, caller) => transactOnce(engine, caller, (tx) => setRole(tx, input, caller)),
       room_status: (input, caller) => findRoom(committed, input, caller),
       async room_members(input, caller) {
         const { roomCode, members } = await findRoom(committed, input, caller);
@@ -45,24 +45,24 @@ export function createRooms(services: Services): {
       room_transcript: (input, caller) => showRoom(committed, input, caller),
 
       async thread_create(input, caller) {
-        const made = await transactOnce(engine, caller, (unit) => createThread(unit, input, caller));
+        const made = await transactOnce(engine, caller, (tx) => createThread(tx, input, caller));
         return { ...made.thread, participants: made.participants };
       },
       thread_list: (input, caller) => listThreads(committed, input, caller),
       transcript_export: (input, caller) => exportTranscript(committed, input, caller),
 
       room_send: (input, caller) =>
-        report(transactOnce(engine, caller, (unit) => sendToRoom(unit, input, caller))),
+        report(transactOnce(engine, caller, (tx) => sendToRoom(tx, input, caller))),
       message_send: (input, caller) =>
-        report(transactOnce(engine, caller, (unit) => sendToThread(unit, input, caller))),
+        report(transactOnce(engine, caller, (tx) => sendToThread(tx, input, caller))),
       message_list: (input, caller) => listMessages(committed, input, caller),
-      message_mark_read: (input, caller) => engine.transact((unit) => markRead(unit, input, caller)),
+      message_mark_read: (input, caller) => engine.transact((tx) => markRead(tx, input, caller)),
       mail_read: (input) => readMail(committed.db, input),
     },
 
-    async onSession(unit, { type, sessionID }) {
-      if (type === "person.typed") await resumeRooms(unit, sessionID);
-      if (type === "session.deleted") await leaveAllRooms(unit, sessionID);
+    async onSession(tx, { type, sessionID }) {
+      if (type === "person.typed") await resumeRooms(tx, sessionID);
+      if (type === "session.deleted") await leaveAllRooms(tx, sessionID);
     },
   };
 }

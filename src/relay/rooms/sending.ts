@@ -2,40 +2,44 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Input } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { Member, Participant, Room, Sent } from "../../contract/rooms.ts";
-import type { Unit } from "../engine/unit.ts";
+import type { Transaction } from "../engine/transaction.ts";
 import { aliasesOf, findMember, findRoom, othersIn, sessionOf } from "./directory.ts";
-import { post } from "./mailbox.ts";
+import { enqueue } from "./mailbox.ts";
 import { demandRight } from "./rights.ts";
 import { routeInTeam } from "./team-messages.ts";
 import { type Conversation, directThread, findThread, mainThreadId } from "./threads.ts";
 
 /** A message in one recipient's mailbox. */
-export interface Posting extends Participant {
+export interface QueuedMail extends Participant {
   mailId: number;
 }
 
-/** What was committed. What then becomes of each posting is for the recipient's inbox to say. */
+/** What was committed. What then becomes of each mail is for the recipient's inbox to say. */
 export interface Stored extends Sent {
-  postings: Posting[];
+  queued: QueuedMail[];
 }
 
-export async function sendToRoom(unit: Unit, input: Input<"room_send">, caller: Caller): Promise<Stored> {
-  const room = await findRoom(unit, input, caller);
+export async function sendToRoom(
+  tx: Transaction,
+  input: Input<"room_send">,
+  caller: Caller,
+): Promise<Stored> {
+  const room = await findRoom(tx, input, caller);
   const sender = findMember(room, sessionOf(caller));
   demandRight(room, sender, "send messages");
   const target = targetOf(room, sender, input.targetAlias);
   const conversation = target
-    ? { room, ...(await directThread(unit, room.roomCode, [sender, target])) }
-    : await findThread(unit, mainThreadId(room.roomCode), caller);
-  return send(unit, conversation, sender, { text: input.message, messageType: "message" });
+    ? { room, ...(await directThread(tx, room.roomCode, [sender, target])) }
+    : await findThread(tx, mainThreadId(room.roomCode), caller);
+  return send(tx, conversation, sender, { text: input.message, messageType: "message" });
 }
 
 export async function sendToThread(
-  unit: Unit,
+  tx: Transaction,
   { threadId, message: text, messageType = "message" }: Input<"message_send">,
   caller: Caller,
 ): Promise<Stored> {
-  const conversation = await findThread(unit, threadId, caller);
+  const conversation = await findThread(tx, threadId, caller);
   const sender = findMember(conversation.room, sessionOf(caller));
   demandRight(conversation.room, sender, "send messages");
   if (!/^[\w.-]{1,40}$/.test(messageType))
@@ -43,7 +47,7 @@ export async function sendToThread(
       "INVALID_INPUT",
       "messageType is one word of at most 40 characters, such as question.",
     );
-  return send(unit, conversation, sender, { text, messageType });
+  return send(tx, conversation, sender, { text, messageType });
 }
 
 /** Nobody in particular, for a broadcast. */
@@ -65,7 +69,7 @@ function targetOf(room: Room, sender: Member, alias: string | undefined): Member
 }
 
 async function send(
-  unit: Unit,
+  tx: Transaction,
   { room, thread, participants }: Conversation,
   sender: Member,
   { text, messageType }: { text: string; messageType: string },
@@ -87,24 +91,24 @@ async function send(
   const seq = thread.latestSeq + 1;
   const envelope = { threadId, seq, bytes: Buffer.byteLength(text) };
   const from = { senderSessionID: sender.sessionID, senderAlias: sender.alias };
-  await unit.db.message.createMany({
-    data: { ...envelope, ...from, messageType, text, createdAt: unit.now },
+  await tx.db.message.createMany({
+    data: { ...envelope, ...from, messageType, text, createdAt: tx.now },
   });
-  await unit.db.thread.updateMany({ where: { id: threadId }, data: { latestSeq: seq } });
-  await unit.note(roomCode, "message.sent", {
+  await tx.db.thread.updateMany({ where: { id: threadId }, data: { latestSeq: seq } });
+  await tx.note(roomCode, "message.sent", {
     ...envelope,
     ...from,
     to: recipients.map(({ alias }) => alias),
   });
 
-  const stored: Stored = { roomCode, threadId, seq, recipients: [], postings: [] };
+  const stored: Stored = { roomCode, threadId, seq, recipients: [], queued: [] };
   if (runId) {
     const isDirect = thread.kind === "direct";
-    return { ...stored, ...(await routeInTeam(unit, { runId, sender, recipients, isDirect, text })) };
+    return { ...stored, ...(await routeInTeam(tx, { runId, sender, recipients, isDirect, text })) };
   }
   for (const recipient of recipients) {
     const { sessionID, alias } = recipient;
-    stored.postings.push({ sessionID, alias, mailId: await post(unit, room, recipient, envelope) });
+    stored.queued.push({ sessionID, alias, mailId: await enqueue(tx, room, recipient, envelope) });
   }
   return stored;
 }

@@ -3,8 +3,8 @@ import type { Input } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import { type Member, type Participant, type Room, Thread } from "../../contract/rooms.ts";
 import { listed, oneLine } from "../../contract/text.ts";
-import type { Unit } from "../engine/unit.ts";
-import type { Transaction } from "../store/store.ts";
+import type { Transaction } from "../engine/transaction.ts";
+import type { Db } from "../store/store.ts";
 import { aliasesOf, findMember, findRoom, othersIn, readRoom, type Source, sessionOf } from "./directory.ts";
 import { demandRight } from "./rights.ts";
 
@@ -21,7 +21,7 @@ export function mainThreadId(roomCode: string): string {
 }
 
 export async function readThreads(
-  db: Transaction,
+  db: Db,
   where: { id?: string | { in: string[] }; roomCode?: string | { in: string[] }; kind?: string },
 ): Promise<Omit<Conversation, "room">[]> {
   const rows = await db.thread.findMany({ where, orderBy: { createdAt: "asc" } });
@@ -35,12 +35,12 @@ export async function readThreads(
 }
 
 /** The threads that a session takes part in, in the rooms that it is still in. */
-export async function threadsOf(db: Transaction, sessionID: string): Promise<Omit<Conversation, "room">[]> {
-  const seats = await db.member.findMany({ where: { sessionID } });
+export async function threadsOf(db: Db, sessionID: string): Promise<Omit<Conversation, "room">[]> {
+  const memberships = await db.member.findMany({ where: { sessionID } });
   const parts = await db.participant.findMany({ where: { sessionID } });
   return readThreads(db, {
     id: { in: parts.map(({ threadId }) => threadId) },
-    roomCode: { in: seats.map(({ roomCode }) => roomCode) },
+    roomCode: { in: memberships.map(({ roomCode }) => roomCode) },
   });
 }
 
@@ -62,11 +62,11 @@ export async function findThread(source: Source, threadId: string, caller: Calle
 }
 
 export async function createThread(
-  unit: Unit,
+  tx: Transaction,
   { kind, participantSessionIDs, title, roomCode }: Input<"thread_create">,
   caller: Caller,
 ): Promise<Omit<Conversation, "room">> {
-  const room = await findRoom(unit, { roomCode }, caller);
+  const room = await findRoom(tx, { roomCode }, caller);
   const creator = findMember(room, sessionOf(caller));
   demandRight(room, creator, `open a ${kind} thread`);
   const members = [...new Set([creator, ...participantSessionIDs.map((name) => findMember(room, name))])];
@@ -80,39 +80,39 @@ export async function createThread(
   }
   const heading = title ? oneLine(title, LONGEST_TITLE) : undefined;
   return kind === "direct"
-    ? directThread(unit, room.roomCode, [creator, other], heading)
-    : openThread(unit, { roomCode: room.roomCode, kind, title: heading }, members);
+    ? directThread(tx, room.roomCode, [creator, other], heading)
+    : openThread(tx, { roomCode: room.roomCode, kind, title: heading }, members);
 }
 
 /** Two members have one direct thread for each title, and one without. It is opened when first needed. */
 export async function directThread(
-  unit: Unit,
+  tx: Transaction,
   roomCode: string,
   pair: [Member, Member],
   title?: string,
 ): Promise<Omit<Conversation, "room">> {
-  const parts = await unit.db.participant.findMany({
+  const parts = await tx.db.participant.findMany({
     where: { sessionID: { in: pair.map(({ sessionID }) => sessionID) }, threadId: { startsWith: roomCode } },
   });
   const ids = parts.map(({ threadId }) => threadId);
   const shared = ids.filter((id, index) => ids.indexOf(id) !== index);
-  const threads = await readThreads(unit.db, { id: { in: shared }, kind: "direct" });
+  const threads = await readThreads(tx.db, { id: { in: shared }, kind: "direct" });
   const existing = threads.find(({ thread }) => thread.title === title);
-  return existing ?? openThread(unit, { roomCode, kind: "direct", title }, pair);
+  return existing ?? openThread(tx, { roomCode, kind: "direct", title }, pair);
 }
 
 export async function openThread(
-  unit: Unit,
+  tx: Transaction,
   { threadId: given, ...fields }: Omit<Thread, "threadId" | "latestSeq"> & { threadId?: string },
   members: Member[],
 ): Promise<Omit<Conversation, "room">> {
-  const { db, now: createdAt } = unit;
+  const { db, now: createdAt } = tx;
   const { roomCode, kind, title } = fields;
   const threadId = given ?? `${roomCode}-${(await db.thread.count({ where: { roomCode } })) + 1}`;
   const participants = members.map(({ sessionID, alias }) => ({ sessionID, alias }));
   await db.thread.createMany({ data: { id: threadId, ...fields, createdAt } });
   await db.participant.createMany({ data: participants.map((each) => ({ ...each, threadId })) });
   const aliases = members.map(({ alias }) => alias);
-  await unit.note(roomCode, "thread.created", { threadId, kind, title, participants: aliases });
+  await tx.note(roomCode, "thread.created", { threadId, kind, title, participants: aliases });
   return { thread: { threadId, ...fields, latestSeq: 0 }, participants };
 }

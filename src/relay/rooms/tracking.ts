@@ -4,7 +4,7 @@ import { waitingMail } from "../../machines/inbox/mail.ts";
 import type { Services } from "../services.ts";
 import { type InboxSnapshot, readInbox } from "../sessions/inboxes.ts";
 import { MAX_STREAK } from "./directory.ts";
-import type { Posting } from "./sending.ts";
+import type { QueuedMail } from "./sending.ts";
 
 const PATIENCE_MS = 3000;
 
@@ -13,7 +13,7 @@ type Progress = Pick<Recipient, "status" | "reason">;
 const queued = (reason: string): Progress => ({ status: "queued", reason });
 const offered = queued("Its OpenCode has been handed the message and has not started the turn yet.");
 const held = queued(
-  `The room is paused after ${MAX_STREAK} deliveries with no word from a person. The message follows when one types in a member's session. Tell the user, and end your turn.`,
+  `The room is paused after ${MAX_STREAK} deliveries with no word from a user. The message follows when one types in a member's session. Tell the user, and end your turn.`,
 );
 const delivered: Progress = {
   status: "delivered",
@@ -21,9 +21,9 @@ const delivered: Progress = {
 };
 
 /** Tells what became of a message. Only the recipient's host knows whether it is idle, so its word is awaited briefly. */
-export async function track(services: Services, posting: Posting): Promise<Recipient> {
+export async function track(services: Services, mail: QueuedMail): Promise<Recipient> {
   const { engine, clock } = services;
-  const { sessionID, alias } = posting;
+  const { sessionID, alias } = mail;
   let isLate = false;
   let wake = (): void => {};
   const stopListening = engine.onCommit(({ entries }) => {
@@ -35,12 +35,12 @@ export async function track(services: Services, posting: Posting): Promise<Recip
   });
   try {
     for (;;) {
-      const news = new Promise<void>((resolve) => {
+      const changed = new Promise<void>((resolve) => {
         wake = resolve;
       });
-      const progress = await progressOf(services, posting);
+      const progress = await progressOf(services, mail);
       if (progress !== offered || isLate) return { sessionID, alias, ...progress };
-      await news;
+      await changed;
     }
   } finally {
     stopListening();
@@ -48,14 +48,14 @@ export async function track(services: Services, posting: Posting): Promise<Recip
   }
 }
 
-async function progressOf({ engine, hosts }: Services, { sessionID, mailId }: Posting): Promise<Progress> {
+async function progressOf({ engine, hosts }: Services, { sessionID, mailId }: QueuedMail): Promise<Progress> {
   const { db } = engine.store;
   const where = { id: mailId };
   const { position } = await db.mail.findUniqueOrThrow({ where });
   const inbox = await readInbox(engine, sessionID);
   if (position !== null && inbox && isWaiting(inbox, position)) {
-    const claim = await db.claim.findUnique({ where: { subject: sessionID } });
-    return whyWaiting(inbox, hosts.isConnected(claim?.hostId));
+    const ownership = await db.claim.findUnique({ where: { subject: sessionID } });
+    return whyWaiting(inbox, hosts.isConnected(ownership?.hostId));
   }
   // Read after the inbox, which may have given the message up just now.
   const { failure } = await db.mail.findUniqueOrThrow({ where });
@@ -71,9 +71,7 @@ function isWaiting({ context }: InboxSnapshot, position: number): boolean {
 function whyWaiting(inbox: InboxSnapshot, isOpen: boolean): Progress {
   const { pause, sessionID } = inbox.context;
   if (pause !== null)
-    return queued(
-      `A person has paused delivery to it. The message follows after /relay-resume ${sessionID}.`,
-    );
+    return queued(`A user has paused delivery to it. The message follows after /relay-resume ${sessionID}.`);
   if (!isOpen)
     return queued(
       "Its OpenCode is closed, or out of touch. The message follows when that session is in use again.",

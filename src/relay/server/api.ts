@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { RelayError } from "../../contract/errors.ts";
-import { HostIdentity } from "../../contract/facts.ts";
+import { HostIdentity } from "../../contract/host-events.ts";
 import type { OperationName } from "../../contract/operations/index.ts";
 import { Caller } from "../../contract/operations/operation.ts";
 import { version } from "../../contract/version.ts";

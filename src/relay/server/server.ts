@@ -54,6 +54,6 @@ function asRefusal(error: unknown): RelayError {
   if (statusCode < 500) return new RelayError("INVALID_INPUT", message);
   return new RelayError(
     "INTERNAL",
-    "The hub hit an unexpected fault. logs/hub.log in its home has the details.",
+    "The hub hit an unexpected error. logs/hub.log in its home has the details.",
   );
 }

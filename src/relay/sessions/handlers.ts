@@ -3,9 +3,9 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Delivery, Part, sessionOperations } from "../../contract/operations/sessions.ts";
 import { listed } from "../../contract/text.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
-import { factIntake, type SessionListener } from "../hosts/facts.ts";
+import { hostEventIntake, type SessionListener } from "../hosts/host-events.ts";
+import { readRun, readWorker } from "../runs/actors.ts";
 import type { Handlers, Services } from "../services.ts";
-import { readRun, readWorker } from "../teams/actors.ts";
 import { deliveryOf, readInbox, sendToInbox } from "./inboxes.ts";
 
 export function sessionHandlers(
@@ -14,13 +14,13 @@ export function sessionHandlers(
 ): Handlers<typeof sessionOperations> {
   const { engine, hosts } = services;
   const { db } = engine.store;
-  const takeFacts = factIntake(services, listeners);
-  /** For each host, the number of the next fact that has not been committed. */
+  const takeEvents = hostEventIntake(services, listeners);
+  /** For each host, the number of the next event that has not been committed. */
   const expected = new LRUCache<string, number>({ max: 1000 });
 
   async function status(sessionID: string): Promise<Delivery> {
-    const claim = await db.claim.findFirst({ where: { subject: sessionID, kind: { not: "run" } } });
-    if (!claim) {
+    const ownership = await db.claim.findFirst({ where: { subject: sessionID, kind: { not: "run" } } });
+    if (!ownership) {
       const recent = await db.claim.findMany({
         where: { kind: "session" },
         orderBy: { updatedAt: "desc" },
@@ -35,14 +35,14 @@ export function sessionHandlers(
     return {
       sessionID,
       ...deliveryOf(await readInbox(engine, sessionID)),
-      open: hosts.isConnected(claim.hostId),
+      open: hosts.isConnected(ownership.hostId),
     };
   }
 
   return {
-    async host_report({ first, facts }, { hostId = "" }) {
-      await takeFacts(hostId, facts.slice(Math.max(0, (expected.get(hostId) ?? 0) - first)));
-      expected.set(hostId, Math.max(first + facts.length, expected.get(hostId) ?? 0));
+    async host_report({ first, facts: events }, { hostId = "" }) {
+      await takeEvents(hostId, events.slice(Math.max(0, (expected.get(hostId) ?? 0) - first)));
+      expected.set(hostId, Math.max(first + events.length, expected.get(hostId) ?? 0));
       return {};
     },
 
@@ -67,15 +67,15 @@ export function sessionHandlers(
 
     session_status: ({ sessionID }) => status(sessionID),
 
-    async session_pause({ sessionID, reason = "A person paused it." }) {
+    async session_pause({ sessionID, reason = "A user paused it." }) {
       await status(sessionID);
-      await engine.transact((unit) => sendToInbox(unit, sessionID, { type: "pause", reason }));
+      await engine.transact((tx) => sendToInbox(tx, sessionID, { type: "pause", reason }));
       return status(sessionID);
     },
 
     async session_resume({ sessionID }) {
       await status(sessionID);
-      await engine.transact((unit) => sendToInbox(unit, sessionID, { type: "resume" }));
+      await engine.transact((tx) => sendToInbox(tx, sessionID, { type: "resume" }));
       return status(sessionID);
     },
   };

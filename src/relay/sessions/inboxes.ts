@@ -4,7 +4,7 @@ import type { inboxChart } from "../../machines/inbox/chart.ts";
 import { type InboxEvent, type InboxInput, inboxId } from "../../machines/inbox/inbox.ts";
 import { countWaitingMail } from "../../machines/inbox/mail.ts";
 import type { Reader } from "../engine/snapshots.ts";
-import type { Unit } from "../engine/unit.ts";
+import type { Transaction } from "../engine/transaction.ts";
 
 export type InboxSnapshot = SnapshotFrom<typeof inboxChart>;
 
@@ -13,19 +13,19 @@ export async function readInbox(reader: Reader, sessionID: string): Promise<Inbo
 }
 
 /** An inbox comes into being with its first event. */
-export async function sendToInbox(unit: Unit, sessionID: string, event: InboxEvent): Promise<void> {
+export async function sendToInbox(tx: Transaction, sessionID: string, event: InboxEvent): Promise<void> {
   const id = inboxId(sessionID);
-  if (!(await unit.actor(id))) await unit.create("inbox", id, { sessionID } satisfies InboxInput);
-  await unit.send(id, event);
+  if (!(await tx.actor(id))) await tx.create("inbox", id, { sessionID } satisfies InboxInput);
+  await tx.send(id, event);
 }
 
 export function deliveryOf(inbox: InboxSnapshot | undefined): Omit<Delivery, "sessionID" | "open"> {
   if (!inbox) return { state: "idle", waiting: 0 };
   const { pause, queue, current } = inbox.context;
-  const letters = current && !inbox.matches({ busy: "delivered" }) ? [current.letter, ...queue] : queue;
-  // One letter of mail stands for many messages.
+  const prompts = current && !inbox.matches({ busy: "delivered" }) ? [current.letter, ...queue] : queue;
+  // One mail prompt stands for many messages.
   const waiting =
-    countWaitingMail(inbox.context) + letters.filter(({ content }) => content.kind !== "mail").length;
+    countWaitingMail(inbox.context) + prompts.filter(({ content }) => content.kind !== "mail").length;
   if (inbox.matches("gone")) return { state: "gone", waiting };
   if (pause !== null) return { state: "paused", pausedBecause: pause, waiting };
   return { state: inbox.matches("busy") ? "busy" : "idle", waiting };

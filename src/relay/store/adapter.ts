@@ -1,7 +1,7 @@
 import { PrismaLibSql } from "@prisma/adapter-libsql/web";
 import { messageOf, type RelayError } from "../../contract/errors.ts";
 import { type Connection, rollBack } from "./connection.ts";
-import { storageFault } from "./faults.ts";
+import { storageError } from "./errors.ts";
 import { type Query, type Result, statementRunner } from "./statements.ts";
 
 type LibsqlClient = ReturnType<PrismaLibSql["createClient"]>;
@@ -13,12 +13,12 @@ interface OpenTransaction {
 }
 
 /** Carries a RelayError out through Prisma, which rewrites every error that has a `code`. */
-export class CarriedFault extends Error {
-  readonly fault: RelayError;
+export class CarriedError extends Error {
+  readonly original: RelayError;
 
-  constructor(fault: RelayError) {
-    super(fault.message);
-    this.fault = fault;
+  constructor(original: RelayError) {
+    super(original.message);
+    this.original = original;
   }
 }
 
@@ -84,7 +84,7 @@ export class SingleConnectionAdapter extends PrismaLibSql {
         return this.#attempt(action);
       } catch (error) {
         // SQLite may have rolled back already. Were the caller to go on, each later statement would commit alone.
-        if (error instanceof CarriedFault) end(error);
+        if (error instanceof CarriedError) end(error);
         else if (connection.open && !connection.inTransaction) end(new Error(messageOf(error)));
         throw error;
       }
@@ -108,8 +108,8 @@ export class SingleConnectionAdapter extends PrismaLibSql {
     try {
       return action();
     } catch (error) {
-      const fault = storageFault(this.#file, error);
-      throw fault ? new CarriedFault(fault) : error;
+      const original = storageError(this.#file, error);
+      throw original ? new CarriedError(original) : error;
     }
   }
 }

@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "libsql";
-import { unwritable } from "./faults.ts";
+import { unwritable } from "./errors.ts";
 
 export type Connection = Database.Database;
 
@@ -30,7 +30,7 @@ export function connect(file: string): Connection {
   }
 }
 
-/** SQLite ends a transaction by itself after some faults, and then a plain ROLLBACK would fail. */
+/** SQLite ends a transaction by itself after some errors, and then a plain ROLLBACK would fail. */
 export function rollBack(connection: Connection): void {
   if (connection.inTransaction) connection.exec("ROLLBACK");
 }

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import Database from "libsql";
 import { busyTimeoutMs, type Connection } from "./connection.ts";
-import { damaged, failedWith, fromNewerVersion } from "./faults.ts";
+import { damaged, failedWith, fromNewerVersion } from "./errors.ts";
 import { FORMAT } from "./format.ts";
 import { formatOf, type Migration, pendingMigrations } from "./migrations.ts";
 

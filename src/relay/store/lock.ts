@@ -1,6 +1,6 @@
 import { RelayError } from "../../contract/errors.ts";
 import { type Connection, connect } from "./connection.ts";
-import { failedWith, unwritable } from "./faults.ts";
+import { failedWith, unwritable } from "./errors.ts";
 
 export interface Lock {
   release(): void;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import { type Connection, createPrivately, rollBack } from "./connection.ts";
-import { fromNewerVersion, refusal, storageFault, unwritable } from "./faults.ts";
+import { fromNewerVersion, refusal, storageError, unwritable } from "./errors.ts";
 import { FORMAT } from "./format.ts";
 
 export interface Migration {
@@ -91,7 +91,7 @@ function migrate(connection: Connection, file: string, migrations: readonly Migr
     if (error instanceof RelayError) throw error;
     const nextStep = "Go back to the version that made it, and report this.";
     throw (
-      storageFault(file, error) ??
+      storageError(file, error) ??
       refusal(file, `could not be upgraded (${messageOf(error)})`, nextStep, error)
     );
   } finally {

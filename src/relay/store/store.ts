@@ -1,21 +1,21 @@
 import { type Prisma, PrismaClient } from "../../../prisma/generated/client.ts";
-import { CarriedFault, SingleConnectionAdapter } from "./adapter.ts";
+import { CarriedError, SingleConnectionAdapter } from "./adapter.ts";
 import { busyTimeoutMs, type Connection, connect, disconnect, inMemory } from "./connection.ts";
-import { storageFault } from "./faults.ts";
+import { storageError } from "./errors.ts";
 import { withPreparedInserts } from "./inserts.ts";
 import { inspect } from "./inspection.ts";
 import { type Migration, readMigrations, upgradeDatabase } from "./migrations.ts";
 
-export type Transaction = Prisma.TransactionClient;
+export type Db = Prisma.TransactionClient;
 
 export interface Store {
   /** Sees only committed rows. It waits for an open transaction, so awaiting it inside one never returns. */
   readonly db: PrismaClient;
   /**
    * Runs transactions one at a time, in the order of the calls, and resolves once the commit is on disk.
-   * A fault of the disk undoes all of `work`, even if `work` catches it, and rejects with STORAGE_FAILED.
+   * A disk error undoes all of `work`, even if `work` catches it, and rejects with STORAGE_FAILED.
    */
-  transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
+  transaction<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** Lets the transactions that were already asked for finish. */
   close(): Promise<void>;
 }
@@ -46,7 +46,7 @@ export async function openStore(
       enqueue(() =>
         db.$transaction((tx) => work(withPreparedInserts(tx, adapter.openTransaction().execute))),
       ).catch((error: unknown) => {
-        throw error instanceof CarriedFault ? error.fault : error;
+        throw error instanceof CarriedError ? error.original : error;
       }),
     close: () =>
       enqueue(async () => {
@@ -71,6 +71,6 @@ function openMigrated(file: string, migrations: readonly Migration[]): Connectio
     return connection;
   } catch (error) {
     connection.close();
-    throw storageFault(file, error) ?? error;
+    throw storageError(file, error) ?? error;
   }
 }

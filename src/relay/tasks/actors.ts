@@ -2,7 +2,7 @@ import type { SnapshotFrom } from "xstate";
 import { RelayError } from "../../contract/errors.ts";
 import type { taskChart } from "../../machines/task/chart.ts";
 import type { Reader } from "../engine/snapshots.ts";
-import { latestSeq, type Unit } from "../engine/unit.ts";
+import { latestSeq, type Transaction } from "../engine/transaction.ts";
 
 export type TaskSnapshot = SnapshotFrom<typeof taskChart>;
 
@@ -20,9 +20,9 @@ export async function readTask(reader: Reader, taskId: string): Promise<TaskSnap
   return actor.snapshot as TaskSnapshot;
 }
 
-/** The task with all that the unit's work has set off. */
-export async function taskAt(unit: Unit, taskId: string): Promise<TaskAt> {
-  await unit.react();
-  const snapshot = await readTask(unit, taskId);
-  return { snapshot, seq: unit.latestSeqs.get(taskId) ?? (await latestSeq(unit.db, taskId)) };
+/** The task with all that the transaction's work has set off. */
+export async function taskAt(tx: Transaction, taskId: string): Promise<TaskAt> {
+  await tx.react();
+  const snapshot = await readTask(tx, taskId);
+  return { snapshot, seq: tx.latestSeqs.get(taskId) ?? (await latestSeq(tx.db, taskId)) };
 }

@@ -2,9 +2,9 @@ import { basename, resolve } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
 import type { TaskSkill } from "../../contract/tasks.ts";
 import { listed, oneLine } from "../../contract/text.ts";
-import type { Unit } from "../engine/unit.ts";
+import type { Transaction } from "../engine/transaction.ts";
 import type { Hosts } from "../hosts/hosts.ts";
-import type { Transaction } from "../store/store.ts";
+import type { Db } from "../store/store.ts";
 import { readTask } from "./actors.ts";
 import { OWNER } from "./callers.ts";
 
@@ -29,56 +29,55 @@ export interface Destination {
 }
 
 /** Refuses at once what no host could ever take, and says what this caller could name instead. */
-export async function findDestination(unit: Unit, hosts: Hosts, address: Address): Promise<Destination> {
+export async function findDestination(tx: Transaction, hosts: Hosts, address: Address): Promise<Destination> {
   const { caller, skill, contextId, sessionId } = address;
-  if (sessionId !== undefined) return namedSession(unit.db, hosts, { ...address, sessionId });
+  if (sessionId !== undefined) return namedSession(tx.db, hosts, { ...address, sessionId });
 
   const named =
-    address.project === undefined ? undefined : await namedProject(unit.db, hosts, caller, address.project);
+    address.project === undefined ? undefined : await namedProject(tx.db, hosts, caller, address.project);
   const earlier =
     contextId === undefined
       ? null
-      : await unit.db.task.findFirst({
+      : await tx.db.task.findFirst({
           where: { caller, contextId, project: named },
           orderBy: [{ ownsSession: "desc" }, { position: "desc" }],
         });
-  const project = named ?? earlier?.project ?? (await onlyProject(unit.db, hosts, caller));
-  const hostId = await hostOf(unit.db, hosts, project);
+  const project = named ?? earlier?.project ?? (await onlyProject(tx.db, hosts, caller));
+  const hostId = await hostOf(tx.db, hosts, project);
   const fresh = { project, hostId, sessionID: null, ownsSession: skill === "session", sharesOpening: false };
   if (skill === "team" || !earlier?.ownsSession) return fresh;
 
   const { sessionID, id } = earlier;
-  if (sessionID === null)
-    return { ...fresh, sharesOpening: (await readTask(unit, id)).context.awaitsSession };
+  if (sessionID === null) return { ...fresh, sharesOpening: (await readTask(tx, id)).context.awaitsSession };
   // A context whose session was deleted gets a new one.
-  const claim = await unit.db.claim.findFirst({ where: { subject: sessionID, kind: "session" } });
-  return claim ? { ...fresh, sessionID, hostId: claim.hostId } : fresh;
+  const ownership = await tx.db.claim.findFirst({ where: { subject: sessionID, kind: "session" } });
+  return ownership ? { ...fresh, sessionID, hostId: ownership.hostId } : fresh;
 }
 
 /** The projects that a caller may name, those that are open first. Only the owner is shown paths. */
-export async function projectsFor(db: Transaction, hosts: Hosts, caller: string): Promise<string[]> {
+export async function projectsFor(db: Db, hosts: Hosts, caller: string): Promise<string[]> {
   const projects = await knownProjects(db, hosts);
   return caller === OWNER ? projects : [...new Set(projects.map((project) => basename(project)))];
 }
 
 async function namedSession(
-  db: Transaction,
+  db: Db,
   hosts: Hosts,
   { caller, skill, sessionId: sessionID, project }: Address & { sessionId: string },
 ): Promise<Destination> {
   if (skill === "team")
     throw new RelayError("INVALID_INPUT", "A team gets a manager session of its own. Leave out sessionId.");
-  const claim = await db.claim.findFirst({ where: { subject: sessionID, kind: "session" } });
-  if (!claim || !(await isOpenTo(db, caller, claim))) {
+  const ownership = await db.claim.findFirst({ where: { subject: sessionID, kind: "session" } });
+  if (!ownership || !(await isOpenTo(db, caller, ownership))) {
     const available = listed(await sessionsFor(db, caller)) || "none yet";
     const message = `There is no session ${oneLine(sessionID, 80)} for you. Available: ${available}. Without sessionId, the context gets a session of its own.`;
     throw new RelayError("NOT_FOUND", message);
   }
-  if (project !== undefined && (await namedProject(db, hosts, caller, project)) !== claim.project)
+  if (project !== undefined && (await namedProject(db, hosts, caller, project)) !== ownership.project)
     throw new RelayError("INVALID_INPUT", `${sessionID} is in another project. Leave out project.`);
   return {
-    project: claim.project,
-    hostId: claim.hostId,
+    project: ownership.project,
+    hostId: ownership.hostId,
     sessionID,
     ownsSession: false,
     sharesOpening: false,
@@ -87,14 +86,14 @@ async function namedSession(
 
 /** A worker answers only to its run, and a session that was made for one caller to no other but the owner. */
 async function isOpenTo(
-  db: Transaction,
+  db: Db,
   caller: string,
   { subject: sessionID, runId }: { subject: string; runId: string | null },
 ): Promise<boolean> {
   if (runId && (await db.participation.findFirst({ where: { sessionID, workerId: { not: null } } })))
     return false;
   if (caller === OWNER) return true;
-  // A person may have started a run of their own in a caller's session.
+  // A user may have started a run of their own in a caller's session.
   const madeFor =
     (await db.task.findFirst({ where: { sessionID, ownsSession: true } })) ??
     (runId === null ? null : await db.task.findUnique({ where: { runId } }));
@@ -102,7 +101,7 @@ async function isOpenTo(
 }
 
 /** A session's id is what lets a named token reach it, so such a caller is shown only those that it has used. */
-async function sessionsFor(db: Transaction, caller: string): Promise<string[]> {
+async function sessionsFor(db: Db, caller: string): Promise<string[]> {
   const used =
     caller === OWNER
       ? undefined
@@ -112,7 +111,7 @@ async function sessionsFor(db: Transaction, caller: string): Promise<string[]> {
           select: { sessionID: true },
           take: 100,
         });
-  const claims = await db.claim.findMany({
+  const ownerships = await db.claim.findMany({
     where: {
       kind: "session",
       runId: null,
@@ -121,10 +120,10 @@ async function sessionsFor(db: Transaction, caller: string): Promise<string[]> {
     orderBy: { updatedAt: "desc" },
     take: SHOWN_SESSIONS,
   });
-  return claims.map(({ subject }) => subject);
+  return ownerships.map(({ subject }) => subject);
 }
 
-async function namedProject(db: Transaction, hosts: Hosts, caller: string, name: string): Promise<string> {
+async function namedProject(db: Db, hosts: Hosts, caller: string, name: string): Promise<string> {
   if (openProjects(hosts).includes(name)) return name;
   const fitting = (await knownProjects(db, hosts)).filter(
     (each) => each === resolve(name) || basename(each) === name,
@@ -132,14 +131,14 @@ async function namedProject(db: Transaction, hosts: Hosts, caller: string, name:
   const open = fitting.filter((each) => openProjects(hosts).includes(each));
   const [project, ...others] = open.length > 0 ? open : fitting;
   if (project && others.length === 0) return project;
-  const fault = project ? "Several projects have the name" : "There is no project";
+  const cause = project ? "Several projects have the name" : "There is no project";
   throw new RelayError(
     project ? "AMBIGUOUS" : "NOT_FOUND",
-    `${fault} ${oneLine(name, 200)}. Give its real path or its folder's name. ${await available(db, hosts, caller)}`,
+    `${cause} ${oneLine(name, 200)}. Give its real path or its folder's name. ${await available(db, hosts, caller)}`,
   );
 }
 
-async function onlyProject(db: Transaction, hosts: Hosts, caller: string): Promise<string> {
+async function onlyProject(db: Db, hosts: Hosts, caller: string): Promise<string> {
   const open = openProjects(hosts);
   const [project, ...others] = open.length > 0 ? open : await knownProjects(db, hosts);
   if (!project)
@@ -149,7 +148,7 @@ async function onlyProject(db: Transaction, hosts: Hosts, caller: string): Promi
   throw new RelayError("AMBIGUOUS", message);
 }
 
-async function available(db: Transaction, hosts: Hosts, caller: string): Promise<string> {
+async function available(db: Db, hosts: Hosts, caller: string): Promise<string> {
   return `Available: ${listed(await projectsFor(db, hosts, caller)) || "none yet"}.`;
 }
 
@@ -158,13 +157,13 @@ function openProjects(hosts: Hosts): string[] {
   return [...new Set(hosts.connected().flatMap(({ project, adopts }) => (adopts ? project : [])))];
 }
 
-async function knownProjects(db: Transaction, hosts: Hosts): Promise<string[]> {
+async function knownProjects(db: Db, hosts: Hosts): Promise<string[]> {
   const rows = await db.host.groupBy({ by: "project", orderBy: { _max: { seenAt: "desc" } } });
   return [...new Set([...openProjects(hosts), ...rows.map(({ project }) => project)])];
 }
 
 /** With none open, the last host holds the task until the next one adopts it. */
-async function hostOf(db: Transaction, hosts: Hosts, project: string): Promise<string> {
+async function hostOf(db: Db, hosts: Hosts, project: string): Promise<string> {
   const open = hosts.connected().find((host) => host.project === project && host.adopts);
   return (open ?? (await db.host.findFirstOrThrow({ where: { project }, orderBy: { seenAt: "desc" } }))).id;
 }

@@ -4,14 +4,14 @@ import { listed } from "../../contract/text.ts";
 import type { Engine } from "../engine/engine.ts";
 import { digestOf, newToken } from "../server/tokens.ts";
 import type { Handlers } from "../services.ts";
-import type { Transaction } from "../store/store.ts";
+import type { Db } from "../store/store.ts";
 import { OWNER } from "./callers.ts";
 
 /** The journal stream that records who was given a token, and who lost it. */
 export const TOKENS = "tokens";
 
 /** The lookup is by digest, so its timing tells nothing about any token. */
-export async function holderOf(db: Transaction, token: string): Promise<string | undefined> {
+export async function holderOf(db: Db, token: string): Promise<string | undefined> {
   return (await db.token.findUnique({ where: { digest: digestOf(token) } }))?.name;
 }
 
@@ -22,15 +22,15 @@ export function tokenHandlers(engine: Engine): Handlers<TokenOperations> {
     token_issue({ name }) {
       const token = newToken();
       // Not `transactOnce`: its receipt would hold the token in the clear.
-      return engine.transact(async (unit) => {
-        if (name === OWNER || (await unit.db.token.findUnique({ where: { name } })))
+      return engine.transact(async (tx) => {
+        if (name === OWNER || (await tx.db.token.findUnique({ where: { name } })))
           throw new RelayError(
             "CONFLICT",
             `The name ${name} is taken. Choose another, or revoke its token first.`,
           );
-        await unit.db.token.createMany({ data: { name, digest: digestOf(token), createdAt: unit.now } });
-        await unit.note(TOKENS, "token.issued", { name });
-        return { name, token, createdAt: new Date(unit.now).toISOString() };
+        await tx.db.token.createMany({ data: { name, digest: digestOf(token), createdAt: tx.now } });
+        await tx.note(TOKENS, "token.issued", { name });
+        return { name, token, createdAt: new Date(tx.now).toISOString() };
       });
     },
 
@@ -42,16 +42,16 @@ export function tokenHandlers(engine: Engine): Handlers<TokenOperations> {
     },
 
     token_revoke: ({ name }) =>
-      engine.transact(async (unit) => {
-        const names = (await unit.db.token.findMany()).map((each) => each.name);
+      engine.transact(async (tx) => {
+        const names = (await tx.db.token.findMany()).map((each) => each.name);
         if (!names.includes(name))
           throw new RelayError(
             "NOT_FOUND",
             `No token is named ${name}. There are: ${listed(names) || "none"}.`,
           );
-        await unit.db.token.deleteMany({ where: { name } });
-        await unit.db.webhook.deleteMany({ where: { caller: name } });
-        await unit.note(TOKENS, "token.revoked", { name });
+        await tx.db.token.deleteMany({ where: { name } });
+        await tx.db.webhook.deleteMany({ where: { caller: name } });
+        await tx.note(TOKENS, "token.revoked", { name });
         return { name };
       }),
   };

@@ -13,7 +13,7 @@ const LARGEST_PATCH_BYTES = 2 * 2 ** 20;
 export async function resultsOf(run: Run): Promise<Artifact[]> {
   const changes = run.inspection?.changes;
   const patch = changes?.fileCount ? await readPatch(changes.patchFile) : undefined;
-  // The reason may be the host's own words, or a person's.
+  // The reason may be the host's own words, or a user's.
   const report = withoutPaths(run, reportOf({ ...run, end: run.end && { ...run.end, reason: "" } }));
   const text = typeof patch === "string" ? `${report}\n\n${patch}` : report;
   return [

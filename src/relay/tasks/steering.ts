@@ -3,8 +3,8 @@ import { RelayError } from "../../contract/errors.ts";
 import { textOf } from "../../contract/tasks.ts";
 import type { Answer, Task, TaskEvent, TaskMessage } from "../../machines/task/task.ts";
 import { answerFor, impliedBy } from "../../machines/task/team.ts";
-import type { Unit } from "../engine/unit.ts";
-import { intervene } from "../teams/intervening.ts";
+import type { Transaction } from "../engine/transaction.ts";
+import { intervene } from "../runs/intervening.ts";
 import { readTask } from "./actors.ts";
 
 const MAX_HISTORY = 100;
@@ -14,12 +14,12 @@ const Order = z.object({ action: z.string(), targetAlias: z.string().optional() 
 const orderable = ["retry", "reassign", "unblock", "nudge", "pause", "resume", "approve"] as const;
 
 /** Adds the caller's next message to an open task. One that the task has already changes nothing. */
-export async function continueTask(unit: Unit, taskId: string, message: TaskMessage): Promise<void> {
-  const snapshot = await readTask(unit, taskId);
+export async function continueTask(tx: Transaction, taskId: string, message: TaskMessage): Promise<void> {
+  const snapshot = await readTask(tx, taskId);
   const task = snapshot.context;
   if (task.history.slice(1).some(({ messageId }) => messageId === message.messageId)) return;
   const event: TaskEvent = { type: "message", message };
-  if (!snapshot.can({ ...event, at: unit.now }))
+  if (!snapshot.can({ ...event, at: tx.now }))
     throw new RelayError(
       "CONFLICT",
       `The task is ${task.status.state}. To go on, send a message with its contextId and no taskId.`,
@@ -30,21 +30,21 @@ export async function continueTask(unit: Unit, taskId: string, message: TaskMess
       "LIMIT_EXCEEDED",
       `The task has ${MAX_HISTORY} messages. Cancel it, or let it finish.`,
     );
-  if (task.runId !== null) await answerRun(unit, task, task.runId, message);
-  await unit.send(taskId, event);
+  if (task.runId !== null) await answerRun(tx, task, task.runId, message);
+  await tx.send(taskId, event);
 }
 
-export async function cancelTask(unit: Unit, taskId: string): Promise<void> {
-  const snapshot = await readTask(unit, taskId);
+export async function cancelTask(tx: Transaction, taskId: string): Promise<void> {
+  const snapshot = await readTask(tx, taskId);
   const { runId, run, status } = snapshot.context;
-  if (!snapshot.can({ type: "cancel", at: unit.now }))
+  if (!snapshot.can({ type: "cancel", at: tx.now }))
     throw new RelayError("CONFLICT", `The task is already ${status.state}.`);
   // The task follows its run, which may refuse because it is landing.
-  if (runId !== null && run !== null) await intervene(unit, runId, "cancel", { by: "peer" });
-  else await unit.send<TaskEvent>(taskId, { type: "cancel" });
+  if (runId !== null && run !== null) await intervene(tx, runId, "cancel", { by: "peer" });
+  else await tx.send<TaskEvent>(taskId, { type: "cancel" });
 }
 
-async function answerRun(unit: Unit, task: Task, runId: string, { parts }: TaskMessage): Promise<void> {
+async function answerRun(tx: Transaction, task: Task, runId: string, { parts }: TaskMessage): Promise<void> {
   if (task.run === null)
     throw new RelayError("CONFLICT", "The team has not started yet. Send this when the task is working.");
   const answer = answerFor(task);
@@ -52,7 +52,7 @@ async function answerRun(unit: Unit, task: Task, runId: string, { parts }: TaskM
   const order = parts.map(({ data }) => Order.safeParse(data).data).find(Boolean);
   const note = textOf(parts.filter(({ data }) => !Order.safeParse(data).success)) || undefined;
   const { action, targetAlias } = order ? ordered(order) : impliedBy(note ?? "", answer);
-  await intervene(unit, runId, action, { by: "peer", targetAlias, note });
+  await intervene(tx, runId, action, { by: "peer", targetAlias, note });
 }
 
 function ordered({ action, targetAlias }: z.infer<typeof Order>): Answer {

@@ -3,7 +3,7 @@ import { RelayError } from "../../contract/errors.ts";
 import { limits } from "../../contract/limits.ts";
 import { newRunId } from "../../contract/runs.ts";
 import type { TaskInput, TaskMessage } from "../../machines/task/task.ts";
-import type { Unit } from "../engine/unit.ts";
+import type { Transaction } from "../engine/transaction.ts";
 import type { Services } from "../services.ts";
 import { readInbox } from "../sessions/inboxes.ts";
 import { readTask } from "./actors.ts";
@@ -15,24 +15,28 @@ export interface Submission extends Address {
 }
 
 /** Creates the task, or nothing. Returns its id, which is the earlier task's if the caller has sent this message before. */
-export async function submit(unit: Unit, { hosts, log }: Services, submission: Submission): Promise<string> {
+export async function submit(
+  tx: Transaction,
+  { hosts, log }: Services,
+  submission: Submission,
+): Promise<string> {
   const { caller, skill, message, replayOf = null } = submission;
   const { messageId } = message;
-  const twin = await unit.db.task.findUnique({
+  const twin = await tx.db.task.findUnique({
     where: { caller_messageId: { caller, messageId } },
     select: { id: true },
   });
   if (twin) return twin.id;
 
   const { project, hostId, sessionID, ownsSession, sharesOpening } = await findDestination(
-    unit,
+    tx,
     hosts,
     submission,
   );
-  if (sessionID !== null) await refuseIfSwamped(unit, sessionID);
+  if (sessionID !== null) await refuseIfSwamped(tx, sessionID);
 
-  const id = `task-${orderedUuid(unit.now)}`;
-  const contextId = submission.contextId ?? orderedUuid(unit.now);
+  const id = `task-${orderedUuid(tx.now)}`;
+  const contextId = submission.contextId ?? orderedUuid(tx.now);
   const runId = skill === "team" ? newRunId() : null;
   const hostAway = !hosts.isConnected(hostId);
   const known = { id, caller, contextId, sessionID, runId };
@@ -40,18 +44,18 @@ export async function submit(unit: Unit, { hosts, log }: Services, submission: S
     TaskInput,
     "at"
   >;
-  await unit.create("task", id, input, project);
+  await tx.create("task", id, input, project);
 
-  const { state: status, at: statusAt } = (await readTask(unit, id)).context.status;
-  await unit.db.task.createMany({ data: { ...known, messageId, project, ownsSession, status, statusAt } });
+  const { state: status, at: statusAt } = (await readTask(tx, id)).context.status;
+  await tx.db.task.createMany({ data: { ...known, messageId, project, ownsSession, status, statusAt } });
   // Routes the effect that opens the session or launches the run, and lets the next host adopt it.
   if (sessionID === null)
-    await unit.db.claim.createMany({
-      data: { subject: id, kind: "run", project, hostId, runId: id, updatedAt: unit.now },
+    await tx.db.claim.createMany({
+      data: { subject: id, kind: "run", project, hostId, runId: id, updatedAt: tx.now },
     });
   if (hostAway)
-    unit.afterCommit(
-      () => void hosts.rehome().catch((err: unknown) => log.error({ err }, "A task found no host")),
+    tx.afterCommit(
+      () => void hosts.reassign().catch((err: unknown) => log.error({ err }, "A task found no host")),
     );
   return id;
 }
@@ -62,8 +66,8 @@ function orderedUuid(now: number): string {
   return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
 }
 
-async function refuseIfSwamped(unit: Unit, sessionID: string): Promise<void> {
-  const waiting = (await readInbox(unit, sessionID))?.context.queue.length ?? 0;
+async function refuseIfSwamped(tx: Transaction, sessionID: string): Promise<void> {
+  const waiting = (await readInbox(tx, sessionID))?.context.queue.length ?? 0;
   if (waiting < limits.undeliveredMessages) return;
   throw new RelayError(
     "LIMIT_EXCEEDED",

@@ -6,10 +6,10 @@ import { listed, oneLine } from "../../contract/text.ts";
 import { requestOf } from "../../machines/task/opening.ts";
 import { transactOnce } from "../engine/receipts.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
-import type { SessionListener } from "../hosts/facts.ts";
+import type { SessionListener } from "../hosts/host-events.ts";
 import type { Handlers, Services } from "../services.ts";
 import { readTask } from "./actors.ts";
-import { rehomeSessions } from "./adoption.ts";
+import { reassignSessions } from "./adoption.ts";
 import { tokenHandlers } from "./named-tokens.ts";
 import { followTasks } from "./reactions.ts";
 import { submit } from "./submission.ts";
@@ -25,7 +25,7 @@ export function createTasks(services: Services): {
   const { engine, hosts } = services;
   const { db } = engine.store;
   engine.react(followTasks);
-  hosts.onRehome((unit, isGone) => rehomeSessions(unit, hosts, isGone));
+  hosts.onReassign((tx, isGone) => reassignSessions(tx, hosts, isGone));
 
   async function find(id: string): Promise<{ id: string; project: string; ownsSession: boolean }> {
     const row = await db.task.findUnique({ where: { id } });
@@ -86,18 +86,18 @@ export function createTasks(services: Services): {
       const message = { messageId: randomUUID(), role: "user", parts: history[0]?.parts ?? [] } as const;
       const sessionId = (skill === "session" && !ownsSession && sessionID) || undefined;
       const submission = { caller, skill, contextId, project, sessionId, message, replayOf: taskId };
-      const { id } = await transactOnce(engine, by, async (unit) => ({
-        id: await submit(unit, services, submission),
+      const { id } = await transactOnce(engine, by, async (tx) => ({
+        id: await submit(tx, services, submission),
       }));
       return summarize({ id, project });
     },
   };
 
-  // A task that waits for the caller has no letter in the inbox, so nothing else would tell it.
-  const onSession: SessionListener = async (unit, { type, sessionID }) => {
+  // A task that waits for the caller has no prompt in the inbox, so nothing else would tell it.
+  const onSession: SessionListener = async (tx, { type, sessionID }) => {
     if (type !== "session.deleted") return;
-    const waiting = await unit.db.task.findMany({ where: { sessionID, status: "input-required" } });
-    for (const { id } of waiting) await unit.send(id, { type }).catch(unlessDamaged);
+    const waiting = await tx.db.task.findMany({ where: { sessionID, status: "input-required" } });
+    for (const { id } of waiting) await tx.send(id, { type }).catch(unlessDamaged);
   };
 
   return { handlers, onSession };

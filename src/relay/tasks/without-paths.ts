@@ -11,9 +11,9 @@ const notBeforeName = String.raw`(?![_.-]*[\p{L}\p{N}])`;
 export function withoutPaths(run: Run, text: string): string {
   // Where the project lies below the repository's root, so does a worker's directory below its worktree's.
   const upward = relative(run.project, run.root);
-  const lanes = run.seats.flatMap(({ directory }) => (directory ? resolve(directory, upward) : []));
+  const worktrees = run.seats.flatMap(({ directory }) => (directory ? resolve(directory, upward) : []));
   const patches = run.inspection ? [dirname(run.inspection.changes.patchFile)] : [];
-  const roots = [...lanes, ...patches, run.root].map((path) => [path, "."] as const);
+  const roots = [...worktrees, ...patches, run.root].map((path) => [path, "."] as const);
   // With its path shortened, that command would not work.
   const { takeCommand } = run.workspace ?? {};
   const where = `\`team-relay status ${run.id}\`, on the machine that ran it, gives the command.`;

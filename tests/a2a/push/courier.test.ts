@@ -24,7 +24,7 @@ const withHook = (hub, hook) =>
 const delivered = (hub) =>
   eventually(async () => (await hub.db.effect.count({ where: { subject: "hub" } })) === 0);
 const failures = async (hub, { id }) =>
-  (await hub.person("journal_events", { id })).events
+  (await hub.user("journal_events", { id })).events
     .filter(({ type }) => type === "webhook.failed")
     .map(({ data }) => data.reason);
 

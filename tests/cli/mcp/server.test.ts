@@ -5,7 +5,7 @@ import { createMcpServer } from "../../../src/cli/mcp/server.ts";
 import { homeAt } from "../../../src/contract/home.ts";
 import { startHub as startTaskHub } from "../../a2a/hub.ts";
 import { startHub } from "../../relay/rooms/hub.ts";
-import { startImplementing } from "../../relay/teams/team.ts";
+import { startImplementing } from "../../relay/runs/team.ts";
 
 async function connect() {
   const hub = await startHub();

@@ -42,7 +42,7 @@ function fakeOpenCode(hub, open = [{ id: "r1" }]) {
   };
 }
 
-/** With `answers` there is a terminal. Once they are used up, its person says no more. */
+/** With `answers` there is a terminal. Once they are used up, its user says no more. */
 function follow(
   hub,
   { answers, opencode, signal = new AbortController().signal, ...options }: Record<string, never> = {},
@@ -209,7 +209,7 @@ describe("any other block", () => {
     expect(await follow(fakeHub(plan), { answers: ["4"] }).code).toBe(3);
   });
 
-  test("is no longer asked about once it is mended from elsewhere", async () => {
+  test("is no longer asked about once it is fixed from elsewhere", async () => {
     const hub = fakeHub(plan);
     const { code, err } = follow(hub, { answers: [] });
     await shown(err, "1) approve");

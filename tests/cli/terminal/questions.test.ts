@@ -22,9 +22,9 @@ test("has no answer once the input has ended, however often it is asked", async 
   expect([await ask("Well? ", never), await ask("Well? ", never)]).toEqual([undefined, undefined]);
 });
 
-test("gives up a question that is withdrawn", async () => {
-  const withdrawal = new AbortController();
-  const answer = askOn(new PassThrough(), recorder())("Well? ", withdrawal.signal);
-  withdrawal.abort();
+test("gives up a question that is canceled", async () => {
+  const cancellation = new AbortController();
+  const answer = askOn(new PassThrough(), recorder())("Well? ", cancellation.signal);
+  cancellation.abort();
   expect(await answer).toBeUndefined();
 });

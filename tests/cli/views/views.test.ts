@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
+import { changesBetween } from "../../../src/cli/views/changes.ts";
 import { frameOf } from "../../../src/cli/views/frame.ts";
-import { newsBetween } from "../../../src/cli/views/news.ts";
 import { diffLines, reportLines, wayOnLines } from "../../../src/cli/views/outcome.ts";
 import { progressOn } from "../../../src/cli/views/progress.ts";
 import { accepted, blocked, item, recorder, startedAt, status, worker } from "../doubles.ts";
@@ -70,7 +70,7 @@ describe("plain lines", () => {
       workers: [status().workers[0], worker("implementer", { state: "done", lastNote: "Added." })],
       checks: [{ command: "npm test", status: "passed" }],
     });
-    expect(newsBetween(status(), after)).toEqual([
+    expect(changesBetween(status(), after)).toEqual([
       "  implementer done on acme/large ($0.25): Added.",
       "  check passed: npm test",
       "Stage: reviewing (rework 1 of 3)",
@@ -79,7 +79,7 @@ describe("plain lines", () => {
 
   test("do not repeat a worker for a cost that grew", () => {
     const spent = (cost) => status({ workers: [worker("planner", { usage: { cost, tokens: 1 } })] });
-    expect(newsBetween(spent(1), spent(2))).toEqual([]);
+    expect(changesBetween(spent(1), spent(2))).toEqual([]);
   });
 });
 
@@ -146,7 +146,7 @@ test("every view shows terminal escapes as text", () => {
   );
   const views = [
     frameOf(run, canvas),
-    newsBetween(undefined, run),
+    changesBetween(undefined, run),
     ...[wayOnLines, reportLines, diffLines].map((view) => view(run, colors)),
   ];
   for (const lines of views) {

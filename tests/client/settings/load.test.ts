@@ -87,8 +87,8 @@ describe("loadSettings", () => {
     [["A=1"], 'env is ["A=1"], but must be an object such as {"NODE_ENV": "test"}.'],
     [{ "A=1": "x" }, 'env."A=1" is "x", but its name must have only letters'],
     [{ VERSION: 3.1 }, "env.VERSION is 3.1, but must be text in quotes."],
-  ])("refuses the env %j", (env, fault) => {
-    expect(() => loadSettings(folders({ [projects]: { env } }))).toThrow(fault);
+  ])("refuses the env %j", (env, issue) => {
+    expect(() => loadSettings(folders({ [projects]: { env } }))).toThrow(issue);
   });
 
   it("reads only the nearest project file, looking up to the git root", () => {
@@ -108,7 +108,7 @@ describe("loadSettings", () => {
     expect(loadSettings({ env, project: path(name) }).settings.maxRounds).toBe(3);
   });
 
-  it("reports the faults of all sources at once, even those that a later source replaces", () => {
+  it("reports the issues of all sources at once, even those that a later source replaces", () => {
     const { env, project, path } = folders({
       [user]: { maxRounds: 0, land: "brnch" },
       [projects]: { maxRounds: 2, check: [] },

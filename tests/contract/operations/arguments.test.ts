@@ -48,7 +48,7 @@ test.each([
   );
 });
 
-test("every fault is named at once", () => {
+test("every issue is named at once", () => {
   expect(() => parse({ message: null, kind: "public" })).toThrow(/message.*kind/);
 });
 

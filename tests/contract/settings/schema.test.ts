@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { faultsIn } from "../../../src/client/settings/issues.ts";
+import { issuesIn } from "../../../src/client/settings/issues.ts";
 import { Settings } from "../../../src/contract/settings/schema.ts";
 
 const planner = (role) => ({ roles: { planner: role } });
@@ -51,7 +51,7 @@ describe("the settings schema", () => {
     [{ a2a: { host: "0.0.0.0" } }, "unless a2a.allowRemoteAccess is true"],
     [{ a2a: { publicUrl: "relay.example" } }, "starts with http"],
     [{ routing: { pairs: [{ sourceSessionID: "a" }] } }, "routing.pairs[0].targetSessionID is missing."],
-  ])("refuses %j with one fault that says: %s", (written, fault) => {
-    expect(faultsIn(written)).toEqual([expect.stringContaining(fault)]);
+  ])("refuses %j with one issue that says: %s", (written, issue) => {
+    expect(issuesIn(written)).toEqual([expect.stringContaining(issue)]);
   });
 });

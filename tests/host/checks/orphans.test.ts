@@ -28,9 +28,9 @@ test("a recorded process is ended only if it began when the record says", async 
 test("a check that this host still waits for is no orphan", async () => {
   const box = sandbox();
   const run = await box.start({ isolation: "none" });
-  const inspection = run.inspect("echo $$ > pid; until [ -e go ]; do sleep 0.02; done");
+  const checkReport = run.runChecks("echo $$ > pid; until [ -e go ]; do sleep 0.02; done");
   await pidIn(box.root, "pid");
   await endOrphans(box);
   write(box.root, { go: "" });
-  expect((await inspection).checks[0].status).toBe("passed");
+  expect((await checkReport).checks[0].status).toBe("passed");
 });

@@ -8,7 +8,7 @@ import { contents, sandbox, temporaryFolder, write } from "../workspace/sandbox.
 
 async function begun(user = (_box) => ({}), fields = {}) {
   const box = sandbox({ ".gitignore": "ignored/\n", "bin/tool": "", "deleted.json": "" });
-  const worktree = join(box.home.worktrees, "run_1", "lane");
+  const worktree = join(box.home.worktrees, "run_1", "worktree");
   write(worktree, { "bin/tool": "" });
   const environments = createEnvironments(box);
   const record = EnvironmentRecord.parse({ checkout: box.root, managerSessionID: "ses_1", ...fields });

@@ -23,7 +23,7 @@ test("setup and checks get the .env files, workers do not, and they never land",
     settings: { setup: ["test -f .env && test -f web/.env.test.local"] },
   });
   expect(run.survey.withheld).toEqual([".env", "web/.env.test.local"]);
-  expect(Object.keys(contents(await run.lane()))).toEqual([".gitignore", "web/a"]);
+  expect(Object.keys(contents(await run.worktree()))).toEqual([".gitignore", "web/a"]);
 
   await run.step({ ".gitignore": "" });
   const { checks, changes } = await run.check({
@@ -49,8 +49,11 @@ test.each([
 ])("workers get a .env through %s", async (_, files, settings) => {
   const run = await withIgnored({ ".env": "A", ".env.test": "B" }, files).startDetected({ settings });
   expect(run.survey.withheld).toEqual([".env.test"]);
-  await run.lane();
-  expect([read(await run.lane(), ".env"), read(await run.lane(), ".env.test")]).toEqual(["A", undefined]);
+  await run.worktree();
+  expect([read(await run.worktree(), ".env"), read(await run.worktree(), ".env.test")]).toEqual([
+    "A",
+    undefined,
+  ]);
   expect(await run.merge()).toEqual({ status: "unchanged" });
 });
 
@@ -76,7 +79,7 @@ test("instructions, and the files that OpenCode's config reads, reach the planne
     { "opencode.jsonc": `// Config\n${JSON.stringify(config)}` },
   );
   const run = await box.startDetected();
-  for (const directory of [await run.lane(), run.workspace.plannerDirectory]) {
+  for (const directory of [await run.worktree(), run.workspace.plannerDirectory]) {
     expect(contents(directory)).toMatchObject(needed);
     expect(read(directory, "keys/b")).toBeUndefined();
   }
@@ -95,7 +98,7 @@ test("a link leads where it does in the checkout, but to the worktree's own code
   expect(await run.step({ "lib/a": "1" })).toMatchObject({ files: ["lib/a"] });
   const { checks } = await run.check({ checks: ["cat absolute/a carried/a around/a outside/b"] });
   expect(checks).toMatchObject([{ status: "passed", output: "111" }]);
-  expect(realpathSync(join(await run.lane(), "absolute"))).toBe(join(await run.lane(), "lib"));
+  expect(realpathSync(join(await run.worktree(), "absolute"))).toBe(join(await run.worktree(), "lib"));
 
   await run.shell("ln -sfn lib/a around");
   expect(await run.merge()).toMatchObject({ files: ["around"] });

@@ -13,7 +13,7 @@ test("a run that is to work in place and to land on a branch is refused", async 
   await expect(
     prepareRun(
       { env, project, workspaces: { isUntracked: async () => true } },
-      { task: "Mend it.", sessionRules: [] },
+      { task: "Fix it.", sessionRules: [] },
     ),
   ).rejects.toMatchObject({
     code: "INVALID_SETTINGS",

@@ -37,7 +37,7 @@ test.each([
   const before = box.gitFolder();
   const run = await box.start();
   await run.step(teams);
-  const result = contents(await run.lane());
+  const result = contents(await run.worktree());
 
   const { status, command } = await run.land("branch");
   expect(status).toBe("withheld");
@@ -120,7 +120,7 @@ test("the branch stores files as the user's git would, and leaves a submodule as
 test("a link into the user's checkout is on the branch as the team made it", async () => {
   const box = sandbox();
   const run = await box.start();
-  box.sh('ln -s "$HOME/my project/a.txt" link', await run.lane());
+  box.sh('ln -s "$HOME/my project/a.txt" link', await run.worktree());
   await run.merge();
   const { branch } = await run.land("branch");
   expect(box.git("show", `${branch}:link`)).toBe(`${box.root}/a.txt`);

@@ -40,18 +40,18 @@ test("every kind of file and name lands, once", async () => {
   });
   chmodSync(join(box.root, "secret"), 0o600);
   const run = await box.start();
-  const lane = await run.lane();
-  write(lane, { old: null, moved: null, file: null, folder: null });
-  write(lane, {
+  const worktree = await run.worktree();
+  write(worktree, { old: null, moved: null, file: null, folder: null });
+  write(worktree, {
     "-rf": lines(),
     "中文 名/a b": "1",
     ":(top)*'\"\n": "1",
     image: Buffer.from([0, 255, 13, 10]),
   });
-  write(lane, { secret: "1", "file/inside": "now a folder", folder: "now a file" });
-  chmodSync(join(lane, "script"), 0o755);
-  symlinkSync("nowhere", join(lane, "link"));
-  const result = contents(lane);
+  write(worktree, { secret: "1", "file/inside": "now a folder", folder: "now a file" });
+  chmodSync(join(worktree, "script"), 0o755);
+  symlinkSync("nowhere", join(worktree, "link"));
+  const result = contents(worktree);
   await run.merge();
 
   expect(await run.land()).toEqual({ status: "applied" });
@@ -75,9 +75,9 @@ test.each([
   write(box.top, { ".gitconfig": `[core]\nautocrlf=${autocrlf}\nsafecrlf=true\n` });
   write(box.root, { a: text({}) });
   const run = await box.start();
-  const lane = await run.lane();
+  const worktree = await run.worktree();
   expect(await run.merge()).toEqual({ status: "unchanged" });
-  write(lane, { a: read(lane, "a").replace("line 0", "team") });
+  write(worktree, { a: read(worktree, "a").replace("line 0", "team") });
   await run.merge();
   write(box.root, { a: text({ 9: "mine" }) });
   await run.land();
@@ -109,7 +109,7 @@ test("a run lands from a subfolder of a linked worktree on a detached HEAD", asy
   const run = await box.start({ project });
   expect(await run.step({ a: "1" })).toEqual({ status: "merged", files: ["packages/app/a"] });
   expect(await box.workspaces.workerDirectories(run.workspace)).toEqual([
-    await run.lane(),
+    await run.worktree(),
     run.workspace.plannerDirectory,
   ]);
   await run.land();
@@ -133,7 +133,7 @@ test("hooks, signing, a missing identity and git's variables in the environment 
 
   const run = await box.start({}, createWorkspaces({ home: box.home, env }));
   await run.step({ "a.txt": "1" });
-  expect((await run.inspect("git ls-files")).checks[0].output).toBe("a.txt\n");
+  expect((await run.runChecks("git ls-files")).checks[0].output).toBe("a.txt\n");
   await run.land();
   expect(await run.remove({ landed: true })).toEqual({ worktrees: 1 });
 

@@ -23,10 +23,10 @@ test("the base holds staged, unstaged, untracked and hidden edits, and nothing i
   box.git("init", "-q", "clone");
   writeFileSync(Buffer.concat([Buffer.from(`${box.root}/latin`), Buffer.from([0xe9])]), "1");
 
-  const lane = await (await box.start()).lane();
+  const worktree = await (await box.start()).worktree();
 
-  expect(box.sh("cat latin* && rm latin*", lane).toString()).toBe("1");
-  expect(contents(lane)).toEqual({
+  expect(box.sh("cat latin* && rm latin*", worktree).toString()).toBe("1");
+  expect(contents(worktree)).toEqual({
     ".gitignore": "*.log",
     a: "staged",
     b: "1",
@@ -73,7 +73,7 @@ test("in place, the tree is saved under a recovery ref, and each merge names wha
   write(box.root, { draft: "mine" });
   const before = box.gitState();
   const run = await box.start({ isolation: "none" });
-  expect(await run.lane(1, { setup: ["false"] })).toBe(box.root);
+  expect(await run.worktree(1, { setup: ["false"] })).toBe(box.root);
 
   write(box.root, { draft: "theirs" });
   expect(await run.merge(1, "first")).toEqual({ status: "merged", files: ["draft"] });
@@ -102,7 +102,7 @@ test.each(["worktree", "none"])(
       status: "merged",
       files: ["a"],
     });
-    expect((await run.inspect()).changes.fileCount).toBe(1);
+    expect((await run.runChecks()).changes.fileCount).toBe(1);
     await run.land();
     expect([read(box.root, "a"), read(box.root, ".git")]).toEqual(["1", undefined]);
   },

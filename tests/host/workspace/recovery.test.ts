@@ -83,16 +83,16 @@ test("a hand-over that is cut short again and again makes one branch", async () 
 test("the run's stale locks and a half-made worktree are cleared, and the user's lock is left alone", async () => {
   const box = sandbox();
   const run = await box.start();
-  const lane = await run.lane();
+  const worktree = await run.worktree();
   const { repository } = runPaths(box.home, "run_1");
   write(repository, { "lane-1.index.lock": "held", [`refs/heads/${run.workspace.branch}.lock`]: "held" });
   write(box.root, { ".git/index.lock": "held" });
-  write(lane, { b: "1", ".git/index.lock": "held" });
+  write(worktree, { b: "1", ".git/index.lock": "held" });
   expect((await run.merge()).status).toBe("merged");
-  expect(read(lane, ".git/index.lock")).toBeUndefined();
+  expect(read(worktree, ".git/index.lock")).toBeUndefined();
 
-  write(lane.replace(/1$/, "2"), { half: "", ".git/config": "" });
-  expect(contents(await run.lane(2))).toEqual({ "a.txt": lines(), b: "1" });
+  write(worktree.replace(/1$/, "2"), { half: "", ".git/config": "" });
+  expect(contents(await run.worktree(2))).toEqual({ "a.txt": lines(), b: "1" });
 
   expect(await run.land()).toEqual({ status: "applied" });
   expect(read(box.root, ".git/index.lock")).toBe("held");
@@ -132,6 +132,9 @@ test("a setup that a killed host left running is ended before it runs again", as
   await host.kill();
   expect(isAlive(orphan)).toBe(true);
 
-  expect(Object.keys(contents(await run.lane(1, { setup: ["touch whole"] })))).toEqual(["a.txt", "whole"]);
+  expect(Object.keys(contents(await run.worktree(1, { setup: ["touch whole"] })))).toEqual([
+    "a.txt",
+    "whole",
+  ]);
   await untilEnded(orphan);
 });

@@ -10,7 +10,7 @@ test("after a landing nothing of the run is left, and a worktree of the user's t
   write(box.top, { unplugged: null });
   const run = await box.start();
   await run.step({ b: "1" });
-  await run.inspect();
+  await run.runChecks();
   write((await box.workspaces.workerDirectories(run.workspace))[0], { "reviewer's scratch": "" });
   await run.land();
 
@@ -26,9 +26,9 @@ test("merged and unmerged work can be taken until it is removed by force", async
   const box = sandbox();
   const before = box.gitFolder();
   const run = await box.start();
-  write(await run.lane(2), { two: "2", "a.txt": "second\n" });
+  write(await run.worktree(2), { two: "2", "a.txt": "second\n" });
   await run.step({ merged: "0" });
-  write(await run.lane(1), { one: "1", "a.txt": "first\n" });
+  write(await run.worktree(1), { one: "1", "a.txt": "first\n" });
   const { takeCommand } = run.workspace;
 
   box.sh(takeCommand, box.top);
@@ -52,7 +52,7 @@ test("merged and unmerged work can be taken until it is removed by force", async
 test("a run with no work leaves nothing, and its command takes nothing", async () => {
   const box = sandbox();
   const run = await box.start();
-  await run.lane();
+  await run.worktree();
   expect(box.sh(run.workspace.takeCommand).toString()).toBe("The run has merged no change.\n");
   expect(await run.remove()).toEqual({ worktrees: 1 });
   expect(existsSync(runPaths(box.home, "run_1").repository)).toBe(false);
@@ -79,7 +79,7 @@ test("force deletes a handed-over branch, unless the user has it checked out or 
 test("where the run's repository was deleted, only force removes the worktrees", async () => {
   const box = sandbox();
   const run = await box.start();
-  await run.lane();
+  await run.worktree();
   write(box.home.runs, { run_1: null });
   await expect(run.remove()).rejects.toThrow("team-relay cleanup run_1 --force");
   await run.remove({ force: true });
@@ -89,7 +89,7 @@ test("where the run's repository was deleted, only force removes the worktrees",
 test("worktrees go even when the project has been deleted", async () => {
   const box = sandbox();
   const run = await box.start();
-  await run.lane();
+  await run.worktree();
   write(box.top, { "my project": null });
   expect(await run.remove()).toEqual({ worktrees: 1 });
 });
@@ -103,16 +103,16 @@ test.each([
   async (_, isolation, repository) => {
     const box = sandbox({ "a.txt": "broken\n" }, { repository });
     const first = await box.start({ isolation });
-    await first.lane();
-    await first.inspect();
-    write(box.root, { "a.txt": "mended\n" });
+    await first.worktree();
+    await first.runChecks();
+    write(box.root, { "a.txt": "fixed\n" });
     await first.remove({ force: true });
     await first.remove({ force: true });
 
     const second = await box.start({ isolation });
-    expect(read(await second.lane(), "a.txt")).toBe("mended\n");
+    expect(read(await second.worktree(), "a.txt")).toBe("fixed\n");
     expect(await second.merge()).toEqual({ status: "unchanged" });
-    expect((await second.inspect()).changes.fileCount).toBe(0);
+    expect((await second.runChecks()).changes.fileCount).toBe(0);
     expect((await box.start({ isolation })).workspace).toEqual(second.workspace);
   },
 );

@@ -10,7 +10,7 @@ async function dirtyRun() {
   box.git("branch", "master");
   write(box.root, { readme: lines({ 3: "mine" }), key: "secret", gone: null });
   const run = await box.start();
-  return { box, run, mine: contents(box.root), worktree: await run.lane() };
+  return { box, run, mine: contents(box.root), worktree: await run.worktree() };
 }
 
 test.each([
@@ -64,7 +64,7 @@ test("an untracked file is not replaced by what another branch has under its nam
   box.sh("git switch -qc other; echo old > key; git add key; git commit -qm Key; git switch -q main");
   write(box.root, { key: "mine" });
   const run = await box.start();
-  const worktree = await run.lane();
+  const worktree = await run.worktree();
   box.sh("git restore --source=other .", worktree);
   expect(await run.merge()).toMatchObject({ status: "restored", files: ["key"] });
   expect(read(worktree, "key")).toBe("mine");

@@ -12,13 +12,13 @@ test.each(["applied", "canceled"])(
     const before = box.gitFolder();
     const run = await box.start();
     const setup = ['git config core.hooksPath "$PWD/hooks"; git tag from-setup; touch .git/hooks/pre-commit'];
-    const worktree = await run.lane(1, { setup });
+    const worktree = await run.worktree(1, { setup });
     box.sh(
       "echo 1 > b; git add .; git commit -qm x; git branch -f main; echo 2 > b; git stash; git gc -q --prune=now",
       worktree,
     );
     await run.merge();
-    expect((await run.inspectAfter(setup, "cat b")).checks).toMatchObject([{ output: "1\n" }]);
+    expect((await run.runChecksAfter(setup, "cat b")).checks).toMatchObject([{ output: "1\n" }]);
     expect(box.gitFolder()).toEqual(before);
 
     if (end === "applied") await run.land();
@@ -34,7 +34,7 @@ test("a worktree has the user's history, tags, name and remotes, and cannot push
   );
   write(box.root, { ".env": "KEY=secret", ".git/info/exclude": "notes\n" });
   const run = await box.start();
-  const worktree = await run.lane();
+  const worktree = await run.worktree();
   const said = (command) => box.sh(command, worktree).toString().trim();
 
   expect(
@@ -58,10 +58,10 @@ test.each([
   const box = sandbox();
   const before = box.gitFolder();
   const run = await box.start();
-  box.sh(`echo 1 > b; ${command}`, await run.lane());
+  box.sh(`echo 1 > b; ${command}`, await run.worktree());
 
   expect(await run.merge()).toEqual({ status: "merged", files: ["b"] });
-  const worktree = await run.lane();
+  const worktree = await run.worktree();
   expect([read(box.top, "ran"), box.gitFolder()]).toEqual([undefined, before]);
   expect(box.git("-C", worktree, "log", "--format=%s")).toBe("Step\nWork");
 });
@@ -81,7 +81,7 @@ test.each([
   box.sh("rm -rf .git/objects/?? ../clone/.git/objects/?? ../clone/.git/objects/pack/*");
 
   await run.step({ "a.txt": lines({ 3: "team" }) });
-  expect((await run.inspect("git log --format=%s")).checks).toMatchObject([{ status: "passed" }]);
+  expect((await run.runChecks("git log --format=%s")).checks).toMatchObject([{ status: "passed" }]);
   expect(await run.land()).toEqual({ status: "applied" });
   expect(read(project, "a.txt")).toBe(lines({ 3: "team" }));
 });
@@ -118,7 +118,7 @@ test.each([
     const before = box.gitFolder();
     const project = join(box.root, folder);
     const run = await box.start({ project });
-    expect(contents(await run.lane())).toEqual(contents(project));
+    expect(contents(await run.worktree())).toEqual(contents(project));
     await run.step({ [file]: lines({ 0: "team" }) });
     expect(read(project, file)).toBe(lines());
 
@@ -135,7 +135,7 @@ test("a submodule that the user has not checked out can be fetched by setup, and
   box.commit();
   box.git("submodule", "deinit", "-q", "library");
   const run = await box.start();
-  const worktree = await run.lane(1, {
+  const worktree = await run.worktree(1, {
     setup: ["git -c protocol.file.allow=always submodule update --init"],
   });
   expect(read(worktree, "library/a.txt")).toBe(lines());
@@ -156,7 +156,7 @@ test.each([
     const box = sandbox({ run: "#!/bin/sh\necho '$Id$'\n", mixed: "a\r\nb\n" });
     box.sh(configure);
     const run = await box.start();
-    const worktree = await run.lane();
+    const worktree = await run.worktree();
     expect(contents(worktree)).toEqual(contents(box.root));
     write(worktree, { run: "#!/bin/sh\necho '$Id$' 2\n", added: "a\nb\n" });
     await run.merge();
@@ -179,7 +179,7 @@ test("where the disk has no executable bit, a worktree has the modes that git kn
   const box = sandbox({ plain: "0", script: "0" });
   box.sh("git config core.fileMode false; git update-index --chmod=+x script");
   chmodSync(join(box.root, "plain"), 0o777);
-  const worktree = await (await box.start()).lane();
+  const worktree = await (await box.start()).worktree();
   expect(["plain", "script"].map((name) => statSync(join(worktree, name)).mode & 0o100)).toEqual([0, 0o100]);
 });
 
@@ -189,7 +189,7 @@ test.each(["--no-sparse-index", "--sparse-index"])(
     const box = sandbox({ "in/a": "0", "out/edited": lines(), "out/gone": "0", "out/same": "0" });
     box.git("sparse-checkout", "set", "--cone", option, "in");
     const run = await box.start();
-    expect(read(await run.lane(), "out/edited")).toBe(lines());
+    expect(read(await run.worktree(), "out/edited")).toBe(lines());
     await run.step({ "out/edited": lines({ 0: "team" }), "out/gone": null, "out/new": "1" });
 
     expect(await run.land()).toEqual({ status: "applied" });
@@ -207,7 +207,7 @@ test("in a sparse partial clone a run fetches nothing, and overwrites no file th
   box.git("-C", project, "sparse-checkout", "set", "in");
   const before = contents(join(project, ".git"));
   const run = await box.start({ project });
-  expect(contents(await run.lane())).toEqual({ "in/a": "0" });
+  expect(contents(await run.worktree())).toEqual({ "in/a": "0" });
   expect(contents(join(project, ".git"))).toEqual(before);
 
   box.git("-C", project, "remote", "set-url", "origin", join(box.top, "offline"));
@@ -226,7 +226,7 @@ test("files whose names are not UTF-8 are edited, added, deleted and merged", as
   const run = await box.start();
   box.sh(
     `${names} sed -i 1s/.*/team/ "$u/$e"; rm "$e"; mkdir "$e.d"; ln -s "$u" "$e.d/$u"`,
-    await run.lane(),
+    await run.worktree(),
   );
   expect(await run.merge()).toEqual({
     status: "merged",

@@ -109,26 +109,26 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
     });
     const openWorktree = (lane, needs = {}) =>
       host.openWorktree({ workspace, lane, setup: [], carry: [], timeoutMs, ...needs });
-    const lane = async (number = 1, needs = {}) => {
+    const worktree = async (number = 1, needs = {}) => {
       const opening = await openWorktree(number, needs);
       expect(opening.status).toBe("open");
       return opening.directory;
     };
     const merge = (number = 1, key = `key ${keys++}`) =>
       host.merge({ workspace, lane: number, key, message: "Step" });
-    const inspectAfter = (setup, ...checks) =>
-      host.inspect({ workspace, checks, timeoutMs, preparation: { setup, carry: [] } });
+    const runChecksAfter = (setup, ...checks) =>
+      host.runChecks({ workspace, checks, timeoutMs, preparation: { setup, carry: [] } });
     return {
       workspace,
       openWorktree,
-      lane,
+      worktree,
       merge,
       step: async (edits) => {
-        write(await lane(), edits);
+        write(await worktree(), edits);
         return merge();
       },
-      inspect: (...checks) => inspectAfter([], ...checks),
-      inspectAfter,
+      runChecks: (...checks) => runChecksAfter([], ...checks),
+      runChecksAfter,
       /** Git in the run's own repository. */
       git: (...args) => git("--git-dir", runPaths(home, workspace.runId).repository, ...args),
       compare: (tree) => host.compare({ workspace, tree }),
@@ -152,17 +152,17 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
     await environments.begin("run_1", EnvironmentRecord.parse({ ...survey, checkout: root }), user);
     const run = await start({ project }, host);
     const preparation = { setup: survey.setup, carry: settings.carry ?? [] };
-    const lane = () => run.lane(1, preparation);
+    const worktree = () => run.worktree(1, preparation);
     return {
       ...run,
       survey,
-      lane,
+      worktree,
       step: async (edits) => {
-        write(await lane(), edits);
+        write(await worktree(), edits);
         return run.merge();
       },
       check: (plan = {}) =>
-        host.inspect({
+        host.runChecks({
           workspace: run.workspace,
           checks: survey.checks,
           timeoutMs: 120_000,
@@ -171,7 +171,7 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
         }),
       /** Runs a command with the variables of the implementer's shell. */
       async shell(command) {
-        const cwd = await lane();
+        const cwd = await worktree();
         const options = {
           cwd,
           env: await environments.variables("run_1", cwd),

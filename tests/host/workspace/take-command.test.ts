@@ -9,7 +9,7 @@ test("taking the work again brings only what is new, or what the user has discar
   await run.step({ "a.txt": lines({ 1: "one" }), added: "1\n", brief: "1\n" });
   take();
   const all = { "a.txt": lines({ 1: "one", 2: "two" }), added: "2\n" };
-  write(await run.lane(), { ...all, brief: null });
+  write(await run.worktree(), { ...all, brief: null });
   await run.remove();
   take();
   take();

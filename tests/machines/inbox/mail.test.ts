@@ -7,23 +7,23 @@ import { countWaitingMail } from "../../../src/machines/inbox/mail.ts";
 
 function openInbox() {
   let [snapshot] = initialTransition(inboxChart, { sessionID: "ses_1" });
-  let posted = 0;
+  let enqueued = 0;
   const notes = [];
   function send(event) {
     const [next, actions] = transition(inboxChart, snapshot, { at: 0, ...event });
     snapshot = next;
     notes.push(...actions.map(({ params }) => params?.event).filter((command) => command?.type === "note"));
   }
-  const post = (content) => send({ type: "post", letter: { content, wakes: true, guarded: true } });
+  const enqueue = (content) => send({ type: "post", letter: { content, wakes: true, guarded: true } });
   return {
     send,
-    post,
+    enqueue,
     notes,
     context: () => snapshot.context,
-    posted: () => posted,
+    enqueued: () => enqueued,
     mail(bytes: number) {
-      posted += 1;
-      post({ kind: "mail", first: posted, last: posted, bytes });
+      enqueued += 1;
+      enqueue({ kind: "mail", first: enqueued, last: enqueued, bytes });
     },
     end: (outcome) =>
       send({ type: "session.prompt.done", key: snapshot.context.current?.key, result: { outcome } }),
@@ -37,10 +37,10 @@ it("keeps 2,000 waiting messages in a small snapshot", () => {
   expect(JSON.stringify(inbox.context()).length).toBeLessThan(700);
 });
 
-it("lets no mail overtake another kind of letter", () => {
+it("lets no mail overtake another kind of prompt", () => {
   const inbox = openInbox();
   inbox.mail(1);
-  inbox.post({ kind: "notice", text: "between" });
+  inbox.enqueue({ kind: "notice", text: "between" });
   inbox.mail(1);
   inbox.end({ kind: "deferred" });
   expect(inbox.context().current.letter.content).toMatchObject({ first: 1, last: 1 });
@@ -68,7 +68,7 @@ it("accounts for every message once and in order, within the bound, whatever bec
     const noted = inbox.notes.flatMap(({ data }) =>
       Array.from({ length: data.last - data.first + 1 }, (_, n) => data.first + n),
     );
-    expect(noted).toEqual(Array.from({ length: inbox.posted() }, (_, n) => n + 1));
+    expect(noted).toEqual(Array.from({ length: inbox.enqueued() }, (_, n) => n + 1));
   });
   fc.assert(property, { seed: 4, numRuns: 60 });
 });

@@ -70,7 +70,7 @@ test("a failed check goes back with its output, and the reviewer is not asked", 
   });
 });
 
-test("findings go back until maxRounds, and then only a person grants more", () => {
+test("findings go back until maxRounds, and then only a user grants more", () => {
   const world = reviewing({ maxRounds: 1 });
   world.says("reviewer", REJECT);
   expect(world.promptOf("implementer").brief.findings).toEqual(["Handle zero."]);
@@ -88,7 +88,7 @@ test("findings go back until maxRounds, and then only a person grants more", () 
   });
 });
 
-test("a check that a person waives goes to the reviewer, and the report says so", () => {
+test("a check that a user waives goes to the reviewer, and the report says so", () => {
   const world = implementing({ maxRounds: 0 });
   world.host.failing = ["npm test"];
   world.says("implementer", DONE);

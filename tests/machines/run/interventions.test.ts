@@ -25,7 +25,7 @@ describe("a worker", () => {
 
   test("that is retried gets its brief again on the given model, and its old turn's DONE changes nothing", () => {
     const world = implementing({ slow: ["session.prompt"] });
-    const old = world.news("implementer");
+    const old = world.progress("implementer");
     world.intervene("retry", { model: "other/small" });
     expect(old.halted).toBe(true);
     world.says(old, DONE, { cost: 1, tokens: 1 });
@@ -50,9 +50,9 @@ describe("a worker", () => {
     });
   });
 
-  test("that is replaced is fenced off, and its heir waits until its turn has ended", () => {
+  test("that is replaced is fenced off, and its successor waits until its turn has ended", () => {
     const world = implementing({ slow: ["session.prompt"] });
-    const old = world.news("implementer");
+    const old = world.progress("implementer");
     world.intervene("reassign");
     expect(world.turnOf("implementer-2")).toBeUndefined();
     world.says(old, DONE);
@@ -63,24 +63,24 @@ describe("a worker", () => {
     expect(world.promptOf("implementer-3").followUp).toMatchObject({ from: "implementer-2" });
   });
 
-  test("hands off only to a free worker of its role, who moves to its lane", () => {
+  test("hands off only to a free worker of its role, who moves to its worktree", () => {
     const world = blocked({ plan: planOf({ a: {}, b: {} }) });
     const handOff = (handoffTo) => world.intervene("reassign", { ...implementer, handoffTo });
     expect([handOff("reviewer"), handOff("implementer-2")]).toEqual([false, false]);
     world.says("implementer-2", DONE);
     expect(handOff("implementer-2")).toBe(true);
-    expect(world.host.laneOf(world.turnOf("implementer-2"))).toBe(1);
+    expect(world.host.worktreeOf(world.turnOf("implementer-2"))).toBe(1);
   });
 
   test("reads a nudge before its hand-in counts, or at once with interrupt", () => {
     const world = implementing();
-    const first = world.news("implementer");
+    const first = world.progress("implementer");
     world.intervene("nudge", { note: "Add a test." });
     expect(first.halted).toBe(false);
     world.says("implementer", DONE);
     expect(world.promptOf("implementer").notes).toMatchObject([{ text: "Add a test." }]);
 
-    const second = world.news("implementer");
+    const second = world.progress("implementer");
     world.intervene("nudge", { note: "Stop that.", interrupt: true });
     expect(second.halted).toBe(true);
     expect(world.promptOf("implementer").notes).toMatchObject([{ text: "Stop that." }]);
@@ -107,22 +107,22 @@ describe("a worker", () => {
     expect(world.run.interventions).toMatchObject([{ targetAlias: "implementer-2" }]);
   });
 
-  test("that stays in trouble escalates from nudge to retry to reassign to a person", () => {
+  test("that stays stuck escalates from nudge to retry to reassign to a user", () => {
     const world = blocked();
     const next = ["nudge", "retry", "reassign"].map((action) => {
       world.intervene(action);
       world.says(world.atWork[0], BLOCKER);
       const [decision] = world.advice.policyDecisions;
-      return `${decision.mode} ${decision.action ?? "to a person"}`;
+      return `${decision.mode} ${decision.action ?? "to a user"}`;
     });
-    expect(next).toEqual(["escalate retry", "escalate reassign", "escalate to a person"]);
+    expect(next).toEqual(["escalate retry", "escalate reassign", "escalate to a user"]);
   });
 
   test("takes an intervention from pending through acknowledged to resolved", () => {
     const world = blocked();
     const moves = [
       () => world.intervene("unblock"),
-      () => world.news("implementer"),
+      () => world.progress("implementer"),
       () => world.says("implementer", DONE),
     ];
     const statuses = moves.map((move) => move() && world.run.interventions[0].status);
@@ -131,7 +131,7 @@ describe("a worker", () => {
 });
 
 describe("the manager's model", () => {
-  test("has three moves, after which it is not woken until a person speaks", () => {
+  test("has three interventions, after which it is not woken until a user speaks", () => {
     const world = blocked();
     while (world.intervene("unblock", manager)) world.says("implementer", BLOCKER);
     expect(world.chat.map(({ wakes }) => wakes)).toEqual([true, true, true, false]);
@@ -149,8 +149,8 @@ describe("the manager's model", () => {
   test.each([
     ["has paused", (world) => world.intervene("pause", implementer)],
     ["has taken over", (world) => world.ends("implementer", { kind: "taken_over", how: "typed" })],
-    ["is being asked by", (world) => world.news("implementer", PERMISSION)],
-  ])("can do nothing to a worker that a person %s", (_, arrange) => {
+    ["is being asked by", (world) => world.progress("implementer", PERMISSION)],
+  ])("can do nothing to a worker that a user %s", (_, arrange) => {
     const world = implementing();
     arrange(world);
     expect(actions.filter((action) => world.intervene(action, { ...manager, ...implementer }))).toEqual([]);
@@ -163,7 +163,7 @@ describe("the manager's model", () => {
     expect(world.intervene("reassign", { ...manager, ...implementer })).toBe(false);
   });
 
-  test("lifts its own pause of the run, but not a person's", () => {
+  test("lifts its own pause of the run, but not a user's", () => {
     const world = implementing();
     world.intervene("pause", manager);
     expect(world.intervene("resume", manager)).toBe(true);
@@ -176,7 +176,7 @@ describe("the manager's model", () => {
 describe("the run", () => {
   test("stops its turns and commands when paused, and takes them up again when resumed", () => {
     const world = new World({ slow: ["checks.run"] });
-    world.news("planner");
+    world.progress("planner");
     world.intervene("pause");
     expect(world.pending).toMatchObject([{ type: "checks.run", halted: true }]);
 

@@ -12,7 +12,7 @@ test("the first worktree is prepared and checked while the planner thinks", () =
   expect(world.atWork).toEqual(["implementer"]);
 });
 
-test("a plan with a cycle goes back to the planner with the fault", () => {
+test("a plan with a cycle goes back to the planner with the issue", () => {
   const world = implementing({ plan: planOf({ a: { dependsOn: ["b"] }, b: { dependsOn: ["a"] } }) });
   expect(world.promptOf("planner").followUp).toEqual({
     kind: "reminder",
@@ -20,7 +20,7 @@ test("a plan with a cycle goes back to the planner with the fault", () => {
   });
 });
 
-test("a failing check that the plan mends holds nothing up", () => {
+test("a failing check that the plan fixes holds nothing up", () => {
   const world = implementing({ failing: ["npm test"], plan: planOf({ a: {} }, { fixes: ["npm test"] }) });
   expect(world.atWork).toEqual(["implementer"]);
 });
@@ -34,14 +34,14 @@ test.each([
   ["-"],
   ["no checks"],
   ["(none: it is unrelated)"],
-])("a plan whose fixes are %j claims no failing check", (fixes) => {
+])("a plan whose fixes are %j declares no failing check", (fixes) => {
   const world = implementing({ failing: ["npm test"], plan: planOf({ a: {} }, { fixes }) });
   expect(world.run.fixes).toEqual([]);
   expect(world.promptOf("planner").followUp).toMatchObject({ kind: "already_failing" });
 });
 
 test.each(["node check.js", "no-unused-vars", "none.test.js", "求和"])(
-  "a plan claims a check as %j",
+  "a plan declares a check as %j",
   (fixes) => {
     const world = implementing({ failing: ["npm test"], plan: planOf({ a: {} }, { fixes }) });
     expect(world.atWork).toEqual(["implementer"]);
@@ -55,7 +55,7 @@ test("the planner is asked once about a failing check, and its answer leaves the
   expect(world.run.steps.map(({ id }) => id)).toEqual(["top", "left", "right", "bottom"]);
 });
 
-test("a failing check that nobody claims goes to a person, and once waived it costs no round", () => {
+test("a failing check that nobody declares goes to a user, and once waived it costs no round", () => {
   const world = startingFromRed();
   expect(world.attention).toMatchObject([{ kind: "already_failing", suggestedAction: "waive" }]);
   expect(world.intervene("waive", { by: "manager" })).toBe(false);
@@ -65,7 +65,7 @@ test("a failing check that nobody claims goes to a person, and once waived it co
   expect(world.run).toMatchObject({ round: 0, end: { outcome: "accepted" } });
 });
 
-test("unblock gives the failing check to the team, which must then mend it", () => {
+test("unblock gives the failing check to the team, which must then fix it", () => {
   const world = startingFromRed();
   world.intervene("unblock", { by: "manager" });
   world.says("implementer", DONE);
@@ -80,7 +80,7 @@ test("a check that fails only in the worktree points to the settings", () => {
 });
 
 test.each(["worktree", "none"])(
-  "with isolation %s, retry starts from the mended tree and keeps the plan",
+  "with isolation %s, retry starts from the fixed tree and keeps the plan",
   (isolation) => {
     const world = startingFromRed({ isolation });
     world.host.failing = [];
@@ -135,7 +135,7 @@ test("a run that cannot take its snapshot fails before it has hired anybody", ()
   expect(world.asked("session.create")).toEqual([]);
 });
 
-test("only a person approves a command, and a waived one is never run", () => {
+test("only a user approves a command, and a waived one is never run", () => {
   const world = new World({ checks: ["npm test", "make"], request: { unapproved: ["make"] } });
   expect(["manager", "peer"].map((by) => world.intervene("approve", { by }))).toEqual([false, false]);
   world.intervene("waive");
@@ -175,7 +175,7 @@ test.each([
   },
 );
 
-test("approvePlan holds the plan for a person, who can send it back with a note", () => {
+test("approvePlan holds the plan for a user, who can send it back with a note", () => {
   const world = implementing({ approvePlan: true });
   expect(world.state).toBe("blocker.plan");
   expect(world.intervene("approve", { by: "manager" })).toBe(false);

@@ -3,10 +3,10 @@ import { ACCEPT, BLOCKER, DONE, HOUR, MINUTE, SECOND } from "../samples.ts";
 import { implementing, reviewing } from "../world.ts";
 
 test.each([{ usd: 1 }, { tokens: 1000 }])(
-  "a budget of %j stops a turn halfway, until a person extends it",
+  "a budget of %j stops a turn halfway, until a user extends it",
   (budget) => {
     const world = implementing({ budget });
-    world.news("implementer", { kind: "usage", usage: { cost: 1, tokens: 1000 } });
+    world.progress("implementer", { kind: "usage", usage: { cost: 1, tokens: 1000 } });
     expect([world.state, world.atWork]).toEqual(["blocker.budget", []]);
     expect(world.report).toContain("The budget is used up");
 
@@ -21,7 +21,7 @@ test.each([{ usd: 1 }, { tokens: 1000 }])(
 test("usage that is heard twice counts once", () => {
   const world = implementing({ budget: { usd: 1 } });
   const usage = { cost: 0.6, tokens: 10 };
-  world.news("implementer", { kind: "usage", usage });
+  world.progress("implementer", { kind: "usage", usage });
   world.says("implementer", DONE, usage);
   expect(world.atWork).toEqual(["reviewer"]);
 });

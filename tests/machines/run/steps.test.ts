@@ -21,14 +21,14 @@ test("a diamond runs in order, and its last step gets the notes of those that it
 
 test("the reviewer gets an implementer's evidence and deliverables with its note", () => {
   const world = implementing();
-  const handIn = { note: "Mended.", evidence: ["3 tests pass"], deliverables: ["sum.js", "sum.md"] };
+  const handIn = { note: "Fixed.", evidence: ["3 tests pass"], deliverables: ["sum.js", "sum.md"] };
   world.says("implementer", `[TEAM_DONE] ${JSON.stringify(handIn)}`);
   expect(world.promptOf("reviewer").brief.steps[0].note).toBe(
-    "Mended.\n3 tests pass\nDeliverables: sum.js, sum.md",
+    "Fixed.\n3 tests pass\nDeliverables: sum.js, sum.md",
   );
 });
 
-test("a chain stays with its worker and lane", () => {
+test("a chain stays with its worker and worktree", () => {
   const world = implementing({ plan: planOf({ a: {}, b: {}, c: { dependsOn: ["b"] } }) });
   world.says("implementer", DONE);
   world.says("implementer-2", DONE);
@@ -63,7 +63,7 @@ test("a blocked step holds up only its dependants", () => {
   expect(world.state).toBe("blocker.workers");
 });
 
-test("a conflict goes back to its implementer with the files, and after three tries to a person", () => {
+test("a conflict goes back to its implementer with the files, and after three tries to a user", () => {
   const world = implementing({ plan: planOf({ a: {}, b: {} }) });
   world.says("implementer", DONE);
   world.willAnswer("lane.merge", CONFLICT, CONFLICT, CONFLICT, CONFLICT);
@@ -77,7 +77,7 @@ test("a conflict goes back to its implementer with the files, and after three tr
   expect(world.atWork).toEqual(["reviewer"]);
 });
 
-test("a setup that fails in a later lane is retried without discarding the others' work", () => {
+test("a setup that fails in a later worktree is retried without discarding the others' work", () => {
   const world = implementing({ plan: DIAMOND });
   world.willAnswer("lane.open", { status: "open", directory: "/lanes/1" }, SETUP_FAILED);
   world.says("implementer", DONE);

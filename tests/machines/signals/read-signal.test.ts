@@ -139,8 +139,8 @@ describe("a plan", () => {
     ['"a" → "b" → "a"', [step("a", { dependsOn: "b" }), step("b", { dependsOn: "a" })]],
     ["must be relative", [step("a", { files: "x/../../y" })]],
     ["101 steps", Array.from({ length: 101 }, (_, id) => step(id))],
-  ])("is refused with the fault: %s", (fault, steps) => {
-    expect(plan(steps)).toEqual(refused(fault));
+  ])("is refused with the issue: %s", (issue, steps) => {
+    expect(plan(steps)).toEqual(refused(issue));
   });
 
   it("is never made, nor is a verdict, from JSON that was cut off", () => {

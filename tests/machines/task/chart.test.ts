@@ -88,7 +88,7 @@ it.each(["session", "team"])(
         const subscriber = { status: snapshot.context.status, texts: {} };
         for (const [event, luck] of steps) {
           const generation = snapshot.context.generation - (luck === 0 ? 1 : 0);
-          // An inbox says nothing of a turn while its letter is held back.
+          // An inbox says nothing of a turn while its prompt is held back.
           if (snapshot.matches("paused") && event.type === "turn.news") continue;
           const [next, actions] = transition(taskChart, snapshot, { ...event, generation, at: 1 });
           snapshot = next;

@@ -30,14 +30,14 @@ test("a turn that ends on PROGRESS is told to go on three times", () => {
 
 test("a signal in the room waits for the turn to settle, and the last marker wins", () => {
   const world = implementing();
-  world.news("implementer");
+  world.progress("implementer");
   signal(world, DONE);
   expect(world.asked("lane.merge")).toEqual([]);
   world.says("implementer", BLOCKER);
   expect(world.stateOf("implementer")).toBe("blocker.asked");
 
   world.intervene("unblock");
-  world.news("implementer", PERMISSION);
+  world.progress("implementer", PERMISSION);
   signal(world, DONE);
   world.says("implementer", "Bye.");
   expect(world.atWork).toEqual(["reviewer"]);
@@ -45,7 +45,7 @@ test("a signal in the room waits for the turn to settle, and the last marker win
 
 test("a DONE from a turn that then fails hands nothing in", () => {
   const world = implementing();
-  world.news("implementer");
+  world.progress("implementer");
   signal(world, DONE);
   world.fails("implementer", "auth");
   expect(world.asked("lane.merge")).toEqual([]);
@@ -65,21 +65,21 @@ test.each([
 
 test("a stall is announced once a generation, with its tool, and the turn is left running", () => {
   const world = implementing();
-  for (const kind of ["quiet", "active", "quiet"]) world.news("implementer", { kind, tool: "bash" });
+  for (const kind of ["quiet", "active", "quiet"]) world.progress("implementer", { kind, tool: "bash" });
   expect(world.chat).toMatchObject([{ content: { text: expect.stringContaining("running bash") } }]);
   expect([world.state, world.turnOf("implementer").halted]).toEqual(["progress.implementing", false]);
 });
 
 test("a turn that waits for a permission is not called stalled", () => {
   const world = implementing();
-  world.news("implementer", PERMISSION);
-  world.news("implementer", { kind: "quiet" });
+  world.progress("implementer", PERMISSION);
+  world.progress("implementer", { kind: "quiet" });
   expect(world.attention).toMatchObject([{ kind: "permission", requestId: "per_1" }]);
-  world.news("implementer", { kind: "active" });
+  world.progress("implementer", { kind: "active" });
   expect([world.state, world.attention]).toEqual(["progress.implementing", []]);
 });
 
-test("a person who types into a turn has the session until they resume it", () => {
+test("a user who types into a turn has the session until they resume it", () => {
   const world = implementing();
   world.ends("implementer", { kind: "taken_over", how: "typed" });
   expect([world.atWork, world.attention[0].kind]).toEqual([[], "taken_over"]);
@@ -92,13 +92,13 @@ test("a person who types into a turn has the session until they resume it", () =
 
 test("a deleted session is replaced, and the new one gets the whole brief", () => {
   const world = implementing();
-  const old = world.news("implementer");
+  const old = world.progress("implementer");
   world.deleteSession("implementer");
   expect(world.turnOf("implementer").input.sessionID).not.toBe(old.input.sessionID);
   expect(world.promptOf("implementer").brief.kind).toBe("implement");
 });
 
-test("a session that cannot be created is a trouble only once there is work for it", () => {
+test("a session that cannot be created is a problem only once there is work for it", () => {
   const world = new World({ slow: ["session.create"] });
   world.answer("session.create");
   world.answer("session.create", new Error("OpenCode is busy."));

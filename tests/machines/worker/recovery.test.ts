@@ -8,7 +8,7 @@ const modelAtWork = (world, alias = "implementer") => world.promptOf(alias)?.mod
 test("a usage limit that arrives as a retry status stops the turn, and falls back in the same session", () => {
   const world = implementing({ models });
   const limit = failure("quota_limited", world.actors.now + 4 * HOUR);
-  const old = world.news("implementer", { kind: "retrying", failure: limit, waitMs: 4 * HOUR });
+  const old = world.progress("implementer", { kind: "retrying", failure: limit, waitMs: 4 * HOUR });
 
   expect(old.halted).toBe(true);
   expect(world.turnOf("implementer").input).toMatchObject({ sessionID: old.input.sessionID });
@@ -28,7 +28,11 @@ test("the next worker passes over a model that is cooling down", () => {
 
 test("the first failure of a generation is its record, whatever its turn reports later", () => {
   const world = implementing({ slow: ["session.prompt"] });
-  const turn = world.news("implementer", { kind: "retrying", failure: failure("billing"), waitMs: SECOND });
+  const turn = world.progress("implementer", {
+    kind: "retrying",
+    failure: failure("billing"),
+    waitMs: SECOND,
+  });
   world.fails(turn, "network");
   expect(world.actors.notes.filter(({ note }) => note === "agent.failed")).toMatchObject([
     { data: { agentId: "team-implementer", generation: 1, failureKind: "provider_billing", model: "big" } },
@@ -68,7 +72,7 @@ test("a model that came back while its fallback worked is not kept waiting", () 
   expect(modelAtWork(world)).toBe("acme/big");
 });
 
-test("with no known reset the waits grow, and end with a person", () => {
+test("with no known reset the waits grow, and end with a user", () => {
   const world = implementing();
   const waits = [];
   for (
@@ -94,9 +98,9 @@ test("an overload is retried twice before the fallback is used", () => {
   expect(tried).toEqual(["acme/big", "acme/big", "other/small"]);
 });
 
-test("a short retry is left to OpenCode, and troubles nobody", () => {
+test("a short retry is left to OpenCode, and alerts nobody", () => {
   const world = implementing({ models });
-  const turn = world.news("implementer", {
+  const turn = world.progress("implementer", {
     kind: "retrying",
     failure: failure("rate_limited"),
     waitMs: 2 * SECOND,
@@ -109,7 +113,7 @@ test.each([
   ["billing", { models }, "Top up"],
   ["unknown", { models }, "`retry`"],
   ["quota_limited", { onQuota: "ask" }, "`retry`"],
-])("a failure of kind %s with %j asks a person, and sets no timer", (kind, settings, advice) => {
+])("a failure of kind %s with %j asks a user, and sets no timer", (kind, settings, advice) => {
   const world = implementing(settings);
   world.fails("implementer", kind);
   expect(world.attention).toMatchObject([{ severity: "critical", advice: expect.stringContaining(advice) }]);

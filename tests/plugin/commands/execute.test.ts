@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
 import { executeCommand } from "../../../src/plugin/commands/execute.ts";
 import { startHub } from "../../relay/rooms/hub.ts";
-import { startImplementing } from "../../relay/teams/team.ts";
+import { startImplementing } from "../../relay/runs/team.ts";
 
 const statusOn = ({ relay }, text) =>
   executeCommand({ hub: relay, project: "/project" }, { name: "relay-status", text, sessionID: "ses_ann" });
 
 test("/relay-status shows a run by its id, with or without the prefix, by its room, or unnamed", async () => {
   const hub = await startImplementing();
-  const { roomCode } = await hub.person("team_status");
+  const { roomCode } = await hub.user("team_status");
   for (const id of ["run-1", "1", roomCode, ""])
     expect(await statusOn(hub, id)).toMatch(/^run-1 is in progress/);
 });

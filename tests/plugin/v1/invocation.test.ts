@@ -10,7 +10,7 @@ test.each([
   expect(mayAnswerPromptsItself(commandLine)).toBe(answers);
 });
 
-test.each([undefined, ""])("with the command line %j, a yes is not taken for a person's", (commandLine) => {
+test.each([undefined, ""])("with the command line %j, a yes is not taken for a user's", (commandLine) => {
   expect(mayAnswerPromptsItself(commandLine)).toBe(true);
 });
 

@@ -19,14 +19,14 @@ test("the snapshot, the journal, the effect and the timer are committed together
 });
 
 test.each([
-  ["the work throws after a flush", (unit) => unit.flush().then(() => Promise.reject(new Error("No.")))],
+  ["the work throws after a flush", (tx) => tx.flush().then(() => Promise.reject(new Error("No.")))],
   [
     "an actor that was told something throws",
-    (unit) => unit.send("a", { type: "pass", to: "b", event: { type: "crack" } }),
+    (tx) => tx.send("a", { type: "pass", to: "b", event: { type: "crack" } }),
   ],
-  ["a chart never comes to rest", (unit) => unit.send("b", { type: "spin" })],
-  ["a reaction throws", (unit) => unit.note("a", "poison", {})],
-  ["the final write fails", (unit) => unit.create("kettle", "b", { id: "b" })],
+  ["a chart never comes to rest", (tx) => tx.send("b", { type: "spin" })],
+  ["a reaction throws", (tx) => tx.note("a", "poison", {})],
+  ["the final write fails", (tx) => tx.create("kettle", "b", { id: "b" })],
 ])("nothing is stored, remembered or announced when %s", async (_, goWrong) => {
   const box = await kitchen();
   const before = await box.rows();
@@ -34,10 +34,10 @@ test.each([
   box.engine.onCommit((commit) => heard.push(commit));
   box.engine.react((_, { type }) => (type === "poison" ? Promise.reject(new Error("No.")) : undefined));
 
-  const work = box.engine.transact(async (unit) => {
-    unit.afterCommit(() => heard.push("callback"));
-    await unit.send("a", { type: "heat" });
-    await goWrong(unit);
+  const work = box.engine.transact(async (tx) => {
+    tx.afterCommit(() => heard.push("callback"));
+    await tx.send("a", { type: "heat" });
+    await goWrong(tx);
   });
   await expect(work).rejects.toThrow();
   expect([await box.rows(), heard, (await box.snapshot("a")).value]).toEqual([before, [], "cold"]);
@@ -59,7 +59,7 @@ test("work that arrives together shares one commit", async () => {
 
 test.each([
   ["a refusal", () => Promise.reject(new RelayError("CONFLICT", "No."))],
-  ["a write that fails only at the end", (unit) => unit.create("kettle", "b", { id: "b" })],
+  ["a write that fails only at the end", (tx) => tx.create("kettle", "b", { id: "b" })],
 ])("%s inside a group leaves its neighbours done once, in order", async (_, goWrong) => {
   const box = await kitchen();
   const results = await Promise.allSettled([
@@ -104,8 +104,8 @@ test("a listener that throws undoes nothing and silences nobody", async () => {
 test("a call that comes again under its id gets the first answer, in the same group too", async () => {
   const box = await kitchen();
   const call = () =>
-    transactOnce(box.engine, { as: "model", callId: "call" }, async (unit) => ({
-      changed: await unit.send("a", { type: "heat" }),
+    transactOnce(box.engine, { as: "model", callId: "call" }, async (tx) => ({
+      changed: await tx.send("a", { type: "heat" }),
     }));
   expect([...(await Promise.all([call(), call()])), await call()]).toEqual(Array(3).fill({ changed: true }));
   expect(await box.journal("a")).toHaveLength(2);
@@ -115,7 +115,7 @@ test.each([
   ["is not JSON", { snapshot: "{" }],
   ["names an unknown state", { snapshot: '{"status":"active","value":"melted","context":{},"children":{}}' }],
   ["is from a newer version", { format: 99 }],
-])("an actor whose snapshot %s is set aside unchanged, and the others go on", async (_, data) => {
+])("an actor whose snapshot %s is quarantined unchanged, and the others go on", async (_, data) => {
   const box = await kitchen();
   const damaged = await box.db.actor.update({ where: { id: "b" }, data });
   box.restart();

@@ -27,7 +27,7 @@ export const kettle = createMachine({
     cold: { on: { heat: "heating" } },
     heating: {
       entry: act((own, out) => {
-        own.key = out.perform(own, own.id, { type: "toast.show", input: {} });
+        own.key = out.execute(own, own.id, { type: "toast.show", input: {} });
       }),
       after: { [BOILING_MS]: { target: "cold", actions: act((own) => void own.boiled++) } },
       on: { unplug: { target: "cold", actions: act((own, out) => out.halt(own.key)) } },
@@ -60,7 +60,7 @@ export async function kitchen() {
       box.engine = new Engine({ store, charts: { kettle: chart }, clock, log });
       stopTimers = runTimers(box.engine, clock, log);
     },
-    send: (id, type, data) => box.engine.transact((unit) => unit.send(id, { type, ...data })),
+    send: (id, type, data) => box.engine.transact((tx) => tx.send(id, { type, ...data })),
     ask: (operation, input) => journalHandlers(box.engine)[operation](input),
     snapshot: async (id) => (await box.engine.actor(id)).snapshot,
     journal: async (stream) =>
@@ -71,6 +71,6 @@ export async function kitchen() {
       Promise.all(["actor", "journalEntry", "effect", "timer"].map((table) => store.db[table].findMany())),
   };
   box.restart();
-  for (const id of ["a", "b"]) await box.engine.transact((unit) => unit.create("kettle", id, { id }));
+  for (const id of ["a", "b"]) await box.engine.transact((tx) => tx.create("kettle", id, { id }));
   return box;
 }

@@ -61,8 +61,8 @@ async function startHub() {
       got.push(type),
     );
     let first = 0;
-    async function report(fact) {
-      await hub.relay.call("host_report", { first: first++, facts: [fact] }, { as: "host", hostId: id });
+    async function report(event) {
+      await hub.relay.call("host_report", { first: first++, facts: [event] }, { as: "host", hostId: id });
       await settle();
     }
     await settle();
@@ -81,11 +81,11 @@ async function startHub() {
   return Object.assign(hub, { first, createRun, restart, wait, connect, settle, now: () => timeline.now() });
 }
 
-it("a letter stays with the host that has it, through a move of its session and a restart of the hub", async () => {
+it("a prompt stays with the host that has it, through a move of its session and a restart of the hub", async () => {
   const hub = await startHub();
   const letter = { content: { kind: "notice", text: "Hello." }, wakes: false, guarded: false };
   await hub.first.report({ type: "session.opened", sessionID: "ses_ann" });
-  await hub.relay.engine.transact((unit) => sendToInbox(unit, "ses_ann", { type: "post", letter }));
+  await hub.relay.engine.transact((tx) => sendToInbox(tx, "ses_ann", { type: "post", letter }));
   await (await hub.connect("second", 2)).report({ type: "person.typed", sessionID: "ses_ann" });
 
   await hub.restart();
@@ -140,7 +140,7 @@ describe("a run's host", () => {
     const hub = await startHub();
     await hub.wait(DAY_MS);
     await hub.restart(hub.now());
-    await hub.relay.engine.transact((unit) => unit.send("run-1", { type: "person.spoke" }));
+    await hub.relay.engine.transact((tx) => tx.send("run-1", { type: "person.spoke" }));
     await hub.connect("second", 2);
 
     await hub.wait(200_000);
@@ -214,8 +214,8 @@ describe("a run's host", () => {
   });
 });
 
-describe("a session that a person takes to another OpenCode", () => {
-  it.each(["quits", "dies"])("gets its letter there once the host that held it %s", async (end) => {
+describe("a session that a user takes to another OpenCode", () => {
+  it.each(["quits", "dies"])("gets its prompt there once the host that held it %s", async (end) => {
     const hub = await startHub();
     await hub.relay.call("team_intervene", { runId: "run-1", action: "cancel" }, { as: "person" });
     await hub.settle();

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { runRetention } from "../../../src/relay/retention/retention.ts";
-import { post } from "../../../src/relay/rooms/mailbox.ts";
+import { enqueue } from "../../../src/relay/rooms/mailbox.ts";
 import { calmScenario } from "../../simulation/scenario.ts";
 import { simulate } from "../../simulation/simulate.ts";
 
@@ -113,7 +113,7 @@ it("keeps a run until the messages of its room have been delivered", async () =>
   const { sessionID } = await db.mail.findFirst();
   await ask("session_pause", { sessionID });
   const envelope = { threadId: "thread", seq: 1, bytes: 1 };
-  await world.hubs.current.relay.engine.transact((unit) => post(unit, { roomCode }, { sessionID }, envelope));
+  await world.hubs.current.relay.engine.transact((tx) => enqueue(tx, { roomCode }, { sessionID }, envelope));
 
   await sweepAfter(DAY_MS);
 

@@ -37,12 +37,12 @@ describe("mail", () => {
   });
 
   it("is stored once when a call is repeated", async () => {
-    const { send, endTurn, turnsOf, person } = await pair();
+    const { send, endTurn, turnsOf, user } = await pair();
     await Promise.all([1, 2].map(() => send("note 1", "ann", { callId: "same" })));
     await endTurn("bob");
     expect(await send("note 1", "ann", { callId: "same" })).toMatchObject({ status: "delivered" });
     expect(numbersIn(turnsOf("bob"))).toEqual([1]);
-    expect((await person("room_list")).rooms[0].messageCount).toBe(1);
+    expect((await user("room_list")).rooms[0].messageCount).toBe(1);
   });
 
   it("waits for a closed OpenCode until the session is in use again", async () => {
@@ -83,15 +83,15 @@ describe("mail", () => {
     expect(turnsOf("bob")[0].text).toContain("you have left this room, so do not answer\nnote 1");
   });
 
-  it("waits after a person aborted its turn, until they resume", async () => {
-    const { send, endTurn, person, turnsOf, effects } = await pair();
+  it("waits after a user aborted its turn, until they resume", async () => {
+    const { send, endTurn, user, turnsOf, effects } = await pair();
     await send("note 1");
     await endTurn("bob", { kind: "taken_over", how: "aborted" });
     expect(effects).toMatchObject([
       { type: "toast.show", input: { message: expect.stringContaining("/relay-resume ses_bob") } },
     ]);
     expect(await send("note 2")).toMatchObject(queued("/relay-resume ses_bob"));
-    await person("session_resume", { sessionID: "ses_bob" });
+    await user("session_resume", { sessionID: "ses_bob" });
     expect(numbersIn(turnsOf("bob"))).toEqual([1, 2]);
   });
 
@@ -128,8 +128,8 @@ describe("mail", () => {
     const { send, occupy, relay } = await pair();
     occupy("bob");
     const content = { kind: "mail", first: 2, last: 10_000, bytes: MAIL_BYTES_PER_TURN };
-    await relay.engine.transact((unit) =>
-      sendToInbox(unit, "ses_bob", { type: "post", letter: { content, wakes: true, guarded: true } }),
+    await relay.engine.transact((tx) =>
+      sendToInbox(tx, "ses_bob", { type: "post", letter: { content, wakes: true, guarded: true } }),
     );
     await send("the last that fits");
     await expect(send("one more")).rejects.toMatchObject(refusal("LIMIT_EXCEEDED", "10000 undelivered"));
@@ -157,8 +157,8 @@ describe("a room in which agents have woken each other 20 times", () => {
     return hub;
   }
 
-  it("pauses until a person types, says so, and loses nothing", async () => {
-    const { send, endTurn, turnsOf, session, report, person } = await paused(0);
+  it("pauses until a user types, says so, and loses nothing", async () => {
+    const { send, endTurn, turnsOf, session, report, user } = await paused(0);
     for (const n of [1, 2]) expect(await send(`note ${n}`)).toMatchObject(queued("paused after 20"));
     expect(await session("ann")("room_status")).toMatchObject({ state: "paused" });
     for (const name of ["ann", "bob"])
@@ -171,13 +171,13 @@ describe("a room in which agents have woken each other 20 times", () => {
     await endTurn("bob");
     expect(numbersIn(turnsOf("bob"))).toEqual([1, 2]);
     expect(await session("ann")("room_status")).toMatchObject({ state: "open" });
-    expect((await person("journal_verify")).faults).toEqual([]);
+    expect((await user("journal_verify")).faults).toEqual([]);
   });
 
-  it("goes on when a person resumes a member, and a repeated call then says so", async () => {
-    const { send, person, turnsOf } = await paused();
+  it("goes on when a user resumes a member, and a repeated call then says so", async () => {
+    const { send, user, turnsOf } = await paused();
     await send("note 1", "ann", { callId: "same" });
-    await person("session_resume", { sessionID: "ses_bob" });
+    await user("session_resume", { sessionID: "ses_bob" });
     expect(numbersIn(turnsOf("bob"))).toEqual([1]);
     expect(await send("note 1", "ann", { callId: "same" })).toMatchObject({ status: "delivered" });
   });

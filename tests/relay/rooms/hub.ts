@@ -4,7 +4,7 @@ import { mailPrompt } from "../../../src/host/prompts/mail.ts";
 import { createRelay } from "../../../src/relay/relay.ts";
 import { openStore } from "../../../src/relay/store/store.ts";
 
-/** A hub in memory with one fake host, whose sessions take every letter at once unless they are `busy`. */
+/** A hub in memory with one fake host, whose sessions take every prompt at once unless they are `busy`. */
 export async function startHub() {
   const store = await openStore(":memory:");
   const errors = [];
@@ -21,9 +21,13 @@ export async function startHub() {
   let reported = 0;
   let work: Promise<unknown> = Promise.resolve();
 
-  function report(...facts) {
-    reported += facts.length;
-    return relay.call("host_report", { first: reported - facts.length, facts }, { as: "host", hostId });
+  function report(...events) {
+    reported += events.length;
+    return relay.call(
+      "host_report",
+      { first: reported - events.length, facts: events },
+      { as: "host", hostId },
+    );
   }
 
   async function take({ key, type, input }) {
@@ -77,7 +81,7 @@ export async function startHub() {
     (name: string) =>
     (operation, input = {}, caller = {}) =>
       settled(relay.call(operation, input, { as: "model", sessionID: `ses_${name}`, hostId, ...caller }));
-  const person = (operation, input = {}) => settled(relay.call(operation, input, { as: "person" }));
+  const user = (operation, input = {}) => settled(relay.call(operation, input, { as: "person" }));
 
   await connect("host");
   return {
@@ -85,9 +89,9 @@ export async function startHub() {
     effects,
     connect,
     session,
-    person,
+    user,
     settle,
-    report: (...facts) => settled(report(...facts)),
+    report: (...events) => settled(report(...events)),
     turnsOf: (name: string) => turns.filter(({ sessionID }) => sessionID === `ses_${name}`),
     occupy: (name: string) => busy.add(`ses_${name}`),
     /** Ends the turn that the session is in, its own or the relay's. */
@@ -96,7 +100,7 @@ export async function startHub() {
       const usual = wasBusy ? { kind: "deferred" } : { kind: "finished", text: "" };
       return settled(answer(`ses_${name}`, outcome ?? usual));
     },
-    audit: async (roomCode: string) => (await person("journal_events", { id: roomCode })).events,
+    audit: async (roomCode: string) => (await user("journal_events", { id: roomCode })).events,
     /** The first name creates the room, and each name is also the member's alias. */
     async room(kind: string, owner: string, ...others: string[]) {
       const { roomCode } = await session(owner)("room_create", { kind, alias: owner });

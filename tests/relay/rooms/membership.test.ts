@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { refusal, startHub } from "./hub.ts";
 
 describe("a private room", () => {
-  it("has two seats, and takes a second join of a member as done", async () => {
+  it("has two slots, and takes a second join of a member as done", async () => {
     const { session } = await startHub();
     const { roomCode, kind } = await session("ann")("room_create");
     expect([roomCode, kind]).toEqual([expect.stringMatching(/^\d{6}$/), "private"]);
@@ -12,7 +12,7 @@ describe("a private room", () => {
       { sessionID: "ses_bob", alias: "peer", role: "member" },
     ]);
     await expect(session("cy")("room_join", { roomCode })).rejects.toMatchObject(
-      refusal("CONFLICT", "both its seats"),
+      refusal("CONFLICT", "both its slots"),
     );
   });
 

@@ -51,9 +51,9 @@ it("exports texts unchanged, in Markdown inside a fence that they cannot close",
   expect(markdown).toContain(`\`\`\`\`text\n${text}\n\`\`\`\`\n`);
 });
 
-it("shows a person a room's latest messages, and pages back", async () => {
-  const { person, roomCode, threadId } = await threadWith("one", "two", "three");
-  const show = async (input) => (await person("room_transcript", { roomCode, limit: 2, ...input })).threads;
+it("shows a user a room's latest messages, and pages back", async () => {
+  const { user, roomCode, threadId } = await threadWith("one", "two", "three");
+  const show = async (input) => (await user("room_transcript", { roomCode, limit: 2, ...input })).threads;
   expect(await show({})).toMatchObject([{ messages: [{ seq: 2 }, { seq: 3 }], hasEarlier: true }]);
   expect(await show({ threadId, beforeSeq: 2 })).toMatchObject([
     { messages: [{ seq: 1 }], hasEarlier: false },

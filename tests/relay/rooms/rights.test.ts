@@ -50,7 +50,7 @@ it("gives each role its rights and no others", async () => {
 });
 
 it("refuses a wrong code, alias, thread or value with what is valid, and stores nothing", async () => {
-  const { session, room, person } = await startHub();
+  const { session, room, user } = await startHub();
   const ann = session("ann");
   const roomCode = await room("group", "ann", "bob", "cy");
   const message = "hello";
@@ -86,7 +86,7 @@ it("refuses a wrong code, alias, thread or value with what is valid, and stores 
   ];
   for (const [operation, input, expected] of cases)
     await expect(ann(operation, input)).rejects.toMatchObject(expected);
-  expect((await person("room_list")).rooms).toMatchObject([{ messageCount: 0 }]);
+  expect((await user("room_list")).rooms).toMatchObject([{ messageCount: 0 }]);
 });
 
 it("takes the only room that fits, and asks when there are several", async () => {

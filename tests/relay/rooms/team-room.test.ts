@@ -35,7 +35,7 @@ async function planning() {
   const rest = { inPlace: true, settings, rules: [], unapproved: [], conversation: "", attachments: [] };
   const { roomCode } = await hub.session("manager")("run_create", { ...request, ...rest }, { as: "host" });
 
-  async function performEffects(suffix = "") {
+  async function executeEffects(suffix = "") {
     for (let next = hub.effects.shift(); next; next = hub.effects.shift()) {
       const result = {
         "workspace.open": { runId, project, mode: "in-place", base: "base" },
@@ -45,18 +45,18 @@ async function planning() {
       if (result) await hub.report({ type: "effect.done", key: next.key, effect: next.type, result });
     }
   }
-  await performEffects();
+  await executeEffects();
   const woken = (name) =>
     hub
       .turnsOf(name)
       .filter(({ letter }) => letter.wakes)
       .map(({ letter }) => letter.content);
   const [manager, planner] = ["manager", "planner"].map(hub.session);
-  return { ...hub, runId, roomCode, performEffects, woken, manager, planner };
+  return { ...hub, runId, roomCode, executeEffects, woken, manager, planner };
 }
 
 it("takes a signal when the turn ends, gives its verdict at once, and wakes nobody", async () => {
-  const { planner, manager, endTurn, performEffects, woken } = await planning();
+  const { planner, manager, endTurn, executeEffects, woken } = await planning();
   const verdict = async (message) => (await planner("room_send", { message })).signal;
   expect(await verdict("[TEAM_DONE] final-acceptance-pass")).toEqual({
     accepted: false,
@@ -66,7 +66,7 @@ it("takes a signal when the turn ends, gives its verdict at once, and wakes nobo
   expect((await manager("team_status")).steps).toEqual([]);
 
   await endTurn("planner");
-  await performEffects();
+  await executeEffects();
   expect((await manager("team_status")).steps).toHaveLength(1);
   expect(await verdict("[TEAM_DONE] Another plan.")).toEqual({
     accepted: false,
@@ -85,9 +85,9 @@ it("wakes the manager for a question, but nobody for a broadcast", async () => {
 });
 
 it("brings a teammate's note and the manager's word with the next prompt", async () => {
-  const { planner, manager, endTurn, performEffects, woken } = await planning();
+  const { planner, manager, endTurn, executeEffects, woken } = await planning();
   await endTurn("planner", { kind: "finished", text: "[TEAM_DONE] Make sum add." });
-  await performEffects();
+  await executeEffects();
   const { recipients } = await planner("room_send", { message: "Mind zero.", targetAlias: "implementer" });
   expect(recipients).toMatchObject([{ status: "queued", reason: expect.stringContaining("next prompt") }]);
   await manager("room_send", { message: "And negatives.", targetAlias: "implementer" });
@@ -119,10 +119,10 @@ it("keeps outsiders out and its members in", async () => {
   );
 });
 
-it("gives a worker's new session the old one's seat", async () => {
-  const { manager, session, planner, report, performEffects, roomCode } = await planning();
+it("gives a worker's new session the old one's slot", async () => {
+  const { manager, session, planner, report, executeEffects, roomCode } = await planning();
   await report({ type: "session.deleted", sessionID: "ses_planner" });
-  await performEffects("2");
+  await executeEffects("2");
   const { members } = await manager("room_members");
   expect(members.filter(({ alias }) => alias === "planner")).toMatchObject([{ sessionID: "ses_planner2" }]);
   expect((await session("planner2")("room_send", { message: "[TEAM_READY]" })).signal.accepted).toBe(true);
@@ -132,14 +132,14 @@ it("gives a worker's new session the old one's seat", async () => {
 });
 
 it("closes with its run, stays readable, and no longer counts among the manager's rooms", async () => {
-  const { planner, manager, person, room, roomCode, session, turnsOf, endTurn } = await planning();
+  const { planner, manager, user, room, roomCode, session, turnsOf, endTurn } = await planning();
   const { threadId } = await planner("room_send", { message: "Reading." });
   const other = await room("private", "manager", "friend");
   await session("friend")("room_send", { message: "Hello." });
   expect(turnsOf("manager").at(-1).letter).toMatchObject({ content: { kind: "mail" }, guarded: false });
   await endTurn("manager");
 
-  await person("team_intervene", { action: "cancel" });
+  await user("team_intervene", { action: "cancel" });
   await expect(manager("room_send", { message: "Hi", roomCode })).rejects.toMatchObject(
     refusal("CONFLICT", "closed"),
   );

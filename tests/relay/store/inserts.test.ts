@@ -4,7 +4,7 @@ import { scratchFile, scratchStore } from "./scratch.ts";
 
 const effect = fc.record({
   key: fc.uuid(),
-  actorId: fc.string({ unit: fc.constantFrom("a", "\0", "\uffff", "'", '"', "?", "界") }),
+  actorId: fc.string({ tx: fc.constantFrom("a", "\0", "\uffff", "'", '"', "?", "界") }),
   subject: fc.nat().map(String),
   data: fc.json(),
   halted: fc.option(fc.boolean(), { nil: undefined }),
@@ -41,9 +41,9 @@ describe("createMany in a transaction", () => {
     const store = await scratchStore(":memory:");
     const data = { model: "twice", until: 1 };
 
-    const doubled = store.transaction((tx) => tx.cooldown.createMany({ data: [data, data] }));
+    const doubled = store.transaction((db) => db.cooldown.createMany({ data: [data, data] }));
     await expect(doubled).rejects.toThrow("UNIQUE");
-    const { ended } = await store.transaction(async (tx) => ({ ended: tx }));
+    const { ended } = await store.transaction(async (db) => ({ ended: db }));
     await expect(store.transaction(() => ended.cooldown.createMany({ data }))).rejects.toThrow("has ended");
 
     expect(await store.db.cooldown.count()).toBe(0);
@@ -54,7 +54,7 @@ describe("createMany in a transaction", () => {
     await store.db.$queryRawUnsafe("PRAGMA max_page_count = 1");
 
     const data = { model: "x".repeat(200_000), until: 1 };
-    const writing = store.transaction((tx) => tx.cooldown.createMany({ data }));
+    const writing = store.transaction((db) => db.cooldown.createMany({ data }));
 
     await expect(writing).rejects.toMatchObject({ code: "STORAGE_FAILED" });
   });

@@ -4,10 +4,10 @@ import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { RelayError } from "../../../src/contract/errors.ts";
-import type { Store, Transaction } from "../../../src/relay/store/store.ts";
+import type { Db, Store } from "../../../src/relay/store/store.ts";
 import { outsider, scratchFile, scratchStore, startProgram } from "./scratch.ts";
 
-const add = (tx: Transaction, model: string) => tx.cooldown.create({ data: { model, until: 1 } });
+const add = (db: Db, model: string) => db.cooldown.create({ data: { model, until: 1 } });
 const stored = async ({ db }: Store) =>
   (await db.cooldown.findMany({ orderBy: { model: "asc" } })).map((row) => row.model);
 const tooBig = "x".repeat(200_000);
@@ -18,8 +18,8 @@ describe("a transaction", () => {
     await stored(store);
     const refusal = new RelayError("CONFLICT", "No.");
     let outside: Promise<unknown[]> | undefined;
-    const failing = store.transaction(async (tx) => {
-      await add(tx, "undone");
+    const failing = store.transaction(async (db) => {
+      await add(db, "undone");
       outside = Promise.all([stored(store), add(store.db, "outside")]);
       for (let turn = 0; turn < 20; turn++) await setImmediate();
       throw refusal;
@@ -33,9 +33,9 @@ describe("a transaction", () => {
     const store = await scratchStore(":memory:");
     const turns = Array.from({ length: 50 }, (_, turn) => turn);
     const counts = turns.map((turn) =>
-      store.transaction(async (tx) => {
-        const count = await tx.cooldown.count();
-        await add(tx, `m${turn}`);
+      store.transaction(async (db) => {
+        const count = await db.cooldown.count();
+        await add(db, `m${turn}`);
         return count;
       }),
     );
@@ -47,10 +47,10 @@ describe("a transaction", () => {
     vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
     onTestFinished(() => void vi.useRealTimers());
     let waiting: Promise<unknown> | undefined;
-    await store.transaction(async (tx) => {
+    await store.transaction(async (db) => {
       waiting = store.db.$transaction((next) => add(next, "waiting"));
       await vi.advanceTimersByTimeAsync(86_400_000);
-      await add(tx, "slow");
+      await add(db, "slow");
     });
     await waiting;
     expect(await stored(store)).toEqual(["slow", "waiting"]);
@@ -58,14 +58,14 @@ describe("a transaction", () => {
 
   it("goes on from a savepoint after a broken constraint", async () => {
     const store = await scratchStore(":memory:");
-    await store.transaction(async (tx) => {
-      await add(tx, "before");
-      await tx.$executeRawUnsafe("SAVEPOINT x");
-      await add(tx, "undone");
-      await expect(add(tx, "before")).rejects.toMatchObject({ code: "P2002" });
-      await tx.$executeRawUnsafe("ROLLBACK TO x");
-      await tx.$executeRawUnsafe("RELEASE x");
-      await add(tx, "later");
+    await store.transaction(async (db) => {
+      await add(db, "before");
+      await db.$executeRawUnsafe("SAVEPOINT x");
+      await add(db, "undone");
+      await expect(add(db, "before")).rejects.toMatchObject({ code: "P2002" });
+      await db.$executeRawUnsafe("ROLLBACK TO x");
+      await db.$executeRawUnsafe("RELEASE x");
+      await add(db, "later");
     });
     expect(await stored(store)).toEqual(["before", "later"]);
   });
@@ -74,9 +74,9 @@ describe("a transaction", () => {
     const file = scratchFile();
     const store = await scratchStore(file);
     for (const _ of [1, 2]) {
-      const pragmas = await store.transaction((tx) => {
+      const pragmas = await store.transaction((db) => {
         expect(() => outsider(file).exec("BEGIN IMMEDIATE")).toThrow(/locked/);
-        return tx.$queryRaw`SELECT * FROM pragma_journal_mode, pragma_synchronous, pragma_foreign_keys, pragma_busy_timeout`;
+        return db.$queryRaw`SELECT * FROM pragma_journal_mode, pragma_synchronous, pragma_foreign_keys, pragma_busy_timeout`;
       });
       expect(pragmas).toEqual([{ journal_mode: "wal", synchronous: 2n, foreign_keys: 1n, timeout: 5000n }]);
     }
@@ -86,7 +86,7 @@ describe("a transaction", () => {
     const store = await scratchStore();
     await add(store.db, "first");
     const before = readdirSync("/dev/fd").length;
-    for (let turn = 0; turn < 40; turn++) await store.transaction((tx) => add(tx, `m${turn}`));
+    for (let turn = 0; turn < 40; turn++) await store.transaction((db) => add(db, `m${turn}`));
     expect(readdirSync("/dev/fd").length).toBeLessThanOrEqual(before);
   });
 
@@ -106,7 +106,7 @@ describe("when the disk fails", () => {
   ])("a %s one refuses the whole transaction, and the store recovers with it", async (_, fail, recover) => {
     const file = scratchFile();
     const store = await scratchStore(file);
-    const work = async (tx: Transaction) => [await add(tx, "small"), await add(tx, tooBig)];
+    const work = async (db: Db) => [await add(db, "small"), await add(db, tooBig)];
     await store.db.$queryRawUnsafe(`PRAGMA ${fail}`);
     const error = await store.transaction(work).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(RelayError);
@@ -117,11 +117,11 @@ describe("when the disk fails", () => {
     expect(await stored(store)).toEqual(["small", tooBig]);
   });
 
-  it("work that swallows the fault commits nothing, from before it or after", async () => {
+  it("work that swallows the error commits nothing, from before it or after", async () => {
     const store = await scratchStore();
     await store.db.$queryRawUnsafe("PRAGMA max_page_count = 1");
-    const careless = store.transaction(async (tx) => {
-      for (const model of ["before", tooBig, "after"]) await add(tx, model).catch(() => {});
+    const careless = store.transaction(async (db) => {
+      for (const model of ["before", tooBig, "after"]) await add(db, model).catch(() => {});
     });
     await expect(careless).rejects.toMatchObject({ code: "STORAGE_FAILED" });
     expect(await stored(store)).toEqual([]);
@@ -135,7 +135,7 @@ describe("when the disk fails", () => {
     other.exec("BEGIN IMMEDIATE");
     await expect(store.db.timer.deleteMany()).rejects.toThrow(/Close the other program/);
     other.exec("ROLLBACK");
-    await store.transaction((tx) => add(tx, "later"));
+    await store.transaction((db) => add(db, "later"));
     expect(await stored(store)).toEqual(["later"]);
   });
 
@@ -150,7 +150,7 @@ describe("when the disk fails", () => {
 describe("a store", () => {
   it("gives back times, flags and text exactly, and finds rows by them", async () => {
     const { db } = await scratchStore(":memory:");
-    const text = fc.string({ unit: fc.constantFrom("\0", "\uffff", "0", "1", "'", "é", "😀") });
+    const text = fc.string({ tx: fc.constantFrom("\0", "\uffff", "0", "1", "'", "é", "😀") });
     const row = fc.record({
       project: text,
       pid: fc.integer(),
@@ -184,12 +184,12 @@ describe("a store", () => {
     const file = scratchFile();
     const store = await scratchStore(file);
     await Promise.all([
-      ...["a", "b"].map((model) => store.transaction((tx) => add(tx, model))),
+      ...["a", "b"].map((model) => store.transaction((db) => add(db, model))),
       store.close(),
     ]);
     expect(readdirSync(dirname(file))).toEqual(["relay.db"]);
     await expect(stored(store)).rejects.toThrow(/is closed/);
-    await expect(store.transaction((tx) => add(tx, "c"))).rejects.toThrow(/is closed/);
+    await expect(store.transaction((db) => add(db, "c"))).rejects.toThrow(/is closed/);
     expect(await stored(await scratchStore(file))).toEqual(["a", "b"]);
   });
 });

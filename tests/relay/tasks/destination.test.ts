@@ -67,7 +67,7 @@ describe("what cannot be found", () => {
   it("is refused with the sessions that this caller may know of", async () => {
     const hub = await startHub();
     hub.host.answerAtOnce();
-    await hub.host.personOpens("ses_private");
+    await hub.host.userOpens("ses_private");
     const [ann, bob] = [await hub.named("ann"), await hub.named("bob")];
     const { sessionId } = (await ann.send()).metadata;
 
@@ -111,12 +111,12 @@ describe("what cannot be found", () => {
 
 describe.each([
   ["a new session", {}],
-  ["a person's session", { sessionId: "ses_mine" }],
+  ["a user's session", { sessionId: "ses_mine" }],
   ["a team", { skill: "team" }],
 ])("a task for %s", (_, metadata) => {
   it("waits while OpenCode is closed, says so, and runs when it opens, after a restart too", async () => {
     const hub = await startHub();
-    await hub.host.personOpens("ses_mine");
+    await hub.host.userOpens("ses_mine");
     await hub.host.close();
     const task = await to(hub.peer(), metadata);
     expect([stateOf(task), noteOf(task)]).toEqual([
@@ -132,7 +132,7 @@ describe.each([
 
   it("says when OpenCode closes under it, and goes on in the next", async () => {
     const hub = await startHub();
-    await hub.host.personOpens("ses_mine");
+    await hub.host.userOpens("ses_mine");
     hub.host.holds = () => true;
     const task = await to(hub.peer(), metadata);
     await (await hub.host.nextTurn()).start();

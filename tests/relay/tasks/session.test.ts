@@ -100,15 +100,15 @@ describe("cancel", () => {
   });
 });
 
-describe("a person", () => {
-  it("who takes over makes the task wait for the caller, whose message then waits for the person", async () => {
+describe("a user", () => {
+  it("who takes over makes the task wait for the caller, whose message then waits for the user", async () => {
     const { hub, peer, task, turn, answer } = await working();
     await turn.end({ kind: "taken_over", how: "typed" });
     expect(noteOf(await reaches(peer, task, "INPUT_REQUIRED"))).toContain("taken the session over");
     expect(noteOf(await answer("Go on"))).toContain("paused delivery");
     expect(hub.host.count("session.prompt")).toBe(1);
 
-    await hub.person("session_resume", { sessionID: turn.sessionID });
+    await hub.user("session_resume", { sessionID: turn.sessionID });
     const next = await hub.host.nextTurn();
     expect(next.content.parts).toEqual([{ text: "Go on" }]);
     await next.finish("Done");
@@ -124,8 +124,8 @@ describe("a person", () => {
 
   it("who pauses a session does not tell the caller why", async () => {
     const hub = await startHub();
-    await hub.host.personOpens("ses_mine");
-    await hub.person("session_pause", { sessionID: "ses_mine", reason: "dentist" });
+    await hub.host.userOpens("ses_mine");
+    await hub.user("session_pause", { sessionID: "ses_mine", reason: "dentist" });
     const task = await hub.peer().send("Hi", { metadata: { sessionId: "ses_mine" } });
     expect(stateOf(task)).toBe("INPUT_REQUIRED");
     expect(
@@ -139,7 +139,7 @@ describe("a person", () => {
 
   it("alone grants a permission", async () => {
     const { hub, peer, task, turn, answer } = await working();
-    await turn.news(PERMISSION);
+    await turn.progress(PERMISSION);
     const after = await answer("I allow it");
     expect([stateOf(after), hub.host.halted(), hub.host.count("session.prompt")]).toEqual([
       "AUTH_REQUIRED",
@@ -152,7 +152,7 @@ describe("a person", () => {
 
 it("a question goes to the caller, whose answer replaces the waiting turn", async () => {
   const { hub, peer, task, turn, answer } = await working();
-  await turn.news({ kind: "waiting", on: "question", requestId: "q", what: "Which file?" });
+  await turn.progress({ kind: "waiting", on: "question", requestId: "q", what: "Which file?" });
   expect(noteOf(await reaches(peer, task, "INPUT_REQUIRED"))).toContain("> Which file?");
   expect((await answer("sum.js")).history.map(({ role }) => role)).toEqual([
     "ROLE_USER",
@@ -185,9 +185,9 @@ describe("a provider's failure", () => {
 
   it("is sat out when the wait is short, and ends the turn when it is long", async () => {
     const { hub, peer, task, turn } = await working();
-    await turn.news({ kind: "retrying", failure: failure("overloaded"), waitMs: 2000 });
+    await turn.progress({ kind: "retrying", failure: failure("overloaded"), waitMs: 2000 });
     expect(noteOf(await reaches(peer, task, "WORKING"))).toContain("trying again");
-    await turn.news({
+    await turn.progress({
       kind: "retrying",
       failure: failure("quota_limited", Date.UTC(2099, 0)),
       waitMs: 3_600_000,
@@ -225,7 +225,7 @@ describe("the owner", () => {
     const ann = await hub.named("ann");
     const old = await ann.start("Do it");
     const { sessionID } = await hub.host.nextTurn();
-    await expect(hub.person("task_replay", { taskId: old.id })).rejects.toThrow(
+    await expect(hub.user("task_replay", { taskId: old.id })).rejects.toThrow(
       "Only a failed or canceled task",
     );
     await ann.call("CancelTask", old);
@@ -241,18 +241,18 @@ describe("the owner", () => {
       contextId: old.contextId,
       metadata: { replayOf: old.id },
     });
-    expect(await hub.person("task_list", { open: true })).toMatchObject({
+    expect(await hub.user("task_list", { open: true })).toMatchObject({
       tasks: [{ taskId, status: "submitted" }],
       total: 1,
     });
-    expect(await hub.person("task_list", { open: false })).toMatchObject({
+    expect(await hub.user("task_list", { open: false })).toMatchObject({
       tasks: [{ taskId: old.id, state: "canceled" }],
     });
   });
 
   it("is told the latest tasks when the id is wrong", async () => {
     const { hub, task } = await working();
-    await expect(hub.person("task_status", { taskId: "task-x" })).rejects.toThrow(
+    await expect(hub.user("task_status", { taskId: "task-x" })).rejects.toThrow(
       `The latest are: ${task.id}.`,
     );
   });

@@ -7,7 +7,7 @@ it("keeps the lists' totals exact as tasks come, move, are undone and are pruned
   const { engine } = hub.relay;
   const ann = await hub.named("ann");
   const size = async (peer, filter = {}) => (await peer.call("ListTasks", filter)).totalSize;
-  const total = async (open) => (await hub.person("task_list", { open })).total;
+  const total = async (open) => (await hub.user("task_list", { open })).total;
   const totals = () =>
     Promise.all([
       size(hub.peer()),
@@ -30,6 +30,6 @@ it("keeps the lists' totals exact as tasks come, move, are undone and are pruned
   expect(await totals()).toEqual([3, 2, 1, 2, 1]);
 
   await expect
-    .poll(() => engine.transact((unit) => pruneTask(unit, first.id)).then(totals), { timeout: 10_000 })
+    .poll(() => engine.transact((tx) => pruneTask(tx, first.id)).then(totals), { timeout: 10_000 })
     .toEqual([2, 1, 0, 2, 0]);
 });

@@ -24,7 +24,7 @@ async function startTeam({ role = undefined, ...host } = {}) {
     runId,
     is: (state) => reaches(peer, task, state),
     answer: (text, fields) => peer.start(text, { taskId: task.id, ...fields }),
-    intervene: (action, details) => hub.person("team_intervene", { runId, action, ...details }),
+    intervene: (action, details) => hub.user("team_intervene", { runId, action, ...details }),
     async turn() {
       const turn = await hub.host.nextTurn();
       await turn.start();
@@ -121,7 +121,7 @@ describe("the caller's next message", () => {
     const { hub, runId, is, answer, turn } = await startTeam({ role: "implementer" });
     const first = await turn();
     const ask = (text) =>
-      hub.relay.engine.transact((unit) => unit.send(runId, { type: "question", alias: "implementer", text }));
+      hub.relay.engine.transact((tx) => tx.send(runId, { type: "question", alias: "implementer", text }));
     await ask("Tabs or spaces?");
     expect(noteOf(await is("INPUT_REQUIRED"))).toBe("implementer asks:\n> Tabs or spaces?");
     expect(stateOf(await answer("Spaces"))).toBe("WORKING");
@@ -138,7 +138,7 @@ describe("the caller's next message", () => {
   it("answers OpenCode's question dialog, by a new turn in place of the one that waits", async () => {
     const { hub, is, answer, turn } = await startTeam({ role: "implementer" });
     const first = await turn();
-    await first.news(QUESTION);
+    await first.progress(QUESTION);
     expect(noteOf(await is("INPUT_REQUIRED"))).toContain("implementer asks:\n> Is ./sum.js meant?");
     expect(stateOf(await answer("It is"))).toBe("WORKING");
     const second = await turn();
@@ -151,7 +151,7 @@ describe("the caller's next message", () => {
   it("sends a plan back, unless all that it says is to approve", async () => {
     const { is, answer, turn } = await startTeam({ role: "planner", runSettings: { approvePlan: true } });
     await (await turn()).finish(PLAN);
-    expect(noteOf(await is("INPUT_REQUIRED"))).toContain("> Mend the sum.");
+    expect(noteOf(await is("INPUT_REQUIRED"))).toContain("> Fix the sum.");
     await answer("Yes, but add a test");
     const again = await turn();
     expect(again.content.followUp).toEqual({ kind: "plan_sent_back", note: "Yes, but add a test" });
@@ -173,7 +173,7 @@ describe("the caller's next message", () => {
     await is("COMPLETED");
   });
 
-  it("may name its action, but none that is a person's", async () => {
+  it("may name its action, but none that is a user's", async () => {
     const { is, answer, turn } = await startTeam({ role: "planner" });
     await turn();
     const order = (action) => answer("", { parts: [{ data: { action } }] });
@@ -200,15 +200,15 @@ describe("the caller cannot", () => {
 
   it("grant a worker's permission", async () => {
     const run = await startTeam({ role: "implementer" });
-    await (await run.turn()).news(PERMISSION);
+    await (await run.turn()).progress(PERMISSION);
     await run.is("AUTH_REQUIRED");
     await expectNoWayThrough(run);
     expect(await run.everything()).not.toMatch(/rm -r|per_1/);
   });
 
-  it("answer a question to lift a person's pause of the worker", async () => {
+  it("answer a question to lift a user's pause of the worker", async () => {
     const run = await startTeam({ role: "implementer" });
-    await (await run.turn()).news(QUESTION);
+    await (await run.turn()).progress(QUESTION);
     await run.intervene("pause", { targetAlias: "implementer" });
     await expectNoWayThrough(run);
   });
@@ -221,7 +221,7 @@ describe("the caller cannot", () => {
     await run.is("COMPLETED");
   });
 
-  it("lift a person's pause, or read what they wrote", async () => {
+  it("lift a user's pause, or read what they wrote", async () => {
     const run = await startTeam({ role: "planner" });
     await run.turn();
     await run.intervene("pause", { note: "dentist" });
@@ -238,7 +238,7 @@ describe("cancel", () => {
     const { hub, peer, task, runId, turn } = await startTeam({ role: "planner" });
     const { key } = await turn();
     expect(stateOf(await peer.call("CancelTask", task))).toBe("CANCELED");
-    expect(await hub.person("team_status", { runId })).toMatchObject({ status: "canceled" });
+    expect(await hub.user("team_status", { runId })).toMatchObject({ status: "canceled" });
     await eventually(() => expect(hub.host.halted()).toContain(key));
   });
 
@@ -254,7 +254,7 @@ describe("cancel", () => {
     await eventually(() => launch);
     await peer.call("CancelTask", task);
     await launch();
-    expect(await hub.person("team_status", { runId })).toMatchObject({ status: "canceled" });
+    expect(await hub.user("team_status", { runId })).toMatchObject({ status: "canceled" });
   });
 
   it("is refused while the change is landing", async () => {
@@ -308,7 +308,7 @@ describe("the statechart extension", () => {
     }
     const { on } = (await peer.call("GetMachine", { machine: "task" })).definition;
     expect(on.cancel).toEqual([
-      { target: "#task.canceled", guard: "isOpen", actions: ["withdrawGeneration", "announceCancel"] },
+      { target: "#task.canceled", guard: "isOpen", actions: ["cancelGeneration", "announceCancel"] },
     ]);
     expect(on["host.lost"][0].guard).toBe("and(isOpen, not(hostIsAway))");
   });

@@ -58,7 +58,7 @@ test("an active virtualenv with an editable install, which no worker's install c
 
   await expectOwnCodeIsJudged(box, run, SOURCE);
   const where = "-c 'import calc; print(calc.__file__)'";
-  const own = join(await run.lane(), SOURCE);
+  const own = join(await run.worktree(), SOURCE);
   expect(await run.shell(`env -i "$(command -v python)" -I ${where}; "${prefix}/bin/python" ${where}`)).toBe(
     `${own}\n${own}`,
   );

@@ -5,7 +5,7 @@ import type { Patch } from "../../../contract/dashboard.ts";
 import { RelayError } from "../../../contract/errors.ts";
 import type { Home } from "../../../contract/home.ts";
 import type { Reader } from "../../engine/snapshots.ts";
-import { readRun } from "../../teams/actors.ts";
+import { readRun } from "../../runs/actors.ts";
 
 const LONGEST_BYTES = 2 * 2 ** 20;
 

@@ -1,16 +1,16 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { needsPerson, type RunPage, type RunSummary } from "../../../contract/dashboard.ts";
+import { needsUser, type RunPage, type RunSummary } from "../../../contract/dashboard.ts";
 import { oneLine } from "../../../contract/text.ts";
 import { adviceFor } from "../../../machines/run/advice.ts";
 import { usageOf } from "../../../machines/run/spending.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { unlessDamaged } from "../../engine/snapshots.ts";
-import { readRun } from "../../teams/actors.ts";
-import { statusName } from "../../teams/status.ts";
+import { readRun } from "../../runs/actors.ts";
+import { statusName } from "../../runs/status.ts";
 
 const BATCH = 50;
 
-/** Runs that need a person, then the others that are going, then those that are over. Newest first within each. */
+/** Runs that need a user, then the others that are going, then those that are over. Newest first within each. */
 export async function listRuns(engine: Engine, offset: number, limit: number): Promise<RunPage> {
   const { actor } = engine.store.db;
   const newest = { select: { id: true }, orderBy: [{ createdAt: "desc" as const }, { id: "asc" as const }] };
@@ -19,8 +19,8 @@ export async function listRuns(engine: Engine, offset: number, limit: number): P
     engine,
     await actor.findMany({ where: { machine: "run", open: true }, ...newest }),
   );
-  const waiting = open.filter((run) => run.needsPerson);
-  const going = [...waiting, ...open.filter((run) => !run.needsPerson)].slice(offset, offset + limit);
+  const waiting = open.filter((run) => run.needsUser);
+  const going = [...waiting, ...open.filter((run) => !run.needsUser)].slice(offset, offset + limit);
 
   const where = { machine: "run", open: false };
   const rest = { skip: Math.max(0, offset - open.length), take: limit - going.length };
@@ -28,7 +28,7 @@ export async function listRuns(engine: Engine, offset: number, limit: number): P
   return {
     runs: [...going, ...over],
     total: open.length + (await actor.count({ where })),
-    needingPerson: waiting.length,
+    needingUser: waiting.length,
   };
 }
 
@@ -48,7 +48,7 @@ async function summarize(engine: Engine, rows: { id: string }[]): Promise<RunSum
       state: snapshot.value,
       usage: usageOf(run),
       startedAt: run.startedAt,
-      needsPerson: adviceFor(run).attentionItems.some(needsPerson),
+      needsUser: adviceFor(run).attentionItems.some(needsUser),
     });
   }
   return summaries;

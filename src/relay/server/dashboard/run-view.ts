@@ -1,18 +1,18 @@
-import type { Lane, Mark, PastRunView, RunView } from "../../../contract/dashboard.ts";
+import type { Mark, PastRunView, RunView, Track } from "../../../contract/dashboard.ts";
 import { RelayError } from "../../../contract/errors.ts";
 import { dotted } from "../../../contract/states.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { readPast } from "../../engine/past.ts";
-import { latestSeq } from "../../engine/unit.ts";
+import { latestSeq } from "../../engine/transaction.ts";
 import { actorsAt } from "../../history/actors.ts";
-import { readRun } from "../../teams/actors.ts";
-import { statusOf } from "../../teams/status.ts";
+import { readRun } from "../../runs/actors.ts";
+import { statusOf } from "../../runs/status.ts";
 
 /** The run as it is. */
 export async function viewRun(engine: Engine, runId: string): Promise<RunView> {
   const position = await positionOf(engine, runId);
   const status = await statusOf(engine, runId, true);
-  return { ...position, status, latestSeq: position.seq, lanes: await lanesOf(engine, runId) };
+  return { ...position, status, latestSeq: position.seq, tracks: await tracksOf(engine, runId) };
 }
 
 /** The run as it was at a position of its journal. */
@@ -49,18 +49,18 @@ async function positionOf(
   );
 }
 
-async function lanesOf({ store }: Engine, runId: string): Promise<Lane[]> {
+async function tracksOf({ store }: Engine, runId: string): Promise<Track[]> {
   // Most entries leave the state as it was, and only SQL can pass over those without loading them.
   const rows = await store.db.$queryRaw<(Mark & { actorId: string })[]>`
     SELECT actorId, seq, at, state FROM (
       SELECT actorId, seq, at, state, lag(state) OVER (PARTITION BY actorId ORDER BY seq) AS earlier
       FROM JournalEntry WHERE stream = ${runId} AND state IS NOT NULL
     ) WHERE earlier IS NOT state ORDER BY seq`;
-  const lanes = new Map<string, Lane>();
+  const tracks = new Map<string, Track>();
   for (const { actorId, seq, at, state } of rows) {
-    const lane = lanes.get(actorId) ?? { alias: actorId.slice(runId.length + 1) || undefined, marks: [] };
-    lane.marks.push({ seq: Number(seq), at: Number(at), state });
-    lanes.set(actorId, lane);
+    const track = tracks.get(actorId) ?? { alias: actorId.slice(runId.length + 1) || undefined, marks: [] };
+    track.marks.push({ seq: Number(seq), at: Number(at), state });
+    tracks.set(actorId, track);
   }
-  return [...lanes.values()];
+  return [...tracks.values()];
 }

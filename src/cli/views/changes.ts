@@ -1,0 +1,64 @@
+import { allInert } from "../../contract/inert.ts";
+import { workerLabel } from "../../contract/labels.ts";
+import type { RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
+import { dollars, inlineQuotes, oneLine } from "../../contract/text.ts";
+import { checkLabel, stageOf } from "./words.ts";
+
+const LONGEST_NOTE = 160;
+
+/** One line for each thing that has changed, for a reader that cannot be redrawn. */
+export function changesBetween(before: RunStatus | undefined, after: RunStatus): string[] {
+  const known = before ? statementsOf(before) : new Map<string, Statement>();
+  return [...statementsOf(after)]
+    .filter(([subject, { gist }]) => known.get(subject)?.gist !== gist)
+    .map(([, { gist, aside = "" }]) => gist + aside);
+}
+
+/** Only a change of the gist is shown. */
+interface Statement {
+  gist: string;
+  aside?: string;
+}
+
+type Entry = [subject: string, statement: Statement];
+
+/** In the order of a story: what has ended, the stage that follows from it, and what is now under way. */
+function statementsOf(status: RunStatus): Map<string, Statement> {
+  const run = allInert(status);
+  const rework = run.round > 0 ? ` (rework ${run.round} of ${run.detail?.maxRounds})` : "";
+  const workers = run.workers.filter((worker) => workerLabel(worker).words !== "ready");
+  const hasEnded = (worker: WorkerStatus): boolean => workerLabel(worker).tone === "good";
+  const stepsIn = (state: StepStatus["state"]): Entry[] =>
+    run.steps
+      .filter((step) => step.state === state)
+      .map(({ id, title }) => [`step ${id}`, { gist: `  step ${state}: ${line(title)}` }]);
+
+  return new Map<string, Statement>([
+    ["task", { gist: `${run.runId}: ${line(run.task)}` }],
+    ...workers.filter(hasEnded).map((worker) => onWorker(worker, worker.lastNote)),
+    ...stepsIn("merged"),
+    ...run.checks
+      .filter(({ status }) => status !== "pending")
+      .map((check) => entry(`  check ${checkLabel(check, run).words}: ${line(check.command)}`)),
+    ...(run.detail?.findings ?? []).map((finding) => entry(`  finding: ${line(finding)}`)),
+    ["stage", { gist: `Stage: ${stageOf(run).words}${rework}` }],
+    ...stepsIn("working"),
+    ...workers.filter((worker) => !hasEnded(worker)).map((worker) => onWorker(worker)),
+    ...run.attentionItems.map(({ reason }) => entry(`  attention: ${line(inlineQuotes(reason))}`)),
+  ]);
+}
+
+function onWorker(worker: WorkerStatus, note?: string): Entry {
+  const { alias, model, usage } = worker;
+  const gist = `  ${line(alias)} ${workerLabel(worker).words} on ${line(model)}`;
+  const aside = (usage.cost > 0 ? ` (${dollars(usage.cost)})` : "") + (note ? `: ${line(note)}` : "");
+  return [`worker ${alias}`, { gist, aside }];
+}
+
+function entry(gist: string): Entry {
+  return [gist, { gist }];
+}
+
+function line(text: string): string {
+  return oneLine(text, LONGEST_NOTE);
+}

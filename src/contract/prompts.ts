@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { Brief, FollowUp, Note } from "./briefs.ts";
+import { MailContent } from "./mail.ts";
+import { roles } from "./roles.ts";
+import { TaskContent } from "./tasks.ts";
+
+/** What a prompt says. The hub sends the data, and the host puts it into words. */
+export const Content = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("work"),
+    role: z.enum(roles),
+    /** Left out when the session has it already. */
+    brief: Brief.optional(),
+    followUp: FollowUp.optional(),
+    notes: z.array(Note),
+    instructions: z.string().optional(),
+  }),
+  z.object({
+    kind: z.literal("question"),
+    runId: z.string(),
+    alias: z.string(),
+    text: z.string(),
+    blocked: z.boolean(),
+  }),
+  /** Stored in the chat without a model turn, unless the prompt wakes. */
+  z.object({ kind: z.literal("notice"), text: z.string() }),
+  MailContent,
+  TaskContent,
+]);
+export type Content = z.infer<typeof Content>;
+
+/** One prompt for one session, delivered through its inbox. */
+export const QueuedPrompt = z.object({
+  /** The actor that hears how the turn goes, and which of its generations this is. */
+  sender: z.object({ id: z.string(), generation: z.number() }).optional(),
+  content: Content,
+  /** False adds it to the chat and asks no model. */
+  wakes: z.boolean(),
+  /** Whether a user who aborts or types into the turn pauses delivery to the session. */
+  guarded: z.boolean(),
+  /** Without it, the session keeps its own agent, model and variant. */
+  as: z.object({ agent: z.string(), model: z.string(), variant: z.string().optional() }).optional(),
+  /** The host reports a turn that shows no activity for this long. */
+  quietAfterMs: z.number().optional(),
+  /** The host reports the reply's text as it comes. */
+  streams: z.boolean().optional(),
+  /** The host stops a turn that makes more model requests. */
+  maxRequests: z.number().optional(),
+});
+export type QueuedPrompt = z.infer<typeof QueuedPrompt>;

@@ -1,0 +1,67 @@
+import type { Action, Intervention } from "../../contract/interventions.ts";
+import type { AttentionItem } from "../../contract/status.ts";
+
+export interface Details {
+  note?: string;
+  model?: string;
+  handoffTo?: string;
+  interrupt?: boolean;
+}
+
+export interface Form {
+  says: string;
+  fields: (keyof Details)[];
+  needsNote?: boolean;
+}
+
+type Forms = Partial<Record<Action, Form>>;
+
+const cancel: Form = { says: "Its work stops at once. This cannot be undone.", fields: [] };
+
+const forWorker: Forms = {
+  unblock: {
+    says: "The note is delivered as the answer, and the work goes on.",
+    fields: ["note"],
+    needsNote: true,
+  },
+  nudge: {
+    says: "The note is delivered when the current turn ends.",
+    fields: ["note", "interrupt"],
+    needsNote: true,
+  },
+  retry: { says: "The current turn ends, and the assignment starts again.", fields: ["model", "note"] },
+  reassign: {
+    says: "Another worker gets the assignment and the work so far.",
+    fields: ["handoffTo", "model", "note"],
+  },
+  cancel,
+};
+
+const forRun: Forms = {
+  unblock: { says: "The team takes on fixing the checks that fail, as part of the task.", fields: [] },
+  waive: {
+    says: "The run can then be accepted without the checks that fail. This cannot be undone.",
+    fields: [],
+  },
+  cancel,
+};
+
+/** What holds the run up changes what these interventions mean. */
+const forBlock: Partial<Record<AttentionItem["kind"], Forms>> = {
+  plan_approval: {
+    unblock: {
+      says: "The plan goes back to the planner. Say what should change.",
+      fields: ["note"],
+      needsNote: true,
+    },
+  },
+  command_approval: {
+    waive: { says: "The run goes on without these commands. This cannot be undone.", fields: [] },
+  },
+};
+
+/** Only the interventions that take details or cannot be undone have a form. The others happen at a click. */
+export function formFor({ action, targetAlias }: Intervention, attention: AttentionItem[]): Form | undefined {
+  if (targetAlias !== undefined) return forWorker[action];
+  return attention.map(({ kind }) => forBlock[kind]?.[action]).find(Boolean) ?? forRun[action];
+}

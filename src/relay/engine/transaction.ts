@@ -1,0 +1,223 @@
+import { dotted } from "../../contract/states.ts";
+import type { Command } from "../../machines/commands.ts";
+import type { Db } from "../store/store.ts";
+import { type Change, recordChange } from "./changes.ts";
+import { type Actor, type Charts, chartOf, restore, unlessDamaged } from "./snapshots.ts";
+import { advance, begin, type Transition } from "./transitions.ts";
+import { type Entry, Writes } from "./writes.ts";
+
+/** Runs inside the transaction, after an entry was journalled. `actor` is absent for a note outside any chart. */
+export type Reaction = (tx: Transaction, entry: Entry, actor: Actor | undefined) => Promise<void> | undefined;
+
+/** What is known to be committed, so that it need not be read again. */
+export interface Memory {
+  actors: { get(id: string): Actor | undefined };
+  latestSeqs: { get(stream: string): number | undefined };
+}
+
+type Message = Extract<Command, { type: "tell" | "spawn" }> & { project: string | null };
+
+/** One transaction's view of the actors. Nothing done through it is visible, or has any effect, before the commit. */
+export class Transaction {
+  readonly db: Db;
+  readonly now: number;
+  /** The actors that it changed, the streams that grew, and all that it wrote. */
+  readonly actors = new Map<string, Actor>();
+  readonly latestSeqs = new Map<string, number>();
+  readonly erased = new Set<string>();
+  readonly written: Writes[] = [];
+  readonly callbacks: (() => void)[] = [];
+
+  readonly #charts: Charts;
+  readonly #memory: Memory;
+  readonly #reactions: readonly Reaction[];
+  readonly #reactionsDue: { entry: Entry; actor: Actor | undefined }[] = [];
+  #writes = new Writes();
+
+  constructor(
+    db: Db,
+    now: number,
+    engine: { charts: Charts; memory: Memory; reactions: readonly Reaction[] },
+  ) {
+    this.db = db;
+    this.now = now;
+    this.#charts = engine.charts;
+    this.#memory = engine.memory;
+    this.#reactions = engine.reactions;
+  }
+
+  async actor(id: string): Promise<Actor | undefined> {
+    const known = this.actors.get(id) ?? (this.erased.has(id) ? undefined : this.#memory.actors.get(id));
+    if (known) return known;
+    const row = await this.db.actor.findUnique({ where: { id } });
+    return row ? restore(this.#charts, row) : undefined;
+  }
+
+  /** The chart's input gets the time as `at`. The id must be new. */
+  async create(machine: string, id: string, input: object, project: string | null = null): Promise<void> {
+    this.latestSeqs.set(id, 0);
+    await this.#follow(await this.#create({ id, machine, stream: id, project }, input));
+  }
+
+  /** Also delivers all that the actor tells others in consequence. False if the event changed nothing. */
+  async send<Event extends { type: string }>(id: string, event: Event): Promise<boolean> {
+    const actor = await this.actor(id);
+    if (!actor) return false;
+    const messages = await this.#transition(actor, event);
+    await this.#follow(messages ?? []);
+    return messages !== undefined;
+  }
+
+  /** Like `send`, but leaves no trace if the actor has no use for the event or is quarantined. */
+  async offer<Event extends { type: string }>(id: string, event: Event): Promise<boolean> {
+    const actor = await this.actor(id).catch(unlessDamaged);
+    return Boolean(actor?.snapshot.can({ ...event, at: this.now })) && this.send(id, event);
+  }
+
+  /** Journals a remark or an audit entry. The stream need not belong to an actor. */
+  async note(stream: string, type: string, data: object): Promise<void> {
+    await this.#journal(stream, { actorId: stream, kind: "note", type, data: { ...data } }, undefined);
+  }
+
+  /** Takes an effect out of the outbox, because its outcome is being committed. */
+  settle(key: string): void {
+    this.#writes.settled.push(key);
+  }
+
+  /** Deletes a stream's journal and its actors, with their timers. */
+  async erase(stream: string): Promise<void> {
+    await this.flush();
+    const ids = (await this.db.actor.findMany({ where: { stream }, select: { id: true } })).map(
+      ({ id }) => id,
+    );
+    await this.db.timer.deleteMany({ where: { actorId: { in: ids } } });
+    await this.db.actor.deleteMany({ where: { stream } });
+    await this.db.journalEntry.deleteMany({ where: { stream } });
+    for (const id of ids) {
+      this.actors.delete(id);
+      this.erased.add(id);
+    }
+    this.latestSeqs.set(stream, 0);
+  }
+
+  afterCommit(callback: () => void): void {
+    this.callbacks.push(callback);
+  }
+
+  /** Call it before querying the engine's own tables through `db`. */
+  async flush(): Promise<void> {
+    const writes = this.#writes;
+    this.#writes = new Writes();
+    this.written.push(writes);
+    await writes.apply(this.db, this.now);
+  }
+
+  /** Runs the reactions to all that was journalled, and to all that they journal in turn. */
+  async react(): Promise<void> {
+    for (let due = this.#reactionsDue.shift(); due; due = this.#reactionsDue.shift()) {
+      for (const reaction of this.#reactions) await reaction(this, due.entry, due.actor);
+    }
+  }
+
+  async #create(
+    identity: Omit<Actor, "snapshot" | "stored" | "createdAt">,
+    input: object,
+  ): Promise<Message[]> {
+    const data = asStored(input);
+    const first = begin(chartOf(this.#charts, identity.machine), data, this.now);
+    const { change, stored } = recordChange(undefined, first.snapshot);
+    const actor = { ...identity, createdAt: this.now, snapshot: first.snapshot, stored };
+    this.#writes.created.set(actor.id, actor);
+    await this.#journalFor(actor, "created", `${actor.machine}.created`, data, change);
+    return this.#carryOut(actor, first);
+  }
+
+  async #transition(before: Actor, { type, ...rest }: { type: string }): Promise<Message[] | undefined> {
+    const data = asStored(rest);
+    const next = advance(before.snapshot, { ...data, type }, this.now);
+    if (!next) {
+      await this.#journalFor(before, "ignored", type, data);
+      return undefined;
+    }
+    const { change, stored } = recordChange(before.stored, next.snapshot);
+    const actor = { ...before, snapshot: next.snapshot, stored };
+    await this.#journalFor(actor, "event", type, data, change);
+    this.#writes.update(actor);
+    return this.#carryOut(actor, next);
+  }
+
+  /** Returns what is meant for other actors. */
+  async #carryOut(actor: Actor, { commands, timers }: Transition): Promise<Message[]> {
+    this.actors.set(actor.id, actor);
+    for (const timer of timers) this.#writes.changeTimer(actor.id, timer);
+    const messages: Message[] = [];
+    for (const command of commands) {
+      if (command.type === "execute") this.#writes.execute(actor.id, command);
+      else if (command.type === "halt") this.#writes.halted.push(command.key);
+      else if (command.type === "note")
+        await this.#journalFor(actor, "note", command.note, asStored(command.data));
+      else messages.push({ ...command, project: actor.project });
+    }
+    return messages;
+  }
+
+  /** In the order in which they were sent, so that an actor is never entered while it is in a transition. */
+  async #follow(messages: Message[]): Promise<void> {
+    for (const message of messages) {
+      const id = message.type === "spawn" ? message.id : message.to;
+      const actor = await this.actor(id).catch((error) => unlessDamaged(error) ?? null);
+      if (message.type === "tell") {
+        if (actor) messages.push(...((await this.#transition(actor, message.event)) ?? []));
+      } else if (actor === undefined) {
+        const { machine, stream, project, input } = message;
+        messages.push(...(await this.#create({ id, machine, stream, project }, input)));
+      }
+    }
+  }
+
+  #journalFor(
+    actor: Actor,
+    kind: Entry["kind"],
+    type: string,
+    data: Entry["data"],
+    change?: Change,
+  ): Promise<void> {
+    return this.#journal(
+      actor.stream,
+      { actorId: actor.id, kind, type, data, state: dotted(actor.snapshot.value) },
+      actor,
+      change,
+    );
+  }
+
+  async #journal(
+    stream: string,
+    fields: Omit<Entry, "stream" | "seq" | "at">,
+    actor: Actor | undefined,
+    change?: Change,
+  ): Promise<void> {
+    const latest =
+      this.latestSeqs.get(stream) ??
+      this.#memory.latestSeqs.get(stream) ??
+      (await latestSeq(this.db, stream));
+    const entry = { ...fields, stream, seq: latest + 1, at: this.now };
+    this.latestSeqs.set(stream, entry.seq);
+    this.#writes.journal(entry, change);
+    if (entry.kind !== "ignored") this.#reactionsDue.push({ entry, actor });
+  }
+}
+
+/** The position of a stream's last entry, or 0 if it has none. */
+export async function latestSeq(db: Db, stream: string): Promise<number> {
+  const last = await db.journalEntry.findFirst({
+    where: { stream },
+    orderBy: { seq: "desc" },
+    select: { seq: true },
+  });
+  return last?.seq ?? 0;
+}
+
+/** A chart gets exactly what the journal will hold, so that a replay cannot differ from what happened. */
+function asStored(data: object): Record<string, unknown> {
+  return JSON.parse(JSON.stringify(data));
+}

@@ -1,0 +1,147 @@
+import { RelayError } from "../../contract/errors.ts";
+import type { Action, Authority } from "../../contract/interventions.ts";
+import type { Input, Output } from "../../contract/operations/index.ts";
+import type { Caller } from "../../contract/operations/operation.ts";
+import type { Started, teamOperations } from "../../contract/operations/teams.ts";
+import { newRunId } from "../../contract/runs.ts";
+import { transactOnce } from "../engine/receipts.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
+import type { Handlers, Services } from "../services.ts";
+import { readRun } from "./actors.ts";
+import { cleanUpRun, cleanUpWorker, requireUser } from "./cleanup.ts";
+import { createRun } from "./creation.ts";
+import { findRun } from "./find-run.ts";
+import { intervene } from "./intervening.ts";
+import { closeQuarantinedRun } from "./quarantine.ts";
+import { statusName, statusOf } from "./status.ts";
+
+const LONGEST_PAGE = 200;
+
+const changes: Record<Action, (whom: string) => string> = {
+  retry: (whom) => `${whom} is trying again.`,
+  reassign: (whom) => `${whom} is fenced off, and another worker takes over its assignment.`,
+  unblock: (whom) => `${whom} goes on with your answer.`,
+  nudge: (whom) => `${whom} gets the note with its next turn.`,
+  pause: (whom) => `${whom} is paused.`,
+  resume: (whom) => `${whom} goes on.`,
+  cancel: (whom) => `${whom} is canceled.`,
+  approve: () => "Approved.",
+  waive: () => "The check is waived for this run.",
+  extend: (whom) => `${whom} is extended.`,
+};
+
+export function teamHandlers(services: Services): Handlers<typeof teamOperations> {
+  const { engine, hosts } = services;
+  const { db } = engine.store;
+
+  async function started(runId: string): Promise<Started> {
+    const run = await readRun(engine, runId);
+    const { roomCode, managerSessionID, settings } = run.context;
+    return { runId, roomCode, managerSessionID, status: statusName(run), envFiles: settings.envFiles };
+  }
+
+  async function findOwnRun(
+    which: { runId?: string; roomCode?: string },
+    caller: Caller,
+  ): Promise<{ runId: string; by: Authority }> {
+    const runId = await findRun(db, which, caller);
+    if (caller.as === "person") return { runId, by: "person" };
+    if ((await readRun(engine, runId)).context.managerSessionID === caller.sessionID)
+      return { runId, by: "manager" };
+    throw new RelayError(
+      "FORBIDDEN",
+      "Only the manager steers a run. To ask for help, end your turn with [TEAM_BLOCKER].",
+    );
+  }
+
+  async function steer(
+    { action, runId: named, roomCode, ...details }: Input<"team_intervene">,
+    caller: Caller,
+  ): Promise<Output<"team_intervene">> {
+    const { runId, by } = await findOwnRun({ runId: named, roomCode }, caller);
+    const intervention = await transactOnce(engine, caller, (tx) =>
+      intervene(tx, runId, action, { ...details, by }),
+    );
+    const { status, nextStep } = await statusOf(engine, runId);
+    return {
+      runId,
+      ...intervention,
+      changed: changes[action](intervention.targetAlias ?? "The run"),
+      status,
+      nextStep,
+    };
+  }
+
+  return {
+    async run_create(request, { hostId = "" }) {
+      await engine.transact((tx) => createRun(tx, request, hostId));
+      return started(request.runId);
+    },
+
+    async run_launch({ ticket, task, model }) {
+      const host = await hosts.withTicket(ticket);
+      const { runId } = await hosts.directCall(host.id, "run.launch", {
+        runId: newRunId(),
+        task,
+        model,
+        origin: "cli",
+      });
+      return started(runId);
+    },
+
+    async run_adopt({ ticket, runId: named }, caller) {
+      const runId = await findRun(db, { runId: named }, caller);
+      await hosts.reassign({ runId, successor: await hosts.withTicket(ticket) });
+      return started(runId);
+    },
+
+    async run_list({ limit, offset, open, project, detail }) {
+      const where = { machine: "run", open, project };
+      const page = {
+        orderBy: { createdAt: "desc" },
+        skip: offset,
+        take: Math.min(limit, LONGEST_PAGE),
+      } as const;
+      const rows = await db.actor.findMany({ where, select: { id: true }, ...page });
+      const found = await Promise.all(
+        rows.map(({ id }) => statusOf(engine, id, detail).catch(unlessDamaged)),
+      );
+      return {
+        runs: found.filter((run) => run !== undefined),
+        setAside: rows.flatMap(({ id }, index) => (found[index] ? [] : id)),
+        total: await db.actor.count({ where }),
+      };
+    },
+
+    team_status: async (input, caller) => statusOf(engine, await findRun(db, input, caller), input.detail),
+
+    team_intervene: steer,
+
+    async team_apply_policy({ action, targetAlias, ...which }, caller) {
+      const { runId } = await findOwnRun(which, caller);
+      const offered = (await statusOf(engine, runId)).recommendedActions;
+      const fitting = offered.filter(
+        (each) =>
+          each.action === action &&
+          (targetAlias === undefined || each.targetAlias === targetAlias.toLowerCase()),
+      );
+      if (fitting.length === 1) return steer({ action, runId, targetAlias: fitting[0]?.targetAlias }, caller);
+      const valid = offered
+        .map((each) => [each.action, each.targetAlias].filter(Boolean).join(" for "))
+        .join("; ");
+      const cause = fitting.length > 1 ? "Name the targetAlias" : `The status does not offer ${action}`;
+      throw new RelayError("CONFLICT", `${cause}. It offers: ${valid || "nothing"}.`);
+    },
+
+    async team_cleanup({ targetAlias, force = false, ...which }, caller) {
+      const { runId, by } = await findOwnRun(which, caller);
+      if (force && !targetAlias && !(await readRun(engine, runId).catch(unlessDamaged))) {
+        requireUser(runId, by);
+        return closeQuarantinedRun(engine, runId);
+      }
+      return targetAlias
+        ? cleanUpWorker(services, runId, targetAlias, force, by)
+        : cleanUpRun(services, runId, force, by);
+    },
+  };
+}

@@ -1,0 +1,115 @@
+import { transition } from "xstate";
+import { RelayError } from "../../contract/errors.ts";
+import { type Action, actions, type Intervention } from "../../contract/interventions.ts";
+import { MODEL_NAME } from "../../contract/models.ts";
+import { listed } from "../../contract/text.ts";
+import { MAX_MANAGER_MOVES, objectionTo, targetOf } from "../../machines/run/authority.ts";
+import { runChart } from "../../machines/run/chart.ts";
+import type { Intervention as InterventionDetails, InterventionEvent } from "../../machines/run/run.ts";
+import { heirsOf } from "../../machines/run/steering.ts";
+import type { Transaction } from "../engine/transaction.ts";
+import { type RunSnapshot, readRun } from "./actors.ts";
+
+/** Sends the intervention if the run's chart takes it, and otherwise says why it does not. Returns whom it meant. */
+export async function intervene(
+  tx: Transaction,
+  runId: string,
+  action: Action,
+  given: InterventionDetails,
+): Promise<Intervention> {
+  const run = await readRun(tx, runId);
+  const aliases = {
+    targetAlias: given.targetAlias?.toLowerCase(),
+    handoffTo: given.handoffTo?.toLowerCase(),
+  };
+  const event: InterventionEvent = { ...given, ...aliases, type: `intervene.${action}` };
+  if (event.model !== undefined && !MODEL_NAME.test(event.model)) {
+    throw new RelayError(
+      "INVALID_INPUT",
+      `"${event.model}" is not a model. Write it as provider/model; \`opencode models\` lists them.`,
+    );
+  }
+  if (!accepts(run, event) || namesStranger(run, event)) throw refusalOf(run, action, event);
+  await tx.send(runId, event);
+  return { action, targetAlias: lastTarget(await readRun(tx, runId)) };
+}
+
+/** All that a user could do now. The chart is asked, so that no rule is written a second time. */
+export function possibleInterventions(run: RunSnapshot): Intervention[] {
+  const targets = [undefined, ...run.context.members.map(({ alias }) => alias)];
+  return targets
+    .flatMap((targetAlias) => actions.map((action) => ({ action, targetAlias })))
+    .filter((intervention) => reachesItsTarget(run, intervention));
+}
+
+/** The chart also guesses a worker that is not named, and overlooks one where only the run can be meant. */
+function reachesItsTarget(run: RunSnapshot, { action, targetAlias }: Intervention): boolean {
+  const event = { type: `intervene.${action}`, by: "person", targetAlias, note: "", at: 0 } as const;
+  return run.can(event) && lastTarget(transition(runChart, run, event)[0]) === targetAlias;
+}
+
+function lastTarget({ context }: RunSnapshot): string | undefined {
+  return context.interventions.at(-1)?.targetAlias;
+}
+
+function accepts(run: RunSnapshot, event: InterventionEvent): boolean {
+  return run.can({ ...event, at: 0 });
+}
+
+function namesStranger({ context }: RunSnapshot, event: InterventionEvent): boolean {
+  return event.targetAlias !== undefined && !targetOf(context, event);
+}
+
+function refusalOf(run: RunSnapshot, action: Action, event: InterventionEvent): RelayError {
+  const { context } = run;
+  const objection = objectionTo(context, event);
+  if (objection === "run_is_over") {
+    return new RelayError(
+      "CONFLICT",
+      `${context.id} is already over (${context.end?.outcome}). Start a new run with /team.`,
+    );
+  }
+  if (objection === "landing")
+    return new RelayError("CONFLICT", `${context.id} was accepted and is landing. It ends in a moment.`);
+  if (namesStranger(run, event)) {
+    const aliases = context.members.filter(({ retired }) => !retired).map(({ alias }) => alias);
+    return new RelayError(
+      "NOT_FOUND",
+      `${context.id} has no worker ${event.targetAlias}. Its workers are: ${listed(aliases) || "none yet"}.`,
+    );
+  }
+  if (objection === "manager_has_had_its_moves") {
+    const message = `You have intervened ${MAX_MANAGER_MOVES} times since the user last spoke, so the run now waits for them. Tell them what it needs, and end your turn.`;
+    return new RelayError("FORBIDDEN", message);
+  }
+  if (accepts(run, { ...event, by: "person" })) {
+    const target = event.targetAlias ? ` --target ${event.targetAlias}` : "";
+    return new RelayError(
+      "NEEDS_PERSON",
+      `Only a user may ${action} here. They can run \`team-relay intervene ${context.id} ${action}${target}\`.`,
+    );
+  }
+  const target = targetOf(context, event);
+  if (
+    target &&
+    event.handoffTo !== undefined &&
+    accepts(run, { ...event, by: "person", handoffTo: undefined })
+  ) {
+    const successors = listed(heirsOf(context, target)) || "nobody";
+    const message = `${event.handoffTo} cannot take over from ${target.alias}. Free in that role: ${successors}. Leave out handoffTo for a fresh worker.`;
+    return new RelayError("INVALID_INPUT", message);
+  }
+  return new RelayError(
+    "CONFLICT",
+    `${action} does not apply ${event.targetAlias ? `to ${event.targetAlias} ` : ""}now. ${describeInterventions(possibleInterventions(run))}`,
+  );
+}
+
+function describeInterventions(interventions: Intervention[]): string {
+  const targets = [...new Set(interventions.map(({ targetAlias }) => targetAlias))];
+  const lines = targets.map((target) => {
+    const own = interventions.filter(({ targetAlias }) => targetAlias === target).map(({ action }) => action);
+    return `${target ? `with targetAlias ${target}` : "for the run"}: ${own.join(", ")}`;
+  });
+  return `Possible ${lines.join("; ")}.`;
+}

@@ -1,0 +1,81 @@
+import { expect, test } from "vitest";
+import { newRunId } from "../../../src/contract/runs.ts";
+import { RunStatus } from "../../../src/contract/status.ts";
+import { ACCEPT, DONE, failure, HOUR } from "../../machines/samples.ts";
+import { expectRefusal, startHub, startImplementing } from "./team.ts";
+
+test("a healthy three-worker run fits into 2 KB, with long notes and ids of their real length", async () => {
+  const hub = await startHub();
+  await hub.create({ models: ["anthropic/claude-sonnet-4-5"], checks: ["npm test", "npm run lint"] });
+  for (const alias of ["planner", "implementer"])
+    await hub.says(alias, `[TEAM_DONE] ${"A long account. ".repeat(200)}`);
+  const status = RunStatus.parse(await hub.manager("team_status"));
+  expect(status).toMatchObject({ status: "in_progress", state: { done: "reviewing" }, attentionItems: [] });
+  expect(status.workers.map(({ state, health }) => `${state} ${health}`)).toEqual([
+    "done ok",
+    "done ok",
+    "progress ok",
+  ]);
+
+  const sent = JSON.stringify(status, (_, value) =>
+    Array.isArray(value) && value.length === 0 ? undefined : value,
+  )
+    .replace(/ses_\w+/g, "ses_".padEnd(30, "x"))
+    .replaceAll("run-1", newRunId());
+  expect(Buffer.byteLength(sent)).toBeLessThan(2048);
+});
+
+test("a usage limit shows which worker, which model and when it resets", async () => {
+  const hub = await startImplementing();
+  await hub.ends("implementer", {
+    kind: "failed",
+    failure: failure("quota_limited", hub.clock.now() + 4 * HOUR),
+  });
+  const { status, workers, nextStep, recentEvents } = await hub.manager("team_status");
+  expect(status).toBe("blocked");
+  expect(workers[1]).toMatchObject({ health: "failed", failure: { failureKind: "provider_quota_limited" } });
+  expect(nextStep).toMatch(/implementer.*acme\/big.*04:00 UTC/);
+  expect(recentEvents.at(-1)).toMatchObject({ type: "agent.failed", alias: "implementer" });
+});
+
+test("the detail lists what a user could do, each intervention with the one that it reaches", async () => {
+  const hub = await startImplementing();
+  const { possibleActions } = (await hub.user("team_status", { detail: true })).detail;
+  const actionsFor = (alias) =>
+    possibleActions.filter(({ targetAlias }) => targetAlias === alias).map(({ action }) => action);
+  expect(actionsFor(undefined)).toEqual(["pause", "cancel"]);
+  expect(actionsFor("implementer")).toEqual(["retry", "reassign", "unblock", "nudge", "pause", "cancel"]);
+  expect(actionsFor("reviewer")).toEqual(["nudge", "pause", "cancel"]);
+});
+
+test("a finished run keeps its report, and leaves nothing in the outbox", async () => {
+  const hub = await startImplementing();
+  await hub.says("implementer", DONE);
+  await hub.says("reviewer", ACCEPT);
+  expect((await hub.user("run_list", { detail: true })).runs).toMatchObject([
+    {
+      status: "completed",
+      detail: { possibleActions: [], windingDown: false, report: expect.stringContaining("accepted") },
+    },
+  ]);
+  expect([await hub.db.effect.count(), await hub.db.timer.count()]).toEqual([0, 0]);
+});
+
+test("a model sees only the runs that it is part of", async () => {
+  const hub = await startImplementing();
+  await expectRefusal(
+    hub.model("ses_stranger")("team_status", { runId: "run-1" }),
+    "NOT_FOUND",
+    "/team <task>",
+  );
+  await expectRefusal(hub.manager("team_status", { runId: "run-9" }), "NOT_FOUND", "latest are run-1");
+});
+
+test("a check that sent the work back stays in the status, with its output, during the rework", async () => {
+  const hub = await startImplementing({ checks: ["npm test"] });
+  const failed = { command: "npm test", status: "failed", exitCode: 1, durationMs: 5, output: "2 !== 9" };
+  const changes = { files: [], fileCount: 0, affectChecks: [], patchFile: "changes.patch" };
+  hub.results["checks.run"] = { tree: "t1", checks: [failed], changes };
+  await hub.says("implementer", DONE);
+  expect(await hub.user("team_status", { detail: true })).toMatchObject({ round: 1, checks: [failed] });
+});

@@ -1,0 +1,115 @@
+import { expect, onTestFinished } from "vitest";
+import { createRelay, type Relay } from "../../../src/relay/relay.ts";
+import { openStore } from "../../../src/relay/store/store.ts";
+import { Host } from "../../machines/host.ts";
+import { PLAN, runRequest } from "../../machines/samples.ts";
+import { ManualClock } from "../engine/manual-clock.ts";
+
+/** A hub in memory, with a host that answers all but workers' turns. At the end every journal must verify. */
+export async function startHub() {
+  const store = await openStore(":memory:");
+  const clock = new ManualClock();
+  const errors = [];
+  const log = { error: (details) => errors.push(details) };
+  let relay: Relay;
+  const fixes = [];
+  const host = new Host();
+  const turns = new Map();
+  /** Results, or errors, that the host gives for a type of effect instead of the usual. */
+  const results = {};
+  let reported = 0;
+  let work = Promise.resolve();
+
+  const report = (event) =>
+    relay.call("host_report", { first: reported++, facts: [event] }, { as: "host", hostId: "host" });
+
+  function answer(effect, result = host.resultOf(effect)) {
+    const { key, type } = effect;
+    if (result instanceof Error) return report({ type: "effect.failed", key, reason: result.message });
+    host.finished(effect, result);
+    return report({ type: "effect.done", key, effect: type, result });
+  }
+
+  function execute(effect) {
+    const { content, sender } = effect.input.letter ?? {};
+    if (content?.kind !== "work") return answer(effect, results[effect.type]);
+    if (effect.halted) return turns.delete(sender.id) && answer(effect, { outcome: { kind: "withdrawn" } });
+    turns.set(sender.id, effect);
+    return report({ type: "turn.news", key: effect.key, news: { kind: "started" } });
+  }
+
+  async function settled(call) {
+    const result = await call;
+    for (let seen: unknown; seen !== work; ) {
+      seen = work;
+      await work;
+      await relay.engine.idle();
+      await relay.hosts.dispatcher.idle();
+    }
+    return result;
+  }
+
+  const as =
+    (caller) =>
+    (operation, input = {}, more = {}) =>
+      settled(relay.call(operation, input, { ...caller, ...more }));
+  const hub = {
+    get relay() {
+      return relay;
+    },
+    db: store.db,
+    clock,
+    results,
+    /** Makes an actor's snapshot unreadable, until the test is over. */
+    async damage(id) {
+      const { snapshot } = await store.db.actor.findUnique({ where: { id } });
+      fixes.push(() => store.db.actor.update({ where: { id }, data: { snapshot } }));
+      await store.db.actor.update({ where: { id }, data: { snapshot: "{" } });
+      await relay.stop();
+      await start();
+    },
+    report: (event) => settled(report(event)),
+    user: as({ as: "person" }),
+    model: (sessionID) => as({ as: "model", sessionID }),
+    manager: as({ as: "model", sessionID: "ses_manager" }),
+    create: (settings, request) =>
+      as({ as: "host", hostId: "host" })("run_create", runRequest(settings, request)),
+    turnOf: (alias, runId = "run-1") => turns.get(`${runId}.${alias}`)?.input,
+    ends(alias, outcome) {
+      const turn = turns.get(`run-1.${alias}`);
+      turns.delete(`run-1.${alias}`);
+      return settled(answer(turn, { outcome, usage: { cost: 0.012345, tokens: 23_456 } }));
+    },
+    says: (alias, text) => hub.ends(alias, { kind: "finished", text }),
+  };
+
+  async function start() {
+    relay = createRelay({ store, clock, log, isAlive: () => true });
+    await relay.start();
+    await relay.hosts.connect({ id: "host", project: "/project", pid: 1, adopts: true }, (effect) => {
+      if (!effect.again || effect.halted) work = work.then(() => execute(effect));
+    });
+  }
+
+  await start();
+  onTestFinished(async () => {
+    for (const fix of fixes) await fix();
+    const { faults } = await hub.user("journal_verify");
+    await relay.stop();
+    await store.close();
+    expect([...faults, ...errors]).toEqual([]);
+  });
+  return hub;
+}
+
+/** A hub whose one run has just given its implementer the step. */
+export async function startImplementing(settings) {
+  const hub = await startHub();
+  await hub.create(settings);
+  await hub.says("planner", PLAN);
+  return hub;
+}
+
+export function expectRefusal(call, code, words) {
+  return expect(call).rejects.toMatchObject({ code, message: expect.stringMatching(words) });
+}
