@@ -1,21 +1,17 @@
 import { z } from "zod";
+import { CheckReport, CheckResult } from "./checks.ts";
+import { BaseUpdate, Confirmation, Landing } from "./landing.ts";
 import { PermissionRule } from "./permissions.ts";
 import { QueuedPrompt } from "./prompts.ts";
 import { roles } from "./roles.ts";
+import { CommandSettings } from "./runs.ts";
 import { TurnResult } from "./turns.ts";
-import {
-  CheckReport,
-  CommandResult,
-  Landing,
-  Merge,
-  Removal,
-  TreeComparison,
-  Workspace,
-  WorktreeOpening,
-} from "./workspace.ts";
+import { CommandResult, Merge, Removal, TreeComparison, Workspace, WorktreeOpening } from "./workspace.ts";
 
 const inWorkspace = z.object({ workspace: Workspace });
 const withChecks = inWorkspace.extend({ checks: z.array(z.string()), timeoutMs: z.number() });
+/** How a directory is set up. */
+const preparation = z.object({ setup: z.array(z.string()), carry: z.array(z.string()) });
 
 /** All that the hub can ask of a host. Each is executed at least once under its key, and is idempotent. */
 export const effects = {
@@ -60,6 +56,8 @@ export const effects = {
       /** The keys of the project's settings that the user has approved. */
       approved: z.array(z.string()).optional(),
       carry: z.array(z.string()).optional(),
+      /** The new workspace starts with this one's base and change. */
+      parent: Workspace.optional(),
     }),
     result: Workspace,
   },
@@ -72,18 +70,48 @@ export const effects = {
     }),
     result: WorktreeOpening,
   },
-  "lane.merge": { input: inWorkspace.extend({ lane: z.number(), message: z.string() }), result: Merge },
+  "lane.merge": {
+    input: inWorkspace.extend({
+      lane: z.number(),
+      message: z.string(),
+      /** Asks for `new_files` in place of a merge, if the work adds a file that these terms do not excuse. */
+      showNewFiles: z.object({ unlessNamedIn: z.string(), unlessEdited: z.boolean() }).optional(),
+    }),
+    result: Merge,
+  },
+  /** Runs a command on the branch's tip, and commits what it changes if it succeeds. */
+  "command.run": {
+    input: inWorkspace.extend({ command: z.string(), timeoutMs: z.number(), preparation }),
+    result: z.object({ tree: z.string(), result: CommandResult }),
+  },
   "checks.run": {
     input: withChecks.extend({
       trials: z.array(z.string()).optional(),
       /** For the check directory. */
-      preparation: z.object({ setup: z.array(z.string()), carry: z.array(z.string()) }).optional(),
+      preparation: preparation.optional(),
     }),
     result: CheckReport,
   },
-  "checks.run_in_project": { input: withChecks, result: z.array(CommandResult) },
+  "checks.run_in_project": { input: withChecks, result: z.array(CheckResult) },
   "tree.compare": { input: inWorkspace.extend({ tree: z.string() }), result: TreeComparison },
-  "workspace.land": { input: inWorkspace.extend({ mode: z.enum(["apply", "branch"]) }), result: Landing },
+  "workspace.land": {
+    input: inWorkspace.extend({
+      mode: z.enum(["apply", "branch"]),
+      /** What to do if the user's tree has moved and the change merges cleanly. */
+      ifMoved: z.enum(["update", "land"]).optional(),
+      /** What to do if it conflicts with the user's edits. A conflict with another run is always resolved. */
+      ifCollided: z.enum(["hand_over", "resolve"]).optional(),
+      /** `workspace.confirm` follows at once, and other runs' landings must wait for it. */
+      confirms: z.boolean().optional(),
+      /** For a branch whose tree is not the checked one. */
+      checks: z.object({ checks: z.array(z.string()), timeoutMs: z.number(), preparation }).optional(),
+    }),
+    result: z.union([Landing, BaseUpdate]),
+  },
+  /** `known` names the failures for which the change is not taken out. */
+  "workspace.confirm": { input: withChecks.extend({ known: z.array(z.string()) }), result: Confirmation },
+  /** Reads the settings again, for a run that the user retries. */
+  "settings.read": { input: z.object({ runId: z.string() }), result: CommandSettings },
   "workspace.remove": {
     input: inWorkspace.extend({ landed: z.boolean(), force: z.boolean() }),
     result: Removal,

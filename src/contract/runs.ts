@@ -28,6 +28,8 @@ export const RunSettings = z.object({
   checkTimeout: z.number(),
   isolation: z.enum(["worktree", "none"]),
   land: z.enum(["apply", "branch"]),
+  /** Whether the checks run in the user's directory after the landing. */
+  confirm: z.boolean().optional(),
   setup: z.array(z.string()),
   carry: z.array(z.string()),
   /** The ignored `.env` files that setup and checks get and workers do not, relative to the root. */
@@ -43,6 +45,16 @@ export const RunSettings = z.object({
   onQuota: z.enum(["wait", "ask"]),
 });
 export type RunSettings = z.infer<typeof RunSettings>;
+
+/** The settings that a user's `retry` takes anew, with those of their commands that need approval. */
+export const CommandSettings = RunSettings.pick({
+  checks: true,
+  trialChecks: true,
+  checkTimeout: true,
+  setup: true,
+  carry: true,
+}).extend({ unapproved: z.array(z.string()) });
+export type CommandSettings = z.infer<typeof CommandSettings>;
 
 /** What a host has gathered and verified before a run is created, so that no run is half made. */
 export const RunRequest = z.object({

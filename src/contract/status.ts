@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { FailureRecord } from "./failures.ts";
 import { Action, Authority, Intervention } from "./interventions.ts";
+import { Landing } from "./landing.ts";
 import { roles } from "./roles.ts";
 import { Usage } from "./usage.ts";
-import { Changes, CommandResult, Landing } from "./workspace.ts";
+import { Changes, CommandResult } from "./workspace.ts";
 
 export const AttentionItem = z.object({
   kind: z.enum([

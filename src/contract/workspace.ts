@@ -47,6 +47,8 @@ export const Merge = z.discriminatedUnion("status", [
     takeCommand: z.string().optional(),
   }),
   z.object({ status: z.literal("unchanged") }),
+  /** Nothing was merged yet: the work adds a file that nobody named. These are all the new files that would ship. */
+  z.object({ status: z.literal("new_files"), files: z.array(z.string()) }),
   z.object({ status: z.literal("conflict"), files: z.array(z.string()) }),
   /** The work undid what the user had in these files, which is now back in the worktree. Some may have markers. */
   z.object({ status: z.literal("restored"), files: z.array(z.string()), conflicts: z.array(z.string()) }),
@@ -72,6 +74,8 @@ export const Changes = z.object({
   affectChecks: z.array(z.string()),
   /** Files that a worker edited and that do not land: ignored ones, carried ones, and what setup made. */
   leftOut: z.array(z.string()).optional(),
+  /** What the user must run, because the change alters the dependencies. */
+  install: z.array(z.string()).optional(),
   /** Left out when long. */
   diff: z.string().optional(),
   /** The whole change in the form that `git apply` takes. */
@@ -79,40 +83,8 @@ export const Changes = z.object({
 });
 export type Changes = z.infer<typeof Changes>;
 
-/** The checks' results, and the tree that they left. */
-export const CheckReport = z.object({
-  tree: z.string(),
-  checks: z.array(CommandResult),
-  changes: Changes,
-  /** Those of the `trials` that ended, passed and changed no file. */
-  adopted: z.array(z.string()).optional(),
-  /** Set if the check directory could not be set up. Every check then counts as failed. */
-  setupFailure: CommandResult.optional(),
-});
-export type CheckReport = z.infer<typeof CheckReport>;
-
 export const TreeComparison = z.object({ tree: z.string(), changedFiles: z.array(z.string()) });
 export type TreeComparison = z.infer<typeof TreeComparison>;
-
-export const Landing = z.discriminatedUnion("status", [
-  /** The change is in the user's tree as uncommitted edits. */
-  z.object({
-    status: z.literal("applied"),
-    /** The files that it deleted and the user had not committed, and the folder that has their copies. */
-    deleted: z.object({ files: z.array(z.string()), savedIn: z.string() }).optional(),
-  }),
-  z.object({ status: z.literal("on_branch"), branch: z.string(), command: z.string() }),
-  z.object({
-    status: z.literal("collided"),
-    /** Missing if no branch could hold the change alone. */
-    branch: z.string().optional(),
-    command: z.string(),
-    files: z.array(z.string()),
-  }),
-  /** A branch was asked for, but the change to these files builds on what the user's last commit lacks. */
-  z.object({ status: z.literal("withheld"), command: z.string(), files: z.array(z.string()) }),
-]);
-export type Landing = z.infer<typeof Landing>;
 
 export const Removal = z.object({
   worktrees: z.number(),

@@ -1,4 +1,5 @@
-import type { CheckReport, CommandResult, TreeComparison } from "../../contract/workspace.ts";
+import type { CheckReport } from "../../contract/checks.ts";
+import type { CommandResult, TreeComparison } from "../../contract/workspace.ts";
 import { runRecorded } from "../checks/orphans.ts";
 import { type CommandOptions, runCommand } from "../checks/run-command.ts";
 import { describeChanges } from "./changes.ts";

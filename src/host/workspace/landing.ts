@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { messageOf, RelayError } from "../../contract/errors.ts";
-import type { Landing } from "../../contract/workspace.ts";
+import type { Landing } from "../../contract/landing.ts";
 import { exclusively } from "./exclusive.ts";
 import { printable } from "./file-names.ts";
 import { FileSwap } from "./file-swap.ts";

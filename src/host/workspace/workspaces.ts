@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import type { CheckReport } from "../../contract/checks.ts";
 import { RelayError } from "../../contract/errors.ts";
+import type { Landing } from "../../contract/landing.ts";
 import type {
-  CheckReport,
   CommandResult,
-  Landing,
   Merge,
   Removal,
   TreeComparison,

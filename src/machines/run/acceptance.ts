@@ -102,7 +102,7 @@ export const actions = {
 
   takeLanding: actOn("workspace.land.done", (run, { key, result }) => {
     finishJob(run, key);
-    run.landing = result;
+    if (result.status !== "moved" && result.status !== "conflict") run.landing = result;
   }),
 };
 

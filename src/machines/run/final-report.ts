@@ -57,7 +57,7 @@ function whereabouts({ id, workspace, landing, inspection, steps, removal }: Run
   if (landing?.status === "withheld") {
     return `No branch was made: the change to ${listed(landing.files)} builds on files that are uncommitted or in a submodule, and a branch must hold only the team's work. Your tree is untouched. To put the change in it: ${landing.command}`;
   }
-  if (landing?.deleted) {
+  if (landing?.status === "applied" && landing.deleted) {
     const { files, savedIn } = landing.deleted;
     return `The change is in your working tree, uncommitted. It deleted ${listed(files)}, which you had not committed. Copies are in ${savedIn}`;
   }

@@ -1,18 +1,13 @@
 import type { Brief, Note } from "../../contract/briefs.ts";
+import type { CheckReport } from "../../contract/checks.ts";
 import type { EffectType } from "../../contract/effects.ts";
 import type { Action, Authority } from "../../contract/interventions.ts";
+import type { Landing } from "../../contract/landing.ts";
 import type { Role } from "../../contract/roles.ts";
 import type { Budget, RunRequest } from "../../contract/runs.ts";
 import type { PlanStep, SignalOf } from "../../contract/signals.ts";
 import type { InterventionOutcome } from "../../contract/status.ts";
-import type {
-  CheckReport,
-  CommandResult,
-  Landing,
-  Removal,
-  TreeComparison,
-  Workspace,
-} from "../../contract/workspace.ts";
+import type { CommandResult, Removal, TreeComparison, Workspace } from "../../contract/workspace.ts";
 import type { EffectEvent, Stamped } from "../commands.ts";
 import { vocabularyOf } from "../vocabulary.ts";
 import type { Assignment, Cooldowns, WorkerReport, WorkerSummary } from "../worker/worker.ts";
@@ -64,7 +59,10 @@ export interface Step extends PlanStep {
   rework?: Brief;
 }
 
-export type JobType = Exclude<EffectType, `session.${string}` | "toast.show" | "run.launch">;
+export type JobType = Exclude<
+  EffectType,
+  `session.${string}` | "toast.show" | "run.launch" | "command.run" | "workspace.confirm" | "settings.read"
+>;
 
 /** An effect whose outcome the run awaits. */
 export interface Job {

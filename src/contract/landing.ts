@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { CheckResult } from "./checks.ts";
+
+/** How the user takes a change that is not in their files. */
+const handOver = {
+  /** Missing if no branch could hold the change alone. */
+  branch: z.string().optional(),
+  /** Merges the change by hand. */
+  command: z.string(),
+};
+
+/** Where an accepted change ended up. */
+export const Landing = z.discriminatedUnion("status", [
+  /** It is in the user's tree as uncommitted edits. */
+  z.object({
+    status: z.literal("applied"),
+    /** The files that it deleted and the user had not committed, and the folder that has their copies. */
+    deleted: z.object({ files: z.array(z.string()), savedIn: z.string() }).optional(),
+    /** The tree had moved again, and these files were merged with the change and not checked in the worktree. */
+    unchecked: z.array(z.string()).optional(),
+  }),
+  z.object({ status: z.literal("on_branch"), branch: z.string(), command: z.string() }),
+  /** It conflicts with the user's edits to these files. */
+  z.object({ status: z.literal("collided"), ...handOver, files: z.array(z.string()) }),
+  /** The user is on another branch, or in the middle of a rebase or the like. `reason` is a sentence. */
+  z.object({ status: z.literal("postponed"), ...handOver, reason: z.string() }),
+  /** A branch was asked for, but the change builds on what the user's last commit lacks. */
+  z.object({
+    status: z.literal("withheld"),
+    command: z.string(),
+    /** The files whose change cannot be told apart from uncommitted work, or else the uncommitted files. */
+    files: z.array(z.string()),
+    /** The checks that fail without the uncommitted work. */
+    checks: z.array(CheckResult).optional(),
+  }),
+]);
+export type Landing = z.infer<typeof Landing>;
+
+/** The user's tree has changed since the checks ran. It is now the workspace's base, and their files are untouched. */
+export const BaseUpdate = z.discriminatedUnion("status", [
+  /** The change merged cleanly with these changed files. */
+  z.object({ status: z.literal("moved"), base: z.string(), files: z.array(z.string()) }),
+  /** When the first worktree is next opened, these files have conflict markers. */
+  z.object({
+    status: z.literal("conflict"),
+    base: z.string(),
+    files: z.array(z.string()),
+    /** The runs whose landed changes it conflicts with. Empty if it conflicts with the user's edits. */
+    runs: z.array(z.string()),
+  }),
+]);
+export type BaseUpdate = z.infer<typeof BaseUpdate>;
+
+/** What the checks said in the user's own directory, once the change was applied. */
+export const Confirmation = z.object({
+  /**
+   * `passed`: no failure that was not known. `failed_alike`: they fail without the change too, so it was put back.
+   * `taken_out`: the change broke them, and is no longer in the user's files.
+   */
+  status: z.enum(["passed", "failed_alike", "taken_out"]),
+  /** With the change. After a failure, `comparison` is against the run without it. */
+  checks: z.array(CheckResult),
+});
+export type Confirmation = z.infer<typeof Confirmation>;
+
+export function isDelivered({ status }: Landing): boolean {
+  return status === "applied" || status === "on_branch";
+}
