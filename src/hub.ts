@@ -11,6 +11,8 @@ import { loadHubSettings } from "./client/settings/load.ts";
 import { systemClock } from "./contract/clock.ts";
 import { type Environment, findHome } from "./contract/home.ts";
 import { isNewer, version } from "./contract/version.ts";
+import { newToken } from "./relay/auth/tokens.ts";
+import { countActors } from "./relay/engine/listing.ts";
 import type { Log } from "./relay/log.ts";
 import { createRelay } from "./relay/relay.ts";
 import { logFile } from "./relay/retention/log-file.ts";
@@ -18,7 +20,6 @@ import { runRetention } from "./relay/retention/retention.ts";
 import { dashboard } from "./relay/server/dashboard/dashboard.ts";
 import { listen, whenIdle } from "./relay/server/listening.ts";
 import { createServer } from "./relay/server/server.ts";
-import { newToken } from "./relay/server/tokens.ts";
 import { tryLock } from "./relay/store/lock.ts";
 import { openStore } from "./relay/store/store.ts";
 
@@ -83,7 +84,7 @@ export async function startHub(
     const address = { url: await listen(app, settings), token, pid: process.pid, version };
     await writeFileAtomic(home.hubFile, `${JSON.stringify(address)}\n`, { mode: 0o600 });
     const hasOpenTask = async (): Promise<boolean> =>
-      (await store.db.actor.count({ where: { machine: "task", open: true } })) > 0;
+      (await countActors(relay.engine, { machine: "task", open: true })) > 0;
     if (onDemand) whenIdle(app, IDLE_MS, hasOpenTask, stop);
     return { address, stopped, stop };
   } catch (error) {

@@ -1,8 +1,8 @@
 import { oneLine } from "../contract/text.ts";
 import type { Task } from "../machines/task/task.ts";
+import { maySee } from "../relay/auth/callers.ts";
 import type { Reader } from "../relay/engine/snapshots.ts";
 import type { TaskSnapshot } from "../relay/tasks/actors.ts";
-import { maySee } from "../relay/tasks/callers.ts";
 import { Refusal } from "./errors.ts";
 
 /** Another caller's task is refused in the same words as one that does not exist. */

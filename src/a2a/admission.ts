@@ -1,9 +1,8 @@
 import type { FastifyRequest } from "fastify";
 import type { HubSettings } from "../contract/settings/schema.ts";
-import { bearerOf, isSameToken } from "../relay/server/tokens.ts";
+import { holderOf, OWNER } from "../relay/auth/callers.ts";
+import { bearerOf, isSameToken } from "../relay/auth/tokens.ts";
 import type { Db } from "../relay/store/store.ts";
-import { OWNER } from "../relay/tasks/callers.ts";
-import { holderOf } from "../relay/tasks/named-tokens.ts";
 import { Refusal } from "./errors.ts";
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;

@@ -1,7 +1,7 @@
 import type { Update } from "../machines/task/task.ts";
+import { TOKENS } from "../relay/auth/callers.ts";
 import type { Engine } from "../relay/engine/engine.ts";
 import { readUpgraded } from "../relay/engine/journal.ts";
-import { TOKENS } from "../relay/tasks/named-tokens.ts";
 import type { Call } from "./call.ts";
 
 const PAGE = 32;
@@ -50,8 +50,8 @@ export class Feed {
         if (!reader.hasUpdates) await new Promise<void>((wake) => Object.assign(reader, { wake }));
         if (reader.hasEnded) return;
         reader.hasUpdates = false;
-        const where = { stream, seq: { gt: position }, type: { in: updateTypes } };
-        const entries = await readUpgraded(this.#engine, "task", { where, take: PAGE });
+        const filter = { stream, afterSeq: position, types: updateTypes };
+        const entries = await readUpgraded(this.#engine, "task", filter, PAGE);
         reader.hasUpdates ||= entries.length === PAGE;
         for (const { seq, type, data, state = "" } of entries) {
           if (reader.hasEnded) return;

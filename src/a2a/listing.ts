@@ -1,6 +1,5 @@
+import { seenBy } from "../relay/auth/callers.ts";
 import type { Store } from "../relay/store/store.ts";
-import { seenBy } from "../relay/tasks/callers.ts";
-import { countTasks } from "../relay/tasks/tally.ts";
 import { Refusal } from "./errors.ts";
 import type { List } from "./requests.ts";
 
@@ -24,7 +23,7 @@ export async function findPage(
     nextPageToken: last ? Buffer.from(`${last.statusAt} ${last.id}`).toString("base64url") : "",
     totalSize:
       contextId === undefined && statusAt === undefined
-        ? await countTasks(store, { ...seenBy(caller), states: status && [status] })
+        ? await store.countTasks({ ...seenBy(caller), states: status && [status] })
         : await store.db.task.count({ where }),
   };
 }

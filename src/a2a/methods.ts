@@ -1,6 +1,7 @@
 import { SendMessageResponse, StreamResponse, Task } from "@a2a-js/sdk";
 import { RelayError } from "../contract/errors.ts";
 import { isTerminal, type TaskState } from "../contract/tasks.ts";
+import { lastPosition } from "../relay/engine/journal.ts";
 import { readPast } from "../relay/engine/past.ts";
 import { unlessDamaged } from "../relay/engine/snapshots.ts";
 import { type TaskAt, taskAt } from "../relay/tasks/actors.ts";
@@ -91,11 +92,7 @@ export function coreMethods(desk: Desk, feed: Feed): Methods {
       );
     // Without its context then, the task as it is now holds all that the reader has missed.
     if (!past.snapshot) return [now, isTerminal(stateOf(now))];
-    const { db } = engine.store;
-    const more = await db.journalEntry.findFirst({
-      where: { stream: id, seq: { gt: seq }, type: "task.status" },
-      select: { seq: true },
-    });
+    const more = await lastPosition(engine, { stream: id, afterSeq: seq, types: ["task.status"] });
     return [
       { snapshot: { ...past.snapshot, value: past.value } as TaskAt["snapshot"], seq, isPast: seq < now.seq },
       isTerminal(stateOf(now)) && !more,

@@ -1,5 +1,31 @@
 import type { Effect, EffectResult, EffectType } from "../contract/effects.ts";
 import type { ErrorCode } from "../contract/errors.ts";
+import type { DeliveryEvent, InboxEvent, InboxInput } from "./inbox/inbox.ts";
+import type { RunEvent, RunInput } from "./run/run.ts";
+import type { TaskEvent, TaskInput } from "./task/task.ts";
+import type { WorkerEvent, WorkerInput } from "./worker/worker.ts";
+
+/** What each chart takes. A prompt's `sender` is whichever actor queued it. */
+interface ChartEvents {
+  run: RunEvent;
+  worker: WorkerEvent;
+  inbox: InboxEvent;
+  task: TaskEvent;
+  sender: DeliveryEvent;
+}
+
+export type Recipient = keyof ChartEvents;
+
+/** Never inferred from the event, so that a call which names no recipient does not compile. */
+export type ChartEvent<To extends Recipient> = NoInfer<ChartEvents[To]>;
+
+/** What each chart is created with. The engine adds the time as `at`. */
+export interface ChartInputs {
+  run: Omit<RunInput, "at">;
+  worker: Omit<WorkerInput, "at">;
+  inbox: InboxInput;
+  task: Omit<TaskInput, "at">;
+}
 
 /** What a transition asks of the engine. All of it is committed with the new snapshot, or none. */
 export type Command =
@@ -49,11 +75,17 @@ export class Outputs {
     this.commands.push({ type: "halt", key });
   }
 
-  tell<Event extends { type: string }>(to: string, event: Event): void {
+  /** Name the other actor's chart, as in `tell<"run">(…)`. */
+  tell<To extends Recipient = never>(to: string, event: ChartEvent<To>): void {
     this.commands.push({ type: "tell", to, event });
   }
 
-  spawn<Input extends object>(machine: string, id: string, input: Input, stream = id): void {
+  spawn<Name extends keyof ChartInputs>(
+    machine: Name,
+    id: string,
+    input: ChartInputs[Name],
+    stream = id,
+  ): void {
     this.commands.push({ type: "spawn", machine, id, input, stream });
   }
 

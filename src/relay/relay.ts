@@ -11,6 +11,7 @@ import { journalHandlers } from "./history/handlers.ts";
 import { Hosts } from "./hosts/hosts.ts";
 import type { Log } from "./log.ts";
 import { createRooms } from "./rooms/rooms.ts";
+import { openTeamRoom } from "./rooms/team-room.ts";
 import { teamHandlers } from "./runs/handlers.ts";
 import { followWorkers } from "./runs/reactions.ts";
 import type { Handlers, Services } from "./services.ts";
@@ -45,7 +46,7 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
   const tasks = createTasks(services);
 
   const handlers: Handlers<typeof operations> = {
-    ...teamHandlers(services),
+    ...teamHandlers(services, openTeamRoom),
     ...rooms.handlers,
     ...tasks.handlers,
     ...sessionHandlers(services, [rooms.onSession, tasks.onSession]),

@@ -79,7 +79,7 @@ export async function nondeterministicActors(engine: Engine): Promise<string[]> 
   const ids: string[] = [];
   for (const { actorId } of await db.journalEntry.findMany({ where: { kind: "created", format: FORMAT } })) {
     const { machine, stream, snapshot } = await db.actor.findUniqueOrThrow({ where: { id: actorId } });
-    const entries = await readJournal(engine, { where: { stream, actorId, kind: { in: changingKinds } } });
+    const entries = await readJournal(engine, { stream, actorId, kinds: changingKinds });
     const replayed = entries.reduce(
       (before, entry) => replayEntry(engine.charts[machine], before, entry),
       undefined,

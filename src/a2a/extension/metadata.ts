@@ -2,6 +2,7 @@ import { pathToStateValue } from "xstate";
 import type { ActorSnapshot } from "../../contract/journal.ts";
 import type { Task } from "../../machines/task/task.ts";
 import type { Engine } from "../../relay/engine/engine.ts";
+import { lastPosition } from "../../relay/engine/journal.ts";
 import { journalHandlers } from "../../relay/history/handlers.ts";
 import type { TaskAt } from "../../relay/tasks/actors.ts";
 import { STATECHART_EXTENSION } from "../call.ts";
@@ -46,15 +47,11 @@ export async function teamOf(
 
 /** Undefined before the run began. The two journals count apart, but what one transaction writes to both has one time. */
 async function runPositionAt(
-  { store: { db } }: Engine,
+  engine: Engine,
   taskId: string,
   seq: number,
   runId: string,
 ): Promise<number | undefined> {
-  const { at } = await db.journalEntry.findUniqueOrThrow({
-    where: { stream_seq: { stream: taskId, seq } },
-    select: { at: true },
-  });
-  const where = { stream: runId, at: { lte: at } };
-  return (await db.journalEntry.findFirst({ where, orderBy: { seq: "desc" }, select: { seq: true } }))?.seq;
+  const then = await lastPosition(engine, { stream: taskId, upToSeq: seq });
+  return then && (await lastPosition(engine, { stream: runId, upToTime: then.at }))?.seq;
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { type ChartName, charts } from "../../machines/charts.ts";
 import type { Task } from "../../machines/task/task.ts";
+import { OWNER } from "../../relay/auth/callers.ts";
 import type { Engine } from "../../relay/engine/engine.ts";
 import { journalHandlers } from "../../relay/history/handlers.ts";
-import { OWNER } from "../../relay/tasks/callers.ts";
 import { notFound, ownTask } from "../access.ts";
 import type { Methods } from "../call.ts";
 import { id, int32, proto } from "../requests.ts";

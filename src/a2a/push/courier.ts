@@ -91,7 +91,7 @@ export async function startCourier({ engine, clock, log }: Services, guard: Guar
     };
   }
 
-  for (const { key, actorId, effect } of await readOutbox(engine, { subject: HUB }))
+  for (const { key, actorId, effect } of await readOutbox(engine, { subjects: [HUB] }))
     enqueue(key, actorId, effect.input);
   const stopListening = engine.onCommit(({ effects }) => {
     for (const { key, actorId, subject, effect } of effects)

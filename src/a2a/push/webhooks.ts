@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { z } from "zod";
-import type { TaskEvent } from "../../machines/task/task.ts";
+import { maySee, seenBy } from "../../relay/auth/callers.ts";
 import type { Engine } from "../../relay/engine/engine.ts";
 import type { Transaction } from "../../relay/engine/transaction.ts";
-import { maySee, seenBy } from "../../relay/tasks/callers.ts";
 import { ownTask } from "../access.ts";
 import type { Call, Methods } from "../call.ts";
 import { Refusal } from "../errors.ts";
@@ -36,7 +35,7 @@ export async function setWebhook(
     create: { taskId, id, ...update },
     update,
   });
-  await tx.send<TaskEvent>(taskId, { type: "webhook.set", webhookId: id });
+  await tx.send<"task">(taskId, { type: "webhook.set", webhookId: id });
 }
 
 /** The four methods on push notification configs. One that the owner set holds their credentials, so it is theirs alone. */
@@ -78,7 +77,7 @@ export function webhookMethods(engine: Engine, guard: Guard): Methods {
       await engine.transact(async (tx) => {
         await ownTask(tx, caller, taskId);
         const { count } = await tx.db.webhook.deleteMany({ where: { taskId, id, ...seenBy(caller) } });
-        if (count > 0) await tx.send<TaskEvent>(taskId, { type: "webhook.deleted", webhookId: id });
+        if (count > 0) await tx.send<"task">(taskId, { type: "webhook.deleted", webhookId: id });
       });
       return { result: {} };
     },

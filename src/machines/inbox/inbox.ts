@@ -45,6 +45,6 @@ export function inboxId(sessionID: string): string {
 
 /** An inbox comes into being with its first event. */
 export function tellInbox(out: Outputs, sessionID: string, event: InboxEvent): void {
-  out.spawn<InboxInput>("inbox", inboxId(sessionID), { sessionID });
-  out.tell(inboxId(sessionID), event);
+  out.spawn("inbox", inboxId(sessionID), { sessionID });
+  out.tell<"inbox">(inboxId(sessionID), event);
 }

@@ -3,7 +3,7 @@ import type { TurnResult } from "../../contract/turns.ts";
 import type { Usage } from "../../contract/usage.ts";
 import type { Outputs, Stamped } from "../commands.ts";
 import { vocabularyOf } from "../vocabulary.ts";
-import type { DeliveryEvent, Ending, Inbox, InboxEvent, Sender } from "./inbox.ts";
+import type { Ending, Inbox, InboxEvent, Sender } from "./inbox.ts";
 import { announcePause, joined, noteDelivered, noteUndelivered, putBack, tryMailAgain } from "./mail.ts";
 
 const DELETED = "The session was deleted.";
@@ -39,8 +39,7 @@ export const actions = {
 
   forwardProgress: actOn("turn.news", (inbox, { news }, out) => {
     const sender = inbox.current?.letter.sender;
-    if (sender)
-      out.tell<DeliveryEvent>(sender.id, { type: "turn.news", generation: sender.generation, news });
+    if (sender) out.tell<"sender">(sender.id, { type: "turn.news", generation: sender.generation, news });
   }),
 
   noteDelivered: act(noteDelivered),
@@ -67,8 +66,7 @@ export const actions = {
     if (inbox.pause === null) return;
     inbox.pause = null;
     for (const { sender } of inbox.queue) {
-      if (sender)
-        out.tell<DeliveryEvent>(sender.id, { type: "delivery.resumed", generation: sender.generation });
+      if (sender) out.tell<"sender">(sender.id, { type: "delivery.resumed", generation: sender.generation });
     }
   }),
 
@@ -121,13 +119,13 @@ function isFrom(prompt: QueuedPrompt, sender: Sender): boolean {
 
 function tellPaused(out: Outputs, { sender }: QueuedPrompt, reason: string): void {
   if (sender)
-    out.tell<DeliveryEvent>(sender.id, { type: "delivery.paused", generation: sender.generation, reason });
+    out.tell<"sender">(sender.id, { type: "delivery.paused", generation: sender.generation, reason });
 }
 
 /** Two events, because a turn's cost counts even when its outcome has come too late to. */
 function tellEnded(out: Outputs, { sender }: QueuedPrompt, outcome: Ending, usage?: Usage): void {
   if (!sender) return;
   const { id, generation } = sender;
-  out.tell<DeliveryEvent>(id, { type: "turn.settled", generation, usage });
-  out.tell<DeliveryEvent>(id, { type: "turn.ended", generation, outcome });
+  out.tell<"sender">(id, { type: "turn.settled", generation, usage });
+  out.tell<"sender">(id, { type: "turn.ended", generation, outcome });
 }

@@ -48,7 +48,7 @@ export function assign(seat: Seat, assignment: Assignment): void {
 }
 
 export function tellWorker(run: Run, out: Outputs, alias: string, event: WorkerEvent): void {
-  out.tell(workerId(run.id, alias), event);
+  out.tell<"worker">(workerId(run.id, alias), event);
 }
 
 export function isHeldUp(member: Member | undefined): boolean {

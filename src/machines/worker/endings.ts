@@ -4,7 +4,7 @@ import type { Outputs } from "../commands.ts";
 import { readSignal } from "../signals/read-signal.ts";
 import { forgetWhatWasSaid } from "./generations.ts";
 import { forgetSession } from "./membership.ts";
-import { act, actOn, type HandIn, type Worker, type WorkerReport, when } from "./worker.ts";
+import { act, actOn, type HandIn, type Worker, when } from "./worker.ts";
 
 // What the end of a generation means, unless the provider failed: that is in recovery.ts.
 
@@ -53,7 +53,7 @@ export const actions = {
     const { assignment, alias, runId } = worker;
     const signal = handInOf(worker);
     if (!assignment || !signal) return;
-    out.tell<WorkerReport>(runId, { type: "worker.done", alias, assignmentId: assignment.id, signal });
+    out.tell<"run">(runId, { type: "worker.done", alias, assignmentId: assignment.id, signal });
     worker.assignment = null;
     worker.followUp = null;
   }),

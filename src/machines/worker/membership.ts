@@ -1,5 +1,5 @@
 import { totalUsage } from "../../contract/usage.ts";
-import { act, actOn, type Worker, type WorkerReport, type WorkerSummary, when, whenOn } from "./worker.ts";
+import { act, actOn, type Worker, type WorkerSummary, when, whenOn } from "./worker.ts";
 
 // A worker's ties to its session and to its run.
 
@@ -39,7 +39,7 @@ export const actions = {
 
   reportToRun: act((worker, out) => {
     worker.reported = summarize(worker);
-    out.tell<WorkerReport>(worker.runId, {
+    out.tell<"run">(worker.runId, {
       type: "worker.changed",
       alias: worker.alias,
       summary: worker.reported,

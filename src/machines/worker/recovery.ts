@@ -6,7 +6,7 @@ import {
 } from "../../contract/failures.ts";
 import { agentOf } from "../../contract/roles.ts";
 import { LONG_WAIT_MS } from "../long-wait.ts";
-import { act, actOn, type Cooldowns, type Worker, type WorkerReport, when, whenOn } from "./worker.ts";
+import { act, actOn, type Cooldowns, type Worker, when, whenOn } from "./worker.ts";
 
 // The way forward after a provider fails: a short retry, the next fallback model, a wait, or a user.
 
@@ -69,7 +69,7 @@ export const actions = {
     if (!failure || !model) return;
     worker.model = model;
     worker.loops.retries = 0;
-    out.tell<WorkerReport>(runId, { type: "worker.fell_back", alias, failure, model });
+    out.tell<"run">(runId, { type: "worker.fell_back", alias, failure, model });
   }),
 
   scheduleReset: act((worker, out) => {

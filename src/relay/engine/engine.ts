@@ -4,6 +4,7 @@ import type { Log } from "../log.ts";
 import { isStorageError } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
 import { type Actor, type Charts, restore } from "./snapshots.ts";
+import { unrestricted } from "./tables.ts";
 import { type Reaction, Transaction } from "./transaction.ts";
 import type { Entry, PendingEffect } from "./writes.ts";
 
@@ -66,7 +67,7 @@ export class Engine {
   async actor(id: string): Promise<Actor | undefined> {
     const known = this.#memory.actors.get(id);
     if (known) return known;
-    const row = await this.store.db.actor.findUnique({ where: { id } });
+    const row = await unrestricted(this.store).db.actor.findUnique({ where: { id } });
     if (!row) return undefined;
     // A commit may have come in between, and what it left in memory is newer.
     const actor = this.#memory.actors.get(id) ?? restore(this.charts, row);
@@ -103,8 +104,8 @@ export class Engine {
     const results: unknown[] = [];
     let tx: Transaction;
     try {
-      tx = await this.store.transaction(async (db) => {
-        const each = new Transaction(db, this.#clock.now(), {
+      tx = await unrestricted(this.store).transaction(async (db, insert) => {
+        const each = new Transaction({ db, insert }, this.#clock.now(), {
           charts: this.charts,
           memory: this.#memory,
           reactions: this.#reactions,

@@ -8,6 +8,7 @@ import type { Engine } from "./engine.ts";
 import { rowsOf } from "./journal.ts";
 import { rebuildPast } from "./rebuild.ts";
 import { type Actor, type ActorIdentity, restore } from "./snapshots.ts";
+import { unrestricted } from "./tables.ts";
 
 /** An actor at a position of its stream. */
 export interface Past {
@@ -23,7 +24,7 @@ export interface Past {
  */
 export async function readPast(engine: Engine, actor: ActorIdentity, seq: number): Promise<Past | undefined> {
   const findLast = (): Promise<Row | null> =>
-    engine.store.db.journalEntry.findFirst({
+    unrestricted(engine.store).db.journalEntry.findFirst({
       where: { stream: actor.stream, actorId: actor.id, kind: { in: changingKinds }, seq: { lte: seq } },
       orderBy: { seq: "desc" },
     });
@@ -61,7 +62,7 @@ async function snapshotAfter(
   last: Row,
 ): Promise<PlainSnapshot | undefined> {
   if (last.patch === null || last.snapshot !== null) return applyChange(undefined, last);
-  const whole = await engine.store.db.journalEntry.findFirst({
+  const whole = await unrestricted(engine.store).db.journalEntry.findFirst({
     where: { stream: actor.stream, actorId: actor.id, seq: { lt: last.seq }, snapshot: { not: null } },
     orderBy: { seq: "desc" },
     select: { seq: true },

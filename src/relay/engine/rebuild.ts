@@ -6,6 +6,7 @@ import { type Change, changingKinds, checksumOf, FORMAT_WITHOUT_PATCHES, recordC
 import type { Engine } from "./engine.ts";
 import { rowsOf, upgradedEntryOf } from "./journal.ts";
 import { type ActorIdentity, chartOf, type StoredForm } from "./snapshots.ts";
+import { unrestricted } from "./tables.ts";
 import { replayEntry } from "./transitions.ts";
 
 const notRebuilt: Change = { snapshotFormat: FORMAT, patch: null, snapshot: null };
@@ -29,7 +30,7 @@ export async function rebuildPast(engine: Engine, actor: ActorIdentity): Promise
   }
   // One statement: a crash leaves all of the actor's entries rebuilt or none, and a long journal is written
   // without a pause that runs would notice. Of two readers that rebuild at once, the first one wins.
-  await engine.store.transaction(
+  await unrestricted(engine.store).transaction(
     (db) => db.$executeRaw`
       UPDATE JournalEntry
       SET snapshotFormat = value ->> 'snapshotFormat', patch = value ->> 'patch',

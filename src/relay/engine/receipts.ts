@@ -16,7 +16,7 @@ export function transactOnce<Result extends object>(
     if (receipt) return JSON.parse(receipt.output) as Result;
     const result = await run(tx);
     await tx.db.receipt.deleteMany({ where: { at: { lt: tx.now - KEPT_MS } } });
-    await tx.db.receipt.createMany({ data: { callId, output: JSON.stringify(result), at: tx.now } });
+    await tx.insert("receipt", { callId, output: JSON.stringify(result), at: tx.now });
     return result;
   });
 }

@@ -4,6 +4,7 @@ import type { Log } from "../log.ts";
 import { isStorageError } from "../store/errors.ts";
 import { upgradeTimer } from "../store/format.ts";
 import type { Engine } from "./engine.ts";
+import { tablesAsWritten, tablesOf, unrestricted } from "./tables.ts";
 
 /** The system's timers stand still while the machine sleeps, so a long wait looks at the wall clock now and then. */
 const LONGEST_WAIT_MS = 60_000;
@@ -31,7 +32,7 @@ export function runTimers(engine: Engine, clock: Clock, log: Log): () => void {
   }
 
   async function fireDue(): Promise<void> {
-    const { timer } = engine.store.db;
+    const { timer } = unrestricted(engine.store).db;
     const due = await timer.findMany({
       where: { dueAt: { lte: clock.now() } },
       orderBy: { dueAt: "asc" },
@@ -44,17 +45,16 @@ export function runTimers(engine: Engine, clock: Clock, log: Log): () => void {
   async function fire({ event, format, ...where }: Timer): Promise<void> {
     try {
       await engine.transact(async (tx) => {
-        await tx.flush();
         // Work that was committed in the meantime may have canceled it, or set it anew.
-        const { count } = await tx.db.timer.deleteMany({ where });
+        const { count } = await (await tablesOf(tx)).timer.deleteMany({ where });
         const actor = count > 0 ? await tx.actor(where.actorId) : undefined;
-        if (actor) await tx.send(actor.id, { type: upgradeTimer(event, format, actor.machine) });
+        if (actor) await tx.forward(actor.id, { type: upgradeTimer(event, format, actor.machine) });
       });
     } catch (err) {
       if (isStorageError(err)) throw err;
       log.error({ err, ...where }, "A timer's actor could not take it, so it is put off");
-      await engine.transact(({ db, now }) =>
-        db.timer.updateMany({ where, data: { dueAt: now + PUT_OFF_MS } }),
+      await engine.transact((tx) =>
+        tablesAsWritten(tx).timer.updateMany({ where, data: { dueAt: tx.now + PUT_OFF_MS } }),
       );
     }
   }

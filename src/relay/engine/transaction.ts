@@ -1,10 +1,12 @@
 import { dotted } from "../../contract/states.ts";
-import type { Command } from "../../machines/commands.ts";
-import type { Db } from "../store/store.ts";
+import type { ChartEvent, ChartInputs, Command, Recipient } from "../../machines/commands.ts";
+import type { Insert } from "../store/inserts.ts";
+import type { Db, SharedTable } from "../store/store.ts";
 import { type Change, recordChange } from "./changes.ts";
+import { lastPositionIn } from "./journal.ts";
 import { type Actor, type Charts, chartOf, restore, unlessDamaged } from "./snapshots.ts";
 import { advance, begin, type Transition } from "./transitions.ts";
-import { type Entry, Writes } from "./writes.ts";
+import { type Entry, type Writer, Writes } from "./writes.ts";
 
 /** Runs inside the transaction, after an entry was journalled. `actor` is absent for a note outside any chart. */
 export type Reaction = (tx: Transaction, entry: Entry, actor: Actor | undefined) => Promise<void> | undefined;
@@ -20,6 +22,7 @@ type Message = Extract<Command, { type: "tell" | "spawn" }> & { project: string 
 /** One transaction's view of the actors. Nothing done through it is visible, or has any effect, before the commit. */
 export class Transaction {
   readonly db: Db;
+  readonly insert: Insert<SharedTable>;
   readonly now: number;
   /** The actors that it changed, the streams that grew, and all that it wrote. */
   readonly actors = new Map<string, Actor>();
@@ -28,6 +31,7 @@ export class Transaction {
   readonly written: Writes[] = [];
   readonly callbacks: (() => void)[] = [];
 
+  readonly #writer: Writer;
   readonly #charts: Charts;
   readonly #memory: Memory;
   readonly #reactions: readonly Reaction[];
@@ -35,11 +39,13 @@ export class Transaction {
   #writes = new Writes();
 
   constructor(
-    db: Db,
+    writer: Writer,
     now: number,
     engine: { charts: Charts; memory: Memory; reactions: readonly Reaction[] },
   ) {
-    this.db = db;
+    this.db = writer.db;
+    this.insert = writer.insert;
+    this.#writer = writer;
     this.now = now;
     this.#charts = engine.charts;
     this.#memory = engine.memory;
@@ -49,18 +55,31 @@ export class Transaction {
   async actor(id: string): Promise<Actor | undefined> {
     const known = this.actors.get(id) ?? (this.erased.has(id) ? undefined : this.#memory.actors.get(id));
     if (known) return known;
-    const row = await this.db.actor.findUnique({ where: { id } });
+    const row = await this.#writer.db.actor.findUnique({ where: { id } });
     return row ? restore(this.#charts, row) : undefined;
   }
 
   /** The chart's input gets the time as `at`. The id must be new. */
-  async create(machine: string, id: string, input: object, project: string | null = null): Promise<void> {
+  async create<Name extends keyof ChartInputs>(
+    machine: Name,
+    id: string,
+    input: ChartInputs[Name],
+    project: string | null = null,
+  ): Promise<void> {
     this.latestSeqs.set(id, 0);
     await this.#follow(await this.#create({ id, machine, stream: id, project }, input));
   }
 
-  /** Also delivers all that the actor tells others in consequence. False if the event changed nothing. */
-  async send<Event extends { type: string }>(id: string, event: Event): Promise<boolean> {
+  /**
+   * Also delivers all that the actor tells others in consequence. False if the event changed nothing.
+   * Name the actor's chart, as in `send<"run">(…)`.
+   */
+  send<To extends Recipient = never>(id: string, event: ChartEvent<To>): Promise<boolean> {
+    return this.forward(id, event);
+  }
+
+  /** Like `send`, for the outcome of an effect or a timer, which goes back to whatever chart asked for it. */
+  async forward<Event extends { type: string }>(id: string, event: Event): Promise<boolean> {
     const actor = await this.actor(id);
     if (!actor) return false;
     const messages = await this.#transition(actor, event);
@@ -69,14 +88,24 @@ export class Transaction {
   }
 
   /** Like `send`, but leaves no trace if the actor has no use for the event or is quarantined. */
-  async offer<Event extends { type: string }>(id: string, event: Event): Promise<boolean> {
+  async offer<To extends Recipient = never>(id: string, event: ChartEvent<To>): Promise<boolean> {
     const actor = await this.actor(id).catch(unlessDamaged);
-    return Boolean(actor?.snapshot.can({ ...event, at: this.now })) && this.send(id, event);
+    return Boolean(actor?.snapshot.can({ ...event, at: this.now })) && this.forward(id, event);
   }
 
   /** Journals a remark or an audit entry. The stream need not belong to an actor. */
   async note(stream: string, type: string, data: object): Promise<void> {
     await this.#journal(stream, { actorId: stream, kind: "note", type, data: { ...data } }, undefined);
+  }
+
+  /** The position of a stream's last entry, or 0 if it has none. */
+  async latestSeq(stream: string): Promise<number> {
+    return (
+      this.latestSeqs.get(stream) ??
+      this.#memory.latestSeqs.get(stream) ??
+      (await lastPositionIn(this.#writer.db, { stream }))?.seq ??
+      0
+    );
   }
 
   /** Takes an effect out of the outbox, because its outcome is being committed. */
@@ -87,12 +116,12 @@ export class Transaction {
   /** Deletes a stream's journal and its actors, with their timers. */
   async erase(stream: string): Promise<void> {
     await this.flush();
-    const ids = (await this.db.actor.findMany({ where: { stream }, select: { id: true } })).map(
+    const ids = (await this.#writer.db.actor.findMany({ where: { stream }, select: { id: true } })).map(
       ({ id }) => id,
     );
-    await this.db.timer.deleteMany({ where: { actorId: { in: ids } } });
-    await this.db.actor.deleteMany({ where: { stream } });
-    await this.db.journalEntry.deleteMany({ where: { stream } });
+    await this.#writer.db.timer.deleteMany({ where: { actorId: { in: ids } } });
+    await this.#writer.db.actor.deleteMany({ where: { stream } });
+    await this.#writer.db.journalEntry.deleteMany({ where: { stream } });
     for (const id of ids) {
       this.actors.delete(id);
       this.erased.add(id);
@@ -104,12 +133,12 @@ export class Transaction {
     this.callbacks.push(callback);
   }
 
-  /** Call it before querying the engine's own tables through `db`. */
+  /** Writes the rows that wait. The engine's queries call it themselves. */
   async flush(): Promise<void> {
     const writes = this.#writes;
     this.#writes = new Writes();
     this.written.push(writes);
-    await writes.apply(this.db, this.now);
+    await writes.apply(this.#writer, this.now);
   }
 
   /** Runs the reactions to all that was journalled, and to all that they journal in turn. */
@@ -196,25 +225,11 @@ export class Transaction {
     actor: Actor | undefined,
     change?: Change,
   ): Promise<void> {
-    const latest =
-      this.latestSeqs.get(stream) ??
-      this.#memory.latestSeqs.get(stream) ??
-      (await latestSeq(this.db, stream));
-    const entry = { ...fields, stream, seq: latest + 1, at: this.now };
+    const entry = { ...fields, stream, seq: (await this.latestSeq(stream)) + 1, at: this.now };
     this.latestSeqs.set(stream, entry.seq);
     this.#writes.journal(entry, change);
     if (entry.kind !== "ignored") this.#reactionsDue.push({ entry, actor });
   }
-}
-
-/** The position of a stream's last entry, or 0 if it has none. */
-export async function latestSeq(db: Db, stream: string): Promise<number> {
-  const last = await db.journalEntry.findFirst({
-    where: { stream },
-    orderBy: { seq: "desc" },
-    select: { seq: true },
-  });
-  return last?.seq ?? 0;
 }
 
 /** A chart gets exactly what the journal will hold, so that a replay cannot differ from what happened. */

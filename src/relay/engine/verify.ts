@@ -10,16 +10,17 @@ import {
   type PlainSnapshot,
 } from "./changes.ts";
 import type { Engine } from "./engine.ts";
-import { rowsOf } from "./journal.ts";
+import { lastPositionIn, rowsOf } from "./journal.ts";
 import { DamagedActor, restore } from "./snapshots.ts";
-import { latestSeq } from "./transaction.ts";
+import { unrestricted } from "./tables.ts";
 
 /** What is wrong with an actor's snapshot or journal, or undefined if nothing is. It sends no event to a chart. */
 export async function verify(engine: Engine, id: string): Promise<string | undefined> {
   // Read together, since the actor may be moving.
-  const { actor, seq } = await engine.store.transaction(async (db) => {
+  const { actor, seq } = await unrestricted(engine.store).transaction(async (db) => {
     const found = await db.actor.findUnique({ where: { id } });
-    return { actor: found, seq: found ? await latestSeq(db, found.stream) : 0 };
+    const last = found && (await lastPositionIn(db, { stream: found.stream }));
+    return { actor: found, seq: last?.seq ?? 0 };
   });
   if (!actor) return undefined;
   return (
@@ -70,6 +71,7 @@ async function gapIssue(
   upTo: number,
 ): Promise<string | undefined> {
   if (id !== stream) return undefined;
-  const missing = upTo - (await store.db.journalEntry.count({ where: { stream, seq: { lte: upTo } } }));
+  const missing =
+    upTo - (await unrestricted(store).db.journalEntry.count({ where: { stream, seq: { lte: upTo } } }));
   return missing === 0 ? undefined : `Its journal lacks ${missing} of its ${upTo} entries.`;
 }

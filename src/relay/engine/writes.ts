@@ -1,7 +1,7 @@
-import type { Actor as ActorRow } from "../../../prisma/generated/client.ts";
+import type { Actor as ActorRow, Prisma } from "../../../prisma/generated/client.ts";
 import type { JournalEntry } from "../../contract/journal.ts";
 import { FORMAT } from "../store/format.ts";
-import type { Db } from "../store/store.ts";
+import type { Insert, Table } from "../store/inserts.ts";
 import { type Change, checksumOf, noChange } from "./changes.ts";
 import { type Actor, topState } from "./snapshots.ts";
 import type { TimerChange } from "./transitions.ts";
@@ -16,6 +16,12 @@ export interface PendingEffect {
   subject: string;
   effect: { type: string; input: unknown };
   halted: boolean;
+}
+
+/** An open transaction of the store, with all of its tables. */
+export interface Writer {
+  db: Prisma.TransactionClient;
+  insert: Insert<Table>;
 }
 
 /** Rows that wait to be written, so that a whole group of transitions costs a handful of statements. */
@@ -47,12 +53,12 @@ export class Writes {
     this.timers.set(`${actorId} ${change.name}`, { ...change, actorId });
   }
 
-  async apply(db: Db, now: number): Promise<void> {
+  async apply({ db, insert }: Writer, now: number): Promise<void> {
     const actors = [...this.created.values()].map((actor) => {
       const { id, machine, stream, project, createdAt } = actor;
       return { id, machine, stream, project, createdAt, ...stateOf(actor, now) };
     });
-    if (actors.length > 0) await db.actor.createMany({ data: actors });
+    await insert("actor", actors);
     for (const [id, actor] of this.updated)
       await db.actor.updateMany({ where: { id }, data: stateOf(actor, now) });
 
@@ -62,21 +68,21 @@ export class Writes {
       const row = { ...entry, ...change, state, format: FORMAT, data: JSON.stringify(data) };
       return { ...row, checksum: checksumOf(row) };
     });
-    if (entries.length > 0) await db.journalEntry.createMany({ data: entries });
+    await insert("journalEntry", entries);
 
     const effects = this.effects.map(({ effect, ...row }) => ({
       ...row,
       format: FORMAT,
       data: JSON.stringify(effect),
     }));
-    if (effects.length > 0) await db.effect.createMany({ data: effects });
+    await insert("effect", effects);
     if (this.halted.length > 0)
       await db.effect.updateMany({ where: { key: { in: this.halted } }, data: { halted: true } });
     if (this.settled.length > 0) await db.effect.deleteMany({ where: { key: { in: this.settled } } });
 
     for (const { actorId, name, due } of this.timers.values()) {
       await db.timer.deleteMany({ where: { actorId, name } });
-      if (due) await db.timer.createMany({ data: { actorId, name, format: FORMAT, ...due } });
+      if (due) await insert("timer", { actorId, name, format: FORMAT, ...due });
     }
   }
 }

@@ -1,5 +1,6 @@
 import type { Engine } from "../engine/engine.ts";
 import { readJournal } from "../engine/journal.ts";
+import { listActors } from "../engine/listing.ts";
 import { readPast, restorePast } from "../engine/past.ts";
 import { type Actor, unlessDamaged } from "../engine/snapshots.ts";
 
@@ -14,8 +15,8 @@ export async function actorsAt(
   stream: string,
   seq: number,
 ): Promise<Map<string, Actor> | undefined> {
-  const rows = await engine.store.db.actor.findMany({ where: { stream }, omit: { snapshot: true } });
-  const beginnings = await readJournal(engine, { where: { stream, kind: "created", seq: { gt: seq } } });
+  const rows = await listActors(engine, { stream });
+  const beginnings = await readJournal(engine, { stream, kinds: ["created"], afterSeq: seq });
   const actors = new Map<string, Actor>();
   for (const row of rows) {
     const beginning = beginnings.find(({ actorId }) => actorId === row.id);

@@ -2,9 +2,9 @@ import { RelayError } from "../../contract/errors.ts";
 import type { journalOperations } from "../../contract/operations/journal.ts";
 import { inboxId } from "../../machines/inbox/inbox.ts";
 import type { Engine } from "../engine/engine.ts";
-import { readJournal } from "../engine/journal.ts";
+import { latestSeq, readJournal } from "../engine/journal.ts";
+import { listActors } from "../engine/listing.ts";
 import type { ActorIdentity } from "../engine/snapshots.ts";
-import { latestSeq } from "../engine/transaction.ts";
 import { verify } from "../engine/verify.ts";
 import type { Handlers } from "../services.ts";
 import { snapshotOf } from "./snapshot.ts";
@@ -12,12 +12,9 @@ import { snapshotOf } from "./snapshot.ts";
 const LONGEST_PAGE = 2000;
 
 export function journalHandlers(engine: Engine): Handlers<typeof journalOperations> {
-  const { db } = engine.store;
-  const select = { id: true, machine: true, stream: true };
-
   /** A session's id stands for its inbox. */
-  const identify = (id: string): Promise<ActorIdentity | null> =>
-    db.actor.findFirst({ where: { id: { in: [id, inboxId(id)] } }, select });
+  const identify = async (id: string): Promise<ActorIdentity | undefined> =>
+    (await listActors(engine, { ids: [id, inboxId(id)] }))[0];
 
   const unknown = (id: string): RelayError =>
     new RelayError("NOT_FOUND", `Nothing is recorded under ${id}. \`team-relay runs\` lists the runs.`);
@@ -26,13 +23,12 @@ export function journalHandlers(engine: Engine): Handlers<typeof journalOperatio
     async journal_events({ id, afterSeq, limit }) {
       const actor = await identify(id);
       const stream = actor?.stream ?? id;
-      const latest = await latestSeq(db, stream);
+      const latest = await latestSeq(engine, stream);
       if (latest === 0) throw unknown(id);
       const actorId = actor && actor.id !== stream ? actor.id : undefined;
-      const where = { stream, actorId, seq: { gt: afterSeq } };
       return {
         id,
-        events: await readJournal(engine, { where, take: Math.min(limit, LONGEST_PAGE) }),
+        events: await readJournal(engine, { stream, actorId, afterSeq }, Math.min(limit, LONGEST_PAGE)),
         latestSeq: latest,
       };
     },
@@ -40,7 +36,7 @@ export function journalHandlers(engine: Engine): Handlers<typeof journalOperatio
     async journal_snapshot({ id, at }) {
       const actor = await identify(id);
       if (!actor) throw unknown(id);
-      const latest = await latestSeq(db, actor.stream);
+      const latest = await latestSeq(engine, actor.stream);
       const snapshot = (at ?? latest) <= latest ? await snapshotOf(engine, actor, at) : undefined;
       if (!snapshot) {
         throw new RelayError(
@@ -52,7 +48,7 @@ export function journalHandlers(engine: Engine): Handlers<typeof journalOperatio
     },
 
     async journal_verify() {
-      const actors = await db.actor.findMany({ select: { id: true } });
+      const actors = await listActors(engine, {});
       const faults: { id: string; reason: string }[] = [];
       for (const { id } of actors) {
         const reason = await verify(engine, id);

@@ -1,5 +1,6 @@
 import type { ActorSnapshot } from "../../contract/journal.ts";
 import type { Engine } from "../engine/engine.ts";
+import { listActors } from "../engine/listing.ts";
 import { readPast } from "../engine/past.ts";
 import type { ActorIdentity } from "../engine/snapshots.ts";
 
@@ -11,11 +12,8 @@ export async function snapshotOf(
 ): Promise<Omit<ActorSnapshot, "seq"> | undefined> {
   const own = await stateOf(engine, actor, at);
   if (!own) return undefined;
-  const others = await engine.store.db.actor.findMany({
-    where: { stream: actor.id, id: { not: actor.id } },
-    select: { id: true, machine: true, stream: true },
-    orderBy: { createdAt: "asc" },
-  });
+  const inStream = await listActors(engine, { stream: actor.id }, { first: "oldest" });
+  const others = inStream.filter(({ id }) => id !== actor.id);
   const children: ActorSnapshot["children"] = [];
   for (const child of others) {
     const state = await stateOf(engine, child, at);

@@ -1,8 +1,10 @@
 import type { HostIdentity } from "../../contract/host-events.ts";
-import type { RunEvent } from "../../machines/run/run.ts";
+import { lastPosition } from "../engine/journal.ts";
+import { listActors } from "../engine/listing.ts";
+import { subjectsWithEffects } from "../engine/outbox.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
-import { readInbox } from "../sessions/inboxes.ts";
+import { readInbox } from "./inboxes.ts";
 
 /** Whether a host is known to be dead or to have let go. One that is merely silent keeps its runs. */
 export type IsGone = (host: { id: string; pid: number; released: boolean }) => boolean;
@@ -16,11 +18,9 @@ export interface Orphan {
 
 /** The runs whose host is gone and for which a host still has something to do. */
 export async function findOrphans(tx: Transaction, isGone: IsGone): Promise<Orphan[]> {
-  await tx.flush();
   const { db } = tx;
-  const open = await db.actor.findMany({ where: { machine: "run", open: true }, select: { id: true } });
-  const effects = await db.effect.findMany({ select: { subject: true }, distinct: "subject" });
-  const due = effects.map(({ subject }) => subject);
+  const open = await listActors(tx, { machine: "run", open: true });
+  const due = await subjectsWithEffects(tx);
   const subjects = [...open.map(({ id }) => id), ...due, ...(await runsYetToReport(tx, due))];
   // Prisma splits a list that is too long for SQLite only while the filter holds no negation.
   const ownerships = await db.claim.findMany({ where: { subject: { in: [...new Set(subjects)] } } });
@@ -53,13 +53,9 @@ export async function markLost(tx: Transaction, orphan: Orphan, bootedAt: number
   const { runId, hostId } = orphan;
   // When the hub died with the host, the run's last change is the best sign of when that was.
   // No host outlives a reboot, so a later change came from a timer.
-  const at = orphan.lastSeenAt < bootedAt ? { lt: bootedAt } : undefined;
-  const last = await tx.db.journalEntry.findFirst({
-    where: { stream: runId, at },
-    orderBy: { seq: "desc" },
-    select: { at: true },
-  });
-  if (!(await tx.offer<RunEvent>(runId, { type: "host.lost" }))) return orphan;
+  const upToTime = orphan.lastSeenAt < bootedAt ? bootedAt - 1 : undefined;
+  const last = await lastPosition(tx, { stream: runId, upToTime });
+  if (!(await tx.offer<"run">(runId, { type: "host.lost" }))) return orphan;
   const lastSeenAt = Math.max(orphan.lastSeenAt, last?.at ?? 0);
   await tx.db.host.updateMany({ where: { id: hostId }, data: { seenAt: lastSeenAt } });
   return { ...orphan, lastSeenAt };
@@ -75,6 +71,6 @@ export async function adopt(
   const where = { OR: [{ runId }, { hostId, subject: { in: managers.map(({ sessionID }) => sessionID) } }] };
   const ownerships = await tx.db.claim.findMany({ where });
   await tx.db.claim.updateMany({ where, data: { hostId: successor.id } });
-  await tx.offer<RunEvent>(runId, { type: "host.adopted", awayMs: tx.now - lastSeenAt });
+  await tx.offer<"run">(runId, { type: "host.adopted", awayMs: tx.now - lastSeenAt });
   return ownerships.map(({ subject }) => subject);
 }

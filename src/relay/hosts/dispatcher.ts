@@ -29,15 +29,13 @@ export class Dispatcher {
 
   /** Sends again all that is still due for these subjects, or for every subject if none is named. */
   resend(hostId: string, subjects?: string[]): void {
-    this.#enqueue(async () =>
-      this.#route(await readOutbox(this.#engine, { subject: subjects && { in: subjects } }), true, hostId),
-    );
+    this.#enqueue(async () => this.#route(await readOutbox(this.#engine, { subjects }), true, hostId));
   }
 
   /** Sends these effects to whoever answers for them now. */
   sendAgain(keys: string[]): void {
     if (keys.length > 0)
-      this.#enqueue(async () => this.#route(await readOutbox(this.#engine, { key: { in: keys } }), true));
+      this.#enqueue(async () => this.#route(await readOutbox(this.#engine, { keys }), true));
   }
 
   idle(): Promise<void> {

@@ -1,9 +1,8 @@
 import { effects } from "../../contract/effects.ts";
 import type { HostEvent } from "../../contract/host-events.ts";
 import { actorOfKey } from "../../machines/commands.ts";
-import { type InboxEvent, inboxId } from "../../machines/inbox/inbox.ts";
-import type { RunEvent } from "../../machines/run/run.ts";
-import type { WorkerEvent } from "../../machines/worker/worker.ts";
+import { inboxId } from "../../machines/inbox/inbox.ts";
+import { holdEffects } from "../engine/outbox.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import type { Services } from "../services.ts";
@@ -36,7 +35,7 @@ export function hostEventIntake(
       case "host.leaving":
         return hosts.release(hostId);
       case "turn.news":
-        return unlessGone((tx) => tx.send<InboxEvent>(actorOfKey(event.key), event));
+        return unlessGone((tx) => tx.send<"inbox">(actorOfKey(event.key), event));
       case "effect.done":
       case "effect.failed":
         if (!hosts.finishDirectCall(hostId, event)) await unlessGone((tx) => takeOutcome(tx, event));
@@ -67,11 +66,11 @@ async function takeOutcome(
 ): Promise<void> {
   const { key } = event;
   tx.settle(key);
-  if (event.type === "effect.failed") await tx.send(actorOfKey(key), event);
+  if (event.type === "effect.failed") await tx.forward(actorOfKey(key), event);
   if (event.type !== "effect.done" || event.effect === "toast.show") return;
   const { success, data: result } = effects[event.effect].result.safeParse(event.result);
   const reason = `The host answered ${event.effect} in a form that this hub does not know. Restart OpenCode.`;
-  await tx.send(
+  await tx.forward(
     actorOfKey(key),
     success ? { type: `${event.effect}.done`, key, result } : { type: "effect.failed", key, reason },
   );
@@ -90,7 +89,7 @@ async function takeUse(
     // A host that leaves before it has connected reports all the same.
     const { project } = (await db.host.findUnique({ where: { id: hostId } })) ?? {};
     if (!project) return;
-    await db.claim.createMany({ data: { subject, kind: "session", project, hostId, updatedAt } });
+    await tx.insert("claim", { subject, kind: "session", project, hostId, updatedAt });
   }
   if (type === "session.opened") return;
 
@@ -101,21 +100,21 @@ async function takeUse(
   if (moves) {
     if (ownership && (await db.host.findFirst({ where: { id: ownership.hostId, released: false } }))) {
       // The earlier host may be about to prompt, and the new one could not see that.
-      await db.effect.updateMany({ where: { subject, heldBy: null }, data: { heldBy: ownership.hostId } });
+      await holdEffects(tx, subject, ownership.hostId);
     }
     tx.afterCommit(() => hosts.dispatcher.resend(hostId, [subject]));
   }
 
   const managed = await db.participation.findMany({ where: { sessionID: subject, workerId: null } });
-  for (const { runId } of managed) await tx.offer<RunEvent>(runId, { type: "person.spoke" });
+  for (const { runId } of managed) await tx.offer<"run">(runId, { type: "person.spoke" });
 }
 
 async function takeDeletion(tx: Transaction, sessionID: string): Promise<void> {
-  await tx.send<InboxEvent>(inboxId(sessionID), { type: "session.deleted" }).catch(unlessDamaged);
+  await tx.send<"inbox">(inboxId(sessionID), { type: "session.deleted" }).catch(unlessDamaged);
   for (const { runId, workerId } of await tx.db.participation.findMany({ where: { sessionID } })) {
     if (workerId)
-      await tx.send<WorkerEvent>(workerId, { type: "session.deleted", sessionID }).catch(unlessDamaged);
-    else await tx.send<RunEvent>(runId, { type: "manager.deleted" }).catch(unlessDamaged);
+      await tx.send<"worker">(workerId, { type: "session.deleted", sessionID }).catch(unlessDamaged);
+    else await tx.send<"run">(runId, { type: "manager.deleted" }).catch(unlessDamaged);
   }
   // The row stays, so that the halt of a turn in the session still finds its host.
   await tx.db.claim.updateMany({ where: { subject: sessionID }, data: { kind: "deleted" } });

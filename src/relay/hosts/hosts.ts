@@ -9,6 +9,7 @@ import {
 import { RelayError } from "../../contract/errors.ts";
 import type { HostEvent, HostIdentity } from "../../contract/host-events.ts";
 import type { Engine } from "../engine/engine.ts";
+import { releaseEffects } from "../engine/outbox.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import type { Log } from "../log.ts";
 import { type Absentee, watchAbsent } from "./absences.ts";
@@ -207,11 +208,9 @@ export class Hosts {
   }
 
   async #writeOff(tx: Transaction, id: string, seenAt?: number): Promise<void> {
-    const { db } = tx;
-    await db.host.updateMany({ where: { id }, data: { released: true, seenAt } });
-    const held = await db.effect.findMany({ where: { heldBy: id }, select: { key: true } });
-    await db.effect.updateMany({ where: { heldBy: id }, data: { heldBy: null } });
-    tx.afterCommit(() => this.dispatcher.sendAgain(held.map(({ key }) => key)));
+    await tx.db.host.updateMany({ where: { id }, data: { released: true, seenAt } });
+    const held = await releaseEffects(tx, id);
+    tx.afterCommit(() => this.dispatcher.sendAgain(held));
   }
 
   #reassignSoon(): void {

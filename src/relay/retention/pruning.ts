@@ -1,17 +1,18 @@
 import { terminalStates } from "../../contract/tasks.ts";
 import { inboxId } from "../../machines/inbox/inbox.ts";
 import { waitingMail } from "../../machines/inbox/mail.ts";
+import { countActors } from "../engine/listing.ts";
+import { hasEffects } from "../engine/outbox.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
+import { readInbox } from "../hosts/inboxes.ts";
 import { readRun } from "../runs/actors.ts";
-import { readInbox } from "../sessions/inboxes.ts";
 
 // What may go, and all that goes with it. Each function leaves alone whatever is still needed.
 
 export async function pruneTask(tx: Transaction, id: string): Promise<void> {
   const { db } = tx;
-  await tx.flush();
-  if (await db.effect.count({ where: { subject: id } })) return;
+  if (await hasEffects(tx, [id])) return;
   if ((await db.task.deleteMany({ where: { id, status: { in: [...terminalStates] } } })).count === 0) return;
   await db.webhook.deleteMany({ where: { taskId: id } });
   await db.claim.deleteMany({ where: { subject: id } });
@@ -21,15 +22,13 @@ export async function pruneTask(tx: Transaction, id: string): Promise<void> {
 /** A run that still has worktrees is the only record of where they are, and its folder may hold unlanded work. */
 export async function isSpent(tx: Transaction, runId: string): Promise<boolean> {
   const { db } = tx;
-  await tx.flush();
   const run = await readRun(tx, runId).catch(unlessDamaged);
   if (!run?.context.end) return false;
   const { workspace, removal } = run.context;
   if (workspace?.mode === "worktree" && (!removal?.result || removal.result.takeCommand)) return false;
   if (await hasWaitingMail(tx, run.context.roomCode)) return false;
   const subjects = (await db.claim.findMany({ where: { runId } })).map(({ subject }) => subject);
-  const due = await db.effect.count({ where: { subject: { in: subjects } } });
-  return due + (await db.task.count({ where: { runId } })) === 0;
+  return !(await hasEffects(tx, subjects)) && (await db.task.count({ where: { runId } })) === 0;
 }
 
 export async function pruneRun(tx: Transaction, runId: string): Promise<void> {
@@ -55,13 +54,12 @@ export async function pruneSession(
 ): Promise<void> {
   const { db } = tx;
   const where = { sessionID };
-  await tx.flush();
   const isInUse =
     (await db.member.count({ where })) ||
     (await db.participation.count({ where })) ||
     (await db.task.count({ where })) ||
-    (await db.effect.count({ where: { subject: sessionID } })) ||
-    (!withInbox && (await db.actor.count({ where: { id: inboxId(sessionID), state: "paused" } })));
+    (await hasEffects(tx, [sessionID])) ||
+    (!withInbox && (await countActors(tx, { ids: [inboxId(sessionID)], state: "paused" })));
   if (isInUse) return;
   await db.claim.deleteMany({ where: { subject: sessionID } });
   if (withInbox) await tx.erase(inboxId(sessionID));

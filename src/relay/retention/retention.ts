@@ -1,6 +1,7 @@
 import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { terminalStates } from "../../contract/tasks.ts";
+import { firstClosedAfter, listActors } from "../engine/listing.ts";
 import type { Services } from "../services.ts";
 import { isSpent, pruneHost, pruneRun, pruneSession, pruneTask } from "./pruning.ts";
 
@@ -76,10 +77,7 @@ async function prune(
   });
   for (const { id } of tasks) await transact((tx) => pruneTask(tx, id));
 
-  for (const { id } of await db.actor.findMany({
-    where: { machine: "run", open: false, updatedAt: old },
-    select,
-  })) {
+  for (const { id } of await listActors(engine, { machine: "run", open: false, unchangedSince: cutoff })) {
     if (!(await transact((tx) => isSpent(tx, id)))) continue;
     // The folder goes first: after a crash, the rows lead to it again.
     if (/^\w/.test(id) && id === basename(id))
@@ -103,11 +101,7 @@ async function prune(
 async function oldestAfter({ engine }: Services, cutoff: number): Promise<number | undefined> {
   const { db } = engine.store;
   const young = { gt: cutoff };
-  const actors = await db.actor.aggregate({
-    where: { open: false, updatedAt: young },
-    _min: { updatedAt: true },
-  });
   const hosts = await db.host.aggregate({ where: { released: true, seenAt: young }, _min: { seenAt: true } });
-  const times = [actors._min.updatedAt, hosts._min.seenAt].filter((time) => time !== null);
+  const times = [await firstClosedAfter(engine, cutoff), hosts._min.seenAt].filter((time) => time !== null);
   return times.length > 0 ? Math.min(...times) : undefined;
 }

@@ -4,7 +4,7 @@ import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Member, Room } from "../../contract/rooms.ts";
 import { countWaitingMail } from "../../machines/inbox/mail.ts";
 import type { Transaction } from "../engine/transaction.ts";
-import { readInbox, sendToInbox } from "../sessions/inboxes.ts";
+import { readInbox, sendToInbox } from "../hosts/inboxes.ts";
 import type { Db } from "../store/store.ts";
 import { isGoing } from "./directory.ts";
 import { asMessage } from "./messages.ts";

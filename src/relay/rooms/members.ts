@@ -17,7 +17,7 @@ export async function openRoom(
   do roomCode = String(randomInt(100_000, 1_000_000));
   while (await tx.db.room.findUnique({ where: { code: roomCode } }));
 
-  await tx.db.room.createMany({ data: { code: roomCode, kind, runId, createdAt: tx.now } });
+  await tx.insert("room", { code: roomCode, kind, runId, createdAt: tx.now });
   await tx.note(roomCode, "room.created", { kind, runId, by: owner.sessionID });
   if (kind === "group")
     await openThread(tx, { threadId: mainThreadId(roomCode), roomCode, kind, title: "main" }, []);
@@ -33,13 +33,13 @@ export async function addMember(
   const { db } = tx;
   const { sessionID, alias } = member;
   const { _max } = await db.member.aggregate({ where: { roomCode }, _max: { seat: true } });
-  await db.member.createMany({ data: { ...member, roomCode, seat: (_max.seat ?? 0) + 1 } });
+  await tx.insert("member", { ...member, roomCode, seat: (_max.seat ?? 0) + 1 });
   const { count: earlierThreads } = await db.participant.updateMany({
     where: { sessionID, threadId: { startsWith: roomCode } },
     data: { alias },
   });
   if (kind === "group" && earlierThreads === 0)
-    await db.participant.createMany({ data: { threadId: mainThreadId(roomCode), sessionID, alias } });
+    await tx.insert("participant", { threadId: mainThreadId(roomCode), sessionID, alias });
   await tx.note(roomCode, "member.joined", member);
 }
 

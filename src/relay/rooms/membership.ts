@@ -4,9 +4,10 @@ import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { Member, Room } from "../../contract/rooms.ts";
 import { oneLine } from "../../contract/text.ts";
+import { readJournal } from "../engine/journal.ts";
 import type { Transaction } from "../engine/transaction.ts";
+import { readInbox } from "../hosts/inboxes.ts";
 import { assignOwner } from "../hosts/ownership.ts";
-import { readInbox } from "../sessions/inboxes.ts";
 import {
   aliasesOf,
   findMember,
@@ -123,12 +124,8 @@ async function admit(tx: Transaction, caller: Caller): Promise<string> {
 
 /** An observer cannot win its voice back by leaving and joining again. */
 async function roleOnEntry(tx: Transaction, { roomCode }: Room, sessionID: string): Promise<Member["role"]> {
-  await tx.flush();
-  const latest = await tx.db.journalEntry.findFirst({
-    where: { stream: roomCode, type: "member.role_set", data: { contains: JSON.stringify(sessionID) } },
-    orderBy: { seq: "desc" },
-  });
-  return latest && JSON.parse(latest.data).role === "observer" ? "observer" : "member";
+  const filter = { stream: roomCode, types: ["member.role_set"], containing: JSON.stringify(sessionID) };
+  return (await readJournal(tx, filter)).at(-1)?.data.role === "observer" ? "observer" : "member";
 }
 
 function refuseIfFull({ roomCode, kind, members }: Room): void {

@@ -91,9 +91,7 @@ async function send(
   const seq = thread.latestSeq + 1;
   const envelope = { threadId, seq, bytes: Buffer.byteLength(text) };
   const from = { senderSessionID: sender.sessionID, senderAlias: sender.alias };
-  await tx.db.message.createMany({
-    data: { ...envelope, ...from, messageType, text, createdAt: tx.now },
-  });
+  await tx.insert("message", { ...envelope, ...from, messageType, text, createdAt: tx.now });
   await tx.db.thread.updateMany({ where: { id: threadId }, data: { latestSeq: seq } });
   await tx.note(roomCode, "message.sent", {
     ...envelope,

@@ -1,9 +1,8 @@
 import { RelayError } from "../../contract/errors.ts";
 import type { Member, Recipient, Sent } from "../../contract/rooms.ts";
 import type { SignalReading } from "../../contract/signals.ts";
-import type { RunEvent } from "../../machines/run/run.ts";
 import { readSignal } from "../../machines/signals/read-signal.ts";
-import { type WorkerEvent, workerId } from "../../machines/worker/worker.ts";
+import { workerId } from "../../machines/worker/worker.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readRun, readWorker } from "../runs/actors.ts";
 import { intervene } from "../runs/intervening.ts";
@@ -41,7 +40,7 @@ async function fromManager(
   const active = await activeWorkers(tx, runId);
   const reached = recipients.filter((member) => active.some(({ alias }) => alias === member.alias));
   for (const { alias } of reached)
-    await tx.send<WorkerEvent>(workerId(runId, alias), { type: "note", note: { from: "manager", text } });
+    await tx.send<"worker">(workerId(runId, alias), { type: "note", note: { from: "manager", text } });
   return {
     recipients: reached.map((member) => queued(member, WITH_NEXT_PROMPT)),
     note: "A broadcast wakes nobody. To make a worker act on it, name it in targetAlias.",
@@ -64,7 +63,7 @@ async function fromWorker(tx: Transaction, message: TeamMessage): Promise<Routed
     return { recipients: [], note };
   }
   if (target.role === "owner") {
-    await tx.send<RunEvent>(runId, { type: "question", alias: sender.alias, text });
+    await tx.send<"run">(runId, { type: "question", alias: sender.alias, text });
     const reason =
       "The manager sees it when it is idle. If you cannot go on without an answer, end your turn with [TEAM_BLOCKER].";
     return { recipients: [queued(target, reason)] };
@@ -79,7 +78,7 @@ async function fromWorker(tx: Transaction, message: TeamMessage): Promise<Routed
 }
 
 async function signal(tx: Transaction, id: string, reading: SignalReading): Promise<Sent["signal"]> {
-  const taken = await tx.send<WorkerEvent>(id, { type: "signal", reading });
+  const taken = await tx.send<"worker">(id, { type: "signal", reading });
   if (reading.found === "refused") return { accepted: false, reason: reading.reason };
   return taken
     ? { accepted: true, reason: "It takes effect when your turn ends. The last signal of a turn counts." }
@@ -93,7 +92,7 @@ async function leaveNote(
 ): Promise<void> {
   const id = workerId(runId, target.alias);
   const waiting = (await readWorker(tx, id)).context.notes.length;
-  await tx.send<WorkerEvent>(id, { type: "note", note: { from: sender.alias, text } });
+  await tx.send<"worker">(id, { type: "note", note: { from: sender.alias, text } });
   if ((await readWorker(tx, id)).context.notes.length > waiting) return;
   throw new RelayError(
     "LIMIT_EXCEEDED",

@@ -110,8 +110,11 @@ export async function openThread(
   const { roomCode, kind, title } = fields;
   const threadId = given ?? `${roomCode}-${(await db.thread.count({ where: { roomCode } })) + 1}`;
   const participants = members.map(({ sessionID, alias }) => ({ sessionID, alias }));
-  await db.thread.createMany({ data: { id: threadId, ...fields, createdAt } });
-  await db.participant.createMany({ data: participants.map((each) => ({ ...each, threadId })) });
+  await tx.insert("thread", { id: threadId, ...fields, createdAt });
+  await tx.insert(
+    "participant",
+    participants.map((each) => ({ ...each, threadId })),
+  );
   const aliases = members.map(({ alias }) => alias);
   await tx.note(roomCode, "thread.created", { threadId, kind, title, participants: aliases });
   return { thread: { threadId, ...fields, latestSeq: 0 }, participants };

@@ -1,8 +1,8 @@
 import type { Recipient } from "../../contract/rooms.ts";
 import { inboxId } from "../../machines/inbox/inbox.ts";
 import { waitingMail } from "../../machines/inbox/mail.ts";
+import { type InboxSnapshot, readInbox } from "../hosts/inboxes.ts";
 import type { Services } from "../services.ts";
-import { type InboxSnapshot, readInbox } from "../sessions/inboxes.ts";
 import { MAX_STREAK } from "./directory.ts";
 import type { QueuedMail } from "./sending.ts";
 

@@ -4,7 +4,6 @@ import type { Output } from "../../contract/operations/index.ts";
 import { plural } from "../../contract/text.ts";
 import type { Removal } from "../../contract/workspace.ts";
 import { awaitsRemoval, hasSomethingToDrop } from "../../machines/run/preparation.ts";
-import type { RunEvent } from "../../machines/run/run.ts";
 import { memberOf, seatOfWorker } from "../../machines/run/seats.ts";
 import type { Services } from "../services.ts";
 import { readRun } from "./actors.ts";
@@ -53,7 +52,7 @@ export async function cleanUpRun(
       }
       await intervene(tx, runId, "cancel", { by });
     }
-    await tx.send<RunEvent>(runId, { type: "cleanup", force });
+    await tx.send<"run">(runId, { type: "cleanup", force });
   });
   await hosts.reassign();
 

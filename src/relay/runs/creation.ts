@@ -1,24 +1,26 @@
 import { RelayError } from "../../contract/errors.ts";
 import type { RunRequest } from "../../contract/runs.ts";
-import type { RunInput } from "../../machines/run/run.ts";
+import { countActors, listActors } from "../engine/listing.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { assignOwner } from "../hosts/ownership.ts";
-import { openTeamRoom } from "../rooms/team-room.ts";
 import { readRun } from "./actors.ts";
 
 /** A model that is woken by the end of its run could otherwise start one after another for ever. */
 const MAX_UNATTENDED_RUNS = 3;
+
+/** Opens the room of a new run, and returns its code. */
+export type OpenRoom = (tx: Transaction, run: { runId: string; managerSessionID: string }) => Promise<string>;
 
 /** Creates the run with its room and ownerships, or nothing. The same run id a second time changes nothing. */
 export async function createRun(
   tx: Transaction,
   { runId, ...request }: RunRequest,
   hostId: string,
+  openRoom: OpenRoom,
 ): Promise<void> {
   if (await tx.actor(runId)) return;
   const { managerSessionID, project, origin } = request;
-  await tx.flush();
   await refuseIfCrowded(tx, request);
   if (origin === "tool") await refuseIfUnattended(tx, managerSessionID);
 
@@ -26,17 +28,12 @@ export async function createRun(
   const madeForRun = origin === "cli" || origin === "a2a" ? runId : undefined;
   await assignOwner(tx, { subject: runId, kind: "run", project, hostId, runId });
   await assignOwner(tx, { subject: managerSessionID, kind: "session", project, hostId, runId: madeForRun });
-  await tx.db.participation.createMany({ data: { sessionID: managerSessionID, runId, alias: "manager" } });
+  await tx.insert("participation", { sessionID: managerSessionID, runId, alias: "manager" });
 
-  const roomCode = await openTeamRoom(tx, { runId, managerSessionID });
+  const roomCode = await openRoom(tx, { runId, managerSessionID });
   const cooling = await tx.db.cooldown.findMany({ where: { until: { gt: tx.now } } });
   const cooldowns = Object.fromEntries(cooling.map(({ model, until }) => [model, until]));
-  await tx.create(
-    "run",
-    runId,
-    { ...request, id: runId, roomCode, cooldowns } satisfies Omit<RunInput, "at">,
-    project,
-  );
+  await tx.create("run", runId, { ...request, id: runId, roomCode, cooldowns }, project);
 }
 
 async function refuseIfCrowded(
@@ -44,10 +41,7 @@ async function refuseIfCrowded(
   { root, inPlace }: Pick<RunRequest, "root" | "inPlace">,
 ): Promise<void> {
   if (!inPlace) return;
-  for (const { id } of await tx.db.actor.findMany({
-    where: { machine: "run", open: true },
-    select: { id: true },
-  })) {
+  for (const { id } of await listActors(tx, { machine: "run", open: true })) {
     const other = await readRun(tx, id).catch(unlessDamaged);
     if (other?.context.root !== root || !other.context.inPlace) continue;
     throw new RelayError(
@@ -57,13 +51,14 @@ async function refuseIfCrowded(
   }
 }
 
-async function refuseIfUnattended({ db }: Transaction, sessionID: string): Promise<void> {
+async function refuseIfUnattended(tx: Transaction, sessionID: string): Promise<void> {
+  const { db } = tx;
   const lastTyped = (await db.claim.findUnique({ where: { subject: sessionID } }))?.updatedAt ?? 0;
   const parts = await db.participation.findMany({ where: { sessionID } });
   if (parts.some(({ workerId }) => workerId))
     throw new RelayError("FORBIDDEN", "A worker cannot start a team.");
-  const where = { id: { in: parts.map(({ runId }) => runId) }, createdAt: { gte: lastTyped } };
-  if ((await db.actor.count({ where })) < MAX_UNATTENDED_RUNS) return;
+  const unattended = { ids: parts.map(({ runId }) => runId), createdSince: lastTyped };
+  if ((await countActors(tx, unattended)) < MAX_UNATTENDED_RUNS) return;
   throw new RelayError(
     "FORBIDDEN",
     `You have started ${MAX_UNATTENDED_RUNS} runs since the user last spoke. Tell them where things stand, and end your turn.`,

@@ -1,32 +1,34 @@
 import { RelayError } from "../../contract/errors.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import { listed } from "../../contract/text.ts";
-import type { Db } from "../store/store.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type ActorFilter, type ListedActor, listActors } from "../engine/listing.ts";
 
 const CANDIDATES = 20;
 
 /** The run that is named, or else the only one that can be meant. A model reaches only runs that it is part of. */
 export async function findRun(
-  db: Db,
+  engine: Engine,
   { runId, roomCode }: { runId?: string; roomCode?: string },
   caller: Caller,
 ): Promise<string> {
+  const { db } = engine.store;
   const parts = caller.sessionID
     ? await db.participation.findMany({ where: { sessionID: caller.sessionID } })
     : [];
   const own = parts.map((part) => part.runId);
-  const reach = caller.as === "model" ? { in: own } : undefined;
-  const runs = (where: object): Promise<{ id: string; open: boolean }[]> =>
-    db.actor.findMany({
-      where: { machine: "run", AND: [{ id: reach }, where] },
-      select: { id: true, open: true },
-      orderBy: { createdAt: "desc" },
-      take: CANDIDATES,
-    });
+  const reachable = (ids: string[] | undefined): string[] | undefined =>
+    caller.as === "model" ? own.filter((id) => ids?.includes(id) ?? true) : ids;
+  const runs = ({ ids, ...filter }: ActorFilter): Promise<ListedActor[]> =>
+    listActors(
+      engine,
+      { ...filter, machine: "run", ids: reachable(ids) },
+      { first: "newest", take: CANDIDATES },
+    );
 
   if (runId !== undefined || roomCode !== undefined) {
     const id = runId ?? (await db.room.findUnique({ where: { code: roomCode } }))?.runId ?? "";
-    const [named] = await runs({ id: { in: [id, `run-${id}`] } });
+    const [named] = await runs({ ids: [id, `run-${id}`] });
     if (named) return named.id;
     const valid = (await runs({})).map((run) => run.id);
     const hint = valid.length > 0 ? `The latest are ${listed(valid, 5)}.` : "Start one with /team <task>.";
@@ -35,7 +37,7 @@ export async function findRun(
 
   // Nearest first: the session's own runs, then its project's. Only the command line looks further.
   const scopes = [
-    own.length > 0 && { id: { in: own } },
+    own.length > 0 && { ids: own },
     caller.project && { project: caller.project },
     !caller.sessionID && {},
   ];

@@ -4,12 +4,13 @@ import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { Started, teamOperations } from "../../contract/operations/teams.ts";
 import { newRunId } from "../../contract/runs.ts";
+import { countActors, listActors } from "../engine/listing.ts";
 import { transactOnce } from "../engine/receipts.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Handlers, Services } from "../services.ts";
 import { readRun } from "./actors.ts";
 import { cleanUpRun, cleanUpWorker, requireUser } from "./cleanup.ts";
-import { createRun } from "./creation.ts";
+import { createRun, type OpenRoom } from "./creation.ts";
 import { findRun } from "./find-run.ts";
 import { intervene } from "./intervening.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
@@ -30,9 +31,8 @@ const changes: Record<Action, (whom: string) => string> = {
   extend: (whom) => `${whom} is extended.`,
 };
 
-export function teamHandlers(services: Services): Handlers<typeof teamOperations> {
+export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<typeof teamOperations> {
   const { engine, hosts } = services;
-  const { db } = engine.store;
 
   async function started(runId: string): Promise<Started> {
     const run = await readRun(engine, runId);
@@ -44,7 +44,7 @@ export function teamHandlers(services: Services): Handlers<typeof teamOperations
     which: { runId?: string; roomCode?: string },
     caller: Caller,
   ): Promise<{ runId: string; by: Authority }> {
-    const runId = await findRun(db, which, caller);
+    const runId = await findRun(engine, which, caller);
     if (caller.as === "person") return { runId, by: "person" };
     if ((await readRun(engine, runId)).context.managerSessionID === caller.sessionID)
       return { runId, by: "manager" };
@@ -74,7 +74,7 @@ export function teamHandlers(services: Services): Handlers<typeof teamOperations
 
   return {
     async run_create(request, { hostId = "" }) {
-      await engine.transact((tx) => createRun(tx, request, hostId));
+      await engine.transact((tx) => createRun(tx, request, hostId, openRoom));
       return started(request.runId);
     },
 
@@ -90,30 +90,27 @@ export function teamHandlers(services: Services): Handlers<typeof teamOperations
     },
 
     async run_adopt({ ticket, runId: named }, caller) {
-      const runId = await findRun(db, { runId: named }, caller);
+      const runId = await findRun(engine, { runId: named }, caller);
       await hosts.reassign({ runId, successor: await hosts.withTicket(ticket) });
       return started(runId);
     },
 
     async run_list({ limit, offset, open, project, detail }) {
-      const where = { machine: "run", open, project };
-      const page = {
-        orderBy: { createdAt: "desc" },
-        skip: offset,
-        take: Math.min(limit, LONGEST_PAGE),
-      } as const;
-      const rows = await db.actor.findMany({ where, select: { id: true }, ...page });
+      const filter = { machine: "run", open, project };
+      const page = { first: "newest", skip: offset, take: Math.min(limit, LONGEST_PAGE) } as const;
+      const rows = await listActors(engine, filter, page);
       const found = await Promise.all(
         rows.map(({ id }) => statusOf(engine, id, detail).catch(unlessDamaged)),
       );
       return {
         runs: found.filter((run) => run !== undefined),
         setAside: rows.flatMap(({ id }, index) => (found[index] ? [] : id)),
-        total: await db.actor.count({ where }),
+        total: await countActors(engine, filter),
       };
     },
 
-    team_status: async (input, caller) => statusOf(engine, await findRun(db, input, caller), input.detail),
+    team_status: async (input, caller) =>
+      statusOf(engine, await findRun(engine, input, caller), input.detail),
 
     team_intervene: steer,
 

@@ -30,7 +30,7 @@ export async function intervene(
     );
   }
   if (!accepts(run, event) || namesStranger(run, event)) throw refusalOf(run, action, event);
-  await tx.send(runId, event);
+  await tx.send<"run">(runId, event);
   return { action, targetAlias: lastTarget(await readRun(tx, runId)) };
 }
 

@@ -4,6 +4,7 @@ import { inboxId } from "../../machines/inbox/inbox.ts";
 import type { Member } from "../../machines/run/run.ts";
 import { workerId } from "../../machines/worker/worker.ts";
 import type { Engine } from "../engine/engine.ts";
+import { closeActors } from "../engine/listing.ts";
 import { type Reader, unlessDamaged } from "../engine/snapshots.ts";
 import { readWorker, type WorkerSnapshot } from "./actors.ts";
 
@@ -37,7 +38,7 @@ export function quarantineItem({ alias }: Member): AttentionItem {
 
 /** Takes it off the lists of open runs. Its snapshot and journal stay as they are. */
 export async function closeQuarantinedRun(engine: Engine, runId: string): Promise<Output<"team_cleanup">> {
-  await engine.transact(({ db }) => db.actor.updateMany({ where: { stream: runId }, data: { open: false } }));
+  await engine.transact((tx) => closeActors(tx, runId));
   const note = `It cannot be restored, so it is only closed. Its files stay in the relay's home, in worktrees/${runId} and runs/${runId}.`;
   return { runId, cleaned: [], note };
 }

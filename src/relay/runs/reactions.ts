@@ -18,7 +18,7 @@ async function registerSession(
   const sessionID = String(data.sessionID);
   const { project, hostId } = await tx.db.claim.findUniqueOrThrow({ where: { subject: runId } });
   await assignOwner(tx, { subject: sessionID, kind: "session", project, hostId, runId });
-  await tx.db.participation.createMany({ data: { sessionID, runId, alias: String(data.alias), workerId } });
+  await tx.insert("participation", { sessionID, runId, alias: String(data.alias), workerId });
 }
 
 async function rememberCooldown({ db }: Transaction, { data }: Entry): Promise<void> {

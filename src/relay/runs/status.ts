@@ -7,6 +7,7 @@ import { awaitsRemoval, isAtWork } from "../../machines/run/preparation.ts";
 import type { Member, Run, Step } from "../../machines/run/run.ts";
 import { usageOf } from "../../machines/run/spending.ts";
 import type { Engine } from "../engine/engine.ts";
+import { recentEntries } from "../engine/journal.ts";
 import { topState } from "../engine/snapshots.ts";
 import { type RunSnapshot, readRun, type WorkerSnapshot } from "./actors.ts";
 import { possibleInterventions } from "./intervening.ts";
@@ -181,13 +182,8 @@ function describeInDetail(snapshot: RunSnapshot): RunStatus["detail"] {
 }
 
 async function recentEvents(engine: Source, stream: string, take: number): Promise<RecentEvent[]> {
-  const rows = await engine.store.db.journalEntry.findMany({
-    where: { stream, kind: { not: "ignored" }, type: { notIn: chatter, not: { startsWith: "xstate." } } },
-    select: { seq: true, at: true, type: true, actorId: true },
-    orderBy: { seq: "desc" },
-    take,
-  });
-  return rows.reverse().map(({ seq, at, type, actorId }) => ({
+  const rows = await recentEntries(engine, stream, chatter, take);
+  return rows.map(({ seq, at, type, actorId }) => ({
     seq,
     at: new Date(at).toISOString(),
     type,

@@ -5,10 +5,10 @@ import { HostIdentity } from "../../contract/host-events.ts";
 import type { OperationName } from "../../contract/operations/index.ts";
 import { Caller } from "../../contract/operations/operation.ts";
 import { version } from "../../contract/version.ts";
+import { bearerOf, isSameToken } from "../auth/tokens.ts";
 import type { Relay } from "../relay.ts";
 import { changeFeed } from "./changes.ts";
 import { openEventStream } from "./event-stream.ts";
-import { bearerOf, isSameToken } from "./tokens.ts";
 
 const CallBody = z.object({
   input: z.record(z.string(), z.unknown()).default({}),

@@ -33,7 +33,7 @@ export async function createServer(options: ApiOptions, log: FastifyBaseLogger):
 
   app.get("/health", async () => ({ status: "ok", version }));
   app.get("/ready", async () => {
-    await options.relay.engine.store.db.timer.findFirst();
+    await options.relay.engine.store.db.host.findFirst();
     return { status: "ready" };
   });
   await app.register(api, { prefix: "/api", ...options });

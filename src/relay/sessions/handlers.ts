@@ -4,9 +4,9 @@ import type { Delivery, Part, sessionOperations } from "../../contract/operation
 import { listed } from "../../contract/text.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import { hostEventIntake, type SessionListener } from "../hosts/host-events.ts";
+import { deliveryOf, readInbox, sendToInbox } from "../hosts/inboxes.ts";
 import { readRun, readWorker } from "../runs/actors.ts";
 import type { Handlers, Services } from "../services.ts";
-import { deliveryOf, readInbox, sendToInbox } from "./inboxes.ts";
 
 export function sessionHandlers(
   services: Services,

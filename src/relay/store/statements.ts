@@ -13,7 +13,7 @@ export interface Result {
   readonly rowsAffected: number;
 }
 
-/** Each size of a `createMany` or an `in` list is a statement of its own, so the cache needs a bound. */
+/** Each size of an `in` list is a statement of its own, so the cache needs a bound. */
 const cachedStatements = 500;
 
 /** Runs queries on `connection`, preparing each text once. */

@@ -2,23 +2,31 @@ import { type Prisma, PrismaClient } from "../../../prisma/generated/client.ts";
 import { CarriedError, SingleConnectionAdapter } from "./adapter.ts";
 import { busyTimeoutMs, type Connection, connect, disconnect, inMemory } from "./connection.ts";
 import { storageError } from "./errors.ts";
-import { withPreparedInserts } from "./inserts.ts";
+import { type Insert, preparedInsert, type Table } from "./inserts.ts";
 import { inspect } from "./inspection.ts";
 import { type Migration, readMigrations, upgradeDatabase } from "./migrations.ts";
+import { type CountTasks, taskCounter } from "./tally.ts";
 
-export type Db = Prisma.TransactionClient;
+/** Every table but the engine's own four. */
+export type SharedTable = Exclude<Table, "actor" | "journalEntry" | "effect" | "timer">;
 
-export interface Store {
+/** The database as code outside the engine sees it: the shared tables, and no SQL. */
+export type Db = Pick<Prisma.TransactionClient, SharedTable>;
+
+export interface Store<Client = Db, Tables extends Table = SharedTable> {
   /** Sees only committed rows. It waits for an open transaction, so awaiting it inside one never returns. */
-  readonly db: PrismaClient;
+  readonly db: Client;
   /**
    * Runs transactions one at a time, in the order of the calls, and resolves once the commit is on disk.
    * A disk error undoes all of `work`, even if `work` catches it, and rejects with STORAGE_FAILED.
    */
-  transaction<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  transaction<T>(work: (db: Client, insert: Insert<Tables>) => Promise<T>): Promise<T>;
+  readonly countTasks: CountTasks;
   /** Lets the transactions that were already asked for finish. */
   close(): Promise<void>;
 }
+
+export type UnrestrictedStore = Store<Prisma.TransactionClient, Table>;
 
 /** Prisma's timeouts cannot be turned off, and a loaded or sleeping machine is no reason to drop a commit. */
 const longestTimerMs = 2 ** 31 - 1;
@@ -40,14 +48,16 @@ export async function openStore(
     queue = result.catch(() => {});
     return result;
   }
+  const transaction: UnrestrictedStore["transaction"] = (work) =>
+    enqueue(() => db.$transaction((tx) => work(tx, preparedInsert(adapter.openTransaction().execute)))).catch(
+      (error: unknown) => {
+        throw error instanceof CarriedError ? error.original : error;
+      },
+    );
   return {
     db,
-    transaction: (work) =>
-      enqueue(() =>
-        db.$transaction((tx) => work(withPreparedInserts(tx, adapter.openTransaction().execute))),
-      ).catch((error: unknown) => {
-        throw error instanceof CarriedError ? error.original : error;
-      }),
+    transaction,
+    countTasks: taskCounter({ db, transaction }),
     close: () =>
       enqueue(async () => {
         await db.$disconnect();

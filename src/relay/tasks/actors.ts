@@ -2,7 +2,7 @@ import type { SnapshotFrom } from "xstate";
 import { RelayError } from "../../contract/errors.ts";
 import type { taskChart } from "../../machines/task/chart.ts";
 import type { Reader } from "../engine/snapshots.ts";
-import { latestSeq, type Transaction } from "../engine/transaction.ts";
+import type { Transaction } from "../engine/transaction.ts";
 
 export type TaskSnapshot = SnapshotFrom<typeof taskChart>;
 
@@ -24,5 +24,5 @@ export async function readTask(reader: Reader, taskId: string): Promise<TaskSnap
 export async function taskAt(tx: Transaction, taskId: string): Promise<TaskAt> {
   await tx.react();
   const snapshot = await readTask(tx, taskId);
-  return { snapshot, seq: tx.latestSeqs.get(taskId) ?? (await latestSeq(tx.db, taskId)) };
+  return { snapshot, seq: await tx.latestSeq(taskId) };
 }

@@ -1,5 +1,4 @@
 import { terminalStates } from "../../contract/tasks.ts";
-import type { TaskEvent } from "../../machines/task/task.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import type { IsGone } from "../hosts/adoption.ts";
 import type { Hosts } from "../hosts/hosts.ts";
@@ -27,6 +26,6 @@ export async function reassignSessions(tx: Transaction, hosts: Hosts, isGone: Is
     if (!isOrphan && !hosts.isConnected(ownership.hostId)) continue;
     const type = isOrphan && !successor ? "host.lost" : "host.adopted";
     for (const { id } of tasks.filter(({ sessionID }) => sessionID === subject))
-      await tx.offer<TaskEvent>(id, { type });
+      await tx.offer<"task">(id, { type });
   }
 }

@@ -2,11 +2,11 @@ import { basename, resolve } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
 import type { TaskSkill } from "../../contract/tasks.ts";
 import { listed, oneLine } from "../../contract/text.ts";
+import { OWNER } from "../auth/callers.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import type { Hosts } from "../hosts/hosts.ts";
 import type { Db } from "../store/store.ts";
 import { readTask } from "./actors.ts";
-import { OWNER } from "./callers.ts";
 
 const SHOWN_SESSIONS = 5;
 

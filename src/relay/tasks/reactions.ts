@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { isTerminal } from "../../contract/tasks.ts";
-import type { Status, TaskEvent } from "../../machines/task/task.ts";
+import type { Status } from "../../machines/task/task.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Reaction, Transaction } from "../engine/transaction.ts";
 import type { Entry } from "../engine/writes.ts";
@@ -36,7 +36,7 @@ async function shareSession(tx: Transaction, { actorId: id, data }: Entry): Prom
   const waiting = await tx.db.task.findMany({ where, orderBy: { position: "asc" }, select: { id: true } });
   for (const other of waiting)
     if (other.id !== id)
-      await tx.send<TaskEvent>(other.id, { type: "session.shared", sessionID }).catch(unlessDamaged);
+      await tx.send<"task">(other.id, { type: "session.shared", sessionID }).catch(unlessDamaged);
   await tx.db.task.updateMany({ where, data: { sessionID } });
 }
 
@@ -54,10 +54,10 @@ async function followRun(tx: Transaction, { actorId: runId, type, data }: Entry)
   const progress = progressOf(run);
   if (!isDeepStrictEqual(JSON.parse(JSON.stringify(progress)), task.run)) {
     const artifacts = run.context.end ? await resultsOf(run.context) : undefined;
-    await tx.send<TaskEvent>(task.id, { type: "run.changed", news: progress, artifacts });
+    await tx.send<"task">(task.id, { type: "run.changed", news: progress, artifacts });
   }
   if (type === "question") {
     const text = withoutPaths(run.context, String(data.text));
-    await tx.send<TaskEvent>(task.id, { type: "run.asked", alias: String(data.alias), text });
+    await tx.send<"task">(task.id, { type: "run.asked", alias: String(data.alias), text });
   }
 }

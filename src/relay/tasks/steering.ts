@@ -31,7 +31,7 @@ export async function continueTask(tx: Transaction, taskId: string, message: Tas
       `The task has ${MAX_HISTORY} messages. Cancel it, or let it finish.`,
     );
   if (task.runId !== null) await answerRun(tx, task, task.runId, message);
-  await tx.send(taskId, event);
+  await tx.send<"task">(taskId, event);
 }
 
 export async function cancelTask(tx: Transaction, taskId: string): Promise<void> {
@@ -41,7 +41,7 @@ export async function cancelTask(tx: Transaction, taskId: string): Promise<void>
     throw new RelayError("CONFLICT", `The task is already ${status.state}.`);
   // The task follows its run, which may refuse because it is landing.
   if (runId !== null && run !== null) await intervene(tx, runId, "cancel", { by: "peer" });
-  else await tx.send<TaskEvent>(taskId, { type: "cancel" });
+  else await tx.send<"task">(taskId, { type: "cancel" });
 }
 
 async function answerRun(tx: Transaction, task: Task, runId: string, { parts }: TaskMessage): Promise<void> {

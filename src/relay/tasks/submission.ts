@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { RelayError } from "../../contract/errors.ts";
 import { limits } from "../../contract/limits.ts";
 import { newRunId } from "../../contract/runs.ts";
-import type { TaskInput, TaskMessage } from "../../machines/task/task.ts";
+import type { TaskMessage } from "../../machines/task/task.ts";
 import type { Transaction } from "../engine/transaction.ts";
+import { readInbox } from "../hosts/inboxes.ts";
 import type { Services } from "../services.ts";
-import { readInbox } from "../sessions/inboxes.ts";
 import { readTask } from "./actors.ts";
 import { type Address, findDestination } from "./destination.ts";
 
@@ -40,19 +40,13 @@ export async function submit(
   const runId = skill === "team" ? newRunId() : null;
   const hostAway = !hosts.isConnected(hostId);
   const known = { id, caller, contextId, sessionID, runId };
-  const input = { ...known, skill, message, sharesOpening, replayOf, hostAway } satisfies Omit<
-    TaskInput,
-    "at"
-  >;
-  await tx.create("task", id, input, project);
+  await tx.create("task", id, { ...known, skill, message, sharesOpening, replayOf, hostAway }, project);
 
   const { state: status, at: statusAt } = (await readTask(tx, id)).context.status;
-  await tx.db.task.createMany({ data: { ...known, messageId, project, ownsSession, status, statusAt } });
+  await tx.insert("task", { ...known, messageId, project, ownsSession, status, statusAt });
   // Routes the effect that opens the session or launches the run, and lets the next host adopt it.
   if (sessionID === null)
-    await tx.db.claim.createMany({
-      data: { subject: id, kind: "run", project, hostId, runId: id, updatedAt: tx.now },
-    });
+    await tx.insert("claim", { subject: id, kind: "run", project, hostId, runId: id, updatedAt: tx.now });
   if (hostAway)
     tx.afterCommit(
       () => void hosts.reassign().catch((err: unknown) => log.error({ err }, "A task found no host")),

@@ -4,16 +4,15 @@ import type { taskOperations } from "../../contract/operations/tasks.ts";
 import { isTerminal, TaskState, type TaskSummary } from "../../contract/tasks.ts";
 import { listed, oneLine } from "../../contract/text.ts";
 import { requestOf } from "../../machines/task/opening.ts";
+import { tokenHandlers } from "../auth/callers.ts";
 import { transactOnce } from "../engine/receipts.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import type { SessionListener } from "../hosts/host-events.ts";
 import type { Handlers, Services } from "../services.ts";
 import { readTask } from "./actors.ts";
 import { reassignSessions } from "./adoption.ts";
-import { tokenHandlers } from "./named-tokens.ts";
 import { followTasks } from "./reactions.ts";
 import { submit } from "./submission.ts";
-import { countTasks } from "./tally.ts";
 
 const LONGEST_PAGE = 200;
 const newestFirst = [{ statusAt: "desc" }, { position: "desc" }] as const;
@@ -68,7 +67,7 @@ export function createTasks(services: Services): {
       const tasks = await Promise.all(rows.map((row) => summarize(row).catch(unlessDamaged)));
       return {
         tasks: tasks.flatMap((task) => task || []),
-        total: await countTasks(engine.store, { states }),
+        total: await engine.store.countTasks({ states }),
       };
     },
 
@@ -97,7 +96,7 @@ export function createTasks(services: Services): {
   const onSession: SessionListener = async (tx, { type, sessionID }) => {
     if (type !== "session.deleted") return;
     const waiting = await tx.db.task.findMany({ where: { sessionID, status: "input-required" } });
-    for (const { id } of waiting) await tx.send(id, { type }).catch(unlessDamaged);
+    for (const { id } of waiting) await tx.send<"task">(id, { type }).catch(unlessDamaged);
   };
 
   return { handlers, onSession };

@@ -2,8 +2,8 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { RelayError } from "../../../src/contract/errors.ts";
 import { RunSettings } from "../../../src/contract/runs.ts";
 import { Settings } from "../../../src/contract/settings/schema.ts";
+import { sendToInbox } from "../../../src/relay/hosts/inboxes.ts";
 import { createRelay } from "../../../src/relay/relay.ts";
-import { sendToInbox } from "../../../src/relay/sessions/inboxes.ts";
 import { openStore } from "../../../src/relay/store/store.ts";
 import { Life, Timeline } from "../../simulation/time.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { MAIL_BYTES_PER_TURN } from "../../../src/contract/mail.ts";
-import { sendToInbox } from "../../../src/relay/sessions/inboxes.ts";
+import { sendToInbox } from "../../../src/relay/hosts/inboxes.ts";
 import { refusal, startHub } from "./hub.ts";
 
 async function pair() {

@@ -150,7 +150,7 @@ describe("when the disk fails", () => {
 describe("a store", () => {
   it("gives back times, flags and text exactly, and finds rows by them", async () => {
     const { db } = await scratchStore(":memory:");
-    const text = fc.string({ tx: fc.constantFrom("\0", "\uffff", "0", "1", "'", "é", "😀") });
+    const text = fc.string({ unit: fc.constantFrom("\0", "\uffff", "0", "1", "'", "é", "😀") });
     const row = fc.record({
       project: text,
       pid: fc.integer(),

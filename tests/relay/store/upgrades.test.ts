@@ -67,7 +67,9 @@ it("upgrades an event for a replay and for code, and shows it to users as it was
   await box.db.journalEntry.updateMany({ where: { type: "heat" }, data: { type: "warm" } });
 
   expect((await box.ask("journal_snapshot", { id: "a", at: 2 })).context).toMatchObject({ key: "a#1" });
-  expect(await readUpgraded(box.engine, "kettle", { where: { seq: 2 } })).toMatchObject([{ type: "heat" }]);
+  expect(await readUpgraded(box.engine, "kettle", { stream: "a", afterSeq: 1, upToSeq: 2 })).toMatchObject([
+    { type: "heat" },
+  ]);
   const { events } = await box.ask("journal_events", { id: "a", afterSeq: 1, limit: 1 });
   expect(events).toMatchObject([{ type: "warm" }]);
 });

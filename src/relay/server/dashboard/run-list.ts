@@ -4,6 +4,7 @@ import { oneLine } from "../../../contract/text.ts";
 import { adviceFor } from "../../../machines/run/advice.ts";
 import { usageOf } from "../../../machines/run/spending.ts";
 import type { Engine } from "../../engine/engine.ts";
+import { countActors, listActors } from "../../engine/listing.ts";
 import { unlessDamaged } from "../../engine/snapshots.ts";
 import { readRun } from "../../runs/actors.ts";
 import { statusName } from "../../runs/status.ts";
@@ -12,22 +13,19 @@ const BATCH = 50;
 
 /** Runs that need a user, then the others that are going, then those that are over. Newest first within each. */
 export async function listRuns(engine: Engine, offset: number, limit: number): Promise<RunPage> {
-  const { actor } = engine.store.db;
-  const newest = { select: { id: true }, orderBy: [{ createdAt: "desc" as const }, { id: "asc" as const }] };
-
   const open = await summarize(
     engine,
-    await actor.findMany({ where: { machine: "run", open: true }, ...newest }),
+    await listActors(engine, { machine: "run", open: true }, { first: "newest" }),
   );
   const waiting = open.filter((run) => run.needsUser);
   const going = [...waiting, ...open.filter((run) => !run.needsUser)].slice(offset, offset + limit);
 
-  const where = { machine: "run", open: false };
+  const ended = { machine: "run", open: false };
   const rest = { skip: Math.max(0, offset - open.length), take: limit - going.length };
-  const over = await summarize(engine, await actor.findMany({ where, ...newest, ...rest }));
+  const over = await summarize(engine, await listActors(engine, ended, { first: "newest", ...rest }));
   return {
     runs: [...going, ...over],
-    total: open.length + (await actor.count({ where })),
+    total: open.length + (await countActors(engine, ended)),
     needingUser: waiting.length,
   };
 }

@@ -1,9 +1,9 @@
-import type { Mark, PastRunView, RunView, Track } from "../../../contract/dashboard.ts";
+import type { PastRunView, RunView, Track } from "../../../contract/dashboard.ts";
 import { RelayError } from "../../../contract/errors.ts";
 import { dotted } from "../../../contract/states.ts";
 import type { Engine } from "../../engine/engine.ts";
+import { lastPosition, latestSeq, stateChanges } from "../../engine/journal.ts";
 import { readPast } from "../../engine/past.ts";
-import { latestSeq } from "../../engine/transaction.ts";
 import { actorsAt } from "../../history/actors.ts";
 import { readRun } from "../../runs/actors.ts";
 import { statusOf } from "../../runs/status.ts";
@@ -34,32 +34,22 @@ async function positionOf(
   runId: string,
   wanted?: number,
 ): Promise<Pick<RunView, "seq" | "at">> {
-  const { db } = engine.store;
   await readRun(engine, runId);
-  const latest = await latestSeq(db, runId);
+  const latest = await latestSeq(engine, runId);
   const seq = wanted ?? latest;
-  const entry = await db.journalEntry.findFirst({
-    where: { stream: runId, seq },
-    select: { seq: true, at: true },
-  });
-  if (entry) return entry;
+  const entry = await lastPosition(engine, { stream: runId, upToSeq: seq });
+  if (entry?.seq === seq) return entry;
   throw new RelayError(
     "INVALID_INPUT",
     `${runId} has no position ${seq}. Its journal runs from 1 to ${latest}.`,
   );
 }
 
-async function tracksOf({ store }: Engine, runId: string): Promise<Track[]> {
-  // Most entries leave the state as it was, and only SQL can pass over those without loading them.
-  const rows = await store.db.$queryRaw<(Mark & { actorId: string })[]>`
-    SELECT actorId, seq, at, state FROM (
-      SELECT actorId, seq, at, state, lag(state) OVER (PARTITION BY actorId ORDER BY seq) AS earlier
-      FROM JournalEntry WHERE stream = ${runId} AND state IS NOT NULL
-    ) WHERE earlier IS NOT state ORDER BY seq`;
+async function tracksOf(engine: Engine, runId: string): Promise<Track[]> {
   const tracks = new Map<string, Track>();
-  for (const { actorId, seq, at, state } of rows) {
+  for (const { actorId, ...mark } of await stateChanges(engine, runId)) {
     const track = tracks.get(actorId) ?? { alias: actorId.slice(runId.length + 1) || undefined, marks: [] };
-    track.marks.push({ seq: Number(seq), at: Number(at), state });
+    track.marks.push(mark);
     tracks.set(actorId, track);
   }
   return [...tracks.values()];

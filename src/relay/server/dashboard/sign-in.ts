@@ -6,7 +6,7 @@ import writeFileAtomic from "write-file-atomic";
 import type { Clock } from "../../../contract/clock.ts";
 import { RelayError } from "../../../contract/errors.ts";
 import type { Home } from "../../../contract/home.ts";
-import { digestOf, newToken } from "../tokens.ts";
+import { digestOf, newToken } from "../../auth/tokens.ts";
 
 const CODE_MS = 5 * 60_000;
 const COOKIE_MS = 7 * 24 * 60 * 60_000;

@@ -2,10 +2,21 @@ import { RelayError } from "../../contract/errors.ts";
 import type { taskOperations } from "../../contract/operations/tasks.ts";
 import { listed } from "../../contract/text.ts";
 import type { Engine } from "../engine/engine.ts";
-import { digestOf, newToken } from "../server/tokens.ts";
 import type { Handlers } from "../services.ts";
 import type { Db } from "../store/store.ts";
-import { OWNER } from "./callers.ts";
+import { digestOf, newToken } from "./tokens.ts";
+
+/** The caller that holds the token in hub.json. Every other is named after its token. */
+export const OWNER = "owner";
+
+export function maySee(caller: string, task: { caller: string }): boolean {
+  return caller === OWNER || caller === task.caller;
+}
+
+/** `maySee`, as a filter on task rows. */
+export function seenBy(caller: string): { caller?: string } {
+  return caller === OWNER ? {} : { caller };
+}
 
 /** The journal stream that records who was given a token, and who lost it. */
 export const TOKENS = "tokens";
@@ -28,7 +39,7 @@ export function tokenHandlers(engine: Engine): Handlers<TokenOperations> {
             "CONFLICT",
             `The name ${name} is taken. Choose another, or revoke its token first.`,
           );
-        await tx.db.token.createMany({ data: { name, digest: digestOf(token), createdAt: tx.now } });
+        await tx.insert("token", { name, digest: digestOf(token), createdAt: tx.now });
         await tx.note(TOKENS, "token.issued", { name });
         return { name, token, createdAt: new Date(tx.now).toISOString() };
       });

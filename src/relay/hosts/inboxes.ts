@@ -1,7 +1,7 @@
 import type { SnapshotFrom } from "xstate";
 import type { Delivery } from "../../contract/operations/sessions.ts";
 import type { inboxChart } from "../../machines/inbox/chart.ts";
-import { type InboxEvent, type InboxInput, inboxId } from "../../machines/inbox/inbox.ts";
+import { type InboxEvent, inboxId } from "../../machines/inbox/inbox.ts";
 import { countWaitingMail } from "../../machines/inbox/mail.ts";
 import type { Reader } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
@@ -15,8 +15,8 @@ export async function readInbox(reader: Reader, sessionID: string): Promise<Inbo
 /** An inbox comes into being with its first event. */
 export async function sendToInbox(tx: Transaction, sessionID: string, event: InboxEvent): Promise<void> {
   const id = inboxId(sessionID);
-  if (!(await tx.actor(id))) await tx.create("inbox", id, { sessionID } satisfies InboxInput);
-  await tx.send(id, event);
+  if (!(await tx.actor(id))) await tx.create("inbox", id, { sessionID });
+  await tx.send<"inbox">(id, event);
 }
 
 export function deliveryOf(inbox: InboxSnapshot | undefined): Omit<Delivery, "sessionID" | "open"> {
