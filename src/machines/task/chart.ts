@@ -38,7 +38,11 @@ export const taskChart = setup({
       },
       { guard: "isOpen", actions: "keepMessage" },
     ],
-    cancel: { guard: "isOpen", target: ".canceled", actions: ["cancelGeneration", "announceCancel"] },
+    cancel: [
+      // The task ends when its run does.
+      { guard: and(["isOpen", "followsRun"]), actions: "cancelRun" },
+      { guard: "isOpen", target: ".canceled", actions: ["cancelGeneration", "announceCancel"] },
+    ],
     "webhook.set": { actions: "addWebhook" },
     "webhook.deleted": { actions: "dropWebhook" },
     "host.lost": { guard: and(["isOpen", not("hostIsAway")]), actions: "noteHostLost" },
@@ -79,6 +83,7 @@ export const taskChart = setup({
     "turn.ended": { guard: "isCurrentGeneration", target: ".progress.settled", actions: "closeGeneration" },
     "delivery.paused": { guard: "isCurrentGeneration", target: ".paused", actions: "announcePause" },
 
+    "run.launched": { guard: not("isOpen"), actions: "cancelRun" },
     "run.changed": { guard: "isOpen", target: ".progress.following", actions: "takeRunProgress" },
     "run.asked": { guard: "isOpen", target: ".progress.following", actions: "takeQuestion" },
   },

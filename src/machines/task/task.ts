@@ -92,6 +92,8 @@ export type TaskEvent =
   | { type: "webhook.deleted"; webhookId: string }
   /** What came of the opening that this task shares. */
   | { type: "session.shared"; sessionID: string | null }
+  /** The host has created the run, which may be after the task has ended. */
+  | { type: "run.launched" }
   | { type: "run.changed"; news: RunProgress; artifacts?: Artifact[] }
   | { type: "run.asked"; alias: string; text: string }
   | { type: "session.deleted" }

@@ -11,6 +11,9 @@ type Phase = RunProgress["phase"];
 /** The whole message, so that "yes, but change step 2" sends the plan back. */
 const APPROVAL = /^\W*(approved?|yes|ok|okay|lgtm)\W*$/i;
 
+/** What a task tells its run when the caller cancels. */
+export const CANCEL_BY_CALLER = { type: "intervene.cancel", by: "peer" } as const;
+
 const stateOfPhase: Record<Phase, TaskState> = {
   working: "working",
   reviewing: "working",
@@ -26,6 +29,7 @@ const runIs = (...phases: Phase[]): ReturnType<typeof when> =>
   when((task) => phases.some((each) => each === phaseOf(task)));
 
 export const guards = {
+  followsRun: when((task) => task.run !== null),
   runIsReviewing: runIs("reviewing"),
   runAsksCaller: runIs("asking"),
   runAwaitsUser: runIs("awaitingPerson"),
@@ -53,6 +57,10 @@ export const actions = {
   }),
 
   announceRun: act(announceRun),
+
+  cancelRun: act(({ runId }, out) => {
+    if (runId !== null) out.tell<"run">(runId, CANCEL_BY_CALLER);
+  }),
 };
 
 /** What a plain message from the caller does to the run now. */

@@ -6,7 +6,6 @@ import type { Reaction, Transaction } from "../engine/transaction.ts";
 import type { Entry } from "../engine/writes.ts";
 import { assignOwner } from "../hosts/ownership.ts";
 import { type RunSnapshot, readRun } from "../runs/actors.ts";
-import { intervene } from "../runs/intervening.ts";
 import { readTask } from "./actors.ts";
 import { resultsOf } from "./results.ts";
 import { progressOf } from "./run-progress.ts";
@@ -43,14 +42,11 @@ async function shareSession(tx: Transaction, { actorId: id, data }: Entry): Prom
 async function followRun(tx: Transaction, { actorId: runId, type, data }: Entry): Promise<void> {
   const row = await tx.db.task.findUnique({ where: { runId }, select: { id: true } });
   if (!row) return;
+  if (type === "run.created") await tx.offer<"task">(row.id, { type: "run.launched" });
   const task = (await readTask(tx, row.id)).context;
+  if (isTerminal(task.status.state)) return;
   // The run as it is now: the states that it passed through within this transaction were never seen by anyone.
   const run = await readRun(tx, runId);
-  if (isTerminal(task.status.state)) {
-    // The host had launched it before it heard that the task was canceled.
-    if (type === "run.created" && !run.context.end) await intervene(tx, runId, "cancel", { by: "peer" });
-    return;
-  }
   const progress = progressOf(run);
   if (!isDeepStrictEqual(JSON.parse(JSON.stringify(progress)), task.run)) {
     const artifacts = run.context.end ? await resultsOf(run.context) : undefined;

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { RelayError } from "../../contract/errors.ts";
 import { textOf } from "../../contract/tasks.ts";
 import type { Answer, Task, TaskEvent, TaskMessage } from "../../machines/task/task.ts";
-import { answerFor, impliedBy } from "../../machines/task/team.ts";
+import { answerFor, CANCEL_BY_CALLER, impliedBy } from "../../machines/task/team.ts";
 import type { Transaction } from "../engine/transaction.ts";
+import { readRun } from "../runs/actors.ts";
 import { intervene } from "../runs/intervening.ts";
 import { readTask } from "./actors.ts";
 
@@ -39,9 +40,9 @@ export async function cancelTask(tx: Transaction, taskId: string): Promise<void>
   const { runId, run, status } = snapshot.context;
   if (!snapshot.can({ type: "cancel", at: tx.now }))
     throw new RelayError("CONFLICT", `The task is already ${status.state}.`);
-  // The task follows its run, which may refuse because it is landing.
-  if (runId !== null && run !== null) await intervene(tx, runId, "cancel", { by: "peer" });
-  else await tx.send<"task">(taskId, { type: "cancel" });
+  if (runId !== null && run !== null && !(await readRun(tx, runId)).can({ ...CANCEL_BY_CALLER, at: tx.now }))
+    throw new RelayError("CONFLICT", `${runId} was accepted and is landing. It ends in a moment.`);
+  await tx.send<"task">(taskId, { type: "cancel" });
 }
 
 async function answerRun(tx: Transaction, task: Task, runId: string, { parts }: TaskMessage): Promise<void> {

@@ -308,6 +308,7 @@ describe("the statechart extension", () => {
     }
     const { on } = (await peer.call("GetMachine", { machine: "task" })).definition;
     expect(on.cancel).toEqual([
+      { guard: "and(isOpen, followsRun)", actions: ["cancelRun"] },
       { target: "#task.canceled", guard: "isOpen", actions: ["cancelGeneration", "announceCancel"] },
     ]);
     expect(on["host.lost"][0].guard).toBe("and(isOpen, not(hostIsAway))");
