@@ -3,7 +3,7 @@ import { ZodError } from "zod";
 import { type ErrorCode, RelayError } from "../contract/errors.ts";
 import { limits } from "../contract/limits.ts";
 import { oneLine } from "../contract/text.ts";
-import type { Log } from "../relay/log.ts";
+import type { Log } from "../relay/engine/engine.ts";
 
 /** JSON-RPC leaves this code to the server, and A2A has none for a caller that is turned away. */
 const TURNED_AWAY = -32000;

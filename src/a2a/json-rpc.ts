@@ -2,7 +2,7 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import { isRecord } from "../contract/records.ts";
 import { oneLine } from "../contract/text.ts";
-import type { Log } from "../relay/log.ts";
+import type { Log } from "../relay/engine/engine.ts";
 import { readBody } from "./body.ts";
 import { type Admitted, callOf, type Methods, namedVersion, type Version } from "./call.ts";
 import { asRefusal, jsonRpcErrorOf, Refusal } from "./errors.ts";

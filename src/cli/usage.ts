@@ -160,7 +160,7 @@ export function addHubCommands(program: Command, context: Context): void {
     .command("mcp")
     .description("serve the relay's tools over MCP on stdin and stdout")
     .action(async () => {
-      await (await import("./mcp/index.ts")).serveMcp(env);
+      await (await import("./mcp/server.ts")).serveMcp(env);
       // Calls that came just before the input ended are still being answered.
       await once(process, "beforeExit");
     });

@@ -2,6 +2,9 @@ import { z } from "zod";
 import { Classification } from "./failures.ts";
 import { Usage } from "./usage.ts";
 
+/** OpenCode is left to sit out a shorter wait by itself. A usage limit would have it wait for days, in silence. */
+export const LONG_WAIT_MS = 60_000;
+
 /** So many changed files of the user's are kept for each worker. */
 export const MAX_CHECKOUT_CHANGES = 100;
 

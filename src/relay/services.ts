@@ -1,9 +1,8 @@
 import type { Clock } from "../contract/clock.ts";
 import type { Input, OperationName, Output } from "../contract/operations/index.ts";
 import type { Caller } from "../contract/operations/operation.ts";
-import type { Engine } from "./engine/engine.ts";
+import type { Engine, Log } from "./engine/engine.ts";
 import type { Hosts } from "./hosts/hosts.ts";
-import type { Log } from "./log.ts";
 
 /** What an operation's handler works with. */
 export interface Services {

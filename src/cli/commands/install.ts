@@ -1,7 +1,8 @@
 import { messageOf } from "../../contract/errors.ts";
 import { findHome } from "../../contract/home.ts";
 import type { Context } from "../context.ts";
-import { install, uninstall } from "../install/index.ts";
+import { install } from "../install/install.ts";
+import { uninstall } from "../install/uninstall.ts";
 import { adapters, findProgram } from "../opencode/identify.ts";
 
 /** The config is edited whatever OpenCode there is, so the user can install or upgrade that afterwards. */

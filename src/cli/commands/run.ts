@@ -6,11 +6,10 @@ import { teamOperations } from "../../contract/operations/teams.ts";
 import { describeEnvFiles } from "../../contract/runs.ts";
 import { type Context, hubOf } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
-import { withHost } from "../opencode/host.ts";
+import { projectAt, withHost } from "../opencode/host.ts";
 import { findProgram } from "../opencode/identify.ts";
 import { pluginOptions } from "../opencode/plugin-config.ts";
 import { type FollowOptions, followRun } from "../runs/follow.ts";
-import { projectAt } from "../runs/project.ts";
 
 export interface RunOptions extends FollowOptions {
   readonly dir?: string;

@@ -1,4 +1,6 @@
+import { finished } from "node:stream/promises";
 import { McpServer, ResourceTemplate } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import {
   CallToolRequestSchema,
   type CallToolResult,
@@ -7,7 +9,9 @@ import {
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
+import { createHubClient } from "../../client/hub/client.ts";
 import { RelayError } from "../../contract/errors.ts";
+import { type Environment, findHome } from "../../contract/home.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { version } from "../../contract/version.ts";
 import { compatTools } from "./compat-tools.ts";
@@ -63,4 +67,11 @@ async function callTool(hub: HubAccess, name: string, given: unknown): Promise<C
 
 function asResource(uri: URL, value: object): ReadResourceResult {
   return { contents: [{ uri: uri.href, mimeType, text: JSON.stringify(value) }] };
+}
+
+/** Serves MCP on standard input and output until the input ends. Calls that are under way are still answered. */
+export async function serveMcp(env: Environment): Promise<void> {
+  const server = createMcpServer({ call: createHubClient(env).call, home: findHome(env) });
+  await server.connect(new StdioServerTransport());
+  await finished(process.stdin);
 }

@@ -1,3 +1,4 @@
+import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { ConfigLayout } from "../install/locations.ts";
 import type { Dialect, OpenCodeClient } from "./client.ts";
@@ -58,4 +59,10 @@ export interface OpenRequest {
   /** Empty for a permission request. */
   readonly questions: readonly Question[];
   reply(answer: Answer): Promise<void>;
+}
+
+/** `advice` must not quote the file: a config may hold keys, and this message may end up in a CI log. */
+export function brokenConfig(file: string | undefined, advice: string): RelayError {
+  const place = file ? ` in ${file}` : "";
+  return new RelayError("INVALID_SETTINGS", `OpenCode cannot load its config${place}. ${advice}`);
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { RelayError } from "../../contract/errors.ts";
+import { realpathSync, statSync } from "node:fs";
+import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { PluginState, Project } from "./adapter.ts";
 import { adapters, type Program } from "./identify.ts";
@@ -61,4 +62,16 @@ function pastProxy(env: Environment): Environment {
   if (exempt === "*") return {};
   const hosts = [exempt, "127.0.0.1"].filter(Boolean).join(",");
   return { NO_PROXY: hosts, no_proxy: hosts };
+}
+
+/** The real path of a directory in which OpenCode can be started. */
+export function projectAt(path: string, advice: string): string {
+  let cause = "is not a directory";
+  try {
+    if (statSync(path).isDirectory()) return realpathSync.native(path);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    cause = code === "ENOENT" ? "does not exist" : `cannot be opened (${messageOf(error)})`;
+  }
+  throw new RelayError("INVALID_INPUT", `${path} ${cause}. ${advice}`);
 }

@@ -1,9 +1,8 @@
 import type { RunStatus } from "../../contract/status.ts";
 import type { Context, UserHub } from "../context.ts";
-import { withHost } from "../opencode/host.ts";
+import { projectAt, withHost } from "../opencode/host.ts";
 import { findProgram } from "../opencode/identify.ts";
 import type { OpenCode } from "../opencode/start.ts";
-import { projectAt } from "./project.ts";
 
 /** Gives a run whose OpenCode has closed a new one, for as long as `use` takes. */
 export async function withAdopted<Result>(

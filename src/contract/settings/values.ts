@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { MODEL_NAME } from "../models.ts";
 import { isRecord } from "../records.ts";
 import { parseDuration } from "./duration.ts";
+
+/** One `provider/model`. A local model's name may hold spaces and slashes, but a comma would make it a list. */
+export const MODEL_NAME = /^[^\s/,]+\/[^\s/,][^,]*$/;
 
 // The kinds of value that a setting takes. Each reads the other spellings that can mean only one thing.
 // A message continues the sentence `maxRounds is "many", but …`.

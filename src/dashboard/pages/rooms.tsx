@@ -6,11 +6,11 @@ import { ago, capitalized, dateAndTime } from "../format.ts";
 import { call } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
 import { Badge } from "../parts/badge.tsx";
+import { useNow } from "../parts/hooks.ts";
 import { Pager } from "../parts/pager.tsx";
 import { Panel } from "../parts/panel.tsx";
 import { Empty, Pending } from "../parts/placeholders.tsx";
 import { ListEntry, PAGE, Split, useShown } from "../parts/split.tsx";
-import { useNow } from "../parts/use-now.ts";
 import { linkTo } from "../route.ts";
 
 type Conversation = Output<"room_transcript">["threads"][number];

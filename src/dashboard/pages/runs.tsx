@@ -7,10 +7,10 @@ import { ago, folderName } from "../format.ts";
 import { request } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
 import { Badge, toneOf } from "../parts/badge.tsx";
+import { useNow } from "../parts/hooks.ts";
 import { Pager } from "../parts/pager.tsx";
 import { Empty, Pending } from "../parts/placeholders.tsx";
 import { ListEntry, PAGE, Split, useShown } from "../parts/split.tsx";
-import { useNow } from "../parts/use-now.ts";
 import { linkTo } from "../route.ts";
 import { Run } from "../run/run.tsx";
 

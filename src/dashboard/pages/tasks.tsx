@@ -6,12 +6,12 @@ import { ago, dateAndTime, folderName } from "../format.ts";
 import { call } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
 import { Badge } from "../parts/badge.tsx";
+import { useNow } from "../parts/hooks.ts";
 import { Pager } from "../parts/pager.tsx";
-import { Pairs } from "../parts/pairs.tsx";
 import { Fold, Output, Panel } from "../parts/panel.tsx";
 import { Empty, Pending } from "../parts/placeholders.tsx";
 import { ListEntry, PAGE, Split, useShown } from "../parts/split.tsx";
-import { useNow } from "../parts/use-now.ts";
+import { Pairs } from "../parts/text.tsx";
 import { linkTo } from "../route.ts";
 import { Journal } from "../run/journal.tsx";
 

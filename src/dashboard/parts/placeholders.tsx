@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { Prose } from "./prose.tsx";
+import { Prose } from "./text.tsx";
 
 /** Stands for a whole page. */
 export function Empty({ title, children }: { title: string; children: string }): VNode {

@@ -4,10 +4,9 @@ import type { FailureRecord } from "../../contract/failures.ts";
 import type { AttentionItem, RunStatus } from "../../contract/status.ts";
 import { duration } from "../../contract/text.ts";
 import { dateAndTime } from "../format.ts";
-import { Pairs } from "../parts/pairs.tsx";
+import { useNow } from "../parts/hooks.ts";
 import { Fold, Output } from "../parts/panel.tsx";
-import { Prose } from "../parts/prose.tsx";
-import { useNow } from "../parts/use-now.ts";
+import { Pairs, Prose } from "../parts/text.tsx";
 import { InterventionButtons } from "./steering.tsx";
 
 const titles: Record<AttentionItem["kind"], string> = {

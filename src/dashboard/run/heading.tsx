@@ -3,8 +3,8 @@ import type { RunView } from "../../contract/dashboard.ts";
 import { dollars, duration, oneLine } from "../../contract/text.ts";
 import { folderName, timeOfDay, tokens } from "../format.ts";
 import { Badge } from "../parts/badge.tsx";
+import { useNow } from "../parts/hooks.ts";
 import { Fold, Output } from "../parts/panel.tsx";
-import { useNow } from "../parts/use-now.ts";
 import { InterventionButtons } from "./steering.tsx";
 
 const LONGEST_TITLE = 160;

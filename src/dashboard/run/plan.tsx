@@ -4,9 +4,9 @@ import { useMemo, useState } from "preact/hooks";
 import type { RunStatus, StepStatus } from "../../contract/status.ts";
 import { ArrowLine } from "../chart/arrow.tsx";
 import { toneOf } from "../parts/badge.tsx";
-import { Pairs } from "../parts/pairs.tsx";
+import { useWidth } from "../parts/hooks.ts";
 import { Panel, Scroller } from "../parts/panel.tsx";
-import { useWidth } from "../parts/use-width.ts";
+import { Pairs } from "../parts/text.tsx";
 
 const STEP = { width: 156, height: 66 };
 

@@ -3,8 +3,8 @@ import type { RunView, Track } from "../../contract/dashboard.ts";
 import { duration } from "../../contract/text.ts";
 import { byRole, timeOfDay, words } from "../format.ts";
 import { type Tone, toneOf } from "../parts/badge.tsx";
+import { useNow } from "../parts/hooks.ts";
 import { Panel } from "../parts/panel.tsx";
-import { useNow } from "../parts/use-now.ts";
 
 /** Below this share of the track, a stretch is under a pixel wide. Leaving those out bounds what is drawn. */
 const THINNEST = 1 / 1000;

@@ -4,7 +4,7 @@ import type { Settings } from "../../contract/settings/schema.ts";
 import { type Detected, detect } from "../checks/detect.ts";
 import { Git } from "../workspace/git.ts";
 import { envFilesAmong, instructionsAndConfig, listIgnored, requestedFiles } from "./ignored-files.ts";
-import { SPARE_NAME } from "./python/layout.ts";
+import { SPARE_NAME } from "./python/virtualenv.ts";
 
 export interface SurveyRequest {
   readonly project: string;

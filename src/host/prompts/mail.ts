@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { inert } from "../../contract/inert.ts";
-import { MAIL_BYTES_PER_TURN, type MailContent } from "../../contract/mail.ts";
 import type { Call } from "../../contract/operations/index.ts";
+import { MAIL_BYTES_PER_TURN, type MailContent } from "../../contract/prompts.ts";
 import { plural, quote } from "../../contract/text.ts";
 import { fill, type Prompt } from "./prompt.ts";
 

@@ -7,7 +7,7 @@ import {
   listIgnored,
   requestedFiles,
 } from "../environment/ignored-files.ts";
-import { writtenByInstall } from "../environment/python/layout.ts";
+import { writtenByInstall } from "../environment/python/virtualenv.ts";
 import type { Copy } from "../environment/redirect.ts";
 import { onDisk } from "./file-names.ts";
 import { entryAt, foldersAbove, ifPresent, removeAll } from "./files.ts";

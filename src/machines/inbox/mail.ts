@@ -1,5 +1,5 @@
-import { MAIL_BYTES_PER_TURN, type MailContent } from "../../contract/mail.ts";
 import type { QueuedPrompt } from "../../contract/prompts.ts";
+import { MAIL_BYTES_PER_TURN, type MailContent } from "../../contract/prompts.ts";
 import type { Outputs } from "../commands.ts";
 import type { Inbox } from "./inbox.ts";
 

@@ -1,8 +1,8 @@
 import { type Classification, type FailureRecord, failureRecord } from "../../contract/failures.ts";
 import { quote } from "../../contract/text.ts";
+import { LONG_WAIT_MS } from "../../contract/turns.ts";
 import type { Outputs } from "../commands.ts";
 import { type Ending, tellInbox } from "../inbox/inbox.ts";
-import { LONG_WAIT_MS } from "../long-wait.ts";
 import { askTheOwner } from "./opening.ts";
 import { act, actOn, type Task, when, whenOn } from "./task.ts";
 import { announce, appendText, finishArtifact, textSoFar } from "./updates.ts";

@@ -5,7 +5,7 @@ import {
   failureRecord,
 } from "../../contract/failures.ts";
 import { agentOf } from "../../contract/roles.ts";
-import { LONG_WAIT_MS } from "../long-wait.ts";
+import { LONG_WAIT_MS } from "../../contract/turns.ts";
 import { act, actOn, type Cooldowns, type Worker, when, whenOn } from "./worker.ts";
 
 // The way forward after a provider fails: a short retry, the next fallback model, a wait, or a user.

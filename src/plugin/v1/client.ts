@@ -3,8 +3,8 @@ import type { Agent, Config, Provider, SessionStatus } from "@opencode-ai/sdk/v2
 import { RelayError, unlessNotFound } from "../../contract/errors.ts";
 import { expandHome } from "../../contract/home.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
+import { toastOf } from "../conversions.ts";
 import { noSuchAgent, notLoadedInWorktree } from "../refusals.ts";
-import { toastOf } from "../toasts.ts";
 import type { OpenCodeApi, SessionInfo } from "./api.ts";
 
 /** The address in a client that calls OpenCode inside the process. */

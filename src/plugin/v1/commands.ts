@@ -2,8 +2,8 @@ import type { Hooks } from "@opencode-ai/plugin";
 import type { HostContext } from "../../host/context.ts";
 import type { Invocation } from "../commands/execute.ts";
 import { isCommand, typedLine } from "../commands/table.ts";
-import { ascendingId } from "./ids.ts";
 import { isOneShot } from "./invocation.ts";
+import { ascendingId } from "./messages.ts";
 
 type Typed = Pick<Invocation, "name" | "text" | "attachments">;
 type ChatMessage = Parameters<NonNullable<Hooks["chat.message"]>>;

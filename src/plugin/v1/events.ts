@@ -1,7 +1,7 @@
 import type { Clock } from "../../contract/clock.ts";
 import type { SessionEvent } from "../../host/runtime.ts";
 import type { Activity } from "../../host/sessions/activity.ts";
-import { usageOf } from "../usage.ts";
+import { usageOf } from "../conversions.ts";
 import type { AssistantMessage, Event, Part } from "./api.ts";
 import { endOf, isToolCall } from "./history.ts";
 import { classifyRetryStatus } from "./retry-status.ts";

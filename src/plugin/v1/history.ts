@@ -1,8 +1,8 @@
 import { totalUsage } from "../../contract/usage.ts";
 import type { ChatMessage, ReplyEnd, TurnRecord } from "../../host/runtime.ts";
-import { usageOf } from "../usage.ts";
+import { usageOf } from "../conversions.ts";
 import type { AssistantMessage, Part, StoredMessage } from "./api.ts";
-import { isWritten, keyOf } from "./marks.ts";
+import { isWritten, keyOf } from "./messages.ts";
 import { classifySessionError, isAbort } from "./session-error.ts";
 
 // Reads OpenCode 1's stored messages.

@@ -1,11 +1,10 @@
 import type { Clock } from "../../contract/clock.ts";
 import type { KeyedPrompt, Runtime, Session } from "../../host/runtime.ts";
-import { joinModel, splitModel } from "../models.ts";
+import { joinModel, splitModel } from "../conversions.ts";
 import type { OpenCodeApi, PromptBody, SessionInfo } from "./api.ts";
 import { USER_PERMISSION } from "./configuration.ts";
 import { chatMessageOf, recordOf } from "./history.ts";
-import { ascendingId } from "./ids.ts";
-import { keyOf } from "./marks.ts";
+import { ascendingId, keyOf } from "./messages.ts";
 
 const FIRST_PAGE = 16;
 

@@ -7,9 +7,8 @@ import { toolsetFor } from "../tools/settings.ts";
 import type { Event, Part, StoredMessage } from "./api.ts";
 import { commandHooks } from "./commands.ts";
 import { configure } from "./configuration.ts";
-import { ascendingId } from "./ids.ts";
 import { openCodeVersion } from "./invocation.ts";
-import { isWritten, keyOf } from "./marks.ts";
+import { ascendingId, isWritten, keyOf } from "./messages.ts";
 import { toolHooks } from "./tools.ts";
 import { workerHooks } from "./worker-hooks.ts";
 

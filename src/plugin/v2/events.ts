@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Clock } from "../../contract/clock.ts";
 import type { SessionEvent } from "../../host/runtime.ts";
 import type { Activity } from "../../host/sessions/activity.ts";
-import { usageOf } from "../usage.ts";
+import { usageOf } from "../conversions.ts";
 import type { Event } from "./api.ts";
 import { endOf } from "./history.ts";
 import { classifyTurnError } from "./turn-error.ts";

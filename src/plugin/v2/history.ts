@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { totalUsage, Usage } from "../../contract/usage.ts";
 import type { ChatMessage, Reply, ReplyEnd, TurnRecord } from "../../host/runtime.ts";
-import { usageOf } from "../usage.ts";
+import { usageOf } from "../conversions.ts";
 import type { Message, SessionInfo } from "./api.ts";
 import { classifyTurnError } from "./turn-error.ts";
 

@@ -1,9 +1,9 @@
 import type { Context } from "@opencode/plugin/tui/context";
-import { toastOf } from "../toasts.ts";
+import { toastOf } from "../conversions.ts";
 import type { Screen } from "../tui/screen.ts";
 import { sidebar } from "../tui/sidebar.ts";
 import { pickWorker, workersCommand } from "../tui/worker-picker.ts";
-import { TOAST_EVENT } from "./toast-channel.ts";
+import { TOAST_EVENT } from "./api.ts";
 
 /** The plugin's part in OpenCode 2's TUI. Returns its cleanup. */
 export function setup(context: Context): () => void {

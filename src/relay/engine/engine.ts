@@ -1,12 +1,16 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../contract/clock.ts";
-import type { Log } from "../log.ts";
 import { isStorageError } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
 import { type Actor, type Charts, restore } from "./snapshots.ts";
 import { unrestricted } from "./tables.ts";
 import { type Reaction, Transaction } from "./transaction.ts";
 import type { Entry, PendingEffect } from "./writes.ts";
+
+/** The part of a logger that the hub's logic uses. Pino fits it. */
+export interface Log {
+  error(details: object, message: string): void;
+}
 
 const LARGEST_GROUP = 64;
 

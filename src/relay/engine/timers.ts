@@ -1,9 +1,8 @@
 import type { Timer } from "../../../prisma/generated/client.ts";
 import type { Clock } from "../../contract/clock.ts";
-import type { Log } from "../log.ts";
 import { isStorageError } from "../store/errors.ts";
 import { upgradeTimer } from "../store/format.ts";
-import type { Engine } from "./engine.ts";
+import type { Engine, Log } from "./engine.ts";
 import { tablesAsWritten, tablesOf, unrestricted } from "./tables.ts";
 
 /** The system's timers stand still while the machine sleeps, so a long wait looks at the wall clock now and then. */

@@ -1,8 +1,7 @@
 import type { Dispatch } from "../../contract/effects.ts";
-import type { Engine } from "../engine/engine.ts";
+import type { Engine, Log } from "../engine/engine.ts";
 import { readOutbox } from "../engine/outbox.ts";
 import type { PendingEffect } from "../engine/writes.ts";
-import type { Log } from "../log.ts";
 
 type Routed = PendingEffect & { heldBy?: string | null };
 

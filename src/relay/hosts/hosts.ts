@@ -8,10 +8,9 @@ import {
 } from "../../contract/effects.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { HostEvent, HostIdentity } from "../../contract/host-events.ts";
-import type { Engine } from "../engine/engine.ts";
+import type { Engine, Log } from "../engine/engine.ts";
 import { releaseEffects } from "../engine/outbox.ts";
 import type { Transaction } from "../engine/transaction.ts";
-import type { Log } from "../log.ts";
 import { type Absentee, watchAbsent } from "./absences.ts";
 import { adopt, findOrphans, type IsGone, markLost } from "./adoption.ts";
 import { Dispatcher } from "./dispatcher.ts";

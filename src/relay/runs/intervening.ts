@@ -1,7 +1,7 @@
 import { transition } from "xstate";
 import { RelayError } from "../../contract/errors.ts";
 import { type Action, actions, type Intervention } from "../../contract/interventions.ts";
-import { MODEL_NAME } from "../../contract/models.ts";
+import { MODEL_NAME } from "../../contract/settings/values.ts";
 import { listed } from "../../contract/text.ts";
 import { MAX_MANAGER_MOVES, objectionTo, targetOf } from "../../machines/run/authority.ts";
 import { runChart } from "../../machines/run/chart.ts";

@@ -1,7 +1,8 @@
 import { chmodSync, existsSync, lstatSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { install, uninstall } from "../../../src/cli/install/index.ts";
+import { install } from "../../../src/cli/install/install.ts";
 import { ownSpec } from "../../../src/cli/install/spec.ts";
+import { uninstall } from "../../../src/cli/install/uninstall.ts";
 import { folders, refusal } from "../../client/settings/folders.ts";
 
 const config = "config/opencode/opencode.json";

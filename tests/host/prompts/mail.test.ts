@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { MAIL_BYTES_PER_TURN } from "../../../src/contract/mail.ts";
+import { MAIL_BYTES_PER_TURN } from "../../../src/contract/prompts.ts";
 import { mailPrompt } from "../../../src/host/prompts/mail.ts";
 
 async function promptFor(text: string) {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { initialTransition, transition } from "xstate";
-import { MAIL_BYTES_PER_TURN } from "../../../src/contract/mail.ts";
+import { MAIL_BYTES_PER_TURN } from "../../../src/contract/prompts.ts";
 import { inboxChart } from "../../../src/machines/inbox/chart.ts";
 import { countWaitingMail } from "../../../src/machines/inbox/mail.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { MAIL_BYTES_PER_TURN } from "../../../src/contract/mail.ts";
+import { MAIL_BYTES_PER_TURN } from "../../../src/contract/prompts.ts";
 import { sendToInbox } from "../../../src/relay/hosts/inboxes.ts";
 import { refusal, startHub } from "./hub.ts";
 

@@ -1,6 +1,6 @@
 import { messageOf, type RelayError } from "../../../contract/errors.ts";
 import type { PluginState, Project } from "../adapter.ts";
-import { brokenConfig } from "../broken-config.ts";
+import { brokenConfig } from "../adapter.ts";
 import type { OpenCodeClient } from "../client.ts";
 
 /** OpenCode 1 does not list its plugins, and skips one that fails in silence. So the plugin's tools are its sign. */

@@ -8,7 +8,7 @@ import type { Environment } from "../../../contract/home.ts";
 import { syntaxErrorIn } from "../../install/config.ts";
 import { targetOf } from "../../install/spec.ts";
 import type { PluginState, Project } from "../adapter.ts";
-import { brokenConfig } from "../broken-config.ts";
+import { brokenConfig } from "../adapter.ts";
 import type { OpenCodeClient } from "../client.ts";
 import { config } from "./config.ts";
 

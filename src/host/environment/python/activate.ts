@@ -3,7 +3,7 @@ import { basename, delimiter, join } from "node:path";
 import type { Environment } from "../../../contract/home.ts";
 import { entriesOf, realPath, withPath } from "../paths.ts";
 import type { PythonEnvironment } from "../record.ts";
-import { programsIn, redirectionIn, SPARE_NAME } from "./layout.ts";
+import { programsIn, redirectionIn, SPARE_NAME } from "./virtualenv.ts";
 
 /** Activates a worktree's virtualenv, or without a worktree the user's own. */
 export function activatePython(

@@ -10,7 +10,7 @@ import { namesIn } from "../../workspace/files.ts";
 import { Git } from "../../workspace/git.ts";
 import { isInside, realPath } from "../paths.ts";
 import type { PythonEnvironment } from "../record.ts";
-import { interpreterIn, SPARE_NAME } from "./layout.ts";
+import { interpreterIn, SPARE_NAME } from "./virtualenv.ts";
 
 const PATIENCE_MS = 30_000;
 

@@ -1,5 +1,15 @@
 import type { RefObject } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+
+/** The time, rendered anew at that interval. */
+export function useNow(intervalMs: number): number {
+  const [, setTicks] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setTicks((ticks) => ticks + 1), intervalMs);
+    return () => clearInterval(timer);
+  }, [intervalMs]);
+  return Date.now();
+}
 
 /** The width of the element that is given the ref, so that a drawing can turn upright when it is narrow. */
 export function useWidth(): [RefObject<HTMLDivElement | null>, number] {

@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import { type ComponentChildren, Fragment, type VNode } from "preact";
 
 /** The relay's own sentences: `code` in backticks, and foreign text in quoted lines, which stays as it is. */
 export function Prose({ text }: { text: string }): VNode {
@@ -20,4 +20,20 @@ function withCode(text: string): (string | VNode)[] {
   return text
     .split(/`([^`\n]+)`/)
     .map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
+}
+
+/** Names beside their values. A name without a value is left out. */
+export function Pairs({ of }: { of: Record<string, ComponentChildren> }): VNode {
+  return (
+    <dl class="pairs">
+      {Object.entries(of)
+        .filter(([, value]) => value)
+        .map(([name, value]) => (
+          <Fragment key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </Fragment>
+        ))}
+    </dl>
+  );
 }

@@ -1,2 +1,0 @@
-export { install } from "./install.ts";
-export { uninstall } from "./uninstall.ts";
