@@ -21,17 +21,14 @@ type Found = Commands & { readonly folder: Folder; readonly ecosystem: string };
 /** How far below the project a manifest is looked for. */
 const MAX_DEPTH = 3;
 /** A manifest in one of these is not the project's own. */
-const foreignFolder =
+export const foreignFolder =
   /^(\..*|venv|docs?|examples?|samples?|demos?|templates?|(__)?fixtures?(__)?|testdata|vendor|third[-_]?party|external|deps|bench(es|marks?)?)$|\p{Cc}/iu;
 
 /** Subfolders count only if the project's own folder has no check. */
 export async function detect(place: { root: string; project: string }, env: Environment): Promise<Detected> {
   const search = { project: await Folder.read(place, env), env };
   const found = await findBelow(search.project, search, MAX_DEPTH);
-  const inFolder = ({ path }: Folder, command: string): string => {
-    const way = posix.relative(`/${search.project.path}`, `/${path}`);
-    return way ? `cd ${shellQuote(way.replace(/^-/, "./-"), commandShell)} && ${command}` : command;
-  };
+  const inFolder = (folder: Folder, command: string): string => commandIn(folder, search.project, command);
   const commands = (pick: (each: Found) => readonly (string | false | undefined)[]): string[] => [
     ...new Set(
       found.flatMap((each) =>
@@ -57,6 +54,12 @@ export async function detect(place: { root: string; project: string }, env: Envi
       (each, index) => python.findIndex(({ interpreter }) => interpreter === each.interpreter) === index,
     ),
   };
+}
+
+/** The command that, run in the project, runs this one in that folder. */
+export function commandIn(folder: Folder, project: Folder, command: string): string {
+  const way = posix.relative(`/${project.path}`, `/${folder.path}`);
+  return way ? `cd ${shellQuote(way.replace(/^-/, "./-"), commandShell)} && ${command}` : command;
 }
 
 async function findBelow(folder: Folder, search: Search, depth: number): Promise<Found[]> {

@@ -23,6 +23,8 @@ export interface CommandOptions {
   /** Bubblewrap with its options. */
   readonly sandbox?: readonly string[] | undefined;
   readonly mask?: Mask;
+  /** Gets all of the output as it comes, unmasked. */
+  readonly onOutput?: (text: string) => void;
   /** Awaited before the command begins, except on Windows. If it rejects, so does the call. */
   readonly onSpawn?: (pid: number, mark: ProcessMark) => Promise<void>;
 }
@@ -81,6 +83,10 @@ export async function runCommand(command: string, options: CommandOptions): Prom
   const report = windows ? output : new BoundedOutput();
   child.stdout.setEncoding("utf8").on("data", (text: string) => output.add(text));
   child.stderr.setEncoding("utf8").on("data", (text: string) => report.add(text));
+
+  if (options.onOutput)
+    for (const stream of windows ? [child.stdout, child.stderr] : [child.stdout])
+      stream.on("data", options.onOutput);
 
   const { timedOut } = await supervise(child, mark, options);
   options.signal?.throwIfAborted();

@@ -3,6 +3,7 @@ import type { EffectInput } from "../../contract/effects.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import type { HostContext } from "../context.ts";
 import { isInside } from "../environment/paths.ts";
+import { runPaths } from "../workspace/record.ts";
 import { actionFor } from "./matching.ts";
 import { withinDenies } from "./narrowing.ts";
 
@@ -65,7 +66,9 @@ export function workerRules(
           ...workerLimits.outsideFiles.map((pattern) => deny("edit", pattern)),
         ]
       : []),
-    ...(onlyReads ? [deny("edit"), allowFolder(join(home.runs, runId))] : []),
+    ...(onlyReads
+      ? [deny("edit"), allowFolder(join(home.runs, runId))]
+      : [allowFolder(runPaths(home, runId).logs)]),
     allow(`${toolPrefix}room_send`),
   ];
 }

@@ -9,6 +9,7 @@ import type { HostContext } from "../context.ts";
 import { installFolders, readableFolders } from "../environment/folders.ts";
 import { denialOf, type ToolUse } from "../permissions/denials.ts";
 import { type Folders, loadMask, type Mask } from "../secrets/mask.ts";
+import { recordEdits } from "../workspace/edited-files.ts";
 import { namesIn, readRecord, removeAll, writeRecord } from "../workspace/files.ts";
 import { runPaths } from "../workspace/record.ts";
 import { watchCheckout } from "./checkout-watch.ts";
@@ -135,6 +136,7 @@ export function createContainment({ home, env, project, environments, activity }
       const territory = await territoryOf(home, worker.runId, worker.directory);
       const denial = denialOf(use, { ...worker, territory });
       if (denial) throw new Error(denial);
+      await recordEdits(home, worker.runId, use.writes);
       return use.command === undefined ? undefined : shellFor(sessionID, worker, territory);
     },
 

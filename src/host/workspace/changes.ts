@@ -1,11 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, stat } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { join } from "node:path";
 import type { ChangedFile, Changes } from "../../contract/workspace.ts";
+import { Folder } from "../checks/detection/folder.ts";
+import { declaresDependencies, installCommands } from "../checks/installs.ts";
+import { type Revision, readAsText } from "../checks/judges.ts";
 import { printable } from "./file-names.ts";
 import { removeAll } from "./files.ts";
 import { leftOutOf } from "./left-out.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
+import { changedJudges } from "./originals.ts";
+import { filesOf, revisionsBetween } from "./tree-files.ts";
 
 const maxFiles = 500;
 const maxInlineBytes = 12 * 1024;
@@ -13,23 +18,13 @@ const maxInlineBytes = 12 * 1024;
 /** Plumbing reads none of the settings that make `git diff` pretty, and so unfit for `git apply`. */
 const diffTree = ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color"];
 
-const decidesChecks = [
-  /(^|\/)(tests?|specs?|__tests__|__snapshots__|testdata|e2e|scripts|\.ci|\.github\/workflows)\//i,
-  /(^|[/._-])(tests?|specs?|checks?)([._-][^/]*)?$/i,
-  /[a-z]Tests?\.\w+$/,
-  /(^|\/)(package\.json|\.npmrc|bunfig\.toml|deno\.jsonc?|tsconfig[^/]*\.json|biome\.jsonc?)$/,
-  /(^|\/)(\.?(vitest|vite|jest|playwright|cypress|eslint|babel|ava)\.config\.\w+|\.(mocha|eslint)rc[^/]*)$/,
-  /(^|\/)(Cargo\.toml|build\.rs|go\.mod|pom\.xml|build\.gradle(\.kts)?|(GNU)?[Mm]akefile|[Jj]ustfile)$/,
-  /(^|\/)(pyproject\.toml|setup\.(py|cfg)|(pytest|tox)\.ini|conftest\.py|team-relay\.jsonc?)$/,
-];
-
 /** Describes base..tree, with paths from the repository's root, and writes the patch file. */
 export async function describeChanges(
   workspace: LocalWorkspace,
   tree: string,
   checks: readonly string[],
 ): Promise<Changes> {
-  const { git, base, paths, source } = workspace;
+  const { git, base, paths } = workspace;
   const files = parseSummary(await git.list([...diffTree, "-z", "--raw", "--numstat", base, tree]));
   await rename(await writeDiff(workspace, tree, ["--binary", "--full-index"]), paths.patchFile);
 
@@ -37,10 +32,14 @@ export async function describeChanges(
   const diff = (await stat(readable)).size <= maxInlineBytes ? await readFile(readable, "utf8") : undefined;
   await removeAll(readable);
 
-  const words = checks.flatMap((check) => check.split(/[\s"'=;&|()]+/));
-  const namedByChecks = new Set(words.map((word) => posix.join(source.prefix, word)));
-  const affects = (path: string | undefined): boolean =>
-    path !== undefined && (namedByChecks.has(path) || decidesChecks.some((pattern) => pattern.test(path)));
+  const isRead = (path: string): boolean => readAsText.test(path) || declaresDependencies(path);
+  const revisions = await revisionsBetween(git, { from: base, to: tree }, isRead);
+  const judges = await changedJudges(workspace, revisions, checks);
+  const weakening = new Set(
+    [...judges].flatMap(([path, { canWeaken }]) => (canWeaken ? printable(path) : [])),
+  );
+  const affects = (path: string | undefined): boolean => path !== undefined && weakening.has(path);
+  const install = await installsFor(workspace, tree, revisions);
   const leftOut = (await leftOutOf(workspace, tree)).slice(0, maxFiles);
   return {
     files: files.slice(0, maxFiles),
@@ -50,9 +49,21 @@ export async function describeChanges(
       .slice(0, maxFiles)
       .map((file) => file.path),
     ...(leftOut.length > 0 && { leftOut }),
+    ...(install.length > 0 && { install }),
     ...(diff !== undefined && { diff }),
     patchFile: paths.patchFile,
   };
+}
+
+/** In place, the workers have installed into the user's own directory. */
+async function installsFor(
+  { git, source, mode }: LocalWorkspace,
+  tree: string,
+  revisions: readonly Revision[],
+): Promise<string[]> {
+  if (mode === "in-place" || !revisions.some(({ path }) => declaresDependencies(path))) return [];
+  const root = Folder.of(source.root, await filesOf(git, tree));
+  return installCommands(revisions, root, root.below(source.prefix));
 }
 
 /** Git writes the file itself, so a diff of any size costs the host no memory. */

@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import type { WorktreeOpening } from "../../contract/workspace.ts";
+import { removeAll } from "./files.ts";
 import { pathsBetween } from "./history.ts";
 import { removeLeftovers } from "./leftovers.ts";
+import { staleCopies } from "./stale-builds.ts";
 import { deleteWorktree, type Worktree } from "./worktree.ts";
 import { openWorktree, type WorktreeNeeds } from "./worktree-opening.ts";
 
@@ -21,19 +24,29 @@ const installed =
   /(^|\/)(node_modules|vendor|deps|obj|\.yarn|\.pnp\.[^/]+|\.pnpm-store|\.bundle|\.?venv[^/]*|__pycache__|[^/]+\.egg-info)(\/|$)/;
 
 /**
- * Brings the check directory to the branch's tip. Nothing that an implementer or an earlier check built is there, and
+ * Brings the check directory to a commit. Nothing that an implementer or an earlier check built is there, and
  * the directory is made anew if the change may have outdated what its setup made.
  */
 export async function openCheckDirectory(
   worktree: Worktree,
-  tip: string,
+  commit: string,
   needs: WorktreeNeeds,
   signal?: AbortSignal,
 ): Promise<WorktreeOpening> {
-  if (await isSetupOutdated(worktree, tip, needs.setup)) await deleteWorktree(worktree);
-  if (worktree.name === "check") await removeLeftovers(worktree);
-  await worktree.save({ setUpOn: tip });
-  return openWorktree(worktree, needs, signal);
+  if (worktree.name !== "check") return openWorktree(worktree, needs, signal, commit);
+  if (worktree.state.lacksExtras || (await isSetupOutdated(worktree, commit, needs.setup)))
+    await deleteWorktree(worktree);
+  await removeLeftovers(worktree);
+  await worktree.save({ setUpOn: commit, lacksExtras: false });
+  const opening = await openWorktree(worktree, needs, signal, commit);
+
+  // The user's build output may be carried, with the copy of a source that the change deletes.
+  const stale = (await staleCopies(worktree.workspace, commit, worktree.git)).filter(
+    ({ isTracked }) => !isTracked,
+  );
+  if (stale.length > 0) await worktree.save({ lacksExtras: true });
+  for (const { path } of stale) await removeAll(join(worktree.folder, path));
+  return opening;
 }
 
 async function isSetupOutdated(

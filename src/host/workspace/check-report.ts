@@ -1,16 +1,31 @@
-import type { CheckReport } from "../../contract/checks.ts";
+import { join } from "node:path";
+import { type CheckReport, type CheckResult, type Failure, MAX_LISTED_TESTS } from "../../contract/checks.ts";
 import type { CommandResult, TreeComparison } from "../../contract/workspace.ts";
-import { runRecorded } from "../checks/orphans.ts";
-import { type CommandOptions, runCommand } from "../checks/run-command.ts";
+import { differences, judge } from "../checks/comparison.ts";
+import { settleFlakiness } from "../checks/flakiness.ts";
+import { readAsText } from "../checks/judges.ts";
+import { type Baselines, baselinesOf } from "./baselines.ts";
 import { describeChanges } from "./changes.ts";
-import { openCheckDirectory } from "./check-directory.ts";
-import { commandOptions } from "./command-options.ts";
+import { type CheckOutcome, CheckRunner, IN_PLACE, SetupFailure, type Subject } from "./check-runner.ts";
 import { printable } from "./file-names.ts";
+import { entryAt } from "./files.ts";
 import { pathsBetween, treeOf } from "./history.ts";
-import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
+import { type IgnoredFile, ignoredWork, neededAmong } from "./ignored-work.ts";
+import { branchRef, type LocalWorkspace, setRef, tipOf } from "./local-workspace.ts";
+import { changedJudges, withProof } from "./originals.ts";
 import { projectTree } from "./project-tree.ts";
+import { checkUntilSettled } from "./regenerated.ts";
+import { staleCopies } from "./stale-builds.ts";
+import { revisionsBetween } from "./tree-files.ts";
 import { tryChecks } from "./trial-checks.ts";
-import { bringToTip, inWorktree, requireIntact, trackedTree, type Worktree } from "./worktree.ts";
+import {
+  bringToTip,
+  deleteWorktree,
+  inWorktree,
+  requireIntact,
+  trackedTree,
+  type Worktree,
+} from "./worktree.ts";
 import type { WorktreeNeeds } from "./worktree-opening.ts";
 
 export interface CheckPlan {
@@ -23,85 +38,213 @@ export interface CheckPlan {
   readonly preparation?: Omit<WorktreeNeeds, "timeoutMs">;
 }
 
-type Checked = Pick<CheckReport, "checks" | "setupFailure" | "adopted">;
+type Checked = Omit<CheckReport, "changes">;
 
-/** A failure stops none of the later checks: one round of rework should see them all. */
-async function runEach(
-  records: string,
-  checks: readonly string[],
-  options: CommandOptions,
-): Promise<CommandResult[]> {
-  const results: CommandResult[] = [];
-  for (const check of checks) results.push(await runRecorded(records, check, options));
-  return results;
+/** What the checks gave on some files, before it is judged. */
+interface Observed {
+  readonly subject: Subject;
+  readonly tree: string;
+  readonly outcomes: readonly CheckOutcome[];
+  /** Unset if the files are the base itself. */
+  readonly before?: readonly CheckOutcome[] | undefined;
+  readonly rewrote?: readonly string[][];
 }
 
-/**
- * Runs checks on the user's own files, which must not change, and returns only results that say something of them.
- * What the checks write goes to an overlay. Where the system has none, a failure may come from the read-only files and
- * is left out. Without a sandbox, nothing runs.
- */
-export async function checkProject(
-  run: Parameters<typeof commandOptions>[0],
-  records: string,
-  { checks, timeoutMs }: CheckPlan,
-  signal?: AbortSignal,
-): Promise<CommandResult[]> {
-  const optionsWith = (checkout: "overlay" | "read-only"): Promise<CommandOptions> =>
-    commandOptions(run, run.project, timeoutMs, signal, { readOnly: [], hiddenFiles: [], checkout });
-  const overlaid = await optionsWith("overlay");
-  if (!overlaid.sandbox) return [];
-  if ((await runCommand(":", overlaid)).status === "passed") return runEach(records, checks, overlaid);
-  const results = await runEach(records, checks, await optionsWith("read-only"));
-  return results.filter(({ status }) => status === "passed");
-}
+/** Stands in a report for the host's own look at the files, which appears only if it finds something. */
+const FILE_CHECK = "Team Relay's check of the files that land";
 
+/** A run in place has no setup. When it needs a copy of the project, that gets the user's dependencies. */
+const dependenciesInPlace = ["**/node_modules", "vendor"];
+
+/** Runs the checks on the run's result, compares each with its baseline, and describes the change. */
 export async function runChecks(
   workspace: LocalWorkspace,
   plan: CheckPlan,
   signal?: AbortSignal,
 ): Promise<CheckReport> {
   signal?.throwIfAborted();
-  const { checks, trials = [], timeoutMs, preparation } = plan;
-  const runIn = async (cwd: string, { commands }: Worktree): Promise<CommandResult[]> =>
-    runEach(commands, checks, await commandOptions(workspace, cwd, timeoutMs, signal));
-
   if (workspace.mode === "in-place") {
-    return inWorktree(workspace, 1, async (worktree) => {
-      const results = await runIn(workspace.project, worktree);
-      const tree = await projectTree(workspace);
-      return { tree, checks: results, changes: await describeChanges(workspace, tree, checks) };
-    });
+    const checked = await withRunner(workspace, plan, signal, checkInPlace);
+    return { ...checked, changes: await describeChanges(workspace, checked.tree, plan.checks) };
   }
   const tip = await tipOf(workspace);
-
-  async function check(): Promise<Checked> {
-    if (checks.length + trials.length === 0) return { checks: [] };
-    return inWorktree(workspace, preparation ? "check" : 1, async (worktree) => {
-      const needs = { setup: [], carry: [], ...preparation, timeoutMs };
-      const opening = await openCheckDirectory(worktree, tip, needs, signal);
-      if (opening.status === "setup_failed") return notRun(checks, opening.result);
-      const results = await runIn(opening.directory, worktree);
-      if (trials.length === 0) return { checks: results };
-      const options = await commandOptions(workspace, opening.directory, timeoutMs, signal);
-      return { checks: results, adopted: await tryChecks(worktree, trials, options) };
-    });
-  }
-  async function describe(): Promise<Pick<CheckReport, "tree" | "changes">> {
-    const tree = await treeOf(workspace.git, tip);
-    return { tree, changes: await describeChanges(workspace, tree, checks) };
-  }
-  const checking = check();
-  const showingReviewer = inWorktree(workspace, 1, (worktree) => bringToTip(worktree, { underReview: true }));
-  const describing = describe();
-  // None may outlast this call, even if another fails.
-  await Promise.allSettled([checking, showingReviewer, describing]);
-  await showingReviewer;
-  return { ...(await checking), ...(await describing) };
+  const tree = await treeOf(workspace.git, tip);
+  const ignored = await ignoredWork(workspace, tree);
+  const { checks, trials = [] } = plan;
+  const checked =
+    checks.length + trials.length + ignored.length === 0
+      ? { tree, checks: [] }
+      : await withRunner(workspace, plan, signal, (runner) =>
+          checkTip(runner, tip, trials, ignored).catch((error) => ({ tree, ...notRun(checks, error) })),
+        );
+  await inWorktree(workspace, 1, (worktree) => bringToTip(worktree, { underReview: true }));
+  return { ...checked, changes: await describeChanges(workspace, checked.tree, checks) };
 }
 
-/** A change that breaks the setup fails every check, and so goes back to an implementer. */
-function notRun(checks: readonly string[], setupFailure: CommandResult): Checked {
+/** Checks any commit of the run's repository against any other, in the check directory. It commits nothing. */
+export function checkCommit(
+  workspace: LocalWorkspace,
+  plan: CheckPlan,
+  { commit, base }: { commit: string; base: string },
+  signal?: AbortSignal,
+): Promise<CheckResult[]> {
+  return withRunner({ ...workspace, base }, plan, signal, async (runner) => {
+    try {
+      const baselines = await baselinesOf(runner, base);
+      const before = await baselines.load();
+      const outcomes = await runner.runAll(commit, before);
+      const tree = await treeOf(workspace.git, commit);
+      return await judgeAll(runner, baselines, { subject: commit, tree, outcomes, before });
+    } catch (error) {
+      return notRun(plan.checks, error).checks;
+    }
+  });
+}
+
+function withRunner<Result>(
+  workspace: LocalWorkspace,
+  { checks, timeoutMs, preparation }: CheckPlan,
+  signal: AbortSignal | undefined,
+  work: (runner: CheckRunner) => Promise<Result>,
+): Promise<Result> {
+  const inPlace = workspace.mode === "in-place";
+  const { setup = [], carry = [] } = preparation ?? {};
+  const needs = inPlace
+    ? { setup: [], carry: [...carry, ...dependenciesInPlace], timeoutMs }
+    : { setup, carry, timeoutMs };
+  return inWorktree(workspace, preparation || inPlace ? "check" : 1, (worktree) =>
+    work(new CheckRunner(worktree, checks, needs, signal)),
+  );
+}
+
+async function checkTip(
+  runner: CheckRunner,
+  tip: string,
+  trials: readonly string[],
+  ignored: readonly IgnoredFile[],
+): Promise<Checked> {
+  const { workspace, folder } = runner.worktree;
+  const { git } = workspace;
+  const baselines = await baselinesOf(runner, workspace.base);
+  const isBase = (await pathsBetween(git, workspace.base, tip)).length === 0;
+  const before = isBase ? undefined : await baselines.load();
+  const { commit, outcomes, rewrote } = before
+    ? await checkUntilSettled(runner, tip, before)
+    : { commit: tip, outcomes: await runner.runAll(tip), rewrote: [] };
+  const tree = await treeOf(git, commit);
+
+  const absent: IgnoredFile[] = [];
+  for (const file of ignored) if (!(await entryAt(join(folder, file.path)))) absent.push(file);
+  const checks = await judgeAll(runner, baselines, { subject: commit, tree, outcomes, before, rewrote });
+  const failingOutput = checks
+    .flatMap(({ comparison }) => comparison?.newFailures ?? [])
+    .map(({ message }) => message);
+  const findings = [
+    ...(await neededAmong(workspace, tree, absent, failingOutput.join("\n"))),
+    ...(await staleFailures(runner, tree)),
+  ];
+  if (commit !== tip) await setRef(workspace, branchRef(workspace), commit);
+  return {
+    tree,
+    checks: [...checks, ...fileCheck(findings)],
+    ...(trials.length > 0 && {
+      adopted: await tryChecks(runner, commit, trials, isBase ? baselines : undefined),
+    }),
+  };
+}
+
+/** What the checks write here stays, so the tree is taken after them. */
+async function checkInPlace(runner: CheckRunner): Promise<Checked> {
+  const { workspace } = runner.worktree;
+  const baselines = await baselinesOf(runner, workspace.base);
+  const isBase = (await projectTree(workspace)) === (await treeOf(workspace.git, workspace.base));
+  try {
+    const before = isBase ? undefined : await baselines.load();
+    const outcomes = await runner.runAll(IN_PLACE, before);
+    const tree = await projectTree(workspace);
+    const checks = await judgeAll(runner, baselines, { subject: IN_PLACE, tree, outcomes, before });
+    return { tree, checks: [...checks, ...fileCheck(await staleFailures(runner, tree))] };
+  } finally {
+    if (runner.worktree.state.stage !== "absent") await deleteWorktree(runner.worktree);
+  }
+}
+
+async function judgeAll(
+  runner: CheckRunner,
+  baselines: Baselines,
+  observed: Observed,
+): Promise<CheckResult[]> {
+  const { subject, tree, outcomes, before, rewrote = [] } = observed;
+  const { workspace } = runner.worktree;
+  const { git, base } = workspace;
+  const results: CheckResult[] = [];
+  for (const [index, outcome] of outcomes.entries()) {
+    const { command } = outcome.run.result;
+    const atBase = before?.[index] ?? outcome;
+    const { now, baseline } = await settleFlakiness(
+      { now: outcome.run, baseline: atBase.run },
+      { withChange: () => runner.runOne(subject, index), onBase: () => runner.runOne(base, index) },
+    );
+    if (!before || baseline !== atBase.run) await baselines.save(command, { ...atBase, run: baseline });
+
+    let found = differences(now, baseline);
+    if (found.fixed.length > 0) {
+      const revisions = await revisionsBetween(git, { from: base, to: tree }, (path) =>
+        readAsText.test(path),
+      );
+      const judges = await changedJudges(workspace, revisions, runner.checks);
+      found = await withProof(runner, { index, baseline, found }, { tree, judges });
+    }
+    const paths = [...outcome.rewritten, ...atBase.rewritten].map(({ path }) => path);
+    const changed = [...new Set([...(rewrote[index] ?? []), ...paths])]
+      .slice(0, MAX_LISTED_TESTS)
+      .map(printable);
+    results.push({ ...judge(now, baseline, found), ...(changed.length > 0 && { rewrote: changed }) });
+  }
+  return results;
+}
+
+/** The stale copies that the host may not remove: those that would land, and those in the user's own directory. */
+async function staleFailures({ worktree, checks }: CheckRunner, tree: string): Promise<Failure[]> {
+  const { workspace } = worktree;
+  const inPlace = workspace.mode === "in-place";
+  const copies =
+    checks.length > 0
+      ? await staleCopies(workspace, tree, inPlace ? workspace.projectGit : worktree.git)
+      : [];
+  return copies
+    .filter(({ isTracked }) => inPlace || isTracked)
+    .map(({ path, source }) => ({
+      name: printable(`${path} is stale`),
+      message: printable(
+        `It was built from ${source}, which the change deletes, and may keep the checks green. Delete it too.`,
+      ),
+    }));
+}
+
+function fileCheck(findings: readonly Failure[]): CheckResult[] {
+  if (findings.length === 0) return [];
+  const newFailures = findings.slice(0, MAX_LISTED_TESTS);
+  const unlisted = findings.length - newFailures.length;
+  const comparison = {
+    newFailures,
+    oldFailures: [],
+    fixed: [],
+    missing: [],
+    flaky: [],
+    unproven: [],
+    unlisted,
+  };
+  return [{ command: FILE_CHECK, status: "failed", exitCode: 1, durationMs: 0, output: "", comparison }];
+}
+
+/** A change that breaks the setup fails every check, and so goes back to an implementer. Any other error is thrown. */
+function notRun(
+  checks: readonly string[],
+  error: unknown,
+): { checks: CheckResult[]; setupFailure: CommandResult } {
+  if (!(error instanceof SetupFailure)) throw error;
+  const setupFailure = error.result;
   const output = `Not run, because the setup command \`${setupFailure.command}\` failed:\n${setupFailure.output}`;
   return { checks: checks.map((command) => ({ ...setupFailure, command, output })), setupFailure };
 }

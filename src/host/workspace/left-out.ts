@@ -2,7 +2,9 @@ import { join } from "node:path";
 import { matchExtras } from "./extras.ts";
 import { printable } from "./file-names.ts";
 import { entryAt } from "./files.ts";
+import { ignoredWork } from "./ignored-work.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
+import { filesOf } from "./tree-files.ts";
 import { inWorktree, type Worktree, worktreeNumbers } from "./worktree.ts";
 
 // Extras and ignored files do not land. If a worker writes to one, the reviewer and the user must hear of it.
@@ -46,8 +48,8 @@ export async function leftOutOf(workspace: LocalWorkspace, tree: string): Promis
   for (const number of await worktreeNumbers(workspace))
     for (const path of await inWorktree(workspace, number, async ({ state }) => state.leftOut ?? []))
       edited.add(path);
+  for (const { path } of await ignoredWork(workspace, tree)) edited.add(path);
   if (edited.size === 0) return [];
-  for (const path of await workspace.git.list(["ls-tree", "-r", "-z", "--name-only", tree]))
-    edited.delete(path);
+  for (const path of await filesOf(workspace.git, tree)) edited.delete(path);
   return [...edited].sort().map(printable);
 }

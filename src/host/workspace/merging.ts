@@ -4,6 +4,7 @@ import { printable } from "./file-names.ts";
 import { blobsBetween, commitTree, isAncestor, mergeCommits, pathsBetween } from "./history.ts";
 import { recordLeftOut } from "./left-out.ts";
 import { branchRef, setRef, tipOf } from "./local-workspace.ts";
+import { type ExpectedFiles, newFilesToShow } from "./new-files.ts";
 import { projectTree } from "./project-tree.ts";
 import { type OwnWork, withoutRollbacks } from "./rollback.ts";
 import { isIntact, type MergePlan, requireIntact, type Worktree, workTree } from "./worktree.ts";
@@ -23,10 +24,16 @@ async function answer(
   return merge;
 }
 
-export async function mergeInPlace(worktree: Worktree, key: string): Promise<Merge> {
+export async function mergeInPlace(
+  worktree: Worktree,
+  key: string,
+  expected?: ExpectedFiles,
+): Promise<Merge> {
   const known = answerTo(worktree, key);
   if (known) return known;
   const tree = await projectTree(worktree.workspace);
+  const newFiles = await newFilesToShow(worktree, tree, expected);
+  if (newFiles.length > 0) return answer(worktree, key, { status: "new_files", files: newFiles });
   const files = (await pathsBetween(worktree.workspace.git, worktree.state.start, tree)).map(printable);
   return answer(worktree, key, files.length > 0 ? { status: "merged", files } : { status: "unchanged" }, {
     start: tree,
@@ -34,7 +41,12 @@ export async function mergeInPlace(worktree: Worktree, key: string): Promise<Mer
 }
 
 /** Each step becomes one commit on the branch. The merge is decided and saved before anything is changed. */
-export async function mergeWorktree(worktree: Worktree, key: string, message: string): Promise<Merge> {
+export async function mergeWorktree(
+  worktree: Worktree,
+  key: string,
+  message: string,
+  expected?: ExpectedFiles,
+): Promise<Merge> {
   await finishPendingMerge(worktree);
   const known = answerTo(worktree, key);
   if (known) return known;
@@ -55,6 +67,8 @@ export async function mergeWorktree(worktree: Worktree, key: string, message: st
   }
   const unresolved = await withMarkers(worktree, work);
   if (unresolved.length > 0) return answer(worktree, key, { status: "conflict", files: unresolved });
+  const newFiles = await newFilesToShow(worktree, work, expected);
+  if (newFiles.length > 0) return answer(worktree, key, { status: "new_files", files: newFiles });
 
   const step = await commitTree(git, work, [start], message);
   return withBranch(worktree, async () => {

@@ -20,6 +20,10 @@ export interface RunPaths {
   /** The index of the latest snapshot of the user's files. */
   readonly projectIndex: string;
   readonly patchFile: string;
+  /** The whole output of each run of a check. */
+  readonly logs: string;
+  /** What each check gave on each base. */
+  readonly baselines: string;
   /** The user's uncommitted files, as they were before the change replaced or deleted them. */
   readonly replaced: string;
   readonly worktrees: string;
@@ -41,6 +45,8 @@ export function runPaths(home: Home, runId: string): RunPaths {
     repository,
     projectIndex: join(repository, "project.index"),
     patchFile: join(home.runs, runId, "changes.patch"),
+    logs: join(home.runs, runId, "logs"),
+    baselines: join(state, "baselines"),
     replaced: join(home.runs, runId, "replaced"),
     worktrees: join(home.worktrees, runId),
   };

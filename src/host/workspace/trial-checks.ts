@@ -1,23 +1,33 @@
-import { runRecorded } from "../checks/orphans.ts";
-import type { CommandOptions } from "../checks/run-command.ts";
+import { runCheck } from "../checks/run-check.ts";
+import type { Baselines } from "./baselines.ts";
+import type { CheckRunner } from "./check-runner.ts";
 import { treeOf } from "./history.ts";
-import { bringToTip, type Worktree, workTree } from "./worktree.ts";
+import { checkOut, workTree } from "./worktree.ts";
 
 /** A script that takes longer may be watching for changes, and the implementers wait for it. */
 const TRIAL_PATIENCE_MS = 120_000;
 
-/** Runs each script on the worktree's commit, and returns those that ended, passed and changed no file. */
+/**
+ * Runs each script in the check directory as the checks left it, and returns those that ended, passed and changed no
+ * file. Given `baselines`, the commit is the base, and their runs are saved there.
+ */
 export async function tryChecks(
-  worktree: Worktree,
+  runner: CheckRunner,
+  commit: string,
   trials: readonly string[],
-  options: CommandOptions,
+  baselines?: Baselines,
 ): Promise<string[]> {
+  const { worktree } = runner;
+  const options = await runner.optionsIn(worktree.directory);
   const timeoutMs = Math.min(options.timeoutMs, TRIAL_PATIENCE_MS);
+  const tree = await treeOf(worktree.git, commit);
   const adopted: string[] = [];
   for (const command of trials) {
-    const tree = await treeOf(worktree.git, await bringToTip(worktree, { underReview: false }));
-    const { status } = await runRecorded(worktree.commands, command, { ...options, timeoutMs });
-    if (status === "passed" && (await workTree(worktree)) === tree) adopted.push(command);
+    await checkOut(worktree, commit);
+    const run = await runCheck(command, { ...options, timeoutMs });
+    if (run.result.status !== "passed" || (await workTree(worktree)) !== tree) continue;
+    adopted.push(command);
+    await baselines?.save(command, { run, rewritten: [] });
   }
   return adopted;
 }

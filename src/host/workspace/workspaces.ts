@@ -1,18 +1,11 @@
 import { join } from "node:path";
-import type { CheckReport } from "../../contract/checks.ts";
+import type { CheckReport, CheckResult } from "../../contract/checks.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Landing } from "../../contract/landing.ts";
-import type {
-  CommandResult,
-  Merge,
-  Removal,
-  TreeComparison,
-  Workspace,
-  WorktreeOpening,
-} from "../../contract/workspace.ts";
+import type { Merge, Removal, TreeComparison, Workspace, WorktreeOpening } from "../../contract/workspace.ts";
 import { endAllRecorded, endRecorded } from "../checks/orphans.ts";
 import { createEnvironments, type Environments } from "../environment/environments.ts";
-import { type CheckPlan, checkProject, compare, runChecks } from "./check-report.ts";
+import { type CheckPlan, compare, runChecks } from "./check-report.ts";
 import { exclusively } from "./exclusive.ts";
 import { namesIn, removeAll } from "./files.ts";
 import { requireIsolable } from "./isolation.ts";
@@ -21,7 +14,9 @@ import { watchLeftOut } from "./left-out.ts";
 import { type HostEnvironment, type LocalWorkspace, localWorkspace } from "./local-workspace.ts";
 import { mergeInPlace, mergeWorktree } from "./merging.ts";
 import { migrate } from "./migration.ts";
+import type { ExpectedFiles } from "./new-files.ts";
 import { type OpenRequest, openWorkspace } from "./opening.ts";
+import { checkProject } from "./project-checks.ts";
 import { readWorkspaceRecord, runPaths, type WorkspaceRecord } from "./record.ts";
 import { type RemovalTerms, removeWorkspace } from "./removal.ts";
 import { findSource, isUntracked, realFolder } from "./source.ts";
@@ -46,13 +41,15 @@ export interface Workspaces {
   /** Sets a worktree up once, and every time brings it to the branch's tip. That discards unmerged work. */
   openWorktree(request: In<WorktreeNeeds & { lane: number }>, signal?: AbortSignal): Promise<WorktreeOpening>;
   /** A key merges once and always gets the same answer. A conflict leaves markers in the worktree's files. */
-  merge(request: In<{ lane: number; key: string; message: string }>): Promise<Merge>;
+  merge(
+    request: In<{ lane: number; key: string; message: string; showNewFiles?: ExpectedFiles }>,
+  ): Promise<Merge>;
   /** Runs every check on the branch's tip, puts that in worktree 1 for the reviewer, and describes it. */
   runChecks(request: In<CheckPlan>, signal?: AbortSignal): Promise<CheckReport>;
   /** In a worktree, a file that is no part of the result does not count. */
   compare(request: In<{ tree: string }>): Promise<TreeComparison>;
   /** Runs checks on the user's own tree and leaves it as it is. A check that cannot be judged so has no result. */
-  checkProject(request: In<CheckPlan>, signal?: AbortSignal): Promise<CommandResult[]>;
+  checkProject(request: In<CheckPlan>, signal?: AbortSignal): Promise<CheckResult[]>;
   /** `apply` merges the change into the user's files, all or nothing. Otherwise it is handed over as a branch. */
   land(request: In<{ mode: "apply" | "branch" }>): Promise<Landing>;
   /** The directories that workers were given and `remove` will delete. Never the project itself. */
@@ -105,10 +102,13 @@ export function createWorkspaces(
         return opening;
       });
     },
-    async merge({ workspace, lane: number, key, message }) {
+    async merge({ workspace, lane: number, key, message, showNewFiles }) {
       const local = await at(workspace);
-      if (workspace.mode === "in-place") return inWorktree(local, 1, (held) => mergeInPlace(held, key));
-      const merge = await inWorktree(local, number, (held) => mergeWorktree(held, key, message));
+      if (workspace.mode === "in-place")
+        return inWorktree(local, 1, (held) => mergeInPlace(held, key, showNewFiles));
+      const merge = await inWorktree(local, number, (held) =>
+        mergeWorktree(held, key, message, showNewFiles),
+      );
       return merge.status === "merged" && !workspace.takeCommand
         ? { ...merge, takeCommand: takeCommand(local) }
         : merge;

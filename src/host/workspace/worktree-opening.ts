@@ -11,8 +11,9 @@ import { removeAll } from "./files.ts";
 import { pathsBetween } from "./history.ts";
 import { entriesBeyondCommit } from "./leftovers.ts";
 import { copyOf } from "./links.ts";
+import { tipOf } from "./local-workspace.ts";
 import { finishPendingMerge } from "./merging.ts";
-import { bringToTip, type Worktree } from "./worktree.ts";
+import { checkOut, type Worktree } from "./worktree.ts";
 
 export interface WorktreeNeeds {
   readonly setup: readonly string[];
@@ -22,17 +23,22 @@ export interface WorktreeNeeds {
   readonly timeoutMs: number;
 }
 
-/** Setup counts as done only once all of it has passed. After a failure or a crash it starts over. */
+/**
+ * Brings a worktree to the branch's tip, or to another commit. Setup counts as done only once all of it has passed.
+ * After a failure or a crash it starts over.
+ */
 export async function openWorktree(
   worktree: Worktree,
   needs: WorktreeNeeds,
   signal?: AbortSignal,
+  commit?: string,
 ): Promise<WorktreeOpening> {
   signal?.throwIfAborted();
   const { workspace, state } = worktree;
   await finishPendingMerge(worktree);
   const preparedFor = state.stage === "set-up" ? state.start : workspace.base;
-  const tip = await bringToTip(worktree, { underReview: false });
+  const tip = commit ?? (await tipOf(workspace));
+  await checkOut(worktree, tip);
   const directory = await realpath(worktree.directory);
   const record = await readEnvironmentRecord(workspace.home, workspace.runId);
   const run = async (command: string): Promise<CommandResult> =>
@@ -73,7 +79,7 @@ export async function openWorktree(
       ...(await untrackedIn(worktree.git)),
     ]);
     // Undoes what setup did to tracked files, such as a rewritten lock file.
-    await bringToTip(worktree, { underReview: false });
+    await checkOut(worktree, tip);
   }
   if (!isSetUp) await worktree.save({ stage: "set-up" });
   return { status: "open", directory };

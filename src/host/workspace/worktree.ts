@@ -40,6 +40,8 @@ const WorktreeState = z.object({
   setUpOn: z.string().optional(),
   /** For the check directory, the files and folders that setup added. */
   madeBySetup: z.array(z.string()).optional(),
+  /** For the check directory: stale build output was removed, which another commit may need. */
+  lacksExtras: z.boolean().optional(),
   extras: z.array(z.string()),
   conflicts: z.array(z.string()),
   /** The files in which, during this step, the user's uncommitted work was put back. */

@@ -44,7 +44,7 @@ test("the changes are counted, and the patch applies, whatever the user's diff s
   const run = await box.start();
   await run.step({ "tests/old.js": null, "新 name": lines(), gone: null, verify: "1\n2\n", image: "\0\x01" });
 
-  const { changes } = await run.runChecks("test -f ./verify");
+  const { changes } = await run.runChecks("sh ./verify");
   expect(changes.files).toEqual([
     { path: "gone", change: "deleted", added: 0, removed: 1 },
     { path: "image", change: "added", added: 0, removed: 0 },

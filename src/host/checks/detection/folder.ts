@@ -33,6 +33,11 @@ export class Folder {
     return new Folder(root, "", own).below(relative(root, project).replaceAll(sep, "/"));
   }
 
+  /** The root of a list of files. Their texts come from the disk. */
+  static of(root: string, files: readonly string[]): Folder {
+    return new Folder(root, "", files);
+  }
+
   get absolute(): string {
     return join(this.root, this.path);
   }

@@ -68,6 +68,15 @@ export function nodeCommands(folder: Folder, { project }: Search): Commands | un
   };
 }
 
+/** What brings an existing installation up to date, and where it runs. */
+export function installerOf(folder: Folder): { command: string; folder: Folder } {
+  const { tool, lockedIn } = packageManagerOf(folder);
+  return {
+    command: `${tool} install`,
+    folder: lockedIn ?? folder.upToRoot().find(isWorkspaceRoot) ?? folder,
+  };
+}
+
 function installCommand(tool: Tool, lockedIn: Folder | undefined): string {
   if (!lockedIn) return `${tool} install`;
   if (tool === "npm") return "npm ci";

@@ -1,0 +1,50 @@
+// A baseline is what a check gives on the base. A suite may have 50,000 tests, so it stays on the host's disk.
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import type { CheckRun } from "../checks/run-check.ts";
+import { readEnvironmentRecord } from "../environment/record.ts";
+import { CheckOutcome, type CheckRunner, SetupFailure } from "./check-runner.ts";
+import { readRecord, writeRecord } from "./files.ts";
+import { treeOf } from "./history.ts";
+
+export interface Baselines {
+  /** One for each check. If any is missing, the checks run on the base. */
+  load(): Promise<CheckOutcome[]>;
+  save(command: string, outcome: CheckOutcome): Promise<void>;
+}
+
+/** A baseline holds for one tree, one command and one environment. */
+export async function baselinesOf(runner: CheckRunner, base: string): Promise<Baselines> {
+  const { git, paths, home, runId } = runner.worktree.workspace;
+  const { env, sandbox } = await readEnvironmentRecord(home, runId);
+  const conditions = [await treeOf(git, base), runner.needs.setup, runner.needs.carry, env, sandbox];
+  const fileOf = (command: string): string => {
+    const hash = createHash("sha256").update(JSON.stringify([command, conditions]));
+    return join(paths.baselines, `${hash.digest("hex").slice(0, 32)}.json`);
+  };
+  const save: Baselines["save"] = (command, outcome) => writeRecord(fileOf(command), outcome);
+
+  return {
+    save,
+    async load() {
+      const stored = await Promise.all(
+        runner.checks.map((command) => readRecord(fileOf(command), CheckOutcome)),
+      );
+      if (stored.every((outcome) => outcome !== undefined)) return stored;
+      try {
+        const outcomes = await runner.runAll(base);
+        for (const [index, outcome] of outcomes.entries())
+          if (!stored[index]) await save(outcome.run.result.command, outcome);
+        return outcomes.map((outcome, index) => stored[index] ?? outcome);
+      } catch (error) {
+        if (!(error instanceof SetupFailure)) throw error;
+        return stored.map((outcome) => outcome ?? { run: notRun(error), rewritten: [] });
+      }
+    },
+  };
+}
+
+/** It excuses no failure. */
+function notRun({ result }: SetupFailure): CheckRun {
+  return { result, tests: [], errors: [], counted: 0, neverRan: true, flaky: [], unsteady: [] };
+}
