@@ -108,6 +108,7 @@ function executorsFor(context: HostContext): Executors {
 
     "lane.open": (input, { signal }) => workspaces.openWorktree(input, signal),
     "lane.merge": (input, { key }) => workspaces.merge({ ...input, key }),
+    "command.run": (input, { key, signal }) => workspaces.runCommand({ ...input, key }, signal),
     async "checks.run"(input, { signal }) {
       const report = await workspaces.runChecks(input, signal);
       // The diff is only shown. What lands comes from the run's repository.

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import type { WorktreeOpening } from "../../contract/workspace.ts";
+import type { CommandResult, WorktreeOpening } from "../../contract/workspace.ts";
 import { removeAll } from "./files.ts";
 import { pathsBetween } from "./history.ts";
 import { removeLeftovers } from "./leftovers.ts";
 import { staleCopies } from "./stale-builds.ts";
 import { deleteWorktree, type Worktree } from "./worktree.ts";
-import { openWorktree, type WorktreeNeeds } from "./worktree-opening.ts";
+import { hasOtherSetup, openWorktree, type WorktreeNeeds } from "./worktree-opening.ts";
 
 /** Commands that fetch dependencies. Any other may build from the project's code. */
 const installs =
@@ -34,7 +34,11 @@ export async function openCheckDirectory(
   signal?: AbortSignal,
 ): Promise<WorktreeOpening> {
   if (worktree.name !== "check") return openWorktree(worktree, needs, signal, commit);
-  if (worktree.state.lacksExtras || (await isSetupOutdated(worktree, commit, needs.setup)))
+  if (
+    worktree.state.lacksExtras ||
+    hasOtherSetup(worktree, needs) ||
+    (await isSetupOutdated(worktree, commit, needs.setup))
+  )
     await deleteWorktree(worktree);
   await removeLeftovers(worktree);
   await worktree.save({ setUpOn: commit, lacksExtras: false });
@@ -47,6 +51,12 @@ export async function openCheckDirectory(
   if (stale.length > 0) await worktree.save({ lacksExtras: true });
   for (const { path } of stale) await removeAll(join(worktree.folder, path));
   return opening;
+}
+
+/** The result of a command for which the check directory could not be set up. */
+export function failedInSetup(command: string, setup: CommandResult): CommandResult {
+  const output = `Not run, because the setup command \`${setup.command}\` failed:\n${setup.output}`;
+  return { ...setup, command, output };
 }
 
 async function isSetupOutdated(

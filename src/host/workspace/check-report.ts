@@ -6,6 +6,7 @@ import { settleFlakiness } from "../checks/flakiness.ts";
 import { readAsText } from "../checks/judges.ts";
 import { type Baselines, baselinesOf } from "./baselines.ts";
 import { describeChanges } from "./changes.ts";
+import { failedInSetup } from "./check-directory.ts";
 import { type CheckOutcome, CheckRunner, IN_PLACE, SetupFailure, type Subject } from "./check-runner.ts";
 import { printable } from "./file-names.ts";
 import { entryAt } from "./files.ts";
@@ -108,13 +109,11 @@ function withRunner<Result>(
   work: (runner: CheckRunner) => Promise<Result>,
 ): Promise<Result> {
   const inPlace = workspace.mode === "in-place";
-  const { setup = [], carry = [] } = preparation ?? {};
-  const needs = inPlace
-    ? { setup: [], carry: [...carry, ...dependenciesInPlace], timeoutMs }
-    : { setup, carry, timeoutMs };
-  return inWorktree(workspace, preparation || inPlace ? "check" : 1, (worktree) =>
-    work(new CheckRunner(worktree, checks, needs, signal)),
-  );
+  return inWorktree(workspace, preparation || inPlace ? "check" : 1, (worktree) => {
+    const { setup = [], carry = [] } = preparation ?? worktree.state.setUpWith ?? {};
+    const needs = inPlace ? { setup: [], carry: [...carry, ...dependenciesInPlace] } : { setup, carry };
+    return work(new CheckRunner(worktree, checks, { ...needs, timeoutMs }, signal));
+  });
 }
 
 async function checkTip(
@@ -245,8 +244,7 @@ function notRun(
 ): { checks: CheckResult[]; setupFailure: CommandResult } {
   if (!(error instanceof SetupFailure)) throw error;
   const setupFailure = error.result;
-  const output = `Not run, because the setup command \`${setupFailure.command}\` failed:\n${setupFailure.output}`;
-  return { checks: checks.map((command) => ({ ...setupFailure, command, output })), setupFailure };
+  return { checks: checks.map((command) => failedInSetup(command, setupFailure)), setupFailure };
 }
 
 /** Reads the files that the reviewer has seen. */

@@ -2,10 +2,18 @@ import { join } from "node:path";
 import type { CheckReport, CheckResult } from "../../contract/checks.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Landing } from "../../contract/landing.ts";
-import type { Merge, Removal, TreeComparison, Workspace, WorktreeOpening } from "../../contract/workspace.ts";
+import type {
+  CommandResult,
+  Merge,
+  Removal,
+  TreeComparison,
+  Workspace,
+  WorktreeOpening,
+} from "../../contract/workspace.ts";
 import { endAllRecorded, endRecorded } from "../checks/orphans.ts";
 import { createEnvironments, type Environments } from "../environment/environments.ts";
 import { type CheckPlan, compare, runChecks } from "./check-report.ts";
+import { type CommandStep, runCommandStep } from "./command-step.ts";
 import { exclusively } from "./exclusive.ts";
 import { namesIn, removeAll } from "./files.ts";
 import { requireIsolable } from "./isolation.ts";
@@ -44,6 +52,11 @@ export interface Workspaces {
   merge(
     request: In<{ lane: number; key: string; message: string; showNewFiles?: ExpectedFiles }>,
   ): Promise<Merge>;
+  /** Runs a command on the branch's tip, and commits what it changes if it succeeds. A key commits once. */
+  runCommand(
+    request: In<CommandStep>,
+    signal?: AbortSignal,
+  ): Promise<{ tree: string; result: CommandResult }>;
   /** Runs every check on the branch's tip, puts that in worktree 1 for the reviewer, and describes it. */
   runChecks(request: In<CheckPlan>, signal?: AbortSignal): Promise<CheckReport>;
   /** In a worktree, a file that is no part of the result does not count. */
@@ -112,6 +125,9 @@ export function createWorkspaces(
       return merge.status === "merged" && !workspace.takeCommand
         ? { ...merge, takeCommand: takeCommand(local) }
         : merge;
+    },
+    async runCommand({ workspace, ...step }, signal) {
+      return runCommandStep(await at(workspace), step, signal);
     },
     async runChecks({ workspace, ...plan }, signal) {
       return runChecks(await at(workspace), plan, signal);

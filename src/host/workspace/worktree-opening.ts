@@ -1,5 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { CommandResult, WorktreeOpening } from "../../contract/workspace.ts";
 import { runRecorded } from "../checks/orphans.ts";
 import { copyEnvFiles } from "../environment/env-files.ts";
@@ -25,7 +26,7 @@ export interface WorktreeNeeds {
 
 /**
  * Brings a worktree to the branch's tip, or to another commit. Setup counts as done only once all of it has passed.
- * After a failure or a crash it starts over.
+ * After a failure or a crash it starts over, and so it does when `setup` or `carry` has changed.
  */
 export async function openWorktree(
   worktree: Worktree,
@@ -36,6 +37,9 @@ export async function openWorktree(
   signal?.throwIfAborted();
   const { workspace, state } = worktree;
   await finishPendingMerge(worktree);
+  // With no extras, the checkout removes what the old setup made and git does not ignore.
+  if (state.stage !== "absent" && hasOtherSetup(worktree, needs))
+    await worktree.save({ stage: "created", extras: [] });
   const preparedFor = state.stage === "set-up" ? state.start : workspace.base;
   const tip = commit ?? (await tipOf(workspace));
   await checkOut(worktree, tip);
@@ -51,7 +55,10 @@ export async function openWorktree(
   const isSetUp = state.stage === "set-up";
   // The checks get the user's `.env` files as they are now, and a worker finds none that an interrupted setup left.
   if (!isSetUp || worktree.name === "check") await removeEnvFiles(worktree, record);
-  if (!isSetUp) await worktree.save({ extras: await carryInto(workspace, worktree.folder, needs.carry) });
+  if (!isSetUp) {
+    const setUpWith = { setup: [...needs.setup], carry: [...needs.carry] };
+    await worktree.save({ setUpWith, extras: await carryInto(workspace, worktree.folder, needs.carry) });
+  }
 
   const copy = await copyOf(worktree);
   const virtualenvs = record.python.map((python) => virtualenvCommand(python, copy));
@@ -83,6 +90,10 @@ export async function openWorktree(
   }
   if (!isSetUp) await worktree.save({ stage: "set-up" });
   return { status: "open", directory };
+}
+
+export function hasOtherSetup({ state: { setUpWith } }: Worktree, { setup, carry }: WorktreeNeeds): boolean {
+  return setUpWith !== undefined && !isDeepStrictEqual(setUpWith, { setup, carry });
 }
 
 /** Records what setup adds, to tell it from what checks leave. What a failed setup left is not kept. */

@@ -36,6 +36,8 @@ const WorktreeState = z.object({
   stage: z.enum(["absent", "created", "set-up"]),
   /** What the worktree's work is measured against. */
   start: z.string(),
+  /** The settings with which setup last began. */
+  setUpWith: z.object({ setup: z.array(z.string()), carry: z.array(z.string()) }).optional(),
   /** For the check directory, the commit on which setup ran. */
   setUpOn: z.string().optional(),
   /** For the check directory, the files and folders that setup added. */

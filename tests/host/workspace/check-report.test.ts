@@ -11,7 +11,7 @@ test("every check runs on the merged tree, and what checks or a reviewer add is 
   write(await run.worktree(2), { b: "merged" });
   await run.merge(2);
 
-  const { tree, checks } = await run.runChecks("cat b; exit 1", "echo formatted > b; touch report");
+  const { tree, checks } = await run.runChecks("cat b; exit 1", "touch report");
   expect(checks).toMatchObject([{ status: "failed", output: "merged" }, { status: "passed" }]);
   expect(tree).toBe(run.git("rev-parse", `${run.workspace.branch}^{tree}`));
 

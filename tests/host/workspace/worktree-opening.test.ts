@@ -57,3 +57,18 @@ test("a carry glob outside the repository and a worktree 0 are refused", async (
   await expect(run.openWorktree(1, { carry: ["../*"] })).rejects.toMatchObject({ code: "INVALID_SETTINGS" });
   await expect(run.openWorktree(0)).rejects.toMatchObject({ code: "INVALID_INPUT" });
 });
+
+test("a worktree and the check directory are set up again when the setup changes, and only then", async () => {
+  const run = await sandbox().start();
+  const [old, corrected] = [["echo x >> old"], ["echo x >> new"]];
+  const seen = "cat old new 2>/dev/null | wc -l | tr -d ' '; ls new";
+  await run.worktree(1, { setup: old });
+  await run.runChecksAfter(old, "true");
+
+  await run.worktree(1, { setup: corrected });
+  const directory = await run.worktree(1, { setup: corrected });
+  expect([read(directory, "old"), read(directory, "new")]).toEqual([undefined, "x\n"]);
+  expect(await run.merge()).toEqual({ status: "unchanged" });
+  await run.runChecksAfter(corrected, "true");
+  expect((await run.runChecksAfter(corrected, seen)).checks[0].output.trim()).toBe("1\nnew");
+});
