@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { CheckResult, Failure } from "./checks.ts";
 import { PlanStep } from "./signals.ts";
-import { Changes, CommandResult } from "./workspace.ts";
+import { Changes } from "./workspace.ts";
 
 export const Attachment = z.object({ url: z.string(), mime: z.string(), filename: z.string().optional() });
 export type Attachment = z.infer<typeof Attachment>;
@@ -14,46 +15,90 @@ const StepNote = z.object({
 });
 export type StepNote = z.infer<typeof StepNote>;
 
+/** A check's result, with what in it keeps the change from being accepted. */
+export const FailedCheck = CheckResult.extend({
+  failures: z.array(Failure).optional(),
+  /** Tests that no longer run. */
+  missing: z.array(z.string()).optional(),
+  /** Formerly failing tests whose original form still fails. */
+  unproven: z.array(Failure).optional(),
+});
+export type FailedCheck = z.infer<typeof FailedCheck>;
+
+/** Why a stage sent the work back. */
+export const Feedback = z.object({
+  failedChecks: z.array(FailedCheck),
+  findings: z.array(z.string()),
+  /** The checks failed in the user's own directory. */
+  inProject: z.boolean().optional(),
+  /** Ignored files that a worker wrote, and that the checks therefore did not see. */
+  leftOut: z.array(z.string()).optional(),
+  /** With no `runs`, the conflict is with the user's edits. */
+  conflict: z.object({ files: z.array(z.string()), runs: z.array(z.string()) }).optional(),
+  userNote: z.string().optional(),
+});
+export type Feedback = z.infer<typeof Feedback>;
+
+/** A piece of a stage's own brief: the workflow's words, or what they insert, which is somebody else's. */
+export const Passage = z.object({ text: z.string(), quoted: z.boolean() });
+export type Passage = z.infer<typeof Passage>;
+
+const brief = <Kind extends string>(kind: Kind) =>
+  z.object({
+    kind: z.literal(kind),
+    task: z.string(),
+    passages: z.array(Passage).optional(),
+    /** The tests and checks that failed before any change: those that the task is to fix, and the others. */
+    toFix: z.array(z.string()).optional(),
+    oldFailures: z.array(z.string()).optional(),
+  });
+
 /** All that a worker needs for an assignment, even in a session that has seen nothing else. */
 export const Brief = z.discriminatedUnion("kind", [
-  z.object({
-    kind: z.literal("plan"),
-    task: z.string(),
+  brief("plan").extend({
     conversation: z.string(),
     attachments: z.array(Attachment),
     checks: z.array(z.string()),
     parallel: z.boolean(),
   }),
-  z.object({
-    kind: z.literal("implement"),
-    task: z.string(),
+  brief("implement").extend({
     plan: z.string(),
-    step: PlanStep,
+    /** Without one, the implementer does the whole task, and gets what a planner would. */
+    step: PlanStep.optional(),
+    conversation: z.string().optional(),
+    attachments: z.array(Attachment).optional(),
     otherSteps: z.array(z.string()),
     buildsOn: z.array(StepNote),
     checks: z.array(z.string()),
     envFiles: z.array(z.string()).optional(),
   }),
-  z.object({
-    kind: z.literal("rework"),
-    task: z.string(),
+  brief("rework").extend({
+    ...Feedback.shape,
     steps: z.array(StepNote),
     round: z.number(),
     maxRounds: z.number(),
-    failedChecks: z.array(CommandResult),
-    findings: z.array(z.string()),
     envFiles: z.array(z.string()).optional(),
   }),
-  z.object({
-    kind: z.literal("review"),
-    task: z.string(),
+  brief("review").extend({
     plan: z.string(),
     steps: z.array(StepNote),
     changes: Changes,
-    checks: z.array(CommandResult),
+    /** The commit from which the change starts. */
+    base: z.string().optional(),
+    checks: z.array(CheckResult),
     waived: z.array(z.string()),
     earlierFindings: z.array(z.string()),
     changedSinceLastReview: z.array(z.string()),
+    /** New files that neither the task nor the plan names. */
+    unplannedFiles: z.array(z.string()).optional(),
+    /** Tests that no longer run, with the implementer's reasons. */
+    removedTests: z.array(z.object({ name: z.string(), reason: z.string() })).optional(),
+  }),
+  /** Any other brief. The template `brief-<template>.md` gets each of `texts`, quoted. */
+  brief("template").extend({
+    template: z.string().regex(/^[a-z-]+$/),
+    texts: z.record(z.string(), z.string()),
+    attachments: z.array(Attachment).optional(),
   }),
 ]);
 export type Brief = z.infer<typeof Brief>;
@@ -67,11 +112,13 @@ export const FollowUp = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("unchanged") }),
   z.object({ kind: z.literal("conflict"), files: z.array(z.string()) }),
   z.object({ kind: z.literal("restored"), files: z.array(z.string()) }),
-  z.object({ kind: z.literal("already_failing"), checks: z.array(CommandResult) }),
+  z.object({ kind: z.literal("new_files"), files: z.array(z.string()) }),
+  z.object({ kind: z.literal("already_failing"), checks: z.array(FailedCheck) }),
   z.object({ kind: z.literal("plan_sent_back"), note: z.string() }),
+  z.object({ kind: z.literal("consent"), tests: z.array(z.string()) }),
 ]);
 export type FollowUp = z.infer<typeof FollowUp>;
 
-/** Words for a worker from the manager, a person or a teammate. */
+/** Words for a worker from the manager, the user or a teammate. */
 export const Note = z.object({ from: z.string(), text: z.string() });
 export type Note = z.infer<typeof Note>;

@@ -3,9 +3,9 @@ import { CheckReport, CheckResult } from "./checks.ts";
 import { BaseUpdate, Confirmation, Landing } from "./landing.ts";
 import { PermissionRule } from "./permissions.ts";
 import { QueuedPrompt } from "./prompts.ts";
-import { roles } from "./roles.ts";
 import { CommandSettings } from "./runs.ts";
 import { TurnResult } from "./turns.ts";
+import { Access } from "./workflows.ts";
 import { CommandResult, Merge, Removal, TreeComparison, Workspace, WorktreeOpening } from "./workspace.ts";
 
 const inWorkspace = z.object({ workspace: Workspace });
@@ -19,7 +19,8 @@ export const effects = {
     input: z.object({
       runId: z.string(),
       parentID: z.string(),
-      role: z.enum(roles),
+      agent: z.string(),
+      access: Access,
       title: z.string(),
       directory: z.string(),
       /** The manager's rules, to which the role only adds denies. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Brief, FollowUp, Note } from "./briefs.ts";
-import { roles } from "./roles.ts";
 import { TaskContent } from "./tasks.ts";
+import { Access } from "./workflows.ts";
 
 /** The most that one turn is given to read. A single message that is longer is cut, with a pointer to the rest. */
 export const MAIL_BYTES_PER_TURN = 96 * 1024;
@@ -22,7 +22,8 @@ export type MailContent = z.infer<typeof MailContent>;
 export const Content = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("work"),
-    role: z.enum(roles),
+    role: z.string(),
+    access: Access,
     /** Left out when the session has it already. */
     brief: Brief.optional(),
     followUp: FollowUp.optional(),

@@ -1,14 +1,16 @@
 import { z } from "zod";
 import { Attachment } from "./briefs.ts";
 import { PermissionRule } from "./permissions.ts";
-import { roles } from "./roles.ts";
 import { listed, oneLine } from "./text.ts";
+import { Workflow } from "./workflows.ts";
 
 const RoleSettings = z.object({
   /** The role's model, then its fallbacks. */
   models: z.tuple([z.string()], z.string()),
   variant: z.string().optional(),
   instructions: z.string().optional(),
+  /** One of the user's OpenCode agents, on which the role runs. */
+  agent: z.string().optional(),
 });
 export type RoleSettings = z.infer<typeof RoleSettings>;
 
@@ -21,7 +23,7 @@ export type Budget = z.infer<typeof Budget>;
 
 /** The settings as a run froze them, with all that was left to detection or to the manager filled in. */
 export const RunSettings = z.object({
-  roles: z.record(z.enum(roles), RoleSettings),
+  roles: z.record(z.string(), RoleSettings),
   checks: z.array(z.string()),
   /** Detected lint and typecheck scripts. Each joins `checks` if it ends, passes and changes no file before the change. */
   trialChecks: z.array(z.string()).optional(),
@@ -68,6 +70,7 @@ export const RunRequest = z.object({
   /** It works in place, or will if the user approves that. No two such runs share a directory. */
   inPlace: z.boolean(),
   settings: RunSettings,
+  workflow: Workflow.optional(),
   rules: z.array(PermissionRule),
   /** Checks and setup commands that the manager's `bash` rules do not allow, and `guarded` settings as shown. */
   unapproved: z.array(z.string()),

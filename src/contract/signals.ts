@@ -12,6 +12,10 @@ export type PlanStep = z.infer<typeof PlanStep>;
 export const Verdict = z.enum(["final-acceptance-pass", "changes-requested"]);
 export type Verdict = z.infer<typeof Verdict>;
 
+/** A test that an implementer took out on purpose. The name may be that of its file or suite. */
+export const RemovedTest = z.object({ name: z.string(), reason: z.string() });
+export type RemovedTest = z.infer<typeof RemovedTest>;
+
 const signal = <Kind extends string>(kind: Kind) =>
   z.object({
     kind: z.literal(kind),
@@ -22,14 +26,24 @@ const signal = <Kind extends string>(kind: Kind) =>
 
 const evidence = z.array(z.string()).optional();
 
-/** What a worker said, once read for its role. `[TEAM_DONE]` is a plan, work or a verdict. */
+/** What a worker said, once read for its assignment. `[TEAM_DONE]` is a plan, an answer, work or a verdict. */
 export const Signal = z.discriminatedUnion("kind", [
   signal("ready"),
   signal("progress").extend({ phase: z.string().optional(), progress: z.number().optional(), evidence }),
   signal("blocker").extend({ phase: z.string().optional(), evidence }),
   signal("plan").extend({ steps: z.array(PlanStep), fixes: z.array(z.string()) }),
-  signal("work").extend({ evidence, deliverables: z.array(z.string()).optional() }),
-  signal("verdict").extend({ verdict: Verdict, findings: z.array(z.string()) }),
+  signal("work").extend({
+    evidence,
+    deliverables: z.array(z.string()).optional(),
+    removedTests: z.array(RemovedTest).optional(),
+  }),
+  signal("answer"),
+  signal("verdict").extend({
+    verdict: Verdict,
+    findings: z.array(z.string()),
+    /** The removed tests to which the reviewer agrees. */
+    removedTests: z.array(z.string()).optional(),
+  }),
 ]);
 export type Signal = z.infer<typeof Signal>;
 export type SignalOf<Kind extends Signal["kind"]> = Extract<Signal, { kind: Kind }>;

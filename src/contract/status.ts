@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { CheckResult } from "./checks.ts";
 import { FailureRecord } from "./failures.ts";
 import { Action, Authority, Intervention } from "./interventions.ts";
-import { Landing } from "./landing.ts";
-import { roles } from "./roles.ts";
+import { Confirmation, Landing } from "./landing.ts";
 import { Usage } from "./usage.ts";
 import { Changes, CommandResult } from "./workspace.ts";
 
@@ -20,10 +20,12 @@ export const AttentionItem = z.object({
     "worker_canceled",
     "command_approval",
     "plan_approval",
+    "approval",
     "setup_failed",
     "already_failing",
     "rounds_used",
     "tree_changed",
+    "tests_changed",
     "budget",
     "fault",
     "host_away",
@@ -44,7 +46,7 @@ export type AttentionItem = z.infer<typeof AttentionItem>;
 
 export const WorkerStatus = z.object({
   alias: z.string(),
-  role: z.enum(roles),
+  role: z.string(),
   sessionID: z.string().optional(),
   /** The top-level state of the worker's chart. */
   state: z.string(),
@@ -71,8 +73,11 @@ export const StepStatus = z.object({
 });
 export type StepStatus = z.infer<typeof StepStatus>;
 
-export const CheckStatus = CommandResult.partial().extend({
+export const CheckStatus = CheckResult.partial().extend({
   command: z.string(),
+  /** How many failures are new, and how many were there before the change. */
+  newFailures: z.number().optional(),
+  oldFailures: z.number().optional(),
   status: z.enum([...CommandResult.shape.status.options, "pending", "waived"]),
 });
 export type CheckStatus = z.infer<typeof CheckStatus>;
@@ -98,11 +103,34 @@ export const RecentEvent = z.object({
 });
 export type RecentEvent = z.infer<typeof RecentEvent>;
 
+export const StageStatus = z.object({
+  name: z.string(),
+  kind: z.string(),
+  state: z.enum(["waiting", "current", "done"]),
+});
+export type StageStatus = z.infer<typeof StageStatus>;
+
+/** How a run ended. `not_applied` is accepted work that could not be delivered as asked. */
+export const Outcome = z.enum([
+  "applied",
+  "on_branch",
+  "not_applied",
+  "answered",
+  "unchanged",
+  "canceled",
+  "failed",
+]);
+export type Outcome = z.infer<typeof Outcome>;
+
 export const RunStatus = z.object({
   runId: z.string(),
   roomCode: z.string(),
   task: z.string(),
   status: z.enum(["ready", "in_progress", "blocked", "paused", "completed", "failed", "canceled"]),
+  outcome: Outcome.optional(),
+  workflow: z.string(),
+  /** Those of the workflow, and then those that the engine adds for the landing. */
+  stages: z.array(StageStatus),
   /** The value of the run's chart, such as `{"progress": "checking"}`. */
   state: z.union([z.string(), z.record(z.string(), z.string())]),
   managerSessionID: z.string(),
@@ -130,6 +158,9 @@ export const RunStatus = z.object({
       changes: Changes.optional(),
       branch: z.string().optional(),
       landing: Landing.optional(),
+      confirmation: Confirmation.optional(),
+      /** The run whose change this one delivers. */
+      parentRunId: z.string().optional(),
       /** Every intervention that a user could make now. */
       possibleActions: z.array(Intervention),
       /** Whether the host still has something to finish, such as removing worktrees or stopping a turn. */

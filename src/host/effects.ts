@@ -1,7 +1,6 @@
 import { type EffectInput, type EffectResult, EffectType, effects } from "../contract/effects.ts";
 import { messageOf, RelayError } from "../contract/errors.ts";
 import { allInert } from "../contract/inert.ts";
-import { agentOf } from "../contract/roles.ts";
 import type { TurnProgress } from "../contract/turns.ts";
 import type { HostContext } from "./context.ts";
 import { workerRules } from "./permissions/worker-rules.ts";
@@ -54,10 +53,9 @@ function executorsFor(context: HostContext): Executors {
 
   return {
     async "session.create"(input, execution) {
-      const { parentID, title, role, directory } = input;
+      const { parentID, title, agent, directory } = input;
       // A runtime may make an orphan without complaint.
       if (!(await runtime.session(parentID))) throw new Error("The manager's session was deleted.");
-      const agent = agentOf(role);
       // An agent that the user disabled is reported when its first prompt does not start.
       const own = await runtime.agent(agent).catch(() => undefined);
       const [mcpServers, toolchains] = await Promise.all([

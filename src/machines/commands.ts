@@ -35,7 +35,9 @@ export type Command =
   | { type: "tell"; to: string; event: { type: string } }
   /** Does nothing if the actor exists. */
   | { type: "spawn"; machine: string; id: string; input: object; stream: string }
-  | { type: "note"; note: string; data: object };
+  | { type: "note"; note: string; data: object }
+  /** The presenter turns it into the commands that tell the user. */
+  | { type: "announce"; announcement: object };
 
 /** The engine stamps each event with its time, so that no chart reads a clock. */
 export type Stamped<Event> = Event & { at: number };
@@ -87,6 +89,10 @@ export class Outputs {
     stream = id,
   ): void {
     this.commands.push({ type: "spawn", machine, id, input, stream });
+  }
+
+  announce(announcement: object): void {
+    this.commands.push({ type: "announce", announcement });
   }
 
   /** Adds a remark to the journal. */

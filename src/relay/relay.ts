@@ -14,6 +14,7 @@ import { createRooms } from "./rooms/rooms.ts";
 import { openTeamRoom } from "./rooms/team-room.ts";
 import { teamHandlers } from "./runs/handlers.ts";
 import { followWorkers } from "./runs/reactions.ts";
+import { present } from "./runs/view/announcements.ts";
 import type { Handlers, Services } from "./services.ts";
 import { sessionHandlers } from "./sessions/handlers.ts";
 import type { Store } from "./store/store.ts";
@@ -37,7 +38,7 @@ export interface Relay extends Services {
 }
 
 export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDependencies): Relay {
-  const engine = new Engine({ store, charts: rest.charts ?? charts, clock, log });
+  const engine = new Engine({ store, charts: rest.charts ?? charts, present, clock, log });
   const hosts = new Hosts({ engine, clock, log, isAlive });
   const services = { engine, hosts, clock, log };
   engine.react(followWorkers);

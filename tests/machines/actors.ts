@@ -1,4 +1,6 @@
 import { charts } from "../../src/machines/charts.ts";
+import { chartOf } from "../../src/relay/engine/snapshots.ts";
+import { present } from "../../src/relay/runs/view/announcements.ts";
 
 /** Every transition that any actor of this test file has taken. */
 const taken = new Set();
@@ -22,6 +24,7 @@ export class Actors {
   /** Every effect that was ever asked for, and every remark in the journal. */
   effects = [];
   notes = [];
+  #commands = [];
   #messages = [];
 
   /** False if the event changed nothing. */
@@ -50,9 +53,14 @@ export class Actors {
     const stamped = { ...JSON.parse(JSON.stringify(message.event ?? message.input)), at: this.now };
     const after = before
       ? before.machine.transition(before, stamped, this.#scopeOf(id))
-      : charts[message.machine].getInitialSnapshot(this.#scopeOf(id), stamped);
+      : chartOf(charts, message.machine, stamped).getInitialSnapshot(this.#scopeOf(id), stamped);
     if (after.status === "error") throw after.error;
     this.snapshots.set(id, after);
+    for (const command of this.#commands.splice(0))
+      for (const each of command.type === "announce"
+        ? present(after.context, command.announcement)
+        : [command])
+        this.#carryOut(each);
     return after !== before;
   }
 
@@ -66,7 +74,7 @@ export class Actors {
         },
       },
       actionExecutor: ({ type, params }) => {
-        if (type === "xstate.emit") this.#carryOut(params.event);
+        if (type === "xstate.emit") this.#commands.push(params.event);
         if (type === "xstate.cancel") this.timers.delete(`${id} ${params.sendId}`);
         if (type === "xstate.raise")
           this.timers.set(`${id} ${params.id}`, { id, event: params.event, dueAt: this.now + params.delay });

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { charts } from "../../src/machines/charts.ts";
+import { chartOf } from "../../src/relay/engine/snapshots.ts";
 import { transitionsNotTaken } from "./actors.ts";
 import { corners } from "./corners.ts";
-import { BLOCKER, DONE, HOUR, MINUTE, PROGRESS, REJECT } from "./samples.ts";
+import { BLOCKER, DONE, HOUR, MINUTE, PROGRESS, REJECT, runRequest } from "./samples.ts";
 import { cooperate, Walk } from "./walk.ts";
 import { implementing, isWork } from "./world.ts";
 
@@ -73,5 +74,6 @@ test.each(Object.entries(habits))("without a user, a run whose every worker %s c
 
 // Last, since it judges the tests above.
 describe.each(["run", "worker", "inbox"])("the %s chart", (name) => {
-  test("has no transition that was not taken", () => expect(transitionsNotTaken(charts[name])).toEqual([]));
+  test("has no transition that was not taken", () =>
+    expect(transitionsNotTaken(chartOf(charts, name, runRequest()))).toEqual([]));
 });

@@ -68,7 +68,7 @@ export const corners = {
     {},
     (world) => {
       world.progress("implementer", PERMISSION);
-      world.send(`${RUN}.implementer`, { type: "signal", reading: readSignal(DONE, "implementer") });
+      world.send(`${RUN}.implementer`, { type: "signal", reading: readSignal(DONE, "work") });
     },
   ],
   "the session of a paused worker is found missing": [

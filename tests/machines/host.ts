@@ -49,7 +49,7 @@ export class Host {
   /** The worktree that a prompt's turn may edit. */
   worktreeOf({ input }) {
     const session = this.sessions.get(input.sessionID);
-    return session?.role === "implementer" ? Number(session.directory.split("/").at(-1)) : undefined;
+    return session?.access === "write" ? Number(session.directory.split("/").at(-1)) : undefined;
   }
 
   began(prompt) {

@@ -1,6 +1,6 @@
 import { ok } from "node:assert/strict";
 import { Action } from "../../src/contract/interventions.ts";
-import { exceededBudgets } from "../../src/machines/run/spending.ts";
+import { exceededBudgets } from "../../src/relay/runs/view/stops.ts";
 import { ACCEPT } from "./samples.ts";
 
 const byWorker = ({ input }) => input.letter?.content.kind === "work";
@@ -51,7 +51,7 @@ export class Invariants {
     if (event.type === "person.spoke" || (changed && event.by && event.by !== "manager"))
       this.#managerInterventions = 0;
     if (event.by === "person") {
-      this.#waived.push(...run.waived.slice(before.waived.length));
+      this.#waived.push(...run.waivers.slice(before.waivers.length).map(({ name }) => name));
       return;
     }
     ok(before.pause?.by !== "person" || run.pause?.by === "person", "A user's pause of the run was lifted.");
@@ -132,7 +132,7 @@ export class Invariants {
       const unmerged = steps.filter((other) => dependsOn.includes(other.id) && other.state !== "merged");
       ok(unmerged.length === 0, `${id} began before what it depends on was merged.`);
     }
-    const held = underWay.flatMap(({ files, lane }) => [...files, lane]);
+    const held = underWay.flatMap(({ files, worktree }) => [...files, worktree]);
     ok(new Set(held).size === held.length, "Two steps share a file or a worktree.");
     ok(
       underWay.length <= (settings.isolation === "none" ? 1 : settings.maxParallel),

@@ -1,3 +1,5 @@
+import { defaultWorkflow } from "../../src/relay/runs/workflows.ts";
+
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
@@ -6,6 +8,7 @@ export function runRequest({ models = ["acme/big"], ...settings } = {}, request 
   return {
     runId: "run-1",
     task: "Fix the failing test",
+    workflow: defaultWorkflow(),
     origin: "command",
     managerSessionID: "ses_manager",
     project: "/project",
@@ -43,6 +46,7 @@ export const REJECT = '[TEAM_DONE] {"phase": "changes-requested", "findings": ["
 export const BLOCKER = "[TEAM_BLOCKER] Which database?";
 export const PROGRESS = "[TEAM_PROGRESS] Halfway.";
 
+export const handInOf = { planner: "plan", implementer: "work", reviewer: "verdict" };
 export const obedient = { planner: PLAN, implementer: DONE, reviewer: ACCEPT };
 
 /** `planOf({a: {}, b: {dependsOn: ["a"]}})` */

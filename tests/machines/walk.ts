@@ -144,7 +144,12 @@ export class Walk {
 
   #signal(turn, text) {
     const { sender, content } = turn.input.letter;
-    if (this.world.send(sender.id, { type: "signal", reading: readSignal(text, content.role) }))
+    if (
+      this.world.send(sender.id, {
+        type: "signal",
+        reading: readSignal(text, samples.handInOf[content.role]),
+      })
+    )
       turn.signalled = text;
   }
 

@@ -1,7 +1,7 @@
 import { dotted } from "../../src/contract/states.ts";
 import { actorOfKey } from "../../src/machines/commands.ts";
 import { inboxId } from "../../src/machines/inbox/inbox.ts";
-import { adviceFor } from "../../src/machines/run/advice.ts";
+import { adviceFor } from "../../src/relay/runs/view/advice.ts";
 import { Actors } from "./actors.ts";
 import { Host } from "./host.ts";
 import { Invariants } from "./invariants.ts";

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { FailureRecord } from "../../contract/failures.ts";
 import type { JournalEntry } from "../../contract/journal.ts";
-import { adviceFor } from "../../machines/run/advice.ts";
+import { checksOnChange, verdictsOnChange } from "../../machines/run/judgements.ts";
 import type { Run } from "../../machines/run/run.ts";
 import { usageOf } from "../../machines/run/spending.ts";
 import type { Task } from "../../machines/task/task.ts";
 import type { Worker } from "../../machines/worker/worker.ts";
+import { adviceFor } from "../../relay/runs/view/advice.ts";
 import { withoutPaths } from "../../relay/tasks/without-paths.ts";
 
 // Contexts and events hold paths, permission rules, commands' output and what users wrote. A caller gets only
@@ -33,6 +34,7 @@ function ofTask(task: Task): object {
 
 function ofRun(run: Run): object {
   const { managerSessionID, round, maxRounds, hostAway } = run;
+  const verdicts = verdictsOnChange(run);
   return {
     managerSessionId: managerSessionID,
     round,
@@ -45,7 +47,7 @@ function ofRun(run: Run): object {
       worker,
       dependsOn,
     })),
-    checks: (run.inspection?.checks ?? []).map(({ command, status }) => ({
+    checks: checksOnChange(run).map(({ command, status }) => ({
       command: withoutPaths(run, command),
       status,
     })),
@@ -54,7 +56,8 @@ function ofRun(run: Run): object {
       severity,
       targetAlias,
     })),
-    verdict: run.review?.verdict ?? null,
+    verdict:
+      (verdicts.find(({ verdict }) => verdict === "changes-requested") ?? verdicts[0])?.verdict ?? null,
     outcome: run.end?.outcome ?? null,
     usage: usageOf(run),
   };

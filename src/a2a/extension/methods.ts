@@ -3,7 +3,9 @@ import { type ChartName, charts } from "../../machines/charts.ts";
 import type { Task } from "../../machines/task/task.ts";
 import { OWNER } from "../../relay/auth/callers.ts";
 import type { Engine } from "../../relay/engine/engine.ts";
+import { chartOf } from "../../relay/engine/snapshots.ts";
 import { journalHandlers } from "../../relay/history/handlers.ts";
+import { defaultWorkflow } from "../../relay/runs/workflows.ts";
 import { notFound, ownTask } from "../access.ts";
 import type { Methods } from "../call.ts";
 import { id, int32, proto } from "../requests.ts";
@@ -57,7 +59,12 @@ export function statechartMethods(engine: Engine): Methods {
 
     async GetMachine(params) {
       const { machine } = GetMachine.parse(params);
-      return { result: { machine, definition: definitionOf(charts[machine].root) } };
+      return {
+        result: {
+          machine,
+          definition: definitionOf(chartOf(charts, machine, { workflow: defaultWorkflow() }).root),
+        },
+      };
     },
   };
 }

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { Brief } from "../briefs.ts";
 import { HostEvent } from "../host-events.ts";
-import { roles } from "../roles.ts";
 import { name, text } from "./arguments.ts";
 import type { Operation } from "./operation.ts";
 
@@ -21,7 +20,7 @@ export const Part = z.object({
   roomCode: z.string(),
   task: z.string(),
   alias: z.string(),
-  role: z.enum([...roles, "manager"]),
+  role: z.string(),
   brief: Brief.optional(),
 });
 export type Part = z.infer<typeof Part>;

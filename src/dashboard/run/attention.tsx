@@ -22,6 +22,8 @@ const titles: Record<AttentionItem["kind"], string> = {
   worker_canceled: "An assignment has no worker",
   command_approval: "Commands await approval",
   plan_approval: "The plan awaits approval",
+  approval: "A stage awaits approval",
+  tests_changed: "Tests were removed or changed",
   setup_failed: "Setup failed",
   already_failing: "Checks fail before any change",
   rounds_used: "The rounds are used up",

@@ -2,8 +2,8 @@ import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { expandHome } from "../../contract/home.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
-import type { Role } from "../../contract/roles.ts";
 import { oneLine } from "../../contract/text.ts";
+import type { Access } from "../../contract/workflows.ts";
 import { isInside, realPath } from "../environment/paths.ts";
 import { isHidden, type Territory } from "../sandbox/territory.ts";
 import { linesIn, whyCommandIsDenied } from "./denied-commands.ts";
@@ -24,7 +24,7 @@ export interface ToolUse {
 }
 
 export interface WorkerRights {
-  readonly role: Role;
+  readonly access: Access;
   /** Those of its session. */
   readonly rules: readonly PermissionRule[];
   readonly territory: Territory;
@@ -73,10 +73,10 @@ function* judgeCommand(line: string, rights: WorkerRights): Generator<Judgement>
     yield [path, whyNotReadable(path, rights)];
 }
 
-function gitAccessOf({ role, territory: { worktree } }: WorkerRights): GitAccess {
+function gitAccessOf({ access, territory: { worktree } }: WorkerRights): GitAccess {
   // In a worktree that 0.1.0 made, `.git` is a file that leads to the user's repository.
   const hasOwn = worktree && lstatSync(join(worktree, ".git"), { throwIfNoEntry: false })?.isDirectory();
-  return hasOwn && role === "implementer" ? "own" : "read-only";
+  return hasOwn && access === "write" ? "own" : "read-only";
 }
 
 /** The folder must begin a word or a value, or a project in `/app` could not name its own `src/app/page.tsx`. */
@@ -102,9 +102,9 @@ function whyNotReadable(path: string, { territory, toolchains }: WorkerRights): 
     : "it is in the user's own checkout, of which your working directory is a copy";
 }
 
-function whyNotWritable(path: string, { role, territory, toolchains }: WorkerRights): string | undefined {
+function whyNotWritable(path: string, { access, territory, toolchains }: WorkerRights): string | undefined {
   const { checkout, worktree, runFolder } = territory;
-  if (role !== "implementer") return "your role only reads";
+  if (access === "read") return "your role only reads";
   if (worktree) return isInside(worktree, path) ? undefined : "it is outside your working directory";
   if (isHidden(territory, path) || isInside(runFolder, path)) return HIDDEN;
   const isToolchain = !isInside(checkout, path) && toolchains.some((folder) => isInside(folder, path));

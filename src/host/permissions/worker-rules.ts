@@ -30,11 +30,11 @@ export interface RuleSources {
  * matches wins, so the order matters. What a worker may not run is in `denials.ts`, since wildcards cannot say it.
  */
 export function workerRules(
-  { rules: managers, role, runId, keepOutOf }: EffectInput<"session.create">,
+  { rules: managers, access, runId, keepOutOf }: EffectInput<"session.create">,
   { ownRules, mcpServers, toolchains }: RuleSources,
   { runtime: { workerLimits }, toolPrefix, home }: HostContext,
 ): PermissionRule[] {
-  const onlyReads = role !== "implementer";
+  const onlyReads = access === "read";
   // The runtime and MCP's hints do not say which tools write, so a reading role gets only those that the user names.
   const mcpTools = mcpServers.map((server) => `${server.replace(/[^\w-]/g, "_")}_`);
   const namesMcpTool = ({ permission }: PermissionRule): boolean =>

@@ -1,6 +1,6 @@
 import type { Brief, FollowUp, StepNote } from "../../contract/briefs.ts";
 import { clip, listed, listedCommands, oneLine, quote } from "../../contract/text.ts";
-import type { CommandResult } from "../../contract/workspace.ts";
+import { describeFailedChecks, describeFailures, describeResults } from "./checks.ts";
 import { fill } from "./prompt.ts";
 
 // Fills the templates of this folder. Every word that a user, a model or a file wrote goes in quoted.
@@ -8,7 +8,21 @@ import { fill } from "./prompt.ts";
 const LONGEST_NOTE = 3000;
 
 export function describeBrief(brief: Brief): string {
-  return fill(`brief-${brief.kind}`, { ...viewOf(brief), task: quote(brief.task) });
+  const { task, passages = [], toFix = [], oldFailures = [] } = brief;
+  const own = fill(`brief-${brief.kind === "template" ? brief.template : brief.kind}`, {
+    ...viewOf(brief),
+    task: quote(task),
+  });
+  const common = fill("every-brief", {
+    // Whatever a passage inserts stands on lines of its own, so that all of it is quoted.
+    passages: passages
+      .map((each) => (each.quoted ? quote(each.text || "(nothing)") : each.text.trim()))
+      .filter(Boolean)
+      .join("\n"),
+    toFix: bullets(toFix),
+    oldFailures: bullets(oldFailures),
+  });
+  return `${own}\n\n${common}`.trim();
 }
 
 export function describeFollowUp(followUp: FollowUp): string {
@@ -17,7 +31,8 @@ export function describeFollowUp(followUp: FollowUp): string {
     ...("lastNote" in followUp && { lastNote: quoted(followUp.lastNote) }),
     ...("note" in followUp && { note: quoted(followUp.note) }),
     ...("files" in followUp && { files: bullets(followUp.files) }),
-    ...("checks" in followUp && { checks: describeChecks(followUp.checks) }),
+    ...("checks" in followUp && { checks: describeFailedChecks(followUp.checks) }),
+    ...("tests" in followUp && { tests: bullets(followUp.tests) }),
   };
   return fill("follow-up", { [followUp.kind]: view });
 }
@@ -31,7 +46,7 @@ function viewOf(brief: Brief): object {
         parallel: brief.parallel,
       };
     case "implement": {
-      const { title, instructions, files } = brief.step;
+      const { title = "", instructions = "", files = [] } = brief.step ?? {};
       const lines = [
         !instructions.startsWith(title.replace(/…$/, "")) && title,
         instructions,
@@ -39,7 +54,8 @@ function viewOf(brief: Brief): object {
       ];
       return {
         plan: quoted(brief.plan),
-        step: quote(lines.filter(Boolean).join("\n")),
+        step: quoted(lines.filter(Boolean).join("\n")),
+        conversation: quoted(brief.conversation ?? ""),
         buildsOn: describeSteps(brief.buildsOn, false),
         otherSteps: bullets(brief.otherSteps),
         envFiles: bullets(brief.envFiles ?? []),
@@ -50,7 +66,15 @@ function viewOf(brief: Brief): object {
       return {
         ...brief,
         steps: describeSteps(brief.steps, false),
-        failedChecks: describeChecks(brief.failedChecks),
+        failedChecks: describeFailedChecks(brief.failedChecks),
+        missing: bullets(brief.failedChecks.flatMap(({ missing = [] }) => missing)),
+        unproven: describeFailures(brief.failedChecks.flatMap(({ unproven = [] }) => unproven)),
+        leftOut: bullets(brief.leftOut ?? []),
+        conflict: brief.conflict && {
+          files: bullets(brief.conflict.files),
+          runs: listed(brief.conflict.runs),
+        },
+        userNote: quoted(brief.userNote ?? ""),
         findings: bullets(brief.findings),
         envFiles: bullets(brief.envFiles ?? []),
       };
@@ -64,16 +88,26 @@ function viewOf(brief: Brief): object {
         ),
         earlierFindings: bullets(brief.earlierFindings),
         changedSinceLastReview: paths(brief.changedSinceLastReview),
-        checks: describeChecks(brief.checks, brief.waived),
+        checks: describeResults(brief.checks, brief.waived),
+        unplannedFiles: paths(brief.unplannedFiles ?? []),
+        removedTests: bullets((brief.removedTests ?? []).map(({ name, reason }) => `${name}: ${reason}`)),
+        base: brief.base,
         affectChecks: paths(affectChecks),
         leftOut: paths(leftOut),
         diff: quoted(diff ?? ""),
         longDiff:
-          diff === undefined && bullets(files.slice(0, 100).map(({ change, path }) => `${change} ${path}`)),
+          diff === undefined &&
+          bullets(
+            files
+              .slice(0, 100)
+              .map(({ change, path, added, removed }) => `${change} ${path} (+${added} -${removed})`),
+          ),
         noDiff: fileCount === 0,
         patchFile,
       };
     }
+    case "template":
+      return Object.fromEntries(Object.entries(brief.texts).map(([name, text]) => [name, quoted(text)]));
   }
 }
 
@@ -87,18 +121,6 @@ function describeSteps(steps: StepNote[], withInstructions: boolean): string {
       .join("\n"),
   );
   return bullets(described);
-}
-
-/** The output of a check that passed would only cost tokens. */
-function describeChecks(checks: CommandResult[], waived: string[] = []): string {
-  return checks
-    .map(({ command, status, exitCode, output }) => {
-      const name = listedCommands([command]);
-      if (status === "passed") return `${name} passed.`;
-      const ending = status === "timed_out" ? "timed out" : `failed with exit code ${exitCode}`;
-      return `${name} ${ending}${waived.includes(command) ? ", and a user has waived it" : ""}:\n${quote(output.trim() || "(no output)")}`;
-    })
-    .join("\n");
 }
 
 function quoted(text: string): string {

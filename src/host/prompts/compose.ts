@@ -38,6 +38,6 @@ function workPrompt({ brief, instructions, followUp, notes }: Extract<Content, {
   ];
   return {
     text: sections.filter(Boolean).join("\n\n"),
-    files: brief?.kind === "plan" ? brief.attachments : undefined,
+    files: brief && "attachments" in brief ? brief.attachments : undefined,
   };
 }

@@ -24,7 +24,7 @@ export async function deliverContained(context: HostContext, order: DeliveryOrde
         if (content.kind === "work" && sender) {
           const { directory, rules } = session;
           const runId = sender.id.slice(0, sender.id.indexOf("."));
-          await containment.enroll(sessionID, { runId, role: content.role, project, directory, rules });
+          await containment.enroll(sessionID, { runId, access: content.access, project, directory, rules });
         }
         return order.compose(session);
       },

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { readAddress } from "../../client/hub/address.ts";
 import type { Environment } from "../../contract/home.ts";
 import { PermissionRule } from "../../contract/permissions.ts";
-import { roles } from "../../contract/roles.ts";
+import { Access } from "../../contract/workflows.ts";
 import { endAllRecorded } from "../checks/orphans.ts";
 import type { HostContext } from "../context.ts";
 import { installFolders, readableFolders } from "../environment/folders.ts";
@@ -23,7 +23,7 @@ import { workerFile, workersFolder } from "./worker-file.ts";
 /** It is kept on disk, so that it holds in every directory of the runtime, and after a restart. */
 const Worker = z.object({
   runId: z.string(),
-  role: z.enum(roles),
+  access: Access,
   project: z.string(),
   directory: z.string(),
   rules: z.array(PermissionRule),

@@ -1,6 +1,9 @@
+import type { Authority } from "../../contract/interventions.ts";
+import { planAwaitsApproval } from "../stages/plan.ts";
 import { isRunning } from "./jobs.ts";
+import { hasSomethingToDrop } from "./preparation.ts";
 import type { InterventionEvent, Member, Run } from "./run.ts";
-import { isHeldUp, memberOf, seatOfWorker } from "./seats.ts";
+import { isHeldUp, memberOf, slotOfWorker } from "./slots.ts";
 
 // Who may intervene, and whom an intervention means.
 
@@ -11,63 +14,78 @@ export type Objection = "run_is_over" | "landing" | "manager_has_had_its_moves" 
 export function objectionTo(run: Run, event: InterventionEvent): Objection | undefined {
   if (run.end) return "run_is_over";
   const stops = event.type === "intervene.cancel" || event.type === "intervene.pause";
-  if (stops && isLanding(run)) return "landing";
+  const stopsConfirmation =
+    event.type === "intervene.cancel" && run.stopping === null && isRunning(run, "workspace.confirm");
+  if (stops && isLanding(run) && !stopsConfirmation) return "landing";
   if (event.by === "person") return undefined;
   // Stopping spends nothing, so it stays open to a manager that has had its moves.
   if (event.by === "manager" && !stops && run.managerMoves >= MAX_MANAGER_MOVES)
     return "manager_has_had_its_moves";
-  return isPersonsCall(run, event) ? "needs_person" : undefined;
+  return isUsersCall(run, event) ? "needs_person" : undefined;
+}
+
+/** Cleaning up an open run cancels it, and `force` drops work. Only the user may do either. */
+export function objectionToCleanup(
+  run: Run,
+  force: boolean,
+  by: Authority,
+): "run_is_open" | "needs_person" | undefined {
+  if (!force) return run.end ? undefined : "run_is_open";
+  return by !== "person" && (!run.end || hasSomethingToDrop(run)) ? "needs_person" : undefined;
 }
 
 /** From here on the user's tree is being changed, and a run that stopped would report otherwise. */
 export function isLanding(run: Run): boolean {
-  return isRunning(run, "workspace.land") || run.landing !== null;
+  return isRunning(run, "workspace.land") || (run.landing !== null && run.fault === null);
 }
 
 /** The worker that is named, or else the only one that can be meant. */
 export function targetOf(run: Run, { type, targetAlias }: InterventionEvent): Member | undefined {
   if (targetAlias !== undefined) return memberOf(run, targetAlias);
   if (type === "intervene.pause" || type === "intervene.cancel") return undefined;
-  const assigned = run.members.filter(({ alias }) => seatOfWorker(run, alias)?.assignment);
+  const assigned = run.members.filter(({ alias }) => slotOfWorker(run, alias)?.assignment);
   const troubled = (type === "intervene.resume" ? run.members : assigned).filter(
-    (member) => seatOfWorker(run, member.alias) && (isHeldUp(member) || member.trouble),
+    (member) => slotOfWorker(run, member.alias) && (isHeldUp(member) || member.trouble),
   );
   const candidates = troubled.length > 0 ? troubled : assigned;
   return candidates.length === 1 ? candidates[0] : undefined;
 }
 
-function isPersonsCall(run: Run, event: InterventionEvent): boolean {
+function isUsersCall(run: Run, event: InterventionEvent): boolean {
   switch (event.type) {
     case "intervene.approve":
       // A peer approves the plan for its own task, but never a command on this machine.
-      return event.by !== "peer" || run.unapproved.length > 0;
+      return event.by !== "peer" || run.unapproved.length > 0 || !planAwaitsApproval(run);
     case "intervene.waive":
     case "intervene.extend":
       return true;
     case "intervene.pause":
     case "intervene.cancel":
-      return event.by === "manager" && isInPersonsHands(targetOf(run, event));
+      return event.by === "manager" && isInUsersHands(targetOf(run, event));
     case "intervene.resume":
       return run.pause && event.targetAlias === undefined
         ? run.pause.by === "person"
-        : isInPersonsHands(targetOf(run, event));
+        : isInUsersHands(targetOf(run, event));
     case "intervene.unblock": {
       const target = targetOf(run, event);
-      return isInPersonsHands(target) && !(event.by === "peer" && showsQuestion(target));
+      return isInUsersHands(target) && !(event.by === "peer" && showsQuestion(target));
     }
+    case "intervene.retry":
+      // A model can edit the settings file, and must not choose the checks that judge its team.
+      return event.settings !== undefined || isInUsersHands(targetOf(run, event));
     default:
-      return isInPersonsHands(targetOf(run, event));
+      return isInUsersHands(targetOf(run, event));
   }
 }
 
-/** Whoever sent the task may answer what a worker asks about it, unless a person has paused that worker. */
+/** Whoever sent the task may answer what a worker asks about it, unless a user has paused that worker. */
 function showsQuestion(member: Member | undefined): boolean {
   return (
     member?.pausedBy !== "person" && member?.trouble?.kind === "waiting" && member.trouble.on === "question"
   );
 }
 
-function isInPersonsHands(member: Member | undefined): boolean {
+function isInUsersHands(member: Member | undefined): boolean {
   return (
     member?.pausedBy === "person" ||
     member?.trouble?.kind === "taken_over" ||

@@ -1,41 +1,61 @@
+import { isDelivered } from "../../contract/landing.ts";
 import type { Outputs } from "../commands.ts";
-import { toast, withdrawQuestions, writeToManager } from "./announcements.ts";
-import { headlineOf, reportOf } from "./final-report.ts";
-import { haltCommands } from "./jobs.ts";
-import { act, actOn, type Run } from "./run.ts";
-import { tellWorker } from "./seats.ts";
+import { announce, cancelQuestions } from "./announcements.ts";
+import { haltCommands, isRunning } from "./jobs.ts";
+import { currentNode } from "./progress.ts";
+import { act, actOn, type InterventionEvent, type Run, when, whenOn } from "./run.ts";
+import { tellWorker } from "./slots.ts";
+
+export const guards = {
+  isOver: when((run) => run.end !== null),
+  isConfirming: when((run) => isRunning(run, "workspace.confirm")),
+  stopsWithoutChange: whenOn(
+    "workspace.confirm.done",
+    (run, { result }) => run.stopping !== null && result.status === "taken_out",
+  ),
+};
 
 export const actions = {
   accept: act((run, out) => {
-    // After a collision the worktrees stay, for the person who now has to merge by hand.
-    if (run.landing?.status !== "collided") run.removal = { force: false, result: null };
+    // A change that was not delivered keeps its worktrees, for a later landing.
+    if (!run.landing || isDelivered(run.landing)) run.removal = { force: false, result: null };
     end(run, out, "accepted", "");
   }),
 
-  fail: act((run, out) => end(run, out, "failed", run.fault ?? "")),
+  failToBegin: act((run, out) => end(run, out, "failed", run.fault ?? "")),
 
-  cancelRun: actOn("intervene.cancel", (run, { by, note }, out) => {
-    // A manager that cancels may be in the very turn that a question started.
-    if (by !== "manager") withdrawQuestions(run, out);
-    end(run, out, "canceled", `Stopped by the ${by}${note ? `: ${note}` : "."}`);
+  failStage: act((run, out) => {
+    const { kind, stage } = currentNode(run);
+    run.feedback = { failedChecks: [], findings: [], ...kind.feedback?.(run, stage) };
+    end(run, out, "failed", `The stage ${stage.name} did not pass, and no implementer comes before it.`);
   }),
+
+  cancelRun: actOn("intervene.cancel", (run, event, out) => {
+    // A manager that cancels may be in the very turn that a question started.
+    if (event.by !== "manager") cancelQuestions(run, out);
+    end(run, out, "canceled", reasonOf(event));
+  }),
+
+  /** Only the host can tell whether the change is in the user's files by now, so the run ends when it has answered. */
+  stopConfirmation: actOn("intervene.cancel", (run, event, out) => {
+    run.stopping = reasonOf(event);
+    for (const { key, type } of run.jobs) if (type === "workspace.confirm") out.halt(key);
+  }),
+
+  finishStopping: act((run, out) => end(run, out, "canceled", run.stopping ?? "")),
 
   cancelWithoutManager: act((run, out) => end(run, out, "canceled", "The manager's session was deleted.")),
 };
+
+function reasonOf({ by, note }: InterventionEvent): string {
+  return `Stopped by the ${by === "person" ? "user" : by}${note ? `: ${note}` : "."}`;
+}
 
 function end(run: Run, out: Outputs, outcome: NonNullable<Run["end"]>["outcome"], reason: string): void {
   run.end = { outcome, reason, at: out.now };
   haltCommands(run, out);
   for (const { alias, retired } of run.members)
     if (!retired) tellWorker(run, out, alias, { type: "dismiss" });
-
-  const variant = ({ accepted: "success", canceled: "info", failed: "error" } as const)[outcome];
-  toast(run, out, variant, headlineOf(run));
   // A model that started the run itself is waiting to go on. Whoever canceled it has no such need.
-  writeToManager(
-    run,
-    out,
-    { kind: "notice", text: reportOf(run) },
-    run.origin === "tool" && outcome !== "canceled",
-  );
+  announce(run, out, { kind: "end" }, run.origin === "tool" && outcome !== "canceled" ? "wake" : "notice");
 }

@@ -1,11 +1,15 @@
+import type { FailedCheck } from "../../contract/briefs.ts";
 import { Action, actions as actionNames } from "../../contract/interventions.ts";
 import { duration } from "../../contract/text.ts";
-import { failedChecks } from "./acceptance.ts";
+import { testsAwaitUser, testsForUser } from "../stages/verify.ts";
+import { nodesOf } from "../workflow/routes.ts";
 import { isLanding, objectionTo, targetOf } from "./authority.ts";
-import { assignPlanner, unexplainedCommands } from "./planning.ts";
-import type { InterventionEvent, Run } from "./run.ts";
-import { act, actOn, when, whenOn } from "./run.ts";
-import { seatOf, seatOfWorker } from "./seats.ts";
+import { startsFromRed, unusableChecks } from "./baseline.ts";
+import { waiversFor } from "./failures.ts";
+import { haltCommands } from "./jobs.ts";
+import { beginStage, currentNode, nodeOf, outcomeOf, roundsAreUsed } from "./progress.ts";
+import { act, actOn, type InterventionEvent, type Run, resultOf, when, whenOn } from "./run.ts";
+import { slotOfWorker } from "./slots.ts";
 
 // Interventions on the run as a whole. Those on one worker are in steering.ts.
 
@@ -17,16 +21,17 @@ export const guards = {
   isPermitted: whenOn(anyIntervention, (run, event) => objectionTo(run, event) === undefined),
   meansTheRun: whenOn(anyIntervention, (_, { targetAlias }) => targetAlias === undefined),
   hasNote: whenOn(anyIntervention, (_, { note }) => note !== undefined),
-  checksFail: when((run) => failedChecks(run).length > 0),
+  namesTests: whenOn("intervene.waive", (_, { tests = [] }) => tests.length > 0),
+  bringsSettings: whenOn("intervene.retry", (_, { settings }) => settings !== undefined),
+  showsFailures: when((run) => waiversFor(shownFailures(run)).length > 0),
+  checksStillFail: when((run) => roundsAreUsed(run) && currentNode(run).stage.kind === "check"),
   isPaused: when((run) => run.pause !== null),
-  /** A person's pause replaces a model's, never the other way round. */
+  /** A user's pause replaces a model's, never the other way round. */
   pauseIsNew: whenOn(
     "intervene.pause",
     ({ pause }, { by }) => !pause || (by === "person" && pause.by !== "person"),
   ),
-  isOver: when((run) => run.end !== null),
   canBeStopped: when((run) => run.end === null && !isLanding(run)),
-  hostIsAway: when((run) => run.hostAway),
   wasAwayTooLong: whenOn(
     "host.adopted",
     (run, { awayMs }) => awayMs > run.settings.resumeWithin && !run.pause,
@@ -51,7 +56,8 @@ export const actions = {
 
   dropCommands: act((run) => {
     const isKept = (command: string): boolean => !run.unapproved.includes(command);
-    run.waived.push(...run.settings.checks.filter((command) => !isKept(command)));
+    const ownCommands = nodesOf(run.workflow).flatMap(({ kind, stage }) => kind.commands?.(stage) ?? []);
+    run.skipped.push(...[...run.settings.checks, ...ownCommands].filter((command) => !isKept(command)));
     run.settings.checks = run.settings.checks.filter(isKept);
     run.settings.setup = run.settings.setup.filter(isKept);
     run.settings.trialChecks &&= run.settings.trialChecks.filter(isKept);
@@ -64,26 +70,57 @@ export const actions = {
     if (run.plan) run.plan.approved = true;
   }),
 
-  sendPlanBack: actOn("intervene.unblock", (run, { note = "" }) => {
+  sendPlanBack: actOn("intervene.unblock", (run, { note }) => {
     run.plan = null;
-    assignPlanner(run, { kind: "plan_sent_back", note });
+    run.feedback = { failedChecks: [], findings: [], userNote: note };
   }),
 
-  waiveStartingFailures: act((run) => {
-    run.waived.push(...unexplainedCommands(run));
+  approveStage: actOn("intervene.approve", (run, { note }) => decideStage(run, "approved", note)),
+  rejectStage: actOn("intervene.unblock", (run, { note }) => decideStage(run, "rejected", note)),
+  refuseTests: actOn(
+    "intervene.unblock",
+    (run, { note = "Restore these tests, and make them pass as they were." }) =>
+      decideStage(run, "refused", note),
+  ),
+
+  declareStartingFailures: act((run) => {
+    run.fixes.push(...unusableChecks(run).map(({ command }) => command));
   }),
 
-  claimStartingFailures: act((run) => {
-    run.fixes.push(...unexplainedCommands(run));
+  waiveWhatWasShown: act((run) => {
+    run.waivers.push(...waiversFor(shownFailures(run)));
   }),
 
-  waiveFailedChecks: act((run) => {
-    run.waived.push(...failedChecks(run).map(({ command }) => command));
+  waiveNamedTests: actOn("intervene.waive", (run, { tests = [] }) => {
+    run.waivers.push(...tests.map((name) => ({ name })));
   }),
 
   grantRounds: actOn("intervene.extend", (run, { by, note }) => {
     run.maxRounds = run.round + Math.max(1, run.settings.maxRounds);
-    if (note) seatOf(run, 1).notes.push({ from: by, text: note });
+    const edge = currentNode(run).edges.find(({ outcome }) => outcome === outcomeOf(run));
+    const next = nodeOf(run, edge?.target ?? null);
+    const [wanted] = next?.kind.roles?.(next.stage) ?? [];
+    const slot = run.slots.find(({ role, handIn }) => role === wanted?.role && handIn === wanted.handIn);
+    if (note) slot?.notes.push({ from: by, text: note });
+  }),
+
+  takeSettings: actOn("intervene.retry", (run, { settings }, out) => {
+    if (!settings) return;
+    const { unapproved, trialChecks, ...commands } = settings;
+    Object.assign(run.settings, commands, { trialChecks });
+    run.unapproved = unapproved;
+    run.skipped = run.skipped.filter((command) => !commands.checks.includes(command));
+    // Whatever the old commands have said, or are about to say, no longer counts.
+    haltCommands(run, out);
+    if (!run.edited) Object.assign(run, { baseline: null, askedAboutFailing: false });
+    for (const result of Object.values(run.results))
+      if (result.checks) Object.assign(result, { outcome: null, tree: null, checks: null });
+  }),
+
+  checkAgain: act((run) => beginStage(run, currentNode(run).stage.name)),
+
+  allowAnotherTreeChange: act((run) => {
+    run.treeChanges = [];
   }),
 
   clearFault: act((run) => {
@@ -92,12 +129,12 @@ export const actions = {
 
   prepareAgain: act((run) => {
     run.setupFailure = null;
-    // Until a step has begun, nothing is lost by starting from the user's tree as they have mended it.
-    run.workspaceIsStale = run.steps.length === 0;
+    // Until a step has begun, nothing is lost by starting from the user's tree as they have fixed it.
+    run.workspaceIsStale = !run.edited;
   }),
 
   pauseRun: actOn("intervene.pause", (run, { by, note }) => {
-    run.pause = { by, reason: `Paused by the ${by}${note ? `: ${note}` : "."}` };
+    run.pause = { by, reason: `Paused by the ${by === "person" ? "user" : by}${note ? `: ${note}` : "."}` };
   }),
 
   pauseAfterAbsence: actOn("host.adopted", (run, { awayMs }) => {
@@ -118,6 +155,18 @@ export const actions = {
   }),
 };
 
+/** The failures for which the run is blocked, as the user is shown them. */
+export function shownFailures(run: Run): FailedCheck[] {
+  if (startsFromRed(run)) return unusableChecks(run);
+  if (testsAwaitUser(run)) return testsForUser(run);
+  const node = roundsAreUsed(run) ? currentNode(run) : undefined;
+  return node?.kind.feedback?.(run, node.stage).failedChecks ?? [];
+}
+
+function decideStage(run: Run, outcome: string, text = ""): void {
+  Object.assign(resultOf(run, currentNode(run).stage), { outcome, text, tree: run.change?.tree ?? null });
+}
+
 function trustManagerAgain(run: Run): void {
   run.managerMoves = 0;
   run.managerWakes = 0;
@@ -127,7 +176,7 @@ function record(run: Run, event: InterventionEvent, now: number, targetAlias: st
   const action = Action.parse(event.type.slice("intervene.".length));
   // Only what sets a worker going can turn out not to have helped.
   const setsGoing = action !== "pause" && action !== "cancel";
-  const assignmentId = setsGoing && targetAlias ? seatOfWorker(run, targetAlias)?.assignment?.id : undefined;
+  const assignmentId = setsGoing && targetAlias ? slotOfWorker(run, targetAlias)?.assignment?.id : undefined;
   const status = assignmentId ? "pending" : "resolved";
   const at = new Date(now).toISOString();
   run.interventions.push({ action, targetAlias, by: event.by, at, status, assignmentId });

@@ -1,41 +1,50 @@
+import type { EffectResult } from "../../contract/effects.ts";
 import type { Outputs } from "../commands.ts";
-import { finishJob, mayStart, startJob, workspaceOf } from "./jobs.ts";
+import type { Rules } from "../stages/stage-kind.ts";
+import { checkProject, checkStartingTree, hasSoundBaseline } from "./baseline.ts";
+import { commandTerms, isRunning, mayStart, startJob, workspaceOf } from "./jobs.ts";
 import { act, actOn, type Run, when } from "./run.ts";
-import { seatOf } from "./seats.ts";
+import { directoryOf } from "./slots.ts";
 
-// Making the workspace and its lanes, and taking them down again.
+// Making the workspace and its worktrees, and taking them down again.
 
-/** The workspace is to go, and no fault stands in the way. */
-export function awaitsRemoval(run: Run): boolean {
-  return run.workspace !== null && run.removal?.result === null && run.fault === null;
-}
+/** The rules that get the first worktree and the baseline ready. */
+export const preparing: Rules = {
+  setup: "blocker",
+  openFirstWorktree: {
+    isDue: (run) => needsWorktree(run) && directoryOf(run, 1) === null && mayOpenWorktree(run, 1),
+    apply: (run, _, out) => openWorktree(run, out, 1),
+  },
+  checkStartingTree: {
+    ...checkStartingTree,
+    isDue: (run, stage) => needsWorktree(run) && !run.edited && checkStartingTree.isDue(run, stage),
+  },
+};
 
-/** Whether a removal with `force` would delete what cannot be had again: unlanded work, or a recovery copy. */
-export function hasSomethingToDrop({ workspace, removal }: Run): boolean {
-  if (!removal?.result) return workspace !== null;
-  const { keptBranch, takeCommand } = removal.result;
-  return Boolean(keptBranch ?? takeCommand) || (workspace?.mode === "in-place" && !removal.force);
-}
+/** The rules that follow, once it is known what the task is to fix. */
+export const judgingBaseline: Rules = { checkProject, alreadyFailing: "blocker" };
 
-/** A job is under way, or a worker is live. */
-export function isAtWork(run: Run): boolean {
-  return run.jobs.length > 0 || run.members.some(({ live }) => live);
-}
+/** Finds out what the change is, and puts it in the first worktree for those who read it. */
+export const describing: Rules = {
+  describeChange: {
+    isDue: (run) =>
+      run.edited && run.change === null && !isRunning(run, "lane.open") && mayStart(run, "checks.run"),
+    apply: (run, _, out) =>
+      startJob(run, out, "checks.run", { workspace: workspaceOf(run), checks: [], ...commandTerms(run) }),
+  },
+};
 
 export const guards = {
-  commandsAwaitApproval: when((run) => run.unapproved.length > 0),
   workspaceIsDue: when((run) => run.workspace === null && mayStart(run, "workspace.open")),
   staleWorkspaceIsIdle: when((run) => run.workspaceIsStale && !isAtWork(run) && run.fault === null),
   hasWorkspace: when((run) => run.workspace !== null && !run.workspaceIsStale),
   couldNotBegin: when((run) => run.fault !== null && run.workspace === null && run.members.length === 0),
-  firstLaneIsDue: when((run) => seatOf(run, 1).directory === null && mayOpenLane(run, 1)),
-  setupFailed: when((run) => run.setupFailure !== null),
   removalIsDue: when((run) => awaitsRemoval(run) && !isAtWork(run)),
 };
 
 export const actions = {
   openWorkspace: act((run, out) => {
-    const { id: runId, project, task, settings } = run;
+    const { id: runId, project, task, settings, parent } = run;
     startJob(run, out, "workspace.open", {
       runId,
       project,
@@ -43,26 +52,8 @@ export const actions = {
       isolation: settings.isolation,
       approved: settings.guarded?.map(({ key }) => key),
       carry: settings.carry,
+      parent: parent?.workspace,
     });
-  }),
-
-  takeWorkspace: actOn("workspace.open.done", (run, { key, result }) => {
-    finishJob(run, key);
-    run.workspace = result;
-    seatOf(run, "planner").directory = result.plannerDirectory ?? run.project;
-  }),
-
-  openFirstLane: act((run, out) => openLane(run, out, 1)),
-
-  takeLane: actOn("lane.open.done", (run, { key, result }) => {
-    const lane = finishJob(run, key)?.lane;
-    if (!lane) return;
-    if (result.status === "setup_failed") {
-      run.setupFailure = result.result;
-      return;
-    }
-    seatOf(run, lane).directory = result.directory;
-    if (lane === 1) seatOf(run, "reviewer").directory = result.directory;
   }),
 
   discardWorkspace: act((run, out) =>
@@ -84,29 +75,64 @@ export const actions = {
     run.fault = null;
   }),
 
-  removeWorkspace: act((run, out) => {
-    const landed = run.landing !== null && run.landing.status !== "collided";
+  removeWorkspace: act((run, out) =>
     startJob(run, out, "workspace.remove", {
       workspace: workspaceOf(run),
-      landed,
+      landed: run.landing?.status === "applied" || run.landing?.status === "on_branch",
       force: run.removal?.force ?? false,
-    });
-  }),
-
-  takeRemoval: actOn("workspace.remove.done", (run, { key, result }) => {
-    finishJob(run, key);
-    if (run.removal) run.removal.result = result;
-    if (!run.workspaceIsStale) return;
-    Object.assign(run, { workspace: null, workspaceIsStale: false, baseline: null, setupFailure: null });
-    for (const seat of run.seats) if (seat.role !== "planner") seat.directory = null;
-  }),
+    }),
+  ),
 };
 
-export function mayOpenLane(run: Run, lane: number): boolean {
-  return run.setupFailure === null && mayStart(run, "lane.open", lane);
+export function takeWorkspace(run: Run, workspace: EffectResult<"workspace.open">): void {
+  run.workspace = workspace;
+  for (const slot of run.slots) if (slot.worktree === null) slot.directory = directoryOf(run, null);
 }
 
-export function openLane(run: Run, out: Outputs, lane: number): void {
-  const { setup, carry, checkTimeout: timeoutMs } = run.settings;
-  startJob(run, out, "lane.open", { workspace: workspaceOf(run), lane, setup, carry, timeoutMs });
+export function takeWorktree(run: Run, opening: EffectResult<"lane.open">, worktree: number | null): void {
+  if (opening.status === "setup_failed") run.setupFailure = opening.result;
+  else for (const slot of run.slots) if (slot.worktree === worktree) slot.directory = opening.directory;
+}
+
+export function takeRemoval(run: Run, removal: EffectResult<"workspace.remove">): void {
+  if (run.removal) run.removal.result = removal;
+  if (!run.workspaceIsStale) return;
+  Object.assign(run, { workspace: null, workspaceIsStale: false, baseline: null, setupFailure: null });
+  for (const slot of run.slots) if (slot.worktree !== null) slot.directory = null;
+}
+
+/** Whether the files may be changed: the first worktree is there, and what failed before is known. */
+export function isPrepared(run: Run): boolean {
+  return !needsWorktree(run) || (directoryOf(run, 1) !== null && (run.edited || hasSoundBaseline(run)));
+}
+
+export function mayOpenWorktree(run: Run, worktree: number): boolean {
+  return run.setupFailure === null && mayStart(run, "lane.open", worktree);
+}
+
+export function openWorktree(run: Run, out: Outputs, lane: number, owner?: { name: string }): void {
+  const { timeoutMs, preparation } = commandTerms(run);
+  startJob(run, out, "lane.open", { workspace: workspaceOf(run), lane, ...preparation, timeoutMs }, owner);
+}
+
+/** The workspace is to go, and no error stands in the way. */
+export function awaitsRemoval(run: Run): boolean {
+  return run.workspace !== null && run.removal?.result === null && run.fault === null;
+}
+
+/** Whether a removal with `force` would delete what cannot be had again: unlanded work, or a recovery copy. */
+export function hasSomethingToDrop({ workspace, removal }: Run): boolean {
+  if (!removal?.result) return workspace !== null;
+  const { keptBranch, takeCommand } = removal.result;
+  return Boolean(keptBranch ?? takeCommand) || (workspace?.mode === "in-place" && !removal.force);
+}
+
+/** A job is under way, or a worker is live. */
+export function isAtWork(run: Run): boolean {
+  return run.jobs.length > 0 || run.members.some(({ live }) => live);
+}
+
+/** A workflow that only reads needs neither setup nor checks. */
+function needsWorktree(run: Run): boolean {
+  return run.slots.some(({ worktree }) => worktree === 1);
 }

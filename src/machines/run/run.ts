@@ -1,29 +1,33 @@
-import type { Brief, Note } from "../../contract/briefs.ts";
-import type { CheckReport } from "../../contract/checks.ts";
+import type { Brief, Feedback, Note } from "../../contract/briefs.ts";
+import type { CheckReport, CheckResult } from "../../contract/checks.ts";
 import type { EffectType } from "../../contract/effects.ts";
 import type { Action, Authority } from "../../contract/interventions.ts";
-import type { Landing } from "../../contract/landing.ts";
-import type { Role } from "../../contract/roles.ts";
-import type { Budget, RunRequest } from "../../contract/runs.ts";
-import type { PlanStep, SignalOf } from "../../contract/signals.ts";
+import type { Confirmation, Landing } from "../../contract/landing.ts";
+import type { Budget, CommandSettings, RunRequest } from "../../contract/runs.ts";
+import type { PlanStep, RemovedTest, SignalOf } from "../../contract/signals.ts";
 import type { InterventionOutcome } from "../../contract/status.ts";
+import type { HandInKind, Workflow } from "../../contract/workflows.ts";
 import type { CommandResult, Removal, TreeComparison, Workspace } from "../../contract/workspace.ts";
 import type { EffectEvent, Stamped } from "../commands.ts";
 import { vocabularyOf } from "../vocabulary.ts";
 import type { Assignment, Cooldowns, WorkerReport, WorkerSummary } from "../worker/worker.ts";
 
-export interface RunInput extends Omit<RunRequest, "runId"> {
+export interface RunInput extends Omit<RunRequest, "runId" | "workflow"> {
   id: string;
+  workflow: Workflow;
   roomCode: string;
   cooldowns: Cooldowns;
+  /** For a later landing: the accepted run whose change it delivers. */
+  parent?: { id: string; workspace: Workspace; accepted: AcceptedWork };
   at: number;
 }
 
-/** A place in the team. Workers come and go; the seat keeps the directory and the assignment. */
-export interface Seat {
-  role: Role;
-  /** An implementer's lane, from 1. Lane 1 also holds the merged tree. */
-  lane: number | null;
+/** A place in the team. Workers come and go; the slot keeps the directory and the assignment. */
+export interface Slot {
+  role: string;
+  handIn: HandInKind;
+  /** From 1, which also holds the merged tree. Null for the copy that is read before anything has changed. */
+  worktree: number | null;
   directory: string | null;
   worker: string | null;
   /** It has had a worker, so the next is hired only when there is work. */
@@ -39,7 +43,7 @@ export interface Seat {
 /** A worker, as the run knows it. */
 export interface Member extends WorkerSummary {
   alias: string;
-  role: Role;
+  role: string;
   retired: boolean;
   pausedBy: Authority | null;
   /** The last generation whose stall was announced. */
@@ -48,31 +52,58 @@ export interface Member extends WorkerSummary {
 
 export interface Step extends PlanStep {
   state: "waiting" | "opening" | "working" | "handed_in" | "merged";
-  lane: number | null;
+  worktree: number | null;
   worker: string | null;
   note: string;
   /** How often it was handed in with no file changed, and how often with a conflict. */
   emptyHandIns: number;
   conflicts: number;
   unchanged: boolean;
+  newFilesShown?: boolean;
+  /** It stands for the whole task, since there is no plan. */
+  unplanned?: boolean;
   /** Set on a round of rework, which is scheduled like a step of the plan. */
   rework?: Brief;
 }
 
 export type JobType = Exclude<
   EffectType,
-  `session.${string}` | "toast.show" | "run.launch" | "command.run" | "workspace.confirm" | "settings.read"
+  `session.${string}` | "toast.show" | "run.launch" | "settings.read"
 >;
 
 /** An effect whose outcome the run awaits. */
 export interface Job {
   key: string;
   type: JobType;
-  lane: number | null;
+  worktree: number | null;
+  /** The stage that takes its result. Null where the run itself does. */
+  stage: string | null;
   halted: boolean;
 }
 
-export interface Intervention {
+export type Verdict = SignalOf<"verdict"> & { role: string };
+
+/** What a stage has found since it last began. */
+export interface StageResult {
+  /** Null until it is decided. */
+  outcome: string | null;
+  /** The tree that it judged, and the revision of the work at that time. */
+  tree: string | null;
+  revision: number;
+  /** What it hands in, for the briefs of later stages. */
+  text: string;
+  checks: CheckResult[] | null;
+  verdicts: Verdict[];
+}
+
+/** The user's leave for one failure, or for one test to go. */
+export interface Waiver {
+  name: string;
+  /** The check in which they saw it. Without one, they typed the name, and a part of it will do. */
+  command?: string;
+}
+
+export interface InterventionDetails {
   by: Authority;
   targetAlias?: string;
   note?: string;
@@ -80,40 +111,74 @@ export interface Intervention {
   model?: string;
   interrupt?: boolean;
   deliverables?: string[];
+  /** With `waive`, the failures that the user names. */
+  tests?: string[];
+  /** With `retry`, the settings if they have changed. */
+  settings?: CommandSettings;
 }
 
-export type InterventionEvent = { [Each in Action]: { type: `intervene.${Each}` } & Intervention }[Action];
+export type InterventionEvent = {
+  [Each in Action]: { type: `intervene.${Each}` } & InterventionDetails;
+}[Action];
 
-export interface Run extends Omit<RunInput, "at"> {
+/** The work and all that was decided about it. A later landing takes this over from its parent. */
+export interface AcceptedWork {
+  plan: { note: string; steps: PlanStep[]; approved: boolean; adopted: boolean } | null;
+  steps: Step[];
+  /** A worker or a command has been let at the files. */
+  edited: boolean;
+  /** Rises whenever the work may change, which voids every verdict. A clean merge with the user's edits leaves it. */
+  revision: number;
+  /** By the stage's name. */
+  results: Record<string, StageResult>;
+
+  /** The checks on the starting tree, and how the failing ones did in the user's own tree. */
+  baseline: { checks: CheckResult[]; inProject: CheckResult[] | null } | null;
+  /** The tests and checks that fail at the start and that the task is to fix, as somebody named them. */
+  fixes: string[];
+  waivers: Waiver[];
+  /** The commands that the user would not allow, and that never run. */
+  skipped: string[];
+  /** The missing and unproven tests for which the work has gone back once. */
+  testsSentBack: string[];
+  removedTests: RemovedTest[];
+}
+
+export interface Run extends Omit<RunInput, "at" | "parent">, AcceptedWork {
+  parent?: { id: string; workspace: Workspace };
   serial: number;
   startedAt: number;
-  end: { outcome: "accepted" | "canceled" | "failed"; reason: string; at: number } | null;
+  /** `report` is set for a run that 0.1.0 ended, which keeps that version's words. */
+  end: { outcome: "accepted" | "canceled" | "failed"; reason: string; at: number; report?: string } | null;
 
   workspace: Workspace | null;
-  /** The person has mended their tree, so the workspace is to be made anew. */
+  /** The user has fixed their tree, so the workspace is to be made anew. */
   workspaceIsStale: boolean;
   jobs: Job[];
-  seats: Seat[];
+  slots: Slot[];
   members: Member[];
 
-  plan: { note: string; steps: PlanStep[]; approved: boolean } | null;
-  /** The checks on the starting tree, and how the failing ones did in the user's own tree. */
-  baseline: { checks: CommandResult[]; inProject: CommandResult[] | null } | null;
-  /** Checks that fail at the start and that the task is to mend. */
-  fixes: string[];
-  askedAboutFailing: boolean;
-  waived: string[];
-
-  steps: Step[];
+  /** The stage that it is in, or goes back to after a blocker or a pause. Null before the first. */
+  stage: string | null;
   round: number;
   maxRounds: number;
-  inspection: CheckReport | null;
-  review: (SignalOf<"verdict"> & { tree: string }) | null;
-  earlierFindings: string[];
+  /** Why the work was last sent back, until a stage takes that up. */
+  feedback: Feedback | null;
+  /** The branch's tip. Null while the work is changing. */
+  change: Pick<CheckReport, "tree" | "changes"> | null;
+  answer: string | null;
+  askedAboutFailing: boolean;
+  /** What each reviewing role last asked for. */
+  findings: { role: string; findings: string[] }[];
   comparison: TreeComparison | null;
   /** The files that changed under each review that did not count. */
   treeChanges: string[][];
+  /** How often the user's tree has moved under this revision. */
+  moves: number;
   landing: Landing | null;
+  confirmation: Confirmation | null;
+  /** Why it was canceled in the middle of the confirmation, which first has to stop. */
+  stopping: string | null;
   removal: { force: boolean; result: Removal | null } | null;
 
   setupFailure: CommandResult | null;
@@ -125,11 +190,11 @@ export interface Run extends Omit<RunInput, "at"> {
 
   budget: Budget;
   clock: { activeMs: number; since: number };
-  /** What the manager's model has done, and how often it was woken, since a person last spoke. */
+  /** What the manager's model has done, and how often it was woken, since the user last spoke. */
   managerMoves: number;
   managerWakes: number;
   interventions: (InterventionOutcome & { assignmentId?: string })[];
-  /** The blocks that the person has been told of. */
+  /** The blockers that the user has been told of. */
   announced: string[];
 }
 
@@ -147,40 +212,62 @@ export type RunEvent =
 
 export const { act, actOn, when, whenOn } = vocabularyOf<Run, Stamped<RunEvent>>();
 
-export function newSeat(role: Role, lane: number | null, directory: string | null): Seat {
-  return { role, lane, directory, worker: null, staffed: false, assignment: null, handed: false, notes: [] };
+export function acceptedWorkOf(run: AcceptedWork): AcceptedWork {
+  const { plan, steps, edited, revision, results, baseline, fixes, waivers, skipped } = run;
+  const { testsSentBack, removedTests } = run;
+  return {
+    plan,
+    steps,
+    edited,
+    revision,
+    results,
+    baseline,
+    fixes,
+    waivers,
+    skipped,
+    testsSentBack,
+    removedTests,
+  };
 }
 
-export function newRun({ at, ...input }: RunInput): Run {
+export function newRun({ at, parent, ...input }: RunInput, slots: Slot[]): Run {
   return {
     ...input,
+    plan: null,
+    steps: [],
+    edited: false,
+    revision: 0,
+    results: {},
+    baseline: null,
+    fixes: [],
+    waivers: [],
+    skipped: [],
+    testsSentBack: [],
+    removedTests: [],
+    ...(parent && { ...parent.accepted, parent: { id: parent.id, workspace: parent.workspace } }),
     serial: 0,
     startedAt: at,
     end: null,
     workspace: null,
     workspaceIsStale: false,
     jobs: [],
-    // An isolated run gives the planner another directory before it hires one.
-    seats: [
-      newSeat("planner", null, input.project),
-      newSeat("implementer", 1, null),
-      newSeat("reviewer", null, null),
-    ],
+    // A later landing seldom needs a worker, so it hires none ahead of the work.
+    slots: slots.map((slot) => ({ ...slot, staffed: parent !== undefined })),
     members: [],
-    plan: null,
-    baseline: null,
-    fixes: [],
-    askedAboutFailing: false,
-    waived: [],
-    steps: [],
+    stage: null,
     round: 0,
     maxRounds: input.settings.maxRounds,
-    inspection: null,
-    review: null,
-    earlierFindings: [],
+    feedback: null,
+    change: null,
+    answer: null,
+    askedAboutFailing: false,
+    findings: [],
     comparison: null,
     treeChanges: [],
+    moves: 0,
     landing: null,
+    confirmation: null,
+    stopping: null,
     removal: null,
     setupFailure: null,
     fault: null,
@@ -194,4 +281,18 @@ export function newRun({ at, ...input }: RunInput): Run {
     interventions: [],
     announced: [],
   };
+}
+
+/** Notes that the files are about to change, so that no check or verdict counts any longer. */
+export function beginRevision(run: Run): void {
+  run.revision += 1;
+  run.change = null;
+  run.moves = 0;
+}
+
+/** The result of a stage that has begun. */
+export function resultOf(run: Run, { name }: { name: string }): StageResult {
+  const result = run.results[name];
+  if (!result) throw new Error(`${run.id} has not begun the stage ${name}.`);
+  return result;
 }

@@ -1,9 +1,8 @@
-import { dollars, duration } from "../../contract/text.ts";
 import { totalUsage, type Usage } from "../../contract/usage.ts";
-import { reviewerAccepted } from "./acceptance.ts";
 import { haltCommands } from "./jobs.ts";
+import { needsNoModel } from "./progress.ts";
 import { act, type Run, when } from "./run.ts";
-import { tellWorker } from "./seats.ts";
+import { tellWorker } from "./slots.ts";
 
 // Budgets, and holding the team still for a budget or a pause.
 
@@ -12,7 +11,6 @@ const TICK_MS = 15_000;
 const DAY_MS = 24 * 60 * 60_000;
 
 export const guards = {
-  isOverBudget: when((run) => exceededBudgets(run).length > 0),
   isSuspended: when((run) => run.suspended),
 };
 
@@ -55,23 +53,16 @@ export function usageOf(run: Run): Usage {
   return totalUsage(run.members.map((member) => member.usage));
 }
 
-/** Each budget that is used up, in words. */
-export function exceededBudgets(run: Run): string[] {
-  const spent = spentOf(run);
-  const words = { usd: dollars, tokens: (count: number): string => `${count} tokens`, time: duration };
-  return exceededKinds(run).map(
-    (kind) => `${words[kind](spent[kind])} of ${words[kind](run.budget[kind] ?? 0)}`,
-  );
-}
-
-function spentOf(run: Run): Record<keyof Run["budget"], number> {
+export function spentOf(run: Run): Record<keyof Run["budget"], number> {
   const { cost, tokens } = usageOf(run);
   return { usd: cost, tokens, time: run.clock.activeMs };
 }
 
-function exceededKinds(run: Run): (keyof Run["budget"])[] {
-  // What follows acceptance asks no model, so stopping then would save nothing.
-  if (reviewerAccepted(run)) return [];
+export function exceededKinds(run: Run): (keyof Run["budget"])[] {
   const spent = spentOf(run);
-  return (["usd", "tokens", "time"] as const).filter((kind) => spent[kind] >= (run.budget[kind] ?? Infinity));
+  const kinds = (["usd", "tokens", "time"] as const).filter(
+    (kind) => spent[kind] >= (run.budget[kind] ?? Infinity),
+  );
+  // Where all that is left asks no model, stopping would save nothing.
+  return kinds.length > 0 && needsNoModel(run) ? [] : kinds;
 }

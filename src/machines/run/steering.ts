@@ -3,33 +3,34 @@ import type { Outputs } from "../commands.ts";
 import { tellInbox } from "../inbox/inbox.ts";
 import { targetOf } from "./authority.ts";
 import { anyIntervention } from "./interventions.ts";
-import { actOn, type InterventionEvent, type Member, type Run, type Seat, whenOn } from "./run.ts";
-import { assign, memberOf, seatOfWorker, tellWorker } from "./seats.ts";
+import { actOn, type InterventionEvent, type Member, type Run, type Slot, whenOn } from "./run.ts";
+import { assign, memberOf, retire, slotOfWorker, tellWorker } from "./slots.ts";
+import { stepInWorktree } from "./steps.ts";
 
 // Interventions on one worker.
 
 export const guards = {
   targetIsInTheTeam: whenOn(anyIntervention, (run, event) => targetOf(run, event)?.retired === false),
   targetHasAssignment: whenOn(anyIntervention, (run, event) =>
-    Boolean(seatOfWorker(run, targetOf(run, event)?.alias)?.assignment),
+    Boolean(slotOfWorker(run, targetOf(run, event)?.alias)?.assignment),
   ),
   targetIsPausedOrTakenOver: whenOn(anyIntervention, (run, event) => {
     const target = targetOf(run, event);
     return Boolean(target?.pausedBy) || target?.trouble?.kind === "taken_over";
   }),
-  heirIsFree: whenOn("intervene.reassign", (run, event) => {
+  successorIsFree: whenOn("intervene.reassign", (run, event) => {
     const target = targetOf(run, event);
     return (
       event.handoffTo === undefined ||
-      (target !== undefined && heirsOf(run, target).includes(event.handoffTo))
+      (target !== undefined && successorsOf(run, target).includes(event.handoffTo))
     );
   }),
 };
 
 export const actions = {
   retryWorker: steer((run, target, event, out) => {
-    const seat = seatOfWorker(run, target.alias);
-    if (seat && !seat.handed) leaveAtSeat(seat, event);
+    const slot = slotOfWorker(run, target.alias);
+    if (slot && !slot.handed) leaveAtSlot(slot, event);
     else tellWorker(run, out, target.alias, { type: "retry", model: event.model, note: noteOf(event) });
     letGoOn(run, target, out);
   }),
@@ -46,19 +47,19 @@ export const actions = {
   }),
 
   reassignWork: steer((run, target, event, out) => {
-    const seat = seatOfWorker(run, target.alias);
-    if (!seat?.assignment) return;
+    const slot = slotOfWorker(run, target.alias);
+    if (!slot?.assignment) return;
     retire(run, target, out);
-    const heirsSeat = seatOfWorker(run, event.handoffTo);
-    if (heirsSeat) heirsSeat.worker = null;
-    seat.worker = event.handoffTo ?? null;
-    leaveAtSeat(seat, event);
+    const successorsSlot = slotOfWorker(run, event.handoffTo);
+    if (successorsSlot) successorsSlot.worker = null;
+    slot.worker = event.handoffTo ?? null;
+    leaveAtSlot(slot, event);
 
     const lastNote = target.trouble?.kind === "asked" ? target.trouble.text : target.lastNote;
-    const { followUp } = seat.assignment;
+    const { followUp } = slot.assignment;
     const handover = { kind: "handover", from: target.alias, lastNote } as const;
     const saysWhatIsLeft = followUp && followUp.kind !== "handover";
-    assign(seat, { ...seat.assignment, followUp: saysWhatIsLeft ? followUp : handover });
+    assign(slot, { ...slot.assignment, followUp: saysWhatIsLeft ? followUp : handover });
   }),
 
   pauseWorker: steer((run, target, { by }, out) => {
@@ -70,18 +71,19 @@ export const actions = {
 
   cancelWorker: steer((run, target, _, out) => {
     retire(run, target, out);
-    // With an assignment it keeps its seat, so that nobody is hired against the will of whoever canceled it.
-    const seat = seatOfWorker(run, target.alias);
-    if (seat && !seat.assignment) seat.worker = null;
+    // With an assignment it keeps its slot, so that nobody is hired against the will of whoever canceled it.
+    const slot = slotOfWorker(run, target.alias);
+    if (slot && !slot.assignment) slot.worker = null;
   }),
 };
 
 /** The workers that could take over from this one. */
-export function heirsOf(run: Run, target: Member): string[] {
-  return run.seats.flatMap(({ role, worker, assignment, lane }) => {
-    const holdsStep = run.steps.some((step) => step.lane === lane && step.state !== "merged");
-    const isFree =
-      role === target.role && !assignment && !holdsStep && memberOf(run, worker)?.pausedBy === null;
+export function successorsOf(run: Run, target: Member): string[] {
+  const own = slotOfWorker(run, target.alias);
+  return run.slots.flatMap(({ role, handIn, worker, assignment, worktree }) => {
+    const holdsStep = handIn === "work" && stepInWorktree(run, worktree) !== undefined;
+    const isAlike = role === target.role && handIn === (own?.handIn ?? handIn);
+    const isFree = isAlike && !assignment && !holdsStep && memberOf(run, worker)?.pausedBy === null;
     return isFree && worker ? [worker] : [];
   });
 }
@@ -95,11 +97,11 @@ function steer(
   });
 }
 
-/** Whoever is handed the seat's assignment next gets the intervention's note and model with it. */
-function leaveAtSeat(seat: Seat, event: InterventionEvent): void {
+/** Whoever is handed the slot's assignment next gets the intervention's note and model with it. */
+function leaveAtSlot(slot: Slot, event: InterventionEvent): void {
   const note = noteOf(event);
-  if (note) seat.notes.push(note);
-  seat.model = event.model ?? seat.model;
+  if (note) slot.notes.push(note);
+  slot.model = event.model ?? slot.model;
 }
 
 function letGoOn(run: Run, target: Member, out: Outputs): void {
@@ -108,12 +110,6 @@ function letGoOn(run: Run, target: Member, out: Outputs): void {
   if (target.trouble?.kind === "taken_over" && target.sessionID)
     tellInbox(out, target.sessionID, { type: "resume" });
   target.pausedBy = null;
-}
-
-function retire(run: Run, target: Member, out: Outputs): void {
-  target.retired = true;
-  target.pausedBy = null;
-  tellWorker(run, out, target.alias, { type: "retire" });
 }
 
 function noteOf({ by, note, deliverables = [] }: InterventionEvent): Note | undefined {

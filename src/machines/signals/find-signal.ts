@@ -21,7 +21,7 @@ interface Found {
 }
 
 const signalField =
-  /[{,\s]["'“]?(?:note|summary|phase|verdict|steps|findings|evidence|deliverables|fixes)["'”]?\s*:/i;
+  /[{,\s]["'“]?(?:note|summary|phase|verdict|steps|findings|evidence|deliverables|fixes|answer|removedTests)["'”]?\s*:/i;
 const objectLead = /^[\s*]*(?:`+(?:json[c5]?\s*)?)?\{/i;
 const fenceOpening = /(?<!`)`+(?:json[c5]?)?$/i;
 

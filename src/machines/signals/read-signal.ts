@@ -1,6 +1,6 @@
 import { limits } from "../../contract/limits.ts";
-import type { Role } from "../../contract/roles.ts";
-import type { Signal, SignalReading } from "../../contract/signals.ts";
+import type { RemovedTest, Signal, SignalReading } from "../../contract/signals.ts";
+import type { HandInKind } from "../../contract/workflows.ts";
 import { Fields, listOf, textOf } from "./fields.ts";
 import { findSignal, type WrittenSignal } from "./find-signal.ts";
 import { parseObject } from "./json-object.ts";
@@ -15,12 +15,12 @@ const acceptanceAsField =
 const denial = /^[^\p{L}\p{N}]*(?:none|no|not|nothing|n\/a|false|null)(?![-_./]?[\p{L}\p{N}])/iu;
 
 /** Reads the last signal in a worker's text. Takes linear time and never throws. */
-export function readSignal(text: string, role: Role): SignalReading {
+export function readSignal(text: string, expected: HandInKind): SignalReading {
   const written = findSignal(text);
   if (!written) return { found: "nothing" };
   const reading = isTooLong(text)
     ? { reason: `The message is over ${limits.textBytes / 1024} KiB. Send a shorter one.` }
-    : readWritten(written, role);
+    : readWritten(written, expected);
   return "reason" in reading ? { found: "refused", ...reading } : { found: "signal", signal: reading };
 }
 
@@ -28,23 +28,27 @@ function isTooLong(text: string): boolean {
   return new TextEncoder().encode(text).length > limits.textBytes;
 }
 
-function readWritten(written: WrittenSignal, role: Role): Reading {
+function readWritten(written: WrittenSignal, expected: HandInKind): Reading {
   const { marker, json } = written;
   const parsed = json ? parseObject(json.source, json.extent) : { value: {} };
-  if (role !== "reviewer" && claimsAcceptance(written, "value" in parsed ? parsed.value : undefined)) {
+  if (expected !== "verdict" && claimsAcceptance(written, "value" in parsed ? parsed.value : undefined)) {
     return {
-      reason: `Only the reviewer accepts work. As the ${role}, send [TEAM_${marker}] without final-acceptance-pass.`,
+      reason: `Only the reviewer accepts work. Send [TEAM_${marker}] without final-acceptance-pass.`,
     };
   }
   if ("issue" in parsed) {
-    if (marker === "DONE" && role !== "implementer") {
+    if (marker === "DONE" && (expected === "plan" || expected === "verdict")) {
       return { reason: `The JSON after [TEAM_DONE] ${parsed.issue}. Send the whole signal again.` };
     }
     // Nothing is decided from the fields of the other signals, so their words serve as they stand.
-    return readFields({ ...written, after: `${written.after}\n${json?.source}`.trim() }, new Fields(), role);
+    return readFields(
+      { ...written, after: `${written.after}\n${json?.source}`.trim() },
+      new Fields(),
+      expected,
+    );
   }
   const fields = new Fields(parsed.value);
-  const reading = readFields(written, fields, role);
+  const reading = readFields(written, fields, expected);
   const metadata = fields.rest();
   return metadata && "kind" in reading ? { ...reading, metadata } : reading;
 }
@@ -56,9 +60,9 @@ function claimsAcceptance({ after, json }: WrittenSignal, object: object | undef
   return stated.some((value) => verdictNamed(value) === "final-acceptance-pass");
 }
 
-function readFields(written: WrittenSignal, fields: Fields, role: Role): Reading {
+function readFields(written: WrittenSignal, fields: Fields, expected: HandInKind): Reading {
   const stated = textOf(fields.take("note", "summary"));
-  if (written.marker === "DONE" && role === "reviewer") return readReview(written, fields, stated);
+  if (written.marker === "DONE" && expected === "verdict") return readReview(written, fields, stated);
 
   const note = stated || wordsOf(written.after) || written.before;
   switch (written.marker) {
@@ -69,15 +73,34 @@ function readFields(written: WrittenSignal, fields: Fields, role: Role): Reading
     case "BLOCKER":
       return { kind: "blocker", note, ...phase(fields), ...list(fields, "evidence") };
     case "DONE":
-      if (role === "planner") return readPlanning(written, fields, note);
-      return { kind: "work", note, ...list(fields, "evidence"), ...list(fields, "deliverables") };
+      if (expected === "plan") return readPlanning(written, fields, note);
+      if (expected === "answer") return readAnswer(written, fields.take("answer"), stated);
+      return {
+        kind: "work",
+        note,
+        ...list(fields, "evidence"),
+        ...list(fields, "deliverables"),
+        ...removed(fields),
+      };
   }
 }
 
-function readPlanning({ before }: WrittenSignal, fields: Fields, note: string): Reading {
+/** An answer may stand above the marker, after it, or in a field. None of it may be lost. */
+function readAnswer({ before, after }: WrittenSignal, field: unknown, stated: string): Reading {
+  const given = field === true ? "" : textOf(field);
+  // Words that only lead up to a longer answer are no part of it.
+  const parts = [before.length > given.length ? before : "", wordsOf(after), given || stated];
+  const note = [...new Set(parts)].filter(Boolean).join("\n\n");
+  return note ? { kind: "answer", note } : { reason: "The answer is empty. Write it above [TEAM_DONE]." };
+}
+
+function readPlanning(written: WrittenSignal, fields: Fields, note: string): Reading {
+  const { before } = written;
+  const [steps, answer] = [fields.take("steps"), fields.take("answer")];
+  if (answer && listOf(steps).length === 0) return readAnswer(written, answer, "");
   // A plan above "[TEAM_DONE] The plan is ready." must not be lost to that remark.
   const text = before.length > note.length ? `${before}\n\n${note}` : note;
-  const plan = readPlan(fields.take("steps"), text);
+  const plan = readPlan(steps, text);
   return "reason" in plan
     ? plan
     : { kind: "plan", note, steps: plan.steps, fixes: listOf(fields.take("fixes")).filter(namesCheck) };
@@ -96,10 +119,30 @@ function readReview({ before, after, json }: WrittenSignal, fields: Fields, stat
   const note = stated || wordsOf(splitLeadingVerdict(after).rest) || before;
   const findings = listOf(fields.take("findings"));
   if (verdict === "final-acceptance-pass" || findings.length > 0)
-    return { kind: "verdict", note, verdict, findings };
+    return { kind: "verdict", note, verdict, findings, ...consented(fields) };
   if (!note) return { reason: `You requested changes without saying which. ${howToGiveVerdict}` };
   const pointsUp = before !== "" && note !== before && /\babove\b/i.test(note);
   return { kind: "verdict", note, verdict, findings: pointsUp ? [before, note] : [note] };
+}
+
+/** Takes `{"name": "reason"}`, or a list of objects with those two fields. */
+function removed(fields: Fields): { removedTests?: RemovedTest[] } {
+  const removedTests = removedTestsIn(fields.take("removedTests"));
+  return removedTests.length > 0 ? { removedTests } : {};
+}
+
+function consented(fields: Fields): { removedTests?: string[] } {
+  const removedTests = removed(fields).removedTests?.map(({ name }) => name);
+  return removedTests ? { removedTests } : {};
+}
+
+function removedTestsIn(value: unknown): RemovedTest[] {
+  if (Array.isArray(value)) return value.flatMap(removedTestsIn);
+  if (typeof value !== "object" || value === null) return listOf(value).map((name) => ({ name, reason: "" }));
+  const fields = new Fields(value);
+  const name = textOf(fields.take("name", "test"));
+  if (name) return [{ name, reason: textOf(fields.take("reason", "why")) }];
+  return Object.entries(value).map(([key, reason]) => ({ name: key, reason: textOf(reason) }));
 }
 
 /** A full stop or a tick after the marker is no note. */

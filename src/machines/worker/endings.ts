@@ -38,7 +38,7 @@ export const actions = {
   closeGeneration: actOn("turn.ended", (worker, { outcome }, out) => {
     if (outcome.kind === "finished") {
       forgetWhatWasSaid(worker);
-      keep(worker, readSignal(outcome.text, worker.role), out);
+      keep(worker, readSignal(outcome.text, worker.assignment?.handIn ?? "work"), out);
       if (worker.reading.found === "nothing" && outcome.text.trim())
         worker.lastNote = clip(outcome.text.trim(), 2000);
     }
@@ -99,7 +99,10 @@ function signalOf({ ending, reading }: Worker): Signal | undefined {
 
 function handInOf(worker: Worker): HandIn | undefined {
   const signal = signalOf(worker);
-  return signal?.kind === "plan" || signal?.kind === "work" || signal?.kind === "verdict"
+  return signal?.kind === "plan" ||
+    signal?.kind === "work" ||
+    signal?.kind === "verdict" ||
+    signal?.kind === "answer"
     ? signal
     : undefined;
 }

@@ -1,4 +1,3 @@
-import { agentOf } from "../../contract/roles.ts";
 import { MAX_CHECKOUT_CHANGES } from "../../contract/turns.ts";
 import type { Outputs } from "../commands.ts";
 import { tellInbox } from "../inbox/inbox.ts";
@@ -20,7 +19,7 @@ export const guards = {
 
 export const actions = {
   promptSession: act((worker, out) => {
-    const { assignment, sessionID, settings, role } = worker;
+    const { assignment, sessionID, settings, role, agent, access } = worker;
     if (!assignment || !sessionID) return;
     worker.generation += 1;
     worker.turn = { started: false, notesSent: worker.notes.length };
@@ -43,13 +42,14 @@ export const actions = {
         content: {
           kind: "work",
           role,
+          access,
           ...briefing,
           followUp: worker.followUp ?? undefined,
           notes: worker.notes,
         },
         wakes: true,
         guarded: true,
-        as: { agent: agentOf(role), model: worker.model, variant },
+        as: { agent, model: worker.model, variant },
         quietAfterMs: settings.stallAfter,
       },
     });

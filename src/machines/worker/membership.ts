@@ -18,8 +18,17 @@ export const guards = {
 
 export const actions = {
   createSession: act((worker, out) => {
-    const { runId, managerSessionID: parentID, role, alias, directory, rules, keepOutOf } = worker;
-    const input = { runId, parentID, role, title: `${alias} (${runId})`, directory, rules, keepOutOf };
+    const { runId, managerSessionID: parentID, agent, access, alias, directory, rules, keepOutOf } = worker;
+    const input = {
+      runId,
+      parentID,
+      agent,
+      access,
+      title: `${alias} (${runId})`,
+      directory,
+      rules,
+      keepOutOf,
+    };
     worker.joining = out.execute(worker, runId, { type: "session.create", input });
     worker.trouble = null;
   }),

@@ -4,7 +4,6 @@ import {
   type FailureRecord,
   failureRecord,
 } from "../../contract/failures.ts";
-import { agentOf } from "../../contract/roles.ts";
 import { LONG_WAIT_MS } from "../../contract/turns.ts";
 import { act, actOn, type Cooldowns, type Worker, when, whenOn } from "./worker.ts";
 
@@ -93,7 +92,7 @@ export const delays = {
 
 export function recordOf(worker: Worker, failure: Classification, at: number): FailureRecord {
   return failureRecord(failure, {
-    agentId: agentOf(worker.role),
+    agentId: worker.agent,
     generation: worker.generation,
     model: worker.model,
     at,

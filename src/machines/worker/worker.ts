@@ -2,10 +2,10 @@ import type { Brief, FollowUp, Note } from "../../contract/briefs.ts";
 import type { FailureRecord } from "../../contract/failures.ts";
 import type { Authority } from "../../contract/interventions.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
-import type { Role } from "../../contract/roles.ts";
 import type { RoleSettings } from "../../contract/runs.ts";
 import type { SignalOf, SignalReading } from "../../contract/signals.ts";
 import type { Usage } from "../../contract/usage.ts";
+import type { Access, HandInKind } from "../../contract/workflows.ts";
 import type { EffectEvent, Stamped } from "../commands.ts";
 import type { DeliveryEvent, Ending } from "../inbox/inbox.ts";
 import { vocabularyOf } from "../vocabulary.ts";
@@ -14,6 +14,7 @@ export interface Assignment {
   /** The same for as long as the brief is, so that a session is not told the brief twice. */
   id: string;
   brief: Brief;
+  handIn: HandInKind;
   followUp?: FollowUp;
 }
 
@@ -31,13 +32,16 @@ export type WorkerCondition =
 /** When each model that is out of quota can be used again. */
 export type Cooldowns = Record<string, number>;
 
-export type HandIn = SignalOf<"plan" | "work" | "verdict">;
+export type HandIn = SignalOf<HandInKind>;
 
 export interface WorkerInput {
   id: string;
   runId: string;
   alias: string;
-  role: Role;
+  role: string;
+  /** The OpenCode agent that runs its turns. */
+  agent: string;
+  access: Access;
   managerSessionID: string;
   directory: string;
   keepOutOf: string | undefined;

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Clock } from "../../contract/clock.ts";
 import { isStorageError } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
-import { type Actor, type Charts, restore } from "./snapshots.ts";
+import { type Actor, type Charts, type Presenter, restore } from "./snapshots.ts";
 import { unrestricted } from "./tables.ts";
 import { type Reaction, Transaction } from "./transaction.ts";
 import type { Entry, PendingEffect } from "./writes.ts";
@@ -36,6 +36,7 @@ interface Work {
 export class Engine {
   readonly store: Store;
   readonly charts: Charts;
+  readonly #present: Presenter;
 
   readonly #clock: Clock;
   readonly #log: Log;
@@ -49,9 +50,10 @@ export class Engine {
   #waiting: Work[] = [];
   #draining: Promise<void> | undefined;
 
-  constructor(dependencies: { store: Store; charts: Charts; clock: Clock; log: Log }) {
+  constructor(dependencies: { store: Store; charts: Charts; present?: Presenter; clock: Clock; log: Log }) {
     this.store = dependencies.store;
     this.charts = dependencies.charts;
+    this.#present = dependencies.present ?? (() => []);
     this.#clock = dependencies.clock;
     this.#log = dependencies.log;
   }
@@ -111,6 +113,7 @@ export class Engine {
       tx = await unrestricted(this.store).transaction(async (db, insert) => {
         const each = new Transaction({ db, insert }, this.#clock.now(), {
           charts: this.charts,
+          present: this.#present,
           memory: this.#memory,
           reactions: this.#reactions,
         });

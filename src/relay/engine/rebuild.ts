@@ -5,7 +5,7 @@ import { FORMAT } from "../store/format.ts";
 import { type Change, changingKinds, checksumOf, FORMAT_WITHOUT_PATCHES, recordChange } from "./changes.ts";
 import type { Engine } from "./engine.ts";
 import { rowsOf, upgradedEntryOf } from "./journal.ts";
-import { type ActorIdentity, chartOf, type StoredForm } from "./snapshots.ts";
+import type { ActorIdentity, StoredForm } from "./snapshots.ts";
 import { unrestricted } from "./tables.ts";
 import { replayEntry } from "./transitions.ts";
 
@@ -50,7 +50,7 @@ function replayChecked(
   row: Row,
 ): AnyMachineSnapshot | undefined {
   try {
-    const after = replayEntry(chartOf(charts, machine), before, upgradedEntryOf(row, machine));
+    const after = replayEntry(charts, machine, before, upgradedEntryOf(row, machine));
     return dotted(after.value) === row.state ? after : undefined;
   } catch {
     return undefined;

@@ -1,8 +1,13 @@
 import { type AnyMachineSnapshot, type AnyStateMachine, createActor, type StateValue } from "xstate";
 import { RelayError } from "../../contract/errors.ts";
+import type { Command } from "../../machines/commands.ts";
 import { upgradeSnapshot } from "../store/format.ts";
 
-export type Charts = Readonly<Record<string, AnyStateMachine>>;
+/** A function makes each actor's own chart from its input, and later from its context. */
+export type Charts = Readonly<Record<string, AnyStateMachine | ((data: never) => AnyStateMachine)>>;
+
+/** Finds the words for what a chart announces, from the context in which it has come to rest. */
+export type Presenter = (context: unknown, announcement: object) => Command[];
 
 export interface ActorIdentity {
   readonly id: string;
@@ -48,10 +53,10 @@ export function unlessDamaged(error: unknown): undefined {
   if (!(error instanceof DamagedActor)) throw error;
 }
 
-export function chartOf(charts: Charts, machine: string): AnyStateMachine {
+export function chartOf(charts: Charts, machine: string, data: unknown): AnyStateMachine {
   const chart = charts[machine];
   if (!chart) throw new Error(`There is no chart named ${machine}.`);
-  return chart;
+  return typeof chart === "function" ? chart(data as never) : chart;
 }
 
 export function serialize(snapshot: AnyMachineSnapshot): string {
@@ -65,7 +70,10 @@ export function restore(charts: Charts, row: StoredActor): Actor {
     const options = {
       snapshot: upgradeSnapshot(JSON.parse(row.snapshot), format, machine) as AnyMachineSnapshot,
     };
-    const snapshot: AnyMachineSnapshot = createActor(chartOf(charts, machine), options).getSnapshot();
+    const snapshot: AnyMachineSnapshot = createActor(
+      chartOf(charts, machine, options.snapshot.context),
+      options,
+    ).getSnapshot();
     if (snapshot.status === "error") throw snapshot.error;
     // The row does not say how long ago the last whole snapshot was, so the next entry gets one.
     const stored = { json: row.snapshot, format, patchCost: Infinity };

@@ -4,7 +4,7 @@ import type { Insert } from "../store/inserts.ts";
 import type { Db, SharedTable } from "../store/store.ts";
 import { type Change, recordChange } from "./changes.ts";
 import { lastPositionIn } from "./journal.ts";
-import { type Actor, type Charts, chartOf, restore, unlessDamaged } from "./snapshots.ts";
+import { type Actor, type Charts, chartOf, type Presenter, restore, unlessDamaged } from "./snapshots.ts";
 import { advance, begin, type Transition } from "./transitions.ts";
 import { type Entry, type Writer, Writes } from "./writes.ts";
 
@@ -33,6 +33,7 @@ export class Transaction {
 
   readonly #writer: Writer;
   readonly #charts: Charts;
+  readonly #present: Presenter;
   readonly #memory: Memory;
   readonly #reactions: readonly Reaction[];
   readonly #reactionsDue: { entry: Entry; actor: Actor | undefined }[] = [];
@@ -41,13 +42,14 @@ export class Transaction {
   constructor(
     writer: Writer,
     now: number,
-    engine: { charts: Charts; memory: Memory; reactions: readonly Reaction[] },
+    engine: { charts: Charts; present: Presenter; memory: Memory; reactions: readonly Reaction[] },
   ) {
     this.db = writer.db;
     this.insert = writer.insert;
     this.#writer = writer;
     this.now = now;
     this.#charts = engine.charts;
+    this.#present = engine.present;
     this.#memory = engine.memory;
     this.#reactions = engine.reactions;
   }
@@ -153,7 +155,7 @@ export class Transaction {
     input: object,
   ): Promise<Message[]> {
     const data = asStored(input);
-    const first = begin(chartOf(this.#charts, identity.machine), data, this.now);
+    const first = begin(chartOf(this.#charts, identity.machine, data), data, this.now);
     const { change, stored } = recordChange(undefined, first.snapshot);
     const actor = { ...identity, createdAt: this.now, snapshot: first.snapshot, stored };
     this.#writes.created.set(actor.id, actor);
@@ -180,12 +182,15 @@ export class Transaction {
     this.actors.set(actor.id, actor);
     for (const timer of timers) this.#writes.changeTimer(actor.id, timer);
     const messages: Message[] = [];
-    for (const command of commands) {
+    const worded = commands.flatMap((command) =>
+      command.type === "announce" ? this.#present(actor.snapshot.context, command.announcement) : command,
+    );
+    for (const command of worded) {
       if (command.type === "execute") this.#writes.execute(actor.id, command);
       else if (command.type === "halt") this.#writes.halted.push(command.key);
       else if (command.type === "note")
         await this.#journalFor(actor, "note", command.note, asStored(command.data));
-      else messages.push({ ...command, project: actor.project });
+      else if (command.type !== "announce") messages.push({ ...command, project: actor.project });
     }
     return messages;
   }

@@ -1,6 +1,7 @@
 import { type AnyMachineSnapshot, type AnyStateMachine, initialTransition, transition } from "xstate";
 import type { JournalEntry } from "../../contract/journal.ts";
 import type { Command } from "../../machines/commands.ts";
+import { type Charts, chartOf } from "./snapshots.ts";
 
 /** A timer that a transition sets, or without `due` cancels. */
 export interface TimerChange {
@@ -37,11 +38,12 @@ export function advance(
 
 /** Where a chart goes with an entry that once changed its actor. What it asks for on the way is dropped. */
 export function replayEntry(
-  chart: AnyStateMachine,
+  charts: Charts,
+  machine: string,
   before: AnyMachineSnapshot | undefined,
   { kind, type, data, at }: JournalEntry,
 ): AnyMachineSnapshot {
-  if (kind === "created") return begin(chart, data, at).snapshot;
+  if (kind === "created") return begin(chartOf(charts, machine, data), data, at).snapshot;
   if (!before) throw new Error("The journal has no beginning.");
   return advance(before, { ...data, type }, at)?.snapshot ?? before;
 }

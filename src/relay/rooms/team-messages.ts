@@ -50,7 +50,7 @@ async function fromManager(
 async function fromWorker(tx: Transaction, message: TeamMessage): Promise<Routed> {
   const { runId, sender, recipients, isDirect, text } = message;
   const id = workerId(runId, sender.alias);
-  const reading = readSignal(text, (await readWorker(tx, id)).context.role);
+  const reading = readSignal(text, (await readWorker(tx, id)).context.assignment?.handIn ?? "work");
   if (reading.found !== "nothing") return { recipients: [], signal: await signal(tx, id, reading) };
 
   const active = await activeWorkers(tx, runId);

@@ -1,10 +1,26 @@
-import type { SnapshotFrom } from "xstate";
+import type {
+  AnyEventObject,
+  MachineSnapshot,
+  MetaObject,
+  SnapshotFrom,
+  StateSchema,
+  StateValue,
+} from "xstate";
 import { RelayError } from "../../contract/errors.ts";
-import type { runChart } from "../../machines/run/chart.ts";
+import type { Run } from "../../machines/run/run.ts";
 import type { workerChart } from "../../machines/worker/chart.ts";
 import type { Actor, Reader } from "../engine/snapshots.ts";
 
-export type RunSnapshot = SnapshotFrom<typeof runChart>;
+export type RunSnapshot = MachineSnapshot<
+  Run,
+  AnyEventObject,
+  Record<string, never>,
+  StateValue,
+  string,
+  unknown,
+  MetaObject,
+  StateSchema
+>;
 export type WorkerSnapshot = SnapshotFrom<typeof workerChart>;
 
 export async function readRun(reader: Reader, runId: string): Promise<RunSnapshot> {

@@ -3,8 +3,9 @@ import type { Authority } from "../../contract/interventions.ts";
 import type { Output } from "../../contract/operations/index.ts";
 import { plural } from "../../contract/text.ts";
 import type { Removal } from "../../contract/workspace.ts";
-import { awaitsRemoval, hasSomethingToDrop } from "../../machines/run/preparation.ts";
-import { memberOf, seatOfWorker } from "../../machines/run/seats.ts";
+import { objectionToCleanup } from "../../machines/run/authority.ts";
+import { awaitsRemoval } from "../../machines/run/preparation.ts";
+import { memberOf, slotOfWorker } from "../../machines/run/slots.ts";
 import type { Services } from "../services.ts";
 import { readRun } from "./actors.ts";
 import { intervene } from "./intervening.ts";
@@ -24,7 +25,7 @@ export async function cleanUpWorker(
     const { context: run } = await readRun(tx, runId);
     // The end of the run has dismissed every worker already.
     if (run.end && memberOf(run, alias.toLowerCase())) return { runId, cleaned: [alias.toLowerCase()] };
-    if (!force && seatOfWorker(run, alias.toLowerCase())?.assignment) {
+    if (!force && slotOfWorker(run, alias.toLowerCase())?.assignment) {
       throw new RelayError(
         "CONFLICT",
         `${alias} has an assignment. Reassign it first, or pass force to cancel the worker.`,
@@ -44,14 +45,13 @@ export async function cleanUpRun(
   const { engine, hosts } = services;
   await engine.transact(async (tx) => {
     const { context: run } = await readRun(tx, runId);
-    if (force && (!run.end || hasSomethingToDrop(run))) requireUser(runId, by);
-    if (!run.end) {
-      if (!force) {
-        const message = `${runId} is still going. Cancel it first. A user can pass force to cancel it and drop its work.`;
-        throw new RelayError("CONFLICT", message);
-      }
-      await intervene(tx, runId, "cancel", { by });
+    const objection = objectionToCleanup(run, force, by);
+    if (objection === "needs_person") requireUser(runId, by);
+    if (objection === "run_is_open") {
+      const message = `${runId} is still going. Cancel it first. A user can pass force to cancel it and drop its work.`;
+      throw new RelayError("CONFLICT", message);
     }
+    if (!run.end) await intervene(tx, runId, "cancel", { by });
     await tx.send<"run">(runId, { type: "cleanup", force });
   });
   await hosts.reassign();

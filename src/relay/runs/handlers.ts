@@ -14,7 +14,8 @@ import { createRun, type OpenRoom } from "./creation.ts";
 import { findRun } from "./find-run.ts";
 import { intervene } from "./intervening.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
-import { statusName, statusOf } from "./status.ts";
+import { statusOf } from "./status.ts";
+import { viewOf } from "./view/view.ts";
 
 const LONGEST_PAGE = 200;
 
@@ -27,7 +28,7 @@ const changes: Record<Action, (whom: string) => string> = {
   resume: (whom) => `${whom} goes on.`,
   cancel: (whom) => `${whom} is canceled.`,
   approve: () => "Approved.",
-  waive: () => "The check is waived for this run.",
+  waive: () => "Those failures are waived for this run.",
   extend: (whom) => `${whom} is extended.`,
 };
 
@@ -37,7 +38,7 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
   async function started(runId: string): Promise<Started> {
     const run = await readRun(engine, runId);
     const { roomCode, managerSessionID, settings } = run.context;
-    return { runId, roomCode, managerSessionID, status: statusName(run), envFiles: settings.envFiles };
+    return { runId, roomCode, managerSessionID, status: viewOf(run).status, envFiles: settings.envFiles };
   }
 
   async function findOwnRun(

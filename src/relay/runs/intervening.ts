@@ -4,9 +4,8 @@ import { type Action, actions, type Intervention } from "../../contract/interven
 import { MODEL_NAME } from "../../contract/settings/values.ts";
 import { listed } from "../../contract/text.ts";
 import { MAX_MANAGER_MOVES, objectionTo, targetOf } from "../../machines/run/authority.ts";
-import { runChart } from "../../machines/run/chart.ts";
-import type { Intervention as InterventionDetails, InterventionEvent } from "../../machines/run/run.ts";
-import { heirsOf } from "../../machines/run/steering.ts";
+import type { InterventionDetails, InterventionEvent } from "../../machines/run/run.ts";
+import { successorsOf } from "../../machines/run/steering.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { type RunSnapshot, readRun } from "./actors.ts";
 
@@ -45,7 +44,7 @@ export function possibleInterventions(run: RunSnapshot): Intervention[] {
 /** The chart also guesses a worker that is not named, and overlooks one where only the run can be meant. */
 function reachesItsTarget(run: RunSnapshot, { action, targetAlias }: Intervention): boolean {
   const event = { type: `intervene.${action}`, by: "person", targetAlias, note: "", at: 0 } as const;
-  return run.can(event) && lastTarget(transition(runChart, run, event)[0]) === targetAlias;
+  return run.can(event) && lastTarget(transition(run.machine, run, event)[0]) === targetAlias;
 }
 
 function lastTarget({ context }: RunSnapshot): string | undefined {
@@ -70,7 +69,7 @@ function refusalOf(run: RunSnapshot, action: Action, event: InterventionEvent): 
     );
   }
   if (objection === "landing")
-    return new RelayError("CONFLICT", `${context.id} was accepted and is landing. It ends in a moment.`);
+    return new RelayError("CONFLICT", `${context.id} was accepted and is landing. Wait for that to end.`);
   if (namesStranger(run, event)) {
     const aliases = context.members.filter(({ retired }) => !retired).map(({ alias }) => alias);
     return new RelayError(
@@ -95,7 +94,7 @@ function refusalOf(run: RunSnapshot, action: Action, event: InterventionEvent): 
     event.handoffTo !== undefined &&
     accepts(run, { ...event, by: "person", handoffTo: undefined })
   ) {
-    const successors = listed(heirsOf(context, target)) || "nobody";
+    const successors = listed(successorsOf(context, target)) || "nobody";
     const message = `${event.handoffTo} cannot take over from ${target.alias}. Free in that role: ${successors}. Leave out handoffTo for a fresh worker.`;
     return new RelayError("INVALID_INPUT", message);
   }

@@ -1,3 +1,5 @@
+import { toFormat2 } from "./format-2/upgrade.ts";
+
 export interface StoredEvent {
   type: string;
   data: Record<string, unknown>;
@@ -22,9 +24,6 @@ export interface Upgrade {
   /** Gets and returns the type of the event that a timer sends. Its name stays, since a chart cancels it by name. */
   timer?(event: string, machine: string): string;
 }
-
-/** From 0.1.0. Format 2 adds patches to the journal, which changes no snapshot, event, effect or timer. */
-const toFormat2: Upgrade = {};
 
 /** The one place for upgrades, oldest first. A release adds at most one: see docs/contributing.md. */
 export const upgrades: readonly Upgrade[] = [toFormat2];

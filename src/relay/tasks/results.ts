@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
 import type { TaskPart } from "../../contract/tasks.ts";
-import { reportOf } from "../../machines/run/final-report.ts";
 import type { Run } from "../../machines/run/run.ts";
 import type { Artifact } from "../../machines/task/task.ts";
+import { reportOf } from "../runs/view/report.ts";
 import { withoutPaths } from "./without-paths.ts";
 
 /** Encoded, it still fits in one event of the SDK's clients, which take 4 MiB. */
@@ -11,10 +11,11 @@ const LARGEST_PATCH_BYTES = 2 * 2 ** 20;
 
 /** The report of a run that has ended, and its patch if anything was changed. */
 export async function resultsOf(run: Run): Promise<Artifact[]> {
-  const changes = run.inspection?.changes;
+  const changes = run.change?.changes;
   const patch = changes?.fileCount ? await readPatch(changes.patchFile) : undefined;
   // The reason may be the host's own words, or a user's.
-  const report = withoutPaths(run, reportOf({ ...run, end: run.end && { ...run.end, reason: "" } }));
+  const end = run.end && { ...run.end, reason: "", report: undefined };
+  const report = withoutPaths(run, reportOf({ ...run, end, feedback: null }));
   const text = typeof patch === "string" ? `${report}\n\n${patch}` : report;
   return [
     { artifactId: "report", part: { text, mediaType: "text/plain" } },

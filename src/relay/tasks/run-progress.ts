@@ -1,8 +1,8 @@
-import { dotted } from "../../contract/states.ts";
-import { howItEnded } from "../../machines/run/final-report.ts";
-import { attentionForCaller } from "../../machines/task/attention.ts";
 import type { RunProgress } from "../../machines/task/task.ts";
 import type { RunSnapshot } from "../runs/actors.ts";
+import { howItEnded } from "../runs/view/outcome.ts";
+import { activityOf } from "../runs/view/view.ts";
+import { attentionForCaller } from "./attention.ts";
 import { withoutPaths } from "./without-paths.ts";
 
 // A run in words for the caller that started it. What is not written here does not reach the caller.
@@ -10,7 +10,7 @@ import { withoutPaths } from "./without-paths.ts";
 export function progressOf(snapshot: RunSnapshot): RunProgress {
   const run = snapshot.context;
   const { managerSessionID } = run;
-  const atWork = run.seats.flatMap(({ worker, assignment }) => (assignment && worker) || []);
+  const atWork = run.slots.flatMap(({ worker, assignment }) => (assignment && worker) || []);
   if (run.end)
     return { phase: run.end.outcome, text: `The run ${howItEnded(run)}.`, managerSessionID, atWork };
 
@@ -31,17 +31,11 @@ export function progressOf(snapshot: RunSnapshot): RunProgress {
   };
 }
 
-function stageOf({ value, context: { steps, round } }: RunSnapshot): string {
-  const planned = steps.filter(({ rework }) => !rework);
+function stageOf({ context: run }: RunSnapshot): string {
+  const planned = run.steps.filter(({ rework }) => !rework);
   const merged = planned.filter(({ state }) => state === "merged").length;
-  const stages: Record<string, string> = {
-    "progress.planning": "Planning.",
-    "progress.implementing":
-      round > 0 ? `Reworking, round ${round}.` : `Implementing: ${merged} of ${planned.length} steps done.`,
-    "progress.checking": "Running the checks.",
-    "done.reviewing": "Reviewing.",
-    "done.verifying": "Landing the accepted change.",
-    "done.landing": "Landing the accepted change.",
-  };
-  return stages[dotted(value)] ?? "Setting up.";
+  if (run.steps.every(({ state }) => state === "merged")) return activityOf(run);
+  return run.round > 0
+    ? `Reworking, round ${run.round}.`
+    : `Implementing: ${merged} of ${planned.length} steps done.`;
 }

@@ -11,8 +11,8 @@ const notBeforeName = String.raw`(?![_.-]*[\p{L}\p{N}])`;
 export function withoutPaths(run: Run, text: string): string {
   // Where the project lies below the repository's root, so does a worker's directory below its worktree's.
   const upward = relative(run.project, run.root);
-  const worktrees = run.seats.flatMap(({ directory }) => (directory ? resolve(directory, upward) : []));
-  const patches = run.inspection ? [dirname(run.inspection.changes.patchFile)] : [];
+  const worktrees = run.slots.flatMap(({ directory }) => (directory ? resolve(directory, upward) : []));
+  const patches = run.change ? [dirname(run.change.changes.patchFile)] : [];
   const roots = [...worktrees, ...patches, run.root].map((path) => [path, "."] as const);
   // With its path shortened, that command would not work.
   const { takeCommand } = run.workspace ?? {};

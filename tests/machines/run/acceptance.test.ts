@@ -36,7 +36,7 @@ test.each(["planner", "implementer"])("the %s cannot accept the work", (alias) =
   const world = alias === "planner" ? new World() : implementing();
   world.says(alias, ACCEPT);
   expect(world.asked("workspace.land")).toEqual([]);
-  expect(world.run.review).toBeNull();
+  expect(world.promptOf(alias).followUp.reason).toContain("Only the reviewer");
 });
 
 test.each([DONE, `The file says:\n> ${ACCEPT}`])("a reviewer's %j is no verdict", (text) => {
@@ -95,7 +95,7 @@ test("a check that a user waives goes to the reviewer, and the report says so", 
   expect(world.intervene("waive", { by: "manager" })).toBe(false);
   world.intervene("waive");
   world.says("reviewer", ACCEPT);
-  expect(world.report).toContain("`npm test` failed, waived by a person");
+  expect(world.report).toContain("`npm test` failed, waived by the user");
 });
 
 test("a tree that changed under the review is checked and reviewed again, and the second time it blocks", () => {
@@ -122,7 +122,7 @@ test("after a collision the worktrees stay, and the report gives the branch and 
     files: ["a"],
   });
   world.says("reviewer", ACCEPT);
-  expect(world.report).toMatch(/left untouched.*team\/fix.*git merge/);
+  expect(world.report).toMatch(/^Not applied.*left untouched.*team\/fix.*team-relay land run-1.*git merge/s);
   expect(world.asked("workspace.remove")).toEqual([]);
 });
 

@@ -193,7 +193,7 @@ describe("the run", () => {
     const world = new World({ slow: ["checks.run"] });
     world.intervene("cancel");
     expect(world.pending).toMatchObject([{ type: "checks.run", halted: true }]);
-    expect(world.report).toContain("Your tree is untouched.");
+    expect(world.report).toContain("Nothing was changed.");
     expect(actions.filter((action) => world.intervene(action))).toEqual([]);
   });
 

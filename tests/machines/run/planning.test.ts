@@ -76,7 +76,7 @@ test("a check that fails only in the worktree points to the settings", () => {
   const world = implementing({ failing: ["npm test"] });
   world.host.failingInProject = [];
   world.says("planner", PLAN);
-  expect(world.attention[0].advice).toMatch(/setup.*carry.*isolation/);
+  expect(world.attention[0].advice).toMatch(/setup.*carry.*retry/);
 });
 
 test.each(["worktree", "none"])(
@@ -106,7 +106,7 @@ test("a failed setup of the check directory blocks, and is not taken for a faili
 test("the planner works in a copy that needs no setup, and is kept out of the user's directory", () => {
   const world = new World();
   expect(world.asked("session.create")[0]).toMatchObject({
-    role: "planner",
+    access: "read",
     directory: "/plan",
     keepOutOf: "/project",
   });

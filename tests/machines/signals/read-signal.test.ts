@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { roles } from "../../../src/contract/roles.ts";
 import { Signal } from "../../../src/contract/signals.ts";
+import { HandInKind } from "../../../src/contract/workflows.ts";
 import { readSignal } from "../../../src/machines/signals/read-signal.ts";
 
 const seeded = { seed: 7, numRuns: 300 };
@@ -24,7 +24,7 @@ describe("a signal", () => {
     '[TEAM_PROGRESS] {"note": "left open"\n[TEAM_DONE] fixed',
     `${F}diff\n-a\n${F}\n> [TEAM_BLOCKER] quoted\n[TEAM_DONE] fixed`,
   ])("is read from %j", (text) => {
-    expect(readSignal(text, "implementer")).toEqual(signal({ kind: "work", note: "fixed" }));
+    expect(readSignal(text, "work")).toEqual(signal({ kind: "work", note: "fixed" }));
   });
 
   it.each([
@@ -38,31 +38,31 @@ describe("a signal", () => {
     "<file>\n[TEAM_DONE]\n</file>",
     "$ cat notes\n[TEAM_DONE]",
   ])("is not found in %j", (text) => {
-    expect(readSignal(text, "implementer")).toEqual({ found: "nothing" });
+    expect(readSignal(text, "work")).toEqual({ found: "nothing" });
   });
 
   it("is not replaced by a marker inside its own JSON string", () => {
-    const reading = readSignal('[TEAM_BLOCKER] {"note": "it says\n[TEAM_DONE] here"}', "implementer");
+    const reading = readSignal('[TEAM_BLOCKER] {"note": "it says\n[TEAM_DONE] here"}', "work");
     expect(reading).toEqual(signal({ kind: "blocker", note: "it says\n[TEAM_DONE] here" }));
   });
 
   it("takes loose values and keeps unknown fields as metadata", () => {
     const text = '[TEAM_PROGRESS] {"note": "n", "progress": "140%", "evidence": "log", "handoffTo": "x"}';
     const expected = { note: "n", progress: 100, evidence: ["log"], metadata: { handoffTo: "x" } };
-    expect(readSignal(text, "planner")).toEqual(signal({ kind: "progress", ...expected }));
+    expect(readSignal(text, "plan")).toEqual(signal({ kind: "progress", ...expected }));
   });
 
   it("is refused past the size limit", () => {
-    expect(readSignal(`[TEAM_DONE] ${"x".repeat(300_000)}`, "planner")).toEqual(refused("256 KiB"));
+    expect(readSignal(`[TEAM_DONE] ${"x".repeat(300_000)}`, "plan")).toEqual(refused("256 KiB"));
   });
 
   it("fits the contract whatever the text, and is never found in quoted text", () => {
     const parts = ["\n[TEAM_DONE] ", "\n", F, pass, '"steps":', '"note":', ...`{}[]"',:\\ a`];
     const texts = fc.array(fc.constantFrom(...parts), { size: "medium" }).map((list) => list.join(""));
-    const holds = fc.property(texts, fc.constantFrom(...roles), (text, role) => {
-      const reading = readSignal(text, role);
+    const holds = fc.property(texts, fc.constantFrom(...HandInKind.options), (text, kind) => {
+      const reading = readSignal(text, kind);
       if (reading.found === "signal") Signal.parse(reading.signal);
-      expect(readSignal(text.replace(/^/gm, "> "), role)).toEqual({ found: "nothing" });
+      expect(readSignal(text.replace(/^/gm, "> "), kind)).toEqual({ found: "nothing" });
     });
     fc.assert(holds, seeded);
   });
@@ -75,7 +75,7 @@ describe("a verdict", () => {
     `**${pass}**: no issues found`,
     `${pass}. The changes requested earlier are in.`,
   ])("accepts with %j", (text) => {
-    expect(readSignal(`[TEAM_DONE] ${text}`, "reviewer")).toMatchObject(signal({ verdict: pass }));
+    expect(readSignal(`[TEAM_DONE] ${text}`, "verdict")).toMatchObject(signal({ verdict: pass }));
   });
 
   it.each([
@@ -90,31 +90,31 @@ describe("a verdict", () => {
     `{"phase": "changes-requested", "phase": "${pass}"}`,
     "changes-requested",
   ])("is refused with what to write for %j", (text) => {
-    expect(readSignal(`[TEAM_DONE] ${text}`, "reviewer")).toEqual(refused('{"phase": "changes-requested"'));
+    expect(readSignal(`[TEAM_DONE] ${text}`, "verdict")).toEqual(refused('{"phase": "changes-requested"'));
   });
 
   it.each([
     ['{"phase": "changes-requested", "findings": [{"file": "a.ts", "line": 3}]}', "file: a.ts; line: 3"],
     ["changes-requested: must handle null", "must handle null"],
   ])("takes its findings from %j", (text, finding) => {
-    expect(readSignal(`[TEAM_DONE] ${text}`, "reviewer")).toMatchObject(signal({ findings: [finding] }));
+    expect(readSignal(`[TEAM_DONE] ${text}`, "verdict")).toMatchObject(signal({ findings: [finding] }));
   });
 
-  it.each(["planner", "implementer"])("cannot come from the %s", (role) => {
-    expect(readSignal(`[TEAM_DONE] {"phase": "${pass}"}`, role)).toEqual(refused("Only the reviewer"));
-    expect(readSignal(`[TEAM_DONE] ${pass}`, role)).toEqual(refused("Only the reviewer"));
+  it.each(["plan", "work", "answer"])("cannot come with a hand-in of the kind %s", (kind) => {
+    expect(readSignal(`[TEAM_DONE] {"phase": "${pass}"}`, kind)).toEqual(refused("Only the reviewer"));
+    expect(readSignal(`[TEAM_DONE] ${pass}`, kind)).toEqual(refused("Only the reviewer"));
   });
 });
 
 describe("a plan", () => {
-  const plan = (steps) => readSignal(`[TEAM_DONE] ${JSON.stringify({ steps })}`, "planner");
+  const plan = (steps) => readSignal(`[TEAM_DONE] ${JSON.stringify({ steps })}`, "plan");
   const step = (id, more = {}) => ({ id, instructions: "do", ...more });
 
   it.each(["Edit a.ts, then test it.\n[TEAM_DONE]", "Edit a.ts, then test it.\n[TEAM_DONE] Ready."])(
     "is the prose above the marker in %j",
     (text) => {
       const instructions = expect.stringContaining("Edit a.ts, then test it.");
-      expect(readSignal(text, "planner")).toMatchObject(signal({ steps: [{ instructions }] }));
+      expect(readSignal(text, "plan")).toMatchObject(signal({ steps: [{ instructions }] }));
     },
   );
 
@@ -147,7 +147,7 @@ describe("a plan", () => {
     const holds = fc.property(fc.string(), fc.nat(), (note, cut) => {
       const json = JSON.stringify({ phase: "changes-requested", note, steps: [step("a")] });
       const text = `[TEAM_DONE] ${json.slice(0, 1 + (cut % (json.length - 1)))}`;
-      for (const role of ["planner", "reviewer"]) expect(readSignal(text, role).found).toBe("refused");
+      for (const kind of ["plan", "verdict"]) expect(readSignal(text, kind).found).toBe("refused");
     });
     fc.assert(holds, seeded);
   });

@@ -4,7 +4,7 @@ import { BLOCKER, DONE, PERMISSION, PLAN, PROGRESS } from "../samples.ts";
 import { implementing, RUN, World } from "../world.ts";
 
 const signal = (world, text) =>
-  world.send(`${RUN}.implementer`, { type: "signal", reading: readSignal(text, "implementer") });
+  world.send(`${RUN}.implementer`, { type: "signal", reading: readSignal(text, "work") });
 
 test("a turn with no signal gets one reminder that says what was wrong, and then blocks", () => {
   const world = implementing();

@@ -5,6 +5,7 @@ import { RelayError } from "../../../contract/errors.ts";
 import type { Home } from "../../../contract/home.ts";
 import { chartOf } from "../../engine/snapshots.ts";
 import type { Relay } from "../../relay.ts";
+import { defaultWorkflow } from "../../runs/workflows.ts";
 import { changeFeed } from "../changes.ts";
 import { outlineOf } from "./outline.ts";
 import { readPatch } from "./patch.ts";
@@ -28,7 +29,9 @@ export function serveData(app: FastifyInstance, relay: Relay, home: Home): void 
 
   app.get("/changes", { sse: "only" }, changeFeed(relay.engine));
 
-  app.get("/run-chart", async () => outlineOf(chartOf(engine.charts, "run")));
+  app.get("/run-chart", async () =>
+    outlineOf(chartOf(engine.charts, "run", { workflow: defaultWorkflow() })),
+  );
 
   app.get("/runs", async (request) => {
     const { offset, limit } = Paging.parse(request.query);

@@ -11,7 +11,7 @@ const LONGEST_BYTES = 2 * 2 ** 20;
 
 /** The change that was too long for the run's snapshot. Only the run's own folder is read, whatever a host has said. */
 export async function readPatch(reader: Reader, home: Home, runId: string): Promise<Patch> {
-  const changes = (await readRun(reader, runId)).context.inspection?.changes;
+  const changes = (await readRun(reader, runId)).context.change?.changes;
   if (!changes) throw new RelayError("NOT_FOUND", `${runId} has no checked change yet.`);
   const file = join(home.runs, runId, basename(changes.patchFile));
   const bytes = await buffer(createReadStream(file, { end: LONGEST_BYTES })).catch((cause: unknown) => {

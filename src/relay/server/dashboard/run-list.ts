@@ -1,13 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { needsUser, type RunPage, type RunSummary } from "../../../contract/dashboard.ts";
 import { oneLine } from "../../../contract/text.ts";
-import { adviceFor } from "../../../machines/run/advice.ts";
-import { usageOf } from "../../../machines/run/spending.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { countActors, listActors } from "../../engine/listing.ts";
 import { unlessDamaged } from "../../engine/snapshots.ts";
 import { readRun } from "../../runs/actors.ts";
-import { statusName } from "../../runs/status.ts";
+import { viewOf } from "../../runs/view/view.ts";
 
 const BATCH = 50;
 
@@ -38,15 +36,16 @@ async function summarize(engine: Engine, rows: { id: string }[]): Promise<RunSum
     const snapshot = await readRun(engine, id).catch(unlessDamaged);
     if (!snapshot) continue;
     const run = snapshot.context;
+    const { status, state, usage, attentionItems } = viewOf(snapshot);
     summaries.push({
       runId: id,
       task: oneLine(run.task, 200),
       project: run.project,
-      status: statusName(snapshot),
-      state: snapshot.value,
-      usage: usageOf(run),
+      status,
+      state,
+      usage,
       startedAt: run.startedAt,
-      needsUser: adviceFor(run).attentionItems.some(needsUser),
+      needsUser: attentionItems.some(needsUser),
     });
   }
   return summaries;

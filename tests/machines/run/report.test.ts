@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { reportOf } from "../../../src/machines/run/final-report.ts";
+import { reportOf } from "../../../src/relay/runs/view/report.ts";
 import { ACCEPT } from "../samples.ts";
 import { RUN, reviewing } from "../world.ts";
 
@@ -57,7 +57,7 @@ test("a change that no branch can hold alone is reported with the cause and the 
   const withheld = { status: "withheld", files: ["draft.js"], command: "git take-change" };
   const world = reviewing({ land: "branch", results: [["workspace.land", withheld]] });
   world.says("reviewer", ACCEPT);
-  expect(world.report).toMatch(/No branch was made: the change to draft\.js .*: git take-change\n/);
+  expect(world.report).toMatch(/No branch was made: the change to draft\.js .*: git take-change\n/s);
 });
 
 test("force removes the recovery ref of a run in place, though its workspace was removed when it ended", () => {
@@ -74,6 +74,6 @@ test("the report names the uncommitted files that were deleted, and the edits th
   expect(world.report).toContain("It deleted key, which you had not committed. Copies are in /saved");
 
   const run = structuredClone(world.run);
-  run.inspection.changes.leftOut = ["AGENTS.md"];
+  run.change.changes.leftOut = ["AGENTS.md"];
   expect(reportOf(run)).toContain("which do not land: AGENTS.md");
 });

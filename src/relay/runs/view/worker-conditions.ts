@@ -1,14 +1,14 @@
-import type { FailureRecord } from "../../contract/failures.ts";
-import type { Action } from "../../contract/interventions.ts";
-import type { AttentionItem } from "../../contract/status.ts";
-import { duration, quote } from "../../contract/text.ts";
-import type { WorkerCondition } from "../worker/worker.ts";
-import type { Member, Run } from "./run.ts";
-import { seatOfWorker } from "./seats.ts";
+import type { FailureRecord } from "../../../contract/failures.ts";
+import type { Action } from "../../../contract/interventions.ts";
+import type { AttentionItem } from "../../../contract/status.ts";
+import { duration, listed, oneLine, quote } from "../../../contract/text.ts";
+import type { Member, Run } from "../../../machines/run/run.ts";
+import { slotOfWorker } from "../../../machines/run/slots.ts";
+import type { WorkerCondition } from "../../../machines/worker/worker.ts";
 
 type Description = Omit<AttentionItem, "targetAlias">;
 
-/** What to try when the one before did not help. After the last, it is for a person. */
+/** What to try when the one before did not help. After the last, it is for a user. */
 const ladder: Action[] = ["nudge", "retry", "reassign"];
 
 const failures: Record<string, { words: string; cure?: string }> = {
@@ -36,9 +36,15 @@ export function describeFailure(alias: string, failure: FailureRecord): string {
   return `${alias} ${words} (${provider}/${model}).${reset}`;
 }
 
+/** Without a sandbox, nobody can tell a worker's edit of the user's files from the user's own. */
+export function describeCheckoutChanges(alias: string, files: readonly string[]): string {
+  const names = listed(files.map((file) => oneLine(file, 200)));
+  return `Your checkout changed while ${alias} ran a command with no sandbox: ${names}. If that was not you, it was possibly the worker. Nothing was reverted.`;
+}
+
 /** The next rung for a worker whose assignment has outlived interventions, or `person` when none is left. */
 export function escalationFor(run: Run, alias: string): Action | "person" | undefined {
-  const assignmentId = seatOfWorker(run, alias)?.assignment?.id;
+  const assignmentId = slotOfWorker(run, alias)?.assignment?.id;
   const tried = run.interventions.filter(
     (each) => assignmentId && each.assignmentId === assignmentId && each.status === "still_problematic",
   );
@@ -50,13 +56,13 @@ export function escalationFor(run: Run, alias: string): Action | "person" | unde
 function describe(run: Run, member: Member): Description | undefined {
   const { alias, retired, pausedBy, trouble } = member;
   if (retired) {
-    if (!seatOfWorker(run, alias)?.assignment) return undefined;
+    if (!slotOfWorker(run, alias)?.assignment) return undefined;
     const reason = `${alias} was canceled before it finished its assignment.`;
     const advice = "`reassign` gives the assignment to a fresh worker.";
     return { kind: "worker_canceled", severity: "critical", reason, suggestedAction: "reassign", advice };
   }
   if (pausedBy) {
-    const reason = `${alias} was paused by the ${pausedBy}.`;
+    const reason = `${alias} was paused by the ${pausedBy === "person" ? "user" : pausedBy}.`;
     return {
       kind: "paused",
       severity: "info",
@@ -65,10 +71,10 @@ function describe(run: Run, member: Member): Description | undefined {
       advice: "`resume` lets it go on.",
     };
   }
-  return trouble ? describeTrouble(run, member, trouble) : undefined;
+  return trouble ? describeCondition(run, member, trouble) : undefined;
 }
 
-function describeTrouble(run: Run, { alias, sessionID }: Member, trouble: WorkerCondition): Description {
+function describeCondition(run: Run, { alias, sessionID }: Member, trouble: WorkerCondition): Description {
   switch (trouble.kind) {
     case "asked":
       return {
@@ -100,7 +106,7 @@ function describeTrouble(run: Run, { alias, sessionID }: Member, trouble: Worker
       return {
         kind: trouble.on,
         severity: "critical",
-        reason: `${alias} waits for a person to answer a ${trouble.on === "permission" ? "permission request" : "question"}:\n${quote(trouble.what)}`,
+        reason: `${alias} waits for a user to answer a ${trouble.on === "permission" ? "permission request" : "question"}:\n${quote(trouble.what)}`,
         suggestedAction: "answer",
         advice: "Answer it in OpenCode, where it shows in the manager's session.",
         requestId: trouble.requestId,
@@ -111,7 +117,7 @@ function describeTrouble(run: Run, { alias, sessionID }: Member, trouble: Worker
         severity: "warning",
         reason: `Delivery to ${alias} is paused. ${trouble.reason}`,
         suggestedAction: "resume",
-        advice: `A person can \`resume\` it, or type /relay-resume ${sessionID}`,
+        advice: `You can \`resume\` it, or type /relay-resume ${sessionID}`,
       };
     case "stalled":
       return {

@@ -1,10 +1,10 @@
 import type { Action } from "../../contract/interventions.ts";
 import type { AttentionItem } from "../../contract/status.ts";
 import { quote } from "../../contract/text.ts";
-import { adviceFor } from "../run/advice.ts";
-import type { Run } from "../run/run.ts";
-import { memberOf } from "../run/seats.ts";
-import type { RunProgress } from "./task.ts";
+import type { Run } from "../../machines/run/run.ts";
+import { memberOf } from "../../machines/run/slots.ts";
+import type { RunProgress } from "../../machines/task/task.ts";
+import { adviceFor } from "../runs/view/advice.ts";
 
 // What holds a run up, as it concerns the caller that started it: the task's phase, and what a message would do.
 
@@ -15,9 +15,10 @@ const inOtherWords: Partial<Record<AttentionItem["kind"], string>> = {
   permission: "A worker waits for a permission that only a user can grant, in OpenCode.",
   command_approval: "The project's checks wait for a user's approval.",
   setup_failed: "Setting up the worktree failed.",
-  already_failing:
-    "A check fails before any change, and the planner does not count fixing it as part of the task.",
+  already_failing: "A check fails before any change, and no change can be judged against it.",
   rounds_used: "The rounds of rework are used up. A user can grant more.",
+  approval: "A stage waits for the user's approval.",
+  tests_changed: "The change removes or alters tests, and waits for the user's decision.",
   fault: "OpenCode could not carry out a step of the run.",
   stuck: "A worker is stuck.",
   taken_over: "A user has taken a worker's session over. The task goes on when they hand it back.",

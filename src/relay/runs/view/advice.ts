@@ -1,9 +1,10 @@
-import { Action } from "../../contract/interventions.ts";
-import type { AttentionItem, PolicyDecision, RunStatus } from "../../contract/status.ts";
-import { inlineQuotes, oneLine } from "../../contract/text.ts";
-import { blocksOf } from "./blocks.ts";
-import type { Run } from "./run.ts";
-import { attentionFor, escalationFor } from "./troubles.ts";
+import { Action } from "../../../contract/interventions.ts";
+import type { AttentionItem, PolicyDecision, RunStatus } from "../../../contract/status.ts";
+import { inlineQuotes, oneLine } from "../../../contract/text.ts";
+import { stopsOf } from "../../../machines/run/blockers.ts";
+import type { Run } from "../../../machines/run/run.ts";
+import { describeStop } from "./stops.ts";
+import { attentionFor, escalationFor } from "./worker-conditions.ts";
 
 type Advice = Pick<RunStatus, "attentionItems" | "recommendedActions" | "policyDecisions">;
 
@@ -12,8 +13,13 @@ const bySeverity = ["critical", "warning", "info"];
 /** What needs attention, the gravest first, and what to do about each. */
 export function adviceFor(run: Run): Advice {
   const items = run.end
-    ? blocksOf(run).filter(({ kind }) => kind === "fault" && run.removal !== null)
-    : [...blocksOf(run), ...run.members.flatMap((member) => attentionFor(run, member) ?? [])];
+    ? run.fault !== null && run.removal !== null
+      ? [describeStop(run, "fault")]
+      : []
+    : [
+        ...stopsOf(run).map((stop) => describeStop(run, stop)),
+        ...run.members.flatMap((member) => attentionFor(run, member) ?? []),
+      ];
   const attentionItems = items.sort(
     (a, b) => bySeverity.indexOf(a.severity) - bySeverity.indexOf(b.severity),
   );
@@ -40,7 +46,7 @@ function decide(
     ? {
         mode: "escalate",
         targetAlias,
-        reason: `Nothing has helped ${targetAlias}. A person must look at it.`,
+        reason: `Nothing has helped ${targetAlias}. A user must look at it.`,
       }
     : {
         mode: "escalate",

@@ -1,0 +1,67 @@
+import { z } from "zod";
+import type { CheckResult } from "../../contract/checks.ts";
+import { commandsOf } from "../run/baseline.ts";
+import { failedChecks, failuresIn } from "../run/failures.ts";
+import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
+import { isPrepared, judgingBaseline, preparing } from "../run/preparation.ts";
+import { resultOf } from "../run/run.ts";
+import type { StageKind } from "./stage-kind.ts";
+
+const options = z.object({
+  commands: z
+    .array(z.string())
+    .min(1)
+    .optional()
+    .describe("Shell commands to run in place of the project's checks."),
+});
+
+export const check: StageKind<z.infer<typeof options>> = {
+  summary: "Runs the project's checks, or its own commands.",
+  activity: "The checks are running.",
+  options,
+  outcomes: { passed: "next", failed: "back" },
+  commands: ({ commands = [] }) => commands,
+  judges: ({ commands }) => commands?.map((command) => `the command ${command}`) ?? ["the project's checks"],
+  stillHolds: (run, { tree }) => tree !== null && tree === run.change?.tree,
+
+  rules: {
+    ...preparing,
+    ...judgingBaseline,
+    runChecks: {
+      isDue: (run) => isPrepared(run) && mayStart(run, "checks.run"),
+      apply(run, stage, out) {
+        const input = { workspace: workspaceOf(run), checks: commandsOf(run, stage), ...commandTerms(run) };
+        startJob(run, out, "checks.run", input, stage);
+      },
+    },
+  },
+
+  onResult: {
+    "checks.run"(run, stage, { tree, changes, checks }) {
+      run.change = { tree, changes };
+      // A check that regenerates a file has changed the tree, even if no worker has.
+      run.edited ||= changes.fileCount > 0;
+      Object.assign(resultOf(run, stage), { tree, checks, text: checks.map(summarize).join("\n") });
+    },
+  },
+
+  outcome(run, stage) {
+    const { checks } = resultOf(run, stage);
+    return checks && (failedChecks(run, checks).length > 0 ? "failed" : "passed");
+  },
+
+  leave(run, stage, outcome) {
+    const failed = outcome === "failed" && !run.edited ? failedChecks(run, resultOf(run, stage).checks) : [];
+    run.fixes.push(...failed.map(({ command }) => command));
+  },
+
+  feedback: (run, stage) => ({
+    failedChecks: failedChecks(run, resultOf(run, stage).checks),
+    leftOut: run.change?.changes.leftOut,
+  }),
+};
+
+function summarize(result: CheckResult): string {
+  const failing = result.tests ? failuresIn(result).map(({ name }) => `- ${name}`) : [];
+  return [`${result.command}: ${result.status.replace("_", " ")}`, ...failing].join("\n");
+}

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { checkCommandsOf } from "../run/baseline.ts";
+import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
+import { describing } from "../run/preparation.ts";
+import { resultOf } from "../run/run.ts";
+import { confirmationPlan } from "./confirm.ts";
+import type { StageKind } from "./stage-kind.ts";
+
+/** After this many rechecks it lands if it merges cleanly, so that a user who keeps typing does not starve it. */
+export const MAX_RECHECKS = 2;
+
+export const land: StageKind = {
+  summary: "Delivers the change, unless the user's tree has moved under it.",
+  activity: "The accepted change is landing.",
+  options: z.object({}),
+  outcomes: { landed: "next", moved: "next", conflicted: "back", "not applied": "end" },
+  isLate: true,
+
+  begin(run) {
+    run.landing = null;
+    run.confirmation = null;
+  },
+
+  rules: {
+    ...describing,
+    land: {
+      isDue: (run) => run.change !== null && mayStart(run, "workspace.land"),
+      apply(run, stage, out) {
+        const hasImplementer = run.slots.some(({ handIn }) => handIn === "work");
+        startJob(
+          run,
+          out,
+          "workspace.land",
+          {
+            workspace: workspaceOf(run),
+            mode: run.settings.land,
+            ifMoved: run.moves < MAX_RECHECKS ? "update" : "land",
+            ifCollided: run.parent && hasImplementer ? "resolve" : "hand_over",
+            confirms: confirmationPlan(run).checks.length > 0,
+            checks: { checks: checkCommandsOf(run), ...commandTerms(run) },
+          },
+          stage,
+        );
+      },
+    },
+  },
+
+  onResult: {
+    "workspace.land"(run, stage, landing) {
+      const result = resultOf(run, stage);
+      result.tree = run.change?.tree ?? null;
+      if (landing.status !== "moved" && landing.status !== "conflict") {
+        run.landing = landing;
+        result.outcome =
+          landing.status === "applied" || landing.status === "on_branch" ? "landed" : "not applied";
+        return;
+      }
+      workspaceOf(run).base = landing.base;
+      run.change = null;
+      run.moves += 1;
+      result.outcome = landing.status === "moved" ? "moved" : "conflicted";
+      if (landing.status === "conflict")
+        run.feedback = {
+          failedChecks: [],
+          findings: [],
+          conflict: { files: landing.files, runs: landing.runs },
+        };
+    },
+  },
+
+  outcome: (run, stage) => (run.edited ? resultOf(run, stage).outcome : "landed"),
+  feedback: (run) => run.feedback ?? {},
+};

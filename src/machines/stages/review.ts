@@ -1,0 +1,165 @@
+import { z } from "zod";
+import type { Brief } from "../../contract/briefs.ts";
+import { namesTest } from "../../contract/checks.ts";
+import type { Stage } from "../../contract/workflows.ts";
+import { failuresIn, isWaived, missingTests, reasonForRemoving } from "../run/failures.ts";
+import { checksOnChange } from "../run/judgements.ts";
+import { describing } from "../run/preparation.ts";
+import { type Run, resultOf, type Slot, type Verdict } from "../run/run.ts";
+import { assign, findSlot, isHeldUp, memberOf, retire, slotAt } from "../run/slots.ts";
+import { noteOn, plannedText } from "../run/steps.ts";
+import { briefOption, commonBrief, isOnSameRevision, type StageKind } from "./stage-kind.ts";
+
+const options = z.object({
+  roles: z.array(z.string()).min(1).default(["reviewer"]).describe("Each gives one verdict, all at once."),
+  quorum: z
+    .union([z.literal("all"), z.int().min(1)])
+    .default("all")
+    .describe("How many of them must accept."),
+  brief: briefOption,
+});
+type Options = z.infer<typeof options>;
+type Review = Stage & Options;
+
+export const review: StageKind<Options> = {
+  summary: "Gets one verdict from each of its roles.",
+  activity: "The change is under review.",
+  options,
+  outcomes: { accepted: "next", rejected: "back" },
+  isLate: true,
+  roles: ({ roles }) => roles.map((role) => ({ role, handIn: "verdict" })),
+  judges: (stage) =>
+    quorumOf(stage) === stage.roles.length
+      ? stage.roles.map((role) => `the review by ${role}`)
+      : [`the review by ${quorumOf(stage)} of ${stage.roles.toSorted().join(", ")}`],
+  stillHolds: isOnSameRevision,
+
+  rules: {
+    ...describing,
+    assignReviewers: {
+      isDue: (run, stage) =>
+        run.change !== null && awaited(run, stage).some((role) => !reviewerSlot(run, role)?.assignment),
+      apply(run, stage) {
+        resultOf(run, stage).tree = run.change?.tree ?? null;
+        const id = `review-${run.serial}${isFirstReview(run, stage) ? "" : `-${stage.name}`}`;
+        for (const role of awaited(run, stage))
+          assign(slotAt(run, { role, handIn: "verdict", worktree: 1 }), {
+            id,
+            brief: briefFor(run, stage, role),
+          });
+      },
+    },
+  },
+
+  onHandIn(run, stage, handIn, slot, assignment) {
+    if (handIn.kind !== "verdict") return;
+    const verdict = { ...handIn, role: slot.role };
+    const tests = removedTests(run).filter((test) => !consentsTo(verdict, test));
+    const wasAsked = assignment.followUp?.kind === "consent";
+    if (accepts(verdict) && tests.length > 0 && !wasAsked) {
+      assign(slot, { ...assignment, followUp: { kind: "consent", tests } });
+      return;
+    }
+    const result = resultOf(run, stage);
+    result.verdicts.push(verdict);
+    result.text = result.verdicts
+      .flatMap((each) => signed(stage, each, [each.note, ...each.findings]))
+      .join("\n");
+  },
+
+  outcome(run, stage) {
+    if (!run.edited) return "accepted";
+    const hasQuorum = resultOf(run, stage).verdicts.filter(accepts).length >= quorumOf(stage);
+    const open = awaited(run, stage).map((role) => memberOf(run, reviewerSlot(run, role)?.worker));
+    // A reviewer that cannot go on holds up no quorum. One that can is heard, so that the findings are complete.
+    if (hasQuorum) return open.every(isHeldUp) ? "accepted" : null;
+    return open.length === 0 ? "rejected" : null;
+  },
+
+  leave(run, stage, outcome, out) {
+    for (const role of awaited(run, stage)) {
+      const slot = reviewerSlot(run, role);
+      const member = memberOf(run, slot?.worker);
+      if (!slot?.assignment || !member) continue;
+      retire(run, member, out);
+      Object.assign(slot, { worker: null, assignment: null });
+    }
+    if (outcome !== "rejected") return;
+    const asked = rejections(run, stage).map(({ role, findings }) => ({ role, findings }));
+    run.findings = [
+      ...run.findings.filter(({ role }) => !asked.some((each) => each.role === role)),
+      ...asked,
+    ];
+  },
+
+  feedback(run, stage) {
+    const verdicts = rejections(run, stage);
+    const merged = [...new Set(verdicts.flatMap(({ findings }) => findings))].map((finding) => {
+      const roles = verdicts.filter(({ findings }) => findings.includes(finding)).map(({ role }) => role);
+      return stage.roles.length > 1 ? `${roles.join(", ")}: ${finding}` : finding;
+    });
+    return { findings: merged };
+  },
+};
+
+export function accepts({ verdict }: Verdict): boolean {
+  return verdict === "final-acceptance-pass";
+}
+
+export function consentsTo(verdict: Verdict, test: string): boolean {
+  return accepts(verdict) && (verdict.removedTests ?? []).some((name) => namesTest(name, test));
+}
+
+function quorumOf({ quorum, roles }: Options): number {
+  return quorum === "all" ? roles.length : Math.min(quorum, roles.length);
+}
+
+function awaited(run: Run, stage: Review): string[] {
+  const { verdicts } = resultOf(run, stage);
+  return stage.roles.filter((role) => !verdicts.some((verdict) => verdict.role === role));
+}
+
+function rejections(run: Run, stage: Review): Verdict[] {
+  return resultOf(run, stage).verdicts.filter((verdict) => !accepts(verdict));
+}
+
+function reviewerSlot(run: Run, role: string): Slot | undefined {
+  return findSlot(run.slots, { role, handIn: "verdict", worktree: 1 });
+}
+
+function isFirstReview({ workflow }: Run, stage: Review): boolean {
+  return workflow.stages.find(({ kind }) => kind === stage.kind)?.name === stage.name;
+}
+
+function signed({ roles }: Review, { role }: Verdict, lines: string[]): string[] {
+  return [...new Set(lines)].filter(Boolean).map((line) => (roles.length > 1 ? `${role}: ${line}` : line));
+}
+
+function removedTests(run: Run): string[] {
+  return checksOnChange(run).flatMap((check) => missingTests(run, check));
+}
+
+function briefFor(run: Run, stage: Review, role: string): Brief {
+  if (!run.change) throw new Error(`${run.id} has no change to review.`);
+  const { changes } = run.change;
+  const steps = run.steps.map(noteOn);
+  const checks = checksOnChange(run);
+  const planned = plannedText(run);
+  const added = changes.files.filter(({ change }) => change === "added").map(({ path }) => path);
+  return {
+    kind: "review",
+    ...commonBrief(run, stage),
+    plan: steps.some(({ instructions }) => instructions === run.plan?.note) ? "" : (run.plan?.note ?? ""),
+    steps,
+    changes,
+    base: run.workspace?.base,
+    checks,
+    waived: checks
+      .filter((check) => failuresIn(check).some(({ name }) => isWaived(run, check.command, name)))
+      .map(({ command }) => command),
+    earlierFindings: run.findings.find((each) => each.role === role)?.findings ?? [],
+    changedSinceLastReview: run.treeChanges.at(-1) ?? [],
+    unplannedFiles: added.filter((path) => !planned.includes(path.slice(path.lastIndexOf("/") + 1))),
+    removedTests: removedTests(run).map((name) => ({ name, reason: reasonForRemoving(run, name) ?? "" })),
+  };
+}

@@ -1,0 +1,114 @@
+import { isDelivered, type Landing } from "../../../contract/landing.ts";
+import type { Outcome } from "../../../contract/status.ts";
+import { listed, listedCommands, oneLine } from "../../../contract/text.ts";
+import type { Run } from "../../../machines/run/run.ts";
+import { describeFailedCheck } from "./checks.ts";
+
+// How a run ended, and where its work is.
+
+/** Undefined while the run goes on. */
+export function outcomeOf({ end, landing, answer, edited, change }: Run): Outcome | undefined {
+  if (end?.outcome !== "accepted") return end?.outcome;
+  if (landing && !isDelivered(landing)) return "not_applied";
+  if (landing?.status === "on_branch") return "on_branch";
+  if (!edited) return answer === null ? "unchanged" : "answered";
+  return change?.changes.fileCount === 0 ? "unchanged" : "applied";
+}
+
+/** Continues the sentence "The run …". */
+export function howItEnded(run: Run): string {
+  const outcome = outcomeOf(run);
+  if (outcome === "not_applied") return "passed, but its change was not applied";
+  if (outcome === "failed" || outcome === "answered") return outcome;
+  return `was ${run.end?.outcome}`;
+}
+
+export function headlineOf(run: Run): string {
+  const task = oneLine(run.task, 100);
+  return outcomeOf(run) === "not_applied"
+    ? `Not applied: the change of team run ${run.id} is not in your files: ${task}`
+    : `Team run ${run.id} ${howItEnded(run)}: ${task}`;
+}
+
+/** What the user must do before the change works for them. */
+export function installFirst(run: Run): string {
+  const commands = run.landing?.status === "applied" ? (run.change?.changes.install ?? []) : [];
+  return commands.length > 0
+    ? `Run ${listedCommands(commands)} first: the change alters the dependencies.`
+    : "";
+}
+
+export function whereabouts(run: Run): string[] {
+  const { id, workspace, landing, removal } = run;
+  if (workspace?.takeCommand && run.edited && landing?.status !== "applied" && removal?.force)
+    return ["Its change was not applied, and a cleanup with force has dropped it."];
+  if (landing) return describeLanding(run, landing);
+  if (!workspace || !run.edited)
+    return outcomeOf(run) === "answered" ? [] : ["Nothing was changed.", ...cleanup(run)];
+  if (workspace.takeCommand) {
+    const hasMerged = run.steps.some(({ state, unchanged }) => state === "merged" && !unchanged);
+    const takenOut = run.confirmation?.status === "taken_out";
+    return [
+      `${takenOut ? "The change broke the checks in your directory, and was taken out again." : "Your tree is untouched."} \`team-relay cleanup ${id}\` removes the worktrees, and says how to take any work that is in them.`,
+      hasMerged ? `To take what was merged so far: ${workspace.takeCommand}` : "",
+    ];
+  }
+  return [
+    workspace.branch
+      ? `Your tree is untouched. What was merged so far is on the branch ${workspace.branch}; \`team-relay cleanup ${id}\` removes the worktrees.`
+      : "Any edits made so far are in your working tree.",
+  ];
+}
+
+export function inPlaceNotes({ workspace, settings, edited }: Run): string[] {
+  if (workspace?.mode !== "in-place") return [];
+  return [
+    workspace.whyInPlace ?? "",
+    workspace.recoveryRef && edited
+      ? `The tree as it was before the run is saved as ${workspace.recoveryRef}.`
+      : "",
+    settings.land === "branch"
+      ? 'A run that works in place has no branch, so "land": "branch" did not apply.'
+      : "",
+  ];
+}
+
+function cleanup({ id, workspace, removal }: Run): string[] {
+  return workspace?.mode === "worktree" && !removal
+    ? [`\`team-relay cleanup ${id}\` removes the worktrees.`]
+    : [];
+}
+
+function describeLanding({ id, change }: Run, landing: Landing): string[] {
+  const files = (names: string[]): string => listed(names.map((name) => oneLine(name, 200)));
+  const waiting =
+    "branch" in landing && landing.branch ? ` The change is on the branch ${landing.branch}.` : "";
+  switch (landing.status) {
+    case "on_branch":
+      return [`The change is on the branch ${landing.branch}. To take it: ${landing.command}`];
+    case "collided":
+      return [
+        `It passed, but collides with your own edits to ${files(landing.files)}, so your tree was left untouched.${waiting}`,
+        `\`team-relay land ${id}\` brings it up to date, checks it and lands it. To merge it by hand: ${landing.command}`,
+      ];
+    case "postponed":
+      return [
+        `It passed, but your tree was left untouched. ${landing.reason}${waiting}`,
+        `When you are ready, \`team-relay land ${id}\` brings it up to date, checks it and lands it.`,
+      ];
+    case "withheld":
+      return [
+        landing.checks
+          ? `No branch was made: the change passes only with your uncommitted work (${files(landing.files)}), which a branch would lack. ${landing.checks.map((check) => describeFailedCheck({ ...check, failures: check.comparison?.newFailures })).join("\n")}`
+          : `No branch was made: the change to ${files(landing.files)} builds on files that are uncommitted or in a submodule, and a branch must hold only the team's work.`,
+        `Your tree is untouched. Commit that work and run \`team-relay land ${id}\`, or put the change in your files with \`team-relay land ${id} --as apply\`. To merge it by hand: ${landing.command}`,
+      ];
+    case "applied":
+      return [
+        change?.changes.fileCount === 0 ? "" : "The change is in your working tree, uncommitted.",
+        landing.deleted
+          ? `It deleted ${files(landing.deleted.files)}, which you had not committed. Copies are in ${landing.deleted.savedIn}`
+          : "",
+      ];
+  }
+}

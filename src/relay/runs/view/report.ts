@@ -1,0 +1,186 @@
+import type { CheckResult } from "../../../contract/checks.ts";
+import {
+  clip,
+  dollars,
+  duration,
+  listed,
+  listedCommands,
+  oneLine,
+  plural,
+  quote,
+} from "../../../contract/text.ts";
+import type { ChangedFile } from "../../../contract/workspace.ts";
+import { checkCommandsOf } from "../../../machines/run/baseline.ts";
+import { isWaived, reasonForRemoving } from "../../../machines/run/failures.ts";
+import { checksOnChange, verdictsOnChange } from "../../../machines/run/judgements.ts";
+import type { Run } from "../../../machines/run/run.ts";
+import { usageOf } from "../../../machines/run/spending.ts";
+import { confirmationPlan } from "../../../machines/stages/confirm.ts";
+import { describeFailedCheck, hasWaiver, listedTests } from "./checks.ts";
+import { headlineOf, inPlaceNotes, installFirst, whereabouts } from "./outcome.ts";
+import { describeCheckoutChanges } from "./worker-conditions.ts";
+
+const SHOWN_FILES = 30;
+
+/** The final report: outcome, answer, files changed, checks, verdicts, rounds and cost. */
+export function reportOf(run: Run): string {
+  if (run.end?.report !== undefined) return run.end.report;
+  const sections = [
+    [
+      installFirst(run),
+      headlineOf(run),
+      run.end?.reason,
+      ...whyFailed(run),
+      ...whereabouts(run),
+      ...inPlaceNotes(run),
+    ],
+    [run.answer && quote(run.answer)],
+    run.members.map(
+      ({ alias, checkoutChanges }) => checkoutChanges && describeCheckoutChanges(alias, checkoutChanges),
+    ),
+    files(run),
+    [...checks(run), confirmation(run), ...notChecked(run)],
+    verdicts(run),
+    [totals(run)],
+  ];
+  return sections
+    .map((lines) => lines.filter(Boolean).join("\n"))
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function totals(run: Run): string {
+  const { cost, tokens } = usageOf(run);
+  const took = duration((run.end?.at ?? run.startedAt) - run.startedAt);
+  const rounds =
+    run.edited || run.answer === null ? `Rounds of rework: ${run.round} of ${run.maxRounds}. ` : "";
+  return `${rounds}Cost: ${dollars(cost)}, ${tokens} tokens, ${took}.`;
+}
+
+function whyFailed({ end, feedback }: Run): string[] {
+  if (end?.outcome !== "failed" || !feedback) return [];
+  const { failedChecks, conflict, userNote } = feedback;
+  return [
+    ...failedChecks.map(describeFailedCheck),
+    conflict ? `It conflicts with what has changed in ${listed(conflict.files)}.` : "",
+    userNote ? quote(userNote) : "",
+  ];
+}
+
+function files({ change, steps, edited }: Run): string[] {
+  if (!change || !edited) return [];
+  const { files: changed, fileCount, affectChecks, leftOut } = change.changes;
+  const empty = steps.filter(({ unchanged }) => unchanged).map(({ title }) => `"${oneLine(title, 60)}"`);
+  return [
+    fileCount === 0 ? "Files changed: none." : `Files changed (${fileCount}):`,
+    ...changed.slice(0, SHOWN_FILES).map(describeFile),
+    fileCount > SHOWN_FILES ? `  and ${plural(fileCount - SHOWN_FILES, "more file")}` : "",
+    empty.length > 0
+      ? `The implementer changed no file for ${listed(empty)}, and insisted that it was done.`
+      : "",
+    affectChecks.length > 0
+      ? `Look twice at these, which decide what the checks do: ${listed(affectChecks)}`
+      : "",
+    leftOut
+      ? `The team also edited these ignored or local files, which do not land: ${listed(leftOut, SHOWN_FILES)}`
+      : "",
+  ];
+}
+
+function describeFile({ path, change, from, added, removed }: ChangedFile): string {
+  const lines = added + removed > 0 ? ` (+${added} -${removed})` : "";
+  return `  ${change} ${oneLine(from ? `${from} -> ${path}` : path, 300)}${lines}`;
+}
+
+function checks(run: Run): string[] {
+  const lines = [
+    ...checksOnChange(run).flatMap((check) => describeCheck(run, check)),
+    ...run.skipped.map((command) => `${listedCommands([command])} not run, waived by the user`),
+  ];
+  if (lines.length > 0) return ["Checks:", ...lines.map((line) => `  ${line}`)];
+  if (!run.change || !run.edited) return [];
+  return checkCommandsOf(run).length > 0
+    ? [`Checks: none ran in the worktree, as the workflow ${run.workflow.name} has no check stage.`]
+    : [
+        "Checks: nothing was checked, as none was set or detected. Set `checks` in .opencode/team-relay.json.",
+      ];
+}
+
+/** What was run, and what has changed against the baseline. */
+function describeCheck(run: Run, check: CheckResult): string[] {
+  const { command, status, tests, comparison, rewrote = [] } = check;
+  const {
+    newFailures = [],
+    oldFailures = [],
+    fixed = [],
+    missing = [],
+    flaky = [],
+    unproven = [],
+  } = comparison ?? {};
+  const excuse = status !== "passed" && hasWaiver(run, check) ? ", waived by the user" : "";
+  const asBefore =
+    status !== "passed" && comparison && newFailures.length === 0 ? " as before the change" : "";
+  const counts = tests
+    ? `: ${plural(tests.passed, "test")} passed${tests.failed ? `, ${tests.failed} failed` : ""}${tests.skipped ? `, ${tests.skipped} skipped` : ""}`
+    : ", judged as a whole";
+  const removed = missing.map((test) => {
+    const reason = reasonForRemoving(run, test);
+    const allowed = isWaived(run, command, test) ? ", allowed by the user" : "";
+    return `${listedTests([test])}${reason ? ` (${oneLine(reason, 160)})` : ""}${allowed}`;
+  });
+  const details: [string, string][] = [
+    ["Now passing", tests ? listedTests(fixed) : ""],
+    ["New failures", listedTests(newFailures)],
+    ["Failing before the change too", listedTests(oldFailures)],
+    ["Flaky", listedTests(flaky)],
+    ["No longer run", listed(removed, 30)],
+    ["Passing only as they were changed", listedTests(unproven)],
+    ["It rewrote", listed(rewrote)],
+  ];
+  return [
+    `${listedCommands([command])} ${status.replace("_", " ")}${excuse || asBefore}${counts}`,
+    ...details.flatMap(([label, names]) => (names ? `  ${label}: ${names}` : [])),
+  ];
+}
+
+function confirmation({ confirmation, landing }: Run): string {
+  if (!confirmation || landing?.status !== "applied") return "";
+  const commands = listedCommands(confirmation.checks.map(({ command }) => command));
+  const failing = confirmation.checks.filter(({ status }) => status !== "passed");
+  if (confirmation.status === "passed")
+    return `Confirmed in your directory: ${commands} ${failing.length > 0 ? "had no new failure" : "passed"}.`;
+  const tests = listedTests(failing.flatMap(({ comparison }) => comparison?.oldFailures ?? []));
+  return `In your directory ${listedCommands(failing.map(({ command }) => command))} fails${tests ? ` (${tests})` : ""}. It fails alike without the change, so the change was put back.`;
+}
+
+function notChecked(run: Run): string[] {
+  const { landing, settings, change, workspace } = run;
+  if (landing?.status !== "applied" || !change?.changes.fileCount || workspace?.mode !== "worktree")
+    return [];
+  const { checks, leftOut } = confirmationPlan(run);
+  const whyNot = [
+    settings.confirm === false && "`confirm` is off",
+    settings.confirm && change.changes.install?.length && "the new dependencies are not installed there",
+    checks.length > 0 && !run.confirmation && "it was stopped",
+  ].find(Boolean);
+  const unchecked = landing.unchecked ?? [];
+  return [
+    whyNot && checkCommandsOf(run).length > 0
+      ? `The confirmation in your directory was left out: ${whyNot}.`
+      : "",
+    leftOut.length > 0
+      ? `Not run in your directory, since it rewrites tracked files: ${listedCommands(leftOut.map(({ command }) => command))}`
+      : "",
+    unchecked.length > 0 && !run.confirmation
+      ? `Your tree kept moving, so the change was not checked with your latest edits to ${listed(unchecked)}.`
+      : "",
+  ];
+}
+
+function verdicts(run: Run): string[] {
+  const all = verdictsOnChange(run);
+  return all.flatMap(({ role, verdict, note, findings }) => {
+    const said = [...new Set([note, ...findings])].filter(Boolean).join("\n");
+    return [`Verdict${all.length > 1 ? ` of ${role}` : ""}: ${verdict}`, said && quote(clip(said, 1500))];
+  });
+}

@@ -1,0 +1,124 @@
+import type { StateValue } from "xstate";
+import type { RunStatus, StageStatus, StepStatus } from "../../../contract/status.ts";
+import { verdictsOnChange } from "../../../machines/run/judgements.ts";
+import { awaitsRemoval, isAtWork } from "../../../machines/run/preparation.ts";
+import { nodeOf } from "../../../machines/run/progress.ts";
+import type { Run, Step } from "../../../machines/run/run.ts";
+import { usageOf } from "../../../machines/run/spending.ts";
+import { nodesOf } from "../../../machines/workflow/routes.ts";
+import { topState } from "../../engine/snapshots.ts";
+import { adviceFor } from "./advice.ts";
+import { describeChecks } from "./checks.ts";
+import { headlineOf, howItEnded, outcomeOf } from "./outcome.ts";
+import { reportOf } from "./report.ts";
+
+/** The one view of a run. It is the status, less what only the workers' actors and the journal know. */
+export type RunView = Omit<RunStatus, "workers" | "recentEvents" | "detail">;
+
+export type RunDetail = Omit<NonNullable<RunStatus["detail"]>, "possibleActions">;
+
+const statusOfState: Record<string, RunStatus["status"]> = {
+  ready: "ready",
+  progress: "in_progress",
+  blocker: "blocked",
+  done: "in_progress",
+  "final-acceptance-pass": "completed",
+  paused: "paused",
+  canceled: "canceled",
+  failed: "failed",
+};
+
+const stepStates = {
+  waiting: "waiting",
+  opening: "waiting",
+  working: "working",
+  handed_in: "merging",
+  merged: "merged",
+} as const;
+
+export function viewOf(
+  { value, context: run }: { value: StateValue; context: Run },
+  detail = false,
+): RunView {
+  const advice = adviceFor(run);
+  return {
+    runId: run.id,
+    roomCode: run.roomCode,
+    task: run.task,
+    status: statusOfState[topState(value)] ?? "in_progress",
+    outcome: outcomeOf(run),
+    state: value as RunStatus["state"],
+    workflow: run.workflow.name,
+    stages: describeStages(run),
+    managerSessionID: run.managerSessionID,
+    steps: run.steps.filter(({ rework }) => !rework).map((step) => describeStep(run, step, detail)),
+    checks: describeChecks(run, detail),
+    round: run.round,
+    usage: usageOf(run),
+    ...advice,
+    interventionOutcomes: run.interventions
+      .slice(detail ? 0 : -5)
+      .map(({ assignmentId: _, ...outcome }) => outcome),
+    nextStep: nextStep(run, advice),
+  };
+}
+
+export function detailOf(run: Run): RunDetail {
+  const verdicts = verdictsOnChange(run);
+  return {
+    project: run.project,
+    parentRunId: run.parent?.id,
+    startedAt: new Date(run.startedAt).toISOString(),
+    endedAt: run.end ? new Date(run.end.at).toISOString() : undefined,
+    maxRounds: run.maxRounds,
+    plan: run.plan?.note,
+    findings: (verdicts.length > 0 ? verdicts : run.findings).flatMap(({ findings }) => findings),
+    changes: run.change?.changes,
+    branch: run.workspace?.branch,
+    landing: run.landing ?? undefined,
+    confirmation: run.confirmation ?? undefined,
+    windingDown: (run.end !== null || run.suspended) && (awaitsRemoval(run) || isAtWork(run)),
+    report: run.end ? reportOf(run) : undefined,
+  };
+}
+
+/** What the run is doing, as a sentence. */
+export function activityOf(run: Run): string {
+  return nodeOf(run)?.kind.activity ?? "The run is being set up.";
+}
+
+/** The stages that the run passes when all goes well, and any other that it is in. */
+function describeStages(run: Run): StageStatus[] {
+  const nodes = nodesOf(run.workflow).filter(
+    ({ stage }) => stage.name !== "rechecking" || run.results[stage.name],
+  );
+  const current = nodes.findIndex(({ stage }) => stage.name === run.stage);
+  return nodes.map(({ stage: { name, kind } }, index) => {
+    const outcome = run.results[name]?.outcome;
+    const isCurrent = index === current && run.end?.outcome !== "accepted";
+    return { name, kind, state: isCurrent ? "current" : outcome && index <= current ? "done" : "waiting" };
+  });
+}
+
+function describeStep(run: Run, step: Step, detail: boolean): StepStatus {
+  const isItsSlot = ({ worktree, assignment }: Run["slots"][number]): boolean =>
+    step.state === "working" && worktree === step.worktree && assignment?.handIn === "work";
+  return {
+    id: step.id,
+    title: step.title,
+    state: stepStates[step.state],
+    worker: run.slots.find(isItsSlot)?.worker ?? step.worker ?? undefined,
+    dependsOn: step.dependsOn.length > 0 ? step.dependsOn : undefined,
+    ...(detail && { instructions: step.instructions, note: step.note }),
+  };
+}
+
+function nextStep(run: Run, { attentionItems, policyDecisions }: ReturnType<typeof adviceFor>): string {
+  if (outcomeOf(run) === "not_applied") return `${headlineOf(run)}. \`team-relay land ${run.id}\` lands it.`;
+  if (run.end) return `Nothing: the run ${howItEnded(run)}. ${run.end.reason}`.trim();
+  const [item] = attentionItems;
+  const [decision] = policyDecisions;
+  if (!item || !decision) return `Wait. ${activityOf(run)}`;
+  if (decision.mode !== "escalate") return `${decision.reason} ${item.advice}`;
+  return decision.action ? `${decision.reason} Try \`${decision.action}\`.` : decision.reason;
+}
