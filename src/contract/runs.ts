@@ -85,6 +85,18 @@ export function describeEnvFiles(envFiles: readonly string[] = []): string[] {
   return names ? [`Setup and checks get your ${names}; workers do not.`] : [];
 }
 
+/** The sentence with which a start says that the checks will run in the user's own directory, or none. */
+export function describeConfirmation(settings: RunSettings): string[] {
+  const { confirm, guarded = [], land, isolation, checks, trialChecks = [] } = settings;
+  const awaitsApproval = !confirm && guarded.some(({ key }) => key === "confirm");
+  const applies = land === "apply" && isolation === "worktree" && checks.length + trialChecks.length > 0;
+  if (!applies || !(confirm || awaitsApproval)) return [];
+  const condition = awaitsApproval ? " if you approve that" : "";
+  return [
+    `Once the change is applied, the checks also run in your own directory${condition}, and it is taken out again if it breaks them.`,
+  ];
+}
+
 /** Short enough to type, and safe in a path or a git ref. */
 export function newRunId(): string {
   return `run-${crypto.randomUUID().slice(0, 8)}`;

@@ -114,7 +114,8 @@ function executorsFor(context: HostContext): Executors {
     },
     "checks.run_in_project": (input, { signal }) => workspaces.checkProject(input, signal),
     "tree.compare": (input) => workspaces.compare(input),
-    "workspace.land": (input) => workspaces.land(input),
+    "workspace.land": (input, { signal }) => workspaces.land(input, signal),
+    "workspace.confirm": (input, { signal }) => workspaces.confirm(input, signal),
 
     async "workspace.remove"(input) {
       await containment.release(input.workspace.runId);

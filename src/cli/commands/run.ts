@@ -39,8 +39,8 @@ export async function run(
 
   err.text(`Starting OpenCode ${program.version} in ${project} …`);
   return withHost(program, { env, directory: project, signal }, async ({ opencode, ticket }) => {
-    const { runId, envFiles } = await hub.call("run_launch", { ticket, task, model });
-    for (const line of describeEnvFiles(envFiles)) err.text(line);
+    const { runId, envFiles, notices = [] } = await hub.call("run_launch", { ticket, task, model });
+    for (const line of [...describeEnvFiles(envFiles), ...notices]) err.text(line);
     return followRun(context, { hub, opencode, signal }, runId, options);
   });
 }

@@ -27,6 +27,7 @@ export interface LoadedSettings {
 
 /** For each such setting, whether the project's value needs approval, given the user's own. */
 const guardedSettings = {
+  confirm: (theirs, own) => theirs.confirm && !own.confirm,
   env: (theirs, own) => Object.entries(theirs.env).some(([name, value]) => own.env[name] !== value),
   isolation: (theirs, own) => theirs.isolation === "none" && own.isolation !== "none",
   sandbox: (theirs, own) => theirs.sandbox === "off" && own.sandbox !== "off",

@@ -15,6 +15,8 @@ export const Started = RunStatus.pick({
 }).extend({
   /** The ignored `.env` files that setup and checks get and workers do not. */
   envFiles: z.array(z.string()).optional(),
+  /** Sentences on what the run will do in the user's own directory. */
+  notices: z.array(z.string()).optional(),
 });
 export type Started = z.infer<typeof Started>;
 

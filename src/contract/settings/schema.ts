@@ -50,6 +50,11 @@ const teamKeys = {
     .describe(
       "Whether accepted work is applied to your files or left on the run's branch, which needs a worktree.",
     ),
+  confirm: flag
+    .prefault(true)
+    .describe(
+      "Whether the checks run in your own directory once a change is applied, and one that breaks them is taken out. From a project's file, `true` over your `false` needs your approval.",
+    ),
   setup: list(command())
     .optional()
     .describe("Shell commands that prepare a worktree. Unset: detected from the lock file. `[]`: none."),

@@ -42,6 +42,10 @@ export class FileSwap {
     this.after = join(folder, "after");
   }
 
+  async hasBegun(): Promise<boolean> {
+    return (await entryAt(this.#folder)) !== undefined;
+  }
+
   async backUp(paths: readonly string[]): Promise<void> {
     for (const path of paths) {
       if (await kindOf(this.#root, path)) await copyEntry(join(this.#root, path), join(this.#before, path));

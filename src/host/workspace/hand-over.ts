@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { entryAt, foldersAbove, removeAll } from "./files.ts";
 import type { Git } from "./git.ts";
-import { commitTree, isAncestor, mergeCommits, resolveRevision } from "./history.ts";
+import { commitsBetween, commitTree, isAncestor, mergeCommits, resolveRevision } from "./history.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
 import { readFromDisk, withScratchIndex } from "./snapshot.ts";
 import type { UserGit } from "./source.ts";
@@ -28,28 +28,50 @@ interface Inseparable {
   readonly inseparable: readonly string[];
 }
 
+/** Commits in the user's repository that no ref leads to yet. */
+export interface MadeBranch {
+  readonly user: UserGit;
+  readonly commit: string;
+  readonly onto: string;
+  /** The run's tip that they stand for. */
+  readonly tip: string;
+}
+
 /**
- * Gives the user's repository a branch that holds the team's change and nothing else, on their last commit. There
- * is none if the change builds on their uncommitted work, or lies in a submodule.
+ * Makes commits that hold the team's change and nothing else, on the user's last commit. There are none if the change
+ * builds on their uncommitted work, or lies in a submodule.
  */
-export async function handOver(workspace: LocalWorkspace, change: Change): Promise<UserBranch | Inseparable> {
-  const { user, head } = workspace;
-  if (!user || !head) return { inseparable: change.touched };
+export async function makeBranch(
+  workspace: LocalWorkspace,
+  change: Change,
+): Promise<MadeBranch | Inseparable> {
+  const { user, head, position } = workspace;
+  const { tip, touched } = change;
+  if (!user || !head) return { inseparable: touched };
+  const earlier = await readUserBranch(workspace);
+  if (earlier?.tip === tip && earlier.onto) return { user, commit: earlier.commit, onto: earlier.onto, tip };
+  const nested = await inNestedRepositories(workspace.source.root, touched);
+  if (nested.length > 0) return { inseparable: nested };
+
+  // Not HEAD, which may have the commits of another branch.
+  const now = position.branch && (await resolveRevision(user.git, position.branch));
+  const hasAdvanced = now && now !== head && (await isAncestor(user.git, head, now));
+  let made = await replay(workspace, user, change, hasAdvanced ? now : head);
+  if ("inseparable" in made && hasAdvanced) made = await replay(workspace, user, change, head);
+  return "inseparable" in made ? made : { ...made, user, tip };
+}
+
+/** Gives the user's repository a branch with those commits, in place of any earlier one of this run. */
+export async function handOver(
+  workspace: LocalWorkspace,
+  { user, ...made }: MadeBranch,
+): Promise<UserBranch> {
   let branch = await readUserBranch(workspace);
-  if (branch?.tip !== change.tip) {
+  if (branch?.tip !== made.tip) {
     if (branch) await deleteUserBranch(user, branch);
-    const nested = await inNestedRepositories(workspace.source.root, change.touched);
-    if (nested.length > 0) return { inseparable: nested };
-
-    const now = await resolveRevision(user.git, "HEAD");
-    const hasAdvanced = now && now !== head && (await isAncestor(user.git, head, now));
-    let made = await replay(workspace, user, change, hasAdvanced ? now : head);
-    if ("inseparable" in made && hasAdvanced) made = await replay(workspace, user, change, head);
-    if ("inseparable" in made) return made;
-
     const wanted = `${workspace.branch}`;
     const name = (await tipOfUserBranch(user, wanted)) ? `${wanted}-${made.commit.slice(0, 7)}` : wanted;
-    branch = { ...made, name, tip: change.tip };
+    branch = { ...made, name };
     await recordUserBranch(workspace, branch);
   }
   if (!(await tipOfUserBranch(user, branch.name)))
@@ -122,16 +144,7 @@ async function replaySteps(
   const committed = await commitTree(git, `${onto}^{tree}`, [found], "Without uncommitted work");
 
   let last = onto;
-  for (const entry of await runGit.list([
-    "log",
-    "-z",
-    "--reverse",
-    "--no-show-signature",
-    "--format=%H %B",
-    `${base}..${tip}`,
-    "--",
-  ])) {
-    const [step, message] = [entry.slice(0, tip.length), entry.slice(tip.length)];
+  for (const { commit: step, message } of await commitsBetween(runGit, base, tip)) {
     const changed = await commitTree(git, await stored(step), [found], message);
     const { tree, conflicts } = await mergeCommits(git, committed, changed);
     if (conflicts.length === 0) last = await commitTree(git, tree, [last], message);

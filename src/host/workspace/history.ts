@@ -20,6 +20,19 @@ export function commitTree(git: Git, tree: string, parents: string[], message: s
   return git.run(args, `${message.replaceAll("\0", "").trim()}\n`);
 }
 
+/** The commits that `to` has and `from` lacks, oldest first. */
+export async function commitsBetween(
+  git: Git,
+  from: string,
+  to: string,
+): Promise<{ commit: string; message: string }[]> {
+  const log = ["log", "-z", "--reverse", "--no-show-signature", "--format=%H %B", `${from}..${to}`, "--"];
+  return (await git.list(log)).map((entry) => ({
+    commit: entry.slice(0, entry.indexOf(" ")),
+    message: entry.slice(entry.indexOf(" ")),
+  }));
+}
+
 /** A rename counts as both of its paths. */
 export function pathsBetween(git: Git, from: string, to: string, filter?: string): Promise<string[]> {
   const only = filter ? [`--diff-filter=${filter}`] : [];

@@ -1,179 +1,227 @@
 import { join } from "node:path";
-import { z } from "zod";
-import { messageOf, RelayError } from "../../contract/errors.ts";
-import type { Landing } from "../../contract/landing.ts";
-import { exclusively } from "./exclusive.ts";
+import type { BaseUpdate, Landing } from "../../contract/landing.ts";
+import { applyToDisk, mergeWithDisk } from "./applying.ts";
+import { moveBase, planRebase } from "./base-move.ts";
+import { failuresOnBranch } from "./branch-check.ts";
+import type { CheckPlan } from "./check-report.ts";
 import { printable } from "./file-names.ts";
-import { FileSwap } from "./file-swap.ts";
-import { entryAt, readRecord, writeRecord } from "./files.ts";
-import { joinFields } from "./git.ts";
-import { handOver } from "./hand-over.ts";
-import {
-  type BlobChange,
-  blobsBetween,
-  commitTree,
-  isAncestor,
-  mergeCommits,
-  pathsBetween,
-} from "./history.ts";
-import { keepLineEndings } from "./line-endings.ts";
+import { entryAt } from "./files.ts";
+import { handOver, makeBranch } from "./hand-over.ts";
+import { blobsBetween, isAncestor, pathsBetween } from "./history.ts";
+import { blameConflicts } from "./landing-log.ts";
+import { inUserTree, type LandingRecord, writeLandingRecord } from "./landing-record.ts";
 import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
-import { updateIndex, withScratchIndex } from "./snapshot.ts";
-import { takeCommand, writeTakeCommand } from "./take-command.ts";
+import { obstaclesTo } from "./obstacles.ts";
+import { describeDeparture, readPosition } from "./position.ts";
+import { updateIndex } from "./snapshot.ts";
+import { writeTakeCommand } from "./take-command.ts";
 import type { UserBranch } from "./user-refs.ts";
-import { readUserTree } from "./user-tree.ts";
+import { type ChangedBlobs, readUserTree } from "./user-tree.ts";
 
-const LastLanding = z.object({
-  tip: z.string(),
-  applied: z.boolean(),
-  /** The change is on a branch that the user's own git can merge, so the run's repository is not needed for it. */
-  mergeable: z.boolean().optional(),
-  /** Files outside the user's sparse checkout that the change deleted. */
-  sparseDeletions: z.array(z.string()).optional(),
-  /** Files that the change deleted, and that the user had not committed as they were. */
-  uncommittedDeletions: z.array(z.string()).optional(),
-});
-type LastLanding = z.infer<typeof LastLanding>;
-
-type Changes = ReadonlyMap<string, BlobChange>;
-
-function recordOf({ paths }: LocalWorkspace): string {
-  return join(paths.state, "landing.json");
+export interface LandingRequest {
+  readonly mode: "apply" | "branch";
+  /** What follows a clean merge with a tree that has moved: new checks, or by default the landing. */
+  readonly ifMoved?: "update" | "land" | undefined;
+  /** Whether a conflict with the user's own edits is left to them, as by default, or to an implementer. */
+  readonly ifCollided?: "hand_over" | "resolve" | undefined;
+  /** A confirmation follows at once, and no other run may land before it. */
+  readonly confirms?: boolean | undefined;
+  /** For a branch that does not hold the very tree that was checked. */
+  readonly checks?: CheckPlan | undefined;
 }
 
-/** Gives the work sole use of the user's tree, with no half-made landing of this run in it. */
-export function afterLastLanding<Result>(
+/** Why a change stays out of the user's files. */
+type Refusal = { status: "postponed"; reason: string } | { status: "collided"; files: string[] };
+
+/** The run's tip, and how it differs from the base. */
+interface Change {
+  readonly tip: string;
+  readonly blobs: ChangedBlobs;
+}
+
+export async function land(
   workspace: LocalWorkspace,
-  work: (last: LastLanding | undefined, swap: FileSwap) => Promise<Result>,
-): Promise<Result> {
-  const { source, paths } = workspace;
-  return exclusively(`landing in ${source.root}`, async () => {
-    const swap = new FileSwap(source.root, join(paths.state, "landing"));
-    const last = await readRecord(recordOf(workspace), LastLanding);
-    await (last?.applied ? swap.forget() : swap.backOut());
-    return work(last, swap);
-  });
+  request: LandingRequest,
+  signal?: AbortSignal,
+): Promise<Landing | BaseUpdate> {
+  if (workspace.mode === "in-place") return { status: "applied" };
+  // The answer that moved the base may have been lost, and nothing has been checked or resolved since.
+  if (workspace.update && isDue(workspace.update, request)) return workspace.update;
+  const change = await changeOf(workspace);
+  if (request.mode === "branch" && change.blobs.size > 0)
+    return landOnBranch(workspace, change, request, signal);
+
+  return inUserTree(
+    workspace,
+    async (last, lock) => {
+      const isRepeated = last?.applied && last.tip === change.tip;
+      const outcome = await (isRepeated
+        ? finishApplying(workspace, last)
+        : landInTree(workspace, change, request));
+      if (outcome.status === "applied" && request.confirms) lock.reserve();
+      return outcome;
+    },
+    signal,
+  );
 }
 
-export async function land(workspace: LocalWorkspace, mode: "apply" | "branch"): Promise<Landing> {
-  const { projectGit, base } = workspace;
-  if (workspace.mode === "in-place") return { status: "applied" };
-  return afterLastLanding(workspace, async (last, swap) => {
-    const tip = await tipOf(workspace);
-    if (last?.applied && last.tip === tip) return finishApplying(workspace, last);
-    await writeRecord(recordOf(workspace), { tip, applied: false });
+function isDue({ status }: BaseUpdate, { ifMoved }: LandingRequest): boolean {
+  return status === "conflict" || ifMoved === "update";
+}
 
-    const changes = await blobsBetween(projectGit, base, tip);
-    // Before the files are hashed, so that an edit at any later moment shows as a difference from the backup.
-    if (mode === "apply") await swap.backUp([...changes.keys()]);
-    const { tree, obstacles, sparse } = await readUserTree(workspace, changes);
-    const ours = await commitTree(projectGit, tree, [base], "The user's tree at landing");
-    const merged = await mergeCommits(projectGit, ours, tip);
-    let collisions = [...new Set([...obstacles, ...merged.conflicts])];
+async function changeOf(workspace: LocalWorkspace): Promise<Change> {
+  const tip = await tipOf(workspace);
+  return { tip, blobs: await blobsBetween(workspace.git, workspace.base, tip) };
+}
 
-    // An empty change needs no branch.
-    if (collisions.length === 0 && (mode === "apply" || changes.size === 0)) {
-      const uncommitted = await uncommittedAmong(workspace, tree, changes);
-      await swap.keep(uncommitted, workspace.paths.replaced);
-      collisions = await swapIn(workspace, swap, changes, { from: tree, to: merged.tree });
-      if (collisions.length === 0) {
-        const applied = {
-          tip,
-          applied: true,
-          sparseDeletions: sparse.filter((path) => !changes.get(path)?.after),
-          uncommittedDeletions: uncommitted.filter((path) => !changes.get(path)?.after),
-        };
-        await writeRecord(recordOf(workspace), applied);
-        await swap.forget();
-        return finishApplying(workspace, applied);
-      }
-    }
-    await swap.forget();
-    await writeTakeCommand(workspace, obstacles);
-    return leaveToUser(workspace, mode, { tip, changes, collisions });
-  });
+async function landInTree(
+  workspace: LocalWorkspace,
+  change: Change,
+  request: LandingRequest,
+): Promise<Landing | BaseUpdate> {
+  const { tip, blobs } = change;
+  await writeLandingRecord(workspace, { tip, applied: blobs.size === 0 });
+  if (blobs.size === 0) return { status: "applied" };
+
+  const rebase = await planRebase(workspace, tip, blobs);
+  // After the snapshot, which must not become the base if it is of another branch.
+  const position = await readPosition(workspace.user);
+  const reason = await describeDeparture(workspace.user, workspace.position, position);
+  if (reason) return leaveToUser(workspace, change, { status: "postponed", reason });
+
+  // No implementer could resolve these, and the merge would name them wrongly or not at all.
+  if (rebase.merged && (await obstaclesTo(workspace.source.root, blobs)).length > 0) {
+    const { collisions } = await mergeWithDisk(workspace, { from: workspace.base, to: tip }, blobs);
+    return leaveToUser(workspace, change, { status: "collided", files: collisions });
+  }
+  const { conflicts = [] } = rebase.merged ?? {};
+  const { userFiles, runs } = await blameConflicts(workspace, { ...rebase, conflicts });
+  if (userFiles.length > 0 && request.ifCollided !== "resolve")
+    return leaveToUser(workspace, change, { status: "collided", files: userFiles });
+  if (!rebase.merged && position.commit === workspace.head) return apply(workspace);
+
+  const moved = await moveBase(workspace, rebase, position, userFiles.length > 0 ? [] : runs);
+  return moved.update && isDue(moved.update, request) ? moved.update : apply(moved);
+}
+
+async function apply(workspace: LocalWorkspace): Promise<Landing> {
+  const { git, base, update, paths } = workspace;
+  const change = await changeOf(workspace);
+  const { tip, blobs } = change;
+  const isDeleted = (path: string): boolean => !blobs.get(path)?.after;
+  const record: LandingRecord = { tip, applied: true };
+
+  const { collisions } = await applyToDisk(
+    workspace,
+    { from: base, to: tip },
+    async ({ before, after, sparse }, swap) => {
+      const uncommitted = await uncommittedAmong(workspace, before, blobs);
+      await swap.keep(uncommitted, paths.replaced);
+      const justEdited = (await pathsBetween(git, base, before)).map(printable);
+      Object.assign(record, {
+        trees: { before, after },
+        unchecked: [...new Set([...(update?.files ?? []), ...justEdited])],
+        sparseDeletions: sparse.filter(isDeleted),
+        uncommittedDeletions: uncommitted.filter(isDeleted),
+      });
+      await writeLandingRecord(workspace, record);
+    },
+  );
+  if (collisions.length > 0) return leaveToUser(workspace, change, { status: "collided", files: collisions });
+  return finishApplying(workspace, record);
 }
 
 /** The changed files that the user's tree has in another form than their last commit. */
 async function uncommittedAmong(
   { git, head }: LocalWorkspace,
   tree: string,
-  changes: Changes,
+  blobs: ChangedBlobs,
 ): Promise<string[]> {
   const differing = await pathsBetween(git, head ?? (await git.run(["mktree"], "")), tree, "d");
-  return differing.filter((path) => changes.has(path));
+  return differing.filter((path) => blobs.has(path));
 }
 
 /** Git takes a missing file outside a sparse checkout for unchanged, so its deletion shows only in the index. */
 async function finishApplying(
   { user, paths }: LocalWorkspace,
-  { sparseDeletions = [], uncommittedDeletions = [] }: LastLanding,
+  { sparseDeletions = [], uncommittedDeletions = [], unchecked = [] }: LandingRecord,
 ): Promise<Landing> {
   const git = user?.git.withSettings(["core.sparseCheckout=true"]);
   if (git) await updateIndex(git, ["--force-remove"], sparseDeletions);
   const files = uncommittedDeletions.map(printable);
-  return { status: "applied", ...(files.length > 0 && { deleted: { files, savedIn: paths.replaced } }) };
+  return {
+    status: "applied",
+    ...(files.length > 0 && { deleted: { files, savedIn: paths.replaced } }),
+    ...(unchecked.length > 0 && { unchecked }),
+  };
 }
 
-async function swapIn(
-  { projectGit: git, paths }: LocalWorkspace,
-  swap: FileSwap,
-  changes: Changes,
-  { from, to }: { from: string; to: string },
-): Promise<string[]> {
-  const [deleted, written] = await Promise.all([
-    pathsBetween(git, from, to, "D"),
-    pathsBetween(git, from, to, "d"),
-  ]);
-  await withScratchIndex({ git, scratch: paths.scratch }, async (indexed) => {
-    await indexed.run(["read-tree", to]);
-    await indexed.run(["checkout-index", `--prefix=${swap.after}/`, "-z", "--stdin"], joinFields(written));
-  });
-  for (const [path, change] of changes) await keepLineEndings(git, swap.after, path, change);
-  try {
-    return await swap.apply([...deleted, ...written]);
-  } catch (cause) {
-    const message = `The change could not be written to ${git.folder}: ${messageOf(cause)}. It is safe in the run's repository. Fix that, then retry.`;
-    throw new RelayError("STORAGE_FAILED", message, { cause });
-  }
-}
-
-/** Hands the change over as a branch if it can, and finds the command with which the user takes it. */
+/** Hands the change over as a branch if it can, with the command that merges it by hand. */
 async function leaveToUser(
   workspace: LocalWorkspace,
-  mode: "apply" | "branch",
-  { tip, changes, collisions }: { tip: string; changes: Changes; collisions: string[] },
+  { tip, blobs }: Change,
+  refusal: Refusal,
 ): Promise<Landing> {
-  const branch = await handOver(workspace, { tip, touched: [...changes.keys()] });
-  const command = takeCommand(workspace);
-  if (mode === "apply") {
-    return {
-      status: "collided",
-      ...("name" in branch && { branch: branch.name }),
-      command,
-      files: collisions.map(printable),
-    };
-  }
-  if ("inseparable" in branch)
-    return { status: "withheld", command, files: branch.inseparable.map(printable) };
+  const { obstacles } = await readUserTree(workspace, workspace.base, blobs);
+  const command = await writeTakeCommand(workspace, obstacles);
+  const made = await makeBranch(workspace, { tip, touched: [...blobs.keys()] });
+  const branch = "commit" in made ? await handOver(workspace, made) : undefined;
+  const handedOver = { ...(branch && { branch: branch.name }), command };
+  if (refusal.status === "postponed") return { ...refusal, ...handedOver };
+  const files = [...new Set([...obstacles, ...refusal.files])].map(printable);
+  return { status: "collided", ...handedOver, files };
+}
 
-  const merge = collisions.length === 0 ? await mergeCommand(workspace, branch, changes) : undefined;
-  if (merge) await writeRecord(recordOf(workspace), { tip, applied: false, mergeable: true });
+/** Writes none of the user's files, and so waits for no other run. */
+async function landOnBranch(
+  workspace: LocalWorkspace,
+  { tip, blobs }: Change,
+  { ifMoved, checks }: LandingRequest,
+  signal: AbortSignal | undefined,
+): Promise<Landing | BaseUpdate> {
+  const update = ifMoved === "update" ? await followCommits(workspace, { tip, blobs }) : undefined;
+  if (update) return update;
+  await writeLandingRecord(workspace, { tip, applied: false });
+  const { collisions, obstacles } = await mergeWithDisk(workspace, { from: workspace.base, to: tip }, blobs);
+  const command = await writeTakeCommand(workspace, obstacles);
+
+  const made = await makeBranch(workspace, { tip, touched: [...blobs.keys()] });
+  if ("inseparable" in made) return { status: "withheld", command, files: made.inseparable.map(printable) };
+  const failures = checks && (await failuresOnBranch(workspace, made, checks, signal));
+  if (failures) return { status: "withheld", command, ...failures };
+
+  const branch = await handOver(workspace, made);
+  const merge = collisions.length === 0 ? await mergeCommand(workspace, branch, blobs) : undefined;
+  if (merge) await writeLandingRecord(workspace, { tip, applied: false, mergeable: true });
   return { status: "on_branch", branch: branch.name, command: merge ?? command };
+}
+
+/** A branch goes on the user's latest commit, so new commits are checked with the change as new files would be. */
+async function followCommits(
+  workspace: LocalWorkspace,
+  { tip, blobs }: Change,
+): Promise<BaseUpdate | undefined> {
+  const { user, head } = workspace;
+  if ((await readPosition(user)).commit === head) return undefined;
+  const rebase = await planRebase(workspace, tip, blobs);
+  const position = await readPosition(user);
+  if (rebase.merged?.conflicts.length !== 0 || (await describeDeparture(user, workspace.position, position)))
+    return undefined;
+  return (await moveBase(workspace, rebase, position)).update;
 }
 
 /** Undefined where `git merge` would refuse, or would bring in commits that are not the team's. */
 async function mergeCommand(
   { user, source }: LocalWorkspace,
   { name, onto = name }: UserBranch,
-  changes: Changes,
+  blobs: ChangedBlobs,
 ): Promise<string | undefined> {
   if (!user || !(await isAncestor(user.git, onto, "HEAD"))) return undefined;
-  for (const [path, { before }] of changes)
+  for (const [path, { before }] of blobs)
     if (!before && (await entryAt(join(source.root, path)))) return undefined;
   const differing = (...options: string[]): Promise<string[]> =>
     user.git.list(["diff-index", "-z", "--name-only", "--ignore-submodules=dirty", ...options, "HEAD", "--"]);
   const isInTheWay =
-    (await differing("--cached")).length > 0 || (await differing()).some((path) => changes.has(path));
+    (await differing("--cached")).length > 0 || (await differing()).some((path) => blobs.has(path));
   return `git merge ${isInTheWay ? "--autostash " : ""}${name}`;
 }

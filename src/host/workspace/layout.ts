@@ -61,7 +61,7 @@ async function hollowFolders(root: string, folder: string): Promise<string[] | u
 }
 
 export async function applyLayout(repositories: Repositories, root: string): Promise<void> {
-  const { folders = [], modes = [] } = (await readRecord(recordOf(repositories), Layout)) ?? {};
+  const { folders = [] } = (await readRecord(recordOf(repositories), Layout)) ?? {};
   for (const path of folders) {
     for (const folder of foldersAbove(path)) {
       const entry = await entryAt(join(root, folder));
@@ -69,6 +69,11 @@ export async function applyLayout(repositories: Repositories, root: string): Pro
       else if (!entry.isDirectory()) break;
     }
   }
+  await applyModes(repositories, root);
+}
+
+export async function applyModes(repositories: Repositories, root: string): Promise<void> {
+  const { modes = [] } = (await readRecord(recordOf(repositories), Layout)) ?? {};
   for (const [path, mode] of modes) {
     const kind = await kindOf(root, path);
     if (kind === "file") await chmod(onDisk(join(root, path)), mode);

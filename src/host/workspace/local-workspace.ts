@@ -24,10 +24,10 @@ export interface Repositories extends HostEnvironment {
 }
 
 /** A workspace with all that it takes to act on it. */
-export interface LocalWorkspace extends Workspace, Repositories {
-  /** The user's last commit when the run began. */
-  readonly head: string | undefined;
-}
+export interface LocalWorkspace
+  extends Workspace,
+    Repositories,
+    Readonly<Pick<WorkspaceRecord, "head" | "baseTakenAt" | "position" | "update" | "withMarkers">> {}
 
 export function repositoriesOf({ home, env }: HostEnvironment, runId: string, source: Source): Repositories {
   const paths = runPaths(home, runId);
@@ -41,14 +41,20 @@ export function repositoriesOf({ home, env }: HostEnvironment, runId: string, so
 
 export function localWorkspace(
   host: HostEnvironment,
-  { workspace, source, head }: WorkspaceRecord,
+  { workspace, source, head, baseTakenAt, position, update, withMarkers }: WorkspaceRecord,
 ): LocalWorkspace {
-  return { ...workspace, ...repositoriesOf(host, workspace.runId, source), head };
+  const repositories = repositoriesOf(host, workspace.runId, source);
+  return { ...workspace, ...repositories, head, baseTakenAt, position, update, withMarkers };
 }
 
 /** In the run's own repository, the branch that gathers the merged steps. */
 export function branchRef({ branch }: Pick<Workspace, "branch">): string {
   return `refs/heads/${branch}`;
+}
+
+/** Apart from the run's branch, which holds only what was handed in and merged cleanly. */
+export function unmergedBranch({ branch }: Pick<Workspace, "branch">): string {
+  return `${branch}-unmerged`;
 }
 
 export async function tipOf(workspace: LocalWorkspace): Promise<string> {

@@ -10,6 +10,10 @@ import { type OwnWork, withoutRollbacks } from "./rollback.ts";
 import { isIntact, type MergePlan, requireIntact, type Worktree, workTree } from "./worktree.ts";
 import { showCommit } from "./worktree-git.ts";
 
+const anyMarker = /^(<{7,}|>{7,})(\s|$)/gm;
+/** With the label that the relay's merges give it. */
+const ownMarker = /^(<{7,}|>{7,}) ([0-9a-f]{40,}|project-now|team-change)\b/gm;
+
 function answerTo(worktree: Worktree, key: string): Merge | undefined {
   return worktree.state.answers.find((given) => given.key === key)?.answer;
 }
@@ -130,7 +134,9 @@ async function carryOut(worktree: Worktree, plan: MergePlan, tip: string): Promi
     await worktree.git.run(["read-tree", "--reset", plan.to]);
     await showCommit(worktree.workspace, worktree, plan.to);
   }
-  const conflicts = conflictsOf(plan.answer);
+  // Putting the user's work back settles no earlier conflict.
+  const earlier = plan.answer.status === "restored" ? worktree.state.conflicts : [];
+  const conflicts = [...new Set([...earlier, ...conflictsOf(plan.answer)])];
   return answer(worktree, plan.key, plan.answer, { start: plan.to, conflicts, pending: undefined });
 }
 
@@ -139,16 +145,16 @@ function conflictsOf(merge: Merge): string[] {
   return merge.status === "conflict" ? merge.files : [];
 }
 
-/** Only added lines count, because a file may show conflict markers on purpose. */
+/** Only added lines count, because a file may show conflict markers on purpose. A new file may be a conflicting one, renamed. */
 async function withMarkers({ git, state }: Worktree, work: string): Promise<string[]> {
   if (state.conflicts.length === 0) return [];
-  const markersIn = async (blob: string | undefined): Promise<number> =>
-    blob ? ((await git.run(["cat-file", "blob", blob])).match(/^(<{7,}|>{7,})(\s|$)/gm)?.length ?? 0) : 0;
+  const count = async (markers: RegExp, blob: string | undefined): Promise<number> =>
+    blob ? ((await git.run(["cat-file", "blob", blob])).match(markers)?.length ?? 0) : 0;
   const files: string[] = [];
   for (const [path, { before, after }] of await blobsBetween(git, state.start, work)) {
     const name = printable(path);
-    if (state.conflicts.includes(name) && (await markersIn(after)) > (await markersIn(before)))
-      files.push(name);
+    const markers = state.conflicts.includes(name) ? anyMarker : !before && ownMarker;
+    if (markers && (await count(markers, after)) > (await count(markers, before))) files.push(name);
   }
   return files;
 }

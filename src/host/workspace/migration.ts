@@ -9,6 +9,7 @@ import {
   setHead,
   setRef,
 } from "./local-workspace.ts";
+import { readPosition } from "./position.ts";
 import type { WorkspaceRecord } from "./record.ts";
 import { copyIfPresent, createRunRepository, inheritSettings, writeTemplate } from "./run-repository.ts";
 import { findSource, type UserGit } from "./source.ts";
@@ -37,6 +38,8 @@ export async function migrate(host: HostEnvironment, old: WorkspaceRecord): Prom
       diskSettings: (await findSource(workspace.project, host.env)).diskSettings,
     };
     record.head = await commitBelow(user, base);
+    // It did not note the branch, so the one that the user is on now must do.
+    record.position = { ...(await readPosition(user)), operation: undefined };
     await moveOut(localWorkspace(host, record), user);
   }
   await writeRecord(paths.record, record);

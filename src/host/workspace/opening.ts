@@ -1,8 +1,10 @@
 import { realpath } from "node:fs/promises";
 import type { Workspace } from "../../contract/workspace.ts";
-import { carryInto, isOpenCodeConfig } from "./extras.ts";
+import { commitBase, snapshotOf } from "./base-move.ts";
+import { carryInto } from "./extras.ts";
 import { removeAll, writeRecord } from "./files.ts";
-import { commitTree, resolveRevision, treeOf } from "./history.ts";
+import { resolveRevision } from "./history.ts";
+import { inherit, type Parent, type Start } from "./inheritance.ts";
 import { requireIsolable } from "./isolation.ts";
 import { recordLayout } from "./layout.ts";
 import {
@@ -14,6 +16,7 @@ import {
   setHead,
   setRef,
 } from "./local-workspace.ts";
+import { describeOperation, readPosition } from "./position.ts";
 import { projectTree } from "./project-tree.ts";
 import { readWorkspaceRecord } from "./record.ts";
 import { createRunRepository } from "./run-repository.ts";
@@ -33,7 +36,11 @@ export interface OpenRequest {
 }
 
 /** The record is written last. Until then nothing builds on what is there, so a second attempt starts afresh. */
-export async function openWorkspace(host: HostEnvironment, request: OpenRequest): Promise<Workspace> {
+export async function openWorkspace(
+  host: HostEnvironment,
+  request: OpenRequest,
+  parent?: Parent,
+): Promise<Workspace> {
   const { runId, isolation } = request;
   const known = await readWorkspaceRecord(host.home, runId);
   if (known && !known.discarded) return known.workspace;
@@ -42,19 +49,21 @@ export async function openWorkspace(host: HostEnvironment, request: OpenRequest)
   const source = await findSource(project, host.env);
   if (isolation === "worktree") await requireIsolable(source, host);
   const repositories = repositoriesOf(host, runId, source);
-  const { paths } = repositories;
+  const { paths, user } = repositories;
   try {
     await removeAll(paths.state);
-    const head = await createRunRepository(repositories);
-    // Untracked config is carried into each directory instead, so that no edit of it lands.
-    const isCarried = (path: string): boolean =>
-      isolation === "worktree" && isOpenCodeConfig(path, source.prefix);
-    const base = await commitBase(repositories, head, await projectTree(repositories, isCarried));
+    const position = await readPosition(user);
+    // The parent's change was not made for a rebase that has begun since.
+    if (parent && describeOperation(parent.workspace.position, position)) position.operation = undefined;
+    const lastCommit = await createRunRepository(repositories);
+    const { base, tip, ...taken } = await (parent
+      ? inherit(repositories, parent)
+      : startFromUserTree(repositories, lastCommit, isolation));
     const mode = isolation === "worktree" ? "worktree" : "in-place";
-    const local: LocalWorkspace = { ...repositories, runId, project, mode, base, head };
-    const rest = mode === "worktree" ? await isolate(local, request) : await saveRecoveryRef(local);
+    const local: LocalWorkspace = { ...repositories, ...taken, runId, project, mode, base, position };
+    const rest = mode === "worktree" ? await isolate(local, tip, request) : await saveRecoveryRef(local);
     const workspace: Workspace = { runId, project, mode, base, ...rest };
-    await writeRecord(paths.record, { workspace, source, head });
+    await writeRecord(paths.record, { workspace, source, position, ...taken });
     return workspace;
   } catch (error) {
     // The hub knows of no workspace, so it would never ask for these to be removed.
@@ -63,19 +72,25 @@ export async function openWorkspace(host: HostEnvironment, request: OpenRequest)
   }
 }
 
-/** A clean tree needs no commit of its own. */
-async function commitBase({ git }: Repositories, head: string | undefined, tree: string): Promise<string> {
-  if (head && (await treeOf(git, head)) === tree) return head;
-  return commitTree(git, tree, head ? [head] : [], "The user's files, as the team found them");
+async function startFromUserTree(
+  repositories: Repositories,
+  head: string | undefined,
+  isolation: OpenRequest["isolation"],
+): Promise<Start> {
+  const baseTakenAt = Date.now();
+  const tree = await (isolation === "worktree" ? snapshotOf(repositories) : projectTree(repositories));
+  const base = await commitBase(repositories, head, tree);
+  return { head, base, baseTakenAt, tip: base };
 }
 
 /** The planner's directory gets no setup, so that the planner can start while the others are being set up. */
 async function isolate(
   workspace: LocalWorkspace,
+  tip: string,
   { name, carry = [] }: OpenRequest,
 ): Promise<Pick<Workspace, "branch" | "plannerDirectory" | "takeCommand">> {
   const branch = await branchName(workspace, name);
-  await setRef(workspace, branchRef({ branch }), workspace.base);
+  await setRef(workspace, branchRef({ branch }), tip);
   await setHead(workspace, branchRef({ branch }));
   await recordLayout(workspace);
   const plannerDirectory = await inWorktree(workspace, "plan", async (worktree) => {

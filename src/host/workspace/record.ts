@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { z } from "zod";
 import { RelayError } from "../../contract/errors.ts";
 import type { Home } from "../../contract/home.ts";
+import { BaseUpdate } from "../../contract/landing.ts";
 import { Workspace } from "../../contract/workspace.ts";
 import { readRecord } from "./files.ts";
+import { Position } from "./position.ts";
 import { Source } from "./source.ts";
 
 /** What the relay's home holds for one run. */
@@ -55,8 +57,17 @@ export function runPaths(home: Home, runId: string): RunPaths {
 const WorkspaceRecord = z.object({
   workspace: Workspace,
   source: Source,
-  /** The user's last commit when the run began. */
+  /** The user's last commit when the base was taken. */
   head: z.string().optional(),
+  baseTakenAt: z.number().optional(),
+  /** Where the user was when the run began. */
+  position: Position.default({}),
+  /** A move of the base that no checks have followed yet, or its conflict that is not resolved. */
+  update: BaseUpdate.optional(),
+  /** During a conflict, the commit that has the whole change, with markers. */
+  withMarkers: z.string().optional(),
+  /** The base has moved, and the run's branch is still to be set to this commit. */
+  pendingTip: z.string().optional(),
   /** The run's repository is gone. The record stays so that the removal can be repeated, but opening starts afresh. */
   discarded: z.boolean().optional(),
   /** Written by 0.1.0, whose runs kept their commits and worktrees in the user's repository. */
@@ -80,5 +91,11 @@ export async function readWorkspaceRecord(home: Home, runId: string): Promise<Wo
     diskSettings: [],
     ...(repository.gitDir !== paths.repository && { repository }),
   };
-  return { workspace: record.workspace, discarded: record.discarded, source, needsMigration: true };
+  return {
+    workspace: record.workspace,
+    discarded: record.discarded,
+    source,
+    position: {},
+    needsMigration: true,
+  };
 }

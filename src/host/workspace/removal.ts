@@ -1,7 +1,8 @@
 import type { Removal } from "../../contract/workspace.ts";
 import { entryAt, removeAll, writeRecord } from "./files.ts";
-import { commitTree, isAncestor, mergeCommits, pathsBetween, resolveRevision, treeOf } from "./history.ts";
-import { afterLastLanding } from "./landing.ts";
+import { commitTree, isAncestor, mergeTrees, pathsBetween, resolveRevision, treeOf } from "./history.ts";
+import { dropReservation } from "./landing-lock.ts";
+import { settleLanding } from "./landing-record.ts";
 import {
   branchRef,
   type HostEnvironment,
@@ -9,6 +10,7 @@ import {
   localWorkspace,
   setHead,
   setRef,
+  unmergedBranch,
 } from "./local-workspace.ts";
 import { finishPendingMerge } from "./merging.ts";
 import type { WorkspaceRecord } from "./record.ts";
@@ -51,7 +53,8 @@ export async function removeWorkspace(
   await removeAll(paths.worktrees);
   await removeAll(paths.scratch);
 
-  const last = await afterLastLanding(workspace, async (landing) => landing);
+  const last = await settleLanding(workspace);
+  await dropReservation(workspace);
   const isDelivered = Boolean(last?.applied || last?.mergeable);
   const holdsWork = mayKeep && workspace.mode === "worktree" && (await holdsOnlyCopy(workspace, isDelivered));
   const keptBranch = await removeUserRefs(workspace, { force, isSpent: Boolean(last?.applied) });
@@ -68,11 +71,6 @@ export async function removeWorkspace(
   };
 }
 
-/** Apart from the run's branch, which holds only what was handed in. */
-function unmergedBranch({ branch }: LocalWorkspace): string {
-  return `${branch}-unmerged`;
-}
-
 /** Worktrees that conflict are kept with markers, and each one's own commit stays reachable as a parent. */
 async function keepUnmergedWork(worktree: Worktree): Promise<void> {
   const { workspace, git, name } = worktree;
@@ -81,10 +79,12 @@ async function keepUnmergedWork(worktree: Worktree): Promise<void> {
   const { tree: work } = await withoutRollbacks(worktree, await workTree(worktree));
   if (work === (await treeOf(git, start))) return;
 
-  const onto = (await resolveRevision(git, "HEAD")) ?? start;
+  // This worktree has the conflict with the base, as far as it was resolved.
+  const replacesHead = workspace.withMarkers && worktree.state.conflicts.length > 0;
+  const onto = replacesHead ? start : ((await resolveRevision(git, "HEAD")) ?? start);
   let kept = await commitTree(git, work, [start], `Unmerged work of worktree ${name}`);
   if (onto !== start) {
-    const { tree } = await mergeCommits(git, kept, onto);
+    const { tree } = await mergeTrees(git, { base: start, ours: kept, theirs: onto });
     kept = await commitTree(git, tree, [onto, kept], `Keep the unmerged work of worktree ${name}`);
   }
   const ref = branchRef({ branch: unmergedBranch(workspace) });

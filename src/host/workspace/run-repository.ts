@@ -40,6 +40,17 @@ export async function createRunRepository(repositories: Repositories): Promise<s
     await writeTemplate(repositories, Buffer.of());
     return undefined;
   }
+  await inheritSettings(repositories, user, inheritedSettings);
+  const head = await copyUserHistory(repositories);
+  const branch = await user.git.attempt(["symbolic-ref", "--quiet", "HEAD"]);
+  if (branch.code === 0) await writeFile(userBranchFile(repositories), branch.stdout.toString().trimEnd());
+  return head;
+}
+
+/** Brings the user's objects and refs into the run's repository, as they are now, and returns their last commit. */
+export async function copyUserHistory(repositories: Repositories): Promise<string | undefined> {
+  const { paths, user } = repositories;
+  if (!user) return undefined;
   // Refs are read before objects are linked, so that none can name a commit that was made in between.
   const listRefs = [
     "for-each-ref",
@@ -51,13 +62,10 @@ export async function createRunRepository(repositories: Repositories): Promise<s
   const [head, refs] = await Promise.all([resolveRevision(user.git, "HEAD"), user.git.bytes(listRefs)]);
   await Promise.all([
     linkObjects(join(user.commonDir, "objects"), join(paths.repository, "objects")),
-    inheritSettings(repositories, user, inheritedSettings),
     copyIfPresent(user.commonDir, paths.repository, "info/exclude"),
     copyIfPresent(user.commonDir, paths.repository, "shallow"),
   ]);
   await writeTemplate(repositories, refs);
-  const branch = await user.git.attempt(["symbolic-ref", "--quiet", "HEAD"]);
-  if (branch.code === 0) await writeFile(userBranchFile(repositories), branch.stdout.toString().trimEnd());
   return head;
 }
 

@@ -20,7 +20,7 @@ export async function writeTakeCommand(
   workspace: LocalWorkspace,
   obstacles: readonly string[] = [],
 ): Promise<string> {
-  const { git, base, paths, source } = workspace;
+  const { git, base, paths, source, update } = workspace;
   const variables = {
     ...fixedVariables,
     GIT_DIR: paths.repository,
@@ -33,6 +33,10 @@ export async function writeTakeCommand(
     ...[...overrides, ...source.diskSettings].map((setting) => `-c ${shellQuote(setting)}`),
   ].join(" ");
   const listObstacles = obstacles.map((path) => ` printf '%s\\0' ${shellQuote(path)};`).join("");
+  const unresolved =
+    update?.status === "conflict"
+      ? `printf '%s\\n' "The team had not finished resolving a conflict. Look for conflict markers in:" ${update.files.map((path) => shellQuote(path)).join(" ")}\n`
+      : "";
   const script = `# Merges the work of ${workspace.runId} into the project's files.
 set -e
 ${Object.entries(variables)
@@ -76,7 +80,7 @@ if ! said=$(run cherry-pick --no-commit "$change" 2>&1); then
   exit 1
 fi
 echo "The change is in your files."
-deleted=$(run diff-index --cached --name-only --diff-filter=D "$ours" --)
+${unresolved}deleted=$(run diff-index --cached --name-only --diff-filter=D "$ours" --)
 if [ -n "$deleted" ]; then
   printf 'It deleted these files. Any that you had not committed are saved in %s:\\n%s\\n' ${shellQuote(paths.replaced)} "$deleted"
 fi

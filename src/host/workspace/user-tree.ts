@@ -6,9 +6,12 @@ import type { LocalWorkspace } from "./local-workspace.ts";
 import { obstaclesTo } from "./obstacles.ts";
 import { indexEntries, readFromDisk, setEntries, withScratchIndex } from "./snapshot.ts";
 
+/** The files that a change touches, by path. */
+export type ChangedBlobs = ReadonlyMap<string, BlobChange>;
+
 /** The user's side of a landing. */
 export interface UserTree {
-  /** The base, with the files that the team changed as they are on the user's disk now. */
+  /** Has the files that the team changed as they are on the user's disk now. */
   readonly tree: string;
   /** What is in the change's way, and no merge would see. */
   readonly obstacles: string[];
@@ -16,9 +19,12 @@ export interface UserTree {
   readonly sparse: string[];
 }
 
+/** `changes` lead away from `base`. The files that they do not touch are taken from the tree `others`. */
 export async function readUserTree(
-  { projectGit, user, source, paths, base }: LocalWorkspace,
-  changes: ReadonlyMap<string, BlobChange>,
+  { projectGit, user, source, paths }: LocalWorkspace,
+  base: string,
+  changes: ChangedBlobs,
+  others = base,
 ): Promise<UserTree> {
   const obstacles = await obstaclesTo(source.root, changes);
   const sparse = new Set<string>();
@@ -29,7 +35,7 @@ export async function readUserTree(
     if (id !== changes.get(path)?.before) obstacles.push(path);
   }
   const tree = await withScratchIndex({ git: projectGit, scratch: paths.scratch }, async (indexed) => {
-    await indexed.run(["read-tree", base]);
+    await indexed.run(["read-tree", others]);
     await readFromDisk(
       indexed,
       [...changes.keys()].filter((path) => !sparse.has(path)),
@@ -38,7 +44,7 @@ export async function readUserTree(
 
     const converted = new Map<string, string>();
     for (const [path, edit] of await blobsBetween(indexed, base, asOnDisk)) {
-      const id = await withEndingsOfBase(indexed, edit);
+      const id = changes.has(path) && (await withEndingsOfBase(indexed, edit));
       if (id) converted.set(path, id);
     }
     if (converted.size === 0) return asOnDisk;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { CheckReport, CheckResult } from "../../contract/checks.ts";
 import { RelayError } from "../../contract/errors.ts";
-import type { Landing } from "../../contract/landing.ts";
+import type { BaseUpdate, Confirmation, Landing } from "../../contract/landing.ts";
 import type {
   CommandResult,
   Merge,
@@ -12,12 +12,15 @@ import type {
 } from "../../contract/workspace.ts";
 import { endAllRecorded, endRecorded } from "../checks/orphans.ts";
 import { createEnvironments, type Environments } from "../environment/environments.ts";
+import { finishBaseMove, noteChecked, noteResolved, showConflict } from "./base-move.ts";
 import { type CheckPlan, compare, runChecks } from "./check-report.ts";
 import { type CommandStep, runCommandStep } from "./command-step.ts";
+import { type ConfirmationPlan, confirm } from "./confirmation.ts";
 import { exclusively } from "./exclusive.ts";
 import { namesIn, removeAll } from "./files.ts";
+import type { Parent } from "./inheritance.ts";
 import { requireIsolable } from "./isolation.ts";
-import { land } from "./landing.ts";
+import { type LandingRequest, land } from "./landing.ts";
 import { watchLeftOut } from "./left-out.ts";
 import { type HostEnvironment, type LocalWorkspace, localWorkspace } from "./local-workspace.ts";
 import { mergeInPlace, mergeWorktree } from "./merging.ts";
@@ -44,8 +47,11 @@ export interface Workspaces {
   locate(project: string, isolation: OpenRequest["isolation"]): Promise<{ root: string }>;
   /** Whether the file, or the one that it links to, lies in a repository that does not track it. */
   isUntracked(file: string): Promise<boolean>;
-  /** Saves the user's files as the commit `base` of the run's own repository. Theirs gets only a recovery ref, in place. */
-  open(request: OpenRequest): Promise<Workspace>;
+  /**
+   * Saves the user's files as the commit `base` of the run's own repository. Theirs gets only a recovery ref, in place.
+   * With a parent, it starts from that one's base and change instead.
+   */
+  open(request: OpenRequest & { parent?: Workspace | undefined }): Promise<Workspace>;
   /** Sets a worktree up once, and every time brings it to the branch's tip. That discards unmerged work. */
   openWorktree(request: In<WorktreeNeeds & { lane: number }>, signal?: AbortSignal): Promise<WorktreeOpening>;
   /** A key merges once and always gets the same answer. A conflict leaves markers in the worktree's files. */
@@ -63,8 +69,13 @@ export interface Workspaces {
   compare(request: In<{ tree: string }>): Promise<TreeComparison>;
   /** Runs checks on the user's own tree and leaves it as it is. A check that cannot be judged so has no result. */
   checkProject(request: In<CheckPlan>, signal?: AbortSignal): Promise<CheckResult[]>;
-  /** `apply` merges the change into the user's files, all or nothing. Otherwise it is handed over as a branch. */
-  land(request: In<{ mode: "apply" | "branch" }>): Promise<Landing>;
+  /**
+   * `apply` merges the change into the user's files, all or nothing. Otherwise it is handed over as a branch. If it
+   * moves the base instead, it gives the same answer until the checks have run or the conflict is resolved.
+   */
+  land(request: In<LandingRequest>, signal?: AbortSignal): Promise<Landing | BaseUpdate>;
+  /** Runs the checks in the user's directory, and takes the applied change out if it broke them. */
+  confirm(request: In<ConfirmationPlan>, signal?: AbortSignal): Promise<Confirmation>;
   /** The directories that workers were given and `remove` will delete. Never the project itself. */
   workerDirectories(workspace: Workspace): Promise<string[]>;
   /** Without `force` no work is lost: the result says where whatever has not landed is. The patch file stays. */
@@ -85,7 +96,8 @@ export function createWorkspaces(
   function recordOf({ runId }: Workspace): Promise<WorkspaceRecord | undefined> {
     return exclusively(runPaths(home, runId).record, async () => {
       const record = await readWorkspaceRecord(home, runId);
-      return record?.needsMigration ? migrate(host, record) : record;
+      if (record?.needsMigration) return migrate(host, record);
+      return record && finishBaseMove(localWorkspace(host, record), record);
     });
   }
 
@@ -95,6 +107,12 @@ export function createWorkspaces(
     return localWorkspace(await hostOf(workspace.runId), record);
   }
 
+  async function parentAt(workspace: Workspace): Promise<Parent> {
+    const record = await recordOf(workspace);
+    if (!record) throw filesAreGone(workspace);
+    return { workspace: localWorkspace(host, record), hasRepository: !record.discarded };
+  }
+
   return {
     async locate(project, isolation) {
       const source = await findSource(await realFolder(project), env);
@@ -102,15 +120,16 @@ export function createWorkspaces(
       return { root: source.root };
     },
     isUntracked: (file) => isUntracked(file, env),
-    async open(request) {
+    async open({ parent, ...request }) {
       return exclusively(runPaths(home, request.runId).record, async () =>
-        openWorkspace(await hostOf(request.runId), request),
+        openWorkspace(await hostOf(request.runId), request, parent && (await parentAt(parent))),
       );
     },
     async openWorktree({ workspace, lane: number, ...needs }, signal) {
       if (workspace.mode === "in-place") return { status: "open", directory: workspace.project };
       return inWorktree(await at(workspace), number, async (held) => {
         const opening = await openWorktree(held, needs, signal);
+        if (number === 1 && opening.status === "open") await showConflict(held);
         await watchLeftOut(held);
         return opening;
       });
@@ -122,6 +141,7 @@ export function createWorkspaces(
       const merge = await inWorktree(local, number, (held) =>
         mergeWorktree(held, key, message, showNewFiles),
       );
+      if (number === 1 && merge.status === "merged") await noteResolved(local);
       return merge.status === "merged" && !workspace.takeCommand
         ? { ...merge, takeCommand: takeCommand(local) }
         : merge;
@@ -130,7 +150,10 @@ export function createWorkspaces(
       return runCommandStep(await at(workspace), step, signal);
     },
     async runChecks({ workspace, ...plan }, signal) {
-      return runChecks(await at(workspace), plan, signal);
+      const local = await at(workspace);
+      const report = await runChecks(local, plan, signal);
+      await noteChecked(local);
+      return report;
     },
     async compare({ workspace, tree }) {
       return inWorktree(await at(workspace), 1, (held) => compare(held, tree));
@@ -141,8 +164,11 @@ export function createWorkspaces(
       const run = { ...workspace, ...(await hostOf(workspace.runId)) };
       return checkProject(run, records, plan, signal);
     },
-    async land({ workspace, mode }) {
-      return land(await at(workspace), mode);
+    async land({ workspace, ...request }, signal) {
+      return land(await at(workspace), request, signal);
+    },
+    async confirm({ workspace, ...plan }, signal) {
+      return confirm(await at(workspace), plan, signal);
     },
     async workerDirectories(workspace) {
       const record = await recordOf(workspace);

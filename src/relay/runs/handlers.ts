@@ -3,7 +3,7 @@ import type { Action, Authority } from "../../contract/interventions.ts";
 import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { Started, teamOperations } from "../../contract/operations/teams.ts";
-import { newRunId } from "../../contract/runs.ts";
+import { describeConfirmation, newRunId } from "../../contract/runs.ts";
 import { countActors, listActors } from "../engine/listing.ts";
 import { transactOnce } from "../engine/receipts.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
@@ -38,7 +38,9 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
   async function started(runId: string): Promise<Started> {
     const run = await readRun(engine, runId);
     const { roomCode, managerSessionID, settings } = run.context;
-    return { runId, roomCode, managerSessionID, status: viewOf(run).status, envFiles: settings.envFiles };
+    const { envFiles } = settings;
+    const notices = describeConfirmation(settings);
+    return { runId, roomCode, managerSessionID, status: viewOf(run).status, envFiles, notices };
   }
 
   async function findOwnRun(

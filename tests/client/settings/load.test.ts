@@ -19,6 +19,7 @@ describe("loadSettings", () => {
         carry: [],
         env: {},
         sandbox: "auto",
+        confirm: true,
         maxParallel: 4,
         maxRounds: 3,
         approvePlan: false,
@@ -57,6 +58,13 @@ describe("loadSettings", () => {
     );
     expect(loaded.settings).toMatchObject({ checks: ["theirs"], setup: [] });
     expect(loaded.fromProject).toEqual({ checks: true, setup: false });
+  });
+
+  it("holds back a project's confirm: true only over the user's false", () => {
+    const loaded = loadSettings(folders({ [user]: { confirm: false }, [projects]: { confirm: true } }));
+    expect([loaded.settings.confirm, loaded.proposed]).toEqual([false, { confirm: true }]);
+    expect(loadSettings(folders({ [projects]: { confirm: true } })).proposed).toEqual({});
+    expect(loadSettings(folders({ [projects]: { confirm: false } })).settings.confirm).toBe(false);
   });
 
   it("holds back a project's env and sandbox: off, unless the user has set the same", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { contents, lines, read, sandbox, write } from "./sandbox.ts";
+import { contents, lines, read, sandbox, timeoutMs, write } from "./sandbox.ts";
 
 const everyObject = (box) => box.git("cat-file", "--batch-all-objects", "--batch");
 
@@ -139,4 +139,56 @@ test("an empty change gets no branch", async () => {
   const box = sandbox();
   expect(await (await box.start()).land("branch")).toEqual({ status: "applied" });
   expect(box.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+});
+
+const checksOf = (...checks) => ({ checks: { checks, timeoutMs, preparation: { setup: [], carry: [] } } });
+
+test.each([
+  ["an untracked file", { helper: "works" }],
+  ["an uncommitted edit", { "a.txt": "works" }],
+])("a change that passes only with %s gets no branch", async (_, mine) => {
+  const box = sandbox();
+  write(box.root, mine);
+  const run = await box.start();
+  await run.step({ caller: "team" });
+  const check = "[ ! -e caller ] || grep -q works *";
+
+  expect(await run.land("branch", checksOf("true", check))).toMatchObject({
+    status: "withheld",
+    files: Object.keys(mine),
+    checks: [{ command: check, status: "failed" }],
+  });
+  expect(box.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+
+  box.commit();
+  expect((await run.land("branch", checksOf(check))).status).toBe("on_branch");
+});
+
+test("a branch is checked as the user's git would check it out, unless those very files were checked", async () => {
+  const box = sandbox({ ".gitattributes": "secret filter=x\n" });
+  box.sh("git config filter.x.clean rev; git config filter.x.smudge rev; echo plain > secret");
+  box.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", sandbox().root, "library");
+  box.commit();
+  const check = checksOf('echo $(cat secret b) $(ls library) >> "$HOME/seen"');
+  const clean = await box.start();
+  await clean.step({ b: "team" });
+  await clean.land("branch", check);
+  expect(read(box.top, "seen")).toBeUndefined();
+
+  write(box.root, { secret: "uncommitted\n" });
+  const dirty = await box.start({ runId: "run_2" });
+  await dirty.step({ b: "team" });
+  expect((await dirty.land("branch", check)).status).toBe("on_branch");
+  expect(read(box.top, "seen")).toContain("plain team a.txt\n");
+});
+
+test("new commits on the user's branch are checked with the change before it is handed over", async () => {
+  const box = sandbox();
+  const run = await box.start();
+  await run.step({ b: "team" });
+  box.sh("echo mine > c; git add c; git commit -qm Mine");
+  expect(await run.land("branch", { ifMoved: "update" })).toMatchObject({ status: "moved", files: ["c"] });
+  await run.runChecks();
+  const { branch } = await run.land("branch", { ifMoved: "update" });
+  expect(box.git("log", "--format=%s", branch)).toBe("Step\nMine\nWork");
 });

@@ -20,7 +20,7 @@ test.each(["accepted", "canceled"])(
     await run.step({ "a.txt": lines({ ...mine, 7: "team" }) });
     write(box.root, { "a.txt": lines({ ...mine, 11: "meanwhile" }), b: "meanwhile" });
     const landed = end === "accepted";
-    if (landed) expect(await run.land()).toEqual({ status: "applied" });
+    if (landed) expect(await run.land()).toEqual({ status: "applied", unchecked: ["a.txt", "b"] });
     await run.remove({ landed });
 
     const text = lines({ ...mine, 11: "meanwhile", ...(landed && { 7: "team" }) });
@@ -146,7 +146,9 @@ test("runs of the same name share a repository, and land in one file at the same
   const box = sandbox();
   const runs = await Promise.all([0, 5, 10].map((line) => box.start({ runId: `run_${line}` })));
   await Promise.all(runs.map((run, n) => run.step({ "a.txt": lines({ [n * 5]: "team" }) })));
-  expect(await Promise.all(runs.map((run) => run.land()))).toEqual(Array(3).fill({ status: "applied" }));
+  expect(await Promise.all(runs.map((run) => run.land()))).toMatchObject(
+    Array(3).fill({ status: "applied" }),
+  );
   expect(read(box.root, "a.txt")).toBe(lines({ 0: "team", 5: "team", 10: "team" }));
 });
 

@@ -132,7 +132,9 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
       /** Git in the run's own repository. */
       git: (...args) => git("--git-dir", runPaths(home, workspace.runId).repository, ...args),
       compare: (tree) => host.compare({ workspace, tree }),
-      land: (mode = "apply") => host.land({ workspace, mode }),
+      land: (mode = "apply", terms = {}) => host.land({ workspace, mode, ...terms }),
+      confirm: (checks, { known = [], signal } = {}) =>
+        host.confirm({ workspace, checks, timeoutMs, known }, signal),
       remove: (terms = {}) => host.remove({ workspace, landed: false, force: false, ...terms }),
     };
   }

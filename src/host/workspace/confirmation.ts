@@ -1,0 +1,180 @@
+import { join } from "node:path";
+import { RelayError } from "../../contract/errors.ts";
+import type { Confirmation } from "../../contract/landing.ts";
+import { listed, listedCommands } from "../../contract/text.ts";
+import { endRecorded } from "../checks/orphans.ts";
+import { runCheck } from "../checks/run-check.ts";
+import { applyToDisk, mergeWithDisk } from "./applying.ts";
+import { moveBase, planRebase, snapshotOf } from "./base-move.ts";
+import { commandOptions } from "./command-options.ts";
+import { printable } from "./file-names.ts";
+import { entryAt } from "./files.ts";
+import { blobsBetween, pathsBetween } from "./history.ts";
+import { inUserTree, type LandingRecord, readLandingRecord, writeLandingRecord } from "./landing-record.ts";
+import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
+import { describeDeparture, describeOperation, type Position, readPosition } from "./position.ts";
+import { isSuspect, type ProjectChecks, resultOf, runWithChange, runWithoutChange } from "./suspects.ts";
+import { takeCommand } from "./take-command.ts";
+
+export interface ConfirmationPlan extends Omit<ProjectChecks, "run"> {
+  /** For each check. */
+  readonly timeoutMs: number;
+}
+
+/** A verdict does not count if the user's edits may have decided it. The last attempt's does, so that typing starves no run. */
+const MAX_ATTEMPTS = 3;
+
+/** A landing that applied a change. */
+type Applied = LandingRecord & Required<Pick<LandingRecord, "trees">>;
+
+/**
+ * Runs the checks in the user's own directory, and takes the change out if it broke them. Whenever this rejects, the
+ * change is in the user's files unless the message says otherwise. After a crash it begins again.
+ */
+export async function confirm(
+  workspace: LocalWorkspace,
+  plan: ConfirmationPlan,
+  signal?: AbortSignal,
+): Promise<Confirmation> {
+  const { commands, logs } = workspace.paths;
+  const records = join(commands, "project");
+  await endRecorded(records);
+  // Even a halted call must put back a change that a crash left out.
+  const isOut = (await readLandingRecord(workspace))?.takenOutAt !== undefined;
+
+  async function confirmLanding(last: LandingRecord | undefined): Promise<Confirmation> {
+    // A run in place has no landing, and its checks have run in the user's directory already.
+    if (!last?.trees) return { status: "passed", checks: [] };
+    const { takenOutAt, wasRemoved, ...rest } = last;
+    const landing: Applied = { ...rest, trees: last.trees, applied: true };
+    if (takenOutAt) await putBack(workspace, landing, takenOutAt);
+    signal?.throwIfAborted();
+    if (wasRemoved) await putBack(workspace, landing, workspace.position);
+
+    // A check may write the user's files, but not their index, refs, config or hooks.
+    const limits = { readOnly: workspace.user ? [workspace.user.commonDir] : [], hiddenFiles: [] };
+    const options = await commandOptions(workspace, workspace.project, plan.timeoutMs, signal, limits);
+    const project = { ...plan, run: (command: string) => runCheck(command, { ...options, records, logs }) };
+    for (let attempt = 1; ; attempt += 1) {
+      const confirmation = await judge(workspace, landing, project, attempt === MAX_ATTEMPTS);
+      if (!confirmation) continue;
+      const applied = confirmation.status !== "taken_out";
+      await writeLandingRecord(workspace, { ...landing, applied, confirmation });
+      return confirmation;
+    }
+  }
+  return inUserTree(
+    workspace,
+    async (last) => {
+      const confirmation = last?.confirmation ?? (await confirmLanding(last));
+      if (confirmation.status === "taken_out") await catchUp(workspace);
+      return confirmation;
+    },
+    isOut ? undefined : signal,
+  );
+}
+
+/** Undefined if the user's edits may have decided the verdict. Then the change is in their files. */
+async function judge(
+  workspace: LocalWorkspace,
+  landing: Applied,
+  project: ProjectChecks,
+  isLast: boolean,
+): Promise<Confirmation | undefined> {
+  const [tree, stamps] = await Promise.all([snapshotOf(workspace), stampsOf(workspace, landing)]);
+  await requirePresent(workspace, landing);
+  const runs = await runWithChange(project);
+  await requirePresent(workspace, landing);
+  // A stash that was popped again leaves the same bytes, but the checks may have run without the change.
+  if (!isLast && (await stampsOf(workspace, landing)) !== stamps) return undefined;
+  const failing = runs.filter((run) => isSuspect(project, run)).map(({ result }) => result.command);
+  if (failing.length === 0) return { status: "passed", checks: runs.map(resultOf) };
+  if (!isLast && (await snapshotOf(workspace)) !== tree) return undefined;
+
+  const position = await takeOut(workspace, landing, failing);
+  let staysOut = false;
+  try {
+    const without = await snapshotOf(workspace);
+    const { checks, isCause } = await runWithoutChange(project, runs);
+    if (!isLast && (await snapshotOf(workspace)) !== without) return undefined;
+    staysOut = isCause;
+    return { status: isCause ? "taken_out" : "failed_alike", checks };
+  } finally {
+    if (!staysOut) await putBack(workspace, landing, position);
+  }
+}
+
+/** A text that changes whenever one of the change's files is written. */
+async function stampsOf({ git, source }: LocalWorkspace, { trees }: Applied): Promise<string> {
+  const paths = await pathsBetween(git, trees.before, trees.after);
+  const entries = await Promise.all(paths.map((path) => entryAt(join(source.root, path))));
+  return entries.map((entry) => `${entry?.ino} ${entry?.ctimeMs}`).join();
+}
+
+/** Lines that the user has rewritten count as present. Those that are back as they were before the change do not. */
+async function requirePresent(workspace: LocalWorkspace, landing: Applied): Promise<void> {
+  const { before: from, after: to } = landing.trees;
+  const now = await mergeWithDisk(workspace, { from, to }, await blobsBetween(workspace.git, from, to));
+  const lacking = await pathsBetween(workspace.git, now.before, now.after);
+  const missing = lacking.filter((path) => !now.collisions.includes(path));
+  if (missing.length === 0) return;
+  await writeLandingRecord(workspace, { ...landing, wasRemoved: true });
+  throw new RelayError(
+    "CONFLICT",
+    `The change was applied, but is now gone from ${namesOf(missing)}, as after a stash or a checkout. Bring it back and retry. If it is still missing then, the relay applies it again. To keep your files as they are, cancel the run.`,
+  );
+}
+
+async function takeOut(workspace: LocalWorkspace, landing: Applied, commands: string[]): Promise<Position> {
+  const refuse = (cause: string, remedy: string): RelayError =>
+    new RelayError(
+      "CONFLICT",
+      `${listedCommands(commands)} failed in your directory, and the change cannot be taken out to see whether it is the cause. ${cause} The change is still in your files. ${remedy} and retry, or cancel the run to keep your files as they are.`,
+    );
+  const position = await readPosition(workspace.user);
+  const operation = describeOperation(workspace.position, position);
+  if (operation) throw refuse(operation, "Finish that");
+
+  await writeLandingRecord(workspace, { ...landing, applied: false, takenOutAt: position });
+  const { collisions } = await applyToDisk(workspace, {
+    from: landing.trees.after,
+    to: landing.trees.before,
+  });
+  if (collisions.length === 0) return position;
+  await writeLandingRecord(workspace, landing);
+  throw refuse(
+    `You have edited its lines in ${namesOf(collisions)}.`,
+    "Fix the failure or undo those edits,",
+  );
+}
+
+/** Does nothing to files that have the change already. */
+async function putBack(workspace: LocalWorkspace, landing: Applied, position: Position): Promise<void> {
+  const refuse = (cause: string, remedy: string): RelayError =>
+    new RelayError(
+      "CONFLICT",
+      `The change is out of your files, and cannot be put back. ${cause} ${remedy} and retry. Or cancel the run, and merge the change by hand: ${takeCommand(workspace)}`,
+    );
+  const departure = await describeDeparture(workspace.user, position, await readPosition(workspace.user));
+  if (departure) throw refuse(departure, "Go back to where you were,");
+  const difference = { from: landing.trees.before, to: landing.trees.after };
+  const { collisions } = await applyToDisk(workspace, difference, () =>
+    writeLandingRecord(workspace, landing),
+  );
+  if (collisions.length > 0)
+    throw refuse(`You have edited its lines in ${namesOf(collisions)}.`, "Undo those edits");
+}
+
+/** The implementer may need to see what the user typed since the last checks, as that may be why they fail. */
+async function catchUp(workspace: LocalWorkspace): Promise<void> {
+  const { git, user, base } = workspace;
+  const tip = await tipOf(workspace);
+  const rebase = await planRebase(workspace, tip, await blobsBetween(git, base, tip));
+  const position = await readPosition(user);
+  if (rebase.merged?.conflicts.length === 0 && !(await describeDeparture(user, workspace.position, position)))
+    await moveBase(workspace, rebase, position);
+}
+
+function namesOf(paths: readonly string[]): string {
+  return listed(paths.map(printable));
+}
