@@ -77,7 +77,7 @@ function resultOf({ type, input }: Effect): EffectResult<EffectType> {
       return { sessionID: newSessionId() };
     case "session.prompt": {
       const { content } = input.letter;
-      const text = content.kind === "work" ? signals[content.role] : "Noted.";
+      const text = (content.kind === "work" && signals[content.role]) || "Noted.";
       return { outcome: { kind: "finished", text }, usage: { cost: 0.01, tokens: 1100 } };
     }
     case "workspace.open":

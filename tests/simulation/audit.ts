@@ -81,7 +81,7 @@ export async function nondeterministicActors(engine: Engine): Promise<string[]> 
     const { machine, stream, snapshot } = await db.actor.findUniqueOrThrow({ where: { id: actorId } });
     const entries = await readJournal(engine, { stream, actorId, kinds: changingKinds });
     const replayed = entries.reduce(
-      (before, entry) => replayEntry(engine.charts[machine], before, entry),
+      (before, entry) => replayEntry(engine.charts, machine, before, entry),
       undefined,
     );
     if (!isDeepStrictEqual(JSON.parse(serialize(replayed)), JSON.parse(snapshot))) ids.push(actorId);

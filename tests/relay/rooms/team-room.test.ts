@@ -39,7 +39,7 @@ async function planning() {
     for (let next = hub.effects.shift(); next; next = hub.effects.shift()) {
       const result = {
         "workspace.open": { runId, project, mode: "in-place", base: "base" },
-        "session.create": { sessionID: `ses_${next.input.role}${suffix}` },
+        "session.create": { sessionID: `ses_${next.input.agent?.replace("team-", "")}${suffix}` },
         "lane.open": { status: "open", directory: project },
       }[next.type];
       if (result) await hub.report({ type: "effect.done", key: next.key, effect: next.type, result });
