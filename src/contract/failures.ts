@@ -10,6 +10,9 @@ export const FailureKind = z.enum([
   "model_unavailable",
   "network",
   "invalid_request",
+  "no_response",
+  "empty_reply",
+  "output_limit",
   "unknown",
 ]);
 export type FailureKind = z.infer<typeof FailureKind>;

@@ -57,6 +57,8 @@ export const QueuedPrompt = z.object({
   as: z.object({ agent: z.string(), model: z.string(), variant: z.string().optional() }).optional(),
   /** The host reports a turn that shows no activity for this long. */
   quietAfterMs: z.number().optional(),
+  /** The host stops a turn whose provider sends nothing for `quietAfterMs`, doubled this many times. */
+  silences: z.number().optional(),
   /** The host reports the reply's text as it comes. */
   streams: z.boolean().optional(),
   /** The host stops a turn that makes more model requests. */

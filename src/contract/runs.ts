@@ -17,6 +17,7 @@ export type RoleSettings = z.infer<typeof RoleSettings>;
 export const Budget = z.object({
   usd: z.number().optional(),
   tokens: z.number().optional(),
+  requests: z.number().optional(),
   time: z.number().optional(),
 });
 export type Budget = z.infer<typeof Budget>;
@@ -38,6 +39,8 @@ export const RunSettings = z.object({
   envFiles: z.array(z.string()).optional(),
   /** Settings of the project's file that need the user's approval. The host keeps their values. */
   guarded: z.array(z.object({ key: z.string(), shown: z.string() })).optional(),
+  /** What the start tells the user of the chosen models, in sentences. */
+  warnings: z.array(z.string()).optional(),
   maxParallel: z.number(),
   maxRounds: z.number(),
   approvePlan: z.boolean(),

@@ -29,6 +29,7 @@ export const AttentionItem = z.object({
     "budget",
     "fault",
     "host_away",
+    "storage",
   ]),
   severity: z.enum(["info", "warning", "critical"]),
   targetAlias: z.string().optional(),

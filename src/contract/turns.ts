@@ -33,14 +33,19 @@ export const TurnProgress = z.discriminatedUnion("kind", [
 ]);
 export type TurnProgress = z.infer<typeof TurnProgress>;
 
+/** A digest of a worker's successful tool calls in the turn, if it made any. */
+const calls = z.string().optional();
+
 export const TurnOutcome = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("finished"), text: z.string() }),
-  z.object({ kind: z.literal("failed"), failure: Classification }),
+  z.object({ kind: z.literal("finished"), text: z.string(), calls }),
+  z.object({ kind: z.literal("failed"), failure: Classification, calls }),
   /** A user aborted the turn or typed into it. Nothing of what was said is reported. */
   z.object({ kind: z.literal("taken_over"), how: z.enum(["aborted", "typed"]) }),
   /** A user refused a permission or dismissed a question, which ends a turn. */
   z.object({ kind: z.literal("refused") }),
-  /** The host stopped a turn that would not end by itself. */
+  /** The host stopped a turn that kept making the same tool calls with the same results. */
+  z.object({ kind: z.literal("repeated"), what: z.string() }),
+  /** The host stopped a turn that had made all the requests that its prompt allows. */
   z.object({ kind: z.literal("looped") }),
   /** OpenCode quit or died during the turn. */
   z.object({ kind: z.literal("interrupted") }),

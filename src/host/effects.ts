@@ -17,6 +17,8 @@ export interface Execution {
   /** Aborts when the hub halts the effect. */
   signal: AbortSignal;
   tell(progress: TurnProgress): void;
+  /** Resolves once the hub has all that was told. If it halts the effect for its usage, `signal` has aborted by then. */
+  committed(): Promise<void>;
 }
 
 type Executors = {

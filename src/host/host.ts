@@ -50,7 +50,11 @@ export class Host {
       runtime: { ...runtime, prompt: whilePresent("prompt"), postNotice: whilePresent("postNotice") },
     };
     this.#identity = { ...identity, id: context.hostId, project: context.project };
-    this.#reporter = new Reporter(context.hostId, context.hub.call, context.clock);
+    this.#reporter = new Reporter(context.hostId, context.hub.call, context.clock, {
+      onHalted: (key) => this.#running.get(key)?.halt.abort(),
+      // The hub's own toasts go through the outbox that it cannot write.
+      onStorageError: (message) => void runtime.toast({ message, variant: "error" }).catch(() => undefined),
+    });
   }
 
   /** Connects in the background, and again whenever the hub goes away. Resolves when it first has. */
@@ -142,10 +146,11 @@ export class Host {
     const { key, type, input, again } = dispatch;
     try {
       const tell = (progress: TurnProgress): void => this.report({ type: "turn.news", key, news: progress });
+      const committed = (): Promise<void> => this.#reporter.committed();
       return {
         type: "effect.done",
         key,
-        ...(await this.#executor(this.#with, type, input, { key, again, signal, tell })),
+        ...(await this.#executor(this.#with, type, input, { key, again, signal, tell, committed })),
       };
     } catch (error) {
       const code = error instanceof RelayError ? error.code : undefined;

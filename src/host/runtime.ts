@@ -8,6 +8,7 @@ import type { Usage } from "../contract/usage.ts";
 /**
  * All that the host asks of the program that runs its agents. A refusal rejects with OPENCODE_FAILED.
  * An implementation also feeds the host's `Activity` with the events of every session that it can prompt.
+ * Before each model request of a session, retries and compactions included, it awaits `Activity.admit`.
  * `tests/e2e/runtime.test.ts` holds each implementation to these comments.
  */
 export interface Runtime {
@@ -42,8 +43,7 @@ export interface Runtime {
 
   /** The named agent, or the default one. Rejects if there is none. */
   agent(name?: string): Promise<Agent>;
-  /** Every `provider/model` that can be used, and the one that a new session would get. */
-  models(): Promise<{ all: string[]; preferred?: string }>;
+  models(): Promise<Models>;
   /** The MCP servers in the user's config. The permission of each of their tools is `<server>_<tool>`. */
   mcpServers(): Promise<string[]>;
   /** May be lost, as when nobody is looking. */
@@ -60,6 +60,18 @@ export interface Runtime {
     /** Whether its own first rule for `external_directory` asks about every folder. */
     asksOutside: boolean;
   };
+}
+
+/** A model is written `provider/model`. */
+export interface Models {
+  /** Every one that can be used. */
+  all: string[];
+  /** The one that a new session would get. */
+  preferred?: string;
+  /** Those whose requests the runtime prices at nothing. */
+  unpriced: string[];
+  /** Those from whose requests the runtime takes images out, and PDFs. */
+  without: Record<"image" | "pdf", string[]>;
 }
 
 /** What answers in a session. A model is written `provider/model`. */
@@ -128,9 +140,19 @@ export interface Reply {
  * - `answer`: the model has finished.
  * - `continues`: it called a tool, whatever finish reason it gave, so another request follows.
  * - `unfinished`: its stream ended with no reason and no tool call, and the runtime asks again without end.
+ * - `truncated`: it reached the model's output limit. The runtime may ask again, or end the turn.
  * - `cut`: it is still streaming, or was stopped.
  */
-export type ReplyEnd = "answer" | "continues" | "unfinished" | "cut";
+export type ReplyEnd = "answer" | "continues" | "unfinished" | "truncated" | "cut";
+
+/** A tool call that has ended. All of it is raw. */
+export interface ToolResult {
+  name: string;
+  input: unknown;
+  /** Or its error. */
+  output: string;
+  failed: boolean;
+}
 
 /** What happens in a session, in the order in which it happened. */
 export type SessionEvent =
@@ -143,6 +165,8 @@ export type SessionEvent =
   | { type: "idle"; graceMs: number; stoppedByUser: boolean }
   /** A prompt that is not the relay's is on its way in. */
   | { type: "prompted"; byUser: boolean }
+  /** What will answer the prompt, where a session need not have chosen that before. It comes before `busy`. */
+  | { type: "addressed"; agent: string; model: string }
   | { type: "deleted" }
   /** The runtime has dropped the turn and cannot be asked about it, as when it quits. */
   | { type: "dropped" }
@@ -156,8 +180,9 @@ export type SessionEvent =
   | { type: "text"; partId: string; delta: string }
   /** Any other sign of life, such as reasoning or a tool's output. */
   | { type: "progress" }
+  /** May be repeated. Until the call has ended, silence is the tool's and not the provider's. */
   | { type: "tool.started"; id: string; name: string }
-  | { type: "tool.ended"; id: string }
+  | { type: "tool.ended"; id: string; result: ToolResult }
   /** From the host itself: these of the user's files changed during one of the session's commands. */
   | { type: "checkout.changed"; files: string[] }
   | { type: "asked"; on: "permission" | "question"; requestId: string; what: string }

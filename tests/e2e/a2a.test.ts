@@ -346,6 +346,19 @@ it("a permission waits for a user, a question for the caller, and a usage limit 
   expect(artifactOf(await reaches(peer, { id: taskId }, "COMPLETED"))).toEqual({ text: "Replayed" });
 });
 
+it("a failure of a new session's first request names its agent, provider and model", async () => {
+  const { peer, here } = await open();
+  rig.script({ other: [usageLimit(7200)] });
+
+  const { status } = await peer.send("Run it", { metadata: here });
+
+  expect(status.message.parts[1].data).toMatchObject({
+    agentId: "build",
+    provider: "scripted",
+    model: "main",
+  });
+});
+
 it("a worker's question dialog is answered by the caller's next message", async () => {
   const { peer, here } = await open({ config: { permission: { question: "allow" } } });
   const question = ask("Which one?", "Add", "Multiply");

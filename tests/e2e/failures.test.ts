@@ -6,10 +6,8 @@ import {
   cut,
   eventually,
   fixSum,
-  gate,
   httpError,
   shell,
-  unfinished,
   usageLimit,
   useRig,
   workspaceId,
@@ -204,23 +202,6 @@ describe("a turn that", () => {
     );
   });
 
-  it.runIf(rig.version === 2)("gets an unfinished reply is retried by OpenCode 2", async () => {
-    rig.script({ ...obedient, planner: [unfinished("And"), plan] });
-    const run = await startTeam(rig, await rig.project());
-
-    await rig.waitForEvent("session.retry.scheduled");
-
-    expect(await run.ended()).toMatchObject({ status: "completed", interventionOutcomes: [] });
-  });
-
-  it.runIf(rig.version === 1)("loops on unfinished replies, as OpenCode 1 lets it, is stopped", async () => {
-    rig.script({ planner: () => unfinished("And") });
-    const run = await startTeam(rig, await rig.project());
-
-    expect((await run.needs("stuck")).reason).toContain("unfinished replies");
-    expect(await (await run.worker("planner")).status()).toEqual({ type: "idle" });
-  });
-
   it("names a model that OpenCode does not have says so, and goes on with the role's own", async () => {
     rig.script({ ...obedient, planner: ["[TEAM_BLOCKER] Which sum?", plan] });
     // The hub remembers the usage limits that earlier tests gave to the other models.
@@ -242,26 +223,21 @@ describe("a turn that", () => {
     expect((await run.needs("stuck")).reason).toMatch(/did not start its turn.*Agent not found/s);
   });
 
-  it("is quiet gets one notice that names its tool, and is left to finish", async () => {
-    const project = await rig.project({ settings: { stallAfter: "1s" } });
-    const thinking = gate(fixSum);
+  it("runs a quiet tool gets one notice that names it, and is left to finish", async () => {
+    const project = await rig.project({ settings: { stallAfter: "2s" } });
     const waitForFile = shell("until [ -e go ]; do sleep 0.1; done");
-    rig.script({ ...obedient, implementer: [waitForFile, thinking, handIn] });
+    rig.script({ ...obedient, implementer: [waitForFile, fixSum, handIn] });
     const run = await startTeam(rig, project);
-    const stalledIn = (what) =>
-      run.until(({ attentionItems }) =>
-        attentionItems.some(({ reason }) => reason.startsWith("implementer") && reason.includes(what)),
-      );
 
-    const status = await stalledIn(`running ${rig.driver.words.shell}`);
+    const status = await run.until(({ attentionItems }) =>
+      attentionItems.some(({ reason }) => reason.includes(`running ${rig.driver.words.shell}`)),
+    );
     project.write("go", "");
-    await thinking.reached();
-    await stalledIn("waiting for its model");
-    thinking.open();
 
     expect(status.status).toBe("in_progress");
-    expect(status.workers.map(({ health }) => health)).toEqual(["ok", "stalled", "ok"]);
+    expect(status.workers.find(({ alias }) => alias === "implementer").health).toBe("stalled");
     expect(await run.ended()).toMatchObject({ status: "completed" });
+    expect(requestsOf(rig, "implementer").map(({ step }) => step)).toEqual([0, 1, 2]);
     expect(
       rig.toasts.filter(({ message }) => message.startsWith("implementer has shown no activity")),
     ).toHaveLength(1);

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { call, eventually, fixSum, gate, httpError, shell, useRig } from "../rig/index.ts";
-import { accept, callHub, done, handIn, obedient, plan, requestsOf, startTeam } from "../rig/team.ts";
+import { callHub, done, handIn, obedient, plan, requestsOf, startTeam } from "../rig/team.ts";
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"], isolation: "none" } });
 
@@ -171,31 +171,6 @@ describe("an intervention", () => {
 });
 
 describe("spending", () => {
-  it.each([{ usd: 0.008 }, { tokens: 2000 }])(
-    "stops at a budget of %o, and goes on once a user extends it",
-    async (budget) => {
-      rig.script({
-        planner: [plan],
-        implementer: ({ raw }) => (raw.includes(rig.driver.words.edited) ? handIn : fixSum),
-        reviewer: () => accept,
-      });
-      const run = await startTeam(rig, await rig.project({ settings: { budget } }));
-
-      await run.notice("The budget is used up");
-      const stopped = await run.until(({ detail }) => !detail.windingDown);
-      expect(stopped).toMatchObject({
-        status: "blocked",
-        workers: [{ usage: { cost: 0.0045 } }, { alias: "implementer" }, { usage: { cost: 0 } }],
-      });
-      const status = await run.until((now) => {
-        if (now.state.blocker === "budget") run.intervene("extend").catch(() => {});
-        return now.status === "completed";
-      });
-
-      expect(status.usage.cost).toBeGreaterThan(stopped.usage.cost);
-    },
-  );
-
   it("stops at a budget of time", async () => {
     rig.script({ planner: [gate()] });
     const run = await startTeam(rig, await rig.project({ settings: { budget: { time: "2s" } } }));

@@ -88,7 +88,7 @@ describe.each([2, 1])("the runtime of OpenCode %i", (opencode) => {
 
     const record = await runtime.readBack(session, key);
     expect(outcomeOf(record)).toEqual({ kind: "finished", text: "It subtracts." });
-    expect(record.usage).toEqual({ cost: 2 * requestCost, tokens: 2200 });
+    expect(record.usage).toEqual({ cost: 2 * requestCost, tokens: 2200, requests: 2 });
     expect([...new Set((await heard("reply.ended")).map(({ end }) => end))]).toEqual(["continues", "answer"]);
     expect((await heard("text")).map(({ delta }) => delta).join("")).toBe("Looking.It subtracts.");
     expect(await hears("tool.started")).toMatchObject({ name: "read" });
@@ -266,9 +266,10 @@ describe.each([2, 1])("the runtime of OpenCode %i", (opencode) => {
     });
     expect((await runtime.agent()).name).toBe("careful");
     await expect(runtime.agent("nobody")).rejects.toMatchObject({ code: "OPENCODE_FAILED" });
-    expect(await runtime.models()).toEqual({
+    expect(await runtime.models()).toMatchObject({
       all: expect.arrayContaining(["scripted/main", "scripted/spare", "scripted/third"]),
       preferred: "scripted/main",
+      unpriced: [],
     });
   });
 

@@ -35,6 +35,9 @@ const habits = {
   "is never content": (world, turn) =>
     world.says(turn, turn.input.letter.content.role === "reviewer" ? REJECT : DONE),
   "is always cut short": (world, turn) => world.ends(turn, { kind: "interrupted" }),
+  "always loops": (world, turn) => world.ends(turn, { kind: "repeated", what: "read a" }),
+  "is always cut off": (world, turn) => world.fails(turn, "output_limit"),
+  "is always silent": (world, turn) => world.fails(turn, "no_response"),
   "is always overloaded": (world, turn) => world.fails(turn, "overloaded"),
   "is always out of quota": (world, turn) => world.fails(turn, "quota_limited", 10 * MINUTE),
 };

@@ -9,6 +9,7 @@ function startHost(execute) {
   async function call(_, { facts: events }) {
     if (!hub.isUp) throw new Error("No answer.");
     hub.facts.push(...events.map(({ type }) => type));
+    return { halted: [] };
   }
   async function follow(_path, _signal, onEvent) {
     onEvent("ready");

@@ -9,30 +9,49 @@ export const promptsIn = ({ messages }): string[] =>
 
 export const stepFiles = (count: number) => ["a", "b", "c"].slice(0, count).map((id) => `${id}.txt`);
 
+const mishaps = {
+  unauthorized: { mishap: 401 },
+  "server error": { mishap: 500 },
+  overloaded: { mishap: 529 },
+  retry: { mishap: "retry" },
+};
+const workerMishaps = {
+  "usage limit": { mishap: "limit" },
+  "no credit": { mishap: 402 },
+  "hung tool": { mishap: "hung tool" },
+  "no signal": { text: "That should do it." },
+  "progress only": { text: "[TEAM_PROGRESS] Halfway." },
+  blocker: { text: "[TEAM_BLOCKER] Which way?" },
+};
+/** Each of these may last for several prompts. */
+const habits = {
+  loop: { command: () => "cat sum.txt" },
+  cycle: { command: (count) => `cat ${count % 3}.txt` },
+  "cut off": { mishap: "length" },
+  silent: { mishap: "silence" },
+  "empty streams": { mishap: "empty" },
+};
+
 /** What the session's model does with its latest prompt. It knows only what it was told in that session. */
 export function conductOf(world: World, session) {
-  const slips = world.mishapsLeft > 0 && world.random.chance(world.scenario.modelFaults);
-  if (slips) world.mishapsLeft -= 1;
   const role = [planner, implementer, reviewer].find(({ name }) => agentOf(name) === session.info.agent);
   const conduct = role?.(world, session) ?? {
     text: `Answer to ${promptsIn(session).at(-1).match(/<.*?>/g)}`,
   };
-  if (!slips) return conduct;
+  // A habit outlasts its session, and the change to another model.
+  const place = `${session.info.agent} in ${session.info.directory}`;
+  const kept = world.habits.get(place)?.pop();
+  if (kept) return { ...conduct, ...kept };
+  if (world.mishapsLeft === 0 || !world.random.chance(world.scenario.modelFaults)) return conduct;
 
-  const mishaps = {
-    unauthorized: { failure: 401 },
-    overloaded: { failure: 529 },
-    retry: { failure: "retry" },
+  world.mishapsLeft -= 1;
+  const tireless = world.scenario.requestBudget < 100 && {
+    "never done": { command: (count) => `echo ${count}` },
   };
-  const workerMishaps = {
-    "usage limit": { failure: "limit" },
-    hang: { failure: "hang" },
-    "no signal": { text: "That should do it." },
-    "progress only": { text: "[TEAM_PROGRESS] Halfway." },
-    blocker: { text: "[TEAM_BLOCKER] Which way?" },
-  };
-  const [name, mishap] = world.random.pick(Object.entries({ ...mishaps, ...(role && workerMishaps) }));
+  const possible = { ...mishaps, ...(role && { ...workerMishaps, ...habits, ...tireless }) };
+  const [name, mishap] = world.random.pick(Object.entries(possible));
   world.note(`model: ${name}`);
+  if (name in habits) world.habits.set(place, Array(world.random.between(0, 3)).fill(mishap));
   return { ...conduct, ...mishap };
 }
 

@@ -19,6 +19,14 @@ export const mutants: Record<string, Mutant> = {
     execute: (context, type, input, { again, ...execution }) =>
       execute(context, type, input, { ...execution, again: again && type !== "session.prompt" }),
   },
+  "usage-reports": {
+    execute: (context, type, input, { tell, ...execution }) =>
+      execute(context, type, input, { ...execution, tell: (each) => each.kind === "usage" || tell(each) }),
+  },
+  "loop-detection": {
+    execute: (context, type, input, execution) =>
+      execute(context, type, { ...input, letter: { ...input.letter, guarded: false } }, execution),
+  },
   "same-tree": {
     charts: {
       run: charts.run.provide({

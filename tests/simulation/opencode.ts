@@ -19,6 +19,8 @@ export const MANAGER_RULES = [
   { permission: "webfetch", pattern: "*", action: "deny" },
 ];
 
+const DEFAULT_MODEL = { providerID: "fake", modelID: "main" };
+
 const settings = {
   checks: ["check"],
   setup: [],
@@ -74,7 +76,7 @@ export class FakeOpenCode {
       clock: this.life,
       home: homeAt("/simulated/home"),
       env: { HOME: "/simulated" },
-      options: settings,
+      options: { ...settings, budget: { requests: world.scenario.requestBudget } },
     };
     this.host = new Host(this.context, { pid, adopts: true }, world.referee.watch(this, world.execute));
     void this.host.connect();
@@ -113,7 +115,7 @@ export class FakeOpenCode {
     this.#receive(session, { ...session.info, parts: [{ type: "text", text }] });
   }
 
-  #receive(session, { messageID, agent = "build", noReply, parts }) {
+  #receive(session, { messageID, agent = "build", model = DEFAULT_MODEL, noReply, parts }) {
     const { random, scenario } = this.#world;
     const { id: sessionID, directory } = session.info;
     const isNew = !messageID || !session.messages.some(({ info }) => info.id === messageID);
@@ -130,7 +132,9 @@ export class FakeOpenCode {
       return;
     const emit = (type, properties) =>
       this.life.isAlive && this.#events.take({ type, properties: { sessionID, ...properties } }, directory);
-    const turn = new FakeTurn(this.#world, this.life, session, emit);
+    emit("message.updated", { info: { role: "user", agent, model } });
+    const admit = () => this.context.activity.admit(sessionID);
+    const turn = new FakeTurn(this.#world, this.life, session, { emit, admit });
     this.#turns.set(sessionID, turn);
     void turn.run(conductOf(this.#world, session));
   }
@@ -166,7 +170,12 @@ export class FakeOpenCode {
         abort: ({ id }) => this.turnIn(id)?.abort(),
         rejectRequests() {},
         agent: () => ({ name: "build", rules: MANAGER_RULES, ownRules: [] }),
-        models: () => ({ all: ["fake/main", "fake/spare"], preferred: "fake/main" }),
+        models: () => ({
+          all: ["fake/main", "fake/spare"],
+          preferred: "fake/main",
+          unpriced: [],
+          without: { image: [], pdf: [] },
+        }),
         mcpServers: () => [],
         toast() {},
         disposeInstance() {},

@@ -5,6 +5,9 @@ import { SECRET } from "./turns.ts";
 import { treeOf } from "./workspaces.ts";
 import type { World } from "./world.ts";
 
+/** For all runs, tasks and messages of one seed. The default budget alone would let a loop make 1,000. */
+const MOST_REQUESTS = 150;
+
 /** Watches what reaches OpenCode, the repository and the hub, and calls the first breach of a guarantee. */
 export class Referee {
   breach: string | undefined;
@@ -13,6 +16,10 @@ export class Referee {
   /** The sessions in which a user has aborted a turn or typed. */
   readonly touched = new Set<string>();
   commits = 0;
+  requests = 0;
+  /** For each run, how many more requests its workers may make. */
+  readonly #allowances = new Map<string, number>();
+  readonly #runOfSession = new Map<string, string>();
   readonly #world: World;
   readonly #hostOfRun = new Map<string, FakeOpenCode>();
   readonly #runOfWorker = new Map<string, string>();
@@ -40,6 +47,10 @@ export class Referee {
     this.commits += entries.length > 0 ? 1 : 0;
     for (const { stream, actorId, kind, type, state = "", data } of entries) {
       if (type === "worker.created") this.#runOfWorker.set(actorId, stream);
+      if (type === "worker.joined") this.#runOfSession.set(data.sessionID, stream);
+      if (type === "intervene.extend" && kind !== "ignored") this.#allowances.delete(stream);
+      const isNamed = type !== "agent.failed" || (data.agentId !== "unknown" && data.provider && data.model);
+      this.demand(isNamed, `A failure of ${actorId} does not name its agent, provider and model.`);
       const detail = data.news?.kind ?? (data.result ?? data).outcome?.kind ?? data.reason ?? "";
       this.#world.log(`  ${actorId} ${kind} ${type} ${detail} → ${state}`);
     }
@@ -47,6 +58,17 @@ export class Referee {
       const runId = this.#runOfWorker.get(effect.input.letter?.sender?.id);
       this.demand(!this.pausedRuns.has(runId), `A worker of ${runId} was prompted against a user's pause.`);
     }
+  }
+
+  requested({ info }) {
+    const { requestBudget, steps } = this.#world.scenario;
+    this.demand(++this.requests <= MOST_REQUESTS, `The models were asked more than ${MOST_REQUESTS} times.`);
+    const runId = this.#runOfSession.get(info.id);
+    if (!runId) return;
+    // When one worker reaches the budget, each of the others may have a request under way.
+    const left = this.#allowances.get(runId) ?? requestBudget + steps - 1;
+    this.demand(left > 0, `${runId} made a request after its budget was used up.`);
+    this.#allowances.set(runId, left - 1);
   }
 
   /** Wraps the way in which a host executes effects. */

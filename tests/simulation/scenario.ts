@@ -34,6 +34,8 @@ export function scenarioOf(seed: number) {
     modelFaults: pick([0, 0.15, 0.35]),
     /** By the number of the point at which they fall. A commit has a point before and after it, and so has each call of a host. */
     blows: { commit: blows(hubBlows, 160), effect: blows(hostBlows, 140) },
+    /** `budget.requests` */
+    requestBudget: pick([1000, 1000, 15]),
   };
 }
 
@@ -43,6 +45,6 @@ export type Scenario = ReturnType<typeof scenarioOf>;
 export function calmScenario(at?: { side: "commit" | "effect"; point: number; blow: Blow }): Scenario {
   const blows = { commit: new Map(), effect: new Map() };
   if (at) blows[at.side].set(at.point, at.blow);
-  const calm = { interventions: 0, bystander: false, networkFaults: 0, modelFaults: 0 };
+  const calm = { interventions: 0, bystander: false, networkFaults: 0, modelFaults: 0, requestBudget: 1000 };
   return { seed: 0, runs: ["command"], steps: 2, messages: 2, tasks: 1, ...calm, blows };
 }

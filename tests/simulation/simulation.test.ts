@@ -28,6 +28,8 @@ describe("the simulation", () => {
   it.each([
     ["generation-fencing", /still in a turn|merged twice|did not land/],
     ["read-back", /got the prompt .* twice/],
+    ["usage-reports", /made a request after its budget was used up/],
+    ["loop-detection", /asked more than 150 times/],
     ["same-tree", /landed a tree on which the checks never passed/],
   ])("fails without %s", async (name, expected) => {
     let breach: string | undefined;

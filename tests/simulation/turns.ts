@@ -11,6 +11,15 @@ const apiError = (statusCode: number) => ({
   data: { message: `Refused. Authorization: Bearer ${SECRET}`, statusCode, responseBody: SECRET },
 });
 
+/** What the model will do with one prompt. */
+interface Conduct {
+  work?(): void;
+  text?: string;
+  mishap?: "silence" | "hung tool" | "limit" | "retry" | "length" | "empty" | 401 | 402 | 500 | 529;
+  /** The command that it runs in each request. With this it never ends its turn. */
+  command?(request: number): string;
+}
+
 /** One turn of the fake OpenCode, with the events that the real one sends, in their order. */
 export class FakeTurn {
   /** `ending` lies between the two idles of a failed turn, where a prompt is stored and never run. */
@@ -19,38 +28,51 @@ export class FakeTurn {
   readonly #world: World;
   readonly #life: Life;
   readonly #emit: (type: string, properties: object) => void;
+  readonly #admit: () => Promise<void>;
   #reply;
 
-  constructor(world: World, life: Life, session, emit) {
+  /** `admit` is the plugin's `chat.params` hook. */
+  constructor(world: World, life: Life, session, { emit, admit }) {
     this.#world = world;
     this.#life = life;
     this.session = session;
     this.#emit = emit;
+    this.#admit = admit;
   }
 
-  /** `conduct` is what the model will do. */
-  async run(conduct: { work?(): void; text?: string; failure?: "hang" | "limit" | "retry" | 401 | 529 }) {
-    const { failure, work, text } = conduct;
+  async run({ mishap, work, text, command }: Conduct) {
     this.#emit("session.status", { status: { type: "busy" } });
     this.#begin();
-    if (!(await this.#goesOn())) return;
-    if (typeof failure === "number") return this.#fail(apiError(failure));
-    if (failure === "hang") this.phase = "hanging";
-    if (failure === "limit") this.#retry(this.#world.random.between(2, 10) * 60_000, "account_rate_limit");
-    if (failure === "hang" || failure === "limit") return;
-    if (failure === "retry") this.#retry(2000);
-    if (work) {
-      if (!(await this.#goesOn())) return;
-      work();
-      this.#complete({ finish: "tool-calls" });
-      this.#begin();
+    if (!(await this.#request())) return;
+    if (typeof mishap === "number") return this.#fail(apiError(mishap));
+    if (mishap === "hung tool") this.#addPart({ type: "tool", tool: "bash", state: { status: "running" } });
+    if (mishap === "silence" || mishap === "hung tool") {
+      this.phase = "hanging";
+      return;
     }
-    if (!(await this.#goesOn())) return;
-    const part = { id: `${this.#reply.info.id}-text`, messageID: this.#reply.info.id, type: "text", text };
-    this.#reply.parts.push(part);
-    this.#emit("message.part.updated", { part });
-    this.#emit("message.part.delta", { partID: part.id, delta: text });
-    this.#complete({ finish: "stop" });
+    if (mishap === "limit")
+      return this.#retry(this.#world.random.between(2, 10) * 60_000, "account_rate_limit");
+    if (mishap === "retry") {
+      this.#retry(2000);
+      await this.#life.sleep(2000);
+      if (this.phase === "retrying") this.phase = "running";
+      if (!(await this.#request())) return;
+    }
+    // OpenCode asks again without end after a stream with no finish reason.
+    while (mishap === "empty") if (!(await this.#next("unknown"))) return;
+    for (let count = 0; command; count++) {
+      const state = { status: "completed", input: { command: command(count) }, output: "" };
+      this.#addPart({ type: "tool", tool: "bash", state });
+      if (!(await this.#next("tool-calls"))) return;
+    }
+    if (work && mishap !== "length") {
+      work();
+      if (!(await this.#next("tool-calls"))) return;
+    }
+    // A reply that is cut off has its marker, and none of the work.
+    const { id } = this.#addPart({ type: "text", text });
+    this.#emit("message.part.delta", { partID: id, delta: text });
+    this.#complete({ finish: mishap === "length" ? "length" : "stop" });
     this.#idle("over");
   }
 
@@ -67,10 +89,27 @@ export class FakeTurn {
     this.phase = "over";
   }
 
-  async #goesOn() {
+  /** False if the turn was stopped before the answer came. */
+  async #request() {
+    await this.#admit();
+    if (this.phase !== "running" || !this.#life.isAlive) return false;
+    this.#world.referee.requested(this.session);
     await this.#life.sleep(this.#world.random.between(100, 2500));
-    if (this.phase === "retrying") this.phase = "running";
     return this.phase === "running";
+  }
+
+  #next(finish: string) {
+    this.#complete({ finish });
+    this.#begin();
+    return this.#request();
+  }
+
+  #addPart(fields: object) {
+    const { info, parts } = this.#reply;
+    const part = { id: `${info.id}-${parts.length}`, messageID: info.id, ...fields };
+    parts.push(part);
+    this.#emit("message.part.updated", { part });
+    return part;
   }
 
   #retry(waitMs: number, reason?: string) {

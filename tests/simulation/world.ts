@@ -45,6 +45,8 @@ export class World {
   isOver = false;
   /** Bounded, so that every run can finish. */
   mishapsLeft: number;
+  /** The mishaps that a role in a directory has with its next prompts. */
+  readonly habits = new Map<string, object[]>();
 
   constructor(scenario: Scenario, store: Store, disk = emptyDisk(), mutant: Mutant = {}) {
     this.scenario = scenario;

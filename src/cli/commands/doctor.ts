@@ -8,7 +8,8 @@ import { listed, oneLine, plural } from "../../contract/text.ts";
 import { version } from "../../contract/version.ts";
 import { type Context, hubOf } from "../context.ts";
 import { describeChecks } from "../doctor/checks.ts";
-import { type Finding, ok, warning } from "../doctor/finding.ts";
+import { checkDisk } from "../doctor/disk.ts";
+import { type Finding, failed, ok, warning } from "../doctor/finding.ts";
 import { checkPlugin } from "../doctor/plugin.ts";
 import { checkSandbox } from "../doctor/sandbox.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
@@ -56,6 +57,8 @@ const probes = (program: Promise<Program>): Record<string, Probe> => ({
 
   sandbox: checkSandbox,
 
+  disk: checkDisk,
+
   async hub(context) {
     await hubOf(context).call("run_list", { limit: 0 });
     const home = findHome(context.env);
@@ -74,6 +77,10 @@ const probesOfHub: Record<string, Probe> = {
 
   async runs(context) {
     const { runs, setAside, total } = await hubOf(context).call("run_list", { open: true });
+    const storage = runs
+      .flatMap(({ attentionItems }) => attentionItems)
+      .find(({ kind }) => kind === "storage");
+    if (storage) return failed(`${storage.reason} ${storage.advice}`);
     const waiting = runs
       .filter(({ attentionItems }) => attentionItems.length > 0)
       .map(({ runId }) => runId)

@@ -24,15 +24,25 @@ export function diffLines({ detail }: RunStatus, colors: Colors): string[] {
 /** Why a run that is not over has stopped, and the commands that go on with it. */
 export function wayOnLines(status: RunStatus, colors: Colors): string[] {
   const run = allInert(status);
-  const commands = run.attentionItems.flatMap((item) => commandsFor(run, item));
-  const resumes = commands.filter((command) => command.startsWith("resume "));
-  const steps = [...commands.filter((each) => !resumes.includes(each)), resumes[0] ?? `resume ${run.runId}`];
+  const mustEnd = run.attentionItems.some(({ suggestedAction }) => suggestedAction === "cancel");
+  const steps = mustEnd ? [`intervene ${run.runId} cancel`] : stepsToGoOn(run);
   return [
     colors.bold(`${run.runId} is ${run.status === "paused" ? "paused" : "waiting"}.`),
     ...run.attentionItems.flatMap((item) => [item.reason, adviceOn(item)].filter(Boolean)),
     "",
-    "To go on:",
-    ...[...new Set(steps)].map((step) => `  ${colors.cyan(`team-relay ${step}`)}`),
+    mustEnd ? "To end this run, before you start a new one:" : "To go on:",
+    ...steps.map((step) => `  ${colors.cyan(`team-relay ${step}`)}`),
+  ];
+}
+
+function stepsToGoOn(run: RunStatus): string[] {
+  const commands = new Set(run.attentionItems.flatMap((item) => commandsFor(run, item)));
+  const resumes = [...commands].filter((command) => command.startsWith("resume "));
+  // One `resume` follows the run to its next stop, so it takes the flags of all.
+  const flags = resumes.map((command) => command.split(" ").at(-1));
+  return [
+    ...[...commands].filter((each) => !resumes.includes(each)),
+    ["resume", run.runId, ...flags].join(" "),
   ];
 }
 
@@ -50,6 +60,8 @@ function commandsFor({ runId }: RunStatus, { kind, suggestedAction, targetAlias 
       `intervene ${runId} ${action}`,
       ...(targetAlias ? [`--target ${targetAlias}`] : []),
       ...(action === "unblock" ? ['--note "<your answer>"'] : []),
+      // A turn that hangs would never read the note.
+      ...(kind === "stalled" ? ["--interrupt"] : []),
     ].join(" ");
   switch (suggestedAction) {
     case "wait":

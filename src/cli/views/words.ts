@@ -1,7 +1,6 @@
 import type { Label } from "../../contract/labels.ts";
 import type { CheckStatus, RunStatus, StepStatus } from "../../contract/status.ts";
-import { dollars } from "../../contract/text.ts";
-import type { Usage } from "../../contract/usage.ts";
+import { type Usage, usageFigures } from "../../contract/usage.ts";
 
 // What the terminal calls the charts' states, for the redrawn view and the plain lines alike.
 
@@ -38,6 +37,6 @@ export function checkLabel({ status }: CheckStatus, run: RunStatus): Label {
   return { words: status.replace("_", " "), tone: checkTones[status] };
 }
 
-export function spending({ cost, tokens }: Usage): string {
-  return `${dollars(cost)} · ${tokens.toLocaleString("en")} tokens`;
+export function spending(usage: Usage): string {
+  return usageFigures(usage).join(" · ");
 }

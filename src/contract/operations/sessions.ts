@@ -31,7 +31,8 @@ export const sessionOperations = {
       "Take in a host's events. `first` numbers the first of them, so that a repeated report counts once.",
     callers: ["host"],
     input: z.object({ first: z.number(), facts: z.array(HostEvent) }),
-    output: z.object({}),
+    /** Of the turns whose usage was reported, those that must make no further request. */
+    output: z.object({ halted: z.array(z.string()) }),
   },
   session_parts: {
     summary: "Tell a session's part in the runs that are going.",

@@ -15,7 +15,7 @@ export const Started = RunStatus.pick({
 }).extend({
   /** The ignored `.env` files that setup and checks get and workers do not. */
   envFiles: z.array(z.string()).optional(),
-  /** Sentences on what the run will do in the user's own directory. */
+  /** What the user must be told at once: what the run will do in their own directory, and what its models cannot do. */
   notices: z.array(z.string()).optional(),
 });
 export type Started = z.infer<typeof Started>;
@@ -75,7 +75,8 @@ export const teamOperations = {
     output: RunStatus,
   },
   team_intervene: {
-    summary: "Steer a team run or one worker.",
+    summary:
+      "Steer a team run, or one worker (targetAlias). unblock: answer a blocked worker, or send a plan back, with note. nudge: add a note for its next turn, or now with interrupt. retry: redo the assignment or failed operation, on model if given. reassign: give it to a fresh worker, or handoffTo. pause, resume: stop, go on. cancel: end for good. The user is asked about these: approve (a plan or command), waive (a failing check), extend (rounds or budget).",
     callers: ["model", "person"],
     input: z.strictObject({
       action: choice(actions),

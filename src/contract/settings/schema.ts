@@ -79,13 +79,16 @@ const teamKeys = {
   budget: section({
     usd: amount().optional().describe("Dollars that a run may spend before it asks you."),
     tokens: integer(1).optional().describe("Tokens that a run may use before it asks you."),
+    requests: integer(1).prefault(1000).describe("Model requests that a run may make before it asks you."),
     time: duration("1ms").optional().describe("How long a run may work before it asks you."),
   })
     .prefault({})
     .describe("Limits for one run."),
   stallAfter: duration("1ms", longestTimer)
     .prefault("5m")
-    .describe("How long a worker may be quiet before you are told."),
+    .describe(
+      "How long a provider may send nothing before it is asked again, and a tool may be quiet before you are told.",
+    ),
   resumeWithin: duration("0s")
     .prefault("1h")
     .describe("An interrupted run resumes by itself within this time, and later waits for you."),

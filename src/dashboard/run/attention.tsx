@@ -30,6 +30,7 @@ const titles: Record<AttentionItem["kind"], string> = {
   tree_changed: "Files changed during review",
   budget: "The budget is spent",
   fault: "Something went wrong",
+  storage: "The disk cannot be written",
   host_away: "OpenCode is not running",
 };
 

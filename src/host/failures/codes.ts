@@ -33,6 +33,8 @@ const exactCodes: CodeTable = [
     /^(?:model|deployment)(?:not(?:found|supported|available)|decommissioned|deprecated)/,
   ],
   ["model_unavailable", /^(?:unknown|invalid|unsupported|unavailable)model$/],
+  // unsupported_country_region_territory, RegionError, FreeTierError: a 403 that no login cures
+  ["model_unavailable", /^unsupported(?:country|region|location)|^(?:region|freetier)$/],
   // overloaded_error, MODEL_CAPACITY_EXHAUSTED, queue_exceeded
   ["overloaded", /overloaded|capacityex|^(?:nocapacity|queueexceeded|modelnotready|slowdown)$/],
   // ECONNRESET, UND_ERR_SOCKET, ConnectionRefused
@@ -43,7 +45,7 @@ const exactCodes: CodeTable = [
   // content_filter, unsupported_parameter
   [
     "invalid_request",
-    /^(?:contentfilter|contentpolicyviolation|datainspectionfailed|unsupported(?:parameter|value))$/,
+    /^(?:contentfilter|contentpolicyviolation|datainspectionfailed|moderation(?:blocked)?|unsupported(?:parameter|value))$/,
   ],
 ];
 
@@ -53,12 +55,18 @@ const broadCodes: CodeTable = [
   ["quota_limited", /quotaexceeded$/],
   [
     "auth",
-    /^(?:auth|authentication|unauthenticated|unauthorized|permission(?:denied)?|accessdenied|forbidden)$/,
+    /^(?:auth|authentication|unauthenticated|unauthorized|notauthorized|incompletesignature|permission(?:denied)?|accessdenied|forbidden)$/,
   ],
   ["model_unavailable", /^(?:(?:resource)?notfound|model)$/],
-  ["overloaded", /^(?:service)?unavailable$|^(?:internal)?server$/],
+  [
+    "overloaded",
+    /^(?:service)?unavailable$|^(?:internal)?server$|^internal(?:failure)?$|^deadlineexceeded$|^model(?:stream|timeout)/,
+  ],
   ["invalid_request", /^(?:invalid(?:request|argument|param)|badrequest|validation)/],
 ];
+
+/** Anthropic's `api_error` is its 500, also in the middle of a stream. Gateways put it on any error. */
+const vagueCodes: CodeTable = [["overloaded", /^(?:api|timeout|upstream)$/]];
 
 /** Numbers mean something only at the provider that issues them. */
 const numberedCodes: [provider: RegExp, codes: Partial<Record<FailureKind, number[]>>][] = [
@@ -102,10 +110,13 @@ function lookUpNumber(provider: string, codes: string[]): FailureKind | undefine
   return found?.[0] as FailureKind | undefined;
 }
 
-export function kindsByCode(evidence: Evidence): Record<"exact" | "broad", FailureKind | undefined> {
+export function kindsByCode(
+  evidence: Evidence,
+): Record<"exact" | "broad" | "vague", FailureKind | undefined> {
   const codes = codesOf(evidence);
   return {
     exact: lookUp(exactCodes, codes) ?? lookUpNumber(evidence.provider, codes),
     broad: lookUp(broadCodes, codes),
+    vague: lookUp(vagueCodes, codes),
   };
 }

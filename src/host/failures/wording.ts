@@ -148,6 +148,22 @@ export const wordings: Wording[] = [
     "quota exceeded",
   ]),
   ...rules("rate_limited", "limit", [/too many (?:requests|connections)/i, "Too Many Requests"]),
+  // These come with a 403, and no login cures them.
+  ...rules(
+    "model_unavailable",
+    "firm",
+    [
+      /(?:country|region|territory|location)\b.{0,30}(?:not |un)supported|(?:not |un)(?:available|supported|allowed)\b.{0,30}\b(?:countr(?:y|ies)|regions?|location)\b/i,
+      "Not offered here: the region is not supported",
+    ],
+    [/free tier can only be used/i, "The free tier can only be used elsewhere"],
+    // Anthropic's words for a country that it does not serve.
+    [/request not allowed/i, "Request not allowed"],
+  ),
+  ...rules("invalid_request", "firm", [
+    /moderation|\bflagged\b|violat.{0,40}(?:polic|guidelines)|safety (?:system|filter)/i,
+    "The input was flagged",
+  ]),
   ...rules(
     "auth",
     "firm",

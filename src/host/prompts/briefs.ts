@@ -30,6 +30,7 @@ export function describeFollowUp(followUp: FollowUp): string {
     ...followUp,
     ...("lastNote" in followUp && { lastNote: quoted(followUp.lastNote) }),
     ...("note" in followUp && { note: quoted(followUp.note) }),
+    ...("what" in followUp && { what: quoted(followUp.what) }),
     ...("files" in followUp && { files: bullets(followUp.files) }),
     ...("checks" in followUp && { checks: describeFailedChecks(followUp.checks) }),
     ...("tests" in followUp && { tests: bullets(followUp.tests) }),

@@ -16,6 +16,7 @@ export class Activity {
   readonly #clock: Clock;
   readonly #busy = new Map<string, Busy>();
   readonly #listeners = new Map<string, Set<(event: ActivityEvent) => void>>();
+  readonly #gates = new Map<string, () => Promise<void>>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -37,6 +38,17 @@ export class Activity {
       listeners.delete(listener);
       if (this.#listeners.get(sessionID)?.size === 0) this.#listeners.delete(sessionID);
     };
+  }
+
+  /** Has each of the session's model requests wait for `gate`, which must not reject. Returns the function that ends this. */
+  guard(sessionID: string, gate: () => Promise<void>): () => void {
+    this.#gates.set(sessionID, gate);
+    return () => void (this.#gates.get(sessionID) === gate && this.#gates.delete(sessionID));
+  }
+
+  /** Resolves when the session may make a model request, or its turn has been aborted. Only the relay's turns wait. */
+  async admit(sessionID: string): Promise<void> {
+    await this.#gates.get(sessionID)?.();
   }
 
   /** Also resolves when `signal` aborts. */

@@ -40,10 +40,7 @@ export async function deliver(context: TurnContext, order: DeliveryOrder): Promi
     await runtime.postNotice(session, prompt);
     return posted;
   }
-  const { agent, model } = queued.as ?? session;
-  const tell: TurnOrder["tell"] = (progress) =>
-    order.tell(progress.kind === "started" ? { ...progress, agent, model } : progress);
-  return new Turn(context, { ...turnOrder, tell }).follow(() => runtime.prompt(session, prompt));
+  return new Turn(context, turnOrder).follow(() => runtime.prompt(session, prompt));
 }
 
 /** What became of a prompt that arrived before a crash or a restart. Undefined if it never arrived. */
@@ -58,7 +55,8 @@ async function resume(context: TurnContext, order: TurnOrder): Promise<TurnResul
   const outcome = outcomeOf(record);
   // A runtime may also take a turn up again by itself, at any moment after its start.
   const isRunning = !wasSettled || !activity.isSettled(session.id);
-  if (!outcome && isRunning && record.isLatest) return new Turn(context, order).follow();
-  order.tell({ kind: "started" });
+  if (!outcome && isRunning && record.isLatest) return new Turn(context, order, record.usage).follow();
+  const { agent, model } = queued.as ?? session;
+  order.tell({ kind: "started", agent, model });
   return { outcome: outcome ?? { kind: "interrupted" }, usage: record.usage };
 }

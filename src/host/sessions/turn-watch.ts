@@ -1,43 +1,64 @@
 import type { Clock } from "../../contract/clock.ts";
 import type { QueuedPrompt } from "../../contract/prompts.ts";
 import { oneLine } from "../../contract/text.ts";
-import { MAX_CHECKOUT_CHANGES, type TurnProgress } from "../../contract/turns.ts";
+import { MAX_CHECKOUT_CHANGES, type TurnOutcome, type TurnProgress } from "../../contract/turns.ts";
 import { totalUsage, type Usage } from "../../contract/usage.ts";
+import { longestBackoff } from "../failures/reset.ts";
 import type { SessionEvent } from "../runtime.ts";
+import { badReply } from "./outcome.ts";
 import { ReplyStream } from "./reply-stream.ts";
+import { ToolCalls } from "./tool-calls.ts";
 
 const MAX_UNFINISHED_REPLIES = 3;
 const LONGEST_TICK_MS = 5000;
 
 type Waiting = Extract<TurnProgress, { kind: "waiting" }>;
-type EndedReply = Extract<SessionEvent, { type: "reply.ended" }>;
+type EventOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>;
 
-/** Turns the events of one running turn into the few progress events that the hub needs. */
+interface Listeners {
+  tell(progress: TurnProgress): void;
+  /** The provider has sent nothing for as long as the prompt allows. */
+  onSilence(): void;
+}
+
+/** Turns the events of one running turn into the few progress events that the hub needs, and sees when it runs away. */
 export class TurnWatch {
+  readonly calls = new ToolCalls();
   /** Whether a user has said no to a permission request or a question, and no model was asked since. */
   wasRefused = false;
+  /** Whether a model request has gone out, and nothing has said yet how it ended. */
+  awaitsReply: boolean;
+  /** Set while the host keeps a request back, which is no stall. */
+  isHeld = false;
 
   /** The permission requests and questions that are on the screen. */
-  readonly #requests = new Map<string, Waiting>();
+  readonly #asked = new Map<string, Waiting>();
   readonly #queued: QueuedPrompt;
   readonly #clock: Clock;
-  readonly #tell: (progress: TurnProgress) => void;
+  readonly #listeners: Listeners;
   readonly #stream: ReplyStream | undefined;
-  readonly #replies = new Map<string, EndedReply>();
+  readonly #spentBefore: Usage[];
+  readonly #replies = new Map<string, EventOf<"reply.ended">>();
   readonly #runningTools = new Map<string, string>();
+  #requests = 0;
+  #retryAt = 0;
   #condition: "active" | "retrying" | "quiet" = "active";
+  /** How long nothing has happened, and how long the provider has owed an answer. */
   #quietMs = 0;
+  #silentMs = 0;
   #cancelTick = (): void => {};
 
-  constructor(queued: QueuedPrompt, clock: Clock, tell: (progress: TurnProgress) => void) {
+  /** With `spent`, it watches a turn that is already under way. */
+  constructor(queued: QueuedPrompt, clock: Clock, listeners: Listeners, spent?: Usage) {
     this.#queued = queued;
     this.#clock = clock;
-    this.#tell = tell;
-    this.#stream = queued.streams ? new ReplyStream(clock, tell) : undefined;
+    this.#listeners = listeners;
+    this.#stream = queued.streams ? new ReplyStream(clock, listeners.tell) : undefined;
+    this.#spentBefore = spent ? [spent] : [];
+    this.awaitsReply = spent !== undefined;
   }
 
   start(): void {
-    this.#tell({ kind: "started" });
     if (this.#queued.quietAfterMs) this.#tick(this.#queued.quietAfterMs);
   }
 
@@ -46,32 +67,47 @@ export class TurnWatch {
     this.#stream?.flush();
   }
 
-  usage(): Usage {
-    return totalUsage([...this.#replies.values()].map(({ usage }) => usage));
+  noteRequest(): void {
+    this.#requests += 1;
+    this.#quietMs = 0;
+    this.awaitsReply = true;
   }
 
-  /** True for a turn that would not end by itself. */
-  isLooping(): boolean {
+  usage(): Required<Usage> {
+    const replies = [...this.#replies.values()].map(({ usage }) => usage);
+    return totalUsage([...this.#spentBefore, ...replies, { cost: 0, tokens: 0, requests: this.#requests }]);
+  }
+
+  /** What is left of the wait that the provider asked for. OpenCode keeps only a wait that a header names. */
+  waitLeftMs(): number {
+    return this.#retryAt - this.#clock.now();
+  }
+
+  /** Why the turn must make no further request, if it must not. */
+  objection(): TurnOutcome | undefined {
+    const { content, guarded, maxRequests = Infinity } = this.#queued;
     const ends = [...this.#replies.values()].map(({ end }) => end);
-    const latest = ends.slice(-MAX_UNFINISHED_REPLIES);
-    return (
-      (latest.length === MAX_UNFINISHED_REPLIES && latest.every((end) => end === "unfinished")) ||
-      (ends.at(-1) === "continues" && ends.length >= (this.#queued.maxRequests ?? Infinity))
-    );
+    if (ends.length >= maxRequests) return { kind: "looped" };
+    if (ends.length - 1 - ends.findLastIndex((end) => end !== "unfinished") >= MAX_UNFINISHED_REPLIES)
+      return badReply.unfinished;
+    // The worker's chart counts these, and its prompt asks for the signal again as a whole.
+    if (content.kind === "work" && ends.at(-1) === "truncated") return badReply.truncated;
+    // A turn that is not guarded is the manager's, at work on the user's own task.
+    const what = guarded ? this.calls.loop() : undefined;
+    return what === undefined ? undefined : { kind: "repeated", what };
   }
 
   take(event: SessionEvent): void {
     switch (event.type) {
       case "retrying":
-        this.#condition = "retrying";
-        this.#quietMs = 0;
-        this.#tell({ kind: "retrying", failure: event.failure, waitMs: event.waitMs });
+        this.#takeRetry(event);
         break;
       case "reply.started":
         this.wasRefused = false;
         break;
       case "reply.ended":
-        this.#takeReply(event);
+        if (!this.#replies.has(event.id)) this.#endRequest();
+        this.#replies.set(event.id, event);
         break;
       case "text":
         this.#stream?.add(event.partId, event.delta);
@@ -83,46 +119,59 @@ export class TurnWatch {
         break;
       case "tool.ended":
         this.#runningTools.delete(event.id);
+        this.calls.add(event.result);
         this.#noteActivity();
         break;
       case "progress":
         this.#noteActivity();
         break;
       case "checkout.changed":
-        this.#tell({ kind: "checkout_changed", files: event.files.slice(0, MAX_CHECKOUT_CHANGES) });
+        this.#listeners.tell({ kind: "checkout_changed", files: event.files.slice(0, MAX_CHECKOUT_CHANGES) });
         break;
       case "asked":
-        this.#ask(event.on, event.requestId, event.what);
+        this.#ask(event);
         break;
       case "answered":
-        this.#answer(event.requestId, event.refused);
+        this.#answer(event);
         break;
     }
   }
 
-  #takeReply(reply: EndedReply): void {
-    const isNew = !this.#replies.has(reply.id);
-    this.#replies.set(reply.id, reply);
-    // The last request's cost comes with the outcome, so that a budget never cuts off an answer that is paid for.
-    if (isNew && reply.end === "continues") this.#tell({ kind: "usage", usage: this.usage() });
+  #endRequest(): void {
+    this.awaitsReply = false;
+    this.#runningTools.clear();
   }
 
-  #ask(on: Waiting["on"], requestId: string, what: string): void {
+  #takeRetry({ failure, waitMs: ownWaitMs }: EventOf<"retrying">): void {
+    const now = this.#clock.now();
+    const statedMs = failure.resetAt ? Date.parse(failure.resetAt) - now : 0;
+    this.#endRequest();
+    // The hub ends a turn that would have to wait for longer.
+    this.#retryAt = now + Math.min(statedMs, longestBackoff);
+    this.#condition = "retrying";
+    this.#quietMs = 0;
+    // OpenCode's own timeout is no word from the provider.
+    if (failure.kind !== "network") this.#silentMs = 0;
+    this.#listeners.tell({ kind: "retrying", failure, waitMs: Math.max(ownWaitMs, statedMs) });
+  }
+
+  #ask({ on, requestId, what }: EventOf<"asked">): void {
     const waiting = { kind: "waiting", on, requestId, what: oneLine(what, 1000) } as const;
-    this.#requests.set(requestId, waiting);
-    if (this.#requests.size === 1) this.#tell(waiting);
+    this.#asked.set(requestId, waiting);
+    if (this.#asked.size === 1) this.#listeners.tell(waiting);
   }
 
-  #answer(requestId: string, refused: boolean): void {
-    if (!this.#requests.delete(requestId)) return;
+  #answer({ requestId, refused }: EventOf<"answered">): void {
+    if (!this.#asked.delete(requestId)) return;
     this.wasRefused = refused;
     this.#quietMs = 0;
-    this.#tell([...this.#requests.values()][0] ?? { kind: "active" });
+    this.#listeners.tell([...this.#asked.values()][0] ?? { kind: "active" });
   }
 
   #noteActivity(): void {
     this.#quietMs = 0;
-    if (this.#condition !== "active" && this.#requests.size === 0) this.#tell({ kind: "active" });
+    this.#silentMs = 0;
+    if (this.#condition !== "active" && this.#asked.size === 0) this.#listeners.tell({ kind: "active" });
     this.#condition = "active";
   }
 
@@ -130,10 +179,15 @@ export class TurnWatch {
   #tick(limitMs: number): void {
     const tickMs = Math.min(limitMs / 4, LONGEST_TICK_MS);
     this.#cancelTick = this.#clock.after(tickMs, () => {
-      if (this.#requests.size === 0) this.#quietMs += tickMs;
+      const tool = [...this.#runningTools.values()].at(-1);
+      if (this.#asked.size === 0 && !this.isHeld) {
+        this.#quietMs += tickMs;
+        if (this.awaitsReply && tool === undefined) this.#silentMs += tickMs;
+      }
+      if (this.#silentMs > limitMs * 2 ** (this.#queued.silences ?? 0)) return this.#listeners.onSilence();
       if (this.#quietMs > limitMs && this.#condition !== "quiet") {
         this.#condition = "quiet";
-        this.#tell({ kind: "quiet", tool: [...this.#runningTools.values()].at(-1) });
+        this.#listeners.tell({ kind: "quiet", tool });
       }
       this.#tick(limitMs);
     });

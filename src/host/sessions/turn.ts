@@ -2,9 +2,10 @@ import { type Clock, sleep } from "../../contract/clock.ts";
 import type { Classification } from "../../contract/failures.ts";
 import type { QueuedPrompt } from "../../contract/prompts.ts";
 import type { TurnOutcome, TurnProgress, TurnResult } from "../../contract/turns.ts";
-import type { Runtime, Session } from "../runtime.ts";
+import type { Usage } from "../../contract/usage.ts";
+import type { AgentChoice, Reply, Runtime, Session } from "../runtime.ts";
 import type { Activity, ActivityEvent } from "./activity.ts";
-import { outcomeOf } from "./outcome.ts";
+import { badReply, outcomeOf } from "./outcome.ts";
 import { TurnWatch } from "./turn-watch.ts";
 
 const START_ATTEMPTS = 3;
@@ -14,6 +15,8 @@ const PATIENCE_AFTER_ERROR_MS = 2000;
 const ABORT_AGAIN_MS = 2000;
 /** When the runtime is quitting, the host begins to leave in this time, and nobody prompts the session again. */
 const AFTER_DROP_MS = 1000;
+/** A request can be announced before the events of the one before it have arrived. They follow within this time. */
+const LATE_EVENTS_MS = 2000;
 
 export interface TurnContext {
   runtime: Runtime;
@@ -28,6 +31,8 @@ export interface TurnOrder {
   /** Aborts when the hub cancels the prompt. */
   signal: AbortSignal;
   tell(progress: TurnProgress): void;
+  /** Resolves once the hub has all that was told. If it cancels the prompt for its usage, `signal` has aborted by then. */
+  committed(): Promise<void>;
 }
 
 /** Follows one turn that the relay starts, from the prompt to the moment that its session has settled. */
@@ -35,38 +40,95 @@ export class Turn {
   readonly #with: TurnContext;
   readonly #order: TurnOrder;
   readonly #watch: TurnWatch;
+  readonly #waiting = new Set<() => void>();
+  #answering: AgentChoice;
   #started = false;
   #settled = false;
+  #isFollowed = true;
+  /** Why the host is stopping the turn. */
+  #objection: TurnOutcome | undefined;
   /** Set when something other than the session's history decides the outcome. */
   #verdict: TurnOutcome | undefined;
   #error: Classification | undefined;
   #stoppedByUser = false;
-  #wake = (): void => {};
 
-  constructor(context: TurnContext, order: TurnOrder) {
+  /** `spent` is what a turn that an earlier host began has used so far. */
+  constructor(context: TurnContext, order: TurnOrder, spent?: Usage) {
     this.#with = context;
     this.#order = order;
-    this.#watch = new TurnWatch(order.queued, context.clock, order.tell);
+    this.#answering = order.queued.as ?? order.session;
+    const onSilence = (): void => this.#object(badReply.silent);
+    this.#watch = new TurnWatch(order.queued, context.clock, { tell: order.tell, onSilence }, spent);
   }
 
   /** Without `send`, it joins a turn that an earlier host began. */
   async follow(send?: () => Promise<void>): Promise<TurnResult> {
-    const { session, signal } = this.#order;
+    const { activity, clock } = this.#with;
+    const { session, signal, queued } = this.#order;
     const wake = (): void => this.#wake();
-    const stopListening = this.#with.activity.listen(session.id, (event) => this.#take(event));
+    const stopListening = activity.listen(session.id, (event) => this.#take(event));
+    const stopGuarding = activity.guard(session.id, () => this.#admit());
     signal.addEventListener("abort", wake);
     try {
       if (send) await this.#start(send);
       else this.#join();
-      await this.#until(() => this.#isOver() || signal.aborted || this.#watch.isLooping());
-      if (!this.#isOver()) await this.#abort({ kind: signal.aborted ? "withdrawn" : "looped" });
+      await this.#until(() => this.#isEnding());
+      if (!this.#isOver()) await this.#abort((!signal.aborted && this.#objection) || { kind: "withdrawn" });
     } finally {
       stopListening();
+      stopGuarding();
       signal.removeEventListener("abort", wake);
       this.#watch.stop();
+      this.#isFollowed = false;
+      wake();
     }
-    if (this.#verdict?.kind === "interrupted") await sleep(this.#with.clock, AFTER_DROP_MS);
-    return this.#verdict ? { outcome: this.#verdict, usage: this.#watch.usage() } : this.#readOutcome();
+    if (this.#verdict?.kind === "interrupted") await sleep(clock, AFTER_DROP_MS);
+    const { outcome, usage } = this.#verdict
+      ? { outcome: this.#verdict, usage: this.#watch.usage() }
+      : await this.#readOutcome();
+    const hasCalls =
+      queued.content.kind === "work" && (outcome.kind === "finished" || outcome.kind === "failed");
+    return { outcome: hasCalls ? { ...outcome, calls: this.#watch.calls.digest() } : outcome, usage };
+  }
+
+  /**
+   * Lets the turn's next model request go, or holds it until the turn has been aborted. A turn is judged only here, so
+   * an answer that has been paid for is never thrown away, and no request is made after the one that ends a budget.
+   */
+  async #admit(): Promise<void> {
+    const watch = this.#watch;
+    const isEnding = (): boolean => this.#isEnding();
+    await this.#until(() => !watch.awaitsReply || isEnding(), LATE_EVENTS_MS);
+    this.#object(watch.objection());
+
+    watch.isHeld = true;
+    if (watch.waitLeftMs() > 0) await this.#until(isEnding, watch.waitLeftMs());
+    if (this.#order.queued.content.kind === "work" && watch.usage().requests > 0 && !isEnding())
+      await this.#reportUsage();
+    watch.isHeld = false;
+
+    if (isEnding()) await this.#until(() => !this.#isFollowed);
+    else watch.noteRequest();
+  }
+
+  /** While the hub cannot count, nothing more is spent. */
+  async #reportUsage(): Promise<void> {
+    let isCounted = false;
+    this.#order.tell({ kind: "usage", usage: this.#watch.usage() });
+    void this.#order.committed().then(() => {
+      isCounted = true;
+      this.#wake();
+    });
+    await this.#until(() => isCounted || this.#isEnding());
+  }
+
+  #object(objection: TurnOutcome | undefined): void {
+    this.#objection ??= objection;
+    this.#wake();
+  }
+
+  #isEnding(): boolean {
+    return !this.#isFollowed || this.#isOver() || this.#objection !== undefined || this.#order.signal.aborted;
   }
 
   #isOver(): boolean {
@@ -74,8 +136,14 @@ export class Turn {
   }
 
   #join(): void {
-    this.#started = true;
+    this.#begin();
     this.#settled = this.#with.activity.isSettled(this.#order.session.id);
+  }
+
+  #begin(): void {
+    const { agent, model } = this.#answering;
+    this.#started = true;
+    this.#order.tell({ kind: "started", agent, model });
     this.#watch.start();
   }
 
@@ -98,8 +166,10 @@ export class Turn {
     if (this.#isOver()) return;
     switch (event.type) {
       case "busy":
-        if (!this.#started) this.#watch.start();
-        this.#started = true;
+        if (!this.#started) this.#begin();
+        break;
+      case "addressed":
+        this.#answering = event;
         break;
       case "settled":
         this.#settled = this.#started;
@@ -142,16 +212,25 @@ export class Turn {
     if (!(await runtime.session(session.id))) return { outcome: { kind: "gone" } };
     const found = await runtime.readBack(session, key);
     const record = found === "waiting" ? undefined : found;
-    const outcome = (record && outcomeOf(record)) ?? this.#whyCutShort(Boolean(record?.replies.length));
-    return { outcome, usage: record?.usage };
+    const replies = record?.replies ?? [];
+    const outcome = (record && outcomeOf(record)) ?? this.#whyCutShort(replies);
+    // The history does not show retries.
+    const usage = { ...(record?.usage ?? this.#watch.usage()), requests: this.#watch.usage().requests };
+    // Any other prompt may need no answer.
+    const isEmpty =
+      this.#order.queued.content.kind === "work" &&
+      outcome.kind === "finished" &&
+      replies.every(({ end, text }) => end !== "continues" && text.trim() === "");
+    return { outcome: isEmpty ? badReply.empty : outcome, usage };
   }
 
-  #whyCutShort(hasReplies: boolean): TurnOutcome {
+  #whyCutShort(replies: readonly Reply[]): TurnOutcome {
     // An unknown model or agent fails before there is any reply that could hold the error.
-    const failure = hasReplies ? undefined : this.#error;
+    const failure = replies.length > 0 ? undefined : this.#error;
     if (failure?.kind === "unknown") return { kind: "never_started", reason: failure.details };
     if (failure) return { kind: "failed", failure };
     if (this.#watch.wasRefused) return { kind: "refused" };
+    if (replies.at(-1)?.end === "truncated") return badReply.truncated;
     return this.#stoppedByUser ? { kind: "taken_over", how: "aborted" } : { kind: "interrupted" };
   }
 
@@ -164,11 +243,12 @@ export class Turn {
             timedOut = true;
             this.#wake();
           });
-    while (!condition() && !timedOut) {
-      await new Promise<void>((resolve) => {
-        this.#wake = resolve;
-      });
-    }
+    while (!condition() && !timedOut) await new Promise<void>((resolve) => this.#waiting.add(resolve));
     cancel?.();
+  }
+
+  #wake(): void {
+    for (const resolve of this.#waiting) resolve();
+    this.#waiting.clear();
   }
 }

@@ -13,10 +13,11 @@ import { listed, oneLine } from "../../contract/text.ts";
 import type { HostContext } from "../context.ts";
 import { EnvironmentRecord } from "../environment/record.ts";
 import { actionFor } from "../permissions/matching.ts";
-import type { AgentChoice, Session } from "../runtime.ts";
+import type { AgentChoice, Models, Session } from "../runtime.ts";
 import { commandsToApprove, describeProposed } from "./approvals.ts";
 import { storeAttachments } from "./attachments.ts";
 import { excerptOf } from "./briefing.ts";
+import { warnOfUnpriced, warnOfUnseen } from "./model-warnings.ts";
 
 /** The task, and the manager as it is at this moment. What is left out is the runtime's default. */
 export interface StartOptions extends AgentChoice {
@@ -29,6 +30,7 @@ export interface StartOptions extends AgentChoice {
 export interface PreparedRun {
   request: Pick<RunRequest, "task" | "project" | "root" | "inPlace" | "settings" | "rules" | "unapproved">;
   manager: AgentChoice;
+  models: Models;
   environment: { record: EnvironmentRecord; user: Environment };
 }
 
@@ -126,6 +128,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
     },
     environment: { record, user },
     manager: { agent: agent.name, model: managersModel },
+    models,
   };
 }
 
@@ -139,7 +142,7 @@ async function settingsOf({ env, project, options, workspaces }: HostContext): P
 
 export async function startRun(
   { hub, hostId, runtime, environments, containment, home }: HostContext,
-  { request, environment }: PreparedRun,
+  { request, environment, models }: PreparedRun,
   start: { runId: string; origin: RunRequest["origin"]; session: Session; attachments: Attachment[] },
 ): Promise<Started> {
   const { runId, origin, session } = start;
@@ -149,10 +152,32 @@ export async function startRun(
   const attachments = await storeAttachments(start.attachments, join(home.runs, runId, "attachments"));
   await environments.begin(runId, { ...environment.record, managerSessionID: session.id }, environment.user);
   const conversation = (await containment.mask({ runId }))(await excerptOf(runtime, session));
-  const input = { ...request, runId, origin, managerSessionID: session.id, conversation, attachments };
+  const warnings = warningsOf(request.settings, attachments, models);
+  const settings = { ...request.settings, ...(warnings.length > 0 && { warnings }) };
+  const input = {
+    ...request,
+    settings,
+    runId,
+    origin,
+    managerSessionID: session.id,
+    conversation,
+    attachments,
+  };
   const started = await hub.call("run_create", input, { as: "host", hostId });
   await runtime.revealTools(session);
   return started;
+}
+
+function warningsOf({ budget, roles }: RunSettings, attachments: Attachment[], models: Models): string[] {
+  const chosen = Object.values(roles).flatMap((role) => role.models);
+  const unseen = warnOfUnseen(attachments, roles.planner?.models ?? chosen, models);
+  return [
+    ...(budget.usd === undefined ? [] : warnOfUnpriced(chosen, models)),
+    ...unseen,
+    ...(unseen.length > 0
+      ? ["If that matters, stop the run, and start it with another model or in words."]
+      : []),
+  ];
 }
 
 export async function requireSession({ runtime }: HostContext, sessionID: string): Promise<Session> {

@@ -177,12 +177,20 @@ export async function checkOut(
   }
   await worktree.git.run(["read-tree", "--reset", "-u", commit]);
   await redirectLinks(worktree, await indexEntries(worktree.git));
-  await showCommit(worktree.workspace, worktree, commit);
+  await (use.underReview ? showAsChange(worktree) : showCommit(worktree.workspace, worktree, commit));
   await removeStrays(worktree);
   await applyLayout(worktree.workspace, worktree.folder);
   await mkdir(worktree.directory, { recursive: true });
   const stage = worktree.state.stage === "absent" ? "created" : worktree.state.stage;
   await worktree.save({ ...use, stage, start: commit, conflicts: [], restored: undefined });
+}
+
+/** Leaves the worktree's own git at the run's base, so that a plain `git diff` shows the whole change, new files too. */
+async function showAsChange({ workspace, git, folder, index: seed }: Worktree): Promise<void> {
+  await withScratchIndex({ git, scratch: workspace.paths.scratch, seed }, async (atBase, index) => {
+    await atBase.run(["reset", "--quiet", "--intent-to-add", workspace.base, "--", "."]);
+    await showCommit(workspace, { folder, index }, workspace.base);
+  });
 }
 
 async function removeStrays(worktree: Worktree): Promise<void> {

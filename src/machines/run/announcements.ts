@@ -16,6 +16,7 @@ export type News =
   | { kind: "condition"; alias: string }
   | { kind: "question"; alias: string; text: string }
   | { kind: "fallback"; alias: string; failure: FailureRecord; model: string }
+  | { kind: "restart"; alias: string; reason: string; model: string }
   | { kind: "checkout_changed"; alias: string; files: string[] }
   | { kind: "end" };
 

@@ -146,6 +146,8 @@ function jobEnded(action: ActionName, mayBeHalted: boolean): Transitions {
 export const events: Record<string, Transitions> = {
   "worker.done": { guard: all("answersAssignment", "!isOver"), actions: ["takeHandIn"] },
   "worker.changed": { actions: ["takeSummary"] },
+  "worker.spent": { actions: ["takeUsage"] },
+  "worker.restarted": { actions: ["takeRestart"] },
   "worker.fell_back": { actions: ["takeFallback"] },
   question: { guard: all("!isOver"), actions: ["passOnQuestion"] },
 

@@ -49,18 +49,18 @@ export const delays = {
     budget.time === undefined ? DAY_MS : Math.max(1, Math.min(TICK_MS, budget.time - clock.activeMs)),
 };
 
-export function usageOf(run: Run): Usage {
+export function usageOf(run: Run): Required<Usage> {
   return totalUsage(run.members.map((member) => member.usage));
 }
 
 export function spentOf(run: Run): Record<keyof Run["budget"], number> {
-  const { cost, tokens } = usageOf(run);
-  return { usd: cost, tokens, time: run.clock.activeMs };
+  const { cost, tokens, requests } = usageOf(run);
+  return { usd: cost, tokens, requests, time: run.clock.activeMs };
 }
 
 export function exceededKinds(run: Run): (keyof Run["budget"])[] {
   const spent = spentOf(run);
-  const kinds = (["usd", "tokens", "time"] as const).filter(
+  const kinds = (["usd", "tokens", "requests", "time"] as const).filter(
     (kind) => spent[kind] >= (run.budget[kind] ?? Infinity),
   );
   // Where all that is left asks no model, stopping would save nothing.

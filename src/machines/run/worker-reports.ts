@@ -32,6 +32,15 @@ export const actions = {
     if (trouble && isNew && !run.end) takeCondition(run, out, member, trouble);
   }),
 
+  takeUsage: actOn("worker.spent", (run, { alias, usage }) => {
+    const member = memberOf(run, alias);
+    if (member) member.usage = usage;
+  }),
+
+  takeRestart: actOn("worker.restarted", (run, { alias, reason, model }, out) => {
+    announce(run, out, { kind: "restart", alias, reason, model });
+  }),
+
   takeFallback: actOn("worker.fell_back", (run, { alias, failure, model }, out) => {
     run.cooldowns = { ...run.cooldowns, ...cooldownOf(failure) };
     announce(run, out, { kind: "fallback", alias, failure, model });

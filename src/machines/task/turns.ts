@@ -13,7 +13,7 @@ const MAX_RESTARTS = 2;
 
 const whyItFailed: Partial<Record<Ending["kind"], string>> = {
   refused: "A person rejected a permission request or dismissed a question, which ended the turn.",
-  looped: "The model kept sending unfinished replies, so the turn was stopped.",
+  repeated: "The model kept making the same tool calls with the same results, so the turn was stopped.",
   gone: "The session was deleted. Send the message again without its sessionId.",
   interrupted: `The turn was cut short ${MAX_RESTARTS + 1} times.`,
 };

@@ -1,16 +1,23 @@
 import type { Signal, SignalReading } from "../../contract/signals.ts";
-import { clip } from "../../contract/text.ts";
+import { clip, quote } from "../../contract/text.ts";
 import type { Outputs } from "../commands.ts";
 import { readSignal } from "../signals/read-signal.ts";
+import { hasWrittenCall } from "../signals/written-call.ts";
 import { forgetWhatWasSaid } from "./generations.ts";
 import { forgetSession } from "./membership.ts";
-import { act, actOn, type HandIn, type Worker, when } from "./worker.ts";
+import { fallbackOf } from "./recovery.ts";
+import { act, actOn, type HandIn, noLoops, type Worker, when } from "./worker.ts";
 
 // What the end of a generation means, unless the provider failed: that is in recovery.ts.
 
 const MAX_REMINDERS = 1;
 const MAX_GO_ONS = 3;
 const MAX_RESTARTS = 8;
+const MAX_TRUNCATIONS = 2;
+const REMEMBERED_TURNS = 20;
+
+const WRITTEN_CALL =
+  "The last message has a tool call written as text. It never ran: only a call through the tool interface does.";
 
 export const guards = {
   nudgeWaits: when((worker) => worker.nudged && worker.ending?.kind === "finished"),
@@ -25,6 +32,21 @@ export const guards = {
     (worker) =>
       worker.ending?.kind === "finished" && !signalOf(worker) && worker.loops.reminders < MAX_REMINDERS,
   ),
+  mayWriteLess: when(
+    ({ ending, loops }) =>
+      ending?.kind === "failed" &&
+      ending.failure.kind === "output_limit" &&
+      loops.truncations < MAX_TRUNCATIONS,
+  ),
+  mayBeCorrected: when(({ ending, loops }) => ending?.kind === "repeated" && loops.repeats === 0),
+  /** Prompts have not helped. Another model may, and so may a session whose history does not invite the same loop. */
+  mayStartAfresh: when((worker) => {
+    const { ending, loops, endedAt } = worker;
+    const hasNextModel = fallbackOf(worker, endedAt) !== undefined;
+    return ending?.kind === "repeated"
+      ? hasNextModel || loops.repeats === 1
+      : ending?.kind === "finished" && hasNextModel;
+  }),
   mayRestart: when(
     ({ ending, loops }) =>
       ["interrupted", "taken_over", "withdrawn", "gone"].includes(ending?.kind ?? "") &&
@@ -41,10 +63,14 @@ export const actions = {
       keep(worker, readSignal(outcome.text, worker.assignment?.handIn ?? "work"), out);
       if (worker.reading.found === "nothing" && outcome.text.trim())
         worker.lastNote = clip(outcome.text.trim(), 2000);
+      if (worker.reading.found === "nothing" && hasWrittenCall(outcome.text))
+        keep(worker, { found: "refused", reason: WRITTEN_CALL }, out);
     }
+    if ("calls" in outcome && outcome.calls) noteProgress(worker, outcome.calls);
     if (outcome.kind === "gone") forgetSession(worker);
     // The text has been read, and the journal keeps it.
     worker.ending = outcome.kind === "finished" ? { kind: "finished", text: "" } : outcome;
+    worker.endedAt = out.now;
     worker.turn = null;
     worker.trouble = null;
   }),
@@ -75,6 +101,27 @@ export const actions = {
     worker.followUp = { kind: "reminder", reason: whatWasWrong(worker.reading) };
   }),
 
+  askForLess: act((worker) => {
+    worker.loops.truncations += 1;
+    worker.followUp = { kind: "truncated" };
+  }),
+
+  correct: act((worker) => {
+    worker.loops.repeats += 1;
+    worker.followUp = { kind: "repeated", what: repeatedCalls(worker) };
+  }),
+
+  startAfresh: act((worker, out) => {
+    const { alias, runId, loops, assignment } = worker;
+    const reason = whyStuck(worker);
+    worker.model = fallbackOf(worker, worker.endedAt) ?? worker.model;
+    worker.loops = { ...noLoops, waits: loops.waits, repeats: loops.repeats && loops.repeats + 1 };
+    worker.followUp = assignment?.followUp ?? { kind: "restarted" };
+    worker.notes.unshift(...worker.heard.splice(0));
+    forgetSession(worker);
+    out.tell<"run">(runId, { type: "worker.restarted", alias, reason, model: worker.model });
+  }),
+
   countRestart: act((worker) => {
     worker.loops.restarts += 1;
   }),
@@ -91,6 +138,17 @@ function keep(worker: Worker, reading: SignalReading, out: Outputs): void {
   if (reading.found === "refused")
     out.note("signal.refused", { alias: worker.alias, reason: reading.reason });
   else if (reading.signal.note) worker.lastNote = clip(reading.signal.note, 2000);
+}
+
+/** Slips between stretches of real work do not add up. A turn that only does again what an earlier one did is no work. */
+function noteProgress(worker: Worker, calls: string): void {
+  if (worker.calls.includes(calls)) return;
+  worker.calls = [...worker.calls, calls].slice(-REMEMBERED_TURNS);
+  worker.loops = { ...worker.loops, reminders: 0, goOns: 0, truncations: 0 };
+}
+
+function repeatedCalls({ ending }: Worker): string {
+  return ending?.kind === "repeated" ? clip(ending.what, 300) : "";
 }
 
 function signalOf({ ending, reading }: Worker): Signal | undefined {
@@ -119,8 +177,10 @@ function whyStuck(worker: Worker): string {
         : `It gave no valid signal, even after a reminder. ${whatWasWrong(worker.reading)}`;
     case "refused":
       return "A person rejected its permission request or dismissed its question, which ended its turn.";
+    case "repeated":
+      return `It kept making the same tool calls with the same results:\n${quote(repeatedCalls(worker))}`;
     case "looped":
-      return "Its model kept sending unfinished replies, so the turn was stopped.";
+      return "Its turn would not end by itself, so it was stopped.";
     case "never_started":
       return `OpenCode did not start its turn: ${worker.ending.reason}`;
     default:

@@ -1,4 +1,6 @@
+import { Authority } from "../../contract/interventions.ts";
 import { MAX_CHECKOUT_CHANGES } from "../../contract/turns.ts";
+import type { Usage } from "../../contract/usage.ts";
 import type { Outputs } from "../commands.ts";
 import { tellInbox } from "../inbox/inbox.ts";
 import { recordOf } from "./recovery.ts";
@@ -51,6 +53,7 @@ export const actions = {
         guarded: true,
         as: { agent, model: worker.model, variant },
         quietAfterMs: settings.stallAfter,
+        silences: worker.silences[worker.model],
       },
     });
   }),
@@ -60,8 +63,7 @@ export const actions = {
       case "started":
         return forgetWhatWasSaid(worker);
       case "usage":
-        worker.usage[generation] = news.usage;
-        return;
+        return count(worker, generation, news.usage);
       case "retrying":
         worker.trouble = { kind: "retrying", failure: recordOf(worker, news.failure, out.now) };
         return;
@@ -86,7 +88,7 @@ export const actions = {
 
   countCost: actOn("turn.settled", (worker, { generation, usage }) => {
     worker.unsettled = worker.unsettled.filter((each) => each !== generation);
-    if (usage) worker.usage[generation] = usage;
+    if (usage) count(worker, generation, usage);
   }),
 
   noteTakeover: actOn("delivery.paused", (worker, { reason }) => {
@@ -105,8 +107,15 @@ export function forgetWhatWasSaid(worker: Worker): void {
   if (!worker.turn || worker.turn.started) return;
   worker.turn.started = true;
   worker.briefed = worker.assignment?.id ?? null;
-  worker.notes = worker.notes.slice(worker.turn.notesSent);
+  const sent = worker.notes.splice(0, worker.turn.notesSent);
+  worker.heard = [...worker.heard, ...sent.filter(({ from }) => Authority.safeParse(from).success)];
   worker.followUp = { kind: "interrupted" };
+}
+
+/** After a crash, a turn's usage is read from a history that shows no retries, and may have been compacted. */
+function count(worker: Worker, generation: number, usage: Usage): void {
+  const requests = Math.max(usage.requests ?? 0, worker.usage[generation]?.requests ?? 0);
+  worker.usage[generation] = { ...usage, requests };
 }
 
 /** Ends the current generation from this side. Whatever its turn still says is ignored. */

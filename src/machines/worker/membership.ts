@@ -47,12 +47,15 @@ export const actions = {
   forgetSession: act(forgetSession),
 
   reportToRun: act((worker, out) => {
-    worker.reported = summarize(worker);
-    out.tell<"run">(worker.runId, {
-      type: "worker.changed",
-      alias: worker.alias,
-      summary: worker.reported,
-    });
+    const { alias, reported } = worker;
+    const summary = summarize(worker);
+    const { usage } = summary;
+    const hasOnlySpent = JSON.stringify({ ...reported, usage }) === JSON.stringify(summary);
+    worker.reported = summary;
+    out.tell<"run">(
+      worker.runId,
+      hasOnlySpent ? { type: "worker.spent", alias, usage } : { type: "worker.changed", alias, summary },
+    );
   }),
 };
 

@@ -24,6 +24,7 @@ export const actions = {
     // A session is bound to the directory in which it was created.
     if (directory !== worker.directory) forgetSession(worker);
     worker.directory = directory;
+    if (assignment.id !== worker.briefed) worker.heard = [];
     worker.assignment = assignment;
     worker.followUp = assignment.followUp ?? null;
     worker.loops = noLoops;

@@ -19,8 +19,10 @@ const DEFAULT_COOLDOWN_MS = 15 * MINUTE;
 /** Clocks differ, and a request just before the reset would use up a wait. */
 const RESET_MARGIN_MS = 1000;
 
-const passing: FailureKind[] = ["rate_limited", "overloaded", "network"];
-const curedByAnotherModel: FailureKind[] = [...passing, "quota_limited", "model_unavailable"];
+/** A silent model is given at most `stallAfter` doubled this many times. */
+const MAX_DOUBLINGS = 4;
+
+const passing: FailureKind[] = ["rate_limited", "overloaded", "network", "no_response", "empty_reply"];
 const notCuredByRetrying: FailureKind[] = ["quota_limited", "billing", "auth"];
 
 export const guards = {
@@ -35,10 +37,11 @@ export const guards = {
     (worker) =>
       failedWith(worker, passing) && !awaitsReset(worker) && worker.loops.retries < RETRY_DELAYS_MS.length,
   ),
-  hasFallback: when((worker) => failedWith(worker, curedByAnotherModel) && fallbackOf(worker) !== undefined),
+  /** Whatever the failure: another model may have another account, region, context size or filter. */
+  hasFallback: when((worker) => fallbackOf(worker, failedAt(worker)) !== undefined),
   mayWaitForReset: when(
     (worker) =>
-      awaitsReset(worker) &&
+      (awaitsReset(worker) || awaitsOtherModel(worker)) &&
       worker.settings.onQuota === "wait" &&
       worker.loops.waits < QUOTA_DELAYS_MS.length,
   ),
@@ -54,34 +57,38 @@ export const actions = {
     worker.failure = recordOf(worker, worker.ending.failure, out.now);
     worker.trouble = { kind: "failed", failure: worker.failure };
     worker.cooldowns = { ...worker.cooldowns, ...cooldownOf(worker.failure) };
+    if (failedWith(worker, ["no_response"]))
+      worker.silences[worker.model] = Math.min((worker.silences[worker.model] ?? 0) + 1, MAX_DOUBLINGS);
     out.note("agent.failed", worker.failure);
   }),
 
   scheduleRetry: act((worker, out) => {
-    resumeAt(worker, out.now + Math.max(waitOf(worker), RETRY_DELAYS_MS[worker.loops.retries] ?? 0));
+    // A silent provider has been waited for already.
+    const delayMs = failedWith(worker, ["no_response"]) ? 0 : (RETRY_DELAYS_MS[worker.loops.retries] ?? 0);
+    resumeAt(worker, out.now + Math.max(waitOf(worker), delayMs));
     worker.loops.retries += 1;
   }),
 
   switchToFallback: act((worker, out) => {
     const { failure, alias, runId } = worker;
-    const model = fallbackOf(worker);
+    const model = fallbackOf(worker, failedAt(worker));
     if (!failure || !model) return;
     worker.model = model;
     worker.loops.retries = 0;
+    worker.loops.truncations = 0;
     out.tell<"run">(runId, { type: "worker.fell_back", alias, failure, model });
   }),
 
   scheduleReset: act((worker, out) => {
     const own = worker.failure?.resetAt ? waitOf(worker) : (QUOTA_DELAYS_MS[worker.loops.waits] ?? 0);
-    const others = modelsOf(worker).filter((model) => model !== worker.model);
     // A model further up the list may have come back while this one worked.
-    const otherResets = others.flatMap((model) => worker.cooldowns[model] ?? []);
-    resumeAt(worker, Math.max(out.now, Math.min(out.now + own, ...otherResets)) + RESET_MARGIN_MS);
+    const resets = [...(awaitsReset(worker) ? [out.now + own] : []), ...otherResets(worker)];
+    resumeAt(worker, Math.max(out.now, Math.min(...resets)) + RESET_MARGIN_MS);
     worker.loops.waits += 1;
   }),
 
   chooseModelAgain: act((worker, out) => {
-    if (awaitsReset(worker)) chooseModel(worker, out.now);
+    if (awaitsReset(worker) || awaitsOtherModel(worker)) chooseModel(worker, out.now);
   }),
 };
 
@@ -117,9 +124,8 @@ function modelsOf({ chosenModel, settings }: Worker): string[] {
 }
 
 /** Only ever further down the list, so that falling back ends. */
-function fallbackOf(worker: Worker): string | undefined {
+export function fallbackOf(worker: Worker, now: number): string | undefined {
   const models = modelsOf(worker);
-  const now = Date.parse(worker.failure?.occurredAt ?? "");
   return models.slice(models.indexOf(worker.model) + 1).find((model) => isUsable(worker, model, now));
 }
 
@@ -135,6 +141,19 @@ function awaitsReset(worker: Worker): boolean {
   return (
     failedWith(worker, ["quota_limited"]) || (failedWith(worker, passing) && waitOf(worker) > LONG_WAIT_MS)
   );
+}
+
+/** This model will not work without a user, but another of the role's only has to reach its reset. */
+function awaitsOtherModel(worker: Worker): boolean {
+  return !failedWith(worker, passing) && otherResets(worker).some((at) => at > failedAt(worker));
+}
+
+function otherResets(worker: Worker): number[] {
+  return modelsOf(worker).flatMap((model) => (model === worker.model ? [] : (worker.cooldowns[model] ?? [])));
+}
+
+function failedAt({ failure }: Worker): number {
+  return Date.parse(failure?.occurredAt ?? "");
 }
 
 function waitOf({ failure }: Worker): number {

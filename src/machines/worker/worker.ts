@@ -65,6 +65,8 @@ export interface Worker extends WorkerInput {
   /** What the next prompt is to say. It is kept until a turn has started with it. */
   followUp: FollowUp | null;
   notes: Note[];
+  /** What interventions have told the session about this assignment. A fresh session is told it again. */
+  heard: Note[];
   /** Whether a note is important enough to get a turn of its own. */
   nudged: boolean;
 
@@ -76,7 +78,13 @@ export interface Worker extends WorkerInput {
   reading: SignalReading;
   ending: Ending | null;
   /** How often each automatic loop has run since the last assignment or intervention. */
-  loops: { reminders: number; goOns: number; restarts: number; retries: number; waits: number };
+  loops: Record<keyof typeof noLoops, number>;
+  /** When the last generation ended. */
+  endedAt: number;
+  /** The digests of its latest turns' tool calls. A turn with a new one has made progress. */
+  calls: string[];
+  /** How often each model has stayed silent. Each time, it is given twice as long. */
+  silences: Record<string, number>;
 
   trouble: WorkerCondition | null;
   holds: Holder[];
@@ -131,11 +139,23 @@ export type WorkerEvent =
 export type WorkerReport =
   | { type: "worker.changed"; alias: string; summary: WorkerSummary }
   | { type: "worker.done"; alias: string; assignmentId: string; signal: HandIn }
+  /** Nothing but its usage has changed. This comes with each model request, so it is kept small. */
+  | { type: "worker.spent"; alias: string; usage: Usage }
+  /** It got nowhere, and begins again in a fresh session. */
+  | { type: "worker.restarted"; alias: string; reason: string; model: string }
   | { type: "worker.fell_back"; alias: string; failure: FailureRecord; model: string };
 
 export const { act, actOn, when, whenOn } = vocabularyOf<Worker, Stamped<WorkerEvent>>();
 
-export const noLoops = { reminders: 0, goOns: 0, restarts: 0, retries: 0, waits: 0 } as const;
+export const noLoops = {
+  reminders: 0,
+  goOns: 0,
+  restarts: 0,
+  retries: 0,
+  waits: 0,
+  truncations: 0,
+  repeats: 0,
+} as const;
 
 export function workerId(runId: string, alias: string): string {
   return `${runId}.${alias}`;
@@ -154,6 +174,7 @@ export function newWorker(input: WorkerInput): Worker {
     briefed: null,
     followUp: null,
     notes: [],
+    heard: [],
     nudged: false,
     generation: 0,
     turn: null,
@@ -161,6 +182,9 @@ export function newWorker(input: WorkerInput): Worker {
     reading: { found: "nothing" },
     ending: null,
     loops: noLoops,
+    endedAt: 0,
+    calls: [],
+    silences: {},
     trouble: null,
     holds: [],
     failure: null,

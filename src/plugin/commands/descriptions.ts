@@ -2,11 +2,12 @@ import type { Delivery } from "../../contract/operations/sessions.ts";
 import type { Room } from "../../contract/rooms.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import type { TaskSummary } from "../../contract/tasks.ts";
-import { dollars, listed, oneLine } from "../../contract/text.ts";
+import { listed, oneLine } from "../../contract/text.ts";
+import { usageFigures } from "../../contract/usage.ts";
 
 export function describeRun({ runId, status, task, workers, usage, nextStep }: RunStatus): string {
   return [
-    `${runId} is ${status.replace("_", " ")}, at ${dollars(usage.cost)}: ${oneLine(task, 100)}`,
+    `${runId} is ${status.replace("_", " ")}, at ${usageFigures(usage).join(", ")}: ${oneLine(task, 100)}`,
     ...workers.map(
       ({ alias, state, health, model, sessionID }) =>
         `  ${alias}: ${state}, ${health}, ${model}, ${sessionID ?? "no session yet"}`,

@@ -2,7 +2,7 @@ import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
-import { describeConfirmation, describeEnvFiles, newRunId } from "../../contract/runs.ts";
+import { describeEnvFiles, newRunId } from "../../contract/runs.ts";
 import { listedCommands } from "../../contract/text.ts";
 import type { HostContext } from "../../host/context.ts";
 import type { AgentChoice } from "../../host/runtime.ts";
@@ -53,7 +53,7 @@ async function startTeam(context: HostContext, invocation: Invocation): Promise<
   const session = await requireSession(context, sessionID);
   const prepared = await prepareRun(context, { ...invocation, task, sessionRules: session.rules });
   const { project, root } = prepared.request;
-  const { runId } = await startRun(context, prepared, {
+  const { runId, notices = [] } = await startRun(context, prepared, {
     runId: newRunId(),
     origin: "command",
     session,
@@ -74,14 +74,7 @@ async function startTeam(context: HostContext, invocation: Invocation): Promise<
     ? `This OpenCode exits after its reply, so go on with \`team-relay resume ${runId}\`.`
     : "Its report will appear here; /team-stop ends it.";
   const envFiles = describeEnvFiles(settings.envFiles);
-  return [
-    `Started ${runId}, ${where}.`,
-    checks,
-    ...trials,
-    ...envFiles,
-    ...describeConfirmation(settings),
-    next,
-  ].join(" ");
+  return [`Started ${runId}, ${where}.`, checks, ...trials, ...envFiles, ...notices, next].join(" ");
 }
 
 async function describeNamed({ hub }: HostContext, id: string, caller: Caller): Promise<string> {

@@ -2,7 +2,8 @@ import { needsUser } from "../../contract/dashboard.ts";
 import { inert } from "../../contract/inert.ts";
 import { type Tone, workerLabel } from "../../contract/labels.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import { dollars, inlineQuotes, oneLine } from "../../contract/text.ts";
+import { inlineQuotes, oneLine } from "../../contract/text.ts";
+import { usageFigures } from "../../contract/usage.ts";
 
 /** The names of colours in OpenCode's theme. */
 export type Colour = "text" | "textMuted" | "info" | "success" | "warning" | "error";
@@ -42,7 +43,7 @@ export function rowsOf(run: RunStatus): Row[] {
   const { task, status, state, workers, steps, usage, attentionItems } = run;
   const stage = status === "in_progress" ? (Object.values(state)[0] ?? "") : status;
   const merged = steps.filter((step) => step.state === "merged").length;
-  const figures = [dollars(usage.cost), `${usage.tokens.toLocaleString("en")} tokens`];
+  const figures = usageFigures(usage).slice(0, 2);
   if (steps.length > 1) figures.push(`${merged}/${steps.length} steps`);
 
   const rows: Row[] = [

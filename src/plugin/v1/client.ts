@@ -1,5 +1,5 @@
 import type { PluginInput } from "@opencode-ai/plugin";
-import type { Agent, Config, Provider, SessionStatus } from "@opencode-ai/sdk/v2";
+import type { Agent, Config, Model, Provider, SessionStatus } from "@opencode-ai/sdk/v2";
 import { RelayError, unlessNotFound } from "../../contract/errors.ts";
 import { expandHome } from "../../contract/home.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
@@ -101,7 +101,10 @@ export function connectToOpenCode(
       return {
         name: agent.name,
         rules: agent.permission,
-        ownRules: rulesOf(config.agent?.[agent.name]?.permission),
+        // The plugin sets `doom_loop`, for which OpenCode looks at no session's rules.
+        ownRules: rulesOf(config.agent?.[agent.name]?.permission).filter(
+          ({ permission }) => permission !== "doom_loop",
+        ),
         model: agent.model && `${agent.model.providerID}/${agent.model.modelID}`,
         variant: agent.variant,
       };
@@ -116,10 +119,21 @@ export function connectToOpenCode(
         ),
         request<Config>("GET", "/config", project),
       ]);
-      const all = providers.flatMap(({ id, models }) => Object.keys(models).map((model) => `${id}/${model}`));
+      const where = (holds: (model: Model) => boolean): string[] =>
+        providers.flatMap(({ id, models }) =>
+          Object.entries(models).flatMap(([name, model]) => (holds(model) ? `${id}/${name}` : [])),
+        );
       // OpenCode's own free provider is always there, so any other is one that the user chose to set up.
       const provider = providers.find(({ id }) => id !== "opencode") ?? providers[0];
-      return { all, preferred: config.model ?? (provider && `${provider.id}/${defaults[provider.id]}`) };
+      return {
+        all: where(() => true),
+        preferred: config.model ?? (provider && `${provider.id}/${defaults[provider.id]}`),
+        unpriced: where(({ cost }) => !cost.input && !cost.output),
+        without: {
+          image: where(({ capabilities }) => !capabilities.input.image),
+          pdf: where(({ capabilities }) => !capabilities.input.pdf),
+        },
+      };
     },
 
     mcpServers: async () => Object.keys((await request<Config>("GET", "/config", project)).mcp ?? {}),

@@ -18,13 +18,17 @@ export function configure(config: Config, toolset: Toolset): void {
     config.command[name] = { description, template: EMPTY_TEMPLATE };
 
   config.agent ??= {};
-  for (const [name, prompt] of rolePrompts())
-    config.agent[name] = { mode: "primary", hidden: true, prompt, ...config.agent[name] };
+  const own = permissionsOf(config);
+  for (const [name, prompt] of rolePrompts()) {
+    const agent = config.agent[name] ?? {};
+    // OpenCode would ask a user who is not there about three equal calls in one reply. The host stops loops itself.
+    const permission = { ...(!own.doom_loop && { doom_loop: "allow" as const }), ...permissionsOf(agent) };
+    config.agent[name] = { mode: "primary", hidden: true, prompt, ...agent, permission };
+  }
 
   const skills = fileURLToPath(new URL("../skills", import.meta.url));
   config.skills = { ...config.skills, paths: [...(config.skills?.paths ?? []), skills] };
 
-  const own = typeof config.permission === "string" ? { "*": config.permission } : (config.permission ?? {});
   // A tool for which the user has a rule of their own is theirs to show or hide.
   const hidden = toolset.hidden.splice(0).filter((tool) => !(tool in own));
   toolset.hidden.push(...hidden);
@@ -33,4 +37,10 @@ export function configure(config: Config, toolset: Toolset): void {
     ...Object.fromEntries(hidden.map((tool) => [tool, "deny"])),
     [USER_PERMISSION]: "ask",
   };
+}
+
+function permissionsOf({
+  permission = {},
+}: Pick<Config, "permission">): Exclude<Config["permission"], string | undefined> {
+  return typeof permission === "string" ? { "*": permission } : permission;
 }

@@ -1,7 +1,7 @@
 import type { Clock } from "../../contract/clock.ts";
 import type { SessionEvent } from "../../host/runtime.ts";
 import type { Activity } from "../../host/sessions/activity.ts";
-import { usageOf } from "../conversions.ts";
+import { joinModel, usageOf } from "../conversions.ts";
 import type { AssistantMessage, Event, Part } from "./api.ts";
 import { endOf, isToolCall } from "./history.ts";
 import { classifyRetryStatus } from "./retry-status.ts";
@@ -20,6 +20,7 @@ interface OpenTurn {
   spoken: Set<string>;
   callingTools: Set<string>;
   textParts: Set<string>;
+  endedTools: Set<string>;
 }
 
 /** Passes OpenCode 1's events on to `Activity`, in the host's terms. */
@@ -60,6 +61,7 @@ export class EventReader {
       spoken: new Set(),
       callingTools: new Set(),
       textParts: new Set(),
+      endedTools: new Set(),
     });
   }
 
@@ -85,10 +87,12 @@ export class EventReader {
       }
       case "message.updated": {
         const { info } = event.properties;
-        return turn && info.role === "assistant" ? readReply(info, turn) : [];
+        if (info.role === "assistant") return turn ? readReply(info, turn) : [];
+        const model = joinModel({ providerID: info.model.providerID, id: info.model.modelID });
+        return [{ type: "addressed", agent: info.agent, model }];
       }
       case "message.part.updated":
-        return turn ? [readPart(event.properties.part, turn)] : [];
+        return turn ? readPart(event.properties.part, turn) : [];
       case "message.part.delta": {
         const { partID: partId, delta } = event.properties;
         return [turn?.textParts.has(partId) ? { type: "text", partId, delta } : { type: "progress" }];
@@ -112,14 +116,22 @@ function readReply(info: AssistantMessage, turn: OpenTurn): SessionEvent[] {
   return [{ type: "reply.started" }];
 }
 
-function readPart(part: Part, turn: OpenTurn): SessionEvent {
+function readPart(part: Part, turn: OpenTurn): SessionEvent[] {
   const { id, messageID } = part;
   if (part.type === "text" && turn.spoken.has(messageID)) turn.textParts.add(id);
   if (isToolCall(part)) turn.callingTools.add(messageID);
-  if (part.type !== "tool") return { type: "progress" };
-  return part.state.status === "running"
-    ? { type: "tool.started", id, name: part.tool }
-    : { type: "tool.ended", id };
+  // A step starts with a response's headers, also of one that then stays silent.
+  if (part.type !== "tool") return part.type === "step-start" ? [] : [{ type: "progress" }];
+
+  const { tool: name, state } = part;
+  // No event shows that a call's arguments are streaming, which takes a slow model minutes for a large file.
+  if (state.status === "pending" || state.status === "running") return [{ type: "tool.started", id, name }];
+  // OpenCode updates a part again when it drops an old output.
+  if (turn.endedTools.has(id) || !turn.spoken.has(messageID)) return [];
+  turn.endedTools.add(id);
+  const failed = state.status === "error" || name === "invalid";
+  const output = state.status === "error" ? state.error : state.output;
+  return [{ type: "tool.ended", id, result: { name, input: state.input, output, failed } }];
 }
 
 /** Permission requests and questions. */

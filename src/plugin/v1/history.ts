@@ -15,6 +15,7 @@ export function isToolCall(part: Part): boolean {
 /** OpenCode goes on after a tool call whatever the finish reason, and some providers give `stop` or none. */
 export function endOf({ time, finish, error }: AssistantMessage, callsTools: boolean): ReplyEnd {
   if (!time.completed || !finish || error) return "cut";
+  if (finish === "length") return "truncated";
   if (callsTools || finish === "tool-calls") return "continues";
   return finish === "unknown" ? "unfinished" : "answer";
 }
@@ -35,7 +36,7 @@ export function recordOf(later: readonly StoredMessage[], key: string, now: numb
       text: info.summary ? "" : textOf(parts),
     })),
     failure: error && !isAbort(error) ? classifySessionError(error, providerID, now) : undefined,
-    usage: totalUsage(replies.map(({ info }) => usageOf(info))),
+    usage: totalUsage(replies.map(({ info }) => ({ ...usageOf(info), requests: 1 }))),
     isLatest: end < 0,
   };
 }

@@ -70,6 +70,10 @@ export async function server(input: PluginInput, options?: PluginOptions): Promi
       activity.take(sessionID, { type: "prompted", byUser: false });
     },
 
+    async "chat.params"({ sessionID, agent }) {
+      if (agent !== "title") await activity.admit(sessionID);
+    },
+
     async "experimental.chat.messages.transform"(_, { messages }) {
       const compaction = (messages as StoredMessage[]).findLast(({ parts }) =>
         parts.some(({ type }) => type === "compaction"),

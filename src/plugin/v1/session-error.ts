@@ -8,7 +8,7 @@ const namedErrors = new Map<unknown, [FailureKind, string]>([
   ["ContextOverflowError", ["context_overflow", "The session no longer fits the model's context."]],
   ["ProviderModelNotFoundError", ["model_unavailable", "OpenCode does not offer the model."]],
   ["ContentFilterError", ["invalid_request", "The provider's content filter stopped the reply."]],
-  ["MessageOutputLengthError", ["unknown", "The reply reached the model's output limit."]],
+  ["MessageOutputLengthError", ["output_limit", "The reply reached the model's output limit."]],
   ["MessageAbortedError", ["unknown", "The turn was aborted."]],
 ]);
 

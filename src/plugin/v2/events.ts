@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../contract/clock.ts";
-import type { SessionEvent } from "../../host/runtime.ts";
+import type { SessionEvent, ToolResult } from "../../host/runtime.ts";
 import type { Activity } from "../../host/sessions/activity.ts";
 import { usageOf } from "../conversions.ts";
 import type { Event } from "./api.ts";
@@ -12,13 +12,20 @@ const AFTER_ABORT_MS = 500;
 /** When OpenCode is quitting it ends within this time, and nobody prompts the session again. */
 export const AFTER_SHUTDOWN_MS = 1000;
 
+interface OpenReply {
+  providerID?: string;
+  callsTools: boolean;
+  /** By their ids. Only the first event of a call has its name. */
+  calls: Map<string, Pick<ToolResult, "name" | "input">>;
+}
+
 /** Passes OpenCode 2's events on to `Activity`, in the host's terms. */
 export class EventReader {
   readonly #activity: Activity;
   readonly #clock: Clock;
   readonly #seen = new LRUCache<string, true>({ max: 10_000 });
   /** The latest reply of each session that is in a turn. */
-  readonly #replies = new Map<string, { providerID?: string; callsTools: boolean }>();
+  readonly #replies = new Map<string, OpenReply>();
 
   constructor(activity: Activity, clock: Clock) {
     this.#activity = activity;
@@ -58,12 +65,13 @@ export class EventReader {
       case "session.deleted":
         return [{ type: "deleted" }];
       case "session.step.started":
-        this.#replies.set(sessionID, { providerID: event.data.model.providerID, callsTools: false });
+        this.#replies.set(sessionID, {
+          providerID: event.data.model.providerID,
+          callsTools: false,
+          calls: new Map(),
+        });
         // A turn that makes OpenCode load its directory has begun before the plugin listens.
         return [{ type: "busy" }, { type: "reply.started" }];
-      case "session.tool.called":
-        if (reply && !event.data.executed) reply.callsTools = true;
-        return [];
       case "session.step.ended":
       case "session.step.failed": {
         const { data } = event;
@@ -71,6 +79,7 @@ export class EventReader {
         return [{ type: "reply.ended", id: data.assistantMessageID, end, usage: usageOf(data) }];
       }
       case "session.compaction.ended":
+      case "session.compaction.failed":
         return [{ type: "reply.ended", id: event.id, end: "continues", usage: usageOf(event.data) }];
       case "session.retry.scheduled": {
         const { error, at } = event.data;
@@ -80,8 +89,33 @@ export class EventReader {
         return [{ type: "retrying", failure: classifyTurnError(error, reply?.providerID, now), waitMs }];
       }
       default:
-        return readProgress(event);
+        return readToolCall(event, reply) ?? readProgress(event);
     }
+  }
+}
+
+function readToolCall({ type, data }: Event, reply: OpenReply | undefined): SessionEvent[] | undefined {
+  const callOf = (id: string): Pick<ToolResult, "name" | "input"> =>
+    reply?.calls.get(id) ?? { name: "a tool", input: { id } };
+  switch (type) {
+    case "session.tool.input.started":
+      reply?.calls.set(data.id, { name: data.name, input: {} });
+      return [{ type: "progress" }];
+    case "session.tool.called": {
+      const { name } = callOf(data.id);
+      reply?.calls.set(data.id, { name, input: data.input });
+      if (reply && !data.executed) reply.callsTools = true;
+      return [{ type: "tool.started", id: data.id, name }];
+    }
+    case "session.tool.success":
+    case "session.tool.failed": {
+      const failed = type === "session.tool.failed";
+      const texts = (data.content ?? []).map((part) => (part.type === "text" ? part.text : part.uri));
+      const output = [...(failed ? [data.error.message] : []), ...texts].join("\n");
+      return [{ type: "tool.ended", id: data.id, result: { ...callOf(data.id), output, failed } }];
+    }
+    default:
+      return undefined;
   }
 }
 
@@ -94,11 +128,6 @@ function readProgress({ type, data }: Event): SessionEvent[] {
     case "session.tool.input.delta":
     case "session.tool.progress":
       return [{ type: "progress" }];
-    case "session.tool.input.started":
-      return [{ type: "tool.started", id: data.id, name: data.name }];
-    case "session.tool.success":
-    case "session.tool.failed":
-      return [{ type: "tool.ended", id: data.id }];
     case "permission.asked": {
       const what = `${data.action}: ${data.resources.join(", ")}`;
       return [{ type: "asked", on: "permission", requestId: data.id, what }];

@@ -28,8 +28,9 @@ export function receiptOf({ metadata }: SessionInfo): Receipt | undefined {
 }
 
 export function endOf(finish: Assistant["finish"], callsTools: boolean): ReplyEnd {
+  if (finish === "length") return "truncated";
   if (callsTools || finish === "tool-calls") return "continues";
-  return finish === "stop" || finish === "length" ? "answer" : "cut";
+  return finish === "stop" ? "answer" : "cut";
 }
 
 export function recordOf(
@@ -48,8 +49,10 @@ export function recordOf(
   // What follows the compaction may be the answer to a user, which is not the relay's to read.
   if (!receipt.isLatest) return { replies: [], usage: totalUsage([]), isLatest: false };
   const { cost, tokens } = receipt.before;
-  const usage = totalUsage([usageOf(session), { cost: -cost, tokens: -tokens }]);
-  return { ...turnAt(messages, now), usage };
+  const turn = turnAt(messages, now);
+  // A session keeps no count of its requests, so those before the compaction are missing.
+  const { requests } = turn.usage;
+  return { ...turn, usage: totalUsage([usageOf(session), { cost: -cost, tokens: -tokens, requests }]) };
 }
 
 export function chatMessagesOf(message: Message): ChatMessage[] {
@@ -72,7 +75,9 @@ function turnAt(later: readonly Message[], now: number): TurnRecord {
   return {
     replies: replies.map(replyOf),
     failure: error ? classifyTurnError(error, last?.model.providerID, now) : undefined,
-    usage: totalUsage(own.map((message) => usageOf("cost" in message ? message : {}))),
+    usage: totalUsage(
+      own.flatMap((message) => ("cost" in message ? { ...usageOf(message), requests: 1 } : [])),
+    ),
     isLatest: end < 0,
   };
 }

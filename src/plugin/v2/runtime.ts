@@ -60,7 +60,14 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
       context.model.list(),
       context.model.default(),
     ]);
-    return { all: all.map(joinModel), preferred: preferred ? joinModel(preferred) : undefined };
+    const without = (input: string): string[] =>
+      all.filter(({ capabilities }) => !capabilities.input.includes(input)).map(joinModel);
+    return {
+      all: all.map(joinModel),
+      preferred: preferred ? joinModel(preferred) : undefined,
+      unpriced: all.filter(({ cost }) => cost.every(({ input, output }) => !input && !output)).map(joinModel),
+      without: { image: without("image"), pdf: without("pdf") },
+    };
   });
 
   const session = using(async (context, sessionID: string) => {

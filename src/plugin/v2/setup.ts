@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Skill } from "@opencode/plugin";
 import { isSupported, supportedVersions } from "../../client/opencode-versions.ts";
+import { activity } from "../process-state.ts";
 import { toolsetFor } from "../tools/settings.ts";
 import type { Context } from "./api.ts";
 import { toastChannel } from "./api.ts";
@@ -35,6 +36,9 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
   await context.session.hook("prompt", async ({ sessionID, metadata }) => {
     // The relay's bookkeeping must not fail a user's prompt.
     if (!metadata?.teamRelay) await (await opened).notePrompt(sessionID).catch(() => undefined);
+  });
+  await context.session.hook("model.request", async ({ sessionID, kind }) => {
+    if (kind !== "title") await activity.admit(sessionID);
   });
   for (const kind of ["context", "compaction", "generate"] as const)
     await context.session.hook(kind, (request) => offerTools(context, toolset, request));

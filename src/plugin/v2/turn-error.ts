@@ -6,6 +6,7 @@ import type { TurnError } from "./api.ts";
 const certain: Record<string, FailureKind> = {
   "provider.no-route": "model_unavailable",
   "provider.content-filter": "invalid_request",
+  "output-limit": "output_limit",
   "provider.free-limit": "quota_limited",
   "provider.go-limit": "quota_limited",
   "provider.chatgpt-limit": "quota_limited",
@@ -18,6 +19,9 @@ const likely: Record<string, FailureKind> = {
   "provider.budget-limit": "quota_limited",
   "provider.model-budget-limit": "billing",
   "provider.rate-limit": "rate_limited",
+  "provider.internal": "overloaded",
+  "provider.invalid-output": "empty_reply",
+  "provider.invalid-request": "invalid_request",
   "provider.transport": "network",
   "provider.timeout": "network",
 };

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../contract/clock.ts";
+import { messageOf } from "../../contract/errors.ts";
 import { isStorageError } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
 import { type Actor, type Charts, type Presenter, restore } from "./snapshots.ts";
@@ -13,6 +14,8 @@ export interface Log {
 }
 
 const LARGEST_GROUP = 64;
+/** Hosts and timers try a refused commit again within this time. If none has, nothing waits for the disk. */
+const STORAGE_ERROR_HOLDS_MS = 60_000;
 
 /** What one transaction wrote. Listeners hear of it only once it is on disk. */
 export interface Commit {
@@ -48,6 +51,7 @@ export class Engine {
     latestSeqs: new LRUCache<string, number>({ max: 5000 }),
   };
   #waiting: Work[] = [];
+  #refusal: { message: string; at: number } | undefined;
   #draining: Promise<void> | undefined;
 
   constructor(dependencies: { store: Store; charts: Charts; present?: Presenter; clock: Clock; log: Log }) {
@@ -90,6 +94,12 @@ export class Engine {
   onCommit(listener: (commit: Commit) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+
+  /** Why the disk refuses commits, while it does. No chart can know of that, since it would take a commit. */
+  get storageError(): string | undefined {
+    const refusal = this.#refusal;
+    return refusal && this.#clock.now() - refusal.at < STORAGE_ERROR_HOLDS_MS ? refusal.message : undefined;
   }
 
   /** Resolves when no work is waiting. */
@@ -136,6 +146,7 @@ export class Engine {
   async #recover(group: Work[], succeeded: number, error: unknown): Promise<void> {
     const culprit = group.length === 1 ? group[0] : group[succeeded];
     if (isStorageError(error)) {
+      this.#refusal = { message: messageOf(error), at: this.#clock.now() };
       for (const work of group) work.reject(error);
     } else if (culprit) {
       culprit.reject(error);
@@ -156,6 +167,7 @@ export class Engine {
       halted: tx.written.flatMap(({ halted }) => halted),
       nextDue: Math.min(...timers.map(({ due }) => due?.dueAt ?? Infinity)),
     };
+    if (commit.entries.length > 0) this.#refusal = undefined;
     for (const listener of [...this.#listeners, ...tx.callbacks]) {
       try {
         listener(commit);

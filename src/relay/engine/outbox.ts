@@ -31,6 +31,13 @@ export async function hasEffects(source: Source, subjects: string[]): Promise<bo
   return (await (await tablesOf(source)).effect.count({ where: { subject: { in: subjects } } })) > 0;
 }
 
+/** The keys of those effects that their actors have halted. */
+export async function haltedAmong(source: Source, keys: string[]): Promise<string[]> {
+  const where = { key: { in: keys }, halted: true };
+  const rows = await (await tablesOf(source)).effect.findMany({ where, select: { key: true } });
+  return rows.map(({ key }) => key);
+}
+
 /** Leaves a subject's effects with the host that may have begun them. Those that are not written yet go to its next owner. */
 export async function holdEffects(tx: Transaction, subject: string, hostId: string): Promise<void> {
   await tablesAsWritten(tx).effect.updateMany({ where: { subject, heldBy: null }, data: { heldBy: hostId } });

@@ -38,8 +38,8 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
   async function started(runId: string): Promise<Started> {
     const run = await readRun(engine, runId);
     const { roomCode, managerSessionID, settings } = run.context;
-    const { envFiles } = settings;
-    const notices = describeConfirmation(settings);
+    const { envFiles, warnings = [] } = settings;
+    const notices = [...describeConfirmation(settings), ...warnings];
     return { runId, roomCode, managerSessionID, status: viewOf(run).status, envFiles, notices };
   }
 
@@ -119,13 +119,18 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
 
     async team_apply_policy({ action, targetAlias, ...which }, caller) {
       const { runId } = await findOwnRun(which, caller);
-      const offered = (await statusOf(engine, runId)).recommendedActions;
+      const { recommendedActions: offered, workers } = await statusOf(engine, runId);
       const fitting = offered.filter(
         (each) =>
           each.action === action &&
           (targetAlias === undefined || each.targetAlias === targetAlias.toLowerCase()),
       );
-      if (fitting.length === 1) return steer({ action, runId, targetAlias: fitting[0]?.targetAlias }, caller);
+      if (fitting.length === 1) {
+        const target = workers.find(({ alias }) => alias === fitting[0]?.targetAlias);
+        // A turn that hangs would never read a nudge.
+        const interrupt = target?.health === "stalled" || undefined;
+        return steer({ action, runId, targetAlias: fitting[0]?.targetAlias, interrupt }, caller);
+      }
       const valid = offered
         .map((each) => [each.action, each.targetAlias].filter(Boolean).join(" for "))
         .join("; ");

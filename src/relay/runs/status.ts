@@ -1,4 +1,4 @@
-import type { RecentEvent, RunStatus, WorkerStatus } from "../../contract/status.ts";
+import type { AttentionItem, RecentEvent, RunStatus, WorkerStatus } from "../../contract/status.ts";
 import { oneLine } from "../../contract/text.ts";
 import type { Member } from "../../machines/run/run.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -10,7 +10,7 @@ import { quarantineItem, readSoundWorker } from "./quarantine.ts";
 import { detailOf, viewOf } from "./view/view.ts";
 
 /** The engine, or a reader of snapshots as they were at an earlier time. */
-type Source = Pick<Engine, "actor" | "store">;
+type Source = Pick<Engine, "actor" | "store"> & { storageError?: string };
 
 const healthOfCondition = {
   asked: "blocked",
@@ -27,6 +27,7 @@ const chatter = [
   "turn.news",
   "turn.settled",
   "worker.changed",
+  "worker.spent",
   "session.create.done",
   "worker.created",
   "dismiss",
@@ -37,21 +38,27 @@ export async function statusOf(engine: Source, runId: string, detail = false): P
   const run = snapshot.context;
   const view = viewOf(snapshot, detail);
   const workers: WorkerStatus[] = [];
+  const putFirst = (item: AttentionItem): void => {
+    view.attentionItems.unshift(item);
+    view.nextStep = `${item.reason} ${item.advice}`;
+  };
   for (const member of run.members) {
     const worker = await readSoundWorker(engine, runId, member.alias);
     if (worker) workers.push(describeWorker(member, worker, detail));
-    else if (!run.end && !member.retired) {
-      const item = quarantineItem(member);
-      view.attentionItems.unshift(item);
-      view.nextStep = `${item.reason} ${item.advice}`;
-    }
+    else if (!run.end && !member.retired) putFirst(quarantineItem(member));
   }
+  if (engine.storageError && !run.end) putFirst(storageItem(engine.storageError));
   return {
     ...view,
     workers,
     recentEvents: await recentEvents(engine, runId, detail ? 30 : 4),
     detail: detail ? { ...detailOf(run), possibleActions: possibleInterventions(snapshot) } : undefined,
   };
+}
+
+function storageItem(reason: string): AttentionItem {
+  const advice = "The run goes on by itself once the hub can write.";
+  return { kind: "storage", severity: "critical", reason, suggestedAction: "wait", advice };
 }
 
 function describeWorker(

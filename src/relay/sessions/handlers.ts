@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { RelayError } from "../../contract/errors.ts";
 import type { Delivery, Part, sessionOperations } from "../../contract/operations/sessions.ts";
 import { listed } from "../../contract/text.ts";
+import { haltedAmong } from "../engine/outbox.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import { hostEventIntake, type SessionListener } from "../hosts/host-events.ts";
 import { deliveryOf, readInbox, sendToInbox } from "../hosts/inboxes.ts";
@@ -43,7 +44,10 @@ export function sessionHandlers(
     async host_report({ first, facts: events }, { hostId = "" }) {
       await takeEvents(hostId, events.slice(Math.max(0, (expected.get(hostId) ?? 0) - first)));
       expected.set(hostId, Math.max(first + events.length, expected.get(hostId) ?? 0));
-      return {};
+      const spending = events.flatMap((event) =>
+        event.type === "turn.news" && event.news.kind === "usage" ? event.key : [],
+      );
+      return { halted: spending.length > 0 ? await haltedAmong(engine, spending) : [] };
     },
 
     async session_parts({ sessionID }) {

@@ -26,6 +26,6 @@ describe("the settings reference", () => {
   it("opens with an example that loads", () => {
     const example = /```jsonc\n(.*?)```/s.exec(read(manualFile))[1];
     const { settings } = loadSettings(folders({ "app/.opencode/team-relay.json": example }));
-    expect(settings.budget).toEqual({ usd: 5, time: 5_400_000 });
+    expect(settings.budget).toEqual({ usd: 5, requests: 1000, time: 5_400_000 });
   });
 });

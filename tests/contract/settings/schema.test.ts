@@ -29,7 +29,7 @@ describe("the settings schema", () => {
     [{ roles: { reviwer: {} } }, "roles.reviwer is not a setting. Did you mean reviewer?"],
     [{ port: 1 }, "Did you mean a2a.port?"],
     [{ "budget.usd": 1 }, 'Nest its parts: {"budget": {"usd": …}}'],
-    [{ budget: { dollars: 1 } }, "The keys here are usd, tokens, time."],
+    [{ budget: { dollars: 1 } }, "The keys here are usd, tokens, requests, time."],
     [planner({ model: "gpt-5" }), 'roles.planner.model is "gpt-5", but must be one "provider/model"'],
     [planner({ fallback: "a/b, c/d" }), 'roles.planner.fallback[0] is "a/b, c/d", but must be one'],
     [planner("a/b"), "must be an object with keys among model, variant"],

@@ -7,7 +7,8 @@ import { classifyRetryStatus } from "../../../src/plugin/v1/retry-status.ts";
 import { classifySessionError } from "../../../src/plugin/v1/session-error.ts";
 
 const now = Date.parse("2030-01-01T00:00:00Z");
-const after = (seconds) => (seconds === undefined ? undefined : new Date(now + seconds * 1000).toISOString());
+const inSeconds = (seconds) =>
+  seconds === undefined ? undefined : new Date(now + seconds * 1000).toISOString();
 const body = (error) => JSON.stringify({ error });
 
 describe("a provider's error", () => {
@@ -29,9 +30,55 @@ describe("a provider's error", () => {
     ],
     ["auth", { responseBody: body({ metadata: { raw: body({ code: "invalid_api_key" }) } }) }],
     ["overloaded", { statusCode: 503, headers: { "retry-after": "7200" } }],
-    ["unknown", { statusCode: 500, message: "Odd" }],
+    ["unknown", { statusCode: 418, message: "Odd" }],
   ])("is %s for %j", (kind, error) => {
     expect(classifyFailure(error, now).kind).toBe(kind);
+  });
+
+  it.each([
+    ["overloaded", 500, {}],
+    ["overloaded", 521, {}],
+    ["overloaded", undefined, { type: "api_error" }],
+    ["overloaded", undefined, { type: "timeout_error" }],
+    ["overloaded", undefined, { status: "INTERNAL" }],
+    ["overloaded", undefined, { status: "DEADLINE_EXCEEDED" }],
+    ["overloaded", 424, { type: "ModelStreamErrorException" }],
+    ["overloaded", 409, { type: "conflict_error" }],
+    ["invalid_request", 400, { type: "api_error" }],
+    ["billing", 402, { type: "billing_error" }],
+    ["auth", 403, { type: "permission_error" }],
+    ["auth", 400, { type: "NotAuthorized" }],
+    ["model_unavailable", 403, { code: "unsupported_country_region_territory" }],
+    ["model_unavailable", 403, { message: "Country, region, or territory not supported" }],
+    ["model_unavailable", 403, { type: "RegionError" }],
+    [
+      "model_unavailable",
+      403,
+      { message: "Access to these models is not allowed from unsupported countries" },
+    ],
+    ["model_unavailable", 400, { status: "FAILED_PRECONDITION", message: "User location is not supported" }],
+    ["model_unavailable", 403, { type: "forbidden", message: "Request not allowed" }],
+    ["model_unavailable", 403, { type: "FreeTierError" }],
+    ["invalid_request", 403, { code: 403, message: "m1 requires moderation, and the input was refused" }],
+  ])("is %s with the status %s and %j", (kind, statusCode, error) => {
+    expect(classifyFailure({ statusCode, responseBody: body(error) }, now).kind).toBe(kind);
+  });
+
+  it.each([
+    ["quota_limited", 7200, 402, { message: "Spending limit reached. It resets in 2 hours." }],
+    ["quota_limited", 86_400, 429, { code: "insufficient_quota", resets_in_seconds: 86_400 }],
+    ["quota_limited", undefined, 402, { message: "Out of credits until they renew on the 1st." }],
+    [
+      "quota_limited",
+      600,
+      403,
+      { type: "permission_error", message: "Plan limit hit. Try again in 10 minutes." },
+    ],
+    ["billing", undefined, 429, { code: "insufficient_quota", retry_after: 1 }],
+    ["auth", undefined, 401, { message: "Too many wrong keys. Try again in 10 minutes." }],
+  ])("is %s, with a reset after %s s, for the status %i and %j", (kind, seconds, statusCode, error) => {
+    const found = classifyFailure({ statusCode, responseBody: body(error) }, now);
+    expect([found.kind, found.resetAt]).toEqual([kind, inSeconds(seconds)]);
   });
 
   it.each([
@@ -47,7 +94,7 @@ describe("a provider's error", () => {
     [54_000, { message: "It resets 3pm (UTC)" }],
     [undefined, { message: "It resets at 2030-01-01 09:00:00" }],
   ])("resets after %s s for %j", (seconds, error) => {
-    expect(classifyFailure({ statusCode: 429, ...error }, now).resetAt).toBe(after(seconds));
+    expect(classifyFailure({ statusCode: 429, ...error }, now).resetAt).toBe(inSeconds(seconds));
   });
 
   it("loses names that only its body gives away, and stays short", () => {
@@ -77,7 +124,7 @@ describe("OpenCode's retry status", () => {
     ["You exceeded your current quota", 2, undefined, "billing", undefined],
   ])("reads %j with a retry after %i s", (message, wait, action, kind, reset) => {
     const found = classifyRetryStatus({ attempt: 1, message, next: now + wait * 1000, action }, "p", now);
-    expect([found.kind, found.resetAt]).toEqual([kind, after(reset)]);
+    expect([found.kind, found.resetAt]).toEqual([kind, inSeconds(reset)]);
   });
 });
 

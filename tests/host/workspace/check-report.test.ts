@@ -22,6 +22,22 @@ test("every check runs on the merged tree, and what checks or a reviewer add is 
   expect((await run.compare(tree)).changedFiles).toEqual(["a.txt", "b"]);
 });
 
+test("where the reviewer stands, `git diff` shows the whole change, and an implementer's shows none of it", async () => {
+  const box = sandbox({ kept: "1\n", gone: "2\n" });
+  write(box.root, { kept: "the user's own edit\n", edited: "3\n" });
+  const run = await box.start();
+  await run.step({ edited: "4\n", gone: null, "new file": "5\n" });
+  const { tree } = await run.runChecks();
+  const [worktree] = await box.workspaces.workerDirectories(run.workspace);
+  const diff = (...args) => box.git("-C", worktree, "diff", "--name-status", ...args);
+
+  expect(diff()).toBe("M\tedited\nD\tgone\nA\tnew file");
+  expect(diff(run.workspace.base)).toBe(diff());
+  expect(await run.compare(tree)).toEqual({ tree, changedFiles: [] });
+  await run.worktree(1);
+  expect(diff("HEAD")).toBe("");
+});
+
 test("without a sandbox, no check runs in the user's own tree", async () => {
   const box = sandbox();
   const { workspace } = await box.start();

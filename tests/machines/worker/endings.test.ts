@@ -18,6 +18,48 @@ test("a turn with no signal gets one reminder that says what was wrong, and then
   expect(world.chat).toMatchObject([{ wakes: false }]);
 });
 
+test("a tool call written as text is said never to have run, and only new work renews the reminder", () => {
+  const world = implementing();
+  const slip = (calls) => world.ends("implementer", { kind: "finished", text: "<tool_call>edit", calls });
+  for (const calls of [undefined, "read a", "edit a"]) {
+    slip(calls);
+    expect(world.promptOf("implementer").followUp.reason).toContain("never ran");
+  }
+  slip("read a");
+  expect(world.attention).toMatchObject([{ kind: "stuck" }]);
+});
+
+test("a model that gives no signal makes way for the fallback", () => {
+  const world = implementing({ models: ["acme/big", "other/small"] });
+  for (const _ of [1, 2]) world.says("implementer", "All done!");
+  expect(world.promptOf("implementer")).toMatchObject({ model: "other/small", brief: { kind: "implement" } });
+});
+
+test.each([[["acme/big"]], [["acme/big", "other/small"]]])(
+  "with %j, a loop gets one correction, then a fresh session that is told the user's notes again, then a block",
+  (models) => {
+    const world = implementing({ models });
+    const loop = () => world.ends("implementer", { kind: "repeated", what: "read sum.txt" });
+    world.intervene("nudge", { note: "Use tabs.", interrupt: true });
+    const { sessionID } = world.worker("implementer");
+
+    loop();
+    expect(world.promptOf("implementer").followUp).toEqual({ kind: "repeated", what: "read sum.txt" });
+    loop();
+    expect(world.turnOf("implementer").input.sessionID).not.toBe(sessionID);
+    expect(world.promptOf("implementer")).toMatchObject({
+      model: models.at(-1),
+      brief: { kind: "implement" },
+      notes: [{ text: "Use tabs." }],
+    });
+    expect(world.report).toContain("begins again in a fresh session");
+    loop();
+    expect(world.attention).toMatchObject([
+      { kind: "stuck", reason: expect.stringContaining("> read sum.txt") },
+    ]);
+  },
+);
+
 test("a turn that ends on PROGRESS is told to go on three times", () => {
   const world = implementing();
   for (let count = 0; count < 3; count++) {
@@ -53,7 +95,7 @@ test("a DONE from a turn that then fails hands nothing in", () => {
 
 test.each([
   [{ kind: "refused" }, "rejected its permission"],
-  [{ kind: "looped" }, "unfinished replies"],
+  [{ kind: "looped" }, "would not end by itself"],
   [{ kind: "never_started", reason: "No such agent." }, "No such agent."],
 ])("a turn that ends as %j blocks with the true reason", (outcome, reason) => {
   const world = implementing();

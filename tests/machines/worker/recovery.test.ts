@@ -88,15 +88,18 @@ test("with no known reset the waits grow, and end with a user", () => {
   expect(world.attention).toMatchObject([{ severity: "critical" }]);
 });
 
-test("an overload is retried twice before the fallback is used", () => {
-  const world = implementing({ models });
-  const tried = [1, 2, 3].map(() => {
-    world.fails("implementer", "overloaded");
-    world.wait(30 * SECOND);
-    return modelAtWork(world);
-  });
-  expect(tried).toEqual(["acme/big", "acme/big", "other/small"]);
-});
+test.each(["overloaded", "empty_reply"])(
+  "%s is retried twice, with waits, before the fallback is used",
+  (kind) => {
+    const world = implementing({ models });
+    const tried = [1, 2, 3].map(() => {
+      world.fails("implementer", kind);
+      world.wait(30 * SECOND);
+      return modelAtWork(world);
+    });
+    expect(tried).toEqual(["acme/big", "acme/big", "other/small"]);
+  },
+);
 
 test("a short retry is left to OpenCode, and alerts nobody", () => {
   const world = implementing({ models });
@@ -108,10 +111,56 @@ test("a short retry is left to OpenCode, and alerts nobody", () => {
   expect([turn.halted, world.chat, world.asked("toast.show")]).toEqual([false, [], []]);
 });
 
+test.each(["auth", "billing", "invalid_request", "context_overflow", "model_unavailable", "unknown"])(
+  "a failure of kind %s goes to the fallback at once, and the user is told",
+  (kind) => {
+    const world = implementing({ models });
+    world.fails("implementer", kind);
+    expect(modelAtWork(world)).toBe("other/small");
+    expect(world.report).toMatch(/acme.big.*goes on with other.small/);
+  },
+);
+
+test("when the fallback is out of credit, the worker waits for the first model's reset", () => {
+  const world = implementing({ models });
+  world.fails("implementer", "quota_limited", HOUR);
+  world.fails("implementer", "billing");
+  world.wait(HOUR);
+  expect(world.atWork).toEqual([]);
+  world.wait(SECOND);
+  expect(modelAtWork(world)).toBe("acme/big");
+});
+
+test("a silent model is asked again at once with twice the patience, and then the fallback with the usual one", () => {
+  const world = implementing({ models });
+  const tried = [1, 2, 3].map(() => {
+    world.fails("implementer", "no_response");
+    world.wait(0);
+    return [modelAtWork(world), world.turnOf("implementer").input.letter.silences];
+  });
+  expect(tried).toEqual([
+    ["acme/big", 1],
+    ["acme/big", 2],
+    ["other/small", undefined],
+  ]);
+});
+
+test("a model that stays cut off is asked twice for less, and the block names the output limit", () => {
+  const world = implementing();
+  for (const _ of [1, 2]) {
+    world.fails("implementer", "output_limit");
+    expect(world.promptOf("implementer").followUp).toEqual({ kind: "truncated" });
+  }
+  world.fails("implementer", "output_limit");
+  expect(world.attention).toMatchObject([
+    { severity: "critical", reason: expect.stringContaining("output limit") },
+  ]);
+});
+
 test.each([
-  ["auth", { models }, "opencode auth login"],
-  ["billing", { models }, "Top up"],
-  ["unknown", { models }, "`retry`"],
+  ["auth", {}, "opencode auth login"],
+  ["billing", {}, "Top up"],
+  ["unknown", {}, "`retry`"],
   ["quota_limited", { onQuota: "ask" }, "`retry`"],
 ])("a failure of kind %s with %j asks a user, and sets no timer", (kind, settings, advice) => {
   const world = implementing(settings);

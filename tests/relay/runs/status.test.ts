@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { newRunId } from "../../../src/contract/runs.ts";
 import { RunStatus } from "../../../src/contract/status.ts";
-import { ACCEPT, DONE, failure, HOUR } from "../../machines/samples.ts";
+import { ACCEPT, DONE, failure, HOUR, PLAN } from "../../machines/samples.ts";
 import { expectRefusal, startHub, startImplementing } from "./team.ts";
 
 test("a healthy three-worker run fits into 2 KB, with long notes and ids of their real length", async () => {
@@ -78,4 +78,46 @@ test("a check that sent the work back stays in the status, with its output, duri
   hub.results["checks.run"] = { tree: "t1", checks: [failed], changes };
   await hub.says("implementer", DONE);
   expect(await hub.user("team_status", { detail: true })).toMatchObject({ round: 1, checks: [failed] });
+});
+
+test("while the disk is full, the status says so in place of a wait", async () => {
+  const hub = await startImplementing();
+  const limitPages = (count) => hub.db.$queryRawUnsafe(`PRAGMA max_page_count = ${count}`);
+  const nudge = () => hub.user("team_intervene", { action: "nudge", note: "Mind this. ".repeat(5000) });
+
+  await limitPages(1);
+  await expectRefusal(nudge(), "STORAGE_FAILED", "disk is full");
+  expect(RunStatus.parse(await hub.user("team_status"))).toMatchObject({
+    attentionItems: [{ kind: "storage", severity: "critical" }],
+    nextStep: expect.stringMatching(/disk is full.*Free some disk space/),
+  });
+
+  await limitPages(1_000_000);
+  await nudge();
+  expect((await hub.user("team_status")).attentionItems).toEqual([]);
+});
+
+test("the hub's answer to a turn's usage says whether it may go on, and each costs the journal little", async () => {
+  const hub = await startHub();
+  await hub.create({ budget: { requests: 50 } });
+  await hub.says("planner", PLAN);
+  await hub.says("implementer", `[TEAM_PROGRESS] ${"A long account. ".repeat(200)}`);
+  const { key } = await hub.db.effect.findFirst({ where: { data: { contains: "go_on" } } });
+  const spend = (requests) =>
+    hub.report({
+      type: "turn.news",
+      key,
+      news: { kind: "usage", usage: { cost: 0, tokens: requests, requests } },
+    });
+  const journalBytes = async () =>
+    (await hub.db.journalEntry.findMany())
+      .map(({ data, patch, snapshot }) => data + patch + snapshot)
+      .join("").length;
+
+  const before = await journalBytes();
+  for (let requests = 1; requests < 50; requests++) expect(await spend(requests)).toEqual({ halted: [] });
+
+  expect((await hub.user("team_status")).usage.requests).toBe(49);
+  expect(((await journalBytes()) - before) / 49).toBeLessThan(1500);
+  expect(await spend(50)).toEqual({ halted: [key] });
 });

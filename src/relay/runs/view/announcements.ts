@@ -65,6 +65,11 @@ function wordsFor(run: Run, news: News): Words | undefined {
       return plain("info", `${news.alias} asks: ${news.text}`);
     case "fallback":
       return plain("warning", `${describeFailure(news.alias, news.failure)} It goes on with ${news.model}.`);
+    case "restart":
+      return plain(
+        "warning",
+        `${news.alias} got nowhere, and begins again in a fresh session with ${news.model}. ${news.reason}`,
+      );
     case "checkout_changed":
       return plain("warning", describeCheckoutChanges(news.alias, news.files));
     case "end":

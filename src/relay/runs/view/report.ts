@@ -1,14 +1,6 @@
 import type { CheckResult } from "../../../contract/checks.ts";
-import {
-  clip,
-  dollars,
-  duration,
-  listed,
-  listedCommands,
-  oneLine,
-  plural,
-  quote,
-} from "../../../contract/text.ts";
+import { clip, duration, listed, listedCommands, oneLine, plural, quote } from "../../../contract/text.ts";
+import { usageFigures } from "../../../contract/usage.ts";
 import type { ChangedFile } from "../../../contract/workspace.ts";
 import { checkCommandsOf } from "../../../machines/run/baseline.ts";
 import { isWaived, reasonForRemoving } from "../../../machines/run/failures.ts";
@@ -50,11 +42,10 @@ export function reportOf(run: Run): string {
 }
 
 function totals(run: Run): string {
-  const { cost, tokens } = usageOf(run);
   const took = duration((run.end?.at ?? run.startedAt) - run.startedAt);
   const rounds =
     run.edited || run.answer === null ? `Rounds of rework: ${run.round} of ${run.maxRounds}. ` : "";
-  return `${rounds}Cost: ${dollars(cost)}, ${tokens} tokens, ${took}.`;
+  return `${rounds}Cost: ${usageFigures(usageOf(run)).join(", ")}, ${took}.`;
 }
 
 function whyFailed({ end, feedback }: Run): string[] {

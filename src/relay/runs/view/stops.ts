@@ -45,7 +45,12 @@ export function describeStop(run: Run, stop: Stop): AttentionItem {
 /** Each budget that is used up, in words. */
 export function exceededBudgets(run: Run): string[] {
   const spent = spentOf(run);
-  const words = { usd: dollars, tokens: (count: number): string => `${count} tokens`, time: duration };
+  const words = {
+    usd: dollars,
+    tokens: (count: number): string => plural(count, "token"),
+    requests: (count: number): string => plural(count, "request"),
+    time: duration,
+  };
   return exceededKinds(run).map(
     (kind) => `${words[kind](spent[kind])} of ${words[kind](run.budget[kind] ?? 0)}`,
   );

@@ -21,6 +21,9 @@ const failures: Record<string, { words: string; cure?: string }> = {
   provider_model_unavailable: { words: "finds its model unavailable" },
   provider_context_overflow: { words: "has overflowed its context, and compaction failed" },
   provider_invalid_request: { words: "had its request rejected" },
+  provider_no_response: { words: "gets no answer from the provider" },
+  provider_empty_reply: { words: "gets empty replies" },
+  provider_output_limit: { words: "keeps reaching its model's output limit" },
 };
 
 /** What is the matter with one worker, if anything, with the way out. */

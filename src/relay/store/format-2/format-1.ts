@@ -28,7 +28,8 @@ export interface Run {
   task: string;
   startedAt: number;
   end: { outcome: string; reason: string; at: number } | null;
-  settings: { checks: string[]; land: string };
+  settings: { checks: string[]; land: string; budget: object };
+  budget: object;
   workspace: { mode: string; branch?: string; whyInPlace?: string; recoveryRef?: string } | null;
   jobs: { type: string; lane: number | null }[];
   seats: Seat[];

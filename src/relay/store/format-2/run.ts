@@ -40,6 +40,11 @@ export function upgradeAssignment(assignment: Assignment | null): object | null 
   return assignment && { ...assignment, handIn: handIns[assignment.brief.kind] };
 }
 
+/** 0.1.0 did not count requests, so its runs get the default limit from the upgrade on. */
+export function withRequestBudget(holder: { budget: object }): object {
+  return { ...holder, budget: { ...holder.budget, requests: 1000 } };
+}
+
 /** 0.1.0 told where a run was from its empty fields. Now the run names its stage, and a history state leads there. */
 export function upgradeRun(snapshot: { context: Run }): object {
   const old = snapshot.context;
@@ -48,7 +53,8 @@ export function upgradeRun(snapshot: { context: Run }): object {
   const phase =
     stageNames.indexOf(stage ?? "planning") < stageNames.indexOf("reviewing") ? "progress" : "done";
   const context = {
-    ...kept,
+    ...withRequestBudget(kept),
+    settings: withRequestBudget(old.settings),
     end: old.end && { ...old.end, report: reportOfFormat1(old) },
     workflow: firstWorkflow,
     stage,

@@ -1,6 +1,6 @@
 import type { Upgrade } from "../upgrades.ts";
 import type { Assignment, Run } from "./format-1.ts";
-import { firstWorkflow, upgradeAssignment, upgradeRun } from "./run.ts";
+import { firstWorkflow, upgradeAssignment, upgradeRun, withRequestBudget } from "./run.ts";
 
 interface Prompt {
   content: { kind: string; role?: string };
@@ -9,6 +9,7 @@ interface Prompt {
 interface Worker {
   role: string;
   assignment: Assignment | null;
+  loops: object;
 }
 
 interface Inbox {
@@ -27,7 +28,10 @@ export const toFormat2: Upgrade = {
 
   event(event) {
     const { type, data } = event;
-    if (type === "run.created") return { type, data: { ...data, workflow: firstWorkflow } };
+    if (type === "run.created") {
+      const settings = withRequestBudget(data.settings as Run["settings"]);
+      return { type, data: { ...data, settings, workflow: firstWorkflow } };
+    }
     if (type === "worker.created") return { type, data: { ...data, ...impliedBy(String(data.role)) } };
     if (type === "assign")
       return { type, data: { ...data, assignment: upgradeAssignment(data.assignment as Assignment) } };
@@ -51,7 +55,16 @@ function impliedBy(role: string): { agent: string; access: string } {
 }
 
 function upgradeWorker(worker: Worker): object {
-  return { ...worker, ...impliedBy(worker.role), assignment: upgradeAssignment(worker.assignment) };
+  return {
+    ...worker,
+    ...impliedBy(worker.role),
+    assignment: upgradeAssignment(worker.assignment),
+    loops: { ...worker.loops, truncations: 0, repeats: 0 },
+    heard: [],
+    endedAt: 0,
+    calls: [],
+    silences: {},
+  };
 }
 
 function upgradeInbox(inbox: Inbox): object {

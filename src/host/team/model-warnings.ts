@@ -1,0 +1,35 @@
+import type { Attachment } from "../../contract/briefs.ts";
+import { listed, oneLine } from "../../contract/text.ts";
+import type { Models } from "../runtime.ts";
+
+// What the chosen models would let fail in silence, for the start to say.
+
+const media = [
+  { input: "image", mime: /^image\/(?!svg)/, name: /\.(?:png|jpe?g|gif|webp)$/i, words: "images" },
+  { input: "pdf", mime: /^application\/pdf/, name: /\.pdf$/i, words: "PDFs" },
+] as const;
+
+/** For a budget in dollars that some of the `chosen` models would never use up. */
+export function warnOfUnpriced(chosen: readonly string[], models: Models): string[] {
+  const unpriced = [...new Set(chosen)].filter((model) => models.unpriced.includes(model));
+  if (unpriced.length === 0) return [];
+  return [
+    `budget.usd cannot limit ${listed(unpriced)}, for which OpenCode has no price, as on a subscription. budget.requests and budget.tokens can.`,
+  ];
+}
+
+/** For the attachments that OpenCode would take out of a request to one of the `chosen` models. */
+export function warnOfUnseen(
+  attachments: readonly Attachment[],
+  chosen: readonly string[],
+  models: Models,
+): string[] {
+  return media.flatMap(({ input, mime, name, words }) => {
+    // A file that the task only mentions has no type yet.
+    const files = attachments.filter((file) => mime.test(file.mime) || name.test(file.filename ?? ""));
+    const unable = chosen.filter((model) => models.without[input].includes(model));
+    if (files.length === 0 || unable.length === 0) return [];
+    const names = listed(files.map(({ filename }) => oneLine(filename ?? "the attachment", 100)));
+    return `${listed(unable)} cannot read ${words}, and so will not see ${names}.`;
+  });
+}
