@@ -1,4 +1,5 @@
 import { newRunId } from "../../src/contract/runs.ts";
+import { defaultWorkflow } from "../../src/relay/runs/workflows.ts";
 import type { Hub } from "./home.ts";
 import { check } from "./project.ts";
 import type { SimulatedHost } from "./simulated-host.ts";
@@ -23,6 +24,7 @@ export async function createRun(hub: Hub, host: SimulatedHost): Promise<string> 
         pattern: "*",
         action: "allow",
       })),
+      workflow: defaultWorkflow(),
       unapproved: [],
       attachments: [],
       settings: {

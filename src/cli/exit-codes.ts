@@ -15,6 +15,7 @@ export type ExitCode = (typeof exitCodes)[keyof typeof exitCodes];
 const badUsage: readonly ErrorCode[] = [
   "INVALID_INPUT",
   "INVALID_SETTINGS",
+  "INVALID_WORKFLOW",
   "UNKNOWN_MODEL",
   "LIMIT_EXCEEDED",
   "NOT_FOUND",

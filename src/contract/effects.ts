@@ -3,7 +3,7 @@ import { CheckReport, CheckResult } from "./checks.ts";
 import { BaseUpdate, Confirmation, Landing } from "./landing.ts";
 import { PermissionRule } from "./permissions.ts";
 import { QueuedPrompt } from "./prompts.ts";
-import { CommandSettings } from "./runs.ts";
+import { CommandSettings, RunChoices } from "./runs.ts";
 import { TurnResult } from "./turns.ts";
 import { Access } from "./workflows.ts";
 import { CommandResult, Merge, Removal, TreeComparison, Workspace, WorktreeOpening } from "./workspace.ts";
@@ -45,6 +45,7 @@ export const effects = {
       task: z.string(),
       origin: z.enum(["cli", "a2a"]),
       model: z.string().optional(),
+      ...RunChoices.shape,
     }),
     result: z.object({ runId: z.string(), managerSessionID: z.string() }),
   },

@@ -2,11 +2,12 @@
 export const errorCatalogue = {
   INVALID_INPUT: { status: 400, meaning: "An argument is missing or wrong." },
   INVALID_SETTINGS: { status: 400, meaning: "A settings file or plugin option is wrong." },
+  INVALID_WORKFLOW: { status: 400, meaning: "A workflow file is wrong." },
   UNKNOWN_MODEL: { status: 400, meaning: "OpenCode does not offer that model." },
   UNAUTHORIZED: { status: 401, meaning: "The bearer token is missing or wrong." },
   FORBIDDEN: { status: 403, meaning: "The caller's role does not allow this." },
   NEEDS_PERSON: { status: 403, meaning: "Only a user may do this." },
-  NOT_FOUND: { status: 404, meaning: "No such run, worker, room, thread, session or operation." },
+  NOT_FOUND: { status: 404, meaning: "No such run, worker, workflow, room, thread, session or operation." },
   AMBIGUOUS: { status: 409, meaning: "Several runs or rooms fit, so one must be named." },
   CONFLICT: { status: 409, meaning: "The present state does not allow this." },
   LIMIT_EXCEEDED: { status: 413, meaning: "The input is past a size or count limit." },

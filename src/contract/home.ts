@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -35,6 +36,11 @@ export function findHome(env: Environment): Home {
 /** OpenCode follows the XDG layout on every platform. */
 export function openCodeConfigFolder(env: Environment): string {
   return join(env.XDG_CONFIG_HOME || join(env.HOME || homedir(), ".config"), "opencode");
+}
+
+/** The workflows that ship in the package. */
+export function builtInWorkflowFolder(): string {
+  return fileURLToPath(new URL("../machines/workflow/built-in", import.meta.url));
 }
 
 /** Replaces a leading `~` or `$HOME` with the user's home folder. */

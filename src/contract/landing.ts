@@ -1,6 +1,9 @@
 import { z } from "zod";
 import { CheckResult } from "./checks.ts";
 
+/** The forms in which an accepted change can be delivered. */
+export const landModes = ["apply", "branch"] as const;
+
 /** How the user takes a change that is not in their files. */
 const handOver = {
   /** Missing if no branch could hold the change alone. */

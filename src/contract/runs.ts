@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { Attachment } from "./briefs.ts";
+import { landModes } from "./landing.ts";
+import { choice, name } from "./operations/arguments.ts";
 import { PermissionRule } from "./permissions.ts";
 import { listed, oneLine } from "./text.ts";
 import { Workflow } from "./workflows.ts";
@@ -30,7 +32,7 @@ export const RunSettings = z.object({
   trialChecks: z.array(z.string()).optional(),
   checkTimeout: z.number(),
   isolation: z.enum(["worktree", "none"]),
-  land: z.enum(["apply", "branch"]),
+  land: z.enum(landModes),
   /** Whether the checks run in the user's directory after the landing. */
   confirm: z.boolean().optional(),
   setup: z.array(z.string()),
@@ -61,6 +63,10 @@ export const CommandSettings = RunSettings.pick({
 }).extend({ unapproved: z.array(z.string()) });
 export type CommandSettings = z.infer<typeof CommandSettings>;
 
+/** What whoever starts a run may choose for it, in place of the settings. */
+export const RunChoices = z.object({ workflow: name.optional(), land: choice(landModes).optional() });
+export type RunChoices = z.infer<typeof RunChoices>;
+
 /** What a host has gathered and verified before a run is created, so that no run is half made. */
 export const RunRequest = z.object({
   runId: z.string(),
@@ -73,7 +79,7 @@ export const RunRequest = z.object({
   /** It works in place, or will if the user approves that. No two such runs share a directory. */
   inPlace: z.boolean(),
   settings: RunSettings,
-  workflow: Workflow.optional(),
+  workflow: Workflow,
   rules: z.array(PermissionRule),
   /** Checks and setup commands that the manager's `bash` rules do not allow, and `guarded` settings as shown. */
   unapproved: z.array(z.string()),

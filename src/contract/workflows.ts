@@ -1,7 +1,17 @@
 import { z } from "zod";
+import { RelayError } from "./errors.ts";
+import { list, model, section, word } from "./settings/values.ts";
+import { oneLine } from "./text.ts";
+
+export const DEFAULT_WORKFLOW = "team";
+
+/** `fileBytes` holds for a workflow's file and for each prompt file. */
+export const workflowLimits = { fileBytes: 64 * 1024, stages: 50, roles: 20, placeholders: 20 };
+
+const SHOWN_ISSUES = 20;
 
 /** What a worker may do to the files in its directory. */
-export const Access = z.enum(["read", "write"]);
+export const Access = z.enum(["read", "write"], { error: "must be read or write" });
 export type Access = z.infer<typeof Access>;
 
 /** What a worker must hand in at the end of an assignment. */
@@ -20,3 +30,48 @@ export type Stage = z.infer<typeof Stage>;
 /** A workflow as a run freezes it. Its roles are frozen with the run's settings. */
 export const Workflow = z.object({ name: z.string(), stages: z.tuple([Stage], Stage) });
 export type Workflow = z.infer<typeof Workflow>;
+
+const promptSource = z.preprocess(
+  // OpenCode's own config spells it so.
+  (value) =>
+    typeof value === "string" && /^\{file:.+\}$/.test(value) ? { file: value.slice(6, -1) } : value,
+  z.union([word(), section({ file: word() }), section({ agent: word() })], {
+    error: "must be text, { file: <path> } or { agent: <name> }",
+  }),
+);
+
+/** A role as a workflow's file defines it. */
+export const RoleDefinition = section({
+  prompt: promptSource
+    .optional()
+    .describe("What the role is told: text, a file relative to this one, or one of your OpenCode agents."),
+  access: Access.optional().describe("With `read`, no stage may let it edit files."),
+  model: model().optional().describe("The role's `provider/model`. Unset: the manager's model."),
+  variant: word().optional().describe("The variant of `model`, such as `high`."),
+  fallback: list(model()).optional().describe("Models to switch to, in order, when a provider fails."),
+});
+export type RoleDefinition = z.infer<typeof RoleDefinition>;
+
+/** A workflow's file once it has been checked, with what a host must know to prepare a run of it. */
+export const ReadWorkflow = z.object({
+  workflow: Workflow,
+  description: z.string(),
+  /** Those that its stages use, each with the line of its prompt. */
+  roles: z.array(RoleDefinition.extend({ name: z.string(), line: z.number() })),
+  /** The shell commands that the file itself names. */
+  commands: z.array(z.string()),
+  changesFiles: z.boolean(),
+  /** Without this it needs no setup. */
+  runsCommands: z.boolean(),
+  runsProjectChecks: z.boolean(),
+});
+export type ReadWorkflow = z.infer<typeof ReadWorkflow>;
+
+export function workflowError(path: string, issues: readonly { line?: number; cause: string }[]): RelayError {
+  const lines = issues
+    .toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0))
+    .slice(0, SHOWN_ISSUES)
+    .map(({ line, cause }) => `- ${line ? `line ${line}: ` : ""}${oneLine(cause, 1000)}`);
+  const more = issues.length > SHOWN_ISSUES ? [`- and ${issues.length - SHOWN_ISSUES} more`] : [];
+  return new RelayError("INVALID_WORKFLOW", [`Wrong workflow in ${path}:`, ...lines, ...more].join("\n"));
+}

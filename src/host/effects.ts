@@ -92,9 +92,9 @@ function executorsFor(context: HostContext): Executors {
       return {};
     },
 
-    async "run.launch"({ runId, task, origin, model }, execution) {
-      const prepared = await prepareRun(context, { task, model, sessionRules: [] });
-      const manager = { directory: project, title: runTitle(task), ...prepared.manager };
+    async "run.launch"({ runId, origin, ...start }, execution) {
+      const prepared = await prepareRun(context, { ...start, sessionRules: [] });
+      const manager = { directory: project, title: runTitle(start.task), ...prepared.manager };
       const session = await runtime.openSession(manager, execution);
       await startRun(context, prepared, { runId, origin, session, attachments: [] });
       return { runId, managerSessionID: session.id };

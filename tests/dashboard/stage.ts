@@ -5,6 +5,7 @@ import { readEvents, requestJson } from "../../src/client/hub/http.ts";
 import { findHome } from "../../src/contract/home.ts";
 import { newRunId } from "../../src/contract/runs.ts";
 import { startHub } from "../../src/hub.ts";
+import { defaultWorkflow } from "../../src/relay/runs/workflows.ts";
 import { eventually } from "../rig/eventually.ts";
 
 const project = "/projects/shop";
@@ -29,6 +30,7 @@ function runRequest(task: string, settings = {}) {
   return {
     ...{ runId, task, origin: "command", managerSessionID: `ses_${runId}`, project, root: project },
     ...{ inPlace: false, rules: [], unapproved: [], conversation: "", attachments: [] },
+    workflow: defaultWorkflow(),
     settings: {
       ...{
         roles: { planner: role, implementer: role, reviewer: role },

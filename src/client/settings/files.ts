@@ -49,8 +49,8 @@ export function isPresent(file: string): boolean {
   }
 }
 
-/** Windows PowerShell and Notepad save UTF-16. JSON starts with ASCII, so a zero byte shows it without a BOM. */
-function decode(bytes: Buffer): string {
+/** Windows PowerShell and Notepad save UTF-16. JSON and YAML start with ASCII, so a zero byte shows it without a BOM. */
+export function decode(bytes: Buffer): string {
   const bigEndian = bytes[0] === 0xfe || bytes[0] === 0;
   const littleEndian = bytes[0] === 0xff || bytes[1] === 0;
   const encoding = bigEndian ? "utf-16be" : littleEndian ? "utf-16le" : "utf-8";

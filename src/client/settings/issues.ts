@@ -1,5 +1,5 @@
-import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
+import { nearest } from "../../contract/nearest.ts";
 import { keysOf, settingsJsonSchema } from "../../contract/settings/json-schema.ts";
 import { Settings } from "../../contract/settings/schema.ts";
 import { clip, listed } from "../../contract/text.ts";
@@ -29,7 +29,9 @@ function explain(issue: z.core.$ZodIssue, value: unknown): string[] {
 
 function keyAdvice(parent: readonly PropertyKey[], key: string): string {
   const paths = keysOf(settingsJsonSchema()).map(([path]) => path);
-  const prefix = parent.flatMap((step) => (typeof step === "string" ? `${step}.` : [])).join("");
+  // Every role has the same keys.
+  const place = parent[0] === "roles" && parent.length > 1 ? parent.with(1, "planner") : parent;
+  const prefix = place.flatMap((step) => (typeof step === "string" ? `${step}.` : [])).join("");
   if (paths.includes(prefix + key)) {
     return `Nest its parts: ${key.split(".").reduceRight((inner, part) => `{"${part}": ${inner}}`, "…")}.`;
   }
@@ -40,15 +42,6 @@ function keyAdvice(parent: readonly PropertyKey[], key: string): string {
     .filter((rest) => !rest.includes("."));
   const meant = elsewhere.length > 0 ? elsewhere.join(" or ") : nearest(key, siblings);
   return meant ? `Did you mean ${meant}?` : `The keys here are ${listed(siblings, siblings.length)}.`;
-}
-
-/** The choice that a slip of the hand would explain, if there is one. */
-function nearest(written: string, choices: readonly string[]): string | undefined {
-  const plain = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
-  const plainChoices = choices.map(plain);
-  const best = closest(plain(written), plainChoices);
-  const isNear = distance(plain(written), best) <= best.length / 2;
-  return isNear ? choices[plainChoices.indexOf(best)] : undefined;
 }
 
 function nameOf(path: readonly PropertyKey[]): string {

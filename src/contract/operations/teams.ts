@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { Action, actions } from "../interventions.ts";
-import { RunRequest } from "../runs.ts";
+import { RunChoices, RunRequest } from "../runs.ts";
 import { RunStatus } from "../status.ts";
+import { ReadWorkflow } from "../workflows.ts";
 import { choice, count, flag, list, name, text } from "./arguments.ts";
 import type { Operation } from "./operation.ts";
 
@@ -29,10 +30,16 @@ const Intervened = RunStatus.pick({ runId: true, status: true, nextStep: true })
 /** The one tool that is no operation of the hub: the host prepares the run, and then calls `run_create`. */
 export const teamStart = {
   summary: "Hand a coding task to a team. Only if the user asks for one.",
-  input: z.strictObject({ task: text }),
+  input: z.strictObject({ task: text, workflow: name.optional() }),
 };
 
 export const teamOperations = {
+  workflow_read: {
+    summary: "Check the text of a workflow file, and return the workflow.",
+    callers: ["host"],
+    input: z.strictObject({ name: z.string(), path: z.string(), text: text.default("") }),
+    output: ReadWorkflow,
+  },
   run_create: {
     summary: "Create a run that a host has prepared.",
     callers: ["host"],
@@ -42,7 +49,7 @@ export const teamOperations = {
   run_launch: {
     summary: "Start a run in the OpenCode that was started with this ticket.",
     callers: ["person"],
-    input: z.strictObject({ ticket: name, task: text, model: name.optional() }),
+    input: z.strictObject({ ticket: name, task: text, model: name.optional(), ...RunChoices.shape }),
     output: Started,
   },
   run_adopt: {

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { landModes } from "../landing.ts";
 import { choice, flag } from "../operations/arguments.ts";
+import { DEFAULT_WORKFLOW } from "../workflows.ts";
 import {
   amount,
   command,
@@ -27,11 +29,13 @@ const role = section({
 }).prefault({});
 
 const teamKeys = {
+  workflow: word().prefault(DEFAULT_WORKFLOW).describe("The workflow of a run that names none."),
   roles: section({
     planner: role.describe("Turns the task into steps."),
     implementer: role.describe("Carries out a step."),
     reviewer: role.describe("Accepts the work or sends it back."),
   })
+    .catchall(role.describe("A role that a workflow defines."))
     .prefault({})
     .describe("Each role's model and instructions."),
   checks: list(command())
@@ -45,7 +49,7 @@ const teamKeys = {
     .describe(
       'Whether a run works in worktrees of its own or in place. From a project\'s file, `"none"` needs your approval, unless that file is untracked in a git repository.',
     ),
-  land: choice(["apply", "branch"])
+  land: choice(landModes)
     .prefault("apply")
     .describe(
       "Whether accepted work is applied to your files or left on the run's branch, which needs a worktree.",

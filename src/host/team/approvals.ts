@@ -12,12 +12,14 @@ export function commandsToApprove(
   { checks, setup, trialChecks, updates }: Survey,
   { settings, fromProject }: LoadedSettings,
   rules: readonly PermissionRule[],
+  fromProjectWorkflow: readonly string[],
 ): { unapproved: string[] } & Pick<Survey, "trialChecks" | "updates"> {
   const isRefused = (command: string): boolean => !isAllowed(command, rules);
   // The user wrote those in their own settings. Any other command came with the repository.
   const needed = [
     ...(!settings.checks || fromProject.checks ? checks : []),
     ...(!settings.setup || fromProject.setup ? setup : []),
+    ...fromProjectWorkflow,
   ].filter(isRefused);
   // A lint script is not worth stopping for, but can join a question that is asked anyway.
   const tried = trialChecks.filter((command) => needed.length > 0 || !isRefused(command));

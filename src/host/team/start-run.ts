@@ -1,15 +1,16 @@
 import { join } from "node:path";
-import { distance } from "fastest-levenshtein";
 import { type LoadedSettings, loadSettings } from "../../client/settings/load.ts";
+import { refuseMisspeltRoles } from "../../client/settings/role-names.ts";
+import { findWorkflowFile, readWorkflowFile, type WorkflowFile } from "../../client/workflow-files.ts";
 import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { type Started, teamStart } from "../../contract/operations/teams.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
-import { agentOf, type Role } from "../../contract/roles.ts";
-import { type RoleSettings, type RunRequest, RunSettings } from "../../contract/runs.ts";
-import { listed, oneLine } from "../../contract/text.ts";
+import { type RunChoices, type RunRequest, RunSettings } from "../../contract/runs.ts";
+import { oneLine } from "../../contract/text.ts";
+import type { ReadWorkflow } from "../../contract/workflows.ts";
 import type { HostContext } from "../context.ts";
 import { EnvironmentRecord } from "../environment/record.ts";
 import { actionFor } from "../permissions/matching.ts";
@@ -18,9 +19,10 @@ import { commandsToApprove, describeProposed } from "./approvals.ts";
 import { storeAttachments } from "./attachments.ts";
 import { excerptOf } from "./briefing.ts";
 import { warnOfUnpriced, warnOfUnseen } from "./model-warnings.ts";
+import { resolveRole } from "./roles.ts";
 
 /** The task, and the manager as it is at this moment. What is left out is the runtime's default. */
-export interface StartOptions extends AgentChoice {
+export interface StartOptions extends AgentChoice, RunChoices {
   task: string;
   /** Unset if the manager's session is still to be made. */
   sessionID?: string;
@@ -28,15 +30,20 @@ export interface StartOptions extends AgentChoice {
 }
 
 export interface PreparedRun {
-  request: Pick<RunRequest, "task" | "project" | "root" | "inPlace" | "settings" | "rules" | "unapproved">;
+  request: Pick<
+    RunRequest,
+    "task" | "project" | "root" | "inPlace" | "settings" | "workflow" | "rules" | "unapproved"
+  >;
   manager: AgentChoice;
   models: Models;
+  /** What is known of the workflow besides its stages. */
+  workflow: WorkflowFile & ReadWorkflow;
   environment: { record: EnvironmentRecord; user: Environment };
 }
 
 /** Gathers and verifies all that a run needs, and changes nothing. */
 export async function prepareRun(context: HostContext, start: StartOptions): Promise<PreparedRun> {
-  const { runtime, workspaces, environments, project, env } = context;
+  const { hub, hostId, runtime, workspaces, environments, project, env } = context;
   const task = start.task.trim();
   if (!task)
     throw new RelayError(
@@ -45,23 +52,31 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
     );
   parseArguments(teamStart.input, { task });
   const loaded = await settingsOf(context);
-  const { settings, proposed } = loaded;
+  const { proposed } = loaded;
+  const settings = { ...loaded.settings, land: start.land ?? loaded.settings.land };
   const isolation = proposed.isolation ?? settings.isolation;
   if (settings.land === "branch" && isolation === "none")
     throw new RelayError(
       "INVALID_SETTINGS",
       'The settings contradict each other: "land": "branch" keeps the change out of your files, but "isolation": "none" edits them directly and makes no branch. Remove one of the two.',
     );
-  const [agent, models, { root }, user] = await Promise.all([
+  const file = findWorkflowFile(start.workflow ?? settings.workflow, context);
+  const [read, agent, models, { root }, user] = await Promise.all([
+    hub.call("workflow_read", readWorkflowFile(file), { as: "host", hostId }),
     runtime.agent(start.agent),
     runtime.models(),
     workspaces.locate(project, isolation),
     start.sessionID ? runtime.environment(start.sessionID) : env,
   ]);
+  refuseMisspeltRoles(
+    settings,
+    read.roles.map(({ name }) => name),
+    context,
+  );
 
   const rules = [...agent.rules, ...start.sessionRules];
   // A global rule for `edit` overrides Plan mode's own, but a user in Plan mode still expects no change.
-  if (agent.name === "plan" || !mayEdit(rules)) {
+  if (read.changesFiles && (agent.name === "plan" || !mayEdit(rules))) {
     const who = agent.name === "plan" ? "Plan mode" : `The agent ${agent.name}`;
     throw new RelayError(
       "FORBIDDEN",
@@ -75,30 +90,28 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
       "UNKNOWN_MODEL",
       "OpenCode has no model. Log in to a provider with `opencode auth login`.",
     );
-  const roleSettings = async (role: Role): Promise<RoleSettings> => {
-    const { model, fallback, variant, instructions } = settings.roles[role];
-    const own = await runtime.agent(agentOf(role)).catch(() => undefined);
-    const choices = [
-      { model, setting: `roles.${role}.model` },
-      { model: own?.model, variant: own?.variant, setting: `agent.${agentOf(role)}.model` },
-    ];
-    const chosen = choices.find((choice) => choice.model);
-    const first = chosen?.model ?? managersModel;
-    requireModel(first, models.all, chosen?.setting);
-    for (const each of fallback) requireModel(each, models.all, `roles.${role}.fallback`);
-    // A variant belongs to the model that it was named with.
-    return { models: [first, ...fallback], variant: variant ?? (chosen ?? start).variant, instructions };
-  };
-  const [planner, implementer, reviewer] = await Promise.all(
-    (["planner", "implementer", "reviewer"] as const).map(roleSettings),
+  const manager = { model: managersModel, variant: start.variant };
+  const sources = { file, settings, manager, offered: models.all };
+  const roles = await Promise.all(
+    read.roles.map(async (role) => [role.name, await resolveRole(context, role, sources)]),
   );
-  const roles = { planner, implementer, reviewer };
 
   const inPlace = settings.isolation === "none";
-  const survey = await environments.survey({ project, root, inPlace, settings, user });
+  // Nobody is asked to approve a command that this workflow would never run.
+  const needed = {
+    ...settings,
+    ...(!read.runsProjectChecks && { checks: [] }),
+    ...(!read.runsCommands && { setup: [] }),
+  };
+  const survey = await environments.survey({ project, root, inPlace, settings: needed, user });
   const { checks, setup, withheld } = survey;
   const guarded = describeProposed(proposed, settings);
-  const { unapproved, trialChecks, updates } = commandsToApprove(survey, loaded, rules);
+  const { unapproved, trialChecks, updates } = commandsToApprove(
+    survey,
+    loaded,
+    rules,
+    file.source === "project" ? read.commands : [],
+  );
   const record = EnvironmentRecord.parse({
     ...survey,
     updates,
@@ -114,11 +127,12 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
       project,
       root,
       inPlace: isolation === "none",
+      workflow: read.workflow,
       rules,
       unapproved: [...unapproved, ...guarded.map(({ shown }) => shown)],
       settings: RunSettings.parse({
         ...settings,
-        roles,
+        roles: Object.fromEntries(roles),
         checks,
         trialChecks,
         setup,
@@ -126,6 +140,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
         guarded,
       }),
     },
+    workflow: { ...file, ...read },
     environment: { record, user },
     manager: { agent: agent.name, model: managersModel },
     models,
@@ -188,16 +203,6 @@ export async function requireSession({ runtime }: HostContext, sessionID: string
 
 export function runTitle(task: string): string {
   return `Team: ${oneLine(task, 60)}`;
-}
-
-export function requireModel(model: string, offered: string[], setting?: string): void {
-  if (offered.includes(model)) return;
-  const nearest = offered.toSorted((a, b) => distance(model, a) - distance(model, b)).slice(0, 3);
-  const source = setting ? ` (the setting ${setting})` : "";
-  throw new RelayError(
-    "UNKNOWN_MODEL",
-    `OpenCode has no model ${model}${source}. The nearest are ${listed(nearest) || "none"}; \`opencode models\` lists them all.`,
-  );
 }
 
 /** Plan mode may write its plan files, which does not count. */

@@ -1,16 +1,16 @@
 import { z } from "zod";
 import type { CheckResult } from "../../contract/checks.ts";
+import { list } from "../../contract/settings/values.ts";
 import { commandsOf } from "../run/baseline.ts";
 import { failedChecks, failuresIn } from "../run/failures.ts";
 import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import { isPrepared, judgingBaseline, preparing } from "../run/preparation.ts";
 import { resultOf } from "../run/run.ts";
-import type { StageKind } from "./stage-kind.ts";
+import { commandOption, type StageKind } from "./stage-kind.ts";
 
 const options = z.object({
-  commands: z
-    .array(z.string())
-    .min(1)
+  commands: list(commandOption)
+    .refine((commands) => commands.length > 0, "must name a command, or be left out")
     .optional()
     .describe("Shell commands to run in place of the project's checks."),
 });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Brief } from "../../contract/briefs.ts";
 import { namesTest } from "../../contract/checks.ts";
+import { integer, list, word } from "../../contract/settings/values.ts";
 import type { Stage } from "../../contract/workflows.ts";
 import { failuresIn, isWaived, missingTests, reasonForRemoving } from "../run/failures.ts";
 import { checksOnChange } from "../run/judgements.ts";
@@ -10,14 +11,25 @@ import { assign, findSlot, isHeldUp, memberOf, retire, slotAt } from "../run/slo
 import { noteOn, plannedText } from "../run/steps.ts";
 import { briefOption, commonBrief, isOnSameRevision, type StageKind } from "./stage-kind.ts";
 
-const options = z.object({
-  roles: z.array(z.string()).min(1).default(["reviewer"]).describe("Each gives one verdict, all at once."),
-  quorum: z
-    .union([z.literal("all"), z.int().min(1)])
-    .default("all")
-    .describe("How many of them must accept."),
-  brief: briefOption,
-});
+const options = z
+  .object({
+    roles: list(word())
+      .refine(
+        (roles) => roles.length > 0 && new Set(roles).size === roles.length,
+        "must name one role or more, each once",
+      )
+      .prefault(["reviewer"])
+      .describe("Each gives one verdict, all at once."),
+    quorum: z
+      .union([z.literal("all"), integer(1)], { error: "must be all, or a whole number of at least 1" })
+      .default("all")
+      .describe("How many of them must accept."),
+    brief: briefOption,
+  })
+  .refine(({ roles, quorum }) => quorum === "all" || quorum <= roles.length, {
+    path: ["quorum"],
+    error: "cannot be more than the number of its roles",
+  });
 type Options = z.infer<typeof options>;
 type Review = Stage & Options;
 
@@ -27,6 +39,7 @@ export const review: StageKind<Options> = {
   options,
   outcomes: { accepted: "next", rejected: "back" },
   isLate: true,
+  needsChange: true,
   roles: ({ roles }) => roles.map((role) => ({ role, handIn: "verdict" })),
   judges: (stage) =>
     quorumOf(stage) === stage.roles.length
@@ -111,7 +124,7 @@ export function consentsTo(verdict: Verdict, test: string): boolean {
 }
 
 function quorumOf({ quorum, roles }: Options): number {
-  return quorum === "all" ? roles.length : Math.min(quorum, roles.length);
+  return quorum === "all" ? roles.length : quorum;
 }
 
 function awaited(run: Run, stage: Review): string[] {

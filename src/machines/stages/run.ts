@@ -2,9 +2,9 @@ import { z } from "zod";
 import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import { isPrepared, judgingBaseline, preparing } from "../run/preparation.ts";
 import { beginRevision, resultOf } from "../run/run.ts";
-import type { StageKind } from "./stage-kind.ts";
+import { commandOption, type StageKind } from "./stage-kind.ts";
 
-const options = z.object({ command: z.string().describe("The shell command.") });
+const options = z.object({ command: commandOption.describe("The shell command.") });
 
 export const runCommand: StageKind<z.infer<typeof options>> = {
   summary: "Runs a command whose changes are kept, such as a formatter.",

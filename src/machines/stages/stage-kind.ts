@@ -1,6 +1,7 @@
-import { z } from "zod";
+import type { z } from "zod";
 import type { Brief, Feedback, Passage } from "../../contract/briefs.ts";
 import type { EffectResult } from "../../contract/effects.ts";
+import { text, word } from "../../contract/settings/values.ts";
 import type { HandInKind, Stage } from "../../contract/workflows.ts";
 import type { Outputs } from "../commands.ts";
 import { failuresForBrief } from "../run/baseline.ts";
@@ -38,6 +39,8 @@ export interface StageKind<Options = object> {
   /** Its state lies in `done`, and not in `progress`. */
   isLate?: boolean;
   changesFiles?: boolean;
+  /** It is pointless unless an earlier stage can have changed files. */
+  needsChange?: boolean;
 
   /** The workers that it needs. */
   roles?(stage: Stage & Options): { role: string; handIn: HandInKind }[];
@@ -63,24 +66,30 @@ export interface StageKind<Options = object> {
   feedback?(run: Run, stage: Stage & Options): Partial<Feedback>;
 }
 
-export const roleOption = z.string().describe("The role that does it.");
+// The message of an option's error continues the sentence `stages.linting.command is 5, but …`.
 
-export const briefOption = z
-  .string()
+export const roleOption = word().describe("The role that does it.");
+
+export const commandOption = word().refine(
+  (value) => !/[\p{Cc}\u00A0]/u.test(value),
+  "must be one line, with no control character or no-break space. Join several commands with &&",
+);
+
+export const briefOption = text()
   .optional()
   .describe("Added to the assignment. `{{task}}` and `{{<an earlier stage>}}` insert that text, quoted.");
 
 /** Splits a stage's brief at its placeholders. The names of those are at the odd positions. */
 export function splitBrief(brief: string): string[] {
-  return brief.split(/\{\{\s*([^{}]*?)\s*\}\}/);
+  return brief.split(/\{\{([^{}]*)\}\}/).map((part, index) => (index % 2 === 0 ? part : part.trim()));
 }
 
 /** The part of a brief that is the same for every role. */
 export function commonBrief(run: Run, { brief }: { brief?: string }): Omit<Brief, "kind"> {
-  const passage = (text: string, index: number): Passage =>
+  const passage = (part: string, index: number): Passage =>
     index % 2 === 0
-      ? { text, quoted: false }
-      : { text: text === "task" ? run.task : (run.results[text]?.text ?? ""), quoted: true };
+      ? { text: part, quoted: false }
+      : { text: part === "task" ? run.task : (run.results[part]?.text ?? ""), quoted: true };
   return {
     task: run.task,
     passages: brief ? splitBrief(brief).map(passage) : undefined,

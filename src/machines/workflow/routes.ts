@@ -9,17 +9,24 @@ import { verify } from "../stages/verify.ts";
 
 /** As the target of an outcome, it means the end of the workflow's own stages. */
 export const LANDING = "landing";
+export const VERIFYING = "verifying";
 export const ACCEPTED = "final-acceptance-pass";
 export const FAILED = "failed";
 
 /** No stage of a workflow may have one of these names. */
 export const reservedNames = [
-  "verifying",
+  VERIFYING,
   LANDING,
   "confirming",
   "rechecking",
   ACCEPTED,
   FAILED,
+  "ready",
+  "progress",
+  "blocker",
+  "done",
+  "paused",
+  "canceled",
   "history",
   "task",
 ];
@@ -69,7 +76,7 @@ function successorOf(nodes: Node[], { edges }: Node): Node | undefined {
 
 function ownNodes(workflow: Workflow): Node[] {
   const { stages } = workflow;
-  const exit = changesFiles(workflow) ? "verifying" : ACCEPTED;
+  const exit = changesFiles(workflow) ? VERIFYING : ACCEPTED;
   return stages.map((stage, index) => {
     const kind = kindOf(stage);
     const earlier = stages.slice(0, index);
@@ -101,8 +108,8 @@ function landingNodes(own: Node[]): Node[] {
   };
   return [
     // A change that was merged with the user's edits is checked again, even if the workflow checks nothing.
-    ...(firstCheck ? [] : [node("rechecking", "check", { passed: "verifying" })]),
-    node("verifying", "verify", { same: LANDING, changed: judges[0]?.stage.name ?? "rechecking" }),
+    ...(firstCheck ? [] : [node("rechecking", "check", { passed: VERIFYING })]),
+    node(VERIFYING, "verify", { same: LANDING, changed: judges[0]?.stage.name ?? "rechecking" }),
     node(LANDING, "land", { landed: "confirming", moved: firstCheck ?? "rechecking" }),
     node("confirming", "confirm", { waived: LANDING }),
   ];

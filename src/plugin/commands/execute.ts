@@ -9,6 +9,7 @@ import type { AgentChoice } from "../../host/runtime.ts";
 import { withMentioned } from "../../host/team/attachments.ts";
 import { prepareRun, requireSession, runTitle, startRun } from "../../host/team/start-run.ts";
 import { describeDelivery, describeRoom, describeRun, describeTask } from "./descriptions.ts";
+import { splitFlags } from "./flags.ts";
 import type { CommandName } from "./table.ts";
 
 export interface Invocation extends AgentChoice {
@@ -49,9 +50,15 @@ export async function executeCommand(context: HostContext, invocation: Invocatio
 }
 
 async function startTeam(context: HostContext, invocation: Invocation): Promise<string> {
-  const { sessionID, text: task } = invocation;
+  const { sessionID } = invocation;
+  const { task, ...choices } = splitFlags(invocation.text);
   const session = await requireSession(context, sessionID);
-  const prepared = await prepareRun(context, { ...invocation, task, sessionRules: session.rules });
+  const prepared = await prepareRun(context, {
+    ...invocation,
+    ...choices,
+    task,
+    sessionRules: session.rules,
+  });
   const { project, root } = prepared.request;
   const { runId, notices = [] } = await startRun(context, prepared, {
     runId: newRunId(),

@@ -8,7 +8,8 @@ import type { RunStatus } from "../../contract/status.ts";
 import { clip } from "../../contract/text.ts";
 import type { HostContext } from "../../host/context.ts";
 import { maskData } from "../../host/secrets/mask.ts";
-import { prepareRun, requireModel, requireSession, startRun } from "../../host/team/start-run.ts";
+import { requireModel } from "../../host/team/roles.ts";
+import { prepareRun, requireSession, startRun } from "../../host/team/start-run.ts";
 import { isWorker } from "../worker-tools.ts";
 import { askUser } from "./ask-user.ts";
 import { presentTranscript } from "./transcript.ts";
@@ -56,10 +57,10 @@ async function outputOf(context: HostContext, call: ToolCall): Promise<object> {
 }
 
 async function startTeam(context: HostContext, { given, sessionID, agent }: ToolCall): Promise<object> {
-  const { task } = parseArguments(teamStart.input, given);
+  const start = parseArguments(teamStart.input, given);
   const session = await requireSession(context, sessionID);
   const { model, variant, rules: sessionRules } = session;
-  const prepared = await prepareRun(context, { task, sessionID, agent, model, variant, sessionRules });
+  const prepared = await prepareRun(context, { ...start, sessionID, agent, model, variant, sessionRules });
   const started = await startRun(context, prepared, {
     runId: newRunId(),
     origin: "tool",

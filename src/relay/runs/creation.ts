@@ -5,7 +5,6 @@ import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { assignOwner } from "../hosts/ownership.ts";
 import { readRun } from "./actors.ts";
-import { defaultWorkflow } from "./workflows.ts";
 
 /** A model that is woken by the end of its run could otherwise start one after another for ever. */
 const MAX_UNATTENDED_RUNS = 3;
@@ -34,12 +33,7 @@ export async function createRun(
   const roomCode = await openRoom(tx, { runId, managerSessionID });
   const cooling = await tx.db.cooldown.findMany({ where: { until: { gt: tx.now } } });
   const cooldowns = Object.fromEntries(cooling.map(({ model, until }) => [model, until]));
-  await tx.create(
-    "run",
-    runId,
-    { ...request, id: runId, workflow: request.workflow ?? defaultWorkflow(), roomCode, cooldowns },
-    project,
-  );
+  await tx.create("run", runId, { ...request, id: runId, roomCode, cooldowns }, project);
 }
 
 async function refuseIfCrowded(

@@ -4,6 +4,7 @@ import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { Started, teamOperations } from "../../contract/operations/teams.ts";
 import { describeConfirmation, newRunId } from "../../contract/runs.ts";
+import { readWorkflow } from "../../machines/workflow/read.ts";
 import { countActors, listActors } from "../engine/listing.ts";
 import { transactOnce } from "../engine/receipts.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
@@ -76,17 +77,18 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
   }
 
   return {
+    workflow_read: async (file) => readWorkflow(file),
+
     async run_create(request, { hostId = "" }) {
       await engine.transact((tx) => createRun(tx, request, hostId, openRoom));
       return started(request.runId);
     },
 
-    async run_launch({ ticket, task, model }) {
+    async run_launch({ ticket, ...start }) {
       const host = await hosts.withTicket(ticket);
       const { runId } = await hosts.directCall(host.id, "run.launch", {
         runId: newRunId(),
-        task,
-        model,
+        ...start,
         origin: "cli",
       });
       return started(runId);

@@ -1,16 +1,11 @@
 import { readFileSync } from "node:fs";
-import { parse } from "yaml";
-import { Workflow } from "../../contract/workflows.ts";
-import { stageKinds } from "../../machines/stages/kinds.ts";
+import { join } from "node:path";
+import { builtInWorkflowFolder } from "../../contract/home.ts";
+import { DEFAULT_WORKFLOW, type Workflow } from "../../contract/workflows.ts";
+import { readWorkflow } from "../../machines/workflow/read.ts";
 
-/** The workflow of a run that names none. */
+/** The workflow whose chart stands for all runs, where no run is named. */
 export function defaultWorkflow(): Workflow {
-  const file = new URL("../../machines/workflow/built-in/team.yaml", import.meta.url);
-  const written: { stages: Record<string, { kind: string }> } = parse(readFileSync(file, "utf8"));
-  const stages = Object.entries(written.stages).map(([name, stage]) => ({
-    name,
-    ...stage,
-    ...stageKinds[stage.kind]?.options.parse(stage),
-  }));
-  return Workflow.parse({ name: "team", stages });
+  const path = join(builtInWorkflowFolder(), `${DEFAULT_WORKFLOW}.yaml`);
+  return readWorkflow({ name: DEFAULT_WORKFLOW, path, text: readFileSync(path, "utf8") }).workflow;
 }

@@ -12,6 +12,7 @@ describe("loadSettings", () => {
       fromProject: { checks: false, setup: false },
       proposed: {},
       settings: {
+        workflow: "team",
         roles: { planner: role, implementer: role, reviewer: role },
         checkTimeout: 600_000,
         isolation: "worktree",

@@ -26,7 +26,7 @@ describe("the settings schema", () => {
 
   it.each([
     [{ max_rounds: 1 }, "max_rounds is not a setting. Did you mean maxRounds?"],
-    [{ roles: { reviwer: {} } }, "roles.reviwer is not a setting. Did you mean reviewer?"],
+    [{ roles: { security: { modle: "a/b" } } }, "roles.security.modle is not a setting. Did you mean model?"],
     [{ port: 1 }, "Did you mean a2a.port?"],
     [{ "budget.usd": 1 }, 'Nest its parts: {"budget": {"usd": …}}'],
     [{ budget: { dollars: 1 } }, "The keys here are usd, tokens, requests, time."],

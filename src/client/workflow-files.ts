@@ -1,0 +1,129 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve, sep } from "node:path";
+import { messageOf, RelayError } from "../contract/errors.ts";
+import {
+  builtInWorkflowFolder,
+  type Environment,
+  expandHome,
+  openCodeConfigFolder,
+} from "../contract/home.ts";
+import { suggestion } from "../contract/nearest.ts";
+import { oneLine } from "../contract/text.ts";
+import { workflowError, workflowLimits } from "../contract/workflows.ts";
+import { decode, isPresent, projectFolders } from "./settings/files.ts";
+
+// Finds and reads workflow files. What they say is checked in `machines/workflow`.
+
+const EXTENSION = /\.ya?ml$/i;
+
+export interface WorkflowFile {
+  readonly name: string;
+  readonly source: "project" | "user" | "built-in";
+  readonly path: string;
+  /** Another file in the same folder that gives the same name. */
+  readonly rival?: string;
+}
+
+export interface Place {
+  readonly env: Environment;
+  readonly project: string;
+}
+
+/** Where workflows are looked for. Of two with one name, the earlier counts. */
+export function workflowFolders({
+  env,
+  project,
+}: Place): { source: WorkflowFile["source"]; folder: string }[] {
+  return [
+    ...projectFolders(project).map((folder) => ({
+      source: "project" as const,
+      folder: join(folder, ".opencode", "team-relay"),
+    })),
+    { source: "user", folder: join(openCodeConfigFolder(env), "team-relay") },
+    { source: "built-in", folder: builtInWorkflowFolder() },
+  ];
+}
+
+/** Every workflow that can be named here. It opens none of them. */
+export function listWorkflowFiles(place: Place): WorkflowFile[] {
+  const all = workflowFolders(place).flatMap(({ source, folder }) =>
+    filesIn(folder)
+      .filter((file) => EXTENSION.test(file))
+      .map((file) => ({ name: file.replace(EXTENSION, ""), source, path: join(folder, file) })),
+  );
+  return all.flatMap((file) => {
+    const [first, second] = all.filter(({ name }) => name === file.name);
+    if (first !== file) return [];
+    return second && dirname(second.path) === dirname(file.path) ? { ...file, rival: second.path } : file;
+  });
+}
+
+export function findWorkflowFile(name: string, place: Place): WorkflowFile {
+  const files = listWorkflowFiles(place);
+  const found = files.find((file) => file.name === name.replace(EXTENSION, ""));
+  if (found) return found;
+  const [misnamed] = workflowFolders(place).flatMap(({ folder }) =>
+    filesIn(folder).flatMap((file) =>
+      file === name || file.startsWith(`${name}.`) ? join(folder, file) : [],
+    ),
+  );
+  const advice = misnamed
+    ? `${misnamed} would have to end in .yaml.`
+    : suggestion(
+        name,
+        files.map((file) => file.name),
+      );
+  throw new RelayError("NOT_FOUND", `There is no workflow "${oneLine(name, 80)}". ${advice}`);
+}
+
+/** Throws INVALID_WORKFLOW if the file cannot be had as text. */
+export function readWorkflowFile({ name, path, rival }: WorkflowFile): {
+  name: string;
+  path: string;
+  text: string;
+} {
+  if (rival) throw workflowError(path, [{ cause: `${rival} exists too. Keep one of the two.` }]);
+  try {
+    return { name, path, text: readText(path) };
+  } catch (error) {
+    throw workflowError(path, [{ cause: messageOf(error) }]);
+  }
+}
+
+/** The text of a role's `prompt: { file }`, which is relative to the workflow's file. */
+export function readPromptFile(workflow: WorkflowFile, file: string, line: number, project: string): string {
+  try {
+    const path = realpathSync.native(resolve(dirname(workflow.path), expandHome(file)));
+    // A project's workflow can come from anyone, and must not send the user's other files to a model.
+    const root = realpathSync.native(projectFolders(project).at(-1) ?? project);
+    if (workflow.source === "project" && !(path.startsWith(root + sep) && /\.(md|txt)$/i.test(path)))
+      throw new Error("A project's workflow may only name a .md or .txt file inside the project.");
+    const text = readText(path).trim();
+    if (text === "") throw new Error("It is empty.");
+    return text;
+  } catch (error) {
+    const cause = `The prompt file ${oneLine(file, 200)} cannot be used. ${messageOf(error)}`;
+    throw workflowError(workflow.path, [{ line, cause }]);
+  }
+}
+
+function readText(path: string): string {
+  const stats = statSync(path);
+  if (!stats.isFile()) throw new Error("It is not a file.");
+  if (stats.size > workflowLimits.fileBytes)
+    throw new Error(`It is larger than the limit of ${workflowLimits.fileBytes / 1024} KiB.`);
+  return decode(readFileSync(path)).replace(/\r\n?/g, "\n");
+}
+
+/** Without the hidden files that editors and macOS leave behind. */
+function filesIn(folder: string): string[] {
+  if (!isPresent(folder)) return [];
+  try {
+    return readdirSync(folder)
+      .filter((file) => !file.startsWith("."))
+      .sort();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOTDIR") return [];
+    throw workflowError(folder, [{ cause: `The folder cannot be read: ${messageOf(error)}` }]);
+  }
+}

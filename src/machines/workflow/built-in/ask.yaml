@@ -1,0 +1,3 @@
+description: Answers a question, and changes nothing
+stages:
+  answering: { kind: ask }

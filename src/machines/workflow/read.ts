@@ -1,0 +1,92 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { messageOf } from "../../contract/errors.ts";
+import { oneLine } from "../../contract/text.ts";
+import { type ReadWorkflow, Workflow, workflowError } from "../../contract/workflows.ts";
+import { type Issue, issuesOf } from "./issues.ts";
+import { changesFiles, nodesOf } from "./routes.ts";
+import { WorkflowDocument } from "./schema.ts";
+import { shapeIssuesOf } from "./shape-issues.ts";
+
+/** For the slips that people make most, in place of the parser's own words. */
+const syntaxAdvice: Record<string, string> = {
+  DUPLICATE_KEY: "This key is given twice. Rename or remove one.",
+  TAB_AS_INDENT: "YAML does not allow tabs as indentation. Use spaces.",
+  MULTIPLE_DOCS: "A file holds one workflow. Remove this `---`.",
+  BLOCK_AS_IMPLICIT_KEY:
+    'A key cannot start here. Check the indentation, and put quotes around text that holds ": ".',
+};
+
+/** Turns the text of a workflow file into a workflow. Throws INVALID_WORKFLOW, with the line of each issue. */
+export function readWorkflow(file: { name: string; path: string; text: string }): ReadWorkflow {
+  const lineCounter = new LineCounter();
+  const options = { lineCounter, prettyErrors: false, merge: true, logLevel: "error" } as const;
+  const document = parseDocument(file.text, options);
+  const lineOf = (path: Issue["path"]): number => lineCounter.linePos(offsetOf(document, path)).line;
+  const refuseAny = (issues: Issue[]): void => {
+    const lines = issues.map(({ path, cause }) => ({ line: lineOf(path), cause }));
+    if (lines.length > 0) throw workflowError(file.path, lines);
+  };
+
+  const written = contentOf(document, file, lineCounter);
+  refuseAny(shapeIssuesOf(written));
+  const { description = "", stages, ...rest } = WorkflowDocument.parse(written);
+  const roles = rest.roles ?? {};
+  const workflow = Workflow.parse({
+    name: file.name,
+    stages: Object.entries(stages).map(([name, stage]) => ({ name, ...stage })),
+  });
+  refuseAny(issuesOf(workflow, roles));
+
+  const nodes = nodesOf(workflow);
+  const used = new Set(nodes.flatMap(({ kind, stage }) => kind.roles?.(stage).map(({ role }) => role) ?? []));
+  return {
+    workflow,
+    description,
+    roles: [...used].map((name) => ({ ...roles[name], name, line: lineOf(["roles", name, "prompt"]) })),
+    commands: [...new Set(nodes.flatMap(({ kind, stage }) => kind.commands?.(stage) ?? []))],
+    changesFiles: changesFiles(workflow),
+    runsCommands: nodes.some(({ kind }) => kind.commands),
+    runsProjectChecks: nodes.some(({ stage }) => stage.kind === "check" && !stage.commands),
+  };
+}
+
+function contentOf(document: Document, file: { path: string; text: string }, lines: LineCounter): unknown {
+  // Later errors mostly follow from the first.
+  const [first] = document.errors;
+  if (first) {
+    const fence = file.text.search(/^```/m);
+    const own = syntaxAdvice[first.code] ?? `${oneLine(first.message, 200)}.`;
+    const [offset, cause] = fence < 0 ? [first.pos[0], own] : [fence, "Remove the Markdown fence."];
+    throw workflowError(file.path, [{ line: lines.linePos(offset).line, cause }]);
+  }
+  visit(document, {
+    // YAML would drop the first character of the command `! grep TODO src`, and so reverse its meaning.
+    Scalar(_, { tag, range }) {
+      const cause = "YAML reads a leading ! as a tag. Put quotes around the text.";
+      if (tag) throw workflowError(file.path, [{ line: lines.linePos(range?.[0] ?? 0).line, cause }]);
+    },
+  });
+  try {
+    return document.toJS({ maxAliasCount: 100 });
+  } catch (error) {
+    const { line } = lines.linePos(Math.max(0, file.text.search(/(?<=[\s[{,])\*\S/)));
+    const cause = `Its aliases cannot be expanded: ${oneLine(messageOf(error), 200)}. Write the values out, or put quotes around text that starts with *.`;
+    throw workflowError(file.path, [{ line, cause }]);
+  }
+}
+
+/** Where the key at this path stands, or else the last key on the way to it. */
+function offsetOf(document: Document, path: Issue["path"]): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const step of path) {
+    const pair = isMap(node)
+      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step)
+      : undefined;
+    const found = isSeq(node) ? node.items[Number(step)] : pair?.key;
+    if (!isNode(found)) break;
+    offset = found.range?.[0] ?? offset;
+    node = pair ? pair.value : found;
+  }
+  return offset;
+}

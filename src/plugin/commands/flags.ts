@@ -1,0 +1,33 @@
+import { RelayError } from "../../contract/errors.ts";
+import { misspelt } from "../../contract/nearest.ts";
+import { parseArguments } from "../../contract/operations/arguments.ts";
+import { RunChoices } from "../../contract/runs.ts";
+
+const flags = Object.keys(RunChoices.shape);
+
+/** Autocorrection turns two hyphens into a dash. */
+const FLAG = /^\s*(?:--|[–—])([a-z]+)(?=[=\s]|$)/i;
+const VALUE = /^(?:=|\s+)(?:"([^"]+)"|'([^']+)'|(?!--)(\S+))(?=\s|$)/;
+
+/** Splits what follows `/team` into its leading flags and the task, which stays as typed. `--` ends the flags. */
+export function splitFlags(typed: string): RunChoices & { task: string } {
+  const given: Record<string, string | undefined> = {};
+  let rest = typed;
+  for (let match = FLAG.exec(rest); match; match = FLAG.exec(rest)) {
+    const [spelling, flag = ""] = match;
+    const meant = misspelt(flag, flags);
+    if (meant) refuse(`There is no flag --${flag}. Did you mean --${meant}?`);
+    // A task may well begin with another program's flag.
+    if (!flags.includes(flag)) break;
+    if (flag in given) refuse(`--${flag} is given twice.`);
+    const [written, ...values] =
+      VALUE.exec(rest.slice(spelling.length)) ?? refuse(`--${flag} needs a value.`);
+    given[flag] = values.find(Boolean);
+    rest = rest.slice(spelling.length + written.length);
+  }
+  return { ...parseArguments(RunChoices, given), task: rest.replace(/^\s*--(?=\s)/, "").trim() };
+}
+
+function refuse(cause: string): never {
+  throw new RelayError("INVALID_INPUT", `${cause} If the task itself starts with that, put -- before it.`);
+}
