@@ -1,27 +1,33 @@
 import { fileURLToPath } from "node:url";
 import type { ChartOutline, StateOutline } from "../src/contract/dashboard.ts";
 import { charts } from "../src/machines/charts.ts";
+import { chartOf } from "../src/relay/engine/snapshots.ts";
+import { defaultWorkflow } from "../src/relay/runs/workflows.ts";
 import { outlineOf } from "../src/relay/server/dashboard/outline.ts";
 
 export const manualFile: string = fileURLToPath(new URL("../docs/statecharts.md", import.meta.url));
 
 /** Fills in each chart's place in the manual. A chart that has none is an error, so that none goes undrawn. */
 export function renderManual(manual: string): string {
-  return Object.entries(charts).reduce((text, [name, chart]) => {
+  return Object.keys(charts).reduce((text, name) => {
     const [start, end] = [`<!-- generated: ${name} -->`, "<!-- end -->"];
     const place = new RegExp(`${start}.*?${end}`, "s");
     if (!place.test(text)) throw new Error(`docs/statecharts.md needs a section with ${start} and ${end}.`);
-    const outline = outlineOf(chart);
+    const outline = outlineOf(chartOf(charts, name, { workflow: defaultWorkflow() }));
     return text.replace(place, () => [start, diagramOf(outline), "", tableOf(outline), end].join("\n"));
   }, manual);
 }
 
 function diagramOf(outline: ChartOutline): string {
-  const arrows = new Set(
-    outline.transitions.flatMap(({ from, to }) => {
-      const [source, target] = siblings(from, to);
-      return source === target ? [] : `${idOf(source)} --> ${idOf(target)}`;
-    }),
+  const outcomes = new Map<string, Set<string>>();
+  for (const { from, to, outcome } of outline.transitions) {
+    const [source, target] = siblings(from, to);
+    if (source === target) continue;
+    const arrow = `${idOf(source)} --> ${idOf(target)}`;
+    outcomes.set(arrow, new Set([...(outcomes.get(arrow) ?? []), ...(outcome ? [outcome] : [])]));
+  }
+  const arrows = [...outcomes].map(([arrow, names]) =>
+    names.size > 0 ? `${arrow}: ${[...names].join(", ")}` : arrow,
   );
   const any = outline.transitions.some(({ from }) => from === "") ? [`state "any state" as ${idOf("")}`] : [];
   const lines = [...declare(outline), ...any, ...arrows];

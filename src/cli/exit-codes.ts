@@ -6,6 +6,8 @@ export const exitCodes = {
   badUsage: 2,
   needsUser: 3,
   outOfQuota: 4,
+  /** The change passed, but was not delivered as asked. */
+  notApplied: 5,
   /** What a shell reports for a program that Ctrl-C ended. */
   interrupted: 130,
 } as const;

@@ -18,7 +18,8 @@ export function needsUser({ severity, suggestedAction }: AttentionItem): boolean
   return severity !== "info" && suggestedAction !== "wait";
 }
 
-export interface RunSummary extends Pick<RunStatus, "runId" | "task" | "status" | "state" | "usage"> {
+export interface RunSummary
+  extends Pick<RunStatus, "runId" | "task" | "status" | "state" | "outcome" | "usage"> {
   project: string;
   startedAt: number;
   needsUser: boolean;
@@ -70,8 +71,17 @@ export interface Patch {
 export interface ChartOutline {
   initial: string;
   states: StateOutline[];
-  /** `from` is empty for a transition that any state can take. */
-  transitions: { from: string; to: string; label: string }[];
+  transitions: TransitionOutline[];
+}
+
+export interface TransitionOutline {
+  /** Empty for a transition that any state can take. */
+  from: string;
+  to: string;
+  /** Its event, or else its guard. */
+  label: string;
+  /** Set on the edge that an outcome of a stage takes. */
+  outcome?: string;
 }
 
 export interface StateOutline {

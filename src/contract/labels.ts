@@ -1,6 +1,9 @@
-import type { WorkerStatus } from "./status.ts";
+import type { Failure } from "./checks.ts";
+import type { Confirmation } from "./landing.ts";
+import { dotted } from "./states.ts";
+import type { CheckStatus, Outcome, RunStatus, StageStatus, WorkerStatus } from "./status.ts";
 
-// What the command and the sidebar both call a worker's condition.
+// What the command, the sidebar and the page all call the condition of a run and of its parts.
 
 export type Tone = "waiting" | "active" | "good" | "warning" | "bad";
 
@@ -9,15 +12,101 @@ export interface Label {
   readonly tone: Tone;
 }
 
+export const marks: Record<Tone, string> = { waiting: "○", active: "●", good: "✓", warning: "!", bad: "✗" };
+
+const outcomes: Record<Outcome, Label> = {
+  applied: { words: "accepted", tone: "good" },
+  on_branch: { words: "accepted", tone: "good" },
+  unchanged: { words: "accepted", tone: "good" },
+  answered: { words: "answered", tone: "good" },
+  not_applied: { words: "not applied", tone: "warning" },
+  canceled: { words: "canceled", tone: "waiting" },
+  failed: { words: "failed", tone: "bad" },
+};
+
+/** How a run ended, what holds it up, or else the name of its stage. */
+export function runLabel({ status, state, outcome }: Pick<RunStatus, "status" | "state" | "outcome">): Label {
+  if (outcome) return outcomes[outcome];
+  if (status === "blocked" || status === "paused") return { words: status, tone: "warning" };
+  const [, stage = "setting up"] = dotted(state).split(".");
+  return { words: stage, tone: "active" };
+}
+
+/** The stage that a run is in, is held up in, or has stopped in. */
+export function currentStage({ stages }: Pick<RunStatus, "stages">): StageStatus | undefined {
+  return stages.find(({ state }) => state === "current");
+}
+
+export function stageLabel({ name, state }: StageStatus, run: RunStatus): Label {
+  if (state === "current") return { words: name, tone: runLabel(run).tone };
+  return { words: name, tone: state === "done" ? "good" : "waiting" };
+}
+
 const workerStates: Record<string, Label> = {
   ready: { words: "ready", tone: "waiting" },
   progress: { words: "working", tone: "active" },
   blocker: { words: "blocked", tone: "warning" },
   done: { words: "done", tone: "good" },
-  "final-acceptance-pass": { words: "accepted", tone: "good" },
+  // Only a whole run is called accepted.
+  "final-acceptance-pass": { words: "approved", tone: "good" },
 };
 
 export function workerLabel({ state, health }: WorkerStatus): Label {
   if (health === "ok") return workerStates[state] ?? { words: state, tone: "waiting" };
   return { words: health, tone: health === "failed" ? "bad" : health === "retired" ? "waiting" : "warning" };
 }
+
+const checkTones: Record<CheckStatus["status"], Tone> = {
+  pending: "waiting",
+  passed: "good",
+  waived: "warning",
+  failed: "bad",
+  timed_out: "bad",
+};
+
+export function checkLabel({ status, newFailures }: CheckStatus, run: RunStatus): Label {
+  if (status === "pending" && run.status === "in_progress" && currentStage(run)?.kind === "check")
+    return { words: "running", tone: "active" };
+  const isBaseline = run.attentionItems.some(({ kind }) => kind === "already_failing");
+  if (status === "failed" && newFailures === 0 && !isBaseline)
+    return { words: "failed as before", tone: "warning" };
+  return { words: status.replace("_", " "), tone: checkTones[status] };
+}
+
+/** As in "12 passed, 2 failed (1 new)". Empty for a check that is judged as a whole. */
+export function testCounts({ tests, newFailures, oldFailures }: CheckStatus): string {
+  if (!tests) return "";
+  const ofThem = oldFailures && newFailures ? ` (${newFailures} new)` : "";
+  return [
+    `${tests.passed} passed`,
+    tests.failed > 0 && `${tests.failed} failed${ofThem}`,
+    tests.skipped > 0 && `${tests.skipped} skipped`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** The tests of a check that a user should know of, the gravest first. */
+export function notableTests({ comparison }: Pick<CheckStatus, "comparison">): (Failure & Label)[] {
+  if (!comparison) return [];
+  const { newFailures, missing, unproven, oldFailures, flaky } = comparison;
+  const as = (tests: (Failure | string)[], words: string, tone: Tone): (Failure & Label)[] =>
+    tests.map((test) => ({
+      ...(typeof test === "string" ? { name: test, message: "" } : test),
+      words,
+      tone,
+    }));
+  return [
+    ...as(newFailures, "fails", "bad"),
+    ...as(missing, "no longer runs", "warning"),
+    ...as(unproven, "passes only as changed", "warning"),
+    ...as(flaky, "flaky", "warning"),
+    ...as(oldFailures, "failed before", "waiting"),
+  ];
+}
+
+export const confirmationLabels: Record<Confirmation["status"], Label> = {
+  passed: { words: "confirmed in your directory", tone: "good" },
+  failed_alike: { words: "fails in your directory, with or without the change", tone: "warning" },
+  taken_out: { words: "failed in your directory, so the change was taken out", tone: "bad" },
+};

@@ -130,7 +130,7 @@ export const RunStatus = z.object({
   status: z.enum(["ready", "in_progress", "blocked", "paused", "completed", "failed", "canceled"]),
   outcome: Outcome.optional(),
   workflow: z.string(),
-  /** Those of the workflow, and then those that the engine adds for the landing. */
+  /** Those of the workflow and the landing. The engine's other stages are listed only while the run is in them. */
   stages: z.array(StageStatus),
   /** The value of the run's chart, such as `{"progress": "checking"}`. */
   state: z.union([z.string(), z.record(z.string(), z.string())]),
@@ -166,6 +166,8 @@ export const RunStatus = z.object({
       possibleActions: z.array(Intervention),
       /** Whether the host still has something to finish, such as removing worktrees or stopping a turn. */
       windingDown: z.boolean(),
+      /** The whole answer of a stage that answered. The report quotes it. */
+      answer: z.string().optional(),
       report: z.string().optional(),
     })
     .optional(),

@@ -1,4 +1,4 @@
-import { roles } from "../contract/roles.ts";
+import type { WorkerStatus } from "../contract/status.ts";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
@@ -32,10 +32,10 @@ export function words(name: string): string {
   return name.replace(/_/g, " ").replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 }
 
-/** Orders workers as work passes through them. An alias begins with its role, and the run itself has none. */
-export function byRole(one: { alias?: string }, other: { alias?: string }): number {
-  const rank = ({ alias }: { alias?: string }): number => roles.findIndex((role) => alias?.startsWith(role));
-  return rank(one) - rank(other);
+/** Puts the workers of one role together, with the roles in the order in which they joined. */
+export function byRole(workers: WorkerStatus[]): WorkerStatus[] {
+  const roles = [...new Set(workers.map(({ role }) => role))];
+  return roles.flatMap((wanted) => workers.filter(({ role }) => role === wanted));
 }
 
 export function capitalized(text: string): string {

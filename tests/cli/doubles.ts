@@ -24,6 +24,22 @@ export const item = (kind, suggestedAction, fields = {}) => ({
   ...fields,
 });
 
+const team = {
+  planning: "plan",
+  implementing: "implement",
+  checking: "check",
+  reviewing: "review",
+  landing: "land",
+};
+
+/** The stages of a run that is in this one, from their kinds by name. */
+export const stagesIn = (current, kinds: Record<string, string> = team) =>
+  Object.entries(kinds).map(([name, kind], index) => ({
+    name,
+    kind,
+    state: name === current ? "current" : index < Object.keys(kinds).indexOf(current) ? "done" : "waiting",
+  }));
+
 /** A status that the contract accepts, of a run whose implementer is at work. */
 export const status = ({ detail = {}, ...fields }: Record<string, unknown> = {}) =>
   RunStatus.parse({
@@ -32,6 +48,8 @@ export const status = ({ detail = {}, ...fields }: Record<string, unknown> = {})
     task: "Fix the sum",
     status: "in_progress",
     state: { progress: "implementing" },
+    workflow: "team",
+    stages: stagesIn("implementing"),
     managerSessionID: "ses_manager",
     workers: [worker("planner", { state: "done", lastNote: "One step." }), worker("implementer")],
     steps: [{ id: "a", title: "Add instead of subtracting", state: "working", worker: "implementer" }],
@@ -63,8 +81,31 @@ export const accepted = (detail = {}) =>
   status({
     status: "completed",
     state: "final-acceptance-pass",
+    outcome: "applied",
     detail: { report: "It was accepted.", ...detail },
   });
+
+export const notApplied = () =>
+  status({
+    status: "completed",
+    state: "final-acceptance-pass",
+    outcome: "not_applied",
+    stages: stagesIn("landing"),
+    workers: [worker("reviewer", { state: "final-acceptance-pass" })],
+    detail: { report: "Not applied: it is not in your files.\nIt collides." },
+  });
+
+/** A check with a new failure, an old one, and a test that is gone. */
+export const failingCheck = {
+  ...{ command: "npm test", status: "failed", exitCode: 1, output: "Red.", durationMs: 1500 },
+  tests: { passed: 197, failed: 2, skipped: 1 },
+  ...{ newFailures: 1, oldFailures: 1 },
+  comparison: {
+    newFailures: [{ name: "sum > adds", message: "2 !== 9" }],
+    oldFailures: [{ name: "dates > leap year", message: "" }],
+    ...{ missing: ["sum > of none"], fixed: [], flaky: [], unproven: [], unlisted: 0 },
+  },
+};
 
 /** A printer that keeps what it is given. With `columns` it passes for a terminal. */
 export function recorder({ columns = 0, env = {} } = {}) {

@@ -1,33 +1,55 @@
 import { describe, expect, it } from "vitest";
 import { layOut } from "../../src/dashboard/chart/layout.ts";
 import { isWithin, shapeOf } from "../../src/dashboard/chart/shape.ts";
-import { charts } from "../../src/machines/charts.ts";
+import { compile } from "../../src/machines/workflow/compile.ts";
+import { nodesOf } from "../../src/machines/workflow/routes.ts";
+import { defaultWorkflow } from "../../src/relay/runs/workflows.ts";
 import { outlineOf } from "../../src/relay/server/dashboard/outline.ts";
+import { audited, long, question, unchecked } from "./workflows.ts";
 
-const outline = outlineOf(charts.run);
-const shape = shapeOf(outline);
+const team = defaultWorkflow();
+const lastName = (path) => path.split(".").at(-1);
 
 it("finds the run's line in the chart's definition, with the blocker beside it", () => {
+  const shape = shapeOf(outlineOf(compile(team)));
   expect(shape.line.map(({ path }) => path)).toEqual(["ready", "progress", "done", "final-acceptance-pass"]);
   expect(shape.siding.path).toBe("blocker");
-  expect(shape.returns).toContainEqual(
-    expect.objectContaining({ from: "done.reviewing", to: "progress.implementing" }),
-  );
+  expect(shape.onward[0]).toEqual({ from: "ready", to: "progress.planning", label: "" });
+  expect(shape.detours).toContainEqual({
+    from: "done.reviewing",
+    to: "progress.implementing",
+    label: "rejected",
+  });
 });
 
-describe.each([
-  ["wide", false],
-  ["upright", true],
-])("the %s drawing", (_, isUpright) => {
-  const { boxes, arrows } = layOut(shape, isUpright);
+describe.each(
+  [team, question, unchecked, audited, long].flatMap((workflow) => [
+    ["wide", workflow.name, workflow],
+    ["upright", workflow.name, workflow],
+  ]),
+)("the %s drawing of the workflow %s", (form, _, workflow) => {
+  const chart = compile(workflow);
+  const shape = shapeOf(outlineOf(chart));
+  const { boxes, arrows } = layOut(shape, form === "upright");
 
-  it("has a box for every state of the chart", () => {
-    const paths = [...charts.run.idMap.values()].map(({ path }) => path.join(".")).filter(Boolean);
-    expect(boxes.map(({ state }) => state.path).sort()).toEqual(paths.sort());
+  it("has a box for every state that a run can be in", () => {
+    const states = [...chart.idMap.values()].filter(
+      ({ type, path }) => type !== "history" && path.length > 0,
+    );
+    expect(boxes.map(({ state }) => state.path).sort()).toEqual(
+      states.map(({ path }) => path.join(".")).sort(),
+    );
   });
 
-  it("has only arrows that the chart can take", () => {
-    expect(arrows.filter(({ from, to }) => !shape.leadsTo(from, to) && !entersAt(from, to))).toEqual([]);
+  it("has a labelled arrow for each outcome, and no arrow that the chart cannot take", () => {
+    const drawn = arrows.flatMap(({ from, to, label }) =>
+      label?.text ? label.text.split(", ").map((outcome) => [lastName(from), outcome, lastName(to)]) : [],
+    );
+    const edges = nodesOf(workflow).flatMap(({ stage, edges }) =>
+      edges.map(({ outcome, target }) => [stage.name, outcome, target]),
+    );
+    expect(drawn.sort()).toEqual(edges.sort());
+    expect(arrows.filter(({ from, to }) => !shape.leadsTo(from, to))).toEqual([]);
   });
 
   it("lets two boxes overlap only when one state holds the other", () => {
@@ -43,8 +65,3 @@ describe.each([
     }
   });
 });
-
-function entersAt(from: string, to: string) {
-  const parent = outline.states.find(({ initial }) => initial === to);
-  return outline.transitions.some((each) => each.from === from && each.to === parent?.path);
-}

@@ -12,9 +12,10 @@ it("refuses a manual that leaves a chart out", () => {
   expect(() => renderManual(manual.replace("generated: worker", ""))).toThrow("generated: worker");
 });
 
-it("names events, plain guards and combined guards", () => {
+it("names events, outcomes, plain guards and combined guards", () => {
   const rendered = renderManual(manual);
   expect(rendered).toContain("| any state | `intervene.cancel` | `canceled` |");
-  expect(rendered).toContain("| `progress.checking` | `checksPassed` | `done` |");
+  expect(rendered).toContain("| `progress.checking` | `passed` | `done.reviewing` |");
+  expect(rendered).toContain("progress_checking --> progress_implementing: failed");
   expect(rendered).toContain("| `paused` | `not isPaused` | `ready` |");
 });

@@ -67,7 +67,7 @@ describe("signing in", () => {
     expect(statSync(join(stage.home.root, "dashboard.key")).mode & 0o777).toBe(0o600);
   });
 
-  it.each(["/runs", "/runs/run-1", "/runs/run-1/patch", "/run-chart", "/changes"])(
+  it.each(["/runs", "/runs/run-1", "/runs/run-1/patch", "/runs/run-1/chart", "/changes"])(
     "refuses %s without a cookie, and with one that was edited",
     async (path) => {
       const accept = "text/event-stream";

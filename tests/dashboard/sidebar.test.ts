@@ -4,6 +4,7 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { rowsOf } from "../../src/plugin/tui/rows.ts";
 import { watchRuns } from "../../src/plugin/tui/watch-runs.ts";
 import { pickWorker } from "../../src/plugin/tui/worker-picker.ts";
+import { blocked, failingCheck, item, notApplied, stagesIn, status, worker } from "../cli/doubles.ts";
 import { eventually } from "../rig/eventually.ts";
 import { openStage } from "./stage.ts";
 
@@ -36,12 +37,37 @@ it("follows only its session's run, starts no hub when that goes away, and carri
   await eventually(() => seen.at(-1).isLive && seen.at(-1).runs[0].status === "canceled");
 });
 
-it("counts what needs attention beyond the three items that it has room for", () => {
-  const item = { severity: "critical", suggestedAction: "unblock", reason: "Help.", advice: "Answer." };
-  const run = { task: "Paint", status: "blocked", workers: [], steps: [], usage: { cost: 0, tokens: 0 } };
-  const lastRow = (count) => rowsOf({ ...run, attentionItems: Array(count).fill(item) }).at(-1).text;
+const shown = (run) => rowsOf(run).map(({ text, aside }) => [text, aside?.text].filter(Boolean).join(" | "));
 
-  expect([lastRow(3), lastRow(5)]).toEqual(["Answer.", "! and 2 more"]);
+it("shows the stages of the run's own workflow, any role's workers and the checks that have run", () => {
+  const stages = stagesIn("auditing", { building: "implement", auditing: "review", landing: "land" });
+  const checks = [
+    { command: "npm run lint", status: "passed" },
+    failingCheck,
+    { command: "tsc", status: "pending" },
+  ];
+  const run = status({ state: { done: "auditing" }, stages, workers: [worker("security")], checks });
+
+  expect(shown(run).slice(0, -1)).toEqual([
+    "Team | auditing",
+    "Fix the sum",
+    "✓\u00a0building  ●\u00a0auditing  ○\u00a0landing",
+    "• security | working",
+    "npm test | 2 failed",
+    "npm run lint | passed",
+  ]);
+});
+
+it("leads with a change that was not applied, as a warning, and says how to land it", () => {
+  expect(rowsOf(notApplied())[0].aside).toEqual({ text: "not applied", colour: "warning" });
+  expect(shown(notApplied())).toContain("`team-relay land run-1` lands it.");
+  expect(shown(notApplied()).join()).not.toMatch(/accepted|completed/);
+});
+
+it("counts what needs attention beyond the three items that it has room for", () => {
+  const lastRow = (count) => shown(blocked("workers", Array(count).fill(item("blocker", "unblock")))).at(-1);
+
+  expect([lastRow(3), lastRow(5)]).toEqual(["The advice on blocker.", "! and 2 more"]);
 });
 
 it("says that the hub is away, and not that there is no run, when asked for the workers", async () => {

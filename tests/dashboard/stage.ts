@@ -30,10 +30,9 @@ function runRequest(task: string, settings = {}) {
   return {
     ...{ runId, task, origin: "command", managerSessionID: `ses_${runId}`, project, root: project },
     ...{ inPlace: false, rules: [], unapproved: [], conversation: "", attachments: [] },
-    workflow: defaultWorkflow(),
     settings: {
       ...{
-        roles: { planner: role, implementer: role, reviewer: role },
+        roles: { planner: role, implementer: role, reviewer: role, security: role },
         checks: ["npm test"],
         checkTimeout: 60_000,
       },
@@ -144,14 +143,20 @@ export async function openStage() {
     report,
     /** What the checks find from now on. */
     checkReport,
+    /** What the host answers, by type of effect. */
+    answers,
     turn,
     start,
     stop,
-    async startRun(task: string, settings?: object) {
-      const { runId, roomCode } = await call("run_create", runRequest(task, settings), {
-        as: "host",
-        hostId: "host",
-      });
+    async startRun(task: string, settings?: object, workflow = defaultWorkflow()) {
+      const { runId, roomCode } = await call(
+        "run_create",
+        { ...runRequest(task, settings), workflow },
+        {
+          as: "host",
+          hostId: "host",
+        },
+      );
       const turnOf = (alias: string) => turn(`${runId}.${alias}`);
       return { runId, roomCode, turn: turnOf, say: async (alias, text) => (await turnOf(alias)).say(text) };
     },

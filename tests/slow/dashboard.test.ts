@@ -1,8 +1,11 @@
 import { beforeEach, expect, it } from "vitest";
 import { signInLink } from "../../src/cli/commands/dashboard.ts";
+import { failingCheck } from "../cli/doubles.ts";
 import { litState, panel, useBrowser, violations } from "../dashboard/browser.ts";
 import { copyRun, repeatUsage } from "../dashboard/bulk.ts";
 import { changeOf, openStage, passed } from "../dashboard/stage.ts";
+import { audited, question } from "../dashboard/workflows.ts";
+import { ACCEPT, DONE, PLAN } from "../machines/samples.ts";
 import { done } from "../rig/team.ts";
 
 const open = useBrowser();
@@ -188,6 +191,65 @@ it("sends a plan back, approves it, extends the rounds and waives a check, by ke
   await page.route("**/team_intervene", (route) => route.abort());
   await press(panel(page, "Workers"), "Pause reviewer");
   await expect.poll(async () => (await page.getByRole("alert").boundingBox()).y).toBeGreaterThanOrEqual(0);
+});
+
+it("draws a run's own workflow, with failing tests, any role's workers, an approval and the confirmation", async () => {
+  stage.answers["workspace.confirm"] = () => ({ status: "passed", checks: [passed] });
+  const run = await stage.startRun("Audit it", { confirm: true }, audited);
+  const work = await run.turn("implementer");
+  stage.checkReport.checks = [failingCheck];
+  await work.say("[TEAM_DONE] Built.");
+  const rework = await run.turn("implementer");
+  const page = await signIn();
+  const [chart, checks] = [panel(page, "Statechart"), panel(page, "Checks")];
+
+  await litState(page, "progress.building");
+  expect(await chart.textContent()).toMatch(/building.*testing.*auditing.*signing_off.*rejected/);
+  expect(await chart.textContent()).not.toMatch(/planning|implementing|reviewing/);
+  await checks.getByText("197 passed, 2 failed (1 new)").waitFor();
+  expect(await checks.getByRole("listitem").first().innerText()).toMatch(/fails\s+sum > adds\s+2 !== 9/);
+  expect(await violations(page)).toEqual([]);
+
+  stage.checkReport.checks = [passed];
+  await rework.say("[TEAM_DONE] Fixed.");
+  await panel(page, "Workers").getByRole("heading", { name: "security" }).waitFor();
+  for (const alias of ["security", "reviewer"]) await run.say(alias, ACCEPT);
+  await litState(page, "blocker.approval");
+  expect(await chart.locator('[data-standing="held"]').textContent()).toBe("signing_off");
+  await panel(page, "A stage awaits approval").getByRole("button", { name: "Approve" }).click();
+  await checks.getByText("confirmed in your directory").waitFor();
+
+  const { events } = await stage.call("journal_events", { id: run.runId });
+  await page.getByRole("slider").fill(String(events.find(({ state }) => state === "done.auditing").seq));
+  await litState(page, "done.auditing");
+  expect(await checks.innerText()).not.toContain("confirmed");
+});
+
+it("leads with a change that was not applied, and with the whole of an answer", async () => {
+  const collided = { status: "collided", branch: "team/work", command: "git take", files: ["sum.js"] };
+  stage.answers["workspace.land"] = () => collided;
+  const run = await stage.startRun("Collide");
+  await run.say("planner", PLAN);
+  await run.say("implementer", DONE);
+  await run.say("reviewer", ACCEPT);
+  const page = await signIn();
+
+  await panel(page, "Not applied").getByText(`team-relay land ${run.runId}`).waitFor();
+  await litState(page, "final-acceptance-pass");
+  for (const place of [".heading .badge", "nav .badge", '.state[data-standing="current"]'])
+    expect([
+      await page.locator(place).textContent(),
+      await page.locator(place).getAttribute("data-tone"),
+    ]).toEqual(["not applied", "warn"]);
+  expect(await page.locator("body").innerText()).not.toMatch(/completed|was accepted/);
+  expect(await violations(page)).toEqual([]);
+
+  const asked = await stage.startRun("Why is it slow?", {}, question);
+  const answer = `<b>It is quadratic.</b> ${"Each line is read again. ".repeat(100)}That is all.`;
+  await asked.say("planner", done({ answer }));
+  await page.getByRole("link", { name: /Why is it slow/ }).click();
+  await panel(page, "Answer").getByText(answer, { exact: true }).waitFor();
+  expect(await panel(page, "Change").count()).toBe(0);
 });
 
 it("asks for a new link when one was used by another browser, and when the cookie is gone", async () => {

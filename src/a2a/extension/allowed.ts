@@ -7,6 +7,8 @@ import { usageOf } from "../../machines/run/spending.ts";
 import type { Task } from "../../machines/task/task.ts";
 import type { Worker } from "../../machines/worker/worker.ts";
 import { adviceFor } from "../../relay/runs/view/advice.ts";
+import { outcomeOf } from "../../relay/runs/view/outcome.ts";
+import { describeStages } from "../../relay/runs/view/view.ts";
 import { withoutPaths } from "../../relay/tasks/without-paths.ts";
 
 // Contexts and events hold paths, permission rules, commands' output and what users wrote. A caller gets only
@@ -37,6 +39,8 @@ function ofRun(run: Run): object {
   const verdicts = verdictsOnChange(run);
   return {
     managerSessionId: managerSessionID,
+    workflow: run.workflow.name,
+    stages: describeStages(run),
     round,
     maxRounds,
     hostAway,
@@ -47,9 +51,10 @@ function ofRun(run: Run): object {
       worker,
       dependsOn,
     })),
-    checks: checksOnChange(run).map(({ command, status }) => ({
+    checks: checksOnChange(run).map(({ command, status, tests }) => ({
       command: withoutPaths(run, command),
       status,
+      tests,
     })),
     attention: adviceFor(run).attentionItems.map(({ kind, severity, targetAlias }) => ({
       kind,
@@ -58,7 +63,7 @@ function ofRun(run: Run): object {
     })),
     verdict:
       (verdicts.find(({ verdict }) => verdict === "changes-requested") ?? verdicts[0])?.verdict ?? null,
-    outcome: run.end?.outcome ?? null,
+    outcome: outcomeOf(run) === "not_applied" ? "not_applied" : (run.end?.outcome ?? null),
     usage: usageOf(run),
   };
 }

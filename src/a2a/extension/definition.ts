@@ -6,6 +6,7 @@ export function definitionOf(node: AnyStateNode): object {
   const states = Object.entries(node.states).map(([name, child]) => [name, definitionOf(child)]);
   return {
     id: node.id,
+    type: node.type === "history" ? node.type : undefined,
     initial: node.config.initial,
     tags: unlessEmpty(node.tags),
     entry: unlessEmpty(namesOf(node.entry)),
@@ -16,11 +17,12 @@ export function definitionOf(node: AnyStateNode): object {
   };
 }
 
-function transitionOf({ target, guard, actions }: AnyTransitionDefinition): object {
+function transitionOf({ target, guard, actions, meta }: AnyTransitionDefinition): object {
   return {
     target: target?.[0] && `#${target[0].id}`,
     guard: guard && describeGuard(guard),
     actions: unlessEmpty(namesOf(actions)),
+    meta,
   };
 }
 

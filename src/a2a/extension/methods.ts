@@ -1,5 +1,8 @@
 import { z } from "zod";
+import { RelayError } from "../../contract/errors.ts";
+import type { Workflow } from "../../contract/workflows.ts";
 import { type ChartName, charts } from "../../machines/charts.ts";
+import type { Run } from "../../machines/run/run.ts";
 import type { Task } from "../../machines/task/task.ts";
 import { OWNER } from "../../relay/auth/callers.ts";
 import type { Engine } from "../../relay/engine/engine.ts";
@@ -17,7 +20,7 @@ const PAGE = 500;
 
 const GetSnapshot = proto({ id, at: int32.optional() });
 const ListEvents = proto({ id, afterSeq: int32.default(0) });
-const GetMachine = proto({ machine: z.enum(Object.keys(charts) as ChartName[]) });
+const GetMachine = proto({ machine: z.enum(Object.keys(charts) as ChartName[]), id: id.optional() });
 
 /** The methods of the statechart extension. */
 export function statechartMethods(engine: Engine): Methods {
@@ -34,6 +37,19 @@ export function statechartMethods(engine: Engine): Methods {
     )
       return;
     throw notFound(actorId);
+  }
+
+  /** A worker or a team's task stands for its run. */
+  async function workflowOf(actorId: string): Promise<Workflow> {
+    const actor = await engine.actor(actorId);
+    const runId = actor?.machine === "task" ? (actor.snapshot.context as Task).runId : actor?.stream;
+    const run = runId ? await engine.actor(runId) : undefined;
+    if (!run)
+      throw new RelayError(
+        "INVALID_INPUT",
+        `The task ${actorId} has no run. Only a team's task gets one, when it starts working.`,
+      );
+    return (run.snapshot.context as Run).workflow;
   }
 
   return {
@@ -57,14 +73,11 @@ export function statechartMethods(engine: Engine): Methods {
       return { result: { ...page, events: page.events.map(allowedEvent) } };
     },
 
-    async GetMachine(params) {
-      const { machine } = GetMachine.parse(params);
-      return {
-        result: {
-          machine,
-          definition: definitionOf(chartOf(charts, machine, { workflow: defaultWorkflow() }).root),
-        },
-      };
+    async GetMachine(params, { caller }) {
+      const { machine, id } = GetMachine.parse(params);
+      if (id !== undefined) await checkAccess(caller, id);
+      const workflow = machine === "run" && id !== undefined ? await workflowOf(id) : defaultWorkflow();
+      return { result: { machine, definition: definitionOf(chartOf(charts, machine, { workflow }).root) } };
     },
   };
 }

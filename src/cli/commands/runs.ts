@@ -1,11 +1,11 @@
 import { basename } from "node:path";
 import { allInert } from "../../contract/inert.ts";
+import { runLabel } from "../../contract/labels.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import { dollars, duration, listed, oneLine } from "../../contract/text.ts";
 import { type Context, hubOf } from "../context.ts";
 import { table } from "../terminal/layout.ts";
 import { badge } from "../views/frame.ts";
-import { stageOf } from "../views/words.ts";
 
 export async function runs(
   context: Context,
@@ -32,7 +32,7 @@ export async function runs(
   const heading = ["RUN", "STAGE", "STARTED", "COST", "PROJECT", "TASK"].map(out.colors.dim);
   const rows = allInert(found).map((run) => [
     run.runId,
-    badge(stageOf(run), canvas),
+    badge(runLabel(run), canvas),
     `${duration(canvas.now - Date.parse(run.detail?.startedAt ?? ""))} ago`,
     dollars(run.usage.cost),
     oneLine(basename(run.detail?.project ?? ""), 24),

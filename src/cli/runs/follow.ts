@@ -52,6 +52,7 @@ export async function followRun(
 export function conclude({ out }: Context, run: RunStatus, { json, diff }: FollowOptions): ExitCode {
   const sections = json ? [] : [diff ? diffLines(run, out.colors) : [], reportLines(run, out.colors)];
   for (const lines of sections) if (lines.length > 0) out.view(["", ...lines]);
+  if (run.outcome === "not_applied") return exitCodes.notApplied;
   return run.status === "completed" ? exitCodes.ok : exitCodes.failed;
 }
 

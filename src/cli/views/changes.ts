@@ -1,8 +1,8 @@
 import { allInert } from "../../contract/inert.ts";
-import { workerLabel } from "../../contract/labels.ts";
-import type { RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
+import { checkLabel, confirmationLabels, runLabel, testCounts, workerLabel } from "../../contract/labels.ts";
+import type { CheckStatus, RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
 import { dollars, inlineQuotes, oneLine } from "../../contract/text.ts";
-import { checkLabel, stageOf } from "./words.ts";
+import { shownTests } from "./words.ts";
 
 const LONGEST_NOTE = 160;
 
@@ -26,6 +26,7 @@ type Entry = [subject: string, statement: Statement];
 function statementsOf(status: RunStatus): Map<string, Statement> {
   const run = allInert(status);
   const rework = run.round > 0 ? ` (rework ${run.round} of ${run.detail?.maxRounds})` : "";
+  const confirmation = run.detail?.confirmation;
   const workers = run.workers.filter((worker) => workerLabel(worker).words !== "ready");
   const hasEnded = (worker: WorkerStatus): boolean => workerLabel(worker).tone === "good";
   const stepsIn = (state: StepStatus["state"]): Entry[] =>
@@ -37,11 +38,10 @@ function statementsOf(status: RunStatus): Map<string, Statement> {
     ["task", { gist: `${run.runId}: ${line(run.task)}` }],
     ...workers.filter(hasEnded).map((worker) => onWorker(worker, worker.lastNote)),
     ...stepsIn("merged"),
-    ...run.checks
-      .filter(({ status }) => status !== "pending")
-      .map((check) => entry(`  check ${checkLabel(check, run).words}: ${line(check.command)}`)),
+    ...run.checks.filter(({ status }) => status !== "pending").flatMap((check) => onCheck(check, run)),
+    ...(confirmation ? [entry(`  checks: ${confirmationLabels[confirmation.status].words}`)] : []),
     ...(run.detail?.findings ?? []).map((finding) => entry(`  finding: ${line(finding)}`)),
-    ["stage", { gist: `Stage: ${stageOf(run).words}${rework}` }],
+    ["stage", { gist: `Stage: ${runLabel(run).words}${rework}` }],
     ...stepsIn("working"),
     ...workers.filter((worker) => !hasEnded(worker)).map((worker) => onWorker(worker)),
     ...run.attentionItems.map(({ reason }) => entry(`  attention: ${line(inlineQuotes(reason))}`)),
@@ -53,6 +53,14 @@ function onWorker(worker: WorkerStatus, note?: string): Entry {
   const gist = `  ${line(alias)} ${workerLabel(worker).words} on ${line(model)}`;
   const aside = (usage.cost > 0 ? ` (${dollars(usage.cost)})` : "") + (note ? `: ${line(note)}` : "");
   return [`worker ${alias}`, { gist, aside }];
+}
+
+function onCheck(check: CheckStatus, run: RunStatus): Entry[] {
+  const counts = testCounts(check);
+  return [
+    entry(`  check ${checkLabel(check, run).words}: ${line(check.command)}${counts && ` (${counts})`}`),
+    ...shownTests(check).map(({ words }) => entry(`    ${line(words)}`)),
+  ];
 }
 
 function entry(gist: string): Entry {

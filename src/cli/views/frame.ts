@@ -1,10 +1,22 @@
+import stringWidth from "string-width";
 import { allInert } from "../../contract/inert.ts";
-import { type Label, type Tone, workerLabel } from "../../contract/labels.ts";
-import { isOver, type RunStatus, type StepStatus } from "../../contract/status.ts";
+import {
+  checkLabel,
+  confirmationLabels,
+  currentStage,
+  type Label,
+  marks,
+  runLabel,
+  stageLabel,
+  type Tone,
+  testCounts,
+  workerLabel,
+} from "../../contract/labels.ts";
+import { type CheckStatus, isOver, type RunStatus, type StepStatus } from "../../contract/status.ts";
 import { dollars, duration, oneLine } from "../../contract/text.ts";
 import { table, truncated, wrapped } from "../terminal/layout.ts";
 import type { Colors } from "../terminal/printer.ts";
-import { checkLabel, spending, stageOf, stepLabel } from "./words.ts";
+import { shownTests, spending, stepLabel } from "./words.ts";
 
 export interface Canvas {
   readonly colors: Colors;
@@ -20,22 +32,7 @@ const LIVE_STEPS = 6;
 const LIVE_TEXT_LINES = 6;
 const CELL = 200;
 
-const looks = {
-  waiting: { mark: "○", color: "dim" },
-  active: { mark: "●", color: "cyan" },
-  good: { mark: "✓", color: "green" },
-  warning: { mark: "!", color: "yellow" },
-  bad: { mark: "✗", color: "red" },
-} as const;
-
-/** The stages of a run that is moving, and the states of its chart that belong to each. */
-const pipeline = [
-  { name: "plan", states: ["planning"] },
-  { name: "implement", states: ["implementing"] },
-  { name: "check", states: ["checking"] },
-  { name: "review", states: ["reviewing", "verifying"] },
-  { name: "land", states: ["landing"] },
-];
+const colorOf = { waiting: "dim", active: "cyan", good: "green", warning: "yellow", bad: "red" } as const;
 
 /** A run at a glance: its stage, workers, steps and checks, and what needs attention. */
 export function frameOf(status: RunStatus, canvas: Canvas): string[] {
@@ -45,7 +42,7 @@ export function frameOf(status: RunStatus, canvas: Canvas): string[] {
     lines.length > 0 ? ["", colors.bold(title), ...lines] : [];
   return [
     truncated(`${colors.bold(run.runId)}  ${oneLine(run.task, CELL)}`, width),
-    truncated(stageLine(run, canvas), width),
+    ...stageLines(run, canvas).map((line) => truncated(line, width)),
     truncated(colors.dim(totals(run, canvas)), width),
     ...section("Workers", workers(run, canvas)),
     ...section("Steps", steps(run, canvas)),
@@ -56,28 +53,34 @@ export function frameOf(status: RunStatus, canvas: Canvas): string[] {
 }
 
 export function badge({ words, tone }: Label, canvas: Canvas): string {
-  return canvas.colors[looks[tone].color](`${markOf(tone, canvas)} ${words}`);
+  return canvas.colors[colorOf[tone]](`${markOf(tone, canvas)} ${words}`);
 }
 
 function markOf(tone: Tone, { live, now }: Canvas): string {
-  return tone === "active" && live ? spinner.charAt((now / SPIN_MS) % spinner.length) : looks[tone].mark;
+  return tone === "active" && live ? spinner.charAt((now / SPIN_MS) % spinner.length) : marks[tone];
 }
 
-function stageLine(run: RunStatus, canvas: Canvas): string {
-  const stage = stageOf(run);
-  const reached = pipeline.findIndex(({ states }) => states.includes(stage.words));
-  if (reached < 0) return badge(stage, canvas);
-  const toneAt = (index: number): Tone => (index < reached ? "good" : index > reached ? "waiting" : "active");
-  return pipeline
-    .map(({ name }, index) => badge({ words: name, tone: toneAt(index) }, canvas))
-    .join(canvas.colors.dim(" ─ "));
+/** The stages of a run that is moving, on as many lines as they need. Of any other run, how it stands. */
+function stageLines(run: RunStatus, canvas: Canvas): string[] {
+  const label = runLabel(run);
+  const stage = currentStage(run);
+  if (!stage || isOver(run)) return [badge(label, canvas)];
+  if (label.tone !== "active") return [badge({ ...label, words: `${label.words} in ${stage.name}` }, canvas)];
+  const lines: string[] = [];
+  for (const each of run.stages) {
+    const next = badge(stageLabel(each, run), canvas);
+    const longer = lines.length > 0 ? `${lines.at(-1)}${canvas.colors.dim(" ─ ")}${next}` : undefined;
+    if (longer && stringWidth(longer) <= canvas.width) lines.splice(-1, 1, longer);
+    else lines.push(next);
+  }
+  return lines;
 }
 
-function totals({ usage, round, detail }: RunStatus, { now }: Canvas): string {
+function totals({ workflow, usage, round, detail }: RunStatus, { now }: Canvas): string {
   if (!detail) return spending(usage);
   const took = duration((detail.endedAt ? Date.parse(detail.endedAt) : now) - Date.parse(detail.startedAt));
   const rework = round > 0 ? [`rework ${round} of ${detail.maxRounds}`] : [];
-  return [took, spending(usage), ...rework].join(" · ");
+  return [`workflow ${workflow}`, took, spending(usage), ...rework].join(" · ");
 }
 
 function workers(run: RunStatus, canvas: Canvas): string[] {
@@ -114,12 +117,27 @@ function steps(run: RunStatus, canvas: Canvas): string[] {
 }
 
 function checks(run: RunStatus, canvas: Canvas): string[] {
-  const rows = run.checks.map((check) => [
-    badge(padded(checkLabel(check, run)), canvas),
-    oneLine(check.command, CELL),
-    check.durationMs === undefined ? "" : canvas.colors.dim(`${(check.durationMs / 1000).toFixed(1)} s`),
-  ]);
-  return table(rows, canvas.width, "  ");
+  const { colors, width } = canvas;
+  const rows = run.checks.map((check) => {
+    const took = check.durationMs === undefined ? "" : `${(check.durationMs / 1000).toFixed(1)} s`;
+    const figures = [testCounts(check), took].filter(Boolean).join(" · ");
+    return [
+      badge(padded(checkLabel(check, run)), canvas),
+      oneLine(check.command, CELL),
+      figures && colors.dim(figures),
+    ];
+  });
+  const testsOf = (check?: CheckStatus): string[] =>
+    (check ? shownTests(check) : []).map(({ words, tone }) =>
+      truncated(`    ${colors[colorOf[tone]](words)}`, width),
+    );
+  const confirmation = run.detail?.confirmation;
+  return [
+    ...table(rows, width, "  ").flatMap((row, index) => [row, ...testsOf(run.checks[index])]),
+    ...(confirmation
+      ? [truncated(`  ${badge(confirmationLabels[confirmation.status], canvas)}`, width)]
+      : []),
+  ];
 }
 
 function findings(run: RunStatus, canvas: Canvas): string[] {

@@ -2,9 +2,9 @@ import { allInert, inert } from "../../contract/inert.ts";
 import type { AttentionItem, RunStatus } from "../../contract/status.ts";
 import type { Colors } from "../terminal/printer.ts";
 
-export function reportLines({ detail, nextStep }: RunStatus, colors: Colors): string[] {
+export function reportLines({ detail, nextStep, outcome }: RunStatus, colors: Colors): string[] {
   const [headline = "", ...rest] = inert(detail?.report ?? nextStep).split("\n");
-  return [colors.bold(headline), ...rest];
+  return [colors.bold(outcome === "not_applied" ? colors.yellow(headline) : headline), ...rest];
 }
 
 export function diffLines({ detail }: RunStatus, colors: Colors): string[] {

@@ -1,30 +1,11 @@
-import type { Label } from "../../contract/labels.ts";
+import { type Label, notableTests } from "../../contract/labels.ts";
 import type { CheckStatus, RunStatus, StepStatus } from "../../contract/status.ts";
+import { oneLine } from "../../contract/text.ts";
 import { type Usage, usageFigures } from "../../contract/usage.ts";
 
-// What the terminal calls the charts' states, for the redrawn view and the plain lines alike.
+// What only the terminal says, in the redrawn view and the plain lines alike.
 
-const stages: Record<string, Label> = {
-  ready: { words: "setting up", tone: "active" },
-  blocker: { words: "blocked", tone: "warning" },
-  paused: { words: "paused", tone: "warning" },
-  "final-acceptance-pass": { words: "accepted", tone: "good" },
-  canceled: { words: "canceled", tone: "bad" },
-  failed: { words: "failed", tone: "bad" },
-};
-
-const checkTones = {
-  pending: "waiting",
-  passed: "good",
-  waived: "warning",
-  failed: "bad",
-  timed_out: "bad",
-} as const;
-
-export function stageOf({ state }: RunStatus): Label {
-  const [top = "", inner = top] = typeof state === "string" ? [state] : Object.entries(state).flat();
-  return stages[top] ?? { words: inner, tone: "active" };
-}
+const SHOWN_TESTS = 5;
 
 export function stepLabel(state: StepStatus["state"], { status }: RunStatus): Label {
   if (state === "waiting" || state === "merged")
@@ -32,9 +13,18 @@ export function stepLabel(state: StepStatus["state"], { status }: RunStatus): La
   return status === "in_progress" ? { words: state, tone: "active" } : { words: "begun", tone: "waiting" };
 }
 
-export function checkLabel({ status }: CheckStatus, run: RunStatus): Label {
-  if (status === "pending" && stageOf(run).words === "checking") return { words: "running", tone: "active" };
-  return { words: status.replace("_", " "), tone: checkTones[status] };
+/** One line for each of the first tests that a user should know of. */
+export function shownTests(check: CheckStatus): Label[] {
+  const tests = notableTests(check).map(({ words, tone, name, message }) => ({
+    words: oneLine([words, name, message].filter(Boolean).join(": "), 300),
+    tone,
+  }));
+  const more = tests.length - SHOWN_TESTS + (check.comparison?.unlisted ?? 0);
+  const rest: Label = {
+    words: `and ${more} more${check.logFile ? ` in ${check.logFile}` : ""}`,
+    tone: "waiting",
+  };
+  return more > 0 ? [...tests.slice(0, SHOWN_TESTS), rest] : tests;
 }
 
 export function spending(usage: Usage): string {

@@ -6,7 +6,7 @@ const HEAD = 6;
 type Point = [x: number, y: number];
 
 /** A line through the points, with rounded corners and a head at the last. */
-export function ArrowLine({ points, kind, label }: { points: Point[]; kind: string; label?: string }): VNode {
+export function ArrowLine({ points, kind }: { points: Point[]; kind: string }): VNode {
   const [tip = [0, 0], before = tip] = points.toReversed();
   const angle = (Math.atan2(tip[1] - before[1], tip[0] - before[0]) * 180) / Math.PI;
   const steps = points.map((point, index) => {
@@ -17,7 +17,6 @@ export function ArrowLine({ points, kind, label }: { points: Point[]; kind: stri
   });
   return (
     <g class="arrow" data-kind={kind}>
-      {label && <title>{label}</title>}
       <path d={steps.join(" ")} />
       <polygon points={`0,0 ${-HEAD},-3.5 ${-HEAD},3.5`} transform={`translate(${tip}) rotate(${angle})`} />
     </g>

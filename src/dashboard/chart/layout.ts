@@ -1,4 +1,5 @@
 import type { StateOutline } from "../../contract/dashboard.ts";
+import { routesOf } from "./detours.ts";
 import type { Shape } from "./shape.ts";
 
 type Point = [x: number, y: number];
@@ -16,9 +17,9 @@ export interface Box {
 export interface Arrow {
   from: string;
   to: string;
-  kind: "onward" | "return" | "siding";
+  kind: "onward" | "detour" | "siding";
   points: Point[];
-  label?: string;
+  label?: { text: string; at: Point; anchor: "start" | "middle" | "end" };
 }
 
 export interface Drawing {
@@ -33,15 +34,23 @@ type Span = [start: number, end: number];
 
 const TITLE = 28;
 const PAD = 10;
-const RETURN_STEP = 9;
-const GAP = 8;
-
-const wide = { link: 20, between: 26, stop: [TITLE, TITLE + 36] as Span, toSiding: 28, siding: 66 };
-const upright = { link: 18, between: 22, stop: [PAD, PAD + 124] as Span, toSiding: 26, siding: 126 };
+const GAP = 6;
+const REASON = 26;
+const EXIT = 36;
+const TO_SIDING = 24;
 
 /** Lays the line out from left to right, or from top to bottom, with the siding beside it. */
 export function layOut(shape: Shape, isUpright: boolean): Drawing {
-  const size = isUpright ? upright : wide;
+  const stages = shape.line.flatMap(({ states }) => states);
+  const size = isUpright
+    ? {
+        link: 24,
+        between: 26,
+        toLanes: 66,
+        lane: 8,
+        stop: [PAD, PAD + Math.max(116, ...stages.map(widthOf))] as Span,
+      }
+    : { link: 20, between: 22, toLanes: 4, lane: 15, stop: [TITLE + 12, TITLE + 46] as Span };
   const point = (along: number, across: number): Point => (isUpright ? [across, along] : [along, across]);
   const boxes: Box[] = [];
   const arrows: Arrow[] = [];
@@ -57,15 +66,17 @@ export function layOut(shape: Shape, isUpright: boolean): Drawing {
     return box;
   }
 
-  const lineEdge = size.stop[1] + (shape.returns.length + 1) * RETURN_STEP + 4;
+  const routes = routesOf(shape);
+  const depthOf = (lane: number): number => size.stop[1] + size.toLanes + (lane + 1) * size.lane;
+  const lineEdge = depthOf(Math.max(-1, ...routes.map(({ lane }) => lane))) + PAD;
   let cursor = 0;
   for (const state of shape.line) {
     const start = cursor;
     const isGroup = state.states.length > 0;
     if (isGroup) cursor += isUpright ? TITLE : PAD;
     for (const stop of isGroup ? state.states : [state]) {
-      const length = isUpright ? 32 : stop.name.length * 7 + 24;
-      const across: Span = isUpright && !isGroup ? [0, lineEdge] : size.stop;
+      const length = isUpright ? 40 : widthOf(stop);
+      const across: Span = isUpright && !isGroup ? [0, Math.max(size.stop[1], widthOf(stop))] : size.stop;
       place(stop, "stop", [cursor, cursor + length], across);
       cursor += length + size.link;
     }
@@ -76,40 +87,46 @@ export function layOut(shape: Shape, isUpright: boolean): Drawing {
   const lineEnd = cursor - size.between;
 
   // An upright arrow keeps to the right of the groups' titles.
-  const axis = isUpright ? size.stop[1] - 34 : middle(size.stop);
-  shape.stops.slice(1).forEach(({ path: to }, index) => {
-    const from = shape.stops[index]?.path ?? "";
-    const points = [point(spanOf(from).along[1], axis), point(spanOf(to).along[0], axis)];
-    arrows.push({ from, to, kind: "onward", points });
-  });
+  const axis = isUpright ? 92 : at(size.stop, 0.5);
+  for (const { from, to, label: text } of shape.onward) {
+    const gap: Span = [spanOf(from).along[1], spanOf(to).along[0]];
+    const label: Arrow["label"] = isUpright
+      ? { text, at: [axis + 7, at(gap, 0.5)], anchor: "start" }
+      : { text, at: [at(gap, 0.5), size.stop[0] - 7], anchor: "middle" };
+    arrows.push({ from, to, kind: "onward", points: gap.map((along) => point(along, axis)), label });
+  }
 
-  shape.returns.forEach(({ from, to, label }, index) => {
-    const edge = size.stop[1];
-    const depth = edge + (index + 1) * RETURN_STEP + 4;
-    // Arrows leave and arrive at ports of their own, the longer ones further out, so that none overlap.
-    const port = isUpright ? 7 : 14;
-    const arrivals = shape.returns.slice(0, index).filter((each) => each.to === to).length;
-    const [start, end] = [
-      middle(spanOf(from).along) - port,
-      middle(spanOf(to).along) + port * (1 - 2 * arrivals),
+  for (const { from, to, label: text, lane, isBack, ...ports } of routes) {
+    const [source, target, depth] = [spanOf(from), spanOf(to), depthOf(lane)];
+    const [start, end] = [at(source.along, ports.start), at(target.along, ports.end)];
+    const points = [
+      point(start, source.across[1]),
+      point(start, depth),
+      point(end, depth),
+      point(end, target.across[1]),
     ];
-    const points = [point(start, edge), point(start, depth), point(end, depth), point(end, edge)];
-    arrows.push({ from, to, kind: "return", points, label });
-  });
+    const label: Arrow["label"] = isUpright
+      ? { text, at: [source.across[1] + 6, start - 6], anchor: "start" }
+      : { text, at: [start + (isBack ? -7 : 7), depth - 7], anchor: isBack ? "end" : "start" };
+    arrows.push({ from, to, kind: "detour", points, label });
+  }
 
   const { siding } = shape;
-  const sidingAcross: Span = [lineEdge + size.toSiding, lineEdge + size.toSiding + size.siding];
+  const sidingStart = lineEdge + TO_SIDING;
   if (siding) {
     const feeders = shape.line.filter(({ path }) => shape.leadsTo(path, siding.path));
-    const end = Math.max(...feeders.map(({ path }) => spanOf(path).along[1]));
-    const group = place(siding, "group", [0, end], sidingAcross);
-    boxes.push(...fill(group, isUpright));
+    const length = Math.max(...feeders.map(({ path }) => spanOf(path).along[1]));
+    const reasons = flow(siding.states, point(0, sidingStart), isUpright ? 0 : length);
+    const [right, bottom] = extentOf(reasons);
+    const [along, across] = point(right + PAD, bottom + PAD);
+    place(siding, "group", [0, Math.max(length, along)], [sidingStart, across]);
+    boxes.push(...reasons);
     for (const { path } of feeders) {
       const { along, across } = spanOf(path);
       const isTwoWay = shape.leadsTo(siding.path, path);
       const ends = (shift: number): Point[] => [
-        point(middle(along) + shift, across[1]),
-        point(middle(along) + shift, sidingAcross[0]),
+        point(at(along, 0.5) + shift, across[1]),
+        point(at(along, 0.5) + shift, sidingStart),
       ];
       arrows.push({ from: path, to: siding.path, kind: "siding", points: ends(isTwoWay ? 7 : 0) });
       if (isTwoWay) arrows.push({ from: siding.path, to: path, kind: "siding", points: ends(-7).reverse() });
@@ -117,41 +134,46 @@ export function layOut(shape: Shape, isUpright: boolean): Drawing {
   }
 
   // Any state can take these, so a caption says more than a dozen arrows would.
-  const goal = spanOf(shape.line.at(-1)?.path ?? "").along;
-  const room: Span = isUpright ? [0, sidingAcross[1]] : [lineEdge - 22, sidingAcross[1]];
+  const [width, height] = extentOf(boxes);
   shape.exits.forEach(({ state, from }, index) => {
-    const along: Span = isUpright ? [lineEnd + 18, lineEnd + 60] : goal;
-    const box = place(state, "exit", along, share(room, index, shape.exits.length));
-    box.caption = `from ${from.includes("") ? "any state" : from.join(", ")}`;
+    const side = isUpright ? (width + GAP) / shape.exits.length - GAP : EXIT;
+    const start = (isUpright ? 0 : lineEdge) + index * (side + GAP);
+    const along: Span = isUpright
+      ? [height + 18, height + 18 + EXIT]
+      : [lineEnd - widthOf(shape.stops.at(-1) ?? state), lineEnd];
+    const box = place(state, "exit", along, [start, start + side]);
+    box.caption = `from ${from.includes("") ? "any state" : from.length > 2 ? `${from.length} states` : from.join(", ")}`;
   });
 
-  return {
-    width: Math.max(...boxes.map(({ x, width }) => x + width)),
-    height: Math.max(...boxes.map(({ y, height }) => y + height)),
-    boxes: boxes.sort((one, other) => Number(other.kind === "group") - Number(one.kind === "group")),
-    arrows,
-  };
+  const [right, bottom] = extentOf(boxes);
+  boxes.sort((one, other) => Number(other.kind === "group") - Number(one.kind === "group"));
+  return { width: right, height: bottom, boxes, arrows };
 }
 
-/** Shares a group's room below its title among its states. */
-function fill({ state: { states }, x, y, width, height }: Box, isUpright: boolean): Box[] {
-  const columns: Span = [x + PAD, x + width - PAD];
-  const rows: Span = [y + TITLE, y + height - PAD];
-  // Side by side, a longer name gets a wider box.
-  const weights = states.map(({ name }) => (isUpright ? 1 : name.length + 4));
-  const sum = (count: number): number => weights.slice(0, count).reduce((total, weight) => total + weight, 0);
-  return states.map((state, index) => {
-    const part = (room: Span): Span => share(room, sum(index), sum(states.length), weights[index]);
-    const [[left, right], [top, bottom]] = isUpright ? [columns, part(rows)] : [part(columns), rows];
-    return { state, kind: "reason", x: left, y: top, width: right - left, height: bottom - top };
+/** Sets the states of a group with this corner in rows below its title, as words are set in lines. With no room, in a column. */
+function flow(states: StateOutline[], [left, top]: Point, room: number): Box[] {
+  const widest = Math.max(...states.map(widthOf));
+  let [x, y] = [PAD, TITLE];
+  return states.map((state) => {
+    const width = room > 0 ? widthOf(state) : widest;
+    if (x > PAD && x + width > room - PAD) [x, y] = [PAD, y + REASON + GAP];
+    const box: Box = { state, kind: "reason", x: left + x, y: top + y, width, height: REASON };
+    x += width + GAP;
+    return box;
   });
 }
 
-function share([start, end]: Span, before: number, total: number, own = 1): Span {
-  const unit = (end - start + GAP) / total;
-  return [start + before * unit, start + (before + own) * unit - GAP];
+function widthOf({ name }: StateOutline): number {
+  return Math.max(name.length, 6) * 7 + 22;
 }
 
-function middle([start, end]: Span): number {
-  return (start + end) / 2;
+function extentOf(boxes: Box[]): Point {
+  return [
+    Math.max(...boxes.map(({ x, width }) => x + width)),
+    Math.max(...boxes.map(({ y, height }) => y + height)),
+  ];
+}
+
+function at([start, end]: Span, share: number): number {
+  return start + (end - start) * share;
 }

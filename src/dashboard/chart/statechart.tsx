@@ -9,23 +9,38 @@ import { useWidth } from "../parts/hooks.ts";
 import { Pending } from "../parts/placeholders.tsx";
 import { ArrowLine } from "./arrow.tsx";
 import { type Box, layOut } from "./layout.ts";
-import { isWithin, shapeOf } from "./shape.ts";
+import { GOAL, isWithin, shapeOf } from "./shape.ts";
 
-const NARROWEST_WIDE = 680;
+/** Drawn any smaller, the words could not be read, so the chart turns upright. */
+const SMALLEST_SCALE = 0.72;
 
-/** The run's chart as its definition has it, with the current state lit and those that it has been in tinted. */
-export function Statechart({ current, visited }: { current: string; visited: string[] }): VNode {
+interface StatechartProps {
+  runId: string;
+  current: string;
+  visited: string[];
+  /** The stage in which the run is held up, or has stopped. */
+  heldIn?: string;
+  isNotApplied: boolean;
+}
+
+/** The chart of the run's workflow, with the current state lit and those that it has been in tinted. */
+export function Statechart({ runId, current, visited, heldIn, isNotApplied }: StatechartProps): VNode {
   const { data: outline, error } = useLive(
-    "chart",
-    () => request<ChartOutline>("/run-chart"),
+    runId,
+    () => request<ChartOutline>(`/runs/${encodeURIComponent(runId)}/chart`),
     () => false,
   );
   const [ref, room] = useWidth();
-  const isUpright = room < NARROWEST_WIDE;
-  const drawing = useMemo(() => outline && layOut(shapeOf(outline), isUpright), [outline, isUpright]);
+  const [wide, upright] = useMemo(
+    () => (outline ? [false, true].map((isUpright) => layOut(shapeOf(outline), isUpright)) : []),
+    [outline],
+  );
+  const isUpright = room < (wide?.width ?? 0) * SMALLEST_SCALE;
+  const drawing = isUpright ? upright : wide;
 
-  const standingOf = (path: string): string => {
+  const standingOf = ({ kind, state: { path, name } }: Box): string => {
     if (isWithin(current, path)) return "current";
+    if (kind === "stop" && path !== name && name === heldIn) return "held";
     return visited.some((each) => isWithin(each, path)) ? "visited" : "ahead";
   };
 
@@ -34,20 +49,35 @@ export function Statechart({ current, visited }: { current: string; visited: str
       {drawing ? (
         <svg
           viewBox={`-4 -4 ${drawing.width + 8} ${drawing.height + 8}`}
+          style={{ maxWidth: `${drawing.width * 1.1}px` }}
           role="img"
-          aria-label={`The run is in the state ${current}`}
+          aria-label={`The run is in the state ${current}${isNotApplied ? ", and its change was not applied" : ""}`}
         >
           {drawing.boxes.map((box) => (
-            <State key={box.state.path} box={box} standing={standingOf(box.state.path)} />
-          ))}
-          {drawing.arrows.map(({ from, to, kind, points, label }) => (
-            <ArrowLine
-              key={`${from} ${to} ${label}`}
-              points={points}
-              kind={kind}
-              label={label && words(label)}
+            <State
+              key={box.state.path}
+              box={box}
+              standing={standingOf(box)}
+              isNotApplied={isNotApplied && box.state.path === GOAL}
             />
           ))}
+          {drawing.arrows.map(({ from, to, kind, points }) => (
+            <ArrowLine key={`${from} ${to}`} points={points} kind={kind} />
+          ))}
+          {drawing.arrows.map(
+            ({ from, to, label }) =>
+              label?.text && (
+                <text
+                  key={`${from} ${to}`}
+                  class="outcome"
+                  x={label.at[0]}
+                  y={label.at[1]}
+                  text-anchor={label.anchor}
+                >
+                  {label.text}
+                </text>
+              ),
+          )}
         </svg>
       ) : (
         <Pending error={error} />
@@ -56,7 +86,15 @@ export function Statechart({ current, visited }: { current: string; visited: str
   );
 }
 
-function State({ box, standing }: { box: Box; standing: string }): VNode {
+function State({
+  box,
+  standing,
+  isNotApplied,
+}: {
+  box: Box;
+  standing: string;
+  isNotApplied: boolean;
+}): VNode {
   const { state, kind, x, y, width, height, caption } = box;
   const isGroup = kind === "group";
   return (
@@ -65,12 +103,12 @@ function State({ box, standing }: { box: Box; standing: string }): VNode {
       data-state={state.path}
       data-kind={kind}
       data-standing={standing}
-      data-tone={toneOf(state.path)}
+      data-tone={isNotApplied || standing === "held" ? "warn" : toneOf(state.path)}
       transform={`translate(${x} ${y})`}
     >
       <rect width={width} height={height} rx={isGroup ? 12 : state.isEnd ? Math.min(height / 2, 18) : 8} />
       <text x={isGroup ? 12 : width / 2} y={isGroup ? 15 : height / 2 - (caption ? 6 : 0)}>
-        {words(state.name)}
+        {isNotApplied ? "not applied" : kind === "reason" ? words(state.name) : state.name}
       </text>
       {caption && (
         <text class="caption" x={width / 2} y={height / 2 + 8}>

@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { RunPage, RunSummary } from "../../contract/dashboard.ts";
-import { dotted } from "../../contract/states.ts";
 import { dollars } from "../../contract/text.ts";
 import { ago, folderName } from "../format.ts";
 import { request } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
-import { Badge, toneOf } from "../parts/badge.tsx";
+import { RunBadge } from "../parts/badge.tsx";
 import { useNow } from "../parts/hooks.ts";
 import { Pager } from "../parts/pager.tsx";
 import { Empty, Pending } from "../parts/placeholders.tsx";
@@ -53,7 +52,7 @@ export function Runs({ id }: { id?: string }): VNode {
                     href={linkTo("runs", run.runId)}
                     isCurrent={run.runId === shown}
                     title={run.task}
-                    badge={<StageBadge run={run} />}
+                    badge={<RunBadge run={run} />}
                     facts={[folderName(run.project), dollars(run.usage.cost), ago(run.startedAt, now)]}
                   />
                 ))}
@@ -78,14 +77,4 @@ export function Runs({ id }: { id?: string }): VNode {
 function groupOf({ needsUser, status }: RunSummary): string {
   if (needsUser) return "Needs you";
   return ["completed", "failed", "canceled"].includes(status) ? "Finished" : "Active";
-}
-
-function StageBadge({ run: { status, state } }: { run: RunSummary }): VNode {
-  const path = dotted(state);
-  return (
-    <Badge
-      name={status === "in_progress" ? (path.split(".").at(-1) ?? status) : status}
-      tone={toneOf(path)}
-    />
-  );
 }

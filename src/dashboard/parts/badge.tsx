@@ -1,4 +1,7 @@
 import type { VNode } from "preact";
+import { type Label, runLabel } from "../../contract/labels.ts";
+import { dotted } from "../../contract/states.ts";
+import type { RunStatus } from "../../contract/status.ts";
 import { words } from "../format.ts";
 
 const namesOfTone = {
@@ -24,4 +27,26 @@ export function Badge({ name, tone = toneOf(name) }: { name: string; tone?: Tone
       {words(name).replace(".", " · ")}
     </span>
   );
+}
+
+const toneOfLabel: Record<Label["tone"], Tone> = {
+  waiting: "quiet",
+  active: "active",
+  good: "good",
+  warning: "warn",
+  bad: "bad",
+};
+
+export function LabelBadge({ label, tone = toneOfLabel[label.tone] }: { label: Label; tone?: Tone }): VNode {
+  return (
+    <span class="badge" data-tone={tone}>
+      {label.words}
+    </span>
+  );
+}
+
+/** How a run stands. A stage has the colour that it has in the chart. */
+export function RunBadge({ run }: { run: Pick<RunStatus, "status" | "state" | "outcome"> }): VNode {
+  const tone = run.status === "in_progress" ? toneOf(dotted(run.state)) : undefined;
+  return <LabelBadge label={runLabel(run)} tone={tone} />;
 }

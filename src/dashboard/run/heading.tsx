@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { RunView } from "../../contract/dashboard.ts";
 import { dollars, duration, oneLine } from "../../contract/text.ts";
 import { folderName, timeOfDay, tokens } from "../format.ts";
-import { Badge } from "../parts/badge.tsx";
+import { RunBadge } from "../parts/badge.tsx";
 import { useNow } from "../parts/hooks.ts";
 import { Fold, Output } from "../parts/panel.tsx";
 import { InterventionButtons } from "./steering.tsx";
@@ -20,7 +20,7 @@ interface HeadingProps {
 }
 
 export function Heading({ view, isPast, isMoving, isStateOnly, onReturn }: HeadingProps): VNode {
-  const { task, runId, status, usage, round, detail } = view.status;
+  const { task, runId, workflow, usage, round, detail } = view.status;
   const now = useNow(1000);
   const end = detail?.endedAt ? Date.parse(detail.endedAt) : isPast ? view.at : now;
   const title = oneLine(task, LONGEST_TITLE);
@@ -37,8 +37,9 @@ export function Heading({ view, isPast, isMoving, isStateOnly, onReturn }: Headi
         <div>
           <h1>{title}</h1>
           <div class="facts">
-            {!isStateOnly && <Badge name={status} />}
+            {!isStateOnly && <RunBadge run={view.status} />}
             <span title={detail?.project}>{folderName(detail?.project ?? "")}</span>
+            <span>workflow {workflow}</span>
             <code>{runId}</code>
             <InterventionButtons only={["pause", "resume", "cancel"]} />
           </div>

@@ -55,6 +55,14 @@ const forBlock: Partial<Record<AttentionItem["kind"], Forms>> = {
       needsNote: true,
     },
   },
+  approval: {
+    unblock: { says: "The stage is turned down, and your note says why.", fields: ["note"], needsNote: true },
+  },
+  tests_changed: {
+    approve: { says: "The change may remove or alter these tests. This cannot be undone.", fields: [] },
+    waive: { says: "The change may remove or alter these tests. This cannot be undone.", fields: [] },
+    unblock: { says: "The change goes back, to keep these tests as they were.", fields: ["note"] },
+  },
   command_approval: {
     waive: { says: "The run goes on without these commands. This cannot be undone.", fields: [] },
   },

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { ActorSnapshot, JournalEntry } from "../../contract/journal.ts";
+import { GOAL } from "../chart/shape.ts";
 import { timeOfDay } from "../format.ts";
 import { call } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
@@ -14,11 +15,13 @@ interface JournalProps {
   id: string;
   position?: number;
   latestSeq: number;
+  /** The run's last state then gets no colour of success. */
+  isNotApplied?: boolean;
   onMove(seq: number): void;
 }
 
 /** The page of the journal that holds the position. Pages count from the end, so that the last is full. */
-export function Journal({ id, position, latestSeq, onMove }: JournalProps): VNode {
+export function Journal({ id, position, latestSeq, isNotApplied, onMove }: JournalProps): VNode {
   const seq = position ?? latestSeq;
   const end = latestSeq - Math.floor((latestSeq - seq) / PAGE) * PAGE;
   const afterSeq = Math.max(0, end - PAGE);
@@ -50,7 +53,12 @@ export function Journal({ id, position, latestSeq, onMove }: JournalProps): VNod
                   {entry.type}
                   {entry.kind === "ignored" && " (ignored)"}
                 </code>
-                {entry.state && <Badge name={entry.state} />}
+                {entry.state && (
+                  <Badge
+                    name={entry.state}
+                    tone={isNotApplied && entry.state === GOAL ? "quiet" : undefined}
+                  />
+                )}
               </button>
             </li>
           ))}

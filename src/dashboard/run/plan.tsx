@@ -17,7 +17,7 @@ interface Placement {
   edges: { key: string; points: [number, number][] }[];
 }
 
-export function Plan({ status: { steps, detail } }: { status: RunStatus }): VNode {
+export function Plan({ status: { steps, stages, detail } }: { status: RunStatus }): VNode {
   const [chosenId, choose] = useState<string>();
   const [ref, room] = useWidth();
   const structure = JSON.stringify(steps.map(({ id, dependsOn }) => [id, dependsOn]));
@@ -26,6 +26,9 @@ export function Plan({ status: { steps, detail } }: { status: RunStatus }): VNod
     [structure, room],
   );
   const chosen = steps.find(({ id }) => id === chosenId);
+  const noPlan = stages.some(({ kind }) => kind === "plan")
+    ? "There is no plan yet."
+    : "This workflow makes no plan.";
   const merged = steps.filter(({ state }) => state === "merged").length;
 
   return (
@@ -61,7 +64,7 @@ export function Plan({ status: { steps, detail } }: { status: RunStatus }): VNod
           </Scroller>
         )}
       </div>
-      {chosen ? <StepDetails step={chosen} /> : <p class="note">{detail?.plan ?? "There is no plan yet."}</p>}
+      {chosen ? <StepDetails step={chosen} /> : <p class="note">{detail?.plan ?? noPlan}</p>}
     </Panel>
   );
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { PastRunView, RunView } from "../../contract/dashboard.ts";
+import { currentStage } from "../../contract/labels.ts";
 import { dotted } from "../../contract/states.ts";
 import { Statechart } from "../chart/statechart.tsx";
 import { request } from "../hub/requests.ts";
@@ -13,6 +14,7 @@ import { Checks, Review } from "./checks.tsx";
 import { Heading } from "./heading.tsx";
 import { Journal } from "./journal.tsx";
 import { Plan } from "./plan.tsx";
+import { Result } from "./result.tsx";
 import { Steering } from "./steering.tsx";
 import { Timeline } from "./timeline.tsx";
 import { Workers } from "./workers.tsx";
@@ -40,6 +42,7 @@ export function Run({ runId }: { runId: string }): VNode {
   const isStateOnly = then?.status === null;
   const view = { ...live.data, ...then, status: then?.status ?? live.data.status };
   const { status } = view;
+  const isNotApplied = !isStateOnly && status.outcome === "not_applied";
   const isMoving = isPast && position !== view.seq;
   const goTo = (seq?: number): void => setPosition(seq !== undefined && seq < latestSeq ? seq : undefined);
   const marks = tracks.find(({ alias }) => !alias)?.marks ?? [];
@@ -55,32 +58,50 @@ export function Run({ runId }: { runId: string }): VNode {
         onReturn={() => goTo()}
       />
       {isMoving && past.error && <Refusal message={past.error} />}
+      {!isStateOnly && <Result status={status} />}
       {!isStateOnly && <Attention status={status} />}
       <Panel
         title="Statechart"
         aside={
           !isStateOnly &&
+          !isNotApplied &&
           status.attentionItems.length === 0 &&
           status.nextStep.replace(/^(Wait\.|Nothing:) /, "")
         }
       >
-        <Statechart current={then?.state ?? dotted(status.state)} visited={["ready", ...visited]} />
+        <Statechart
+          runId={runId}
+          current={then?.state ?? dotted(status.state)}
+          visited={["ready", ...visited]}
+          heldIn={isStateOnly || isNotApplied ? undefined : currentStage(status)?.name}
+          isNotApplied={isNotApplied}
+        />
       </Panel>
-      <Timeline view={view} position={position} onMove={goTo} />
-      {!isStateOnly && (
-        <>
-          <Workers workers={status.workers} />
-          <div class="columns">
-            <Plan status={status} />
-            <div class="stack">
-              <Checks checks={status.checks} />
-              <Review status={status} />
+      <Timeline view={view} workers={live.data.status.workers} position={position} onMove={goTo} />
+      {!isStateOnly && <Workers workers={status.workers} />}
+      {!isStateOnly &&
+        status.outcome !== "answered" &&
+        !status.stages.every(({ kind }) => kind === "ask") && (
+          <>
+            <div class="columns">
+              <Plan status={status} />
+              <div class="stack">
+                <Checks status={status} />
+                {status.stages.some(({ kind }) => kind === "review") && (
+                  <Review findings={status.detail?.findings} />
+                )}
+              </div>
             </div>
-          </div>
-          <Change status={status} isPast={isPast} />
-        </>
-      )}
-      <Journal id={runId} position={position} latestSeq={latestSeq} onMove={goTo} />
+            <Change status={status} isPast={isPast} />
+          </>
+        )}
+      <Journal
+        id={runId}
+        position={position}
+        latestSeq={latestSeq}
+        isNotApplied={live.data.status.outcome === "not_applied"}
+        onMove={goTo}
+      />
     </Steering>
   );
 }

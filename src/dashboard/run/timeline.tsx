@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
-import type { RunView, Track } from "../../contract/dashboard.ts";
+import type { Mark, RunView, Track } from "../../contract/dashboard.ts";
+import type { WorkerStatus } from "../../contract/status.ts";
 import { duration } from "../../contract/text.ts";
 import { byRole, timeOfDay, words } from "../format.ts";
 import { type Tone, toneOf } from "../parts/badge.tsx";
@@ -11,12 +12,14 @@ const THINNEST = 1 / 1000;
 
 interface TimelineProps {
   view: RunView;
+  /** All that the run has had, also when the view is of its past. */
+  workers: WorkerStatus[];
   position?: number;
   onMove(seq: number): void;
 }
 
 /** A track for the run and each worker over time, and a slider along the journal. */
-export function Timeline({ view, position, onMove }: TimelineProps): VNode {
+export function Timeline({ view, workers, position, onMove }: TimelineProps): VNode {
   const { tracks, latestSeq } = view;
   const now = useNow(1000);
   const marks = tracks[0]?.marks ?? [];
@@ -25,20 +28,25 @@ export function Timeline({ view, position, onMove }: TimelineProps): VNode {
   const isOver = ["final-acceptance-pass", "canceled", "failed"].includes(last?.state ?? "");
   const end = Math.max(start + 1, isOver ? (last?.at ?? now) : now);
   const seq = position ?? latestSeq;
+  const order = byRole(workers).map(({ alias }) => alias);
+  const rank = ({ alias = "" }: Track): number => order.indexOf(alias);
 
   return (
     <Panel title="Timeline" aside={`${timeOfDay(start)} to ${isOver ? timeOfDay(end) : "now"}`}>
       <div class="tracks">
-        {tracks.toSorted(byRole).map((track) => (
-          <TrackRow
-            key={track.alias}
-            track={track}
-            start={start}
-            end={end}
-            cursor={position === undefined ? undefined : view.at}
-            onMove={onMove}
-          />
-        ))}
+        {tracks
+          .toSorted((one, other) => rank(one) - rank(other))
+          .map((track) => (
+            <TrackRow
+              key={track.alias}
+              track={track}
+              ofRun={marks}
+              start={start}
+              end={end}
+              cursor={position === undefined ? undefined : view.at}
+              onMove={onMove}
+            />
+          ))}
         <label for="position">event {seq.toLocaleString("en")}</label>
         <input
           id="position"
@@ -56,13 +64,14 @@ export function Timeline({ view, position, onMove }: TimelineProps): VNode {
 
 interface TrackRowProps {
   track: Track;
+  ofRun: Mark[];
   start: number;
   end: number;
   cursor?: number;
   onMove(seq: number): void;
 }
 
-function TrackRow({ track: { alias, marks }, start, end, cursor, onMove }: TrackRowProps): VNode {
+function TrackRow({ track: { alias, marks }, ofRun, start, end, cursor, onMove }: TrackRowProps): VNode {
   const share = (at: number): number => Math.min(1, (at - start) / (end - start));
   const named = marks.map((mark) => ({ ...mark, name: nameOf(mark.state, alias) }));
   const turns = named.filter(({ name }, index) => name !== named[index - 1]?.name);
@@ -78,7 +87,11 @@ function TrackRow({ track: { alias, marks }, start, end, cursor, onMove }: Track
             key={seq}
             type="button"
             tabIndex={-1}
-            data-tone={toneIn(state, alias)}
+            data-tone={toneIn(
+              state,
+              alias,
+              ofRun.findLast((mark) => mark.seq <= seq),
+            )}
             style={{ left: `${share(at) * 100}%`, width: `${(share(until) - share(at)) * 100}%` }}
             title={`${name}, ${duration(until - at)} from ${timeOfDay(at)}`}
             onClick={() => onMove(seq)}
@@ -100,9 +113,9 @@ function nameOf(state: string, alias: string | undefined): string {
   return top === "progress" ? "working" : top;
 }
 
-/** A worker that has handed its work in is idle, which a colour would hide. */
-function toneIn(state: string, alias: string | undefined): Tone | "idle" {
+/** A worker at work has the colour of the run's stage. One that has handed in is idle, which a colour would hide. */
+function toneIn(state: string, alias: string | undefined, run?: Mark): Tone | "idle" {
   if (alias === undefined || state.startsWith("blocker")) return toneOf(state);
   if (!state.startsWith("progress")) return "idle";
-  return alias.startsWith("reviewer") ? "review" : "active";
+  return toneOf(run?.state ?? "") === "review" ? "review" : "active";
 }

@@ -11,7 +11,7 @@ export const MAX_RECHECKS = 2;
 
 export const land: StageKind = {
   summary: "Delivers the change, unless the user's tree has moved under it.",
-  activity: "The accepted change is landing.",
+  activity: "The change is landing.",
   options: z.object({}),
   outcomes: { landed: "next", moved: "next", conflicted: "back", "not applied": "end" },
   isLate: true,

@@ -1,16 +1,20 @@
+import { currentStage } from "../../contract/labels.ts";
 import type { Delivery } from "../../contract/operations/sessions.ts";
 import type { Room } from "../../contract/rooms.ts";
-import type { RunStatus } from "../../contract/status.ts";
+import { isOver, type RunStatus } from "../../contract/status.ts";
 import type { TaskSummary } from "../../contract/tasks.ts";
 import { listed, oneLine } from "../../contract/text.ts";
 import { usageFigures } from "../../contract/usage.ts";
 
-export function describeRun({ runId, status, task, workers, usage, nextStep }: RunStatus): string {
+export function describeRun(run: RunStatus): string {
+  const { runId, status, outcome, task, workers, usage, nextStep } = run;
+  const stage = isOver(run) ? undefined : currentStage(run);
+  const standing = `${(outcome === "not_applied" ? outcome : status).replace("_", " ")}${stage ? ` (${stage.name})` : ""}`;
   return [
-    `${runId} is ${status.replace("_", " ")}, at ${usageFigures(usage).join(", ")}: ${oneLine(task, 100)}`,
+    `${runId} is ${standing}, at ${usageFigures(usage).join(", ")}: ${oneLine(task, 100)}`,
     ...workers.map(
       ({ alias, state, health, model, sessionID }) =>
-        `  ${alias}: ${state}, ${health}, ${model}, ${sessionID ?? "no session yet"}`,
+        `  ${alias}: ${state === "final-acceptance-pass" ? "approved" : state}, ${health}, ${model}, ${sessionID ?? "no session yet"}`,
     ),
     nextStep,
   ].join("\n");

@@ -5,13 +5,13 @@ import type { Caller } from "../../contract/operations/operation.ts";
 import { teamStart } from "../../contract/operations/teams.ts";
 import { newRunId } from "../../contract/runs.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import { clip } from "../../contract/text.ts";
 import type { HostContext } from "../../host/context.ts";
 import { maskData } from "../../host/secrets/mask.ts";
 import { requireModel } from "../../host/team/roles.ts";
 import { prepareRun, requireSession, startRun } from "../../host/team/start-run.ts";
 import { isWorker } from "../worker-tools.ts";
 import { askUser } from "./ask-user.ts";
+import { presentStatus } from "./status.ts";
 import { presentTranscript } from "./transcript.ts";
 
 export interface ToolCall {
@@ -51,7 +51,7 @@ async function outputOf(context: HostContext, call: ToolCall): Promise<object> {
   const output = await callHub(context, call);
   if (name === "room_create" || name === "room_join")
     await runtime.revealTools(await requireSession(context, call.sessionID));
-  if (name === "team_status") return compact(output as RunStatus);
+  if (name === "team_status") return presentStatus(output as RunStatus);
   if (name === "transcript_export") return presentTranscript(output as Output<"transcript_export">, { home });
   return output;
 }
@@ -90,10 +90,4 @@ async function callHub(context: HostContext, call: ToolCall): Promise<object> {
       throw new RelayError(error.code, `The user did not agree, or could not be asked. ${error.message}`);
     return hub.call(name, given as never, { ...caller, as: "person" });
   }
-}
-
-/** Leaves out what says nothing. */
-function compact(status: RunStatus): object {
-  const fields = Object.entries({ ...status, task: status.detail ? status.task : clip(status.task, 160) });
-  return Object.fromEntries(fields.filter(([, value]) => !(Array.isArray(value) && value.length === 0)));
 }

@@ -1,7 +1,15 @@
 import { needsUser } from "../../contract/dashboard.ts";
 import { inert } from "../../contract/inert.ts";
-import { type Tone, workerLabel } from "../../contract/labels.ts";
-import type { RunStatus } from "../../contract/status.ts";
+import {
+  checkLabel,
+  type Label,
+  marks,
+  runLabel,
+  stageLabel,
+  type Tone,
+  workerLabel,
+} from "../../contract/labels.ts";
+import { isOver, type RunStatus } from "../../contract/status.ts";
 import { inlineQuotes, oneLine } from "../../contract/text.ts";
 import { usageFigures } from "../../contract/usage.ts";
 
@@ -19,45 +27,37 @@ export interface Row {
 }
 
 const MOST_ITEMS = 3;
-
-const colourOfStatus: Record<RunStatus["status"], Colour> = {
-  ready: "info",
-  in_progress: "info",
-  blocked: "warning",
-  paused: "warning",
-  completed: "success",
-  failed: "error",
-  canceled: "textMuted",
-};
+const MOST_CHECKS = 3;
 
 const colourOfTone: Record<Tone, Colour> = {
   waiting: "textMuted",
   active: "info",
   good: "success",
   warning: "warning",
-  bad: "warning",
+  bad: "error",
 };
 
 /** One run, as the sidebar shows it. */
 export function rowsOf(run: RunStatus): Row[] {
-  const { task, status, state, workers, steps, usage, attentionItems } = run;
-  const stage = status === "in_progress" ? (Object.values(state)[0] ?? "") : status;
+  const { runId, task, outcome, workers, steps, usage, attentionItems } = run;
   const merged = steps.filter((step) => step.state === "merged").length;
   const figures = usageFigures(usage).slice(0, 2);
   if (steps.length > 1) figures.push(`${merged}/${steps.length} steps`);
 
   const rows: Row[] = [
-    { text: "Team", colour: "text", isTitle: true, aside: { text: stage, colour: colourOfStatus[status] } },
+    { text: "Team", colour: "text", isTitle: true, aside: asideOf(runLabel(run)) },
     { text: oneLine(task, 70), colour: "textMuted" },
-    ...workers.map((worker): Row => {
-      const { words, tone } = workerLabel(worker);
-      return {
+    ...(outcome === "not_applied" ? notApplied(runId) : []),
+    ...(isOver(run) ? [] : [stagesOf(run)]),
+    ...workers.map(
+      (worker): Row => ({
         text: `• ${worker.alias}`,
         colour: "text",
-        aside: { text: words, colour: colourOfTone[tone] },
+        aside: asideOf(workerLabel(worker)),
         sessionID: worker.sessionID,
-      };
-    }),
+      }),
+    ),
+    ...checksOf(run),
     { text: figures.join(" · "), colour: "textMuted" },
     ...attentionItems.slice(0, MOST_ITEMS).flatMap((item): Row[] => [
       {
@@ -70,4 +70,36 @@ export function rowsOf(run: RunStatus): Row[] {
   const more = attentionItems.length - MOST_ITEMS;
   if (more > 0) rows.push({ text: `! and ${more} more`, colour: "warning" });
   return rows.map((row) => ({ ...row, text: inert(row.text) }));
+}
+
+function asideOf({ words, tone }: Label): Row["aside"] {
+  return { text: words, colour: colourOfTone[tone] };
+}
+
+function notApplied(runId: string): Row[] {
+  return [
+    { text: "! The change is not in your files.", colour: "warning" },
+    { text: `\`team-relay land ${runId}\` lands it.`, colour: "textMuted" },
+  ];
+}
+
+function stagesOf(run: RunStatus): Row {
+  // A no-break space keeps a mark on the line of its name.
+  const stages = run.stages.map((stage) => `${marks[stageLabel(stage, run).tone]}\u00a0${stage.name}`);
+  return { text: stages.join("  "), colour: "textMuted" };
+}
+
+/** The checks that have run, those that did not pass first. */
+function checksOf(run: RunStatus): Row[] {
+  return run.checks
+    .filter(({ status }) => status !== "pending")
+    .toSorted((one, other) => Number(one.status === "passed") - Number(other.status === "passed"))
+    .slice(0, MOST_CHECKS)
+    .map((check) => {
+      const { words, tone } = checkLabel(check, run);
+      const { passed = 0, failed = 0 } = check.tests ?? {};
+      const count = check.status === "passed" ? passed : failed;
+      const aside = asideOf({ words: count > 0 ? `${count} ${words}` : words, tone });
+      return { text: oneLine(check.command, 20), colour: "textMuted", aside };
+    });
 }

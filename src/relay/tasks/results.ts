@@ -9,15 +9,20 @@ import { withoutPaths } from "./without-paths.ts";
 /** Encoded, it still fits in one event of the SDK's clients, which take 4 MiB. */
 const LARGEST_PATCH_BYTES = 2 * 2 ** 20;
 
-/** The report of a run that has ended, and its patch if anything was changed. */
+/** The results of a run that has ended: its answer if it gave one, its report, and its patch if anything was changed. */
 export async function resultsOf(run: Run): Promise<Artifact[]> {
   const changes = run.change?.changes;
   const patch = changes?.fileCount ? await readPatch(changes.patchFile) : undefined;
   // The reason may be the host's own words, or a user's.
   const end = run.end && { ...run.end, reason: "", report: undefined };
-  const report = withoutPaths(run, reportOf({ ...run, end, feedback: null }));
+  // The output of a check stays on this machine.
+  const landing =
+    run.landing?.status === "withheld" && run.landing.checks ? { ...run.landing, checks: [] } : run.landing;
+  const report = withoutPaths(run, reportOf({ ...run, end, landing, feedback: null }));
+  const answer = run.answer && { text: withoutPaths(run, run.answer), mediaType: "text/plain" };
   const text = typeof patch === "string" ? `${report}\n\n${patch}` : report;
   return [
+    ...(answer ? [{ artifactId: "answer", part: answer }] : []),
     { artifactId: "report", part: { text, mediaType: "text/plain" } },
     ...(typeof patch === "object" ? [{ artifactId: "patch", part: patch }] : []),
   ];

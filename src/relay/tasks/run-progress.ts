@@ -1,6 +1,7 @@
+import type { Run } from "../../machines/run/run.ts";
 import type { RunProgress } from "../../machines/task/task.ts";
 import type { RunSnapshot } from "../runs/actors.ts";
-import { howItEnded } from "../runs/view/outcome.ts";
+import { howItEnded, outcomeOf } from "../runs/view/outcome.ts";
 import { activityOf } from "../runs/view/view.ts";
 import { attentionForCaller } from "./attention.ts";
 import { withoutPaths } from "./without-paths.ts";
@@ -11,15 +12,14 @@ export function progressOf(snapshot: RunSnapshot): RunProgress {
   const run = snapshot.context;
   const { managerSessionID } = run;
   const atWork = run.slots.flatMap(({ worker, assignment }) => (assignment && worker) || []);
-  if (run.end)
-    return { phase: run.end.outcome, text: `The run ${howItEnded(run)}.`, managerSessionID, atWork };
+  if (run.end) return { ...endingOf(run, run.end.outcome), managerSessionID, atWork };
 
   const going = {
     phase: snapshot.matches("done") ? "reviewing" : "working",
     answer: { action: "nudge" },
   } as const;
   const attention = attentionForCaller(run);
-  if (!attention) return { ...going, text: stageOf(snapshot), managerSessionID, atWork };
+  if (!attention) return { ...going, text: stageOf(run), managerSessionID, atWork };
 
   const { text, failure, ...meaning } = attention;
   return {
@@ -31,11 +31,22 @@ export function progressOf(snapshot: RunSnapshot): RunProgress {
   };
 }
 
-function stageOf({ context: run }: RunSnapshot): string {
-  const planned = run.steps.filter(({ rework }) => !rework);
+function endingOf(run: Run, phase: RunProgress["phase"]): Pick<RunProgress, "phase" | "text"> {
+  if (outcomeOf(run) !== "not_applied") return { phase, text: `The run ${howItEnded(run)}.` };
+  // A caller takes `completed` for delivered work. No message can go on with a finished run, so no input is asked for.
+  return {
+    phase: "failed",
+    text: `Not applied: the change passed, but is not in the project. The report says why. The relay's owner can deliver it with \`team-relay land ${run.id}\`.`,
+  };
+}
+
+function stageOf(run: Run): string {
+  return run.stage === null ? activityOf(run) : `Stage ${run.stage}. ${stepsOf(run) ?? activityOf(run)}`;
+}
+
+function stepsOf({ steps, round }: Run): string | undefined {
+  if (steps.every(({ state }) => state === "merged")) return undefined;
+  const planned = steps.filter(({ rework }) => !rework);
   const merged = planned.filter(({ state }) => state === "merged").length;
-  if (run.steps.every(({ state }) => state === "merged")) return activityOf(run);
-  return run.round > 0
-    ? `Reworking, round ${run.round}.`
-    : `Implementing: ${merged} of ${planned.length} steps done.`;
+  return round > 0 ? `Reworking, round ${round}.` : `${merged} of ${planned.length} steps are done.`;
 }

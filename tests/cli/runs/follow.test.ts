@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { followRun } from "../../../src/cli/runs/follow.ts";
 import { RelayError } from "../../../src/contract/errors.ts";
-import { accepted, blocked, fakeHub, item, recorder, status, worker } from "../doubles.ts";
+import { accepted, blocked, fakeHub, item, notApplied, recorder, status, worker } from "../doubles.ts";
 
 const inMinutes = (minutes) => new Date(Date.now() + minutes * 60_000).toISOString();
 const pause = { action: "pause" };
@@ -69,7 +69,11 @@ describe("a run that ends", () => {
   });
 
   test.each(["failed", "canceled"])("as %s exits with 1", async (end) => {
-    expect(await follow(fakeHub(status({ status: end, state: end }))).code).toBe(1);
+    expect(await follow(fakeHub(status({ status: end, state: end, outcome: end }))).code).toBe(1);
+  });
+
+  test.each([{}, { json: true }])("without its change applied exits with 5, given %j", async (options) => {
+    expect(await follow(fakeHub(notApplied()), options).code).toBe(5);
   });
 
   test("leaves stdout to the status under --json", async () => {

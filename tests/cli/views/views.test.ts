@@ -5,7 +5,18 @@ import { changesBetween } from "../../../src/cli/views/changes.ts";
 import { frameOf } from "../../../src/cli/views/frame.ts";
 import { diffLines, reportLines, wayOnLines } from "../../../src/cli/views/outcome.ts";
 import { progressOn } from "../../../src/cli/views/progress.ts";
-import { accepted, blocked, item, recorder, startedAt, status, worker } from "../doubles.ts";
+import {
+  accepted,
+  blocked,
+  failingCheck,
+  item,
+  notApplied,
+  recorder,
+  stagesIn,
+  startedAt,
+  status,
+  worker,
+} from "../doubles.ts";
 
 const { colors } = recorder();
 const canvas = { colors, width: 80, now: startedAt + 12_000 };
@@ -15,8 +26,8 @@ describe("the frame", () => {
   test("shows the stage, each worker's state, model and cost, the steps and the checks", () => {
     expect(frameOf(status(), canvas)).toEqual([
       "run-1  Fix the sum",
-      "✓ plan ─ ● implement ─ ○ check ─ ○ review ─ ○ land",
-      "12 s · $0.50 · 2,000 tokens",
+      "✓ planning ─ ● implementing ─ ○ checking ─ ○ reviewing ─ ○ landing",
+      "workflow team · 12 s · $0.50 · 2,000 tokens",
       "",
       "Workers",
       "  planner      ✓ done      acme/large  $0.25    One step.",
@@ -30,9 +41,35 @@ describe("the frame", () => {
     ]);
   });
 
+  test("shows the stages of the run's own workflow, on as many lines as they need", () => {
+    const kinds = { building: "implement", "unit-tests": "check", auditing: "review", landing: "land" };
+    const run = status({ state: { progress: "unit-tests" }, stages: stagesIn("unit-tests", kinds) });
+    const lines = frameOf(run, { ...canvas, width: 30 });
+    expect(lines.slice(1, 3)).toEqual(["✓ building ─ ● unit-tests", "○ auditing ─ ○ landing"]);
+    expect(lines.at(-1)).toBe("  ● running   npm test");
+  });
+
+  test("counts a check's tests, names those that fail or are gone, and says how the confirmation went", () => {
+    const confirmation = { status: "taken_out", checks: [] };
+    expect(frameOf(status({ checks: [failingCheck], detail: { confirmation } }), canvas).slice(-5)).toEqual([
+      "  ✗ failed    npm test  197 passed, 2 failed (1 new), 1 skipped · 1.5 s",
+      "    fails: sum > adds: 2 !== 9",
+      "    no longer runs: sum > of none",
+      "    failed before: dates > leap year",
+      "  ✗ failed in your directory, so the change was taken out",
+    ]);
+  });
+
+  test("tells a check that fails only as it did before from one that holds the run up", () => {
+    const checks = [{ command: "npm test", status: "failed", newFailures: 0, oldFailures: 1 }];
+    const held = blocked("alreadyFailing", [item("already_failing", "waive")], { checks });
+    expect(frameOf(status({ checks }), canvas)).toContain("  ! failed as before  npm test");
+    expect(frameOf(held, canvas)).toContain("  ✗ failed    npm test");
+  });
+
   test("says what needs attention, and what to do", () => {
     const lines = frameOf(blocked("budget", [item("budget", "extend")]), canvas);
-    expect(lines[1]).toBe("! blocked");
+    expect(lines[1]).toBe("! blocked in implementing");
     expect(lines.slice(-3)).toEqual([
       "Needs attention",
       "  ! The reason of budget.",
@@ -74,6 +111,13 @@ describe("plain lines", () => {
       "  implementer done on acme/large ($0.25): Added.",
       "  check passed: npm test",
       "Stage: reviewing (rework 1 of 3)",
+    ]);
+  });
+
+  test("give a check's counts and its failing tests", () => {
+    expect(changesBetween(status(), status({ checks: [failingCheck] })).slice(0, 2)).toEqual([
+      "  check failed: npm test (197 passed, 2 failed (1 new), 1 skipped)",
+      "    fails: sum > adds: 2 !== 9",
     ]);
   });
 
@@ -130,6 +174,17 @@ describe("the way on", () => {
   });
 });
 
+test("no view calls a change that was not applied accepted, or shows that in green", () => {
+  const { colors } = recorder({ columns: 80 });
+  const frame = frameOf(notApplied(), { ...canvas, colors });
+  const lines = changesBetween(undefined, notApplied());
+  const report = reportLines(notApplied(), colors);
+  expect(frame[1]).toBe("\x1b[33m! not applied\x1b[39m");
+  expect(lines).toContain("Stage: not applied");
+  expect(report[0]).toContain("\x1b[33mNot applied");
+  expect([frame, lines, report].join()).not.toMatch(/accepted|completed/);
+});
+
 test("every view shows terminal escapes as text", () => {
   const text = "\x1b[2J\x9b\r";
   const changes = { files: [], fileCount: 1, affectChecks: [], patchFile: "", diff: `+${text}.` };
@@ -140,7 +195,9 @@ test("every view shows terminal escapes as text", () => {
       task: text,
       workers: [worker(text, { role: "planner", state: "done", lastNote: text, model: text })],
       steps: [{ id: text, title: text, state: "merged", worker: text }],
-      checks: [{ command: text, status: "failed", output: text }],
+      checks: [
+        { ...failingCheck, command: text, comparison: { ...failingCheck.comparison, missing: [text] } },
+      ],
       detail: { findings: [text], report: text, changes },
     },
   );

@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
 import { newRunId } from "../../../src/contract/runs.ts";
 import { RunStatus } from "../../../src/contract/status.ts";
-import { ACCEPT, DONE, failure, HOUR, PLAN } from "../../machines/samples.ts";
+import { describeRun } from "../../../src/plugin/commands/descriptions.ts";
+import { presentStatus } from "../../../src/plugin/tools/status.ts";
+import { audited } from "../../dashboard/workflows.ts";
+import { ACCEPT, DONE, failure, HOUR, PLAN, REJECT } from "../../machines/samples.ts";
 import { expectRefusal, startHub, startImplementing } from "./team.ts";
 
 test("a healthy three-worker run fits into 2 KB, with long notes and ids of their real length", async () => {
@@ -17,12 +20,54 @@ test("a healthy three-worker run fits into 2 KB, with long notes and ids of thei
     "progress ok",
   ]);
 
-  const sent = JSON.stringify(status, (_, value) =>
-    Array.isArray(value) && value.length === 0 ? undefined : value,
-  )
-    .replace(/ses_\w+/g, "ses_".padEnd(30, "x"))
-    .replaceAll("run-1", newRunId());
-  expect(Buffer.byteLength(sent)).toBeLessThan(2048);
+  const bytesOf = (shown) =>
+    Buffer.byteLength(
+      JSON.stringify(shown, (_, value) => (Array.isArray(value) && value.length === 0 ? undefined : value))
+        .replace(/ses_\w+/g, "ses_".padEnd(30, "x"))
+        .replaceAll("run-1", newRunId()),
+    );
+  expect(bytesOf(status)).toBeLessThan(2048);
+  expect(bytesOf(presentStatus(status))).toBeLessThan(1800);
+});
+
+test("the stages are those of the run's workflow, and one that sent the work back is not done", async () => {
+  const hub = await startHub();
+  const models = { models: ["acme/big"] };
+  await hub.create(
+    { roles: { implementer: models, reviewer: models, security: models } },
+    { workflow: audited },
+  );
+  const stages = async () =>
+    (await hub.user("team_status")).stages.map(({ name, state }) => `${name} ${state}`);
+  await hub.says("implementer", DONE);
+  expect(await stages()).toEqual([
+    "building done",
+    "testing done",
+    "auditing current",
+    "signing_off waiting",
+    "landing waiting",
+  ]);
+
+  await hub.says("security", REJECT);
+  await hub.says("reviewer", ACCEPT);
+  expect((await stages()).slice(0, 3)).toEqual(["building current", "testing waiting", "auditing waiting"]);
+});
+
+test("a change that was not applied is the first thing that a model and the chat are told", async () => {
+  const hub = await startImplementing();
+  hub.results["workspace.land"] = {
+    status: "collided",
+    branch: "team/fix",
+    command: "git take",
+    files: ["sum.js"],
+  };
+  await hub.says("implementer", DONE);
+  await hub.says("reviewer", ACCEPT);
+  const status = await hub.manager("team_status");
+  expect(status.stages.at(-1)).toMatchObject({ name: "landing", state: "current" });
+  expect(JSON.stringify(presentStatus(status))).toMatch(/^{"outcome":"not_applied","nextStep":"Not applied/);
+  expect(describeRun(status)).toMatch(/^run-1 is not applied/);
+  expect(describeRun(status)).not.toMatch(/completed|accept/);
 });
 
 test("a usage limit shows which worker, which model and when it resets", async () => {

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { reaches, startHub } from "../../a2a/hub.ts";
 import { artifactOf, message, noteOf, STATECHART, stateOf } from "../../a2a/peer.ts";
-import { DONE, failure, PERMISSION, PLAN } from "../../machines/samples.ts";
+import { unchecked } from "../../dashboard/workflows.ts";
+import { commandResult, DONE, failure, PERMISSION, PLAN } from "../../machines/samples.ts";
 import { eventually } from "../../rig/eventually.ts";
 
 const QUESTION = { kind: "waiting", on: "question", requestId: "que_1", what: "Is /lanes/1/sum.js meant?" };
@@ -63,12 +64,13 @@ describe("a team's task", () => {
           statusUpdate ? noteOf(statusUpdate) : artifactUpdate.artifact.artifactId,
         ),
     ).toEqual([
-      "Setting up.",
-      "Planning.",
-      "Implementing: 0 of 1 steps done.",
-      "Running the checks.",
-      "Reviewing.",
-      "Landing the accepted change.",
+      "The run is being set up.",
+      "Stage planning. The plan is being made.",
+      "Stage implementing. 0 of 1 steps are done.",
+      "Stage checking. The checks are running.",
+      "Stage reviewing. The change is under review.",
+      "Stage verifying. The reviewed tree is being compared with the checked one.",
+      "Stage landing. The change is landing.",
       "report",
       "patch",
       "The run was accepted.",
@@ -81,6 +83,35 @@ describe("a team's task", () => {
       filename: "changes.patch",
     });
     expect(task.metadata.sessionId).toBe(`ses_manager_${task.metadata.runId}`);
+  });
+
+  it.each([
+    { status: "collided", branch: "team/fix", files: ["sum.js"] },
+    { status: "postponed", branch: "team/fix", reason: "You are in the middle of a rebase." },
+    { status: "withheld", files: ["sum.js"], checks: [commandResult("npm test", false)] },
+  ])(
+    "whose change is $status has failed, says that it was not applied, and keeps the patch",
+    async (landing) => {
+      const { results } = withPatch("diff --git a/sum.js b/sum.js\n");
+      const { peer, runId, is, everything } = await startTeam({
+        results: { ...results, "workspace.land": () => ({ ...landing, command: "git take-change" }) },
+      });
+      const task = await is("FAILED");
+      expect(noteOf(task)).toMatch(new RegExp(`^Not applied: .*team-relay land ${runId}`));
+      expect(artifactOf(task, "report").text).toMatch(/^Not applied/);
+      expect(artifactOf(task, "patch").text).toContain("sum.js");
+      expect((await peer.call("GetSnapshot", { id: runId })).context.outcome).toBe("not_applied");
+      expect(await everything()).not.toMatch(/output of|git take-change/);
+    },
+  );
+
+  it("that is answered has the whole answer as its first artifact", async () => {
+    const { is, turn } = await startTeam({ role: "planner" });
+    const answer = `It is quadratic.\n\n${"Each line is read again. ".repeat(400)}That is all.`;
+    await (await turn()).finish(`[TEAM_DONE] ${JSON.stringify({ answer })}`);
+    const task = await is("COMPLETED");
+    expect(task.artifacts.map(({ artifactId }) => artifactId)).toEqual(["answer", "report"]);
+    expect(artifactOf(task, "answer").text).toBe(answer);
   });
 
   it("sends a patch that is not UTF-8 as bytes, and says so of one that is too large", async () => {
@@ -296,6 +327,28 @@ describe("the statechart extension", () => {
     expect(resumed.task.metadata[STATECHART]).toEqual(blocked);
     const { events } = await peer.call("ListEvents", { id: task.id, afterSeq: blocked.seq });
     expect(events[0]).toMatchObject({ seq: blocked.seq + 1, type: "message" });
+  });
+
+  it("gives a run's own chart and stages to the caller that started it, and to no other", async () => {
+    const { hub, peer, task, runId, is } = await startTeam({ runFields: { workflow: unchecked } });
+    await is("COMPLETED");
+    const { context } = await peer.call("GetSnapshot", { id: runId });
+    expect([context.workflow, context.stages.map(({ name }) => name)]).toEqual([
+      "unchecked",
+      ["building", "landing"],
+    ]);
+    for (const id of [task.id, runId, `${runId}.implementer`]) {
+      const { states } = (await peer.call("GetMachine", { machine: "run", id })).definition.states.progress;
+      expect(states.building.always[0]).toMatchObject({
+        target: "#run.done.verifying",
+        meta: { outcome: "merged" },
+      });
+      expect(states.history.type).toBe("history");
+    }
+    const stranger = await hub.named("bob", "HTTP+JSON");
+    await expect(stranger.call("GetMachine", { machine: "run", id: runId })).rejects.toMatchObject({
+      reason: "TASK_NOT_FOUND",
+    });
   });
 
   it("gives each chart's definition, with guards and actions by name", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { withoutPaths } from "../../../src/relay/tasks/without-paths.ts";
 
-const runIn = (root) => ({ project: root, root, seats: [{ directory: "/lanes/1" }], inspection: null });
+const runIn = (root) => ({ project: root, root, slots: [{ directory: "/lanes/1" }], change: null });
 
 test.each([
   ["/app/src/app/page.ts", "./src/app/page.ts"],

@@ -5,7 +5,7 @@ import { awaitsRemoval, isAtWork } from "../../../machines/run/preparation.ts";
 import { nodeOf } from "../../../machines/run/progress.ts";
 import type { Run, Step } from "../../../machines/run/run.ts";
 import { usageOf } from "../../../machines/run/spending.ts";
-import { nodesOf } from "../../../machines/workflow/routes.ts";
+import { LANDING, nodesOf } from "../../../machines/workflow/routes.ts";
 import { topState } from "../../engine/snapshots.ts";
 import { adviceFor } from "./advice.ts";
 import { describeChecks } from "./checks.ts";
@@ -78,6 +78,7 @@ export function detailOf(run: Run): RunDetail {
     landing: run.landing ?? undefined,
     confirmation: run.confirmation ?? undefined,
     windingDown: (run.end !== null || run.suspended) && (awaitsRemoval(run) || isAtWork(run)),
+    answer: run.answer ?? undefined,
     report: run.end ? reportOf(run) : undefined,
   };
 }
@@ -87,17 +88,19 @@ export function activityOf(run: Run): string {
   return nodeOf(run)?.kind.activity ?? "The run is being set up.";
 }
 
-/** The stages that the run passes when all goes well, and any other that it is in. */
-function describeStages(run: Run): StageStatus[] {
-  const nodes = nodesOf(run.workflow).filter(
-    ({ stage }) => stage.name !== "rechecking" || run.results[stage.name],
-  );
-  const current = nodes.findIndex(({ stage }) => stage.name === run.stage);
-  return nodes.map(({ stage: { name, kind } }, index) => {
-    const outcome = run.results[name]?.outcome;
-    const isCurrent = index === current && run.end?.outcome !== "accepted";
-    return { name, kind, state: isCurrent ? "current" : outcome && index <= current ? "done" : "waiting" };
-  });
+export function describeStages(run: Run): StageStatus[] {
+  const listed = [...run.workflow.stages.map(({ name }) => name), LANDING];
+  const isFinished = run.end?.outcome === "accepted" && outcomeOf(run) !== "not_applied";
+  const nodes = nodesOf(run.workflow);
+  const reached = nodes.findIndex(({ stage }) => stage.name === run.stage);
+  return nodes
+    .map(({ stage: { name, kind }, kind: { outcomes } }, index): StageStatus => {
+      if (index === reached && !isFinished) return { name, kind, state: "current" };
+      const direction = outcomes[run.results[name]?.outcome ?? ""];
+      const isDone = index <= reached && direction !== undefined && direction !== "back";
+      return { name, kind, state: isDone ? "done" : "waiting" };
+    })
+    .filter(({ name, state }) => listed.includes(name) || state === "current");
 }
 
 function describeStep(run: Run, step: Step, detail: boolean): StepStatus {

@@ -5,7 +5,7 @@ import { RelayError } from "../../../contract/errors.ts";
 import type { Home } from "../../../contract/home.ts";
 import { chartOf } from "../../engine/snapshots.ts";
 import type { Relay } from "../../relay.ts";
-import { defaultWorkflow } from "../../runs/workflows.ts";
+import { readRun } from "../../runs/actors.ts";
 import { changeFeed } from "../changes.ts";
 import { outlineOf } from "./outline.ts";
 import { readPatch } from "./patch.ts";
@@ -29,10 +29,6 @@ export function serveData(app: FastifyInstance, relay: Relay, home: Home): void 
 
   app.get("/changes", { sse: "only" }, changeFeed(relay.engine));
 
-  app.get("/run-chart", async () =>
-    outlineOf(chartOf(engine.charts, "run", { workflow: defaultWorkflow() })),
-  );
-
   app.get("/runs", async (request) => {
     const { offset, limit } = Paging.parse(request.query);
     return listRuns(engine, offset, limit);
@@ -41,6 +37,11 @@ export function serveData(app: FastifyInstance, relay: Relay, home: Home): void 
   app.get<OfRun>("/runs/:runId", async ({ params, query }) => {
     const { at } = Position.parse(query);
     return at === undefined ? viewRun(engine, params.runId) : viewPastRun(engine, params.runId, at);
+  });
+
+  app.get<OfRun>("/runs/:runId/chart", async ({ params }) => {
+    const { context } = await readRun(engine, params.runId);
+    return outlineOf(chartOf(engine.charts, "run", context));
   });
 
   app.get<OfRun>("/runs/:runId/patch", ({ params }) => readPatch(engine, home, params.runId));

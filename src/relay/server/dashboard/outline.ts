@@ -1,7 +1,10 @@
 import type { AnyStateMachine, AnyStateNode } from "xstate";
 import type { ChartOutline, StateOutline } from "../../../contract/dashboard.ts";
 
-/** A chart's states, and the transitions that move between them. Those that only run actions are left out. */
+/**
+ * A chart's states, and the transitions that move between them. Those that only run actions are left out.
+ * A history state is only ever a target, so it is not listed among the states.
+ */
 export function outlineOf({ root }: AnyStateMachine): ChartOutline {
   const { initial = "", states } = outlineState(root);
   return { initial, states, transitions: transitionsFrom(root) };
@@ -14,18 +17,21 @@ function outlineState(node: AnyStateNode): StateOutline {
     name: node.key,
     initial: initial && pathOf(initial),
     isEnd: node.type === "final" || node.tags.includes("over"),
-    states: Object.values<AnyStateNode>(node.states).map(outlineState),
+    states: Object.values<AnyStateNode>(node.states)
+      .filter(({ type }) => type !== "history")
+      .map(outlineState),
   };
 }
 
 function transitionsFrom(node: AnyStateNode): ChartOutline["transitions"] {
   const own = [...(node.always ?? []), ...[...node.transitions.values()].flat()];
   return [
-    ...own.flatMap(({ target = [], eventType, guard }) =>
+    ...own.flatMap(({ target = [], eventType, guard, meta }) =>
       target.map((to) => ({
         from: pathOf(node),
         to: pathOf(to),
         label: eventType ? eventType.replace(/^xstate\.after\.([^.]+).*/, "after $1") : nameOf(guard),
+        outcome: meta?.outcome,
       })),
     ),
     ...Object.values<AnyStateNode>(node.states).flatMap(transitionsFrom),

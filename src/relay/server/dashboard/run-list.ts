@@ -36,13 +36,14 @@ async function summarize(engine: Engine, rows: { id: string }[]): Promise<RunSum
     const snapshot = await readRun(engine, id).catch(unlessDamaged);
     if (!snapshot) continue;
     const run = snapshot.context;
-    const { status, state, usage, attentionItems } = viewOf(snapshot);
+    const { status, state, outcome, usage, attentionItems } = viewOf(snapshot);
     summaries.push({
       runId: id,
       task: oneLine(run.task, 200),
       project: run.project,
       status,
       state,
+      outcome,
       usage,
       startedAt: run.startedAt,
       needsUser: attentionItems.some(needsUser),
