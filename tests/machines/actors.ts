@@ -1,18 +1,37 @@
 import { charts } from "../../src/machines/charts.ts";
+import { nodesOf } from "../../src/machines/workflow/routes.ts";
 import { chartOf } from "../../src/relay/engine/snapshots.ts";
 import { present } from "../../src/relay/runs/view/announcements.ts";
 
-/** Every transition that any actor of this test file has taken. */
+/** The names of all transitions that any actor of this test file has taken. */
 const taken = new Set();
 
 /** Read from the chart's own definition, so that a new transition cannot go unnoticed. */
-export function transitionsNotTaken(chart) {
+export function transitionsNotTaken(chart, workflow) {
+  return [...namesIn(chart, workflow).values()].filter((name) => !taken.has(name));
+}
+
+const names = new WeakMap();
+
+/** Stages of one kind share their rules, so those go by the kind's name, whatever the workflow. */
+function namesIn(chart, workflow) {
   const below = (node) => [node, ...Object.values(node.states).flatMap(below)];
-  return below(chart.root).flatMap((node) =>
-    [...node.transitions, ["always", node.always ?? []]].flatMap(([event, transitions]) =>
-      transitions.flatMap((each, index) => (taken.has(each) ? [] : [`${node.id}: ${event}[${index}]`])),
-    ),
-  );
+  const stages = workflow ? nodesOf(workflow).map(({ stage }) => stage) : [];
+  const nameOf = (node, event, { guard, meta, actions, target }, index) => {
+    const kind = node.path.length === 2 && stages.find(({ name }) => name === node.key)?.kind;
+    if (kind) return `${kind}: ${meta?.outcome ?? guard} ${actions[0] ?? target[0].key}`;
+    if (node.key === "ready" && workflow)
+      return `ready: ${actions[0]?.replace(/^begin (?!landing).*/, "begin") ?? target[0].id}`;
+    return `${node.id}: ${event}[${index}]`;
+  };
+  const pairs = () =>
+    below(chart.root).flatMap((node) =>
+      [...node.transitions, ["always", node.always ?? []]].flatMap(([event, transitions]) =>
+        transitions.map((each, index) => [each, nameOf(node, event, each, index)]),
+      ),
+    );
+  if (!names.has(chart)) names.set(chart, new Map(pairs()));
+  return names.get(chart);
 }
 
 /** The engine without a database: it wires the charts together through their commands and timers. */
@@ -69,8 +88,9 @@ export class Actors {
     return {
       self: {},
       system: {
-        _sendInspectionEvent({ _transitions = [] }) {
-          for (const transition of _transitions) taken.add(transition);
+        _sendInspectionEvent({ _transitions = [], snapshot }) {
+          for (const transition of _transitions)
+            taken.add(namesIn(snapshot.machine, snapshot.context.workflow).get(transition));
         },
       },
       actionExecutor: ({ type, params }) => {

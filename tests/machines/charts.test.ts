@@ -1,10 +1,11 @@
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { charts } from "../../src/machines/charts.ts";
-import { chartOf } from "../../src/relay/engine/snapshots.ts";
+import { stageKinds } from "../../src/machines/stages/kinds.ts";
 import { transitionsNotTaken } from "./actors.ts";
 import { corners } from "./corners.ts";
-import { BLOCKER, DONE, HOUR, MINUTE, PROGRESS, REJECT, runRequest } from "./samples.ts";
+import { BLOCKER, DONE, HOUR, MINUTE, PROGRESS, REJECT } from "./samples.ts";
 import { cooperate, Walk } from "./walk.ts";
+import { workflows } from "./workflows.ts";
 import { implementing, isWork } from "./world.ts";
 
 /** Raise it to search further than the suite has time for. */
@@ -75,8 +76,19 @@ test.each(Object.entries(habits))("without a user, a run whose every worker %s c
   expect(world.state).toMatch(/^blocker/);
 });
 
-// Last, since it judges the tests above.
-describe.each(["run", "worker", "inbox"])("the %s chart", (name) => {
-  test("has no transition that was not taken", () =>
-    expect(transitionsNotTaken(chartOf(charts, name, runRequest()))).toEqual([]));
+// Last, since they judge the tests above.
+test.each(["worker", "inbox"])("every transition of the %s chart was taken", (name) => {
+  expect(transitionsNotTaken(charts[name])).toEqual([]);
+});
+
+test.each(Object.values(workflows))(
+  "every transition of the chart of the workflow $name was taken",
+  (workflow) => {
+    expect(transitionsNotTaken(charts.run({ workflow }), workflow)).toEqual([]);
+  },
+);
+
+test("the walks' workflows have a stage of every kind", () => {
+  const kinds = Object.values(workflows).flatMap(({ stages }) => stages.map(({ kind }) => kind));
+  expect(new Set(kinds)).toEqual(new Set(Object.keys(stageKinds)));
 });

@@ -1,19 +1,32 @@
-import { commandResult, obedient } from "./samples.ts";
+import { commandResult, obedient, testResult } from "./samples.ts";
 
 /** A model of a host: what it answers when all goes well, and what that does to its sessions and worktrees. */
 export class Host {
   /** The checks that fail in the run's tree, and in the user's own. */
   failing = [];
   failingInProject = [];
+  /** If set, `npm test` gives a result for each test, and this is how those compare with the baseline. */
+  tests;
+  /** What else the checks find out about the change. */
+  changes = {};
+  /** How often a worker or a command has changed the run's tree, and how often the user has. */
+  edits = 0;
+  moves = 0;
   /** Each session's `session.create` input. */
   sessions = new Map();
   /** The worktrees that hold edits or conflict markers which have not been merged. */
   unmerged = new Set();
-  #merges = 0;
+
+  get tree() {
+    return `tree ${this.edits}.${this.moves}`;
+  }
 
   resultOf({ type, input }) {
-    const tree = `tree ${this.#merges}`;
-    const run = (failing) => input.checks.map((check) => commandResult(check, !failing.includes(check)));
+    const { tree, tests } = this;
+    const run = (failing) =>
+      input.checks.map((check) =>
+        tests && check === "npm test" ? testResult(tests) : commandResult(check, !failing.includes(check)),
+      );
     switch (type) {
       case "session.create":
         return { sessionID: `ses_${this.sessions.size + 1}` };
@@ -31,7 +44,7 @@ export class Host {
       case "checks.run": {
         const files = [{ path: "sum.js", change: "modified", added: 1, removed: 1 }];
         const changes = { files, fileCount: 1, affectChecks: [], patchFile: "/changes.patch" };
-        return { tree, checks: run(this.failing), changes };
+        return { tree, checks: run(this.failing), changes: { ...changes, ...this.changes } };
       }
       case "checks.run_in_project":
         return run(this.failingInProject);
@@ -39,6 +52,10 @@ export class Host {
         return { tree, changedFiles: [] };
       case "workspace.land":
         return { status: "applied" };
+      case "command.run":
+        return { tree: `tree ${this.edits + 1}.${this.moves}`, result: commandResult(input.command, true) };
+      case "workspace.confirm":
+        return { status: "passed", checks: input.checks.map((check) => commandResult(check, true)) };
       case "workspace.remove":
         return { worktrees: 1 };
       default:
@@ -59,7 +76,9 @@ export class Host {
 
   finished({ type, input }, result) {
     if (type === "session.create") this.sessions.set(result.sessionID, input);
-    if (type === "lane.merge" && result.status !== "conflict") this.unmerged.delete(input.lane);
-    if (type === "lane.merge" && result.status === "merged") this.#merges += 1;
+    if (type === "lane.merge" && /merged|unchanged/.test(result.status)) this.unmerged.delete(input.lane);
+    if (result.status === "merged" || (type === "command.run" && result.result.status === "passed"))
+      this.edits += 1;
+    if (type === "workspace.land" && /moved|conflict/.test(result.status)) this.moves += 1;
   }
 }

@@ -9,11 +9,14 @@ const byWorker = ({ input }) => input.letter?.content.kind === "work";
 export class Invariants {
   #world;
   #effectsSeen = 0;
-  #checkReport;
-  #reviewerAccepted = false;
+  /** The last result of each check, with its tree. */
+  #checked = new Map();
+  /** For each role whose last verdict was an acceptance, the host's count of edits at that time. */
+  #accepted = new Map();
   #comparedTree;
   #waived = [];
-  #landed = false;
+  #landing;
+  #confirmed = false;
   #managerInterventions = 0;
 
   constructor(world) {
@@ -22,16 +25,24 @@ export class Invariants {
 
   /** Sees each of the host's answers before the charts do. */
   witness(effect, result) {
-    if (effect.halted) return;
-    if (effect.type === "checks.run") {
-      this.#checkReport = result;
-      this.#reviewerAccepted = false;
+    const { type, input, halted, signalled } = effect;
+    if (type === "workspace.confirm") this.#confirmed = true;
+    if (result.status === "taken_out") this.#landing = undefined;
+    if (halted) return;
+    if (type === "checks.run") {
+      for (const check of result.checks) this.#checked.set(check.command, { ...check, tree: result.tree });
       this.#comparedTree = undefined;
     }
-    if (effect.input.letter?.content.role === "reviewer" && result.outcome.kind === "finished")
-      this.#reviewerAccepted = result.outcome.text === ACCEPT || effect.signalled === ACCEPT;
-    if (effect.type === "tree.compare") this.#comparedTree = result.tree;
-    if (effect.type === "workspace.land") this.#landed = true;
+    const role = input.letter?.content.role;
+    if (role && result.outcome.kind === "finished") {
+      const accepts = [result.outcome.text, signalled].some((text) => text?.startsWith(ACCEPT.slice(0, -1)));
+      if (accepts) this.#accepted.set(role, this.#world.host.edits);
+    }
+    if (type === "tree.compare") this.#comparedTree = result.tree;
+    if (type === "workspace.land" && !/moved|conflict/.test(result.status)) {
+      this.#landing = result;
+      this.#confirmed = !input.confirms || result.status !== "applied";
+    }
   }
 
   check(step) {
@@ -68,18 +79,32 @@ export class Invariants {
   }
 
   #onlyCheckedAndReviewedWorkLands(fresh) {
-    ok(this.#landed === (this.#world.run.landing !== null), "The run is wrong about its landing.");
-    const { end } = this.#world.run;
-    if (end)
-      ok(
-        (end.outcome === "accepted") === this.#landed,
-        `A run that was ${end.outcome} is at odds with its landing.`,
-      );
+    const { run, host } = this.#world;
+    ok(Boolean(this.#landing) === (run.landing !== null), "The run is wrong about its landing.");
+    if (run.end?.outcome === "accepted" && run.edited) {
+      ok(this.#landing, "It was accepted without a landing.");
+      ok(this.#confirmed || run.stopping, "It was accepted without its confirmation.");
+    }
     if (!fresh.some(({ type }) => type === "workspace.land")) return;
-    ok(this.#reviewerAccepted, "It lands without the reviewer's acceptance.");
-    ok(this.#comparedTree === this.#checkReport.tree, "It lands another tree than the checked one.");
-    for (const { command, status } of this.#checkReport.checks)
-      ok(status === "passed" || this.#waived.includes(command), `It lands while ${command} fails.`);
+    const couldBeTouched = run.members.length > 0;
+    ok(!couldBeTouched || this.#comparedTree === host.tree, "It lands another tree than the judged one.");
+    for (const { kind, roles, quorum, commands = run.settings.checks } of run.workflow.stages) {
+      const votes = roles?.filter((role) => this.#accepted.get(role) === host.edits).length;
+      if (kind === "review")
+        ok(
+          votes >= (quorum === "all" ? roles.length : quorum),
+          "It lands without the reviewers' acceptance.",
+        );
+      if (kind === "check")
+        for (const command of commands) if (!run.skipped.includes(command)) this.#requirePassed(command);
+    }
+  }
+
+  #requirePassed(command) {
+    const { tree, status, comparison } = this.#checked.get(command) ?? {};
+    ok(tree === this.#world.host.tree, `It lands a tree on which ${command} has not run.`);
+    const failing = comparison?.newFailures.map(({ name }) => name) ?? (status === "passed" ? [] : [command]);
+    for (const name of failing) ok(this.#waived.includes(name), `It lands while ${name} fails.`);
   }
 
   #nothingIsPromptedAgainstAStop(fresh) {

@@ -19,7 +19,7 @@ export function runRequest({ models = ["acme/big"], ...settings } = {}, request 
     conversation: "",
     attachments: [],
     settings: {
-      roles: { planner: { models }, implementer: { models }, reviewer: { models } },
+      roles: { planner: { models }, implementer: { models }, reviewer: { models }, security: { models } },
       checks: ["npm test"],
       checkTimeout: 10 * MINUTE,
       isolation: "worktree",
@@ -42,12 +42,16 @@ export function runRequest({ models = ["acme/big"], ...settings } = {}, request 
 export const PLAN = "[TEAM_DONE] Fix the sum.";
 export const DONE = "[TEAM_DONE] Fixed it.";
 export const ACCEPT = '[TEAM_DONE] {"phase": "final-acceptance-pass", "note": "Good."}';
+export const ACCEPT_WITH_CONSENT = `${ACCEPT.slice(0, -1)}, "removedTests": ["legacy"]}`;
+export const DONE_WITH_REASON =
+  '[TEAM_DONE] {"note": "Done.", "removedTests": {"legacy": "Its feature is gone."}}';
+export const ANSWER = 'It parses twice.\n[TEAM_DONE] {"answer": true}';
 export const REJECT = '[TEAM_DONE] {"phase": "changes-requested", "findings": ["Handle zero."]}';
 export const BLOCKER = "[TEAM_BLOCKER] Which database?";
 export const PROGRESS = "[TEAM_PROGRESS] Halfway.";
 
-export const handInOf = { planner: "plan", implementer: "work", reviewer: "verdict" };
-export const obedient = { planner: PLAN, implementer: DONE, reviewer: ACCEPT };
+export const handInOf = { planner: "plan", implementer: "work", reviewer: "verdict", security: "verdict" };
+export const obedient = { planner: PLAN, implementer: DONE, reviewer: ACCEPT, security: ACCEPT };
 
 /** `planOf({a: {}, b: {dependsOn: ["a"]}})` */
 export function planOf(steps, fields = {}) {
@@ -72,6 +76,35 @@ export function commandResult(command, passed) {
   return { command, status, exitCode: passed ? 0 : 1, durationMs: 1, output: `output of ${command}` };
 }
 
+/** `testResult({newFailures: ["adds"]})` is a run of `npm test` with a result for each test. */
+export function testResult({ newFailures = [], oldFailures = [], unproven = [], ...lists } = {}) {
+  const failures = (names) => names.map((name) => ({ name, message: `${name} is wrong` }));
+  const failed = newFailures.length + oldFailures.length;
+  const comparison = {
+    ...{ fixed: [], missing: [], flaky: [], unlisted: 0, ...lists },
+    newFailures: failures(newFailures),
+    oldFailures: failures(oldFailures),
+    unproven: failures(unproven),
+  };
+  return { ...commandResult("npm test", failed === 0), tests: { passed: 9, failed, skipped: 0 }, comparison };
+}
+
+export const MOVED = { status: "moved", base: "a later base", files: ["caller.js"] };
+export const OTHER_RUN_LANDED = {
+  status: "conflict",
+  base: "a later base",
+  files: ["sum.js"],
+  runs: ["run-0"],
+};
+export const TAKEN_OUT = { status: "taken_out", checks: [testResult({ newFailures: ["reads the config"] })] };
+export const NEW_SETTINGS = {
+  checks: ["make test"],
+  setup: ["make deps"],
+  carry: [],
+  checkTimeout: MINUTE,
+  unapproved: [],
+};
+export const NEW_FILES = { status: "new_files", files: ["cover.out"] };
 export const CONFLICT = { status: "conflict", files: ["sum.js"] };
 export const UNCHANGED = { status: "unchanged" };
 export const SETUP_FAILED = { status: "setup_failed", result: commandResult("npm ci", false) };

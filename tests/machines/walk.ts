@@ -2,18 +2,21 @@ import { effects } from "../../src/contract/effects.ts";
 import { actions } from "../../src/contract/interventions.ts";
 import { readSignal } from "../../src/machines/signals/read-signal.ts";
 import * as samples from "./samples.ts";
+import { workflows } from "./workflows.ts";
 import { isWork, MANAGER, RUN, World } from "./world.ts";
 
 const { ACCEPT, BLOCKER, DIAMOND, DONE, HOUR, MINUTE, PLAN, PROGRESS, REJECT, SECOND, planOf } = samples;
+const { ACCEPT_WITH_CONSENT, ANSWER, DONE_WITH_REASON } = samples;
 
 const sharedFiles = planOf(
   { a: { files: ["x"] }, b: { files: ["x", "y"] }, c: {}, d: {} },
   { fixes: ["npm test"] },
 );
 const wellMeant = {
-  planner: [PLAN, DIAMOND, sharedFiles],
-  implementer: [DONE],
-  reviewer: [ACCEPT, ACCEPT, REJECT],
+  planner: [PLAN, PLAN, DIAMOND, DIAMOND, sharedFiles, sharedFiles, ANSWER],
+  implementer: [DONE, DONE_WITH_REASON],
+  reviewer: [ACCEPT, ACCEPT_WITH_CONSENT, REJECT],
+  security: [ACCEPT, ACCEPT_WITH_CONSENT, REJECT],
 };
 const sloppyOrHostile = [
   "",
@@ -29,10 +32,25 @@ const sloppyOrHostile = [
 const failureKinds = ["quota_limited", "quota_limited", "rate_limited", "overloaded", "auth", "unknown"];
 const mishaps = {
   "lane.open": [samples.SETUP_FAILED],
-  "lane.merge": [samples.CONFLICT, samples.UNCHANGED],
+  "lane.merge": [samples.CONFLICT, samples.UNCHANGED, samples.NEW_FILES],
+  "command.run": [{ tree: "unchanged", result: samples.commandResult("npm run format", false) }],
+  "workspace.confirm": [samples.TAKEN_OUT, { ...samples.TAKEN_OUT, status: "failed_alike" }],
   "tree.compare": [samples.OTHER_TREE],
-  "workspace.land": [{ status: "collided", branch: "team/fix", command: "git merge", files: ["sum.js"] }],
+  "workspace.land": [
+    { status: "collided", branch: "team/fix", command: "git merge", files: ["sum.js"] },
+    samples.MOVED,
+    samples.MOVED,
+    samples.OTHER_RUN_LANDED,
+  ],
 };
+const testOutcomes = [
+  {},
+  {},
+  { oldFailures: ["rounds"] },
+  { newFailures: ["adds"] },
+  { missing: ["legacy"] },
+  { unproven: ["rounds"] },
+];
 
 /** A world in which the host, the workers, the manager and a user all act at random, and in any order. */
 export class Walk {
@@ -41,6 +59,7 @@ export class Walk {
   constructor(seed) {
     this.#seed = Math.imul(seed, 2654435761) >>> 0;
     this.mischief = this.pick([0.1, 0.25, 0.5]);
+    this.hasTests = this.chance(0.5);
     this.world = new World({
       slow: Object.keys(effects).filter((type) => type !== "toast.show"),
       models: this.pick([["acme/big"], ["acme/big", "other/small"]]),
@@ -51,14 +70,16 @@ export class Walk {
       approvePlan: this.chance(0.25),
       budget: this.pick([{}, {}, { usd: 3 }, { time: 40 * SECOND }]),
       onQuota: this.pick(["wait", "wait", "ask"]),
+      confirm: this.chance(0.8),
       request: {
+        workflow: this.pick([workflows.team, ...Object.values(workflows)]),
         origin: this.pick(["command", "tool", "cli"]),
         unapproved: this.chance(0.15) ? ["npm test"] : [],
       },
     });
     // Left to chance alone, few walks would live to see the later stages.
     const { world } = this;
-    for (let calm = this.pick([0, 0, 4, 8, 11, 13, 14]); calm > 0 && world.pending[0]; calm--) {
+    for (let calm = this.pick([0, 0, 4, 8, 11, 13, 14, 15, 16]); calm > 0 && world.pending[0]; calm--) {
       const [effect] = world.pending;
       if (!isWork(effect)) world.answer(effect);
       else world.says(effect, this.pick(wellMeant[effect.input.letter.content.role]));
@@ -101,6 +122,8 @@ export class Walk {
       interrupt: this.chance(0.5),
       model: this.chance(0.2) ? "third/model" : undefined,
       handoffTo: this.chance(0.3) ? this.#anyAlias() : undefined,
+      tests: action === "waive" && this.chance(0.3) ? ["adds"] : undefined,
+      settings: action === "retry" && this.chance(0.3) ? samples.NEW_SETTINGS : undefined,
     });
   }
 
@@ -108,6 +131,8 @@ export class Walk {
     const { world } = this;
     world.host.failing = world.run.settings.checks.filter(() => this.chance(0.3));
     world.host.failingInProject = this.pick([[], world.run.settings.checks]);
+    const outcomes = world.run.edited ? testOutcomes : testOutcomes.slice(0, 3);
+    world.host.tests = this.hasTests ? this.pick(outcomes) : undefined;
     const mishap = this.pick(mishaps[effect.type] ?? []);
     if (this.chance(effect.halted ? 0.5 : this.mischief / 3)) world.answer(effect, new Error("It broke."));
     else world.answer(effect, this.chance(0.3) ? mishap : undefined);
@@ -184,7 +209,7 @@ export class Walk {
 
 /** The host and the workers do as they should, and a user follows the run's advice, until nothing is left to do. */
 export function cooperate(world) {
-  world.host.failing = [];
+  Object.assign(world.host, { failing: [], tests: world.host.tests && {} });
   for (let moves = 0; moves < 300; moves++) {
     const [effect] = world.pending;
     const [advised] = world.attention;

@@ -23,10 +23,10 @@ export class World {
   #invariants = new Invariants(this);
   #scripted = [];
 
-  constructor({ slow = [], failing = [], results = [], request = {}, ...settings } = {}) {
+  constructor({ slow = [], failing = [], tests, results = [], request = {}, ...settings } = {}) {
     this.slow = slow;
     this.#scripted = [...results];
-    Object.assign(this.host, { failing, failingInProject: failing });
+    Object.assign(this.host, { failing, failingInProject: failing, tests });
     const { runId: id, ...input } = runRequest(settings, request);
     this.actors.spawn("run", id, { id, roomCode: "123456", cooldowns: {}, ...input });
     this.#invariants.check({ before: this.run, event: { type: "run.created" }, changed: true });

@@ -2,7 +2,7 @@ import type { FailedCheck } from "../../contract/briefs.ts";
 import { Action, actions as actionNames } from "../../contract/interventions.ts";
 import { duration } from "../../contract/text.ts";
 import { testsAwaitUser, testsForUser } from "../stages/verify.ts";
-import { nodesOf } from "../workflow/routes.ts";
+import { LANDING, nodesOf } from "../workflow/routes.ts";
 import { isLanding, objectionTo, targetOf } from "./authority.ts";
 import { startsFromRed, unusableChecks } from "./baseline.ts";
 import { waiversFor } from "./failures.ts";
@@ -22,7 +22,10 @@ export const guards = {
   meansTheRun: whenOn(anyIntervention, (_, { targetAlias }) => targetAlias === undefined),
   hasNote: whenOn(anyIntervention, (_, { note }) => note !== undefined),
   namesTests: whenOn("intervene.waive", (_, { tests = [] }) => tests.length > 0),
-  bringsSettings: whenOn("intervene.retry", (_, { settings }) => settings !== undefined),
+  bringsSettings: whenOn(
+    "intervene.retry",
+    (run, { settings }) => settings !== undefined && !hasBeenJudged(run),
+  ),
   showsFailures: when((run) => waiversFor(shownFailures(run)).length > 0),
   checksStillFail: when((run) => roundsAreUsed(run) && currentNode(run).stage.kind === "check"),
   isPaused: when((run) => run.pause !== null),
@@ -105,13 +108,14 @@ export const actions = {
   }),
 
   takeSettings: actOn("intervene.retry", (run, { settings }, out) => {
-    if (!settings) return;
+    if (!settings || hasBeenJudged(run)) return;
     const { unapproved, trialChecks, ...commands } = settings;
     Object.assign(run.settings, commands, { trialChecks });
     run.unapproved = unapproved;
     run.skipped = run.skipped.filter((command) => !commands.checks.includes(command));
     // Whatever the old commands have said, or are about to say, no longer counts.
     haltCommands(run, out);
+    run.treeChanges = [];
     if (!run.edited) Object.assign(run, { baseline: null, askedAboutFailing: false });
     for (const result of Object.values(run.results))
       if (result.checks) Object.assign(result, { outcome: null, tree: null, checks: null });
@@ -161,6 +165,11 @@ export function shownFailures(run: Run): FailedCheck[] {
   if (testsAwaitUser(run)) return testsForUser(run);
   const node = roundsAreUsed(run) ? currentNode(run) : undefined;
   return node?.kind.feedback?.(run, node.stage).failedChecks ?? [];
+}
+
+/** The change is on its way into the user's files, and new checks would come too late for it. */
+function hasBeenJudged(run: Run): boolean {
+  return run.landing !== null || (run.stage === LANDING && outcomeOf(run) === null);
 }
 
 function decideStage(run: Run, outcome: string, text = ""): void {

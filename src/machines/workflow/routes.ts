@@ -111,7 +111,7 @@ function landingNodes(own: Node[]): Node[] {
     ...(firstCheck ? [] : [node("rechecking", "check", { passed: VERIFYING })]),
     node(VERIFYING, "verify", { same: LANDING, changed: judges[0]?.stage.name ?? "rechecking" }),
     node(LANDING, "land", { landed: "confirming", moved: firstCheck ?? "rechecking" }),
-    node("confirming", "confirm", { waived: LANDING }),
+    node("confirming", "confirm", { waived: "verifying" }),
   ];
 }
 

@@ -1,0 +1,29 @@
+import { stageKinds } from "../../src/machines/stages/kinds.ts";
+
+function workflowOf(name, stages) {
+  const frozen = ([key, stage]) => ({ name: key, ...stage, ...stageKinds[stage.kind].options.parse(stage) });
+  return { name, stages: Object.entries(stages).map(frozen) };
+}
+
+const [plan, implement, check, review] = ["plan", "implement", "check", "review"].map((kind) => ({ kind }));
+
+/** Between them, they put every kind of stage both first and later. */
+export const workflows = Object.fromEntries(
+  Object.entries({
+    team: { planning: plan, implementing: implement, checking: check, reviewing: review },
+    solo: { implementing: implement, checking: check },
+    unchecked: { building: implement, reading: review, explaining: { kind: "ask" } },
+    question: { answering: { kind: "ask" }, agreeing: { kind: "approve" } },
+    formatter: { formatting: { kind: "run", command: "npm run format" }, checking: check },
+    gate: { before: check, building: implement, after: check },
+    long: {
+      sketching: implement,
+      planning: plan,
+      building: implement,
+      formatting: { kind: "run", command: "npm run format" },
+      signing: { kind: "approve" },
+      testing: { kind: "check", commands: ["npm test"] },
+      auditing: { kind: "review", roles: ["reviewer", "security"] },
+    },
+  }).map(([name, stages]) => [name, workflowOf(name, stages)]),
+);
