@@ -9,7 +9,7 @@ import { workflows } from "./workflows.ts";
 import { implementing, isWork } from "./world.ts";
 
 /** Raise it to search further than the suite has time for. */
-const WALKS = Number(process.env.WALKS ?? 120);
+const WALKS = Number(process.env.WALKS ?? 160);
 
 function afterWalk(seed, finish) {
   const walk = new Walk(seed);

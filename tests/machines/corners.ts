@@ -1,6 +1,40 @@
+import { acceptedWorkOf } from "../../src/machines/run/run.ts";
 import { readSignal } from "../../src/machines/signals/read-signal.ts";
-import { ACCEPT, BLOCKER, DONE, HOUR, MINUTE, OTHER_TREE, PERMISSION, PROGRESS } from "./samples.ts";
+import * as samples from "./samples.ts";
+import { workflows } from "./workflows.ts";
 import { implementing, RUN, reviewing, startingFromRed, World } from "./world.ts";
+
+const { ACCEPT, BLOCKER, DONE, HOUR, MINUTE, OTHER_TREE, PERMISSION, PROGRESS, TAKEN_OUT } = samples;
+
+const using = (name, options) => ({ ...options, request: { workflow: workflows[name], task: "Add a flag" } });
+const accepting = (type, result) => (world) => {
+  world.willAnswer(type, result);
+  return world.says("reviewer", ACCEPT);
+};
+
+/** A run that waits for the user's word on a test which the implementer has edited. */
+function disputing(options) {
+  const world = implementing({ tests: {}, ...options });
+  world.host.tests = { unproven: ["adds"] };
+  for (const [alias, text] of [
+    ["implementer", DONE],
+    ["implementer", DONE],
+    ["reviewer", ACCEPT],
+  ])
+    world.says(alias, text);
+  return world;
+}
+
+function landingLater(options) {
+  const parent = reviewing();
+  accepting("workspace.land", { status: "collided", command: "git merge", files: [] })(parent);
+  const { workspace } = parent.run;
+  return new World({
+    ...options,
+    after: parent,
+    request: { parent: { id: "run-0", workspace, accepted: acceptedWorkOf(parent.run) } },
+  });
+}
 
 const starting = (options) => new World(options);
 
@@ -11,6 +45,103 @@ export const corners = {
     { request: { unapproved: ["npm test"] } },
     (world) => world.intervene("waive"),
   ],
+  ...Object.fromEntries(
+    ["solo", "gate", "upgrade"].flatMap((name) => [
+      [`a red start of the workflow ${name}`, [starting, using(name, { failing: ["npm test"] }), () => {}]],
+      [
+        `a failed setup of the workflow ${name}`,
+        [starting, using(name, { results: [["lane.open", samples.SETUP_FAILED]] }), () => {}],
+      ],
+    ]),
+  ),
+  "a plan is sent back": [
+    implementing,
+    { approvePlan: true },
+    (world) => world.intervene("unblock", { note: "No." }),
+  ],
+  "a pause halts a workflow's command": [
+    starting,
+    using("formatter", { slow: ["command.run"] }),
+    (world) => world.intervene("pause"),
+  ],
+  ...Object.fromEntries(
+    Object.entries({ implementing, reviewing }).map(([name, begin]) => [
+      `a retry while ${name} brings checks that need approval`,
+      [
+        begin,
+        {},
+        (world) =>
+          world.intervene("retry", { settings: { ...samples.NEW_SETTINGS, unapproved: ["make test"] } }),
+      ],
+    ]),
+  ),
+  "an edited test is approved": [disputing, {}, (world) => world.intervene("approve")],
+  "an edited test is refused with no round left": [
+    disputing,
+    { maxRounds: 1 },
+    (world) => world.intervene("unblock"),
+  ],
+  "an edited test is refused where no implementer can bring it back": [
+    starting,
+    using("formatter", { slow: ["command.run"] }),
+    (world) => {
+      world.host.tests = { unproven: ["adds"] };
+      world.answer("command.run");
+      world.answer("command.run");
+      world.intervene("unblock");
+    },
+  ],
+  "a confirmation fails where there is no implementer": [
+    starting,
+    using("formatter", { confirm: true, results: [["workspace.confirm", TAKEN_OUT]] }),
+    () => {},
+  ],
+  "a workflow's command fails with no round left": [
+    starting,
+    using("long", {
+      maxRounds: 0,
+      results: [["command.run", { tree: "", result: samples.commandResult("npm run format", false) }]],
+    }),
+    (world) => ["implementer", "planner", "implementer"].every((alias) => world.says(alias, DONE)),
+  ],
+  "a nudge comes just before a hand-in": [
+    implementing,
+    {},
+    (world) => world.progress("implementer") && world.intervene("nudge") && world.says("implementer", DONE),
+  ],
+  "a parked worker is paused": [
+    implementing,
+    {},
+    (world) => world.fails("implementer", "quota_limited", HOUR) && world.intervene("pause"),
+  ],
+  "a stuck worker is paused": [
+    implementing,
+    {},
+    (world) => {
+      while (world.turnOf("implementer")) world.says("implementer", "");
+      world.intervene("pause");
+    },
+  ],
+  "a conflict with another run": [reviewing, {}, accepting("workspace.land", samples.OTHER_RUN_LANDED)],
+  "a conflict with no round left": [
+    reviewing,
+    { maxRounds: 0 },
+    accepting("workspace.land", samples.OTHER_RUN_LANDED),
+  ],
+  "a failed confirmation is waived": [
+    reviewing,
+    { maxRounds: 0, confirm: true },
+    (world) => accepting("workspace.confirm", TAKEN_OUT)(world) && world.intervene("waive"),
+  ],
+  "a confirmation is canceled": [
+    reviewing,
+    { confirm: true, slow: ["workspace.confirm"] },
+    (world) =>
+      world.says("reviewer", ACCEPT) &&
+      world.intervene("cancel") &&
+      world.answer("workspace.confirm", TAKEN_OUT),
+  ],
+  "it was made to land an earlier run's change": [landingLater, {}, () => {}],
   "a red start is retried": [startingFromRed, {}, (world) => world.intervene("retry")],
   "a red start is given to the team": [startingFromRed, {}, (world) => world.intervene("unblock")],
   "a pause halts the checks in the project": [
@@ -34,6 +165,7 @@ export const corners = {
     (world) => {
       world.host.failing = ["npm test"];
       world.says("implementer", DONE);
+      world.intervene("retry");
       world.intervene("waive");
     },
   ],
@@ -57,6 +189,11 @@ export const corners = {
     implementing,
     {},
     (world) => world.fails("implementer", "auth") && world.intervene("pause"),
+  ],
+  "a worker that failed is nudged": [
+    implementing,
+    {},
+    (world) => world.fails("implementer", "auth") && world.intervene("nudge"),
   ],
   "a parked worker is nudged": [
     implementing,

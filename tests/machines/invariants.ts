@@ -23,6 +23,12 @@ export class Invariants {
     this.#world = world;
   }
 
+  /** A later landing builds on what was found out in its parent. */
+  inherit(parent) {
+    this.#checked = parent.#checked;
+    this.#accepted = parent.#accepted;
+  }
+
   /** Sees each of the host's answers before the charts do. */
   witness(effect, result) {
     const { type, input, halted, signalled } = effect;

@@ -14,7 +14,13 @@ export const workflows = Object.fromEntries(
     solo: { implementing: implement, checking: check },
     unchecked: { building: implement, reading: review, explaining: { kind: "ask" } },
     question: { answering: { kind: "ask" }, agreeing: { kind: "approve" } },
-    formatter: { formatting: { kind: "run", command: "npm run format" }, checking: check },
+    formatter: {
+      formatting: { kind: "run", command: "npm run format" },
+      checking: { ...check, on: { failed: "formatting" } },
+    },
+    bare: { building: implement },
+    explained: { building: implement, explaining: { kind: "ask" } },
+    upgrade: { bumping: { kind: "run", command: "npm update" }, adapting: implement, checking: check },
     gate: { before: check, building: implement, after: check },
     long: {
       sketching: implement,

@@ -23,8 +23,12 @@ export class World {
   #invariants = new Invariants(this);
   #scripted = [];
 
-  constructor({ slow = [], failing = [], tests, results = [], request = {}, ...settings } = {}) {
+  constructor({ slow = [], failing = [], tests, after, results = [], request = {}, ...settings } = {}) {
     this.slow = slow;
+    if (after) {
+      this.host.edits = after.host.edits;
+      this.#invariants.inherit(after.#invariants);
+    }
     this.#scripted = [...results];
     Object.assign(this.host, { failing, failingInProject: failing, tests });
     const { runId: id, ...input } = runRequest(settings, request);
