@@ -54,6 +54,11 @@ export const corners = {
       ],
     ]),
   ),
+  "a check fails before any implementer": [
+    starting,
+    using("gate", { tests: { oldFailures: ["adds"] } }),
+    () => {},
+  ],
   "a plan is sent back": [
     implementing,
     { approvePlan: true },
