@@ -42,8 +42,8 @@ export class Host {
       case "lane.merge":
         return { status: "merged", files: ["sum.js"] };
       case "checks.run": {
-        const files = [{ path: "sum.js", change: "modified", added: 1, removed: 1 }];
-        const changes = { files, fileCount: 1, affectChecks: [], patchFile: "/changes.patch" };
+        const files = this.edits > 0 ? [{ path: "sum.js", change: "modified", added: 1, removed: 1 }] : [];
+        const changes = { files, fileCount: files.length, affectChecks: [], patchFile: "/changes.patch" };
         return { tree, checks: run(this.failing), changes: { ...changes, ...this.changes } };
       }
       case "checks.run_in_project":

@@ -114,10 +114,11 @@ describe("the confirmation in the user's directory", () => {
 
   test("leaves out, and names, a check that rewrote tracked files", () => {
     const world = implementing({ confirm: true, checks: ["npm test", "npm run format"] });
-    const report = world.host.resultOf({ type: "checks.run", input: { checks: world.run.settings.checks } });
-    report.checks[1].rewrote = ["sum.js"];
-    world.willAnswer("checks.run", { ...report, tree: "tree 1.0" });
+    world.slow = ["checks.run"];
     world.says("implementer", DONE);
+    const report = world.host.resultOf(world.pending[0]);
+    report.checks[1].rewrote = ["sum.js"];
+    world.answer("checks.run", report);
     world.says("reviewer", ACCEPT);
     expect(world.asked("workspace.confirm")).toMatchObject([{ checks: ["npm test"] }]);
     expect(world.report).toContain("since it rewrites tracked files: `npm run format`");
