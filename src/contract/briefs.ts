@@ -83,7 +83,7 @@ export const Brief = z.discriminatedUnion("kind", [
     plan: z.string(),
     steps: z.array(StepNote),
     changes: Changes,
-    /** The commit from which the change starts. */
+    /** The commit from which the change starts. Unset in place, where the reviewer's git does not have it. */
     base: z.string().optional(),
     checks: z.array(CheckResult),
     waived: z.array(z.string()),

@@ -1,11 +1,13 @@
 import type { Brief, FollowUp, StepNote } from "../../contract/briefs.ts";
 import { clip, listed, listedCommands, oneLine, quote } from "../../contract/text.ts";
+import type { Changes } from "../../contract/workspace.ts";
 import { describeFailedChecks, describeFailures, describeResults } from "./checks.ts";
 import { fill } from "./prompt.ts";
 
 // Fills the templates of this folder. Every word that a user, a model or a file wrote goes in quoted.
 
 const LONGEST_NOTE = 3000;
+const MOST_FILES = 100;
 
 export function describeBrief(brief: Brief): string {
   const { task, passages = [], toFix = [], oldFailures = [] } = brief;
@@ -80,7 +82,7 @@ function viewOf(brief: Brief): object {
         envFiles: bullets(brief.envFiles ?? []),
       };
     case "review": {
-      const { diff, files, fileCount, patchFile, affectChecks, leftOut = [] } = brief.changes;
+      const { diff, fileCount, patchFile, affectChecks, leftOut = [] } = brief.changes;
       return {
         plan: quoted(brief.plan),
         steps: describeSteps(brief.steps, true),
@@ -98,11 +100,7 @@ function viewOf(brief: Brief): object {
         diff: quoted(diff ?? ""),
         longDiff:
           diff === undefined &&
-          bullets(
-            files
-              .slice(0, 100)
-              .map(({ change, path, added, removed }) => `${change} ${path} (+${added} -${removed})`),
-          ),
+describeFiles(brief.changes),
         noDiff: fileCount === 0,
         patchFile,
       };
@@ -110,6 +108,13 @@ function viewOf(brief: Brief): object {
     case "template":
       return Object.fromEntries(Object.entries(brief.texts).map(([name, text]) => [name, quoted(text)]));
   }
+}
+
+function describeFiles({ files, fileCount }: Changes): string {
+  const lines = files
+    .slice(0, MOST_FILES)
+    .map(({ change, path, added, removed }) => `${change} ${path} (+${added} -${removed})`);
+  return bullets(fileCount > lines.length ? [...lines, `and ${fileCount - lines.length} more`] : lines);
 }
 
 function describeSteps(steps: StepNote[], withInstructions: boolean): string {

@@ -165,7 +165,7 @@ function briefFor(run: Run, stage: Review, role: string): Brief {
     plan: steps.some(({ instructions }) => instructions === run.plan?.note) ? "" : (run.plan?.note ?? ""),
     steps,
     changes,
-    base: run.workspace?.base,
+    base: run.workspace?.mode === "worktree" ? run.workspace.base : undefined,
     checks,
     waived: checks
       .filter((check) => failuresIn(check).some(({ name }) => isWaived(run, check.command, name)))
