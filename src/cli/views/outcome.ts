@@ -2,6 +2,9 @@ import { allInert, inert } from "../../contract/inert.ts";
 import type { AttentionItem, RunStatus } from "../../contract/status.ts";
 import type { Colors } from "../terminal/printer.ts";
 
+/** The same model would only fail again. */
+const failuresOfTheModel = ["provider_model_unavailable", "provider_output_limit"];
+
 export function reportLines({ detail, nextStep, outcome }: RunStatus, colors: Colors): string[] {
   const [headline = "", ...rest] = inert(detail?.report ?? nextStep).split("\n");
   return [colors.bold(outcome === "not_applied" ? colors.yellow(headline) : headline), ...rest];
@@ -36,14 +39,12 @@ export function wayOnLines(status: RunStatus, colors: Colors): string[] {
 }
 
 function stepsToGoOn(run: RunStatus): string[] {
-  const commands = new Set(run.attentionItems.flatMap((item) => commandsFor(run, item)));
-  const resumes = [...commands].filter((command) => command.startsWith("resume "));
+  // A command may stand twice, as when both the budget and the rounds must be extended.
+  const commands = run.attentionItems.flatMap((item) => commandsFor(run, item));
+  const resumes = commands.filter((command) => command.startsWith("resume "));
   // One `resume` follows the run to its next stop, so it takes the flags of all.
-  const flags = resumes.map((command) => command.split(" ").at(-1));
-  return [
-    ...[...commands].filter((each) => !resumes.includes(each)),
-    ["resume", run.runId, ...flags].join(" "),
-  ];
+  const flags = new Set(resumes.map((command) => command.split(" ").at(-1)));
+  return [...commands.filter((each) => !resumes.includes(each)), ["resume", run.runId, ...flags].join(" ")];
 }
 
 /** The hub's advice on a prompt or a wait counts on an OpenCode that stays open. */
@@ -54,12 +55,18 @@ function adviceOn({ suggestedAction, advice, resumeAt, kind }: AttentionItem): s
   return suggestedAction === "resume" || suggestedAction === "reopen" ? "" : advice;
 }
 
-function commandsFor({ runId }: RunStatus, { kind, suggestedAction, targetAlias }: AttentionItem): string[] {
+function commandsFor(
+  { runId, workers }: RunStatus,
+  { kind, suggestedAction, targetAlias }: AttentionItem,
+): string[] {
+  const failure = workers.find(({ alias }) => alias === targetAlias)?.failure?.failureKind;
+  const needsModel = kind === "provider_failure" && failuresOfTheModel.includes(failure ?? "");
   const intervene = (action: string): string =>
     [
       `intervene ${runId} ${action}`,
       ...(targetAlias ? [`--target ${targetAlias}`] : []),
       ...(action === "unblock" ? ['--note "<your answer>"'] : []),
+      ...(needsModel ? ['--model "<provider/model>"'] : []),
       // A turn that hangs would never read the note.
       ...(kind === "stalled" ? ["--interrupt"] : []),
     ].join(" ");

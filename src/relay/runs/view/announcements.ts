@@ -80,9 +80,10 @@ function wordsFor(run: Run, news: News): Words | undefined {
   }
 }
 
-function aboutItem({ id }: Run, { severity, reason, advice }: AttentionItem): Words {
+function aboutItem({ id }: Run, { severity, reason, advice, targetAlias }: AttentionItem): Words {
+  const target = targetAlias ? ` --target ${targetAlias}` : "";
   const how = /`[a-z]+`/.test(advice)
-    ? ` Ask for that here, or run \`team-relay intervene ${id} <action>\`.`
+    ? ` Ask for that here, or run \`team-relay intervene ${id} <action>${target}\`.`
     : "";
   return {
     toast: toast(severity === "info" ? "info" : "warning", reason, advice),

@@ -11,19 +11,35 @@ type Description = Omit<AttentionItem, "targetAlias">;
 /** What to try when the one before did not help. After the last, it is for a user. */
 const ladder: Action[] = ["nudge", "retry", "reassign"];
 
-const failures: Record<string, { words: string; cure?: string }> = {
+const RETRY = "`retry`, on another model if need be, or `reassign`.";
+const CHANGE_MODEL = "`retry` or `reassign`, with another model.";
+
+const failures: Record<string, { words: string; advice?: string; action?: Action }> = {
   provider_quota_limited: { words: "has reached a usage limit" },
   provider_rate_limited: { words: "is rate-limited" },
   provider_overloaded: { words: "finds the provider overloaded" },
   provider_network: { words: "cannot reach the provider" },
-  provider_auth: { words: "is not logged in", cure: "Log in with `opencode auth login`" },
-  provider_billing: { words: "is out of credit", cure: "Top up the account" },
-  provider_model_unavailable: { words: "finds its model unavailable" },
-  provider_context_overflow: { words: "has overflowed its context, and compaction failed" },
-  provider_invalid_request: { words: "had its request rejected" },
+  provider_auth: {
+    words: "is not logged in",
+    advice: `Log in with \`opencode auth login\`, and restart OpenCode 1, which keeps the old key. Then ${RETRY}`,
+  },
+  provider_billing: { words: "is out of credit", advice: `Top up the account and ${RETRY}` },
+  provider_model_unavailable: { words: "finds its model unavailable", advice: CHANGE_MODEL },
+  provider_context_overflow: {
+    words: "has overflowed its context, and compaction failed",
+    advice:
+      "`reassign` gives the work to a fresh session. Or `retry` with a model that has a larger context.",
+    action: "reassign",
+  },
+  provider_invalid_request: {
+    words: "had its request rejected",
+    advice:
+      "`reassign` gives the work to a fresh session, without what was rejected. Or `retry` with another model.",
+    action: "reassign",
+  },
   provider_no_response: { words: "gets no answer from the provider" },
   provider_empty_reply: { words: "gets empty replies" },
-  provider_output_limit: { words: "keeps reaching its model's output limit" },
+  provider_output_limit: { words: "keeps reaching its model's output limit", advice: CHANGE_MODEL },
 };
 
 /** What is the matter with one worker, if anything, with the way out. */
@@ -128,7 +144,7 @@ function describeCondition(run: Run, { alias, sessionID }: Member, trouble: Work
         severity: "warning",
         reason: `${alias} has shown no activity for ${duration(run.settings.stallAfter)}, ${trouble.tool ? `running ${trouble.tool}` : "waiting for its model"}.`,
         suggestedAction: "nudge",
-        advice: "Its turn is left running. If it hangs, `nudge` with interrupt, or `retry`.",
+        advice: `${trouble.tool ? "Its turn is left running." : "If that lasts, it is asked again by itself."} If it hangs, \`nudge\` with interrupt, or \`retry\`.`,
       };
   }
 }
@@ -149,13 +165,13 @@ function describeProviderFailure(
       resumeAt: new Date(resumeAt).toISOString(),
     };
   }
-  const cure = failures[failure.failureKind]?.cure;
+  const { advice = RETRY, action = "retry" } = failures[failure.failureKind] ?? {};
   return {
     kind: "provider_failure",
     severity: "critical",
     reason: failure.details ? `${summary}\n${quote(failure.details)}` : summary,
-    suggestedAction: "retry",
-    advice: `${cure ? `${cure} and ` : ""}\`retry\`, on another model if need be. Or \`reassign\`, or \`cancel\`.`,
+    suggestedAction: action,
+    advice,
   };
 }
 
