@@ -5,6 +5,9 @@ import { Usage } from "./usage.ts";
 /** OpenCode is left to sit out a shorter wait by itself. A usage limit would have it wait for days, in silence. */
 export const LONG_WAIT_MS = 60_000;
 
+/** For a turn that an A2A caller or a room's message starts, which no run's budget covers. */
+export const MAX_REQUESTS_OF_A_TURN = 1000;
+
 /** So many changed files of the user's are kept for each worker. */
 export const MAX_CHECKOUT_CHANGES = 100;
 
@@ -13,7 +16,9 @@ export const TurnProgress = z.discriminatedUnion("kind", [
   /** The session is in another turn, so the prompt waits. */
   z.object({ kind: z.literal("occupied") }),
   /** With the agent and the `provider/model` that the host prompted, where it knows them. */
-  z.object({ kind: z.literal("started"), agent: z.string().optional(), model: z.string().optional() }),
+  z.object({ kind: z.literal("started"), agent: z.string().optional(), model: z.string().optional(),
+  /** Names the attachments that this model cannot read. */
+  warning: z.string().optional() }),
   /** The whole turn's usage so far, so that hearing it twice does no harm. */
   z.object({ kind: z.literal("usage"), usage: Usage }),
   z.object({ kind: z.literal("retrying"), failure: Classification, waitMs: z.number() }),

@@ -8,6 +8,7 @@ import { promptFor } from "./prompts/compose.ts";
 import { deliverContained } from "./sandbox/contained-delivery.ts";
 import { maskData } from "./secrets/mask.ts";
 import { deliver } from "./sessions/delivery.ts";
+import { withWarnings } from "./team/model-warnings.ts";
 import { prepareRun, runTitle, startRun } from "./team/start-run.ts";
 
 export interface Execution {
@@ -73,10 +74,11 @@ function executorsFor(context: HostContext): Executors {
       sessionID: (await runtime.openSession({ directory: project, title }, execution)).id,
     }),
 
-    "session.prompt": ({ sessionID, letter }, execution) =>
+    "session.prompt": async ({ sessionID, letter }, execution) =>
       // A notice gets no answer, and a peer's task is answered as it streams.
       (letter.wakes && letter.content.kind !== "task" ? deliverContained : deliver)(context, {
         ...execution,
+        tell: await withWarnings(runtime, letter.content, execution.tell),
         sessionID,
         queued: letter,
         async compose(session) {

@@ -359,6 +359,20 @@ it("a failure of a new session's first request names its agent, provider and mod
   });
 });
 
+it("a task says at once that its model cannot see an image", async () => {
+  const blind = { tool_call: true, modalities: { input: ["text"], output: ["text"] } };
+  const config = { model: "scripted/blind", provider: { scripted: { models: { blind } } } };
+  const { peer, here } = await open({ config });
+  rig.script({ other: [gate()] });
+
+  const parts = [{ text: "What is this?" }, { raw: PIXEL, mediaType: "image/png", filename: "dot.png" }];
+  const task = await peer.start("", { parts, metadata: here });
+
+  expect(await eventually(async () => noteOf(await peer.get(task)))).toBe(
+    "scripted/blind cannot read images, and so will not see dot.png.",
+  );
+});
+
 it("a worker's question dialog is answered by the caller's next message", async () => {
   const { peer, here } = await open({ config: { permission: { question: "allow" } } });
   const question = ask("Which one?", "Add", "Multiply");

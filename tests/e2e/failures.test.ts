@@ -160,7 +160,8 @@ describe("a turn that", () => {
       "provider_billing",
       /Top up/,
     ],
-    ["gets an error that says nothing", [httpError(418, { body: {} })], "provider_error", /`retry`/],
+    // OpenCode 2 takes any 4xx that it does not know for a bad request.
+    ["gets an error that says nothing", [httpError(418, { body: {} })], rig.version === 1 ? "provider_error" : "provider_invalid_request", /`retry`/],
   ])(
     "%s waits for a user with the way out, and runs again on retry",
     async (_, replies, failureKind, advice) => {
@@ -225,14 +226,14 @@ describe("a turn that", () => {
 
   it("runs a quiet tool gets one notice that names it, and is left to finish", async () => {
     const project = await rig.project({ settings: { stallAfter: "2s" } });
-    const waitForFile = shell("until [ -e go ]; do sleep 0.1; done");
+    const waitForFile = shell("until [ -e .git/go ]; do sleep 0.1; done");
     rig.script({ ...obedient, implementer: [waitForFile, fixSum, handIn] });
     const run = await startTeam(rig, project);
 
     const status = await run.until(({ attentionItems }) =>
       attentionItems.some(({ reason }) => reason.includes(`running ${rig.driver.words.shell}`)),
     );
-    project.write("go", "");
+    project.write(".git/go", "");
 
     expect(status.status).toBe("in_progress");
     expect(status.workers.find(({ alias }) => alias === "implementer").health).toBe("stalled");

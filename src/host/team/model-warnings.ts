@@ -1,8 +1,13 @@
 import type { Attachment } from "../../contract/briefs.ts";
+import type { Content } from "../../contract/prompts.ts";
 import { listed, oneLine } from "../../contract/text.ts";
-import type { Models } from "../runtime.ts";
+import type { TurnProgress } from "../../contract/turns.ts";
+import { taskPrompt } from "../prompts/task.ts";
+import type { Models, Runtime } from "../runtime.ts";
 
-// What the chosen models would let fail in silence, for the start to say.
+// What the chosen models would let fail in silence, for the start of a run or a task to say.
+
+type Tell = (progress: TurnProgress) => void;
 
 const media = [
   { input: "image", mime: /^image\/(?!svg)/, name: /\.(?:png|jpe?g|gif|webp)$/i, words: "images" },
@@ -32,4 +37,15 @@ export function warnOfUnseen(
     const names = listed(files.map(({ filename }) => oneLine(filename ?? "the attachment", 100)));
     return `${listed(unable)} cannot read ${words}, and so will not see ${names}.`;
   });
+}
+
+/** A task's model is known only once its turn has started, so that event gets the warning. */
+export async function withWarnings(runtime: Runtime, content: Content, tell: Tell): Promise<Tell> {
+  const { files = [] } = content.kind === "task" ? taskPrompt(content) : {};
+  if (files.length === 0) return tell;
+  const models = await runtime.models();
+  return (progress) => {
+    if (progress.kind !== "started" || !progress.model) return tell(progress);
+    tell({ ...progress, warning: warnOfUnseen(files, [progress.model], models).join(" ") || undefined });
+  };
 }

@@ -68,6 +68,14 @@ export function announcePause(inbox: Inbox, { content }: QueuedPrompt, out: Outp
   out.execute(inbox, sessionID, { type: "toast.show", input: { message, variant: "info" } });
 }
 
+/** Mail has no sender that would say why its turn ended in the middle. */
+export function announceStop(inbox: Inbox, { content }: QueuedPrompt, out: Outputs): void {
+  if (content.kind !== "mail") return;
+  const { sessionID } = inbox;
+  const message = `A turn that a relayed message started in ${sessionID} kept going without an end, and was stopped.`;
+  out.execute(inbox, sessionID, { type: "toast.show", input: { message, variant: "warning" } });
+}
+
 /** The mail with which no turn has started yet, in order. */
 export function waitingMail({ current, queue }: Inbox): MailContent[] {
   const prompts = current && !current.arrived ? [current.letter, ...queue] : queue;

@@ -4,7 +4,7 @@ import type { Usage } from "../../contract/usage.ts";
 import type { Outputs, Stamped } from "../commands.ts";
 import { vocabularyOf } from "../vocabulary.ts";
 import type { Ending, Inbox, InboxEvent, Sender } from "./inbox.ts";
-import { announcePause, joined, noteDelivered, noteUndelivered, putBack, tryMailAgain } from "./mail.ts";
+import { announcePause, announceStop, joined, noteDelivered, noteUndelivered, putBack, tryMailAgain } from "./mail.ts";
 
 const DELETED = "The session was deleted.";
 
@@ -105,6 +105,7 @@ function closeTurn(inbox: Inbox, { outcome, usage }: TurnResult, out: Outputs): 
     pause(inbox, `A person ${deed} a turn that the relay had started.`, out);
     announcePause(inbox, prompt, out);
   }
+  if (outcome.kind === "looped" || outcome.kind === "repeated") announceStop(inbox, prompt, out);
   tellEnded(out, prompt, outcome.kind === "deferred" ? { kind: "withdrawn" } : outcome, usage);
 }
 

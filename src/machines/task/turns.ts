@@ -1,6 +1,6 @@
 import { type Classification, type FailureRecord, failureRecord } from "../../contract/failures.ts";
 import { quote } from "../../contract/text.ts";
-import { LONG_WAIT_MS } from "../../contract/turns.ts";
+import { LONG_WAIT_MS, MAX_REQUESTS_OF_A_TURN } from "../../contract/turns.ts";
 import type { Outputs } from "../commands.ts";
 import { type Ending, tellInbox } from "../inbox/inbox.ts";
 import { askTheOwner } from "./opening.ts";
@@ -10,10 +10,13 @@ import { announce, appendText, finishArtifact, textSoFar } from "./updates.ts";
 // A session's task: one prompt for each generation, and what its turn means for the caller.
 
 const MAX_RESTARTS = 2;
+/** A task is not asked again, so the slowest local model must have had its time. */
+const LONGEST_SILENCE_MS = 60 * 60_000;
 
 const whyItFailed: Partial<Record<Ending["kind"], string>> = {
   refused: "A person rejected a permission request or dismissed a question, which ended the turn.",
   repeated: "The model kept making the same tool calls with the same results, so the turn was stopped.",
+  looped: `The model made ${MAX_REQUESTS_OF_A_TURN} requests without finishing, so the turn was stopped.`,
   gone: "The session was deleted. Send the message again without its sessionId.",
   interrupted: `The turn was cut short ${MAX_RESTARTS + 1} times.`,
 };
@@ -58,6 +61,8 @@ export const actions = {
         wakes: true,
         guarded: true,
         streams: true,
+        maxRequests: MAX_REQUESTS_OF_A_TURN,
+        quietAfterMs: LONGEST_SILENCE_MS,
       },
     });
   }),
@@ -66,7 +71,7 @@ export const actions = {
     switch (news.kind) {
       case "started":
         if (task.turn) Object.assign(task.turn, { agent: news.agent, model: news.model });
-        return announce(task, out, { state: "working" });
+        return announce(task, out, { state: "working", text: news.warning });
       case "active":
         return announce(task, out, { state: "working" });
       case "occupied": {

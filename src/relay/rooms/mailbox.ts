@@ -1,3 +1,4 @@
+import { MAX_REQUESTS_OF_A_TURN } from "../../contract/turns.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { limits } from "../../contract/limits.ts";
 import type { Input, Output } from "../../contract/operations/index.ts";
@@ -104,7 +105,8 @@ async function handToInbox(tx: Transaction, sessionID: string, bytes: number): P
   const content = { kind: "mail", first: position, last: position, bytes: bytes + HEADER_BYTES } as const;
   // A pause would also hold back what a run has to tell its manager.
   const guarded = !(await managesOpenRun(tx, sessionID));
-  await sendToInbox(tx, sessionID, { type: "post", letter: { content, wakes: true, guarded } });
+  const letter = { content, wakes: true, guarded, maxRequests: MAX_REQUESTS_OF_A_TURN };
+  await sendToInbox(tx, sessionID, { type: "post", letter });
   return position;
 }
 

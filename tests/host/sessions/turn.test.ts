@@ -125,3 +125,13 @@ test.each([
   await turn.wait(0);
   expect(turn.result.outcome.failure?.kind ?? turn.result.outcome.kind).toBe(expected);
 });
+
+test("a turn that never repeats itself and never ends makes no more requests than its prompt allows", async () => {
+  const turn = await startTurn({ content: { kind: "task" }, maxRequests: 5 });
+  for (let count = 0; !turn.result && count < 50; count++) {
+    turn.take({ type: "reply.ended", id: `${count}`, end: "continues", usage });
+    void turn.request();
+    await turn.wait(SECOND);
+  }
+  expect([turn.requests.length, turn.result.outcome]).toEqual([5, { kind: "looped" }]);
+});

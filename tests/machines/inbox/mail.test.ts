@@ -9,16 +9,20 @@ function openInbox() {
   let [snapshot] = initialTransition(inboxChart, { sessionID: "ses_1" });
   let enqueued = 0;
   const notes = [];
+  const toasts = [];
   function send(event) {
     const [next, actions] = transition(inboxChart, snapshot, { at: 0, ...event });
     snapshot = next;
-    notes.push(...actions.map(({ params }) => params?.event).filter((command) => command?.type === "note"));
+    const commands = actions.map(({ params }) => params?.event);
+    notes.push(...commands.filter((command) => command?.type === "note"));
+    toasts.push(...commands.flatMap((command) => command?.effect?.input.message ?? []));
   }
   const enqueue = (content) => send({ type: "post", letter: { content, wakes: true, guarded: true } });
   return {
     send,
     enqueue,
     notes,
+    toasts,
     context: () => snapshot.context,
     enqueued: () => enqueued,
     mail(bytes: number) {
@@ -35,6 +39,13 @@ it("keeps 2,000 waiting messages in a small snapshot", () => {
   for (let n = 0; n < 2000; n++) inbox.mail(120);
   expect(countWaitingMail(inbox.context())).toBe(2000);
   expect(JSON.stringify(inbox.context()).length).toBeLessThan(700);
+});
+
+it.each(["looped", "repeated"])("tells the user when a message's turn was stopped as %s", (kind) => {
+  const inbox = openInbox();
+  inbox.mail(1);
+  inbox.end({ kind });
+  expect([inbox.toasts, countWaitingMail(inbox.context())]).toEqual([[expect.stringContaining("was stopped")], 0]);
 });
 
 it("lets no mail overtake another kind of prompt", () => {

@@ -2,11 +2,11 @@ import { expect, test } from "vitest";
 import { ACCEPT, BLOCKER, DONE, HOUR, MINUTE, SECOND } from "../samples.ts";
 import { implementing, reviewing } from "../world.ts";
 
-test.each([{ usd: 1 }, { tokens: 1000 }])(
+test.each([{ usd: 1 }, { tokens: 1000 }, { requests: 9 }])(
   "a budget of %j stops a turn halfway, until a user extends it",
   (budget) => {
     const world = implementing({ budget });
-    world.progress("implementer", { kind: "usage", usage: { cost: 1, tokens: 1000 } });
+    world.progress("implementer", { kind: "usage", usage: { cost: 1, tokens: 1000, requests: 9 } });
     expect([world.state, world.atWork]).toEqual(["blocker.budget", []]);
     expect(world.report).toContain("The budget is used up");
 

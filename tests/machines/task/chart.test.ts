@@ -24,6 +24,13 @@ test.each(["session", "team"])(
   600_000,
 );
 
+test("a session's task is prompted with a bound on its requests and on its provider's silence", () => {
+  const walks = Array.from({ length: 20 }, (_, seed) => new TaskWalk(seed, "session"));
+  const prompt = walks.flatMap(({ pending }) => pending).find(({ type }) => type === "session.prompt");
+
+  expect(prompt.input.letter).toMatchObject({ maxRequests: 1000, quietAfterMs: 3_600_000 });
+});
+
 // Last, since it judges the tests above.
 test("the task chart has no transition that was not taken", () => {
   expect(transitionsNotTaken(taskChart)).toEqual([]);

@@ -33,6 +33,7 @@ describe("mail", () => {
     const turns = turnsOf("bob");
     expect(numbersIn(turns)).toEqual([0, 1, 2, 3, 4]);
     expect(Math.max(...turns.map(({ text }) => text.length))).toBeLessThan(MAIL_BYTES_PER_TURN);
+    expect(turns[0].letter.maxRequests).toBe(1000);
     expect(turns[0].text).toMatch(/Still waiting.*: [34] messages/);
   });
 
