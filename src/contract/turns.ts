@@ -16,9 +16,13 @@ export const TurnProgress = z.discriminatedUnion("kind", [
   /** The session is in another turn, so the prompt waits. */
   z.object({ kind: z.literal("occupied") }),
   /** With the agent and the `provider/model` that the host prompted, where it knows them. */
-  z.object({ kind: z.literal("started"), agent: z.string().optional(), model: z.string().optional(),
-  /** Names the attachments that this model cannot read. */
-  warning: z.string().optional() }),
+  z.object({
+    kind: z.literal("started"),
+    agent: z.string().optional(),
+    model: z.string().optional(),
+    /** Names the attachments that this model cannot read. */
+    warning: z.string().optional(),
+  }),
   /** The whole turn's usage so far, so that hearing it twice does no harm. */
   z.object({ kind: z.literal("usage"), usage: Usage }),
   z.object({ kind: z.literal("retrying"), failure: Classification, waitMs: z.number() }),

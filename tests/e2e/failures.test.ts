@@ -161,7 +161,12 @@ describe("a turn that", () => {
       /Top up/,
     ],
     // OpenCode 2 takes any 4xx that it does not know for a bad request.
-    ["gets an error that says nothing", [httpError(418, { body: {} })], rig.version === 1 ? "provider_error" : "provider_invalid_request", /`retry`/],
+    [
+      "gets an error that says nothing",
+      [httpError(418, { body: {} })],
+      rig.version === 1 ? "provider_error" : "provider_invalid_request",
+      /`retry`/,
+    ],
   ])(
     "%s waits for a user with the way out, and runs again on retry",
     async (_, replies, failureKind, advice) => {

@@ -2,7 +2,8 @@ import { basename } from "node:path";
 import { allInert } from "../../contract/inert.ts";
 import { runLabel } from "../../contract/labels.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import { dollars, duration, listed, oneLine } from "../../contract/text.ts";
+import { duration, listed, oneLine } from "../../contract/text.ts";
+import { shortUsage } from "../../contract/usage.ts";
 import { type Context, hubOf } from "../context.ts";
 import { table } from "../terminal/layout.ts";
 import { badge } from "../views/frame.ts";
@@ -34,7 +35,7 @@ export async function runs(
     run.runId,
     badge(runLabel(run), canvas),
     `${duration(canvas.now - Date.parse(run.detail?.startedAt ?? ""))} ago`,
-    dollars(run.usage.cost),
+    shortUsage(run.usage),
     oneLine(basename(run.detail?.project ?? ""), 24),
     oneLine(run.task, 100),
   ]);

@@ -13,7 +13,8 @@ import {
   workerLabel,
 } from "../../contract/labels.ts";
 import { type CheckStatus, isOver, type RunStatus, type StepStatus } from "../../contract/status.ts";
-import { dollars, duration, oneLine } from "../../contract/text.ts";
+import { duration, oneLine } from "../../contract/text.ts";
+import { shortUsage } from "../../contract/usage.ts";
 import { table, truncated, wrapped } from "../terminal/layout.ts";
 import type { Colors } from "../terminal/printer.ts";
 import { shownTests, spending, stepLabel } from "./words.ts";
@@ -89,7 +90,7 @@ function workers(run: RunStatus, canvas: Canvas): string[] {
     oneLine(worker.alias, CELL),
     badge(padded(workerLabel(worker)), canvas),
     oneLine(worker.model, CELL),
-    dollars(worker.usage.cost).padEnd("$0.0000".length),
+    shortUsage(worker.usage).padEnd("$0.0000".length),
     worker.lastNote ? colors.dim(oneLine(worker.lastNote, CELL)) : "",
   ]);
   return table(rows, width, "  ");

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { RunPage, RunSummary } from "../../contract/dashboard.ts";
-import { dollars } from "../../contract/text.ts";
+import { shortUsage } from "../../contract/usage.ts";
 import { ago, folderName } from "../format.ts";
 import { request } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
@@ -53,7 +53,7 @@ export function Runs({ id }: { id?: string }): VNode {
                     isCurrent={run.runId === shown}
                     title={run.task}
                     badge={<RunBadge run={run} />}
-                    facts={[folderName(run.project), dollars(run.usage.cost), ago(run.startedAt, now)]}
+                    facts={[folderName(run.project), shortUsage(run.usage), ago(run.startedAt, now)]}
                   />
                 ))}
               </ul>

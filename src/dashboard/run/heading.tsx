@@ -25,7 +25,7 @@ export function Heading({ view, isPast, isMoving, isStateOnly, onReturn }: Headi
   const end = detail?.endedAt ? Date.parse(detail.endedAt) : isPast ? view.at : now;
   const title = oneLine(task, LONGEST_TITLE);
   const figures = {
-    Cost: dollars(usage.cost),
+    ...(usage.cost > 0 ? { Cost: dollars(usage.cost) } : { Requests: usage.requests ?? 0 }),
     Tokens: tokens(usage.tokens),
     Time: duration(end - Date.parse(detail?.startedAt ?? "")),
     Rework: `${round} of ${detail?.maxRounds}`,

@@ -22,7 +22,7 @@ export function Workers({ workers }: { workers: WorkerStatus[] }): VNode {
             <div class="facts">
               <code>{model}</code>
               <span>
-                {tokens(usage.tokens)} tokens · {dollars(usage.cost)}
+                {tokens(usage.tokens)} tokens{usage.cost > 0 && ` · ${dollars(usage.cost)}`}
               </span>
             </div>
             <p class="note">{clip(lastNote ?? "", 300)}</p>

@@ -98,9 +98,7 @@ function viewOf(brief: Brief): object {
         affectChecks: paths(affectChecks),
         leftOut: paths(leftOut),
         diff: quoted(diff ?? ""),
-        longDiff:
-          diff === undefined &&
-describeFiles(brief.changes),
+        longDiff: diff === undefined && describeFiles(brief.changes),
         noDiff: fileCount === 0,
         patchFile,
       };

@@ -1,7 +1,9 @@
 import type { Attachment } from "../../contract/briefs.ts";
 import type { Content } from "../../contract/prompts.ts";
+import type { RunRequest } from "../../contract/runs.ts";
 import { listed, oneLine } from "../../contract/text.ts";
 import type { TurnProgress } from "../../contract/turns.ts";
+import type { Workflow } from "../../contract/workflows.ts";
 import { taskPrompt } from "../prompts/task.ts";
 import type { Models, Runtime } from "../runtime.ts";
 
@@ -14,9 +16,36 @@ const media = [
   { input: "pdf", mime: /^application\/pdf/, name: /\.pdf$/i, words: "PDFs" },
 ] as const;
 
+export function warningsOf(
+  { workflow, settings: { budget, roles } }: Pick<RunRequest, "workflow" | "settings">,
+  attachments: readonly Attachment[],
+  models: Models,
+): string[] {
+  const modelsOf = (names: string[]): string[] => [
+    ...new Set(names.flatMap((name) => roles[name]?.models ?? [])),
+  ];
+  const unseen = warnOfUnseen(attachments, modelsOf(rolesWithAttachments(workflow)), models);
+  return [
+    ...(budget.usd === undefined ? [] : warnOfUnpriced(modelsOf(Object.keys(roles)), models)),
+    ...unseen,
+    ...(unseen.length > 0
+      ? ["If that matters, stop the run, and start it with another model or in words."]
+      : []),
+  ];
+}
+
+/** An implementer gets them only where no planner has put them into words. */
+function rolesWithAttachments({ stages }: Workflow): string[] {
+  const plan = stages.findIndex(({ kind }) => kind === "plan");
+  return stages.flatMap(({ kind, role }, index) => {
+    const isUnplanned = kind === "implement" && (plan < 0 || index < plan);
+    return kind === "plan" || kind === "ask" || isUnplanned ? String(role) : [];
+  });
+}
+
 /** For a budget in dollars that some of the `chosen` models would never use up. */
-export function warnOfUnpriced(chosen: readonly string[], models: Models): string[] {
-  const unpriced = [...new Set(chosen)].filter((model) => models.unpriced.includes(model));
+function warnOfUnpriced(chosen: readonly string[], models: Models): string[] {
+  const unpriced = chosen.filter((model) => models.unpriced.includes(model));
   if (unpriced.length === 0) return [];
   return [
     `budget.usd cannot limit ${listed(unpriced)}, for which OpenCode has no price, as on a subscription. budget.requests and budget.tokens can.`,
@@ -24,7 +53,7 @@ export function warnOfUnpriced(chosen: readonly string[], models: Models): strin
 }
 
 /** For the attachments that OpenCode would take out of a request to one of the `chosen` models. */
-export function warnOfUnseen(
+function warnOfUnseen(
   attachments: readonly Attachment[],
   chosen: readonly string[],
   models: Models,

@@ -18,7 +18,7 @@ import type { AgentChoice, Models, Session } from "../runtime.ts";
 import { commandsToApprove, describeProposed } from "./approvals.ts";
 import { storeAttachments } from "./attachments.ts";
 import { excerptOf } from "./briefing.ts";
-import { warnOfUnpriced, warnOfUnseen } from "./model-warnings.ts";
+import { warningsOf } from "./model-warnings.ts";
 import { resolveRole } from "./roles.ts";
 
 /** The task, and the manager as it is at this moment. What is left out is the runtime's default. */
@@ -167,7 +167,7 @@ export async function startRun(
   const attachments = await storeAttachments(start.attachments, join(home.runs, runId, "attachments"));
   await environments.begin(runId, { ...environment.record, managerSessionID: session.id }, environment.user);
   const conversation = (await containment.mask({ runId }))(await excerptOf(runtime, session));
-  const warnings = warningsOf(request.settings, attachments, models);
+  const warnings = warningsOf(request, attachments, models);
   const settings = { ...request.settings, ...(warnings.length > 0 && { warnings }) };
   const input = {
     ...request,
@@ -181,18 +181,6 @@ export async function startRun(
   const started = await hub.call("run_create", input, { as: "host", hostId });
   await runtime.revealTools(session);
   return started;
-}
-
-function warningsOf({ budget, roles }: RunSettings, attachments: Attachment[], models: Models): string[] {
-  const chosen = Object.values(roles).flatMap((role) => role.models);
-  const unseen = warnOfUnseen(attachments, roles.planner?.models ?? chosen, models);
-  return [
-    ...(budget.usd === undefined ? [] : warnOfUnpriced(chosen, models)),
-    ...unseen,
-    ...(unseen.length > 0
-      ? ["If that matters, stop the run, and start it with another model or in words."]
-      : []),
-  ];
 }
 
 export async function requireSession({ runtime }: HostContext, sessionID: string): Promise<Session> {

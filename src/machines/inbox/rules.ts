@@ -4,7 +4,15 @@ import type { Usage } from "../../contract/usage.ts";
 import type { Outputs, Stamped } from "../commands.ts";
 import { vocabularyOf } from "../vocabulary.ts";
 import type { Ending, Inbox, InboxEvent, Sender } from "./inbox.ts";
-import { announcePause, announceStop, joined, noteDelivered, noteUndelivered, putBack, tryMailAgain } from "./mail.ts";
+import {
+  announcePause,
+  announceStop,
+  joined,
+  noteDelivered,
+  noteUndelivered,
+  putBack,
+  tryMailAgain,
+} from "./mail.ts";
 
 const DELETED = "The session was deleted.";
 

@@ -1,8 +1,8 @@
-import { MAX_REQUESTS_OF_A_TURN } from "../../contract/turns.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { limits } from "../../contract/limits.ts";
 import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Member, Room } from "../../contract/rooms.ts";
+import { MAX_REQUESTS_OF_A_TURN } from "../../contract/turns.ts";
 import { countWaitingMail } from "../../machines/inbox/mail.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readInbox, sendToInbox } from "../hosts/inboxes.ts";

@@ -45,7 +45,10 @@ it.each(["looped", "repeated"])("tells the user when a message's turn was stoppe
   const inbox = openInbox();
   inbox.mail(1);
   inbox.end({ kind });
-  expect([inbox.toasts, countWaitingMail(inbox.context())]).toEqual([[expect.stringContaining("was stopped")], 0]);
+  expect([inbox.toasts, countWaitingMail(inbox.context())]).toEqual([
+    [expect.stringContaining("was stopped")],
+    0,
+  ]);
 });
 
 it("lets no mail overtake another kind of prompt", () => {

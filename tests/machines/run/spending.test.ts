@@ -55,3 +55,9 @@ test("the time budget counts neither a pause, nor a blocker, nor the machine's s
   world.wait(SECOND);
   expect(world.state).toBe("blocker.budget");
 });
+
+test("the report of a run whose models have no price gives tokens and requests, and no dollars", () => {
+  const world = reviewing();
+  world.says("reviewer", ACCEPT, { cost: 0, tokens: 12_000, requests: 7 });
+  expect(world.report).toContain("Cost: 12,000 tokens, 7 requests,");
+});
