@@ -165,8 +165,8 @@ describe("an intervention", () => {
     await run.until(({ round, status }) => round === 2 && status === "blocked");
     await run.intervene("waive");
 
-    expect(await run.report()).toMatch(/was accepted.*failed, waived by a person/s);
-    expect(requestsOf(rig, "reviewer")[0].text).toContain("a user has waived it");
+    expect(await run.report()).toMatch(/was accepted.*failed, waived by the user/s);
+    expect(requestsOf(rig, "reviewer")[0].text).toContain("The user has waived that.");
   });
 });
 
