@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { actions } from "../contract/interventions.ts";
+import { LandMode } from "../contract/runs.ts";
 import type { Context } from "./context.ts";
 import type { ExitCode } from "./exit-codes.ts";
 import { interruptibly } from "./interruption.ts";
@@ -38,6 +39,16 @@ export function addTeamCommands(program: Command, context: Context, finish: Fini
       finish(await interruptibly((signal) => resume(context, runId, options, signal)));
     },
   );
+
+  following(
+    program
+      .command("land [run]")
+      .description("bring an accepted change up to date, check it and deliver it")
+      .addOption(new Option("--as <form>", "how to deliver it").choices(LandMode.options)),
+  ).action(async (runId, options) => {
+    const { land } = await import("./commands/land.ts");
+    finish(await interruptibly((signal) => land(context, runId, options, signal)));
+  });
 
   program
     .command("intervene <run> <action>")

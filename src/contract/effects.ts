@@ -3,7 +3,7 @@ import { CheckReport, CheckResult } from "./checks.ts";
 import { BaseUpdate, Confirmation, Landing } from "./landing.ts";
 import { PermissionRule } from "./permissions.ts";
 import { QueuedPrompt } from "./prompts.ts";
-import { CommandSettings, RunChoices } from "./runs.ts";
+import { CommandSettings, LandMode, LaterLanding, RunChoices } from "./runs.ts";
 import { TurnResult } from "./turns.ts";
 import { Access } from "./workflows.ts";
 import { CommandResult, Merge, Removal, TreeComparison, Workspace, WorktreeOpening } from "./workspace.ts";
@@ -46,6 +46,7 @@ export const effects = {
       origin: z.enum(["cli", "a2a"]),
       model: z.string().optional(),
       ...RunChoices.shape,
+      landing: LaterLanding.optional(),
     }),
     result: z.object({ runId: z.string(), managerSessionID: z.string() }),
   },
@@ -98,7 +99,7 @@ export const effects = {
   "tree.compare": { input: inWorkspace.extend({ tree: z.string() }), result: TreeComparison },
   "workspace.land": {
     input: inWorkspace.extend({
-      mode: z.enum(["apply", "branch"]),
+      mode: LandMode,
       /** What to do if the user's tree has moved and the change merges cleanly. */
       ifMoved: z.enum(["update", "land"]).optional(),
       /** What to do if it conflicts with the user's edits. A conflict with another run is always resolved. */

@@ -24,6 +24,13 @@ export const Budget = z.object({
 });
 export type Budget = z.infer<typeof Budget>;
 
+export const LandMode = z.enum(landModes);
+export type LandMode = z.infer<typeof LandMode>;
+
+/** The accepted run whose change a new one delivers, and in which form. */
+export const LaterLanding = z.object({ parentRunId: z.string(), as: LandMode.optional() });
+export type LaterLanding = z.infer<typeof LaterLanding>;
+
 /** The settings as a run froze them, with all that was left to detection or to the manager filled in. */
 export const RunSettings = z.object({
   roles: z.record(z.string(), RoleSettings),
@@ -32,7 +39,7 @@ export const RunSettings = z.object({
   trialChecks: z.array(z.string()).optional(),
   checkTimeout: z.number(),
   isolation: z.enum(["worktree", "none"]),
-  land: z.enum(landModes),
+  land: LandMode,
   /** Whether the checks run in the user's directory after the landing. */
   confirm: z.boolean().optional(),
   setup: z.array(z.string()),
@@ -85,6 +92,8 @@ export const RunRequest = z.object({
   unapproved: z.array(z.string()),
   conversation: z.string().default(""),
   attachments: z.array(Attachment),
+  /** With this, the task, the workflow and the settings are the parent's. */
+  landing: LaterLanding.optional(),
 });
 export type RunRequest = z.infer<typeof RunRequest>;
 

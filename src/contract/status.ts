@@ -162,6 +162,8 @@ export const RunStatus = z.object({
       confirmation: Confirmation.optional(),
       /** The run whose change this one delivers. */
       parentRunId: z.string().optional(),
+      /** The run that delivers this one's change, or has done so. */
+      landedBy: z.string().optional(),
       /** Every intervention that a user could make now. */
       possibleActions: z.array(Intervention),
       /** Whether the host still has something to finish, such as removing worktrees or stopping a turn. */

@@ -219,6 +219,13 @@ export const corners = {
     (world) =>
       world.intervene("pause") && world.answer(world.turnOf("implementer"), { outcome: { kind: "gone" } }),
   ],
+  "a later landing reports to its parent": [
+    reviewing,
+    {},
+    (world) =>
+      world.says("reviewer", ACCEPT) &&
+      world.send(RUN, { type: "later_landing.changed", id: "run-2", status: "applied" }),
+  ],
   "a cleanup by force overtakes the removal": [
     reviewing,
     { slow: ["workspace.remove"] },

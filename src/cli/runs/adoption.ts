@@ -9,13 +9,13 @@ export async function withAdopted<Result>(
   { env, err }: Context,
   { hub, signal }: { hub: UserHub; signal: AbortSignal },
   { runId, detail }: RunStatus,
-  use: (opencode: OpenCode) => Promise<Result>,
+  use: (opencode: OpenCode, ticket: string) => Promise<Result>,
 ): Promise<Result> {
   const project = projectAt(detail?.project ?? "", `${runId} worked there, so put the folder back first.`);
   const program = await findProgram(env, signal);
   err.text(`Starting OpenCode ${program.version} in ${project} …`);
   return withHost(program, { env, directory: project, signal }, async ({ opencode, ticket }) => {
     await hub.call("run_adopt", { ticket, runId });
-    return use(opencode);
+    return use(opencode, ticket);
   });
 }

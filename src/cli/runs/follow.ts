@@ -34,9 +34,7 @@ export async function followRun(
   try {
     ending = await attend(runId, { ...link, ...options, progress, ask, err });
     if (ending === "interrupted") await pause(link, runId);
-    const isAtRest = (now: RunStatus): boolean => !now.detail?.windingDown || hasItem(now, "host_away");
-    const patience = AbortSignal.timeout(WIND_DOWN_MS);
-    run = (await statusWhen(hub, runId, isAtRest, patience)) ?? (await readStatus(hub, runId));
+    run = await statusAtRest(hub, runId);
     progress.show(run);
   } finally {
     progress.finish();
@@ -46,6 +44,14 @@ export async function followRun(
   if (isOver(run)) return conclude(context, run, options);
   err.view(["", ...wayOnLines(run, err.colors)]);
   return exitCodes[ending === "over" ? "failed" : ending];
+}
+
+/** The status once the host has nothing left to finish, or as it is when that takes too long. */
+export async function statusAtRest(hub: Link["hub"], runId: string): Promise<RunStatus> {
+  const isAtRest = (now: RunStatus): boolean => !now.detail?.windingDown || hasItem(now, "host_away");
+  return (
+    (await statusWhen(hub, runId, isAtRest, AbortSignal.timeout(WIND_DOWN_MS))) ?? readStatus(hub, runId)
+  );
 }
 
 /** Prints the report of a run that is over. */

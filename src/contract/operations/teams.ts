@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Action, actions } from "../interventions.ts";
-import { RunChoices, RunRequest } from "../runs.ts";
+import { LandMode, LaterLanding, RunChoices, RunRequest } from "../runs.ts";
 import { RunStatus } from "../status.ts";
 import { ReadWorkflow } from "../workflows.ts";
 import { choice, count, flag, list, name, text } from "./arguments.ts";
@@ -49,7 +49,13 @@ export const teamOperations = {
   run_launch: {
     summary: "Start a run in the OpenCode that was started with this ticket.",
     callers: ["person"],
-    input: z.strictObject({ ticket: name, task: text, model: name.optional(), ...RunChoices.shape }),
+    input: z.strictObject({
+      ticket: name,
+      task: text,
+      model: name.optional(),
+      ...RunChoices.shape,
+      landing: LaterLanding.optional(),
+    }),
     output: Started,
   },
   run_adopt: {
@@ -57,6 +63,12 @@ export const teamOperations = {
     callers: ["person"],
     input: z.strictObject({ ticket: name, runId: name }),
     output: Started,
+  },
+  run_find_landable: {
+    summary: "Find the accepted run whose change waits to be delivered, or say why that cannot be.",
+    callers: ["person"],
+    input: z.strictObject({ runId: name.optional(), as: LandMode.optional() }),
+    output: RunStatus,
   },
   run_list: {
     summary: "List runs, newest first.",

@@ -8,7 +8,7 @@ import type { Environment } from "../../contract/home.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { type Started, teamStart } from "../../contract/operations/teams.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
-import { type RunChoices, type RunRequest, RunSettings } from "../../contract/runs.ts";
+import { type LaterLanding, type RunChoices, type RunRequest, RunSettings } from "../../contract/runs.ts";
 import { oneLine } from "../../contract/text.ts";
 import type { ReadWorkflow } from "../../contract/workflows.ts";
 import type { HostContext } from "../context.ts";
@@ -27,12 +27,13 @@ export interface StartOptions extends AgentChoice, RunChoices {
   /** Unset if the manager's session is still to be made. */
   sessionID?: string;
   sessionRules: PermissionRule[];
+  landing?: LaterLanding | undefined;
 }
 
 export interface PreparedRun {
   request: Pick<
     RunRequest,
-    "task" | "project" | "root" | "inPlace" | "settings" | "workflow" | "rules" | "unapproved"
+    "task" | "project" | "root" | "inPlace" | "settings" | "workflow" | "rules" | "unapproved" | "landing"
   >;
   manager: AgentChoice;
   models: Models;
@@ -76,7 +77,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
 
   const rules = [...agent.rules, ...start.sessionRules];
   // A global rule for `edit` overrides Plan mode's own, but a user in Plan mode still expects no change.
-  if (read.changesFiles && (agent.name === "plan" || !mayEdit(rules))) {
+  if ((read.changesFiles || start.landing) && (agent.name === "plan" || !mayEdit(rules))) {
     const who = agent.name === "plan" ? "Plan mode" : `The agent ${agent.name}`;
     throw new RelayError(
       "FORBIDDEN",
@@ -120,10 +121,13 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
     sandbox: settings.sandbox,
     proposed,
   });
+  // A later landing runs its parent's commands, and so needs what the user approved for those.
+  const inherited = start.landing && (await environments.record(start.landing.parentRunId));
 
   return {
     request: {
       task,
+      landing: start.landing,
       project,
       root,
       inPlace: isolation === "none",
@@ -141,7 +145,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
       }),
     },
     workflow: { ...file, ...read },
-    environment: { record, user },
+    environment: { record: inherited?.checkout ? inherited : record, user },
     manager: { agent: agent.name, model: managersModel },
     models,
   };

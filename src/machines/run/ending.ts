@@ -2,6 +2,7 @@ import { isDelivered } from "../../contract/landing.ts";
 import type { Outputs } from "../commands.ts";
 import { announce, cancelQuestions } from "./announcements.ts";
 import { haltCommands, isRunning } from "./jobs.ts";
+import { tellParent } from "./later-landing.ts";
 import { currentNode } from "./progress.ts";
 import { act, actOn, type InterventionEvent, type Run, when, whenOn } from "./run.ts";
 import { tellWorker } from "./slots.ts";
@@ -54,6 +55,7 @@ function reasonOf({ by, note }: InterventionEvent): string {
 function end(run: Run, out: Outputs, outcome: NonNullable<Run["end"]>["outcome"], reason: string): void {
   run.end = { outcome, reason, at: out.now };
   haltCommands(run, out);
+  tellParent(run, out);
   for (const { alias, retired } of run.members)
     if (!retired) tellWorker(run, out, alias, { type: "dismiss" });
   // A model that started the run itself is waiting to go on. Whoever canceled it has no such need.

@@ -3,6 +3,7 @@ import * as announcements from "./announcements.ts";
 import { type Blocker, blockers } from "./blockers.ts";
 import * as ending from "./ending.ts";
 import * as interventions from "./interventions.ts";
+import * as laterLanding from "./later-landing.ts";
 import * as preparation from "./preparation.ts";
 import * as progress from "./progress.ts";
 import { when } from "./run.ts";
@@ -39,6 +40,7 @@ export const actions = {
   ...workerReports.actions,
   ...announcements.actions,
   ...ending.actions,
+  ...laterLanding.actions,
 };
 
 export const { delays } = spending;
@@ -164,6 +166,7 @@ export const events: Record<string, Transitions> = {
   ],
   "effect.failed": jobEnded("recordFault", true),
 
+  "later_landing.changed": { guard: all("isOver"), actions: ["noteLaterLanding"] },
   "person.spoke": { guard: all("managerHasActed"), actions: ["trustManagerAgain"] },
   "manager.deleted": { guard: all("canBeStopped"), target: ".canceled", actions: ["cancelWithoutManager"] },
   "host.lost": { guard: all("!hostIsAway"), actions: ["noteHostLost"] },

@@ -54,6 +54,7 @@ export const actions = {
   approveCommands: act((run) => {
     // Until now the run was prepared to be isolated, in case the user would not agree.
     if (run.inPlace) Object.assign(run.settings, { isolation: "none", setup: [] });
+    if (run.settings.guarded?.some(({ key }) => key === "confirm")) run.settings.confirm = true;
     run.unapproved = [];
   }),
 

@@ -12,7 +12,7 @@ import type { EffectEvent, Stamped } from "../commands.ts";
 import { vocabularyOf } from "../vocabulary.ts";
 import type { Assignment, Cooldowns, WorkerReport, WorkerSummary } from "../worker/worker.ts";
 
-export interface RunInput extends Omit<RunRequest, "runId" | "workflow"> {
+export interface RunInput extends Omit<RunRequest, "runId" | "workflow" | "landing"> {
   id: string;
   workflow: Workflow;
   roomCode: string;
@@ -146,6 +146,8 @@ export interface AcceptedWork {
 
 export interface Run extends Omit<RunInput, "at" | "parent">, AcceptedWork {
   parent?: { id: string; workspace: Workspace };
+  /** The run that is delivering this one's change, or has taken it over. */
+  laterLanding?: { id: string; status: Landing["status"] | "going" };
   serial: number;
   startedAt: number;
   /** `report` is set for a run that 0.1.0 ended, which keeps that version's words. */
@@ -208,6 +210,7 @@ export type RunEvent =
   | { type: "manager.deleted" }
   | { type: "host.lost" }
   | { type: "host.adopted"; awayMs: number }
+  | { type: "later_landing.changed"; id: string; status: Landing["status"] | "going" | "stopped" }
   | { type: "cleanup"; force: boolean };
 
 export const { act, actOn, when, whenOn } = vocabularyOf<Run, Stamped<RunEvent>>();

@@ -7,7 +7,7 @@ import { beginStage, currentNode, outcomeOf } from "../run/progress.ts";
 import { act, newRun, type RunInput, type Slot, when } from "../run/run.ts";
 import { findSlot, newSlot } from "../run/slots.ts";
 import { loopLimit } from "../vocabulary.ts";
-import { ACCEPTED, type Edge, FAILED, LANDING, type Node, nodesOf } from "./routes.ts";
+import { ACCEPTED, type Edge, FAILED, type Node, nodesOf, VERIFYING } from "./routes.ts";
 
 const compiled = new LRUCache<string, AnyStateMachine>({ max: 100 });
 
@@ -43,12 +43,12 @@ function build(nodes: Node[]): AnyStateMachine {
 
 /** From `ready` a run begins, or goes back through a history state to the stage that it was in. */
 function waysIn(nodes: Node[]): frame.Transition[] {
-  const landing = nodes.filter(({ stage }) => stage.name === LANDING);
+  const gate = nodes.filter(({ stage }) => stage.name === VERIFYING);
   const late = { guard: frame.all("hasWorkspace", "isInLateStage"), target: "#run.done.history" };
   return [
-    ...landing.map(() => ({
+    ...gate.map(() => ({
       guard: frame.all("hasWorkspace", "!hasBegun", "isLaterLanding"),
-      ...enter(LANDING, nodes),
+      ...enter(VERIFYING, nodes),
     })),
     { guard: frame.all("hasWorkspace", "!hasBegun"), ...enter(nodes[0]?.stage.name ?? "", nodes) },
     ...(nodes.some(({ kind }) => kind.isLate) ? [late] : []),

@@ -2,7 +2,7 @@ import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
-import { describeEnvFiles, newRunId } from "../../contract/runs.ts";
+import { describeEnvFiles, LandMode, newRunId } from "../../contract/runs.ts";
 import { listedCommands } from "../../contract/text.ts";
 import type { HostContext } from "../../host/context.ts";
 import type { AgentChoice } from "../../host/runtime.ts";
@@ -32,6 +32,8 @@ export async function executeCommand(context: HostContext, invocation: Invocatio
   switch (name) {
     case "team":
       return startTeam(context, invocation);
+    case "team-land":
+      return startLanding(context, invocation, caller);
     case "team-stop": {
       const { runId } = await hub.call("team_intervene", { action: "cancel", runId: id }, caller);
       return `Stopped ${runId}, with its workers and checks.`;
@@ -77,11 +79,48 @@ async function startTeam(context: HostContext, invocation: Invocation): Promise<
     trialChecks.length > 0 ? [`Also checked, if passing now: ${listedCommands(trialChecks)}.`] : [];
   const ifApproved = settings.isolation === "none" ? "" : " if you approve that";
   const where = inPlace ? `in this directory${ifApproved}` : "in a worktree of its own";
-  const next = invocation.exitsAfterwards
+  const envFiles = describeEnvFiles(settings.envFiles);
+  return [
+    `Started ${runId}, ${where}.`,
+    checks,
+    ...trials,
+    ...envFiles,
+    ...notices,
+    whatFollows(invocation, runId),
+  ].join(" ");
+}
+
+async function startLanding(context: HostContext, invocation: Invocation, caller: Caller): Promise<string> {
+  const { text, sessionID } = invocation;
+  const [flag = "", form] = /--as[=\s]+(\S+)/.exec(text) ?? [];
+  const [named, ...extra] = text.replace(flag, "").trim().split(/\s+/);
+  const as = LandMode.optional().safeParse(form);
+  if (!as.success || extra.length > 0 || named?.startsWith("-"))
+    throw new RelayError("INVALID_INPUT", `Type /team-land [run] [--as ${LandMode.options.join("|")}].`);
+  const parent = await context.hub.call("run_find_landable", { runId: named, as: as.data }, caller);
+
+  const session = await requireSession(context, sessionID);
+  const landing = { parentRunId: parent.runId, as: as.data };
+  const prepared = await prepareRun(context, {
+    ...invocation,
+    task: parent.task,
+    sessionRules: session.rules,
+    landing,
+  });
+  const start = { runId: newRunId(), origin: "command" as const, session, attachments: [] };
+  const { runId, notices = [] } = await startRun(context, prepared, start);
+  if (!session.title) await context.runtime.rename(session, runTitle(parent.task));
+  return [
+    `Started ${runId}, which brings the change of ${parent.runId} up to date, checks it and lands it.`,
+    ...notices,
+    whatFollows(invocation, runId),
+  ].join(" ");
+}
+
+function whatFollows({ exitsAfterwards }: Invocation, runId: string): string {
+  return exitsAfterwards
     ? `This OpenCode exits after its reply, so go on with \`team-relay resume ${runId}\`.`
     : "Its report will appear here; /team-stop ends it.";
-  const envFiles = describeEnvFiles(settings.envFiles);
-  return [`Started ${runId}, ${where}.`, checks, ...trials, ...envFiles, ...notices, next].join(" ");
 }
 
 async function describeNamed({ hub }: HostContext, id: string, caller: Caller): Promise<string> {

@@ -1,6 +1,7 @@
 /** The slash commands, with the descriptions that OpenCode shows. */
 export const commandTable = {
   team: "Plan, build, check and review a task with a team: [--workflow W] [--land M] <task>",
+  "team-land": "Land an accepted change that was not applied: [run] [--as M]",
   "team-stop": "Stop a team run: [run]",
   "relay-status": "Show a team run, a room, a session's deliveries or an A2A task: [id]",
   "relay-pause": "Hold back deliveries to a session: <sessionID> [reason]",

@@ -5,6 +5,7 @@ import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { assignOwner } from "../hosts/ownership.ts";
 import { readRun } from "./actors.ts";
+import { takeOver } from "./later-landing.ts";
 
 /** A model that is woken by the end of its run could otherwise start one after another for ever. */
 const MAX_UNATTENDED_RUNS = 3;
@@ -15,11 +16,13 @@ export type OpenRoom = (tx: Transaction, run: { runId: string; managerSessionID:
 /** Creates the run with its room and ownerships, or nothing. The same run id a second time changes nothing. */
 export async function createRun(
   tx: Transaction,
-  { runId, ...request }: RunRequest,
+  whole: RunRequest,
   hostId: string,
   openRoom: OpenRoom,
 ): Promise<void> {
+  const { runId, landing, ...own } = whole;
   if (await tx.actor(runId)) return;
+  const request = { ...own, ...(landing && (await takeOver(tx, whole, landing))) };
   const { managerSessionID, project, origin } = request;
   await refuseIfCrowded(tx, request);
   if (origin === "tool") await refuseIfUnattended(tx, managerSessionID);

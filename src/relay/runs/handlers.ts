@@ -14,6 +14,7 @@ import { cleanUpRun, cleanUpWorker, requireUser } from "./cleanup.ts";
 import { createRun, type OpenRoom } from "./creation.ts";
 import { findRun } from "./find-run.ts";
 import { intervene } from "./intervening.ts";
+import { findLandable } from "./later-landing.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
 import { statusOf } from "./status.ts";
 import { viewOf } from "./view/view.ts";
@@ -99,6 +100,9 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
       await hosts.reassign({ runId, successor: await hosts.withTicket(ticket) });
       return started(runId);
     },
+
+    run_find_landable: async (which, caller) =>
+      statusOf(engine, await findLandable(engine, which, caller), true),
 
     async run_list({ limit, offset, open, project, detail }) {
       const filter = { machine: "run", open, project };

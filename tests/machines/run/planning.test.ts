@@ -175,6 +175,25 @@ test.each([
   },
 );
 
+test.each([
+  ["approve", 1],
+  ["waive", 0],
+])("a project's `confirm` over the user's false, after %s, is confirmed %i times", (action, times) => {
+  const shown = '"confirm": true';
+  const guarded = [{ key: "confirm", shown }];
+  const world = new World({
+    confirm: false,
+    guarded,
+    slow: ["workspace.confirm"],
+    request: { unapproved: [shown] },
+  });
+  world.intervene(action);
+  world.says("planner", PLAN);
+  world.says("implementer", DONE);
+  world.says("reviewer", ACCEPT);
+  expect(world.asked("workspace.confirm")).toHaveLength(times);
+});
+
 test("approvePlan holds the plan for a user, who can send it back with a note", () => {
   const world = implementing({ approvePlan: true });
   expect(world.state).toBe("blocker.plan");

@@ -7,8 +7,9 @@ import { describeFailedCheck } from "./checks.ts";
 // How a run ended, and where its work is.
 
 /** Undefined while the run goes on. */
-export function outcomeOf({ end, landing, answer, edited, change }: Run): Outcome | undefined {
+export function outcomeOf({ end, landing, laterLanding, answer, edited, change }: Run): Outcome | undefined {
   if (end?.outcome !== "accepted") return end?.outcome;
+  if (laterLanding?.status === "applied" || laterLanding?.status === "on_branch") return laterLanding.status;
   if (landing && !isDelivered(landing)) return "not_applied";
   if (landing?.status === "on_branch") return "on_branch";
   if (!edited) return answer === null ? "unchanged" : "answered";
@@ -39,7 +40,8 @@ export function installFirst(run: Run): string {
 }
 
 export function whereabouts(run: Run): string[] {
-  const { id, workspace, landing, removal } = run;
+  const { id, workspace, landing, laterLanding, removal } = run;
+  if (laterLanding) return [describeLaterLanding(laterLanding)];
   if (workspace?.takeCommand && run.edited && landing?.status !== "applied" && removal?.force)
     return ["Its change was not applied, and a cleanup with force has dropped it."];
   if (landing) return describeLanding(run, landing);
@@ -58,6 +60,13 @@ export function whereabouts(run: Run): string[] {
       ? `Your tree is untouched. What was merged so far is on the branch ${workspace.branch}; \`team-relay cleanup ${id}\` removes the worktrees.`
       : "Any edits made so far are in your working tree.",
   ];
+}
+
+export function describeLaterLanding({ id, status }: NonNullable<Run["laterLanding"]>): string {
+  if (status === "going") return `${id} is landing its change.`;
+  if (status === "applied") return `${id} has since applied its change to your files.`;
+  if (status === "on_branch") return `${id} has since handed its change over as a branch.`;
+  return `${id} has its change now, and could not deliver it either. \`team-relay land ${id}\` tries again.`;
 }
 
 export function inPlaceNotes({ workspace, settings, edited }: Run): string[] {

@@ -9,7 +9,7 @@ import { LANDING, nodesOf } from "../../../machines/workflow/routes.ts";
 import { topState } from "../../engine/snapshots.ts";
 import { adviceFor } from "./advice.ts";
 import { describeChecks } from "./checks.ts";
-import { headlineOf, howItEnded, outcomeOf } from "./outcome.ts";
+import { describeLaterLanding, headlineOf, howItEnded, outcomeOf } from "./outcome.ts";
 import { reportOf } from "./report.ts";
 
 /** The one view of a run. It is the status, less what only the workers' actors and the journal know. */
@@ -68,6 +68,7 @@ export function detailOf(run: Run): RunDetail {
   return {
     project: run.project,
     parentRunId: run.parent?.id,
+    landedBy: run.laterLanding?.id,
     startedAt: new Date(run.startedAt).toISOString(),
     endedAt: run.end ? new Date(run.end.at).toISOString() : undefined,
     maxRounds: run.maxRounds,
@@ -117,6 +118,7 @@ function describeStep(run: Run, step: Step, detail: boolean): StepStatus {
 }
 
 function nextStep(run: Run, { attentionItems, policyDecisions }: ReturnType<typeof adviceFor>): string {
+  if (run.laterLanding) return describeLaterLanding(run.laterLanding);
   if (outcomeOf(run) === "not_applied") return `${headlineOf(run)}. \`team-relay land ${run.id}\` lands it.`;
   if (run.end) return `Nothing: the run ${howItEnded(run)}. ${run.end.reason}`.trim();
   const [item] = attentionItems;

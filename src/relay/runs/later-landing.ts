@@ -1,0 +1,109 @@
+import { sep } from "node:path";
+import { RelayError } from "../../contract/errors.ts";
+import type { Caller } from "../../contract/operations/operation.ts";
+import type { LandMode, LaterLanding, RunRequest } from "../../contract/runs.ts";
+import { listed } from "../../contract/text.ts";
+import { awaitsRemoval } from "../../machines/run/preparation.ts";
+import { acceptedWorkOf, type Run, type RunInput } from "../../machines/run/run.ts";
+import type { Engine } from "../engine/engine.ts";
+import { listActors } from "../engine/listing.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
+import type { Transaction } from "../engine/transaction.ts";
+import { readRun } from "./actors.ts";
+import { findRun } from "./find-run.ts";
+import { howItEnded, outcomeOf } from "./view/outcome.ts";
+
+// `team-relay land`: a small run that takes over the change of an accepted one, and delivers it.
+
+/** Among so many of the latest runs, one that waits is found without its name. */
+const SEARCHED_RUNS = 200;
+
+/** The run that holds the change which is meant. Refuses one that cannot be delivered so. */
+export async function findLandable(
+  engine: Engine,
+  { runId, as }: { runId?: string; as?: LandMode },
+  caller: Caller,
+): Promise<string> {
+  const meant = runId ?? (await findWaiting(engine, caller));
+  let { context: run } = await readRun(engine, await findRun(engine, { runId: meant }, caller));
+  while (run.laterLanding && run.laterLanding.status !== "going" && outcomeOf(run) === "not_applied")
+    run = (await readRun(engine, run.laterLanding.id)).context;
+  requireLandable(run, as);
+  return run.id;
+}
+
+/** The one change that waits in the caller's checkout, or else its latest run. Never one of another checkout. */
+async function findWaiting(engine: Engine, { project }: Caller): Promise<string> {
+  const runs: Run[] = [];
+  for (const { id } of await listActors(
+    engine,
+    { machine: "run" },
+    { first: "newest", take: SEARCHED_RUNS },
+  )) {
+    const run = (await readRun(engine, id).catch(unlessDamaged))?.context;
+    if (run && `${project}${sep}`.startsWith(`${run.root}${sep}`)) runs.push(run);
+  }
+  const waiting = runs.filter(
+    (run) => outcomeOf(run) === "not_applied" && !run.laterLanding && !run.removal?.force,
+  );
+  if (waiting.length > 1) {
+    const names = listed(waiting.map(({ id }) => id));
+    throw new RelayError("AMBIGUOUS", `Several changes wait to be landed. Name one: ${names}.`);
+  }
+  const meant = waiting[0] ?? runs[0];
+  if (meant) return meant.id;
+  throw new RelayError(
+    "NOT_FOUND",
+    "No change waits to be landed here. Name a run: `team-relay runs` lists them.",
+  );
+}
+
+/** What the new run takes from its parent. It also notes there that a landing is under way, so that none starts twice. */
+export async function takeOver(
+  tx: Transaction,
+  request: RunRequest,
+  { parentRunId, as }: LaterLanding,
+): Promise<Pick<RunInput, "task" | "workflow" | "settings" | "unapproved" | "inPlace" | "parent">> {
+  const { context: parent } = await readRun(tx, parentRunId);
+  const { id, project, workspace, task, workflow, settings } = parent;
+  requireLandable(parent, as);
+  if (project !== request.project || !workspace)
+    throw new RelayError("CONFLICT", `${id} was made for ${project}. Run \`team-relay land ${id}\`.`);
+  if (awaitsRemoval(parent))
+    throw new RelayError("CONFLICT", `The worktrees of ${id} are being removed. Try again in a moment.`);
+  await tx.send<"run">(id, { type: "later_landing.changed", id: request.runId, status: "going" });
+  const land = as ?? (parent.landing?.status === "on_branch" ? "apply" : settings.land);
+  return {
+    task,
+    workflow,
+    // What may run in the user's directory is for today's settings to say.
+    settings: { ...settings, land, confirm: request.settings.confirm },
+    unapproved: [],
+    inPlace: false,
+    parent: { id, workspace, accepted: acceptedWorkOf(parent) },
+  };
+}
+
+function requireLandable(run: Run, as: LandMode | undefined): void {
+  const objection = objectionTo(run, as);
+  if (objection) throw new RelayError("CONFLICT", objection);
+}
+
+function objectionTo(run: Run, as: LandMode | undefined): string | undefined {
+  const { id, end, landing, laterLanding, removal, workspace } = run;
+  if (!end) return `${id} is still going, and lands its change by itself once that is accepted.`;
+  if (end.outcome !== "accepted")
+    return `${id} ${howItEnded(run)}, and only accepted work is landed. Its report says where its work is: \`team-relay status ${id}\``;
+  if (laterLanding?.status === "going")
+    return `${laterLanding.id} is already landing the change of ${id}. Go on with \`team-relay resume ${laterLanding.id}\`, or cancel it.`;
+  if (laterLanding?.status === "applied" || (laterLanding && landing?.status !== "on_branch"))
+    return `${laterLanding.id} has taken over the change of ${id}. See \`team-relay status ${laterLanding.id}\`.`;
+  const outcome = outcomeOf(run);
+  if (outcome === "applied") return `The change of ${id} has been applied to your files already.`;
+  if (outcome !== "not_applied" && outcome !== "on_branch")
+    return `${id} changed no file, so there is nothing to land.`;
+  if (removal?.force && workspace) return `The change of ${id} was dropped by a cleanup with force.`;
+  if (landing?.status === "on_branch" && as === "branch")
+    return `The change of ${id} is on the branch ${landing.branch} already. To put it in your files, leave out \`--as\`.`;
+  return undefined;
+}
