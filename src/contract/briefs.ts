@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { CheckResult, Failure } from "./checks.ts";
+import { CheckResult, Evidence, Failure, FailureBefore } from "./checks.ts";
 import { PlanStep } from "./signals.ts";
 import { Changes } from "./workspace.ts";
 
@@ -51,6 +51,8 @@ const brief = <Kind extends string>(kind: Kind) =>
     /** The tests and checks that failed before any change: those that the task is to fix, and the others. */
     toFix: z.array(z.string()).optional(),
     oldFailures: z.array(z.string()).optional(),
+    /** The tester's files, and how they fail on the old code. */
+    locked: z.object({ files: z.array(z.string()), failures: z.array(Failure) }).optional(),
   });
 
 /** All that a worker needs for an assignment, even in a session that has seen nothing else. */
@@ -77,6 +79,8 @@ export const Brief = z.discriminatedUnion("kind", [
     steps: z.array(StepNote),
     round: z.number(),
     maxRounds: z.number(),
+    /** It is for a stronger model, in a fresh session. */
+    takesOver: z.boolean().optional(),
     envFiles: z.array(z.string()).optional(),
   }),
   brief("review").extend({
@@ -86,6 +90,7 @@ export const Brief = z.discriminatedUnion("kind", [
     /** The commit from which the change starts. Unset in place, where the reviewer's git does not have it. */
     base: z.string().optional(),
     checks: z.array(CheckResult),
+    evidence: Evidence.optional(),
     waived: z.array(z.string()),
     earlierFindings: z.array(z.string()),
     changedSinceLastReview: z.array(z.string()),
@@ -93,6 +98,27 @@ export const Brief = z.discriminatedUnion("kind", [
     unplannedFiles: z.array(z.string()).optional(),
     /** Tests that no longer run, with the implementer's reasons. */
     removedTests: z.array(z.object({ name: z.string(), reason: z.string() })).optional(),
+  }),
+  brief("reproduce").extend({
+    conversation: z.string(),
+    attachments: z.array(Attachment),
+    checks: z.array(z.string()),
+    envFiles: z.array(z.string()).optional(),
+    /** Why the tests have come back: the checks passed with them, other files were changed, or they are disputed. */
+    passed: z.array(CheckResult).optional(),
+    notTests: z.array(z.string()).optional(),
+    dispute: z.string().optional(),
+  }),
+  brief("select").extend({
+    candidates: z.array(
+      z.object({
+        label: z.string(),
+        changes: Changes,
+        checks: z.array(CheckResult),
+        evidence: Evidence.optional(),
+        inOthersTests: z.array(z.object({ label: z.string(), failures: z.array(FailureBefore) })),
+      }),
+    ),
   }),
   /** Any other brief. The template `brief-<template>.md` gets each of `texts`, quoted. */
   brief("template").extend({
@@ -115,6 +141,7 @@ export const FollowUp = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("unchanged") }),
   z.object({ kind: z.literal("conflict"), files: z.array(z.string()) }),
   z.object({ kind: z.literal("restored"), files: z.array(z.string()) }),
+  z.object({ kind: z.literal("locked"), files: z.array(z.string()) }),
   z.object({ kind: z.literal("new_files"), files: z.array(z.string()) }),
   z.object({ kind: z.literal("already_failing"), checks: z.array(FailedCheck) }),
   z.object({ kind: z.literal("plan_sent_back"), note: z.string() }),

@@ -48,11 +48,33 @@ export const CheckResult = CommandResult.extend({
 });
 export type CheckResult = z.infer<typeof CheckResult>;
 
+/** A test that fails on the old code. */
+export const FailureBefore = Failure.extend({
+  /** It only failed to load or to compile, which says less than a failed assertion. */
+  weak: z.boolean(),
+});
+export type FailureBefore = z.infer<typeof FailureBefore>;
+
+/** How the tests that a change adds or alters do on the old code. */
+export const Evidence = z.object({
+  /** They failed before, and pass now. An old test that the change fixes is one too. */
+  shown: z.array(FailureBefore),
+  /** They are new or altered, and pass on the old code too. */
+  eitherWay: z.array(z.string()),
+  /** Whether the change has any file that is neither a test nor documentation. */
+  changesCode: z.boolean(),
+  /** Why the tests could not be run on the old code, as a sentence. */
+  unknown: z.string().optional(),
+});
+export type Evidence = z.infer<typeof Evidence>;
+
 export const CheckReport = z.object({
   /** The tree on which the checks ran. It is the tip of the run's branch, with any files that they regenerated. */
   tree: z.string(),
   checks: z.array(CheckResult),
   changes: Changes,
+  /** Missing if no check ran, or nothing has changed. */
+  evidence: Evidence.optional(),
   /** Those of the `trials` that ended, passed and changed no file. */
   adopted: z.array(z.string()).optional(),
   /** Set if the check directory could not be set up. Every check then counts as failed. */

@@ -4,6 +4,7 @@ import { BaseUpdate, Confirmation, Landing } from "./landing.ts";
 import { PermissionRule } from "./permissions.ts";
 import { QueuedPrompt } from "./prompts.ts";
 import { CommandSettings, LandMode, LaterLanding, RunChoices } from "./runs.ts";
+import { CandidateReport, Reproduction } from "./trials.ts";
 import { TurnResult } from "./turns.ts";
 import { Access } from "./workflows.ts";
 import { CommandResult, Merge, Removal, TreeComparison, Workspace, WorktreeOpening } from "./workspace.ts";
@@ -12,6 +13,12 @@ const inWorkspace = z.object({ workspace: Workspace });
 const withChecks = inWorkspace.extend({ checks: z.array(z.string()), timeoutMs: z.number() });
 /** How a directory is set up. */
 const preparation = z.object({ setup: z.array(z.string()), carry: z.array(z.string()) });
+
+/**
+ * A tester's files. Each test that fails on the base with these must run and pass, also under the base's scripts
+ * and config. One that does not is among the new failures.
+ */
+const locked = z.array(z.string()).optional();
 
 /** All that the hub can ask of a host. Each is executed at least once under its key, and is idempotent. */
 export const effects = {
@@ -79,6 +86,10 @@ export const effects = {
       message: z.string(),
       /** Asks for `new_files` in place of a merge, if the work adds a file that these terms do not excuse. */
       showNewFiles: z.object({ unlessNamedIn: z.string(), unlessEdited: z.boolean() }).optional(),
+      /** Any edit to these files is undone first, in the worktree too. */
+      locked: z.array(z.string()).optional(),
+      /** Keeps the work as this worktree's candidate, and leaves the branch as it is. */
+      asCandidate: z.boolean().optional(),
     }),
     result: Merge,
   },
@@ -92,9 +103,22 @@ export const effects = {
       trials: z.array(z.string()).optional(),
       /** For the check directory. */
       preparation: preparation.optional(),
+      locked,
     }),
     result: CheckReport,
   },
+  /** Runs the checks on the base with only these files from the branch's tip. */
+  "tests.reproduce": {
+    input: withChecks.extend({ files: z.array(z.string()), preparation }),
+    result: Reproduction,
+  },
+  /** A worktree that has handed in no change stands for the branch's tip. */
+  "candidates.check": {
+    input: withChecks.extend({ lanes: z.array(z.number()), preparation, locked }),
+    result: z.array(CandidateReport),
+  },
+  /** Moves the branch to this worktree's candidate, and forgets all candidates. */
+  "candidate.adopt": { input: inWorkspace.extend({ lane: z.number() }), result: z.object({}) },
   "checks.run_in_project": { input: withChecks, result: z.array(CheckResult) },
   "tree.compare": { input: inWorkspace.extend({ tree: z.string() }), result: TreeComparison },
   "workspace.land": {

@@ -1,13 +1,15 @@
 import type { HandInKind } from "./workflows.ts";
 
 /** The roles that every workflow can use without defining them. Each has an OpenCode agent. */
-export const roles = ["planner", "implementer", "reviewer"] as const;
+export const roles = ["planner", "implementer", "reviewer", "tester", "judge"] as const;
 export type Role = (typeof roles)[number];
 
 const roleFor: Record<HandInKind, Role> = {
   plan: "planner",
   answer: "planner",
+  tests: "tester",
   work: "implementer",
+  choice: "judge",
   verdict: "reviewer",
 };
 

@@ -10,6 +10,7 @@ const RoleSettings = z.object({
   /** The role's model, then its fallbacks. */
   models: z.tuple([z.string()], z.string()),
   variant: z.string().optional(),
+  escalate: z.array(z.string()).optional(),
   instructions: z.string().optional(),
   /** One of the user's OpenCode agents, on which the role runs. */
   agent: z.string().optional(),

@@ -26,7 +26,7 @@ const signal = <Kind extends string>(kind: Kind) =>
 
 const evidence = z.array(z.string()).optional();
 
-/** What a worker said, once read for its assignment. `[TEAM_DONE]` is a plan, an answer, work or a verdict. */
+/** What a worker said, once read for its assignment. `[TEAM_DONE]` is what that asks for. */
 export const Signal = z.discriminatedUnion("kind", [
   signal("ready"),
   signal("progress").extend({ phase: z.string().optional(), progress: z.number().optional(), evidence }),
@@ -36,7 +36,12 @@ export const Signal = z.discriminatedUnion("kind", [
     evidence,
     deliverables: z.array(z.string()).optional(),
     removedTests: z.array(RemovedTest).optional(),
+    /** Why the implementer thinks that a locked test is wrong. */
+    dispute: z.string().optional(),
   }),
+  signal("tests").extend({ reproduced: z.boolean() }),
+  /** A candidate's letter, or empty if none was named. */
+  signal("choice").extend({ choice: z.string() }),
   signal("answer"),
   signal("verdict").extend({
     verdict: Verdict,

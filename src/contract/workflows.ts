@@ -6,7 +6,13 @@ import { oneLine } from "./text.ts";
 export const DEFAULT_WORKFLOW = "team";
 
 /** `fileBytes` holds for a workflow's file and for each prompt file. */
-export const workflowLimits = { fileBytes: 64 * 1024, stages: 50, roles: 20, placeholders: 20 };
+export const workflowLimits = {
+  fileBytes: 64 * 1024,
+  stages: 50,
+  roles: 20,
+  placeholders: 20,
+  candidates: 8,
+};
 
 const SHOWN_ISSUES = 20;
 
@@ -15,8 +21,12 @@ export const Access = z.enum(["read", "write"], { error: "must be read or write"
 export type Access = z.infer<typeof Access>;
 
 /** What a worker must hand in at the end of an assignment. */
-export const HandInKind = z.enum(["plan", "work", "verdict", "answer"]);
+export const HandInKind = z.enum(["plan", "tests", "work", "choice", "verdict", "answer"]);
 export type HandInKind = z.infer<typeof HandInKind>;
+
+export function accessFor(handIn: HandInKind): Access {
+  return handIn === "work" || handIn === "tests" ? "write" : "read";
+}
 
 /** One stage of a workflow. Its other fields are the options of its kind. */
 export const Stage = z.looseObject({
@@ -49,6 +59,9 @@ export const RoleDefinition = section({
   model: model().optional().describe("The role's `provider/model`. Unset: the manager's model."),
   variant: word().optional().describe("The variant of `model`, such as `high`."),
   fallback: list(model()).optional().describe("Models to switch to, in order, when a provider fails."),
+  escalate: list(model())
+    .optional()
+    .describe("Stronger models, in order, for when a round fails on the same tests as the last."),
 });
 export type RoleDefinition = z.infer<typeof RoleDefinition>;
 
@@ -60,7 +73,11 @@ export const ReadWorkflow = z.object({
   roles: z.array(RoleDefinition.extend({ name: z.string(), line: z.number() })),
   /** The shell commands that the file itself names. */
   commands: z.array(z.string()),
+  /** The models that its stages name. */
+  models: z.array(z.string()),
   changesFiles: z.boolean(),
+  /** The stages that cannot work in place. */
+  needIsolation: z.array(z.string()),
   /** Without this it needs no setup. */
   runsCommands: z.boolean(),
   runsProjectChecks: z.boolean(),

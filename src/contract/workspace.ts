@@ -38,6 +38,9 @@ export const WorktreeOpening = z.discriminatedUnion("status", [
 ]);
 export type WorktreeOpening = z.infer<typeof WorktreeOpening>;
 
+/** The locked files whose edits were undone. */
+const reverted = z.array(z.string()).optional();
+
 /** What came of taking an implementer's work into the run's result. */
 export const Merge = z.discriminatedUnion("status", [
   z.object({
@@ -45,8 +48,9 @@ export const Merge = z.discriminatedUnion("status", [
     files: z.array(z.string()),
     /** For a workspace that 0.1.0 opened, and that has since moved to a repository of its own. */
     takeCommand: z.string().optional(),
+    reverted,
   }),
-  z.object({ status: z.literal("unchanged") }),
+  z.object({ status: z.literal("unchanged"), reverted }),
   /** Nothing was merged yet: the work adds a file that nobody named. These are all the new files that would ship. */
   z.object({ status: z.literal("new_files"), files: z.array(z.string()) }),
   z.object({ status: z.literal("conflict"), files: z.array(z.string()) }),

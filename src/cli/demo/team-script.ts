@@ -1,8 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { type Role, roles } from "../../contract/roles.ts";
 import type { Script } from "./scripted-model.ts";
 import { call, type Reply, say } from "./scripted-model-reply.ts";
 import type { ModelRequest } from "./scripted-model-request.ts";
+
+const roles = ["planner", "implementer", "reviewer"] as const;
 
 /** Slow enough for a user to follow. */
 const THINKING_MS = 400;
@@ -13,7 +14,7 @@ const read = call("read", file);
 const done = (fields: object): Reply => say(`[TEAM_DONE] ${JSON.stringify(fields)}`);
 
 /** Each role reads the real file first, and goes by what it finds there. */
-const parts: Record<Role, (source: string, request: ModelRequest) => Reply> = {
+const parts: Record<(typeof roles)[number], (source: string, request: ModelRequest) => Reply> = {
   planner: () =>
     done({
       note: "sort() compares numbers as text, so 10 comes before 2.",

@@ -25,6 +25,9 @@ const role = section({
   model: model().optional().describe("The role's `provider/model`. Unset: the manager's model."),
   variant: word().optional().describe("The variant of `model`, such as `high`."),
   fallback: list(model()).prefault([]).describe("Models to switch to, in order, when a provider fails."),
+  escalate: list(model())
+    .prefault([])
+    .describe("Stronger models, in order, for when a round fails on the same tests as the last."),
   instructions: text().optional().describe("Text that is added to each of the role's assignments."),
 }).prefault({});
 
@@ -34,6 +37,8 @@ const teamKeys = {
     planner: role.describe("Turns the task into steps."),
     implementer: role.describe("Carries out a step."),
     reviewer: role.describe("Accepts the work or sends it back."),
+    tester: role.describe("Writes the test that shows a fault."),
+    judge: role.describe("Picks the best of several candidates."),
   })
     .catchall(role.describe("A role that a workflow defines."))
     .prefault({})

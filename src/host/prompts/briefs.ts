@@ -2,6 +2,7 @@ import type { Brief, FollowUp, StepNote } from "../../contract/briefs.ts";
 import { clip, listed, listedCommands, oneLine, quote } from "../../contract/text.ts";
 import type { Changes } from "../../contract/workspace.ts";
 import { describeFailedChecks, describeFailures, describeResults } from "./checks.ts";
+import { describeEvidence, describeOthersTests } from "./evidence.ts";
 import { fill } from "./prompt.ts";
 
 // Fills the templates of this folder. Every word that a user, a model or a file wrote goes in quoted.
@@ -10,7 +11,7 @@ const LONGEST_NOTE = 3000;
 const MOST_FILES = 100;
 
 export function describeBrief(brief: Brief): string {
-  const { task, passages = [], toFix = [], oldFailures = [] } = brief;
+  const { task, passages = [], toFix = [], oldFailures = [], locked } = brief;
   const own = fill(`brief-${brief.kind === "template" ? brief.template : brief.kind}`, {
     ...viewOf(brief),
     task: quote(task),
@@ -23,6 +24,11 @@ export function describeBrief(brief: Brief): string {
       .join("\n"),
     toFix: bullets(toFix),
     oldFailures: bullets(oldFailures),
+    locked: locked && {
+      files: bullets(locked.files),
+      failures: describeFailures(locked.failures),
+      mayDispute: brief.kind === "implement" || brief.kind === "rework",
+    },
   });
   return `${own}\n\n${common}`.trim();
 }
@@ -92,6 +98,7 @@ function viewOf(brief: Brief): object {
         earlierFindings: bullets(brief.earlierFindings),
         changedSinceLastReview: paths(brief.changedSinceLastReview),
         checks: describeResults(brief.checks, brief.waived),
+        evidence: describeEvidence(brief.evidence),
         unplannedFiles: paths(brief.unplannedFiles ?? []),
         removedTests: bullets((brief.removedTests ?? []).map(({ name, reason }) => `${name}: ${reason}`)),
         base: brief.base,
@@ -103,6 +110,27 @@ function viewOf(brief: Brief): object {
         patchFile,
       };
     }
+    case "reproduce":
+      return {
+        conversation: quoted(brief.conversation),
+        checks: listedCommands(brief.checks),
+        passed: describeResults(brief.passed ?? [], []),
+        notTests: bullets(brief.notTests ?? []),
+        dispute: quoted(brief.dispute ?? ""),
+        envFiles: bullets(brief.envFiles ?? []),
+      };
+    case "select":
+      return {
+        candidates: brief.candidates.map(({ label, changes, checks, evidence, inOthersTests }) => ({
+          label,
+          checks: describeResults(checks, []),
+          evidence: describeEvidence(evidence),
+          inOthersTests: describeOthersTests(inOthersTests),
+          diff: quoted(changes.diff ?? ""),
+          longDiff: changes.diff === undefined && describeFiles(changes),
+          patchFile: changes.patchFile,
+        })),
+      };
     case "template":
       return Object.fromEntries(Object.entries(brief.texts).map(([name, text]) => [name, quoted(text)]));
   }

@@ -45,6 +45,9 @@ export async function resolveRole(
   const fallback = own?.fallback.length ? own.fallback : (role.fallback ?? []);
   for (const each of fallback)
     requireModel(each, offered, own?.fallback.length ? `${inSettings}.fallback` : inFile);
+  const escalate = own?.escalate.length ? own.escalate : role.escalate;
+  for (const each of escalate ?? [])
+    requireModel(each, offered, own?.escalate.length ? `${inSettings}.escalate` : inFile);
 
   const instructions = [promptOf(role, file, context.project), own?.instructions]
     .filter(Boolean)
@@ -52,6 +55,7 @@ export async function resolveRole(
   return {
     models: [model, ...fallback],
     variant,
+    escalate,
     instructions: instructions || undefined,
     agent: namedAgent(role),
   };

@@ -19,7 +19,7 @@ import { commandsToApprove, describeProposed } from "./approvals.ts";
 import { storeAttachments } from "./attachments.ts";
 import { excerptOf } from "./briefing.ts";
 import { warningsOf } from "./model-warnings.ts";
-import { resolveRole } from "./roles.ts";
+import { requireModel, resolveRole } from "./roles.ts";
 
 /** The task, and the manager as it is at this moment. What is left out is the runtime's default. */
 export interface StartOptions extends AgentChoice, RunChoices {
@@ -97,7 +97,14 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
     read.roles.map(async (role) => [role.name, await resolveRole(context, role, sources)]),
   );
 
+  for (const model of read.models) requireModel(model, models.all, file.path);
+
   const inPlace = settings.isolation === "none";
+  if (isolation === "none" && read.needIsolation.length > 0)
+    throw new RelayError(
+      "INVALID_SETTINGS",
+      `The stage ${read.needIsolation[0]} of the workflow ${read.workflow.name} needs worktrees, but "isolation" is "none". Remove that setting, or choose another workflow.`,
+    );
   // Nobody is asked to approve a command that this workflow would never run.
   const needed = {
     ...settings,

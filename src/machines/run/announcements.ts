@@ -1,32 +1,15 @@
-import type { FailureRecord } from "../../contract/failures.ts";
-import { effectKey, type Outputs } from "../commands.ts";
+import type { Outputs } from "../commands.ts";
 import { type Sender, tellInbox } from "../inbox/inbox.ts";
 import { MAX_MANAGER_MOVES } from "./authority.ts";
-import { type Stop, stopsOf } from "./blockers.ts";
+import { stopsOf } from "./blockers.ts";
+import { announce } from "./news.ts";
 import { act, actOn, type Run } from "./run.ts";
 
-// When the user and the manager are told something. The hub's presenter finds the words.
+// When the user and the manager are told something.
 
 const MAX_MANAGER_WAKES = 6;
 /** Enough to look something up and answer. A model that keeps calling tools is stopped. */
 const MAX_REQUESTS_TO_ANSWER = 8;
-
-export type News =
-  | { kind: "stop"; stop: Stop }
-  | { kind: "condition"; alias: string }
-  | { kind: "question"; alias: string; text: string }
-  | { kind: "fallback"; alias: string; failure: FailureRecord; model: string }
-  | { kind: "restart"; alias: string; reason: string; model: string }
-  | { kind: "checkout_changed"; alias: string; files: string[] }
-  | { kind: "end" };
-
-export interface Announcement {
-  news: News;
-  /** The key for its toast. Null while no OpenCode is there to show one. */
-  toastKey: string | null;
-  /** A notice is stored in the manager's chat, and costs no model request unless it wakes the manager. */
-  chat: "none" | "notice" | "wake";
-}
 
 export const actions = {
   announceStops: act((run, out) => {
@@ -41,11 +24,6 @@ export const actions = {
     askManager(run, out, { alias, text, blocked: false });
   }),
 };
-
-export function announce(run: Run, out: Outputs, news: News, chat: Announcement["chat"] = "notice"): void {
-  const toastKey = run.hostAway ? null : effectKey(run.id, ++run.serial);
-  out.announce({ news, toastKey, chat } satisfies Announcement);
-}
 
 export function askManager(
   run: Run,

@@ -1,9 +1,10 @@
 import { isDelivered } from "../../contract/landing.ts";
 import type { Outputs } from "../commands.ts";
-import { announce, cancelQuestions } from "./announcements.ts";
+import { cancelQuestions } from "./announcements.ts";
 import { haltCommands, isRunning } from "./jobs.ts";
 import { tellParent } from "./later-landing.ts";
-import { currentNode } from "./progress.ts";
+import { announce } from "./news.ts";
+import { currentNode, outcomeOf } from "./progress.ts";
 import { act, actOn, type InterventionEvent, type Run, when, whenOn } from "./run.ts";
 import { tellWorker } from "./slots.ts";
 
@@ -27,8 +28,18 @@ export const actions = {
 
   failStage: act((run, out) => {
     const { kind, stage } = currentNode(run);
-    run.feedback = { failedChecks: [], findings: [], ...kind.feedback?.(run, stage) };
-    end(run, out, "failed", `The stage ${stage.name} did not pass, and no implementer comes before it.`);
+    const own = kind.outcomes[outcomeOf(run) ?? ""] === "fail" ? kind.failure?.(run, stage) : undefined;
+    run.feedback = {
+      failedChecks: [],
+      findings: [],
+      ...(own ? { userNote: own.account } : kind.feedback?.(run, stage)),
+    };
+    end(
+      run,
+      out,
+      "failed",
+      own?.reason ?? `The stage ${stage.name} did not pass, and its failure leads to no other stage.`,
+    );
   }),
 
   cancelRun: actOn("intervene.cancel", (run, event, out) => {

@@ -12,6 +12,9 @@ export const jobTypes: Record<JobType, { name: string; haltable: boolean }> = {
   "lane.merge": { name: "Merging a step", haltable: false },
   "command.run": { name: "Running a command of the workflow", haltable: true },
   "checks.run": { name: "Running the checks", haltable: true },
+  "tests.reproduce": { name: "Running the tester's tests", haltable: true },
+  "candidates.check": { name: "Checking the candidates", haltable: true },
+  "candidate.adopt": { name: "Taking the best candidate", haltable: false },
   "checks.run_in_project": { name: "Running the checks in the project", haltable: true },
   "tree.compare": { name: "Reading the reviewed tree", haltable: true },
   "workspace.land": { name: "Landing the change", haltable: false },
@@ -66,4 +69,9 @@ export function commandTerms({ settings: { setup, carry, checkTimeout } }: Run):
   preparation: { setup: string[]; carry: string[] };
 } {
   return { timeoutMs: checkTimeout, preparation: { setup, carry } };
+}
+
+/** The same, for checks that judge a change. */
+export function checkTerms(run: Run): ReturnType<typeof commandTerms> & { locked?: string[] } {
+  return { ...commandTerms(run), ...(run.reproduction && { locked: run.reproduction.files }) };
 }

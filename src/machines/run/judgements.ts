@@ -1,4 +1,4 @@
-import type { CheckResult } from "../../contract/checks.ts";
+import type { CheckResult, Evidence } from "../../contract/checks.ts";
 import type { Run, Verdict } from "./run.ts";
 
 // What the stages have found out about the change as it is now.
@@ -9,6 +9,13 @@ export function checksOnChange({ results, change }: Run): CheckResult[] {
     ({ tree, checks }) => (tree === change?.tree && checks) || [],
   );
   return [...new Map(checks.map((check) => [check.command, check])).values()];
+}
+
+/** Of several check stages, the one that proves the most. */
+export function evidenceOnChange({ results, change }: Run): Evidence | undefined {
+  return Object.values(results)
+    .flatMap(({ tree, evidence }) => (tree === change?.tree && evidence) || [])
+    .sort((a, b) => b.shown.length - a.shown.length || b.eitherWay.length - a.eitherWay.length)[0];
 }
 
 export function verdictsOnChange({ results, revision }: Run): Verdict[] {

@@ -121,7 +121,7 @@ export function needsNoModel(run: Run): boolean {
   if (!current) return false;
   const outcome = outcomeOf(run, current);
   const direction = outcome === null ? undefined : current.kind.outcomes[outcome];
-  if (direction === "end" && !current.stage.on?.[outcome ?? ""]) return true;
+  if ((direction === "end" || direction === "fail") && !current.stage.on?.[outcome ?? ""]) return true;
   if (direction === "back" || (direction === undefined && current.kind.roles)) return false;
   return successPath(nodes, current).every(
     ({ kind, stage }) => !kind.roles || successHolds(run, stage, kind),

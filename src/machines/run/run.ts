@@ -1,11 +1,13 @@
 import type { Brief, Feedback, Note } from "../../contract/briefs.ts";
-import type { CheckReport, CheckResult } from "../../contract/checks.ts";
+import type { CheckReport, CheckResult, Evidence } from "../../contract/checks.ts";
 import type { EffectType } from "../../contract/effects.ts";
 import type { Action, Authority } from "../../contract/interventions.ts";
 import type { Confirmation, Landing } from "../../contract/landing.ts";
 import type { Budget, CommandSettings, RunRequest } from "../../contract/runs.ts";
 import type { PlanStep, RemovedTest, SignalOf } from "../../contract/signals.ts";
 import type { InterventionOutcome } from "../../contract/status.ts";
+import type { CandidateReport, Reproduction } from "../../contract/trials.ts";
+import type { Usage } from "../../contract/usage.ts";
 import type { HandInKind, Workflow } from "../../contract/workflows.ts";
 import type { CommandResult, Removal, TreeComparison, Workspace } from "../../contract/workspace.ts";
 import type { EffectEvent, Stamped } from "../commands.ts";
@@ -64,6 +66,36 @@ export interface Step extends PlanStep {
   unplanned?: boolean;
   /** Set on a round of rework, which is scheduled like a step of the plan. */
   rework?: Brief;
+  /** The model for its worker, where that is not the role's. */
+  model?: string;
+  /** Its worker is still to be replaced by a stronger one. */
+  escalates?: boolean;
+  /** It is a tester's. Once it is merged, `files` are those that it changed. */
+  writesTests?: boolean;
+  /** The locked files whose edits were undone. */
+  reverted?: string[];
+  candidate?: Candidate;
+}
+
+/** One of several tries at the task. */
+export interface Candidate {
+  label: string;
+  state: "open" | "dropped" | "won";
+  /** What spoke against it, as a sentence. */
+  why?: string;
+  usage?: Usage;
+}
+
+/** The tests that a tester has written for the fault. */
+export interface Tests {
+  /** No implementer can change these. */
+  files: string[];
+  result: Reproduction | null;
+  /** Whether `result` is about the tester's latest work. */
+  isCurrent: boolean;
+  gaveUp: boolean;
+  /** Why an implementer thinks that one is wrong, until the tester has answered. */
+  dispute?: string;
 }
 
 export type JobType = Exclude<
@@ -93,6 +125,7 @@ export interface StageResult {
   /** What it hands in, for the briefs of later stages. */
   text: string;
   checks: CheckResult[] | null;
+  evidence?: Evidence;
   verdicts: Verdict[];
 }
 
@@ -142,6 +175,11 @@ export interface AcceptedWork {
   /** The missing and unproven tests for which the work has gone back once. */
   testsSentBack: string[];
   removedTests: RemovedTest[];
+
+  reproduction?: Tests;
+  /** Set once the latest candidates have been checked. The winner goes by its worktree. */
+  selection?: { reports: CandidateReport[]; winner: number | null; reason: string };
+  escalations?: { role: string; model: string; round: number }[];
 }
 
 export interface Run extends Omit<RunInput, "at" | "parent">, AcceptedWork {
@@ -217,7 +255,7 @@ export const { act, actOn, when, whenOn } = vocabularyOf<Run, Stamped<RunEvent>>
 
 export function acceptedWorkOf(run: AcceptedWork): AcceptedWork {
   const { plan, steps, edited, revision, results, baseline, fixes, waivers, skipped } = run;
-  const { testsSentBack, removedTests } = run;
+  const { testsSentBack, removedTests, reproduction, selection, escalations } = run;
   return {
     plan,
     steps,
@@ -230,6 +268,9 @@ export function acceptedWorkOf(run: AcceptedWork): AcceptedWork {
     skipped,
     testsSentBack,
     removedTests,
+    reproduction,
+    selection,
+    escalations,
   };
 }
 

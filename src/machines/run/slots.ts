@@ -1,4 +1,5 @@
 import { agentFor } from "../../contract/roles.ts";
+import { accessFor } from "../../contract/workflows.ts";
 import type { Outputs } from "../commands.ts";
 import {
   type Assignment,
@@ -107,7 +108,7 @@ function hire(run: Run, slot: Slot, out: Outputs): void {
     alias,
     role,
     agent: settings.agent ?? agentFor(handIn),
-    access: handIn === "work" ? "write" : "read",
+    access: accessFor(handIn),
     managerSessionID: run.managerSessionID,
     directory,
     keepOutOf: isolated ? run.root : undefined,

@@ -1,4 +1,5 @@
 import type { Note } from "../../contract/briefs.ts";
+import { accessFor } from "../../contract/workflows.ts";
 import type { Outputs } from "../commands.ts";
 import { tellInbox } from "../inbox/inbox.ts";
 import { targetOf } from "./authority.ts";
@@ -81,7 +82,7 @@ export const actions = {
 export function successorsOf(run: Run, target: Member): string[] {
   const own = slotOfWorker(run, target.alias);
   return run.slots.flatMap(({ role, handIn, worker, assignment, worktree }) => {
-    const holdsStep = handIn === "work" && stepInWorktree(run, worktree) !== undefined;
+    const holdsStep = accessFor(handIn) === "write" && stepInWorktree(run, worktree) !== undefined;
     const isAlike = role === target.role && handIn === (own?.handIn ?? handIn);
     const isFree = isAlike && !assignment && !holdsStep && memberOf(run, worker)?.pausedBy === null;
     return isFree && worker ? [worker] : [];

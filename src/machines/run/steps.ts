@@ -22,6 +22,16 @@ export function noteOn({ title, instructions, note, unchanged }: Step): StepNote
   return { title, instructions, note, unchanged };
 }
 
+/** All but the candidates that have lost, or may still lose. */
+export function countedSteps({ steps }: Run): Step[] {
+  return steps.filter(({ candidate }) => !candidate || candidate.state === "won");
+}
+
+/** Rework stays with the worker that knows the change. Only the first worktree can show a conflict. */
+export function reworkWorktree(run: Run, { rework }: Step): number {
+  return rework?.kind === "rework" && rework.conflict ? 1 : (run.selection?.winner ?? 1);
+}
+
 export function stepInWorktree(run: Run, worktree: number | null): Step | undefined {
   return run.steps.find((step) => step.worktree === worktree && isUnderWay(step));
 }
@@ -53,7 +63,9 @@ function isUnderWay({ state }: Step): boolean {
 
 /** A chain of steps stays in one worktree, which is set up and whose worker knows the story. */
 function worktreeFor(run: Run, step: Step, role: string): number | undefined {
-  if (step.rework) return 1;
+  if (step.candidate) return step.worktree ?? undefined;
+  if (step.rework) return reworkWorktree(run, step);
+  if (step.writesTests) return 1;
   const width = run.workspace?.mode === "worktree" ? run.settings.maxParallel : 1;
   const free = Array.from({ length: width }, (_, index) => index + 1).filter(
     (worktree) => !stepInWorktree(run, worktree),

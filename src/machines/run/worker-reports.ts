@@ -1,7 +1,8 @@
 import type { Outputs } from "../commands.ts";
 import { cooldownOf } from "../worker/recovery.ts";
 import type { WorkerCondition } from "../worker/worker.ts";
-import { announce, askManager } from "./announcements.ts";
+import { askManager } from "./announcements.ts";
+import { announce } from "./news.ts";
 import { currentNode } from "./progress.ts";
 import { actOn, type Member, type Run } from "./run.ts";
 import { memberOf, slotOfWorker } from "./slots.ts";

@@ -37,7 +37,7 @@ function readWritten(written: WrittenSignal, expected: HandInKind): Reading {
     };
   }
   if ("issue" in parsed) {
-    if (marker === "DONE" && (expected === "plan" || expected === "verdict")) {
+    if (marker === "DONE" && expected !== "work" && expected !== "answer") {
       return { reason: `The JSON after [TEAM_DONE] ${parsed.issue}. Send the whole signal again.` };
     }
     // Nothing is decided from the fields of the other signals, so their words serve as they stand.
@@ -75,12 +75,16 @@ function readFields(written: WrittenSignal, fields: Fields, expected: HandInKind
     case "DONE":
       if (expected === "plan") return readPlanning(written, fields, note);
       if (expected === "answer") return readAnswer(written, fields.take("answer"), stated);
+      if (expected === "tests")
+        return { kind: "tests", note, reproduced: !denial.test(textOf(fields.take("reproduced"))) };
+      if (expected === "choice") return readChoice(fields.take("choice", "candidate", "winner"), note);
       return {
         kind: "work",
         note,
         ...list(fields, "evidence"),
         ...list(fields, "deliverables"),
         ...removed(fields),
+        ...dispute(fields, note),
       };
   }
 }
@@ -92,6 +96,18 @@ function readAnswer({ before, after }: WrittenSignal, field: unknown, stated: st
   const parts = [before.length > given.length ? before : "", wordsOf(after), given || stated];
   const note = [...new Set(parts)].filter(Boolean).join("\n\n");
   return note ? { kind: "answer", note } : { reason: "The answer is empty. Write it above [TEAM_DONE]." };
+}
+
+/** Takes "b", "Candidate B" and "B: it is smaller". A letter in the middle of prose may name a loser. */
+function readChoice(field: unknown, note: string): Reading {
+  const letter = /^\W*(?:candidate\W*)?([a-z])(?:\W*$|\s*[:.,(-])/i.exec(textOf(field) || note)?.[1];
+  return { kind: "choice", note, choice: letter?.toUpperCase() ?? "" };
+}
+
+function dispute(fields: Fields, note: string): { dispute?: string } {
+  const value = fields.take("dispute");
+  const text = value === true ? note : textOf(value);
+  return wordsOf(text) && !/^\W*(?:none|no|n\/a|false|null)\W*$/i.test(text) ? { dispute: text } : {};
 }
 
 function readPlanning(written: WrittenSignal, fields: Fields, note: string): Reading {

@@ -3,7 +3,7 @@ import type { CheckResult } from "../../contract/checks.ts";
 import { list } from "../../contract/settings/values.ts";
 import { commandsOf } from "../run/baseline.ts";
 import { failedChecks, failuresIn } from "../run/failures.ts";
-import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
+import { checkTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import { isPrepared, judgingBaseline, preparing } from "../run/preparation.ts";
 import { resultOf } from "../run/run.ts";
 import { commandOption, type StageKind } from "./stage-kind.ts";
@@ -30,18 +30,18 @@ export const check: StageKind<z.infer<typeof options>> = {
     runChecks: {
       isDue: (run) => isPrepared(run) && mayStart(run, "checks.run"),
       apply(run, stage, out) {
-        const input = { workspace: workspaceOf(run), checks: commandsOf(run, stage), ...commandTerms(run) };
+        const input = { workspace: workspaceOf(run), checks: commandsOf(run, stage), ...checkTerms(run) };
         startJob(run, out, "checks.run", input, stage);
       },
     },
   },
 
   onResult: {
-    "checks.run"(run, stage, { tree, changes, checks }) {
+    "checks.run"(run, stage, { tree, changes, checks, evidence }) {
       run.change = { tree, changes };
       // A check that regenerates a file has changed the tree, even if no worker has.
       run.edited ||= changes.fileCount > 0;
-      Object.assign(resultOf(run, stage), { tree, checks, text: checks.map(summarize).join("\n") });
+      Object.assign(resultOf(run, stage), { tree, checks, evidence, text: checks.map(summarize).join("\n") });
     },
   },
 

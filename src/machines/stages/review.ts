@@ -4,11 +4,11 @@ import { namesTest } from "../../contract/checks.ts";
 import { integer, list, word } from "../../contract/settings/values.ts";
 import type { Stage } from "../../contract/workflows.ts";
 import { failuresIn, isWaived, missingTests, reasonForRemoving } from "../run/failures.ts";
-import { checksOnChange } from "../run/judgements.ts";
+import { checksOnChange, evidenceOnChange } from "../run/judgements.ts";
 import { describing } from "../run/preparation.ts";
 import { type Run, resultOf, type Slot, type Verdict } from "../run/run.ts";
 import { assign, findSlot, isHeldUp, memberOf, retire, slotAt } from "../run/slots.ts";
-import { noteOn, plannedText } from "../run/steps.ts";
+import { countedSteps, noteOn, plannedText } from "../run/steps.ts";
 import { briefOption, commonBrief, isOnSameRevision, type StageKind } from "./stage-kind.ts";
 
 const options = z
@@ -155,7 +155,7 @@ function removedTests(run: Run): string[] {
 function briefFor(run: Run, stage: Review, role: string): Brief {
   if (!run.change) throw new Error(`${run.id} has no change to review.`);
   const { changes } = run.change;
-  const steps = run.steps.map(noteOn);
+  const steps = countedSteps(run).map(noteOn);
   const checks = checksOnChange(run);
   const planned = plannedText(run);
   const added = changes.files.filter(({ change }) => change === "added").map(({ path }) => path);
@@ -167,6 +167,7 @@ function briefFor(run: Run, stage: Review, role: string): Brief {
     changes,
     base: run.workspace?.mode === "worktree" ? run.workspace.base : undefined,
     checks,
+    evidence: evidenceOnChange(run),
     waived: checks
       .filter((check) => failuresIn(check).some(({ name }) => isWaived(run, check.command, name)))
       .map(({ command }) => command),

@@ -10,9 +10,9 @@ import type { Assignment, HandIn } from "../worker/worker.ts";
 
 /**
  * Where an outcome leads unless the workflow says otherwise. `back` spends a round, wherever it leads. `end` finishes
- * the run with nothing to land.
+ * the run with nothing to land, and `fail` does so as a failure.
  */
-export type Direction = "next" | "back" | "end";
+export type Direction = "next" | "back" | "end" | "fail";
 
 /** Something that a stage does as soon as it is due. Afterwards it must no longer be due. */
 export interface Rule<Options = object> {
@@ -36,14 +36,22 @@ export interface StageKind<Options = object> {
   activity: string;
   options: z.ZodObject & z.ZodType<Options>;
   outcomes: Record<string, Direction>;
+  /** Outcomes that go to the nearest stage of some kind, this one or an earlier one. With no such stage they do not exist. */
+  returnsTo?: Record<string, string>;
   /** Its state lies in `done`, and not in `progress`. */
   isLate?: boolean;
   changesFiles?: boolean;
   /** It is pointless unless an earlier stage can have changed files. */
   needsChange?: boolean;
+  /** It is pointless unless the stage before it builds candidates. */
+  needsCandidates?: boolean;
 
   /** The workers that it needs. */
   roles?(stage: Stage & Options): { role: string; handIn: HandInKind }[];
+  /** The models that the workflow names for it. */
+  models?(stage: Stage & Options): string[];
+  /** The kind of stage that must come `next` or `later` when it succeeds, and whether it needs worktrees. */
+  needs?(stage: Stage & Options): { next?: string; later?: string; isolation?: boolean };
   /** The shell commands that the workflow gives it, which may need approval. */
   commands?(stage: Stage & Options): string[];
   /** What its success vouches for. A change lands only when each of these has been vouched for on that change. */
@@ -64,6 +72,8 @@ export interface StageKind<Options = object> {
   leave?(run: Run, stage: Stage & Options, outcome: string, out: Outputs): void;
   /** Why it sends the work back. */
   feedback?(run: Run, stage: Stage & Options): Partial<Feedback>;
+  /** Why it fails the run: a sentence of its own, and its worker's words. */
+  failure?(run: Run, stage: Stage & Options): { reason: string; account: string };
 }
 
 // The message of an option's error continues the sentence `stages.linting.command is 5, but …`.
@@ -90,10 +100,13 @@ export function commonBrief(run: Run, { brief }: { brief?: string }): Omit<Brief
     index % 2 === 0
       ? { text: part, quoted: false }
       : { text: part === "task" ? run.task : (run.results[part]?.text ?? ""), quoted: true };
+  const result = run.reproduction?.result;
   return {
     task: run.task,
     passages: brief ? splitBrief(brief).map(passage) : undefined,
     ...failuresForBrief(run),
+    ...(result &&
+      result.failures.length > 0 && { locked: { files: result.files, failures: result.failures } }),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Signal, SignalReading } from "../../contract/signals.ts";
 import { clip, quote } from "../../contract/text.ts";
+import { HandInKind } from "../../contract/workflows.ts";
 import type { Outputs } from "../commands.ts";
 import { readSignal } from "../signals/read-signal.ts";
 import { hasWrittenCall } from "../signals/written-call.ts";
@@ -157,12 +158,7 @@ function signalOf({ ending, reading }: Worker): Signal | undefined {
 
 function handInOf(worker: Worker): HandIn | undefined {
   const signal = signalOf(worker);
-  return signal?.kind === "plan" ||
-    signal?.kind === "work" ||
-    signal?.kind === "verdict" ||
-    signal?.kind === "answer"
-    ? signal
-    : undefined;
+  return HandInKind.safeParse(signal?.kind).success ? (signal as HandIn) : undefined;
 }
 
 function whatWasWrong(reading: SignalReading): string {

@@ -4,8 +4,9 @@ import type { Workflow } from "../../contract/workflows.ts";
 import { type Blocker, blockers } from "../run/blockers.ts";
 import * as frame from "../run/frame.ts";
 import { beginStage, currentNode, outcomeOf } from "../run/progress.ts";
-import { act, newRun, type RunInput, type Slot, when } from "../run/run.ts";
+import { act, newRun, type Run, type RunInput, type Slot, when } from "../run/run.ts";
 import { findSlot, newSlot } from "../run/slots.ts";
+import type { Rule } from "../stages/stage-kind.ts";
 import { loopLimit } from "../vocabulary.ts";
 import { ACCEPTED, type Edge, FAILED, type Node, nodesOf, VERIFYING } from "./routes.ts";
 
@@ -116,12 +117,16 @@ function implementationsOf(nodes: Node[]): { guards: object; actions: object } {
     for (const [name, rule] of Object.entries(kind.rules)) {
       if (rule === "blocker") continue;
       guards[`${name}IsDue`] = when(
-        (run) => run.unapproved.length === 0 && rule.isDue(run, currentNode(run).stage),
+        (run) => run.unapproved.length === 0 && ruleOf(run, name).isDue(run, currentNode(run).stage),
       );
-      actions[name] = act((run, out) => rule.apply(run, currentNode(run).stage, out));
+      actions[name] = act((run, out) => ruleOf(run, name).apply(run, currentNode(run).stage, out));
     }
   }
   return { guards, actions };
+}
+
+function ruleOf(run: Run, name: string): Rule {
+  return currentNode(run).kind.rules[name] as Rule;
 }
 
 /** The slots whose workers are hired ahead of their work, so that their sessions are ready in time. */
@@ -131,7 +136,11 @@ function slotsOf(workflow: Workflow): Slot[] {
   for (const { stage, kind } of nodesOf(workflow)) {
     if (kind.changesFiles) worktree = 1;
     for (const { role, handIn } of kind.roles?.(stage) ?? []) {
-      const position = { role, handIn, worktree: handIn === "verdict" ? 1 : worktree };
+      const position = {
+        role,
+        handIn,
+        worktree: handIn === "verdict" ? 1 : handIn === "choice" ? null : worktree,
+      };
       if (!findSlot(slots, position)) slots.push(newSlot(position));
     }
   }

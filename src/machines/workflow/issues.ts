@@ -1,9 +1,18 @@
 import { suggestion } from "../../contract/nearest.ts";
 import { roles as builtInRoles } from "../../contract/roles.ts";
 import { oneLine } from "../../contract/text.ts";
-import { type RoleDefinition, type Workflow, workflowLimits } from "../../contract/workflows.ts";
+import { accessFor, type RoleDefinition, type Workflow, workflowLimits } from "../../contract/workflows.ts";
 import { splitBrief } from "../stages/stage-kind.ts";
-import { ACCEPTED, type Edge, FAILED, LANDING, type Node, nodesOf, VERIFYING } from "./routes.ts";
+import {
+  ACCEPTED,
+  type Edge,
+  FAILED,
+  LANDING,
+  type Node,
+  nodesOf,
+  successPath,
+  VERIFYING,
+} from "./routes.ts";
 
 // What can be wrong with a workflow that has the right shape: its names, and the ways through its stages.
 
@@ -25,7 +34,11 @@ export function issuesOf(workflow: Workflow, roles: Roles = {}): Issue[] {
     const issues = check(nodes);
     if (issues.length > 0) return issues;
   }
-  return nodes.flatMap((node) => [...idleStageIssues(node, nodes), ...briefIssues(node, nodes)]);
+  return nodes.flatMap((node) => [
+    ...idleStageIssues(node, nodes),
+    ...successorIssues(node, nodes),
+    ...briefIssues(node, nodes),
+  ]);
 }
 
 function targetIssues({ stage }: Node, nodes: Node[]): Issue[] {
@@ -46,8 +59,9 @@ function roleIssues({ stage, kind }: Node, roles: Roles): Issue[] {
       const cause = `There is no role "${oneLine(role, 80)}". ${suggestion(role, known)} Define any other under \`roles\`.`;
       return { path, cause };
     }
-    const access = roles[role]?.access ?? (role === "planner" || role === "reviewer" ? "read" : "write");
-    if (handIn !== "work" || access === "write") return [];
+    const access =
+      roles[role]?.access ?? (["planner", "reviewer", "judge"].includes(role) ? "read" : "write");
+    if (accessFor(handIn) === "read" || access === "write") return [];
     const cause = `The stage ${stage.name} edits files, but the role ${role} may only read. Give it \`access: write\`, or name another role.`;
     return { path, cause };
   });
@@ -102,6 +116,23 @@ function idleStageIssues(node: Node, nodes: Node[]): Issue[] {
   if (!node.kind.needsChange || earlierThan(node, nodes).some(({ kind }) => kind.changesFiles)) return [];
   const cause = `No stage before ${name} changes files, so it would have nothing to judge. To get an opinion on the code as it is, use \`kind: ask\`.`;
   return [{ path: ["stages", name], cause }];
+}
+
+function successorIssues(node: Node, nodes: Node[]): Issue[] {
+  const { name, kind } = node.stage;
+  const path = ["stages", name];
+  const { next, later } = node.kind.needs?.(node.stage) ?? {};
+  const following = successPath(nodes, node).map(({ stage }) => stage.kind);
+  if (next && following[0] !== next)
+    return [{ path, cause: `The stage after ${name} must be of the kind ${next}.` }];
+  if (later && !following.includes(later))
+    return [{ path, cause: `A stage of the kind ${later} must come after ${name}.` }];
+  const isNeeded = nodes.some(
+    (other) => other.kind.needs?.(other.stage).next === kind && successPath(nodes, other)[0] === node,
+  );
+  return node.kind.needsCandidates && !isNeeded
+    ? [{ path, cause: `${name} would have nothing to pick from. Give the stage before it \`candidates\`.` }]
+    : [];
 }
 
 function briefIssues(node: Node, nodes: Node[]): Issue[] {

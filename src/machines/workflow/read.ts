@@ -44,7 +44,9 @@ export function readWorkflow(file: { name: string; path: string; text: string })
     description,
     roles: [...used].map((name) => ({ ...roles[name], name, line: lineOf(["roles", name, "prompt"]) })),
     commands: [...new Set(nodes.flatMap(({ kind, stage }) => kind.commands?.(stage) ?? []))],
+    models: [...new Set(nodes.flatMap(({ kind, stage }) => kind.models?.(stage) ?? []))],
     changesFiles: changesFiles(workflow),
+    needIsolation: nodes.flatMap(({ kind, stage }) => (kind.needs?.(stage).isolation ? stage.name : [])),
     runsCommands: nodes.some(({ kind }) => kind.commands),
     runsProjectChecks: nodes.some(({ stage }) => stage.kind === "check" && !stage.commands),
   };

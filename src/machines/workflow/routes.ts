@@ -84,9 +84,15 @@ function ownNodes(workflow: Workflow): Node[] {
     const author = ["implement", "plan", "ask"]
       .map((wanted) => earlier.findLast((each) => each.kind === wanted))
       .find((each) => each?.kind === "implement" || (each && stage.kind === "approve"));
-    const defaults = { next: stages[index + 1]?.name ?? exit, back: author?.name ?? FAILED, end: ACCEPTED };
-    const edges = Object.entries(kind.outcomes).map(([outcome, direction]) => {
-      const target = stage.on?.[outcome] ?? defaults[direction];
+    const next = stages[index + 1]?.name ?? exit;
+    const defaults = { next, back: author?.name ?? FAILED, end: ACCEPTED, fail: FAILED };
+    const edges = Object.entries(kind.outcomes).flatMap(([outcome, direction]) => {
+      const wanted = kind.returnsTo?.[outcome];
+      const usual = wanted
+        ? [...earlier, stage].findLast((each) => each.kind === wanted)?.name
+        : defaults[direction];
+      if (!usual) return [];
+      const target = stage.on?.[outcome] ?? usual;
       return { outcome, target: target === LANDING ? exit : target, spendsRound: direction === "back" };
     });
     return { stage, kind, edges };

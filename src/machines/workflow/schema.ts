@@ -37,7 +37,7 @@ export const WorkflowDocument = section({
   roles: z
     .record(z.string().regex(ROLE_NAME), RoleDefinition, { error: "must map each role's name to the role" })
     .nullish()
-    .describe("Roles besides planner, implementer and reviewer, or changes to those."),
+    .describe("Roles besides the built-in ones, or changes to those."),
   stages: z
     .record(z.string().regex(STAGE_NAME), anyStage, {
       error: "must map each stage's name to the stage, as in `building: { kind: implement }`, with no dashes",

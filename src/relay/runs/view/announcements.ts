@@ -3,8 +3,8 @@ import type { AttentionItem, Outcome } from "../../../contract/status.ts";
 import { inlineQuotes, oneLine } from "../../../contract/text.ts";
 import { type Command, Outputs } from "../../../machines/commands.ts";
 import { tellInbox } from "../../../machines/inbox/inbox.ts";
-import type { Announcement, News } from "../../../machines/run/announcements.ts";
 import { stopsOf } from "../../../machines/run/blockers.ts";
+import type { Announcement, News } from "../../../machines/run/news.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import { memberOf } from "../../../machines/run/slots.ts";
 import type { Presenter } from "../../engine/snapshots.ts";
@@ -70,6 +70,8 @@ function wordsFor(run: Run, news: News): Words | undefined {
         "warning",
         `${news.alias} got nowhere, and begins again in a fresh session with ${news.model}. ${news.reason}`,
       );
+    case "escalation":
+      return plain("info", `The same tests failed again, so ${news.model} takes over as ${news.role}.`);
     case "checkout_changed":
       return plain("warning", describeCheckoutChanges(news.alias, news.files));
     case "end":

@@ -7,9 +7,11 @@ import { isWaived, reasonForRemoving } from "../../../machines/run/failures.ts";
 import { checksOnChange, verdictsOnChange } from "../../../machines/run/judgements.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import { usageOf } from "../../../machines/run/spending.ts";
+import { countedSteps } from "../../../machines/run/steps.ts";
 import { confirmationPlan } from "../../../machines/stages/confirm.ts";
 import { describeFailedCheck, hasWaiver, listedTests } from "./checks.ts";
 import { headlineOf, inPlaceNotes, installFirst, whereabouts } from "./outcome.ts";
+import { describeCandidates, describeEscalations, describeEvidence, describeReproduction } from "./proof.ts";
 import { describeCheckoutChanges } from "./worker-conditions.ts";
 
 const SHOWN_FILES = 30;
@@ -31,9 +33,12 @@ export function reportOf(run: Run): string {
       ({ alias, checkoutChanges }) => checkoutChanges && describeCheckoutChanges(alias, checkoutChanges),
     ),
     files(run),
+    describeReproduction(run),
     [...checks(run), confirmation(run), ...notChecked(run)],
+    describeEvidence(run),
+    describeCandidates(run),
     verdicts(run),
-    [totals(run)],
+    [...describeEscalations(run), totals(run)],
   ];
   return sections
     .map((lines) => lines.filter(Boolean).join("\n"))
@@ -58,10 +63,13 @@ function whyFailed({ end, feedback }: Run): string[] {
   ];
 }
 
-function files({ change, steps, edited }: Run): string[] {
+function files(run: Run): string[] {
+  const { change, edited } = run;
   if (!change || !edited) return [];
   const { files: changed, fileCount, affectChecks, leftOut } = change.changes;
-  const empty = steps.filter(({ unchanged }) => unchanged).map(({ title }) => `"${oneLine(title, 60)}"`);
+  const empty = countedSteps(run)
+    .filter(({ unchanged }) => unchanged)
+    .map(({ title }) => `"${oneLine(title, 60)}"`);
   return [
     fileCount === 0 ? "Files changed: none." : `Files changed (${fileCount}):`,
     ...changed.slice(0, SHOWN_FILES).map(describeFile),

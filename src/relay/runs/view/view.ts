@@ -106,10 +106,10 @@ export function describeStages(run: Run): StageStatus[] {
 
 function describeStep(run: Run, step: Step, detail: boolean): StepStatus {
   const isItsSlot = ({ worktree, assignment }: Run["slots"][number]): boolean =>
-    step.state === "working" && worktree === step.worktree && assignment?.handIn === "work";
+    step.state === "working" && worktree === step.worktree && assignment !== null;
   return {
     id: step.id,
-    title: step.title,
+    title: step.candidate ? `Candidate ${step.candidate.label}: ${step.title}` : step.title,
     state: stepStates[step.state],
     worker: run.slots.find(isItsSlot)?.worker ?? step.worker ?? undefined,
     dependsOn: step.dependsOn.length > 0 ? step.dependsOn : undefined,

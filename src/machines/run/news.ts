@@ -1,0 +1,29 @@
+import type { FailureRecord } from "../../contract/failures.ts";
+import { effectKey, type Outputs } from "../commands.ts";
+import type { Stop } from "./blockers.ts";
+import type { Run } from "./run.ts";
+
+// What a run can tell its user. The hub's presenter finds the words.
+
+export type News =
+  | { kind: "stop"; stop: Stop }
+  | { kind: "condition"; alias: string }
+  | { kind: "question"; alias: string; text: string }
+  | { kind: "fallback"; alias: string; failure: FailureRecord; model: string }
+  | { kind: "restart"; alias: string; reason: string; model: string }
+  | { kind: "escalation"; role: string; model: string }
+  | { kind: "checkout_changed"; alias: string; files: string[] }
+  | { kind: "end" };
+
+export interface Announcement {
+  news: News;
+  /** The key for its toast. Null while no OpenCode is there to show one. */
+  toastKey: string | null;
+  /** A notice is stored in the manager's chat, and costs no model request unless it wakes the manager. */
+  chat: "none" | "notice" | "wake";
+}
+
+export function announce(run: Run, out: Outputs, news: News, chat: Announcement["chat"] = "notice"): void {
+  const toastKey = run.hostAway ? null : effectKey(run.id, ++run.serial);
+  out.announce({ news, toastKey, chat } satisfies Announcement);
+}
