@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Role } from "../../src/contract/roles.ts";
 import type { Row } from "../row.ts";
+import type { Role } from "../stage/model.ts";
 import { type Exchange, roleOf, startModel } from "../stage/model.ts";
 import { openBoth } from "../stage/project.ts";
 import { timePromptAsync } from "../stage/prompt-delay.ts";

@@ -3,9 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sampleTask } from "../../src/cli/demo/sample.ts";
 import { call, say } from "../../src/cli/demo/scripted-model-reply.ts";
-import { type Role, roles } from "../../src/contract/roles.ts";
 import type { Row } from "../row.ts";
-import { type Exchange, type Model, startModel } from "../stage/model.ts";
+import { type Exchange, type Model, type Role, roles, startModel } from "../stage/model.ts";
 import { openBoth, type Project } from "../stage/project.ts";
 import { assertAccepted, conclusions, obedientTeam, startRun, toolCalls } from "../stage/team.ts";
 

@@ -1,10 +1,13 @@
 import { type Script, startScriptedModel } from "../../src/cli/demo/scripted-model.ts";
 import { say } from "../../src/cli/demo/scripted-model-reply.ts";
 import type { ModelRequest } from "../../src/cli/demo/scripted-model-request.ts";
-import { type Role, roles } from "../../src/contract/roles.ts";
 import type { Driver } from "../../tests/rig/drivers/driver.ts";
 import { translateReply } from "../../tests/rig/drivers/index.ts";
 import type { Scope } from "./scope.ts";
+
+/** Those of the default workflow. */
+export const roles = ["planner", "implementer", "reviewer"] as const;
+export type Role = (typeof roles)[number];
 
 /** A request, with the moments on this process's clock at which it came and its last token left. */
 export interface Exchange {

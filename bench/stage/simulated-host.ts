@@ -5,6 +5,7 @@ import type { HostEvent } from "../../src/contract/host-events.ts";
 import type { Call } from "../../src/contract/operations/index.ts";
 import { Reporter } from "../../src/host/reporter.ts";
 import type { Hub } from "./home.ts";
+import type { Role } from "./model.ts";
 import type { Scope } from "./scope.ts";
 import { follow } from "./streams.ts";
 import { signals } from "./team.ts";
@@ -77,7 +78,7 @@ function resultOf({ type, input }: Effect): EffectResult<EffectType> {
       return { sessionID: newSessionId() };
     case "session.prompt": {
       const { content } = input.letter;
-      const text = (content.kind === "work" && signals[content.role]) || "Noted.";
+      const text = content.kind === "work" ? signals[content.role as Role] : "Noted.";
       return { outcome: { kind: "finished", text }, usage: { cost: 0.01, tokens: 1100 } };
     }
     case "workspace.open":

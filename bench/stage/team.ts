@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { sampleTask } from "../../src/cli/demo/sample.ts";
 import type { Script } from "../../src/cli/demo/scripted-model.ts";
 import { call, type Reply, say } from "../../src/cli/demo/scripted-model-reply.ts";
-import type { Role } from "../../src/contract/roles.ts";
 import { isOver, type RunStatus } from "../../src/contract/status.ts";
 import { hubOf } from "./home.ts";
+import type { Role } from "./model.ts";
 import { roleOf } from "./model.ts";
 import { check, type Project } from "./project.ts";
 import { until } from "./waiting.ts";
@@ -28,7 +28,7 @@ export const fix = call("edit", {
 /** What each role does before it concludes, one request each. */
 export const toolCalls: Record<Role, Reply[]> = { planner: [], implementer: [read, fix], reviewer: [read] };
 
-export const signals: Record<string, string> = {
+export const signals: Record<Role, string> = {
   planner: done({ note: conclusions.planner, fixes: [check] }),
   implementer: done({ note: conclusions.implementer }),
   reviewer: done({ phase: "final-acceptance-pass", note: conclusions.reviewer }),

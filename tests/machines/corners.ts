@@ -46,7 +46,7 @@ export const corners = {
     (world) => world.intervene("waive"),
   ],
   ...Object.fromEntries(
-    ["solo", "gate", "upgrade"].flatMap((name) => [
+    ["solo", "gate", "upgrade", "fix"].flatMap((name) => [
       [`a red start of the workflow ${name}`, [starting, using(name, { failing: ["npm test"] }), () => {}]],
       [
         `a failed setup of the workflow ${name}`,
@@ -59,6 +59,51 @@ export const corners = {
     using("gate", { tests: { oldFailures: ["adds"] } }),
     () => {},
   ],
+  "a pause halts the tester's tests": [
+    starting,
+    using("fix", { slow: ["tests.reproduce"] }),
+    (world) => world.says("tester", DONE) && world.intervene("pause"),
+  ],
+  "a test is disputed with no round left": [
+    starting,
+    using("fix", { maxRounds: 0 }),
+    (world) => world.says("tester", DONE) && world.says("implementer", samples.DISPUTE),
+  ],
+  "no candidate passes, with no round left": [
+    starting,
+    using("best-of", { maxRounds: 0 }),
+    (world) => {
+      world.host.failing = ["npm test"];
+      for (const alias of world.atWork) world.says(alias, DONE);
+    },
+  ],
+  "a stronger model takes over": [
+    implementing,
+    { escalate: ["acme/huge"] },
+    (world) => {
+      world.host.failing = ["npm test"];
+      for (const _ of [1, 2]) world.says("implementer", DONE);
+    },
+  ],
+  "an answer is turned down with no round left": [
+    starting,
+    using("question", { maxRounds: 0 }),
+    (world) => world.says("planner", DONE) && world.intervene("unblock", { note: "No." }),
+  ],
+  ...Object.fromEntries(
+    ["stuck", "paused"].map((state) => [
+      `a worker that is ${state} is nudged`,
+      [
+        implementing,
+        {},
+        (world) => {
+          if (state === "paused") world.intervene("pause", { targetAlias: "implementer" });
+          while (world.turnOf("implementer")) world.says("implementer", "");
+          world.intervene("nudge", { targetAlias: "implementer" });
+        },
+      ],
+    ]),
+  ),
   "a plan is sent back": [
     implementing,
     { approvePlan: true },

@@ -9,6 +9,7 @@ export class Host {
   tests;
   /** What else the checks find out about the change. */
   changes = {};
+  evidence;
   /** How often a worker or a command has changed the run's tree, and how often the user has. */
   edits = 0;
   moves = 0;
@@ -44,7 +45,12 @@ export class Host {
       case "checks.run": {
         const files = this.edits > 0 ? [{ path: "sum.js", change: "modified", added: 1, removed: 1 }] : [];
         const changes = { files, fileCount: files.length, affectChecks: [], patchFile: "/changes.patch" };
-        return { tree, checks: run(this.failing), changes: { ...changes, ...this.changes } };
+        return {
+          tree,
+          checks: run(this.failing),
+          evidence: this.evidence,
+          changes: { ...changes, ...this.changes },
+        };
       }
       case "checks.run_in_project":
         return run(this.failingInProject);
@@ -52,6 +58,17 @@ export class Host {
         return { tree, changedFiles: [] };
       case "workspace.land":
         return { status: "applied" };
+      case "tests.reproduce": {
+        const failures = [{ name: "sum > adds", message: "expected -1 to be 5", weak: false }];
+        return { files: input.files, failures, notTests: [], checks: [] };
+      }
+      case "candidates.check":
+        return input.lanes.map((lane) => ({
+          ...this.resultOf({ type: "checks.run", input }),
+          lane,
+          tree: `candidate ${lane}`,
+          inOthersTests: [],
+        }));
       case "command.run":
         return { tree: `tree ${this.edits + 1}.${this.moves}`, result: commandResult(input.command, true) };
       case "workspace.confirm":
@@ -77,8 +94,11 @@ export class Host {
   finished({ type, input }, result) {
     if (type === "session.create") this.sessions.set(result.sessionID, input);
     if (type === "lane.merge" && /merged|unchanged/.test(result.status)) this.unmerged.delete(input.lane);
-    if (result.status === "merged" || (type === "command.run" && result.result.status === "passed"))
+    const ranCommand = type === "command.run" && result.result.status === "passed";
+    if ((result.status === "merged" && !input.asCandidate) || ranCommand || type === "candidate.adopt")
       this.edits += 1;
+    // The work of a candidate that was left behind is meant to go.
+    if (type === "candidates.check") this.unmerged.clear();
     if (type === "workspace.land" && /moved|conflict/.test(result.status)) this.moves += 1;
   }
 }

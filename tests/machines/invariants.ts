@@ -166,7 +166,8 @@ export class Invariants {
     const held = underWay.flatMap(({ files, worktree }) => [...files, worktree]);
     ok(new Set(held).size === held.length, "Two steps share a file or a worktree.");
     ok(
-      underWay.length <= (settings.isolation === "none" ? 1 : settings.maxParallel),
+      underWay.filter(({ candidate }) => !candidate).length <=
+        (settings.isolation === "none" ? 1 : settings.maxParallel),
       "Too many steps run at once.",
     );
   }

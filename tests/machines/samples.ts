@@ -4,7 +4,7 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 
-export function runRequest({ models = ["acme/big"], ...settings } = {}, request = {}) {
+export function runRequest({ models = ["acme/big"], escalate, ...settings } = {}, request = {}) {
   return {
     runId: "run-1",
     task: "Fix the failing test",
@@ -19,7 +19,14 @@ export function runRequest({ models = ["acme/big"], ...settings } = {}, request 
     conversation: "",
     attachments: [],
     settings: {
-      roles: { planner: { models }, implementer: { models }, reviewer: { models }, security: { models } },
+      roles: {
+        planner: { models },
+        implementer: { models, escalate },
+        reviewer: { models },
+        security: { models },
+        tester: { models },
+        judge: { models },
+      },
       checks: ["npm test"],
       checkTimeout: 10 * MINUTE,
       isolation: "worktree",
@@ -46,12 +53,29 @@ export const ACCEPT_WITH_CONSENT = `${ACCEPT.slice(0, -1)}, "removedTests": ["le
 export const DONE_WITH_REASON =
   '[TEAM_DONE] {"note": "Done.", "removedTests": {"legacy": "Its feature is gone."}}';
 export const ANSWER = 'It parses twice.\n[TEAM_DONE] {"answer": true}';
+export const CHOOSE_B = '[TEAM_DONE] {"choice": "B", "note": "It is the smallest."}';
+export const DISPUTE = '[TEAM_DONE] {"dispute": "It expects 6 for 2 + 3."}';
+export const GIVE_UP = '[TEAM_DONE] {"reproduced": false, "note": "It adds rightly."}';
 export const REJECT = '[TEAM_DONE] {"phase": "changes-requested", "findings": ["Handle zero."]}';
 export const BLOCKER = "[TEAM_BLOCKER] Which database?";
 export const PROGRESS = "[TEAM_PROGRESS] Halfway.";
 
-export const handInOf = { planner: "plan", implementer: "work", reviewer: "verdict", security: "verdict" };
-export const obedient = { planner: PLAN, implementer: DONE, reviewer: ACCEPT, security: ACCEPT };
+export const handInOf = {
+  planner: "plan",
+  implementer: "work",
+  reviewer: "verdict",
+  security: "verdict",
+  tester: "tests",
+  judge: "choice",
+};
+export const obedient = {
+  planner: PLAN,
+  implementer: DONE,
+  reviewer: ACCEPT,
+  security: ACCEPT,
+  tester: DONE,
+  judge: CHOOSE_B,
+};
 
 /** `planOf({a: {}, b: {dependsOn: ["a"]}})` */
 export function planOf(steps, fields = {}) {
@@ -104,6 +128,8 @@ export const NEW_SETTINGS = {
   checkTimeout: MINUTE,
   unapproved: [],
 };
+export const NOT_REPRODUCED = { files: ["sum.test.js"], failures: [], notTests: [], checks: [testResult()] };
+export const NOT_ONLY_TESTS = { files: ["sum.js"], failures: [], notTests: ["sum.js"], checks: [] };
 export const NEW_FILES = { status: "new_files", files: ["cover.out"] };
 export const CONFLICT = { status: "conflict", files: ["sum.js"] };
 export const UNCHANGED = { status: "unchanged" };

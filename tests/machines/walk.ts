@@ -14,7 +14,9 @@ const sharedFiles = planOf(
 );
 const wellMeant = {
   planner: [PLAN, PLAN, DIAMOND, DIAMOND, sharedFiles, sharedFiles, ANSWER],
-  implementer: [DONE, DONE_WITH_REASON],
+  implementer: [DONE, DONE, DONE_WITH_REASON, samples.DISPUTE],
+  tester: [DONE, DONE, DONE, samples.GIVE_UP],
+  judge: [samples.CHOOSE_B, DONE],
   reviewer: [ACCEPT, ACCEPT_WITH_CONSENT, REJECT],
   security: [ACCEPT, ACCEPT_WITH_CONSENT, REJECT],
 };
@@ -33,6 +35,7 @@ const failureKinds = ["quota_limited", "quota_limited", "rate_limited", "overloa
 const mishaps = {
   "lane.open": [samples.SETUP_FAILED],
   "lane.merge": [samples.CONFLICT, samples.UNCHANGED, samples.NEW_FILES],
+  "tests.reproduce": [samples.NOT_REPRODUCED, samples.NOT_ONLY_TESTS],
   "command.run": [{ tree: "unchanged", result: samples.commandResult("npm run format", false) }],
   "workspace.confirm": [samples.TAKEN_OUT, { ...samples.TAKEN_OUT, status: "failed_alike" }],
   "tree.compare": [samples.OTHER_TREE],
@@ -60,11 +63,14 @@ export class Walk {
     this.#seed = Math.imul(seed, 2654435761) >>> 0;
     this.mischief = this.pick([0.1, 0.25, 0.5]);
     this.hasTests = this.chance(0.5);
+    const workflow = this.pick([workflows.team, ...Object.values(workflows)]);
+    const needsWorktrees = workflow === workflows.fix || workflow === workflows["best-of"];
     this.world = new World({
       slow: Object.keys(effects).filter((type) => type !== "toast.show"),
       models: this.pick([["acme/big"], ["acme/big", "other/small"]]),
-      isolation: this.pick(["worktree", "worktree", "none"]),
+      isolation: needsWorktrees ? "worktree" : this.pick(["worktree", "worktree", "none"]),
       checks: this.pick([[], ["npm test"], ["npm test", "npm run lint"]]),
+      escalate: this.pick([[], ["acme/huge"]]),
       maxParallel: this.pick([2, 4]),
       maxRounds: this.pick([0, 1, 3]),
       approvePlan: this.chance(0.25),
@@ -72,7 +78,7 @@ export class Walk {
       onQuota: this.pick(["wait", "wait", "ask"]),
       confirm: this.chance(0.8),
       request: {
-        workflow: this.pick([workflows.team, ...Object.values(workflows)]),
+        workflow,
         origin: this.pick(["command", "tool", "cli"]),
         unapproved: this.chance(0.15) ? ["npm test"] : [],
       },
@@ -224,7 +230,8 @@ export function cooperate(world) {
         action: advised.suggestedAction,
         targetAlias: advised.targetAlias,
       };
-      world.intervene(advised.kind === "already_failing" ? "waive" : action, { targetAlias });
+      const settings = /No check was set/.test(advised.reason) ? samples.NEW_SETTINGS : undefined;
+      world.intervene(advised.kind === "already_failing" ? "waive" : action, { targetAlias, settings });
     }
   }
   throw new Error(`With everybody's help the run is still in ${world.state}.`);

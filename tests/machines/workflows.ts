@@ -18,6 +18,13 @@ export const workflows = Object.fromEntries(
       formatting: { kind: "run", command: "npm run format" },
       checking: { ...check, on: { failed: "formatting" } },
     },
+    fix: { reproducing: { kind: "reproduce" }, implementing: implement, checking: check, reviewing: review },
+    "best-of": {
+      implementing: { ...implement, candidates: 3 },
+      selecting: { kind: "select" },
+      checking: check,
+      reviewing: review,
+    },
     bare: { building: implement },
     explained: { building: implement, explaining: { kind: "ask" } },
     upgrade: { bumping: { kind: "run", command: "npm update" }, adapting: implement, checking: check },
