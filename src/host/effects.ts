@@ -116,6 +116,15 @@ function executorsFor(context: HostContext): Executors {
       // The diff is only shown. What lands comes from the run's repository.
       return maskData(report, await containment.mask(input.workspace), ["diff"]);
     },
+    "tests.reproduce": (input, { signal }) => workspaces.reproduce(input, signal),
+    async "candidates.check"(input, { signal }) {
+      const reports = await workspaces.checkCandidates(input, signal);
+      return maskData(reports, await containment.mask(input.workspace), ["diff"]);
+    },
+    async "candidate.adopt"(input) {
+      await workspaces.adoptCandidate(input);
+      return {};
+    },
     "checks.run_in_project": (input, { signal }) => workspaces.checkProject(input, signal),
     "tree.compare": (input) => workspaces.compare(input),
     "workspace.land": (input, { signal }) => workspaces.land(input, signal),

@@ -81,6 +81,17 @@ export function judgeChange(revision: Revision, scripts: Scripts): JudgeChange |
   return own.length > 0 ? judgeParts(own, inlineTestsIn(after), after, keepsTests) : undefined;
 }
 
+/** Whether a file is a test, or a helper or fixture of tests, by its name. */
+export function isTestPath(path: string): boolean {
+  return (testFile.test(path) || posix.basename(path) === "conftest.py") && !prose.test(path);
+}
+
+/** The code with the inline tests of another version of its file. Undefined if that has none, or the same. */
+export function withInlineTestsOf(version: string, code: string): string | undefined {
+  const tests = inlineTestsIn(version);
+  return tests.length > 0 ? judgeParts(tests, inlineTestsIn(code), code, keepsTests)?.restored : undefined;
+}
+
 function judgeNewFile(path: string, text: string): JudgeChange | undefined {
   // These run before every test of their package.
   if (path.endsWith("_test.go") && /^func (TestMain|init)\(/m.test(text)) return { canWeaken: true };

@@ -55,6 +55,7 @@ async function install(folder: string, env: Environment): Promise<void> {
   for (const name of ["results", "bin", plugin]) await mkdir(join(folder, name));
   await Promise.all([
     copy("node.cjs"),
+    copy("only-files.cjs"),
     copy("team_relay_pytest.py"),
     // pytest finds an entry point by itself. A plugin named with `-p` would break a check that sets PYTHONPATH.
     writeFile(join(folder, plugin, "METADATA"), "Name: team-relay\nVersion: 0\n"),
@@ -71,9 +72,11 @@ function variablesFor(folder: string, { TEAM_RELAY_IN_RUNNER: _, ...env }: Envir
   const joined = (separator: string, ...values: (string | undefined)[]): string =>
     values.filter(Boolean).join(separator);
   const report = shellQuote(`--junitxml=${join(folder, "results", "pytest.xml")}`);
+  const preload = (name: string): string => `--require ${JSON.stringify(join(folder, name))}`;
+  const narrowing = env.TEAM_RELAY_ONLY_FILES && preload("only-files.cjs");
   return {
     ...withPath(env, [join(folder, "bin")]),
-    NODE_OPTIONS: joined(" ", `--require ${JSON.stringify(join(folder, "node.cjs"))}`, env.NODE_OPTIONS),
+    NODE_OPTIONS: joined(" ", narrowing, preload("node.cjs"), env.NODE_OPTIONS),
     PYTHONPATH: joined(delimiter, env.PYTHONPATH, folder),
     PYTEST_ADDOPTS: joined(" ", report, env.PYTEST_ADDOPTS, "--continue-on-collection-errors --maxfail=0"),
     MAVEN_OPTS: joined(" ", env.MAVEN_OPTS, "-Dmaven.test.failure.ignore=true"),

@@ -26,7 +26,7 @@ export async function describeChanges(
 ): Promise<Changes> {
   const { git, base, paths } = workspace;
   const files = parseSummary(await git.list([...diffTree, "-z", "--raw", "--numstat", base, tree]));
-  await rename(await writeDiff(workspace, tree, ["--binary", "--full-index"]), paths.patchFile);
+  await writePatch(workspace, tree);
 
   const readable = await writeDiff(workspace, tree, []);
   const diff = (await stat(readable)).size <= maxInlineBytes ? await readFile(readable, "utf8") : undefined;
@@ -53,6 +53,10 @@ export async function describeChanges(
     ...(diff !== undefined && { diff }),
     patchFile: paths.patchFile,
   };
+}
+
+export async function writePatch(workspace: LocalWorkspace, tree: string): Promise<void> {
+  await rename(await writeDiff(workspace, tree, ["--binary", "--full-index"]), workspace.paths.patchFile);
 }
 
 /** In place, the workers have installed into the user's own directory. */

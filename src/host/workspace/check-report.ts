@@ -8,6 +8,7 @@ import { type Baselines, baselinesOf } from "./baselines.ts";
 import { describeChanges } from "./changes.ts";
 import { failedInSetup } from "./check-directory.ts";
 import { type CheckOutcome, CheckRunner, IN_PLACE, SetupFailure, type Subject } from "./check-runner.ts";
+import { examine } from "./evidence.ts";
 import { printable } from "./file-names.ts";
 import { entryAt } from "./files.ts";
 import { pathsBetween, treeOf } from "./history.ts";
@@ -37,6 +38,8 @@ export interface CheckPlan {
   readonly timeoutMs: number;
   /** What the check directory needs. Without it, the checks run in the first worktree as it was set up. */
   readonly preparation?: Omit<WorktreeNeeds, "timeoutMs">;
+  /** A tester's files. What fails on the base with them must run and pass. */
+  readonly locked?: readonly string[] | undefined;
 }
 
 type Checked = Omit<CheckReport, "changes">;
@@ -76,7 +79,7 @@ export async function runChecks(
     checks.length + trials.length + ignored.length === 0
       ? { tree, checks: [] }
       : await withRunner(workspace, plan, signal, (runner) =>
-          checkTip(runner, tip, trials, ignored).catch((error) => ({ tree, ...notRun(checks, error) })),
+          checkTip(runner, tip, plan, ignored).catch((error) => ({ tree, ...notRun(checks, error) })),
         );
   await inWorktree(workspace, 1, (worktree) => bringToTip(worktree, { underReview: true }));
   return { ...checked, changes: await describeChanges(workspace, checked.tree, checks) };
@@ -102,7 +105,7 @@ export function checkCommit(
   });
 }
 
-function withRunner<Result>(
+export function withRunner<Result>(
   workspace: LocalWorkspace,
   { checks, timeoutMs, preparation }: CheckPlan,
   signal: AbortSignal | undefined,
@@ -119,7 +122,7 @@ function withRunner<Result>(
 async function checkTip(
   runner: CheckRunner,
   tip: string,
-  trials: readonly string[],
+  { trials = [], locked }: CheckPlan,
   ignored: readonly IgnoredFile[],
 ): Promise<Checked> {
   const { workspace, folder } = runner.worktree;
@@ -142,10 +145,14 @@ async function checkTip(
     ...(await neededAmong(workspace, tree, absent, failingOutput.join("\n"))),
     ...(await staleFailures(runner, tree)),
   ];
+  const examined = before?.length
+    ? await examine(runner, { tree, outcomes, before, checks }, locked)
+    : undefined;
   if (commit !== tip) await setRef(workspace, branchRef(workspace), commit);
   return {
     tree,
-    checks: [...checks, ...fileCheck(findings)],
+    checks: [...(examined?.checks ?? checks), ...fileCheck(findings)],
+    ...(examined && { evidence: examined.evidence }),
     ...(trials.length > 0 && {
       adopted: await tryChecks(runner, commit, trials, isBase ? baselines : undefined),
     }),
@@ -162,13 +169,19 @@ async function checkInPlace(runner: CheckRunner): Promise<Checked> {
     const outcomes = await runner.runAll(IN_PLACE, before);
     const tree = await projectTree(workspace);
     const checks = await judgeAll(runner, baselines, { subject: IN_PLACE, tree, outcomes, before });
-    return { tree, checks: [...checks, ...fileCheck(await staleFailures(runner, tree))] };
+    return {
+      tree,
+      checks: [...checks, ...fileCheck(await staleFailures(runner, tree))],
+      ...(before?.length && {
+        evidence: (await examine(runner, { tree, outcomes, before, checks })).evidence,
+      }),
+    };
   } finally {
     if (runner.worktree.state.stage !== "absent") await deleteWorktree(runner.worktree);
   }
 }
 
-async function judgeAll(
+export async function judgeAll(
   runner: CheckRunner,
   baselines: Baselines,
   observed: Observed,
@@ -238,7 +251,7 @@ function fileCheck(findings: readonly Failure[]): CheckResult[] {
 }
 
 /** A change that breaks the setup fails every check, and so goes back to an implementer. Any other error is thrown. */
-function notRun(
+export function notRun(
   checks: readonly string[],
   error: unknown,
 ): { checks: CheckResult[]; setupFailure: CommandResult } {

@@ -36,26 +36,26 @@ export class CheckRunner {
   readonly worktree: Worktree;
   readonly checks: readonly string[];
   readonly needs: WorktreeNeeds;
-  readonly #signal: AbortSignal | undefined;
+  readonly signal: AbortSignal | undefined;
 
   constructor(worktree: Worktree, checks: readonly string[], needs: WorktreeNeeds, signal?: AbortSignal) {
     this.worktree = worktree;
     this.checks = checks;
     this.needs = needs;
-    this.#signal = signal;
+    this.signal = signal;
   }
 
   /** Makes a clean start, and says how commands run there. */
   async open(subject: Subject): Promise<CheckOptions> {
     if (subject === IN_PLACE) return this.optionsIn(this.worktree.workspace.project);
-    const opening = await openCheckDirectory(this.worktree, subject, this.needs, this.#signal);
+    const opening = await openCheckDirectory(this.worktree, subject, this.needs, this.signal);
     if (opening.status === "setup_failed") throw new SetupFailure(opening.result);
     return this.optionsIn(opening.directory);
   }
 
   async optionsIn(directory: string): Promise<CheckOptions> {
     const { workspace, commands: records } = this.worktree;
-    const options = await commandOptions(workspace, realPath(directory), this.needs.timeoutMs, this.#signal);
+    const options = await commandOptions(workspace, realPath(directory), this.needs.timeoutMs, this.signal);
     return { ...options, records, logs: workspace.paths.logs };
   }
 

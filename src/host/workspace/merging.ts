@@ -1,9 +1,11 @@
 import type { Merge } from "../../contract/workspace.ts";
+import { setCandidate } from "./candidate-refs.ts";
 import { exclusively } from "./exclusive.ts";
 import { printable } from "./file-names.ts";
 import { blobsBetween, commitTree, isAncestor, mergeCommits, pathsBetween } from "./history.ts";
 import { recordLeftOut } from "./left-out.ts";
 import { branchRef, setRef, tipOf } from "./local-workspace.ts";
+import { withoutLockedEdits } from "./locked-files.ts";
 import { type ExpectedFiles, newFilesToShow } from "./new-files.ts";
 import { projectTree } from "./project-tree.ts";
 import { type OwnWork, withoutRollbacks } from "./rollback.ts";
@@ -13,6 +15,16 @@ import { showCommit } from "./worktree-git.ts";
 const anyMarker = /^(<{7,}|>{7,})(\s|$)/gm;
 /** With the label that the relay's merges give it. */
 const ownMarker = /^(<{7,}|>{7,}) ([0-9a-f]{40,}|project-now|team-change)\b/gm;
+
+export interface MergeTerms {
+  readonly key: string;
+  readonly message: string;
+  readonly showNewFiles?: ExpectedFiles | undefined;
+  /** Any edit to these files is undone first, in the worktree too. */
+  readonly locked?: readonly string[] | undefined;
+  /** Keeps the work as this worktree's candidate, and leaves the branch as it is. */
+  readonly asCandidate?: boolean | undefined;
+}
 
 function answerTo(worktree: Worktree, key: string): Merge | undefined {
   return worktree.state.answers.find((given) => given.key === key)?.answer;
@@ -47,9 +59,7 @@ export async function mergeInPlace(
 /** Each step becomes one commit on the branch. The merge is decided and saved before anything is changed. */
 export async function mergeWorktree(
   worktree: Worktree,
-  key: string,
-  message: string,
-  expected?: ExpectedFiles,
+  { key, message, showNewFiles: expected, locked, asCandidate }: MergeTerms,
 ): Promise<Merge> {
   await finishPendingMerge(worktree);
   const known = answerTo(worktree, key);
@@ -62,12 +72,19 @@ export async function mergeWorktree(
   const onDisk = await workTree(worktree);
   const own = await withoutRollbacks(worktree, onDisk);
   if (own.restored.length + own.conflicts.length > 0) return returnRestored(worktree, key, onDisk, own);
-  const work = own.tree;
+  const { tree: work, reverted } = await withoutLockedEdits(worktree, own.tree, locked);
+  const undone = reverted.length > 0 && { reverted };
+  const leaveBranch = async (answer: Merge): Promise<Merge> => {
+    const plan: MergePlan = { key, answer, work: onDisk, tree: work, from: start, to: start };
+    await worktree.save({ pending: plan });
+    return carryOut(worktree, plan, start);
+  };
   const files = (await pathsBetween(git, start, work)).map(printable);
   if (files.length === 0) {
     // Settling a conflict wholly in favour of the branch is work too.
     const merge: Merge = conflicts.length > 0 ? { status: "merged", files } : { status: "unchanged" };
-    return answer(worktree, key, merge, { conflicts: [] });
+    if (asCandidate) await setCandidate(worktree.workspace, worktree.name, undefined);
+    return undone ? leaveBranch({ ...merge, ...undone }) : answer(worktree, key, merge, { conflicts: [] });
   }
   const unresolved = await withMarkers(worktree, work);
   if (unresolved.length > 0) return answer(worktree, key, { status: "conflict", files: unresolved });
@@ -75,6 +92,10 @@ export async function mergeWorktree(
   if (newFiles.length > 0) return answer(worktree, key, { status: "new_files", files: newFiles });
 
   const step = await commitTree(git, work, [start], message);
+  if (asCandidate) {
+    await setCandidate(worktree.workspace, worktree.name, step);
+    return leaveBranch({ status: "merged", files, ...undone });
+  }
   return withBranch(worktree, async () => {
     const from = await tipOf(worktree.workspace);
     const merged = from === start ? { tree: work, conflicts: [] } : await mergeCommits(git, step, from);
@@ -84,7 +105,7 @@ export async function mergeWorktree(
       tree: merged.tree,
       from,
       to: step,
-      answer: { status: "merged", files },
+      answer: { status: "merged", files, ...undone },
     };
     if (merged.conflicts.length > 0) {
       plan.to = from;

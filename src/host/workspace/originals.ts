@@ -74,7 +74,8 @@ export async function withProof(
   };
 }
 
-async function originalEntries(
+/** The entries that put these judges back as the base has them. */
+export async function originalEntries(
   { git, base }: LocalWorkspace,
   tree: string,
   judges: ChangedJudges,

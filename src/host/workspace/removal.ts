@@ -1,4 +1,5 @@
 import type { Removal } from "../../contract/workspace.ts";
+import { keepCandidates } from "./candidates.ts";
 import { entryAt, removeAll, writeRecord } from "./files.ts";
 import { commitTree, isAncestor, mergeTrees, pathsBetween, resolveRevision, treeOf } from "./history.ts";
 import { dropReservation } from "./landing-lock.ts";
@@ -41,10 +42,11 @@ export async function removeWorkspace(
   const workspace = localWorkspace(host, record);
   const { paths } = workspace;
   const mayKeep = !force && !record.discarded;
+  const hasCandidates = mayKeep && workspace.mode === "worktree" && (await keepCandidates(workspace));
   let worktrees = 0;
   for (const number of await worktreeNumbers(workspace)) {
     await inWorktree(workspace, number, async (worktree) => {
-      const isExpendable = landed && worktree.state.underReview;
+      const isExpendable = hasCandidates || (landed && worktree.state.underReview);
       if (mayKeep && !isExpendable && (await isIntact(worktree))) await keepUnmergedWork(worktree);
       if (await entryAt(worktree.folder)) worktrees += 1;
       await deleteWorktree(worktree);

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { CheckReport, CheckResult } from "../../contract/checks.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { BaseUpdate, Confirmation, Landing } from "../../contract/landing.ts";
+import type { CandidateReport, Reproduction } from "../../contract/trials.ts";
 import type {
   CommandResult,
   Merge,
@@ -13,7 +14,9 @@ import type {
 import { endAllRecorded, endRecorded } from "../checks/orphans.ts";
 import { createEnvironments, type Environments } from "../environment/environments.ts";
 import { finishBaseMove, noteChecked, noteResolved, showConflict } from "./base-move.ts";
-import { type CheckPlan, compare, runChecks } from "./check-report.ts";
+import { checkCandidates } from "./candidate-reports.ts";
+import { adoptCandidate } from "./candidates.ts";
+import { type CheckPlan, compare, runChecks, withRunner } from "./check-report.ts";
 import { type CommandStep, runCommandStep } from "./command-step.ts";
 import { type ConfirmationPlan, confirm } from "./confirmation.ts";
 import { exclusively } from "./exclusive.ts";
@@ -23,9 +26,9 @@ import { requireIsolable } from "./isolation.ts";
 import { type LandingRequest, land } from "./landing.ts";
 import { watchLeftOut } from "./left-out.ts";
 import { type HostEnvironment, type LocalWorkspace, localWorkspace } from "./local-workspace.ts";
-import { mergeInPlace, mergeWorktree } from "./merging.ts";
+import { reproduce } from "./locked-tests.ts";
+import { type MergeTerms, mergeInPlace, mergeWorktree } from "./merging.ts";
 import { migrate } from "./migration.ts";
-import type { ExpectedFiles } from "./new-files.ts";
 import { type OpenRequest, openWorkspace } from "./opening.ts";
 import { checkProject } from "./project-checks.ts";
 import { readWorkspaceRecord, runPaths, type WorkspaceRecord } from "./record.ts";
@@ -55,9 +58,7 @@ export interface Workspaces {
   /** Sets a worktree up once, and every time brings it to the branch's tip. That discards unmerged work. */
   openWorktree(request: In<WorktreeNeeds & { lane: number }>, signal?: AbortSignal): Promise<WorktreeOpening>;
   /** A key merges once and always gets the same answer. A conflict leaves markers in the worktree's files. */
-  merge(
-    request: In<{ lane: number; key: string; message: string; showNewFiles?: ExpectedFiles }>,
-  ): Promise<Merge>;
+  merge(request: In<MergeTerms & { lane: number }>): Promise<Merge>;
   /** Runs a command on the branch's tip, and commits what it changes if it succeeds. A key commits once. */
   runCommand(
     request: In<CommandStep>,
@@ -65,6 +66,18 @@ export interface Workspaces {
   ): Promise<{ tree: string; result: CommandResult }>;
   /** Runs every check on the branch's tip, puts that in worktree 1 for the reviewer, and describes it. */
   runChecks(request: In<CheckPlan>, signal?: AbortSignal): Promise<CheckReport>;
+  /** Runs the checks on the base with only these files from the branch's tip. */
+  reproduce(
+    request: In<CheckPlan & { files: readonly string[] }>,
+    signal?: AbortSignal,
+  ): Promise<Reproduction>;
+  /** A worktree that has handed in no change stands for the branch's tip. */
+  checkCandidates(
+    request: In<CheckPlan & { lanes: readonly number[] }>,
+    signal?: AbortSignal,
+  ): Promise<CandidateReport[]>;
+  /** Moves the branch and every worktree to this one's candidate, and forgets all candidates. */
+  adoptCandidate(request: In<{ lane: number }>): Promise<void>;
   /** In a worktree, a file that is no part of the result does not count. */
   compare(request: In<{ tree: string }>): Promise<TreeComparison>;
   /** Runs checks on the user's own tree and leaves it as it is. A check that cannot be judged so has no result. */
@@ -134,13 +147,11 @@ export function createWorkspaces(
         return opening;
       });
     },
-    async merge({ workspace, lane: number, key, message, showNewFiles }) {
+    async merge({ workspace, lane: number, ...terms }) {
       const local = await at(workspace);
       if (workspace.mode === "in-place")
-        return inWorktree(local, 1, (held) => mergeInPlace(held, key, showNewFiles));
-      const merge = await inWorktree(local, number, (held) =>
-        mergeWorktree(held, key, message, showNewFiles),
-      );
+        return inWorktree(local, 1, (held) => mergeInPlace(held, terms.key, terms.showNewFiles));
+      const merge = await inWorktree(local, number, (held) => mergeWorktree(held, terms));
       if (number === 1 && merge.status === "merged") await noteResolved(local);
       return merge.status === "merged" && !workspace.takeCommand
         ? { ...merge, takeCommand: takeCommand(local) }
@@ -154,6 +165,15 @@ export function createWorkspaces(
       const report = await runChecks(local, plan, signal);
       await noteChecked(local);
       return report;
+    },
+    async reproduce({ workspace, files, ...plan }, signal) {
+      return withRunner(await at(workspace), plan, signal, (runner) => reproduce(runner, files));
+    },
+    async checkCandidates({ workspace, ...plan }, signal) {
+      return checkCandidates(await at(workspace), plan, signal);
+    },
+    async adoptCandidate({ workspace, lane: number }) {
+      await adoptCandidate(await at(workspace), number);
     },
     async compare({ workspace, tree }) {
       return inWorktree(await at(workspace), 1, (held) => compare(held, tree));

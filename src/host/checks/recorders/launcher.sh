@@ -65,7 +65,9 @@ case "$name $* " in
   done
   # This flag must come first.
   [ "$1" != -C ] || { cd "$2" && shift 2; } || exit
-  record test -v "$@" ;;
+  only=$TEAM_RELAY_ONLY_GO_TESTS
+  unset TEAM_RELAY_ONLY_GO_TESTS
+  record test -v ${only:+"-run=$only"} "$@" ;;
 "cargo test "* | "cargo t "* | "cargo +"*" test "*)
   failure='^error: (doc)?test failed'
   filter=cat

@@ -53,6 +53,14 @@ class Recorder:
     def __init__(self, root):
         self.root = root
         self.tests = {}
+        self.only = os.environ.get("TEAM_RELAY_ONLY_FILES", "").splitlines()
+
+    def pytest_collection_modifyitems(self, items):
+        if self.only:
+            items[:] = [item for item in items if self.file_of(item) in self.only]
+
+    def file_of(self, item):
+        return os.path.realpath(os.path.join(self.root, item.nodeid.split("::")[0]))
 
     def pytest_collectreport(self, report):
         if report.failed:
