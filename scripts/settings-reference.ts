@@ -1,7 +1,9 @@
 import { itemOf, type JsonSchema, keysOf, settingsJsonSchema } from "../src/contract/settings/json-schema.ts";
 import { userOnlyKeys } from "../src/contract/settings/schema.ts";
+import { workflowJsonSchema } from "../src/machines/workflow/schema.ts";
 
 export const schemaFile = new URL("../team-relay.schema.json", import.meta.url);
+export const workflowSchemaFile = new URL("../team-relay-workflow.schema.json", import.meta.url);
 export const manualFile = new URL("../docs/settings.md", import.meta.url);
 
 export function renderSchema(): string {
@@ -19,6 +21,10 @@ export function renderSchema(): string {
     },
   };
   return `${JSON.stringify(schema, null, 2)}\n`;
+}
+
+export function renderWorkflowSchema(): string {
+  return `${JSON.stringify(workflowJsonSchema(), null, 2)}\n`;
 }
 
 /** The manual with fresh tables between its `generated` markers. */

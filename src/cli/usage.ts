@@ -27,7 +27,9 @@ export function addTeamCommands(program: Command, context: Context, finish: Fini
       .command("run <task...>")
       .description("do a task with a team, on an OpenCode that this command starts")
       .option("--dir <directory>", "the project (default: the current directory)")
-      .option("--model <provider/model>", "the model of every role that has none set"),
+      .option("--model <provider/model>", "the model of every role that has none set")
+      .option("--workflow <name>", "the workflow (default: the setting `workflow`)")
+      .addOption(new Option("--land <mode>", "how accepted work is delivered").choices(LandMode.options)),
   ).action(async (words: string[], options) => {
     const { run } = await import("./commands/run.ts");
     finish(await interruptibly((signal) => run(context, words.join(" "), options, signal)));
@@ -140,8 +142,17 @@ export function addSetupCommands(program: Command, context: Context, finish: Fin
     .action(async () => (await setup()).uninstallCommand(context));
 
   program
+    .command("workflows [name]")
+    .description("list the workflows, or print one with its chart")
+    .option(...JSON_FLAG)
+    .action(async (name, options) => {
+      const { listWorkflows, showWorkflow } = await import("./commands/workflows.ts");
+      finish(name ? showWorkflow(context, name, options) : listWorkflows(context, options));
+    });
+
+  program
     .command("doctor")
-    .description("check OpenCode, the plugin, git, the settings and the hub")
+    .description("check OpenCode, the plugin, git, the settings, the workflows and the hub")
     .option(...JSON_FLAG)
     .action(async (options) => finish(await (await import("./commands/doctor.ts")).doctor(context, options)));
 }

@@ -76,6 +76,11 @@ export function findWorkflowFile(name: string, place: Place): WorkflowFile {
   throw new RelayError("NOT_FOUND", `There is no workflow "${oneLine(name, 80)}". ${advice}`);
 }
 
+/** Whatever the project or the user has put in its place. */
+export function builtInWorkflowFile(name: string): WorkflowFile {
+  return { name, source: "built-in", path: join(builtInWorkflowFolder(), `${name}.yaml`) };
+}
+
 /** Throws INVALID_WORKFLOW if the file cannot be had as text. */
 export function readWorkflowFile({ name, path, rival }: WorkflowFile): {
   name: string;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Brief, FollowUp, Note } from "./briefs.ts";
 import { TaskContent } from "./tasks.ts";
-import { Access } from "./workflows.ts";
+import { Access, HandInKind } from "./workflows.ts";
 
 /** The most that one turn is given to read. A single message that is longer is cut, with a pointer to the rest. */
 export const MAIL_BYTES_PER_TURN = 96 * 1024;
@@ -29,6 +29,8 @@ export const Content = z.discriminatedUnion("kind", [
     followUp: FollowUp.optional(),
     notes: z.array(Note),
     instructions: z.string().optional(),
+    /** Set if the system prompt of the worker's agent does not explain this kind of hand-in. */
+    explain: HandInKind.optional(),
   }),
   z.object({
     kind: z.literal("question"),

@@ -4,7 +4,8 @@ import type { HandInKind } from "./workflows.ts";
 export const roles = ["planner", "implementer", "reviewer"] as const;
 export type Role = (typeof roles)[number];
 
-const roleFor: Record<HandInKind, Role> = {
+/** The built-in role whose prompt explains each kind of hand-in. */
+export const roleFor: Record<HandInKind, Role> = {
   plan: "planner",
   answer: "planner",
   work: "implementer",
@@ -18,4 +19,9 @@ export function agentOf(role: Role): string {
 /** The agent whose system prompt explains this kind of hand-in. Any role runs on it, unless it names another. */
 export function agentFor(handIn: HandInKind): string {
   return agentOf(roleFor[handIn]);
+}
+
+/** False for one of the user's own agents, which was written without the team in mind. */
+export function isTeamAgent(agent: string): boolean {
+  return roles.some((role) => agentOf(role) === agent);
 }

@@ -1,6 +1,5 @@
 import spawn from "cross-spawn";
 import { readAddress } from "../../client/hub/address.ts";
-import { loadSettings } from "../../client/settings/load.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { findHome } from "../../contract/home.ts";
 import { inert } from "../../contract/inert.ts";
@@ -9,12 +8,12 @@ import { version } from "../../contract/version.ts";
 import { type Context, hubOf } from "../context.ts";
 import { describeChecks } from "../doctor/checks.ts";
 import { checkDisk } from "../doctor/disk.ts";
+import { checkSettings, checkWorkflows } from "../doctor/files.ts";
 import { type Finding, failed, ok, warning } from "../doctor/finding.ts";
 import { checkPlugin } from "../doctor/plugin.ts";
 import { checkSandbox } from "../doctor/sandbox.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
 import { findProgram, type Program } from "../opencode/identify.ts";
-import { pluginOptions } from "../opencode/plugin-config.ts";
 import { wrapped } from "../terminal/layout.ts";
 import { badge } from "../views/frame.ts";
 
@@ -45,10 +44,9 @@ const probes = (program: Promise<Program>): Record<string, Probe> => ({
       () => warning("Not checked, because that needs an OpenCode that works."),
     ),
 
-  settings({ env, cwd }) {
-    loadSettings({ env, project: cwd, options: pluginOptions(env, cwd) });
-    return ok("They are valid.");
-  },
+  settings: checkSettings,
+
+  workflows: checkWorkflows,
 
   checks: (context) =>
     describeChecks(context).catch((error: unknown) =>
@@ -100,7 +98,7 @@ export async function doctor(context: Context, { json }: { json?: boolean }): Pr
   if (json) out.json({ ok: healthy, version, checks });
   else {
     const canvas = { colors: out.colors, width: out.width(), now: 0 };
-    const indent = " ".repeat("✓ journals  ".length);
+    const indent = " ".repeat("✓ workflows ".length);
     out.text(`Team Relay ${version} on ${process.platform}, Node ${process.versions.node}`);
     for (const { name, status, message } of checks) {
       const label = badge({ words: name.padEnd(indent.length - "✓ ".length), tone: tones[status] }, canvas);

@@ -1,17 +1,19 @@
 import { resolve } from "node:path";
 import { loadSettings } from "../../client/settings/load.ts";
+import { findWorkflowFile } from "../../client/workflow-files.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { teamOperations } from "../../contract/operations/teams.ts";
-import { describeEnvFiles } from "../../contract/runs.ts";
+import { describeEnvFiles, type RunChoices } from "../../contract/runs.ts";
 import { type Context, hubOf } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
 import { projectAt, withHost } from "../opencode/host.ts";
 import { findProgram } from "../opencode/identify.ts";
 import { pluginOptions } from "../opencode/plugin-config.ts";
 import { type FollowOptions, followRun } from "../runs/follow.ts";
+import { loadWorkflow } from "../workflows.ts";
 
-export interface RunOptions extends FollowOptions {
+export interface RunOptions extends FollowOptions, RunChoices {
   readonly dir?: string;
   readonly model?: string;
 }
@@ -24,14 +26,15 @@ export async function run(
   signal: AbortSignal,
 ): Promise<ExitCode> {
   const { env, cwd, err } = context;
-  const { model, dir = "." } = options;
+  const { model, workflow, land, dir = "." } = options;
   if (task.trim() === "") {
     const example = 'team-relay run "fix the failing test"';
     throw new RelayError("INVALID_INPUT", `The task is empty. Say what the team is to do: ${example}`);
   }
   parseArguments(teamOperations.run_launch.input.pick({ task: true }), { task });
   const project = projectAt(resolve(cwd, dir), "Name the project's folder with --dir.");
-  loadSettings({ env, project, options: pluginOptions(env, project) });
+  const { settings } = loadSettings({ env, project, options: pluginOptions(env, project) });
+  loadWorkflow(findWorkflowFile(workflow ?? settings.workflow, { env, project }), project);
   const program = await findProgram(env, signal);
   const hub = hubOf(context);
   // Started from here, a hub that cannot start says so at once, and not through a plugin that never calls.
@@ -39,7 +42,11 @@ export async function run(
 
   err.text(`Starting OpenCode ${program.version} in ${project} …`);
   return withHost(program, { env, directory: project, signal }, async ({ opencode, ticket }) => {
-    const { runId, envFiles, notices = [] } = await hub.call("run_launch", { ticket, task, model });
+    const {
+      runId,
+      envFiles,
+      notices = [],
+    } = await hub.call("run_launch", { ticket, task, model, workflow, land });
     for (const line of [...describeEnvFiles(envFiles), ...notices]) err.text(line);
     return followRun(context, { hub, opencode, signal }, runId, options);
   });

@@ -4,6 +4,8 @@ import { getNodeValue } from "jsonc-parser";
 import { messageOf } from "../../contract/errors.ts";
 import { parseJsonc, repeatedKeys } from "./jsonc.ts";
 
+export const settingsFileNames = ["team-relay.json", "team-relay.jsonc"];
+
 /** Settings as one source gave them, before validation. */
 export interface Layer {
   /** What a message calls the source: a file's path, or a name. */
@@ -15,9 +17,7 @@ export interface Layer {
 
 /** The settings file in a folder, or undefined when there is none. */
 export function readLayer(folder: string): Layer | undefined {
-  const [source, rival] = ["team-relay.json", "team-relay.jsonc"]
-    .map((name) => join(folder, name))
-    .filter(isPresent);
+  const [source, rival] = settingsFileNames.map((name) => join(folder, name)).filter(isPresent);
   if (!source) return undefined;
   if (rival) return { source, written: {}, issues: [`${rival} exists too. Join the two into one file.`] };
   try {

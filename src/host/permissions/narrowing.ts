@@ -1,24 +1,32 @@
 import type { PermissionRule } from "../../contract/permissions.ts";
 import { matches } from "./matching.ts";
 
+/** What holds where no rule matches. */
+const byDefault: PermissionRule = { permission: "*", pattern: "*", action: "ask" };
+
 /**
  * Rules that do what `rule` does, except that they leave denied whatever `limits` deny. They are meant to follow
- * `limits`. Where two wildcards overlap in part, which no third one can express, they deny too much.
+ * `limits`. Where two wildcards overlap in part, which no third one can express, they deny too much. With
+ * `keepAsking` they also allow nothing about which `limits` ask.
  */
-export function withinDenies(rule: PermissionRule, limits: readonly PermissionRule[]): PermissionRule[] {
+export function withinDenies(
+  rule: PermissionRule,
+  limits: readonly PermissionRule[],
+  { keepAsking = false } = {},
+): PermissionRule[] {
   if (rule.action === "deny") return [rule];
   // The limits are said again, each for the part that it shares with the rule.
-  const repeated = limits.flatMap((limit): PermissionRule[] => {
+  const repeated = [...(keepAsking ? [byDefault] : []), ...limits].flatMap((limit): PermissionRule[] => {
     if (!mayOverlap(rule.permission, limit.permission) || !mayOverlap(rule.pattern, limit.pattern)) return [];
     const permission = narrower(rule.permission, limit.permission);
     const pattern = narrower(rule.pattern, limit.pattern);
-    if (limit.action === "deny")
+    const isExact = permission !== undefined && pattern !== undefined;
+    const mustAsk = keepAsking && limit.action === "ask" && rule.action === "allow";
+    if (limit.action === "deny" || (mustAsk && !isExact))
       return [
         { permission: permission ?? limit.permission, pattern: pattern ?? limit.pattern, action: "deny" },
       ];
-    return permission !== undefined && pattern !== undefined
-      ? [{ permission, pattern, action: rule.action }]
-      : [];
+    return isExact ? [{ permission, pattern, action: mustAsk ? "ask" : rule.action }] : [];
   });
   return [rule, ...repeated];
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { EffectInput } from "../../contract/effects.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
+import { isTeamAgent } from "../../contract/roles.ts";
 import type { HostContext } from "../context.ts";
 import { isInside } from "../environment/paths.ts";
 import { runPaths } from "../workspace/record.ts";
@@ -30,7 +31,7 @@ export interface RuleSources {
  * matches wins, so the order matters. What a worker may not run is in `denials.ts`, since wildcards cannot say it.
  */
 export function workerRules(
-  { rules: managers, access, runId, keepOutOf }: EffectInput<"session.create">,
+  { rules: managers, agent, access, runId, keepOutOf }: EffectInput<"session.create">,
   { ownRules, mcpServers, toolchains }: RuleSources,
   { runtime: { workerLimits }, toolPrefix, home }: HostContext,
 ): PermissionRule[] {
@@ -39,8 +40,10 @@ export function workerRules(
   const mcpTools = mcpServers.map((server) => `${server.replace(/[^\w-]/g, "_")}_`);
   const namesMcpTool = ({ permission }: PermissionRule): boolean =>
     mcpTools.some((prefix) => permission.startsWith(prefix));
+  // Only what the user set on one of the team's own agents is meant to let a worker go on unattended.
+  const keepAsking = !isTeamAgent(agent);
   const withinManagers = (own: readonly PermissionRule[]): PermissionRule[] =>
-    own.flatMap((rule) => withinDenies(rule, managers));
+    own.flatMap((rule) => withinDenies(rule, managers, { keepAsking }));
 
   const rules = [
     ...(workerLimits.asksOutside ? withToolchains(managers, toolchains) : managers),

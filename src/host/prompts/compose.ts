@@ -1,10 +1,12 @@
 import { inert } from "../../contract/inert.ts";
 import type { Content } from "../../contract/prompts.ts";
+import { roleFor } from "../../contract/roles.ts";
 import { quote } from "../../contract/text.ts";
 import type { HostContext } from "../context.ts";
 import { describeBrief, describeFollowUp } from "./briefs.ts";
 import { mailPrompt } from "./mail.ts";
 import { fill, type Prompt } from "./prompt.ts";
+import { rolePrompt } from "./role-prompt.ts";
 import { taskPrompt } from "./task.ts";
 
 export async function promptFor(
@@ -28,8 +30,15 @@ export async function promptFor(
   }
 }
 
-function workPrompt({ brief, instructions, followUp, notes }: Extract<Content, { kind: "work" }>): Prompt {
+function workPrompt({
+  explain,
+  brief,
+  instructions,
+  followUp,
+  notes,
+}: Extract<Content, { kind: "work" }>): Prompt {
   const sections = [
+    explain && rolePrompt(roleFor[explain]),
     brief && describeBrief(brief),
     instructions && `The user's standing instructions for your role:\n${instructions}`,
     followUp && describeFollowUp(followUp),

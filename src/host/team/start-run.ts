@@ -1,7 +1,12 @@
 import { join } from "node:path";
 import { type LoadedSettings, loadSettings } from "../../client/settings/load.ts";
 import { refuseMisspeltRoles } from "../../client/settings/role-names.ts";
-import { findWorkflowFile, readWorkflowFile, type WorkflowFile } from "../../client/workflow-files.ts";
+import {
+  builtInWorkflowFile,
+  findWorkflowFile,
+  readWorkflowFile,
+  type WorkflowFile,
+} from "../../client/workflow-files.ts";
 import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
@@ -10,7 +15,7 @@ import { type Started, teamStart } from "../../contract/operations/teams.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import { type LaterLanding, type RunChoices, type RunRequest, RunSettings } from "../../contract/runs.ts";
 import { oneLine } from "../../contract/text.ts";
-import type { ReadWorkflow } from "../../contract/workflows.ts";
+import { DEFAULT_WORKFLOW, type ReadWorkflow } from "../../contract/workflows.ts";
 import type { HostContext } from "../context.ts";
 import { EnvironmentRecord } from "../environment/record.ts";
 import { actionFor } from "../permissions/matching.ts";
@@ -61,7 +66,10 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
       "INVALID_SETTINGS",
       'The settings contradict each other: "land": "branch" keeps the change out of your files, but "isolation": "none" edits them directly and makes no branch. Remove one of the two.',
     );
-  const file = findWorkflowFile(start.workflow ?? settings.workflow, context);
+  // The hub gives a later landing its parent's workflow, so no file of today may stand in its way.
+  const file = start.landing
+    ? builtInWorkflowFile(DEFAULT_WORKFLOW)
+    : findWorkflowFile(start.workflow ?? settings.workflow, context);
   const [read, agent, models, { root }, user] = await Promise.all([
     hub.call("workflow_read", readWorkflowFile(file), { as: "host", hostId }),
     runtime.agent(start.agent),
@@ -77,7 +85,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
 
   const rules = [...agent.rules, ...start.sessionRules];
   // A global rule for `edit` overrides Plan mode's own, but a user in Plan mode still expects no change.
-  if ((read.changesFiles || start.landing) && (agent.name === "plan" || !mayEdit(rules))) {
+  if (read.changesFiles && (agent.name === "plan" || !mayEdit(rules))) {
     const who = agent.name === "plan" ? "Plan mode" : `The agent ${agent.name}`;
     throw new RelayError(
       "FORBIDDEN",

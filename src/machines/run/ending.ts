@@ -3,7 +3,7 @@ import type { Outputs } from "../commands.ts";
 import { announce, cancelQuestions } from "./announcements.ts";
 import { haltCommands, isRunning } from "./jobs.ts";
 import { tellParent } from "./later-landing.ts";
-import { currentNode } from "./progress.ts";
+import { currentNode, outcomeOf } from "./progress.ts";
 import { act, actOn, type InterventionEvent, type Run, when, whenOn } from "./run.ts";
 import { tellWorker } from "./slots.ts";
 
@@ -28,7 +28,9 @@ export const actions = {
   failStage: act((run, out) => {
     const { kind, stage } = currentNode(run);
     run.feedback = { failedChecks: [], findings: [], ...kind.feedback?.(run, stage) };
-    end(run, out, "failed", `The stage ${stage.name} did not pass, and no implementer comes before it.`);
+    const outcome = outcomeOf(run) ?? "";
+    const why = stage.on?.[outcome] ? "the workflow ends the run there" : "no implementer comes before it";
+    end(run, out, "failed", `The outcome of the stage ${stage.name} is "${outcome}", and ${why}.`);
   }),
 
   cancelRun: actOn("intervene.cancel", (run, event, out) => {

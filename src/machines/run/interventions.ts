@@ -60,8 +60,9 @@ export const actions = {
 
   dropCommands: act((run) => {
     const isKept = (command: string): boolean => !run.unapproved.includes(command);
-    const ownCommands = nodesOf(run.workflow).flatMap(({ kind, stage }) => kind.commands?.(stage) ?? []);
-    run.skipped.push(...[...run.settings.checks, ...ownCommands].filter((command) => !isKept(command)));
+    run.skipped.push(
+      ...[...run.settings.checks, ...workflowCommandsOf(run)].filter((command) => !isKept(command)),
+    );
     run.settings.checks = run.settings.checks.filter(isKept);
     run.settings.setup = run.settings.setup.filter(isKept);
     run.settings.trialChecks &&= run.settings.trialChecks.filter(isKept);
@@ -112,7 +113,9 @@ export const actions = {
     if (!settings || hasBeenJudged(run)) return;
     const { unapproved, trialChecks, ...commands } = settings;
     Object.assign(run.settings, commands, { trialChecks });
-    run.unapproved = unapproved;
+    // The new settings say nothing of the workflow's commands, nor of the settings that need approval.
+    const others = [...workflowCommandsOf(run), ...(run.settings.guarded ?? []).map(({ shown }) => shown)];
+    run.unapproved = [...new Set([...unapproved, ...run.unapproved.filter((each) => others.includes(each))])];
     run.skipped = run.skipped.filter((command) => !commands.checks.includes(command));
     // Whatever the old commands have said, or are about to say, no longer counts.
     haltCommands(run, out);
@@ -171,6 +174,10 @@ export function shownFailures(run: Run): FailedCheck[] {
 /** The change is on its way into the user's files, and new checks would come too late for it. */
 function hasBeenJudged(run: Run): boolean {
   return run.landing !== null || (run.stage === LANDING && outcomeOf(run) === null);
+}
+
+function workflowCommandsOf({ workflow }: Run): string[] {
+  return nodesOf(workflow).flatMap(({ kind, stage }) => kind.commands?.(stage) ?? []);
 }
 
 function decideStage(run: Run, outcome: string, text = ""): void {

@@ -1,4 +1,5 @@
 import { Authority } from "../../contract/interventions.ts";
+import { agentFor } from "../../contract/roles.ts";
 import { MAX_CHECKOUT_CHANGES } from "../../contract/turns.ts";
 import type { Usage } from "../../contract/usage.ts";
 import type { Outputs } from "../commands.ts";
@@ -34,6 +35,7 @@ export const actions = {
     const briefing = worker.briefed !== assignment.id && {
       brief: assignment.brief,
       instructions: settings.instructions,
+      explain: agent === agentFor(assignment.handIn) ? undefined : assignment.handIn,
     };
     // A variant belongs to the role's own model. A fallback may not have it.
     const variant = worker.model === settings.models[0] ? settings.variant : undefined;

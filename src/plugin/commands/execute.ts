@@ -4,10 +4,17 @@ import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import { describeEnvFiles, LandMode, newRunId } from "../../contract/runs.ts";
 import { listedCommands } from "../../contract/text.ts";
+import { DEFAULT_WORKFLOW } from "../../contract/workflows.ts";
 import type { HostContext } from "../../host/context.ts";
 import type { AgentChoice } from "../../host/runtime.ts";
 import { withMentioned } from "../../host/team/attachments.ts";
-import { prepareRun, requireSession, runTitle, startRun } from "../../host/team/start-run.ts";
+import {
+  type PreparedRun,
+  prepareRun,
+  requireSession,
+  runTitle,
+  startRun,
+} from "../../host/team/start-run.ts";
 import { describeDelivery, describeRoom, describeRun, describeTask } from "./descriptions.ts";
 import { splitFlags } from "./flags.ts";
 import type { CommandName } from "./table.ts";
@@ -72,8 +79,6 @@ async function startTeam(context: HostContext, invocation: Invocation): Promise<
   if (!session.title) await context.runtime.rename(session, runTitle(task));
 
   const { inPlace, settings } = prepared.request;
-  const checks =
-    settings.checks.length > 0 ? `Checks: ${listedCommands(settings.checks)}.` : "No checks were found.";
   const { trialChecks = [] } = settings;
   const trials =
     trialChecks.length > 0 ? [`Also checked, if passing now: ${listedCommands(trialChecks)}.`] : [];
@@ -81,8 +86,8 @@ async function startTeam(context: HostContext, invocation: Invocation): Promise<
   const where = inPlace ? `in this directory${ifApproved}` : "in a worktree of its own";
   const envFiles = describeEnvFiles(settings.envFiles);
   return [
-    `Started ${runId}, ${where}.`,
-    checks,
+    `Started ${runId}${prepared.workflow.changesFiles ? `, ${where}` : ""}.`,
+    ...describeWorkflow(prepared),
     ...trials,
     ...envFiles,
     ...notices,
@@ -121,6 +126,19 @@ function whatFollows({ exitsAfterwards }: Invocation, runId: string): string {
   return exitsAfterwards
     ? `This OpenCode exits after its reply, so go on with \`team-relay resume ${runId}\`.`
     : "Its report will appear here; /team-stop ends it.";
+}
+
+/** The workflow, unless it is the usual one, and the commands that it runs. */
+function describeWorkflow({ workflow, request: { settings } }: PreparedRun): string[] {
+  const { name, source, path, commands, runsProjectChecks } = workflow;
+  const origin = source === "built-in" ? "" : `, from ${path}`;
+  const checks =
+    settings.checks.length > 0 ? `Checks: ${listedCommands(settings.checks)}.` : "No checks were found.";
+  return [
+    name === DEFAULT_WORKFLOW && !origin ? "" : `Workflow: ${name}${origin}.`,
+    commands.length > 0 ? `It runs ${listedCommands(commands)}.` : "",
+    runsProjectChecks ? checks : "",
+  ].filter(Boolean);
 }
 
 async function describeNamed({ hub }: HostContext, id: string, caller: Caller): Promise<string> {

@@ -2,6 +2,7 @@ import { isRecord } from "../../contract/records.ts";
 import { matches } from "../../host/permissions/matching.ts";
 import type { Runtime } from "../../host/runtime.ts";
 import { rolePrompts } from "../agents.ts";
+import { isWorker } from "../worker-tools.ts";
 import type { Context } from "./api.ts";
 
 export const workerLimits: Runtime["workerLimits"] = {
@@ -25,8 +26,8 @@ export async function addWorkerAgents(context: Context): Promise<void> {
     for (const [name, system] of prompts)
       agents.update(name, (agent) => Object.assign(agent, { mode: "primary", hidden: true, system }));
   });
-  await context.tool.hook("execute.before", ({ agent, tool, input }) => {
-    if (!prompts.has(agent)) return;
+  await context.tool.hook("execute.before", ({ sessionID, tool, input }) => {
+    if (!isWorker(sessionID)) return;
     // A rule misses a tool that goes by another's permission, as the removal of a worktree goes by `edit`.
     if (tool.startsWith("opencode_") && workerLimits.tools.some((denied) => matches(tool, denied)))
       throw new Error(`A worker cannot use ${tool}.`);

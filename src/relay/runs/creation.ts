@@ -1,5 +1,6 @@
 import { RelayError } from "../../contract/errors.ts";
 import type { RunRequest } from "../../contract/runs.ts";
+import { changesFiles } from "../../machines/workflow/routes.ts";
 import { countActors, listActors } from "../engine/listing.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
@@ -41,12 +42,13 @@ export async function createRun(
 
 async function refuseIfCrowded(
   tx: Transaction,
-  { root, inPlace }: Pick<RunRequest, "root" | "inPlace">,
+  { root, inPlace, workflow }: Pick<RunRequest, "root" | "inPlace" | "workflow">,
 ): Promise<void> {
-  if (!inPlace) return;
+  if (!inPlace || !changesFiles(workflow)) return;
   for (const { id } of await listActors(tx, { machine: "run", open: true })) {
     const other = await readRun(tx, id).catch(unlessDamaged);
-    if (other?.context.root !== root || !other.context.inPlace) continue;
+    if (other?.context.root !== root || !other.context.inPlace || !changesFiles(other.context.workflow))
+      continue;
     throw new RelayError(
       "CONFLICT",
       `${id} is already working in ${root}, and two runs cannot edit one directory. Wait for it, or end it with /team-stop ${id}.`,

@@ -4,7 +4,9 @@ import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { Started, teamOperations } from "../../contract/operations/teams.ts";
 import { describeConfirmation, newRunId } from "../../contract/runs.ts";
+import { checkCommandsOf } from "../../machines/run/baseline.ts";
 import { readWorkflow } from "../../machines/workflow/read.ts";
+import { changesFiles } from "../../machines/workflow/routes.ts";
 import { countActors, listActors } from "../engine/listing.ts";
 import { transactOnce } from "../engine/receipts.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
@@ -41,7 +43,11 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
     const run = await readRun(engine, runId);
     const { roomCode, managerSessionID, settings } = run.context;
     const { envFiles, warnings = [] } = settings;
-    const notices = [...describeConfirmation(settings), ...warnings];
+    const checks = checkCommandsOf(run.context);
+    const confirmation = changesFiles(run.context.workflow)
+      ? describeConfirmation({ ...settings, checks })
+      : [];
+    const notices = [...confirmation, ...warnings];
     return { runId, roomCode, managerSessionID, status: viewOf(run).status, envFiles, notices };
   }
 

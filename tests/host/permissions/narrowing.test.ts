@@ -4,7 +4,10 @@ import { actionFor } from "../../../src/host/permissions/matching.ts";
 import { withinDenies } from "../../../src/host/permissions/narrowing.ts";
 
 const rule = (permission, pattern, action) => ({ permission, pattern, action });
-const after = (limits, own) => [...limits, ...own.flatMap((each) => withinDenies(each, limits))];
+const after = (limits, own, options) => [
+  ...limits,
+  ...own.flatMap((each) => withinDenies(each, limits, options)),
+];
 
 test("an agent's own rule wins wherever the manager does not deny", () => {
   const manager = [
@@ -43,6 +46,12 @@ test("no rules of an agent's own lift a deny of the manager's, or allow more tha
         const action = actionFor(permission, pattern, after(manager, own));
         if (actionFor(permission, pattern, manager) === "deny") expect(action).toBe("deny");
         if (action === "allow") expect(actionFor(permission, pattern, [...manager, ...own])).toBe("allow");
+
+        const strict = actionFor(permission, pattern, after(manager, own, { keepAsking: true }));
+        const order = ["deny", "ask", "allow"];
+        expect(order.indexOf(strict)).toBeLessThanOrEqual(
+          order.indexOf(actionFor(permission, pattern, manager)),
+        );
       }
     }),
     { seed: 1, numRuns: 500 },

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { failure, HOUR } from "../../machines/samples.ts";
+import { workflows } from "../../machines/workflows.ts";
 import { expectRefusal, startHub, startImplementing } from "./team.ts";
 
 const inPlace = { isolation: "none" };
@@ -68,4 +69,17 @@ test("a cool-down is remembered across runs, until it is over", async () => {
     "other/small",
     "acme/big",
   ]);
+});
+
+test("a run that changes no file shares a directory with one that does, and announces no confirmation", async () => {
+  const hub = await startHub();
+  const asking = (runId) => hub.create(inPlace, { runId, workflow: workflows.question });
+  await asking("run-before");
+  await hub.create(inPlace);
+  expect(await asking("run-after")).toMatchObject({ runId: "run-after" });
+
+  const noticesOf = async (name) =>
+    (await hub.create({ confirm: true }, { runId: `run-${name}`, workflow: workflows[name] })).notices ?? [];
+  expect(await noticesOf("question")).toEqual([]);
+  expect(await noticesOf("solo")).toEqual([expect.stringContaining("in your own directory")]);
 });

@@ -26,7 +26,7 @@ export function reportOf(run: Run): string {
       ...whereabouts(run),
       ...inPlaceNotes(run),
     ],
-    [run.answer && quote(run.answer)],
+    [run.answer && quote(run.answer), unbuiltPlan(run)],
     run.members.map(
       ({ alias, checkoutChanges }) => checkoutChanges && describeCheckoutChanges(alias, checkoutChanges),
     ),
@@ -39,6 +39,13 @@ export function reportOf(run: Run): string {
     .map((lines) => lines.filter(Boolean).join("\n"))
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** In a workflow that plans and builds nothing, the plan is the result. */
+function unbuiltPlan({ end, plan, workflow, results }: Run): string {
+  if (end?.outcome !== "accepted" || !plan || plan.adopted) return "";
+  const texts = workflow.stages.flatMap(({ name, kind }) => (kind === "plan" && results[name]?.text) || []);
+  return `The plan:\n${quote(texts.at(-1) ?? plan.note)}`;
 }
 
 function totals(run: Run): string {

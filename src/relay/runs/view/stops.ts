@@ -60,9 +60,10 @@ function commands({ unapproved, settings, inPlace }: Run): Description {
   const guarded = settings.guarded?.map(({ shown }) => shown) ?? [];
   const refused = unapproved.filter((each) => !guarded.includes(each));
   const asked = guarded.filter((each) => unapproved.includes(each));
+  // Nobody should approve what they were not shown, so nothing here is cut short.
+  const shown = refused.map((command) => `\`${command}\``).join(", ");
   const reasons = [
-    refused.length > 0 &&
-      `Your bash permission rules do not allow the run to execute ${listedCommands(refused)}.`,
+    refused.length > 0 && `Your bash permission rules do not allow the run to execute ${shown}.`,
     asked.length > 0 &&
       `These settings in the project's file need your approval:\n${quote(asked.join("\n"))}`,
     inPlace &&
