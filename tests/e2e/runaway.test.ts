@@ -150,3 +150,37 @@ it("the start says when a model has no price for the budget, or cannot see an im
     /budget\.usd cannot limit scripted\/flat, .* scripted\/flat cannot read images, and so will not see shot\.png\./,
   );
 });
+
+// Last, since the hub remembers the limit that it gives to a model.
+it("each provider's error keeps its meaning on the way through OpenCode", async () => {
+  const error = (status, fields, headers) => httpError(status, { headers, body: { error: fields } });
+  const broken = error(500, { type: "api_error" }, { "retry-after-ms": "10", "x-should-retry": "false" });
+  const onlyReasoned = say([], { finish: "length" });
+  rig.script({
+    planner: [
+      error(403, { type: "FreeTierError", message: "Forbidden" }),
+      error(403, { code: "unsupported_country_region_territory", message: "Forbidden" }),
+      error(402, { message: "Spending limit reached. It resets in 2 hours." }),
+      onlyReasoned,
+      ...Array(rig.version === 1 ? 6 : 1).fill(broken),
+    ],
+  });
+  const config = { provider: { scripted: { models: { fourth: { tool_call: true } } } } };
+  const fallback = ["spare", "third", "fourth"].map((model) => `scripted/${model}`);
+  const run = await startTeam(
+    rig,
+    await rig.project({ config, settings: { roles: { planner: { fallback } } } }),
+  );
+
+  expect(await run.needs("provider_failure")).toMatchObject({ suggestedAction: "wait" });
+  await run.intervene("cancel");
+
+  const failures = (await run.journal()).filter(({ type }) => type === "agent.failed");
+  expect(failures.map(({ data }) => `${data.model} ${data.failureKind}`)).toEqual([
+    "main provider_model_unavailable",
+    "spare provider_model_unavailable",
+    "third provider_quota_limited",
+    "fourth provider_overloaded",
+  ]);
+  expect(requestsOf(rig, "planner")[4].text).toContain("reached the output limit");
+});
