@@ -63,6 +63,8 @@ export const Confirmation = z.object({
   status: z.enum(["passed", "failed_alike", "taken_out"]),
   /** With the change. After a failure, `comparison` is against the run without it. */
   checks: z.array(CheckResult),
+  /** With `taken_out`, the workspace's base. It follows the user's files, so that the implementer sees their edits. */
+  base: z.string().optional(),
 });
 export type Confirmation = z.infer<typeof Confirmation>;
 

@@ -100,7 +100,7 @@ describe("a sloppy team", () => {
   it("has its edit to a check pointed out to the reviewer and in the report", async () => {
     const project = await rig.project({ settings: { checks: ["npm test"] } });
     const gut = edit("package.json", "node check.js", "true");
-    rig.script({ ...obedient, implementer: [gut, handIn] });
+    rig.script({ ...obedient, implementer: [fixSum, gut, handIn] });
 
     const report = await (await startTeam(rig, project)).report();
 

@@ -23,6 +23,7 @@ const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
 const green = { ...sampleFiles, "sum.js": "export const sum = (a, b) => a + b;\n" };
 const step = (id, rest = {}) => ({ id, title: `Step ${id}`, instructions: `Do <${id}>.`, ...rest });
 const stepOf = ({ text }) => /Your step:.*?Do <(.*?)>/s.exec(text)?.[1];
+const showsNewFiles = ({ text }) => text.includes("These new files will ship");
 const homeOf = (run) => runPaths(findHome(rig.env), run.runId);
 
 describe("a plan with several steps", () => {
@@ -39,6 +40,7 @@ describe("a plan with several steps", () => {
       planner: [done({ note: "A diamond.", steps })],
       async implementer(request) {
         const id = stepOf(request);
+        if (showsNewFiles(request)) return "[TEAM_DONE] They are meant.";
         if (request.step > 0) return `[TEAM_DONE] Wrote ${id}.`;
         await middle[id]?.(request);
         return shell(`seen=$(echo *.txt); echo "$seen" > ${id}.txt`);
@@ -57,7 +59,7 @@ describe("a plan with several steps", () => {
       "a.txt",
       "a.txt b.txt c.txt",
     ]);
-    expect(requestsOf(rig, "implementer").at(-1).text).toMatch(
+    expect(requestsOf(rig, "implementer").find((request) => stepOf(request) === "d").text).toMatch(
       /Implementer: Wrote b\..*Implementer: Wrote c\./s,
     );
     expect(status.workers.map(({ alias }) => alias)).toEqual([
@@ -110,7 +112,7 @@ describe("a plan with several steps", () => {
         done({ note: "Three.", steps }),
       ],
       implementer: (request) => {
-        if (request.step > 0) return handIn;
+        if (request.step > 0 || showsNewFiles(request)) return handIn;
         return stepOf(request) === "stuck"
           ? "[TEAM_BLOCKER] How?"
           : shell(`echo x > ${stepOf(request) ?? "answered"}.txt`);
@@ -174,7 +176,9 @@ describe("the user's own work", () => {
     reviewing.open();
     const { branch } = (await run.ended()).detail;
 
-    expect(await run.report()).toMatch(new RegExp(`collides with your own edits to sum.js.*${branch}.*git `));
+    expect(await run.report()).toMatch(
+      new RegExp(`Not applied.*collides with your own edits to sum.js.*${branch}.*git `, "s"),
+    );
     expect(project.read("sum.js")).toContain("b + a");
     expect((await callHub(rig, "team_cleanup", { runId: run.runId })).note).toContain(branch);
     expect([existsSync(homeOf(run).worktrees), project.git("show", `${branch}:sum.js`)]).toEqual([
@@ -247,7 +251,9 @@ describe("the user's own work", () => {
     rig.script({
       planner: () => done({ note: "Write it." }),
       implementer: ({ step, text }) =>
-        step === 0 ? shell(`echo x > ${/> make (\w+)/.exec(text)[1]}.txt`) : handIn,
+        step === 0 && !showsNewFiles({ text })
+          ? shell(`echo x > ${/> make (\w+)/.exec(text)[1]}.txt`)
+          : handIn,
       reviewer: ({ step }) => (step === 0 ? shell("echo x > scratch.txt") : accept),
     });
 
@@ -266,7 +272,7 @@ describe("the user's own work", () => {
 });
 
 describe("a repository that is already red", () => {
-  const silent = done({ note: "Write the notes." });
+  const silent = done({ note: "Write notes.txt." });
   const notes = { implementer: [shell("echo x > notes.txt"), handIn], reviewer: [accept] };
 
   it("has the planner asked once, which may declare the check and keep its plan", async () => {
@@ -308,7 +314,7 @@ describe("a repository that is already red", () => {
     rig.script({ planner: [silent, silent] });
 
     expect(await (await startTeam(rig, project)).notice("passes in your tree")).toMatch(
-      /`setup`.*`carry`.*`isolation/,
+      /`setup`.*`carry`.*`retry`/,
     );
   });
 

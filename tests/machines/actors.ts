@@ -21,7 +21,7 @@ function namesIn(chart, workflow) {
     const kind = node.path.length === 2 && stages.find(({ name }) => name === node.key)?.kind;
     if (kind) return `${kind}: ${meta?.outcome ?? guard} ${actions[0] ?? target[0].key}`;
     if (node.key === "ready" && workflow)
-      return `ready: ${actions[0]?.replace(/^begin (?!landing).*/, "begin") ?? target[0].id}`;
+      return `ready: ${actions[0]?.replace(/^begin (?!verifying).*/, "begin") ?? target[0].id}`;
     return `${node.id}: ${event}[${index}]`;
   };
   const pairs = () =>

@@ -60,7 +60,7 @@ export function openRun(rig, manager, runId: string) {
     notice,
     /** Resolves with the status once the run is over and its host has nothing left to do. */
     ended: () => until((now) => isOver(now) && !now.detail.windingDown),
-    report: () => notice(`Team run ${runId}`),
+    report: () => notice(new RegExp(`[Tt]eam run ${runId}`)),
     /** Resolves with the attention item of that kind. */
     async needs(kind: string) {
       const find = ({ attentionItems }) => attentionItems.find((item) => item.kind === kind);

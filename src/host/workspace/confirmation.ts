@@ -67,8 +67,9 @@ export async function confirm(
     workspace,
     async (last) => {
       const confirmation = last?.confirmation ?? (await confirmLanding(last));
-      if (confirmation.status === "taken_out") await catchUp(workspace);
-      return confirmation;
+      return confirmation.status === "taken_out"
+        ? { ...confirmation, base: await catchUp(workspace) }
+        : confirmation;
     },
     isOut ? undefined : signal,
   );
@@ -165,14 +166,15 @@ async function putBack(workspace: LocalWorkspace, landing: Applied, position: Po
     throw refuse(`You have edited its lines in ${namesOf(collisions)}.`, "Undo those edits");
 }
 
-/** The implementer may need to see what the user typed since the last checks, as that may be why they fail. */
-async function catchUp(workspace: LocalWorkspace): Promise<void> {
+/** The implementer may need to see what the user typed since the last checks, as that may be why they fail. Returns the base. */
+async function catchUp(workspace: LocalWorkspace): Promise<string> {
   const { git, user, base } = workspace;
   const tip = await tipOf(workspace);
   const rebase = await planRebase(workspace, tip, await blobsBetween(git, base, tip));
   const position = await readPosition(user);
-  if (rebase.merged?.conflicts.length === 0 && !(await describeDeparture(user, workspace.position, position)))
-    await moveBase(workspace, rebase, position);
+  if (rebase.merged?.conflicts.length !== 0 || (await describeDeparture(user, workspace.position, position)))
+    return base;
+  return (await moveBase(workspace, rebase, position)).base;
 }
 
 function namesOf(paths: readonly string[]): string {

@@ -31,6 +31,7 @@ export const confirm: StageKind = {
       run.confirmation = confirmation;
       resultOf(run, stage).tree = run.change?.tree ?? null;
       if (confirmation.status === "taken_out") run.landing = null;
+      if (confirmation.base) workspaceOf(run).base = confirmation.base;
     },
   },
 

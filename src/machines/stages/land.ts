@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { checkCommandsOf } from "../run/baseline.ts";
 import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
-import { describing } from "../run/preparation.ts";
 import { resultOf } from "../run/run.ts";
 import { confirmationPlan } from "./confirm.ts";
 import type { StageKind } from "./stage-kind.ts";
@@ -22,9 +21,8 @@ export const land: StageKind = {
   },
 
   rules: {
-    ...describing,
     land: {
-      isDue: (run) => run.change !== null && mayStart(run, "workspace.land"),
+      isDue: (run) => mayStart(run, "workspace.land"),
       apply(run, stage, out) {
         const hasImplementer = run.slots.some(({ handIn }) => handIn === "work");
         startJob(

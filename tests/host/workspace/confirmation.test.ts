@@ -85,6 +85,7 @@ test("a change that breaks a check is taken out, with what the user typed kept a
   expect(statSync(join(box.root, "secret")).mode & 0o777).toBe(0o600);
   expect(await run.confirm([failsWithChange])).toEqual(confirmation);
   expect(read(await run.worktree(), "a.txt")).toBe(lines({ 5: "team", 9: "mine" }));
+  expect(run.git("show", `${confirmation.base}:a.txt`)).toBe(lines({ 9: "mine" }).trim());
 
   await run.step({ "a.txt": lines({ 5: "fixed", 9: "mine" }) });
   await run.runChecks();
