@@ -59,6 +59,11 @@ export function addTeamCommands(program: Command, context: Context, finish: Fini
     .option("--note <text>", "an answer, an instruction or a reason")
     .option("--model <provider/model>", "the model on which to retry or reassign")
     .option("--handoff-to <alias>", "who takes over on reassign (default: a fresh worker)")
+    .option(
+      "--test <name>",
+      "waive only this test, file or suite (may be repeated)",
+      (name, names: string[] = []) => [...names, name],
+    )
     .option("--interrupt", "deliver a nudge at once")
     .option("--policy", "act only if the status offers this decision")
     .option(...JSON_FLAG)

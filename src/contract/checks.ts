@@ -63,5 +63,7 @@ export type CheckReport = z.infer<typeof CheckReport>;
 /** Whether a name that somebody gave means this test: its whole name, or its file, a suite or its title. */
 export function namesTest(given: string, test: string): boolean {
   const enclosed = (name: string): string => `${TEST_NAME_SEPARATOR}${name.trim()}${TEST_NAME_SEPARATOR}`;
-  return enclosed(test).includes(enclosed(given));
+  // pytest and cargo write `::` between the parts, and jest `›`.
+  const spellings = [given, given.replace(/::| › /g, TEST_NAME_SEPARATOR)];
+  return spellings.some((each) => enclosed(test).includes(enclosed(each)));
 }

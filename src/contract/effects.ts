@@ -114,7 +114,16 @@ export const effects = {
   /** `known` names the failures for which the change is not taken out. */
   "workspace.confirm": { input: withChecks.extend({ known: z.array(z.string()) }), result: Confirmation },
   /** Reads the settings again, for a run that the user retries. */
-  "settings.read": { input: z.object({ runId: z.string() }), result: CommandSettings },
+  "settings.read": {
+    input: z.object({
+      runId: z.string(),
+      inPlace: z.boolean(),
+      runsCommands: z.boolean(),
+      runsProjectChecks: z.boolean(),
+      rules: z.array(PermissionRule),
+    }),
+    result: CommandSettings,
+  },
   "workspace.remove": {
     input: inWorkspace.extend({ landed: z.boolean(), force: z.boolean() }),
     result: Removal,

@@ -8,6 +8,7 @@ import { promptFor } from "./prompts/compose.ts";
 import { deliverContained } from "./sandbox/contained-delivery.ts";
 import { maskData } from "./secrets/mask.ts";
 import { deliver } from "./sessions/delivery.ts";
+import { readCommandSettings } from "./team/command-settings.ts";
 import { withWarnings } from "./team/model-warnings.ts";
 import { prepareRun, runTitle, startRun } from "./team/start-run.ts";
 
@@ -117,6 +118,7 @@ function executorsFor(context: HostContext): Executors {
       return maskData(report, await containment.mask(input.workspace), ["diff"]);
     },
     "checks.run_in_project": (input, { signal }) => workspaces.checkProject(input, signal),
+    "settings.read": (input) => readCommandSettings(context, input),
     "tree.compare": (input) => workspaces.compare(input),
     "workspace.land": (input, { signal }) => workspaces.land(input, signal),
     "workspace.confirm": (input, { signal }) => workspaces.confirm(input, signal),

@@ -81,6 +81,7 @@ export async function openStage() {
     "lane.open": ({ lane }) => ({ status: "open", directory: `/lanes/${lane}` }),
     "lane.merge": () => ({ status: "merged", files: ["sum.js"] }),
     "checks.run": () => checkReport,
+    "settings.read": () => ({ ...runRequest("").settings, unapproved: [] }),
     "tree.compare": ({ tree }) => ({ tree, changedFiles: [] }),
     "workspace.land": () => ({ status: "applied" }),
     "workspace.remove": () => ({ worktrees: 1 }),

@@ -148,6 +148,11 @@ export const corners = {
   ],
   "it was made to land an earlier run's change": [landingLater, {}, () => {}],
   "a red start is retried": [startingFromRed, {}, (world) => world.intervene("retry")],
+  "a retry has no host to read the settings": [
+    startingFromRed,
+    { results: [["settings.read", samples.NEW_SETTINGS]] },
+    (world) => world.intervene("retry", { settings: "unread" }),
+  ],
   "a red start is given to the team": [startingFromRed, {}, (world) => world.intervene("unblock")],
   "a pause halts the checks in the project": [
     startingFromRed,

@@ -1,4 +1,4 @@
-import { commandResult, obedient, testResult } from "./samples.ts";
+import { commandResult, obedient, runRequest, testResult } from "./samples.ts";
 
 /** A model of a host: what it answers when all goes well, and what that does to its sessions and worktrees. */
 export class Host {
@@ -25,7 +25,9 @@ export class Host {
     const { tree, tests } = this;
     const run = (failing) =>
       input.checks.map((check) =>
-        tests && check === "npm test" ? testResult(tests) : commandResult(check, !failing.includes(check)),
+        tests && check.startsWith("npm test")
+          ? { ...testResult(tests), command: check }
+          : commandResult(check, !failing.includes(check)),
       );
     switch (type) {
       case "session.create":
@@ -48,6 +50,8 @@ export class Host {
       }
       case "checks.run_in_project":
         return run(this.failingInProject);
+      case "settings.read":
+        return { ...runRequest().settings, unapproved: [] };
       case "tree.compare":
         return { tree, changedFiles: [] };
       case "workspace.land":

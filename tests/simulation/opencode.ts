@@ -63,6 +63,7 @@ export class FakeOpenCode {
         survey: async () => ({ ...settings, trialChecks: [], updates: [], withheld: [] }),
         begin: async () => {},
         approve: async () => {},
+        userVariables: async () => ({}),
       },
       containment: {
         enroll: async () => {},

@@ -9,6 +9,7 @@ export interface InterveneOptions {
   readonly note?: string;
   readonly model?: string;
   readonly handoffTo?: string;
+  readonly test?: string[];
   readonly interrupt?: boolean;
   readonly policy?: boolean;
   readonly json?: boolean;
@@ -18,8 +19,9 @@ export async function intervene(
   context: Context,
   runId: string,
   action: string,
-  { target, policy, json, ...details }: InterveneOptions,
+  { target, policy, json, test: tests, ...others }: InterveneOptions,
 ): Promise<void> {
+  const details = { ...others, ...(tests && { tests }) };
   if (policy && Object.keys(details).length > 0)
     throw new RelayError(
       "INVALID_INPUT",

@@ -105,6 +105,7 @@ export const teamOperations = {
       model: name.optional(),
       interrupt: flag.optional(),
       deliverables: list.optional(),
+      tests: list.optional().describe("Failing tests to waive"),
       ...whichRun.shape,
     }),
     output: Intervened,

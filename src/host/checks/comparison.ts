@@ -71,7 +71,8 @@ export function combine(earlier: CheckRun, later: CheckRun): CheckRun {
 }
 
 /** What has changed from one run of a check to another. It knows no files, so nothing is `unproven`. */
-export function differences(now: CheckRun, before: CheckRun): Differences {
+export function differences(run: CheckRun, before: CheckRun): Differences {
+  const now = { ...run, tests: withEarlierNames(run.tests, before.tests) };
   const earlier = new Map(before.tests.map((test) => [test.name, test]));
   const failing = now.tests.filter(({ status }) => status === "failed");
   const isOld = (test: TestResult): boolean => {
@@ -139,6 +140,20 @@ export function judge(now: CheckRun, before: CheckRun, found = differences(now, 
     ),
   };
   return { ...now.result, comparison };
+}
+
+/** A test that has moved to another file, with the same titles and the same result, is still the same test. */
+function withEarlierNames(tests: readonly TestResult[], before: readonly TestResult[]): TestResult[] {
+  const keyOf = ({ name, status }: TestResult): string =>
+    `${status} ${name.slice(parentsOf(name)[0]?.length ?? 0)}`;
+  const [present, known] = [tests, before].map((each) => new Set(each.map(({ name }) => name)));
+  const gone = new Map<string, string[]>();
+  for (const test of before)
+    if (!present?.has(test.name)) gone.set(keyOf(test), [...(gone.get(keyOf(test)) ?? []), test.name]);
+  return tests.map((test) => {
+    const name = known?.has(test.name) ? undefined : gone.get(keyOf(test))?.shift();
+    return name ? { ...test, name } : test;
+  });
 }
 
 /** The tests that passed, and the files and suites that ran one and did not fail themselves. */

@@ -64,7 +64,7 @@ export function errorLinesIn(output: string): ErrorLines {
       file = line;
       continue;
     }
-    const name = /^\s+\d+:\d+\s/.test(line) ? `${file}: ${steady(line)}` : steady(line);
+    const name = /^\s+\d+:\d+\s/.test(line) ? `${file}: ${steady(line)}` : steady(withAssertion(lines, at));
     const following = lines.slice(at + 1, at + 1 + CONTEXT_LINES);
     const next = following.findIndex((each) => !/^\s+\S/.test(each) || error.test(each));
     const message = [line, ...following.slice(0, next < 0 ? undefined : next)].join("\n");
@@ -87,6 +87,17 @@ export function coverageFailuresIn(output: string): Failure[] {
 /** Equal for two lines that differ only in their numbers. */
 export function shapeOf(name: string): string {
   return name.replace(/ \(\d+\)$/, "").replace(/\b[\da-f]*\d[\da-f]*\b|\d+/gi, "#");
+}
+
+/** Different assertions fail with the same line, so Python's goes with its source, and Node's with the values below it. */
+function withAssertion(lines: readonly string[], at: number): string {
+  const line = lines[at] ?? "";
+  if (line === "AssertionError")
+    return `${line}: ${lines.slice(Math.max(0, at - 2), at).findLast((each) => /\w/.test(each)) ?? ""}`;
+  if (!/^AssertionError.*:$/.test(line)) return line;
+  const below = lines.slice(at + 1, at + 20);
+  const stack = below.findIndex((each) => /^\s+at /.test(each));
+  return [line, ...below.slice(0, Math.max(0, stack))].join(" ");
 }
 
 function isSummary(line: string): boolean {

@@ -25,6 +25,9 @@ export const readAsText =
 
 const testFile =
   /(^|\/)(tests?|specs?|__(tests|snapshots|mocks|fixtures)__|testdata|e2e)\/|(^|[/._-])(tests?|specs?)([._-][^/]*)?$|[a-z]Tests?\.\w+$|\.(snap|golden)$/;
+/** What tests load or compare with, where it lies apart from them. */
+const testSupport =
+  /(^|\/)(fixtures?|snapshots|goldens?|mocks|expected|testing|test[-_]?(helpers?|utils?|support|lib))(\/|\.\w+$)|(^|[/._-])expected([._-]\w+)*\.(json|txt|out|csv|ya?ml|xml|html)$|\.(expected|approved\.\w+)$/i;
 const prose = /(^|\/)(README|CHANGELOG)[^/]*$|^docs?\//i;
 
 /** A tool finds these by itself, so a new one counts too. */
@@ -57,7 +60,7 @@ export function judgeChange(revision: Revision, scripts: Scripts): JudgeChange |
   if (before === undefined) return judgeNewFile(path, after ?? "");
   if (scripts.files.has(path) && !testFile.test(path)) return { canWeaken: true };
   if (otherConfig.test(path)) return { canWeaken: true };
-  if (testFile.test(path) && !prose.test(path)) {
+  if ((testFile.test(path) || testSupport.test(path)) && !prose.test(path)) {
     const keeps = name.endsWith(".snap") ? keepsSnapshots : keepsTests;
     return { canWeaken: !before || !after || !keeps(before, after) };
   }

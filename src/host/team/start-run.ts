@@ -106,12 +106,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
   );
 
   const inPlace = settings.isolation === "none";
-  // Nobody is asked to approve a command that this workflow would never run.
-  const needed = {
-    ...settings,
-    ...(!read.runsProjectChecks && { checks: [] }),
-    ...(!read.runsCommands && { setup: [] }),
-  };
+  const needed = withoutUnused(settings, read);
   const survey = await environments.survey({ project, root, inPlace, settings: needed, user });
   const { checks, setup, withheld } = survey;
   const guarded = describeProposed(proposed, settings);
@@ -159,8 +154,21 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
   };
 }
 
+/** Nobody is asked to approve a command that the workflow would never run. */
+export function withoutUnused(
+  settings: LoadedSettings["settings"],
+  { runsCommands, runsProjectChecks }: { runsCommands: boolean; runsProjectChecks: boolean },
+): LoadedSettings["settings"] {
+  return { ...settings, ...(!runsProjectChecks && { checks: [] }), ...(!runsCommands && { setup: [] }) };
+}
+
 /** A project's file that git does not track did not come with the repository, so with it the user asks to work in place. */
-async function settingsOf({ env, project, options, workspaces }: HostContext): Promise<LoadedSettings> {
+export async function settingsOf({
+  env,
+  project,
+  options,
+  workspaces,
+}: HostContext): Promise<LoadedSettings> {
   const loaded = loadSettings({ env, project, options });
   const { proposed, projectFile } = loaded;
   if (!proposed.isolation || !projectFile || !(await workspaces.isUntracked(projectFile))) return loaded;

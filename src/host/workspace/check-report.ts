@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { type CheckReport, type CheckResult, type Failure, MAX_LISTED_TESTS } from "../../contract/checks.ts";
+import { clip } from "../../contract/text.ts";
 import type { CommandResult, TreeComparison } from "../../contract/workspace.ts";
 import { differences, judge } from "../checks/comparison.ts";
 import { settleFlakiness } from "../checks/flakiness.ts";
@@ -234,7 +235,8 @@ function fileCheck(findings: readonly Failure[]): CheckResult[] {
     unproven: [],
     unlisted,
   };
-  return [{ command: FILE_CHECK, status: "failed", exitCode: 1, durationMs: 0, output: "", comparison }];
+  const output = clip(newFailures.map(({ name, message }) => `${name}. ${message}`).join("\n"), 4000);
+  return [{ command: FILE_CHECK, status: "failed", exitCode: null, durationMs: 0, output, comparison }];
 }
 
 /** A change that breaks the setup fails every check, and so goes back to an implementer. Any other error is thrown. */

@@ -122,8 +122,8 @@ export function failuresForBrief(run: Run): Pick<Brief, "toFix" | "oldFailures">
   return { toFix: named(true), oldFailures: named(false) };
 }
 
-/** With no planner to ask, the task's own words say which failures it is to fix. */
-function fixesIn(task: string, checks: CheckResult[]): string[] {
+/** Where no planner says which failures the task is to fix, its own words do. */
+export function fixesIn(task: string, checks: CheckResult[]): string[] {
   const failing = checks.filter((check) => failuresIn(check).length > 0);
   const isMentioned = (part: string): boolean => part.length >= SHORTEST_TELLING_NAME && task.includes(part);
   const tests = failing.flatMap((check) => (check.tests ? failuresIn(check).map(({ name }) => name) : []));

@@ -53,6 +53,9 @@ export function waiversFor(checks: FailedCheck[]): Waiver[] {
 
 /** Whether this failed at the start, and somebody has counted fixing it as part of the task. */
 export function isToBeFixed(run: Run, command: string, failure: string): boolean {
+  const measured = run.baseline?.checks.map((check) => check.command) ?? [];
+  // The user has changed the check since the start.
+  if (!measured.includes(command)) return measured.some((earlier) => isToBeFixed(run, earlier, failure));
   const atStart = failuresAtStart(run, command);
   if (!atStart.includes(failure)) return false;
   return declaresCheck(run, command) || run.fixes.some((fix) => namesFailure(fix, failure));

@@ -2,11 +2,10 @@ import type { FailedCheck } from "../../contract/briefs.ts";
 import { Action, actions as actionNames } from "../../contract/interventions.ts";
 import { duration } from "../../contract/text.ts";
 import { testsAwaitUser, testsForUser } from "../stages/verify.ts";
-import { LANDING, nodesOf } from "../workflow/routes.ts";
 import { isLanding, objectionTo, targetOf } from "./authority.ts";
 import { startsFromRed, unusableChecks } from "./baseline.ts";
 import { waiversFor } from "./failures.ts";
-import { haltCommands } from "./jobs.ts";
+import { hasBeenJudged, readSettingsLater, takeSettings, workflowCommandsOf } from "./new-settings.ts";
 import { beginStage, currentNode, nodeOf, outcomeOf, roundsAreUsed } from "./progress.ts";
 import { act, actOn, type InterventionEvent, type Run, resultOf, when, whenOn } from "./run.ts";
 import { slotOfWorker } from "./slots.ts";
@@ -110,19 +109,8 @@ export const actions = {
   }),
 
   takeSettings: actOn("intervene.retry", (run, { settings }, out) => {
-    if (!settings || hasBeenJudged(run)) return;
-    const { unapproved, trialChecks, ...commands } = settings;
-    Object.assign(run.settings, commands, { trialChecks });
-    // The new settings say nothing of the workflow's commands, nor of the settings that need approval.
-    const others = [...workflowCommandsOf(run), ...(run.settings.guarded ?? []).map(({ shown }) => shown)];
-    run.unapproved = [...new Set([...unapproved, ...run.unapproved.filter((each) => others.includes(each))])];
-    run.skipped = run.skipped.filter((command) => !commands.checks.includes(command));
-    // Whatever the old commands have said, or are about to say, no longer counts.
-    haltCommands(run, out);
-    run.treeChanges = [];
-    if (!run.edited) Object.assign(run, { baseline: null, askedAboutFailing: false });
-    for (const result of Object.values(run.results))
-      if (result.checks) Object.assign(result, { outcome: null, tree: null, checks: null });
+    if (settings === "unread") readSettingsLater(run, out);
+    else if (settings) takeSettings(run, settings, out);
   }),
 
   checkAgain: act((run) => beginStage(run, currentNode(run).stage.name)),
@@ -169,15 +157,6 @@ export function shownFailures(run: Run): FailedCheck[] {
   if (testsAwaitUser(run)) return testsForUser(run);
   const node = roundsAreUsed(run) ? currentNode(run) : undefined;
   return node?.kind.feedback?.(run, node.stage).failedChecks ?? [];
-}
-
-/** The change is on its way into the user's files, and new checks would come too late for it. */
-function hasBeenJudged(run: Run): boolean {
-  return run.landing !== null || (run.stage === LANDING && outcomeOf(run) === null);
-}
-
-function workflowCommandsOf({ workflow }: Run): string[] {
-  return nodesOf(workflow).flatMap(({ kind, stage }) => kind.commands?.(stage) ?? []);
 }
 
 function decideStage(run: Run, outcome: string, text = ""): void {

@@ -16,6 +16,7 @@ export const jobTypes: Record<JobType, { name: string; haltable: boolean }> = {
   "tree.compare": { name: "Reading the reviewed tree", haltable: true },
   "workspace.land": { name: "Landing the change", haltable: false },
   "workspace.confirm": { name: "Confirming the change in your directory", haltable: false },
+  "settings.read": { name: "Reading the settings", haltable: false },
   "workspace.remove": { name: "Removing the worktrees", haltable: false },
 };
 
@@ -42,9 +43,9 @@ export function isRunning(run: Run, type: JobType, worktree?: number): boolean {
   return run.jobs.some((job) => job.type === type && (worktree === undefined || job.worktree === worktree));
 }
 
-/** A job that failed is not tried again until somebody has looked at the error. */
+/** A job that failed is not tried again until somebody has looked at the error. None starts on outdated settings. */
 export function mayStart(run: Run, type: JobType, worktree?: number): boolean {
-  return run.fault === null && !isRunning(run, type, worktree);
+  return run.fault === null && !isRunning(run, type, worktree) && !isRunning(run, "settings.read");
 }
 
 /** A halted job stays listed until it has really ended, so that its successor never overlaps it. */

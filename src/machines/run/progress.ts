@@ -4,6 +4,7 @@ import { successHolds } from "../stages/stage-kind.ts";
 import { FAILED, type Node, nodesOf, successPath } from "../workflow/routes.ts";
 import { takeBaseline } from "./baseline.ts";
 import { finishJob, jobTypes } from "./jobs.ts";
+import { takeSettings } from "./new-settings.ts";
 import { takeRemoval, takeWorkspace, takeWorktree } from "./preparation.ts";
 import { act, actOn, type Job, type JobType, type Run, resultOf, when, whenOn } from "./run.ts";
 
@@ -28,12 +29,12 @@ export const guards = {
 };
 
 export const actions = {
-  takeResult: actOn(jobResults, (run, { key, result }) => {
+  takeResult: actOn(jobResults, (run, { key, result }, out) => {
     const job = finishJob(run, key);
     if (!job) return;
     const node = nodeOf(run, job.stage);
     if (node) node.kind.onResult?.[job.type]?.(run, node.stage, result as never, job);
-    else ownResults[job.type]?.(run, result as never, job);
+    else ownResults[job.type]?.(run, result as never, job, out);
   }),
 
   forgetJob: actOn(jobEndings, (run, { key }) => void finishJob(run, key)),
@@ -60,7 +61,9 @@ export const actions = {
   }),
 };
 
-const ownResults: { [Type in JobType]?: (run: Run, result: EffectResult<Type>, job: Job) => void } = {
+const ownResults: {
+  [Type in JobType]?: (run: Run, result: EffectResult<Type>, job: Job, out: Outputs) => void;
+} = {
   "workspace.open": takeWorkspace,
   "lane.open": (run, opening, { worktree }) => takeWorktree(run, opening, worktree),
   "checks.run"(run, report) {
@@ -70,6 +73,7 @@ const ownResults: { [Type in JobType]?: (run: Run, result: EffectResult<Type>, j
   "checks.run_in_project"(run, checks) {
     if (run.baseline) run.baseline.inProject = checks;
   },
+  "settings.read": (run, settings, _, out) => takeSettings(run, settings, out),
   "workspace.remove": takeRemoval,
 };
 

@@ -66,10 +66,7 @@ export interface Step extends PlanStep {
   rework?: Brief;
 }
 
-export type JobType = Exclude<
-  EffectType,
-  `session.${string}` | "toast.show" | "run.launch" | "settings.read"
->;
+export type JobType = Exclude<EffectType, `session.${string}` | "toast.show" | "run.launch">;
 
 /** An effect whose outcome the run awaits. */
 export interface Job {
@@ -113,8 +110,8 @@ export interface InterventionDetails {
   deliverables?: string[];
   /** With `waive`, the failures that the user names. */
   tests?: string[];
-  /** With `retry`, the settings if they have changed. */
-  settings?: CommandSettings;
+  /** With `retry`, the settings if they have changed, or `unread` if there is no host to read them. */
+  settings?: CommandSettings | "unread";
 }
 
 export type InterventionEvent = {
@@ -148,6 +145,8 @@ export interface Run extends Omit<RunInput, "at" | "parent">, AcceptedWork {
   parent?: { id: string; workspace: Workspace };
   /** The run that is delivering this one's change, or has taken it over. */
   laterLanding?: { id: string; status: Landing["status"] | "going" };
+  /** The fingerprint of the checks and setup before the run adopted or dropped any. A run of 0.1.0 has none. */
+  commandsAsRead?: string;
   serial: number;
   startedAt: number;
   /** `report` is set for a run that 0.1.0 ended, which keeps that version's words. */
@@ -248,6 +247,7 @@ export function newRun({ at, parent, ...input }: RunInput, slots: Slot[]): Run {
     testsSentBack: [],
     removedTests: [],
     ...(parent && { ...parent.accepted, parent: { id: parent.id, workspace: parent.workspace } }),
+    commandsAsRead: fingerprintOf(input.settings),
     serial: 0,
     startedAt: at,
     end: null,
@@ -284,6 +284,11 @@ export function newRun({ at, parent, ...input }: RunInput, slots: Slot[]): Run {
     interventions: [],
     announced: [],
   };
+}
+
+export function fingerprintOf(settings: Omit<CommandSettings, "unapproved">): string {
+  const { checks, trialChecks = [], checkTimeout, setup, carry } = settings;
+  return JSON.stringify([checks, trialChecks, checkTimeout, setup, carry]);
 }
 
 /** Notes that the files are about to change, so that no check or verdict counts any longer. */

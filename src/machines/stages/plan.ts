@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { FailedCheck, FollowUp } from "../../contract/briefs.ts";
 import type { SignalOf } from "../../contract/signals.ts";
 import type { Stage } from "../../contract/workflows.ts";
-import { checkCommandsOf, undeclaredFailures } from "../run/baseline.ts";
+import { checkCommandsOf, fixesIn, undeclaredFailures } from "../run/baseline.ts";
 import { declaresCheck, failuresIn } from "../run/failures.ts";
 import { describing, isPrepared, judgingBaseline, preparing } from "../run/preparation.ts";
 import { type Run, resultOf } from "../run/run.ts";
@@ -80,6 +80,8 @@ function assignPlanner(run: Run, stage: Stage & Options, followUp?: FollowUp): v
 
 function takePlan(run: Run, { note, steps, fixes }: SignalOf<"plan">): void {
   run.fixes = [...run.fixes, ...fixes];
+  if (run.askedAboutFailing && run.fixes.length === 0)
+    run.fixes = fixesIn(run.task, run.baseline?.checks.filter(({ comparison }) => comparison) ?? []);
   // Asked only about failing checks, a planner need not repeat its steps. Its answer then reads as a one-step plan.
   const onlyAnswers = run.plan !== null && steps.length === 1 && steps[0]?.instructions === note;
   if (!onlyAnswers) run.plan = { note, steps, approved: !run.settings.approvePlan, adopted: false };

@@ -3,7 +3,7 @@ import { messageOf } from "../../contract/errors.ts";
 import { oneLine } from "../../contract/text.ts";
 import { type ReadWorkflow, Workflow, workflowError } from "../../contract/workflows.ts";
 import { type Issue, issuesOf } from "./issues.ts";
-import { changesFiles, nodesOf } from "./routes.ts";
+import { changesFiles, commandNeedsOf, nodesOf } from "./routes.ts";
 import { WorkflowDocument } from "./schema.ts";
 import { shapeIssuesOf } from "./shape-issues.ts";
 
@@ -45,8 +45,7 @@ export function readWorkflow(file: { name: string; path: string; text: string })
     roles: [...used].map((name) => ({ ...roles[name], name, line: lineOf(["roles", name, "prompt"]) })),
     commands: [...new Set(nodes.flatMap(({ kind, stage }) => kind.commands?.(stage) ?? []))],
     changesFiles: changesFiles(workflow),
-    runsCommands: nodes.some(({ kind }) => kind.commands),
-    runsProjectChecks: nodes.some(({ stage }) => stage.kind === "check" && !stage.commands),
+    ...commandNeedsOf(workflow),
   };
 }
 

@@ -120,3 +120,12 @@ function finalStretch(own: Node[]): Node[] {
   const stretches = own.filter(({ kind }) => kind.changesFiles).map((node) => successPath(own, node));
   return stretches.findLast((path) => !path.some(({ kind }) => kind.changesFiles)) ?? [];
 }
+
+/** Whether a run of the workflow has any use for the project's setup, and for its checks. */
+export function commandNeedsOf(workflow: Workflow): { runsCommands: boolean; runsProjectChecks: boolean } {
+  const nodes = nodesOf(workflow);
+  return {
+    runsCommands: nodes.some(({ kind }) => kind.commands),
+    runsProjectChecks: nodes.some(({ stage }) => stage.kind === "check" && !stage.commands),
+  };
+}

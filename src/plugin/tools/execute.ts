@@ -86,7 +86,7 @@ async function callHub(context: HostContext, call: ToolCall): Promise<object> {
   } catch (error) {
     const needsUser = error instanceof RelayError && error.code === "NEEDS_PERSON";
     if (!needsUser) throw error;
-    if (!(await askUser(context, call)))
+    if (!(await askUser(context, call, error.message)))
       throw new RelayError(error.code, `The user did not agree, or could not be asked. ${error.message}`);
     return hub.call(name, given as never, { ...caller, as: "person" });
   }

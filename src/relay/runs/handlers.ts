@@ -17,6 +17,7 @@ import { createRun, type OpenRoom } from "./creation.ts";
 import { findRun } from "./find-run.ts";
 import { intervene } from "./intervening.ts";
 import { findLandable } from "./later-landing.ts";
+import { describeSettings, settingsForRetry } from "./new-settings.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
 import { statusOf } from "./status.ts";
 import { viewOf } from "./view/view.ts";
@@ -70,14 +71,21 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
     caller: Caller,
   ): Promise<Output<"team_intervene">> {
     const { runId, by } = await findOwnRun({ runId: named, roomCode }, caller);
+    const settings =
+      action === "retry" ? await settingsForRetry(services, runId, { ...details, by }) : undefined;
     const intervention = await transactOnce(engine, caller, (tx) =>
-      intervene(tx, runId, action, { ...details, by }),
+      intervene(tx, runId, action, { ...details, by, settings }),
     );
     const { status, nextStep } = await statusOf(engine, runId);
     return {
       runId,
       ...intervention,
-      changed: changes[action](intervention.targetAlias ?? "The run"),
+      changed: [
+        changes[action](intervention.targetAlias ?? "The run"),
+        typeof settings === "object" && `It takes the new settings: ${describeSettings(settings)}.`,
+      ]
+        .filter(Boolean)
+        .join(" "),
       status,
       nextStep,
     };

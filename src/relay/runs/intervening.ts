@@ -1,13 +1,18 @@
 import { transition } from "xstate";
+import { namesTest } from "../../contract/checks.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { type Action, actions, type Intervention } from "../../contract/interventions.ts";
 import { MODEL_NAME } from "../../contract/settings/values.ts";
 import { listed } from "../../contract/text.ts";
 import { MAX_MANAGER_MOVES, objectionTo, targetOf } from "../../machines/run/authority.ts";
-import type { InterventionDetails, InterventionEvent } from "../../machines/run/run.ts";
+import { failuresIn } from "../../machines/run/failures.ts";
+import { shownFailures } from "../../machines/run/interventions.ts";
+import type { InterventionDetails, InterventionEvent, Run } from "../../machines/run/run.ts";
 import { successorsOf } from "../../machines/run/steering.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { type RunSnapshot, readRun } from "./actors.ts";
+import { describeSettings } from "./new-settings.ts";
+import { listedTests } from "./view/checks.ts";
 
 /** Sends the intervention if the run's chart takes it, and otherwise says why it does not. Returns whom it meant. */
 export async function intervene(
@@ -28,6 +33,7 @@ export async function intervene(
       `"${event.model}" is not a model. Write it as provider/model; \`opencode models\` lists them.`,
     );
   }
+  if (event.tests?.length) requireKnownTests(run, action, event.tests);
   if (!accepts(run, event) || namesStranger(run, event)) throw refusalOf(run, action, event);
   await tx.send<"run">(runId, event);
   return { action, targetAlias: lastTarget(await readRun(tx, runId)) };
@@ -59,6 +65,33 @@ function namesStranger({ context }: RunSnapshot, event: InterventionEvent): bool
   return event.targetAlias !== undefined && !targetOf(context, event);
 }
 
+/** A name with a typo would waive nothing, and the user would not know. */
+function requireKnownTests({ context: run }: RunSnapshot, action: Action, names: string[]): void {
+  if (action !== "waive")
+    throw new RelayError("INVALID_INPUT", `Tests can be named for waive, not for ${action}.`);
+  const known = waivableTests(run);
+  const unknown = names.filter((name) => !known.some((test) => namesTest(name, test)));
+  if (unknown.length > 0)
+    throw new RelayError(
+      "INVALID_INPUT",
+      `No failing or missing test of ${run.id} is named ${listedTests(unknown)}. ${known.length > 0 ? `Give the whole name, file, suite or title of one of these: ${listedTests(known)}` : "It has none so far"}.`,
+    );
+}
+
+function waivableTests(run: Run): string[] {
+  const checks = [
+    ...shownFailures(run),
+    ...Object.values(run.results).flatMap(({ checks }) => checks ?? []),
+    ...(run.confirmation?.checks ?? []),
+    ...(run.baseline?.checks ?? []),
+  ];
+  const names = checks.flatMap((check) => {
+    const { missing = [], unproven = [] } = check.comparison ?? {};
+    return [...[...failuresIn(check), ...unproven].map(({ name }) => name), ...missing];
+  });
+  return [...new Set(names)];
+}
+
 function refusalOf(run: RunSnapshot, action: Action, event: InterventionEvent): RelayError {
   const { context } = run;
   const objection = objectionTo(context, event);
@@ -83,9 +116,13 @@ function refusalOf(run: RunSnapshot, action: Action, event: InterventionEvent): 
   }
   if (accepts(run, { ...event, by: "person" })) {
     const target = event.targetAlias ? ` --target ${event.targetAlias}` : "";
+    const what =
+      typeof event.settings === "object"
+        ? `with the new settings (${describeSettings(event.settings)})`
+        : "here";
     return new RelayError(
       "NEEDS_PERSON",
-      `Only a user may ${action} here. They can run \`team-relay intervene ${context.id} ${action}${target}\`.`,
+      `Only a user may ${action} ${what}. They can run \`team-relay intervene ${context.id} ${action}${target}\`.`,
     );
   }
   const target = targetOf(context, event);

@@ -49,6 +49,7 @@ test.each([
   ["a file that is only checked", "src/a.js", "1", "2"],
   ["a check's input", "tools/input.txt", "1", "2"],
   ["a script that no check runs", "deploy.sh", "1", "2"],
+  ["a source file named unexpected", "src/unexpected.json", "1", "2"],
   ["a source file named check", "src/health-check.js", "1", "2"],
 ])("%s weakens no check", (_, path, before, after) => {
   expect(judged(path, before, after)?.canWeaken).toBeFalsy();
@@ -61,6 +62,12 @@ test.each([
   ["a skip", "test_a.py", "def test_a(): a()", "@pytest.mark.skip\ndef test_a(): a()"],
   ["a deleted test file", "a_test.go", "package a", undefined],
   ["changed test data", "testdata/want.txt", "", ""],
+  ...["fixtures/sum.json", "src/testUtils.ts", "data/expected-output.txt"].map((path) => [
+    path,
+    path,
+    "1",
+    "2",
+  ]),
   ["a new conftest.py", "conftest.py", undefined, ""],
   ["a new TestMain", "main_test.go", undefined, "func TestMain(m *testing.M) {}"],
   ["a new pretest script", "package.json", manifest({}), manifest({ pretest: "x" })],

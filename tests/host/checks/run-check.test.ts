@@ -61,6 +61,20 @@ describe("node:test", () => {
     expect(names(comparison.newFailures)).toEqual(["a.ts: error TS2304: no such name"]);
   });
 
+  test("a test that moves to another file is not missing, unless its result has changed", async () => {
+    const { compare } = project({ "a.test.js": nodeTests({ good: true, old: false, hollowed: false }) });
+    const { comparison } = await compare("node --test", {
+      "a.test.js": null,
+      "b.test.js": nodeTests({ good: true, old: false, hollowed: true }),
+    });
+    expect(comparison).toMatchObject({
+      newFailures: [],
+      oldFailures: [{ name: "a.test.js > old" }],
+      missing: ["a.test.js > hollowed"],
+      fixed: [],
+    });
+  });
+
   test("what new tests print is not blamed for a later step that failed before", async () => {
     const { compare } = project({ "a.test.js": nodeTests({ one: true }) });
     const { comparison } = await compare("node --test && echo 'error: old' && false", {
@@ -166,6 +180,20 @@ describe("a check that is judged as a whole", () => {
     ["FAILED!\nTests: 4, Failures: 1", "FAILED!\nTests: 4, Failures: 2", "More failures than before"],
   ])("is redder from %j to %j", async (before, after, name) => {
     expect(names((await compare(before, after)).newFailures)).toEqual([name]);
+  });
+
+  test("is redder when an earlier assertion fails with the same first line", async () => {
+    const script = (one) =>
+      `const { strictEqual } = require("assert"); strictEqual(${one}, 1); strictEqual(2, 3);`;
+    const { compare: inNode } = project({ "check.js": script(1) });
+    const moved = await inNode("node check.js", { "check.js": `\n${script(1)}` });
+    expect(moved.comparison.newFailures).toEqual([]);
+    const broken = await inNode("node check.js", { "check.js": script(0) });
+    expect(names(broken.comparison.newFailures)).toEqual([expect.stringContaining("0 !== 1")]);
+
+    const python = (source) => `  File "check.py", line 2\n    ${source}\n    ^^^^\nAssertionError`;
+    const { newFailures } = await compare(python("assert b()"), python("assert a()"));
+    expect(names(newFailures)).toEqual(["AssertionError: assert a()"]);
   });
 
   test.each([

@@ -28,8 +28,10 @@ const failuresToFix = (world) =>
     .brief.failedChecks.flatMap(({ failures }) => failures.map(({ name }) => name));
 
 describe("a test that failed before the run", () => {
+  const unrelated = { task: "Add a product" };
+
   function goingOn(options) {
-    const world = implementing({ tests: OLD, ...options });
+    const world = implementing({ tests: OLD, request: unrelated, ...options });
     expect(world.promptOf("planner").followUp).toMatchObject({
       checks: [{ failures: [{ name: "sum > rounds" }] }],
     });
@@ -53,8 +55,15 @@ describe("a test that failed before the run", () => {
     expect(failuresToFix(world)).toEqual(["sum > adds"]);
   });
 
+  test("must pass if the task says so, although the planner does not, and also under corrected checks", () => {
+    const world = goingOn({ request: { task: "Fix the failing test" } });
+    world.intervene("retry", { settings: { ...NEW_SETTINGS, checks: ["npm test -- --ci"] } });
+    handIn(world, OLD);
+    expect(failuresToFix(world)).toEqual(["sum > rounds"]);
+  });
+
   test("stops the run if it passes in the user's tree, since the worktree then lacks something", () => {
-    const world = implementing({ tests: OLD });
+    const world = implementing({ tests: OLD, request: unrelated });
     world.host.tests = {};
     world.says("planner", PLAN);
     expect(world.state).toBe("blocker.alreadyFailing");

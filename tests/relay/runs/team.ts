@@ -59,6 +59,7 @@ export async function startHub() {
     },
     db: store.db,
     clock,
+    host,
     results,
     /** Makes an actor's snapshot unreadable, until the test is over. */
     async damage(id) {

@@ -64,15 +64,17 @@ function onLoad(replace) {
 
 /** Reporters can only be chosen before Node starts, so this listens to the stream that feeds them. */
 function watchNodeTest() {
-  const { pipe } = Readable.prototype;
-  const watched = new WeakSet();
+  const { pipe, push } = Readable.prototype;
+  const listener = nodeTestListener();
+  const isResults = (stream) => stream.constructor.name === "TestsStream";
   Readable.prototype.pipe = function (...values) {
-    if (this.constructor.name === "TestsStream" && !watched.has(this)) {
-      watched.add(this);
-      begin();
-      this.on("data", nodeTestListener());
-    }
+    if (isResults(this)) begin();
     return pipe.apply(this, values);
+  };
+  // With `--test-isolation=none`, the stream is piped before this file loads.
+  Readable.prototype.push = function (event, encoding) {
+    if (runner.hasBegun && event && isResults(this)) listener(event);
+    return push.call(this, event, encoding);
   };
 }
 
