@@ -3,6 +3,7 @@ import { systemClock } from "../../src/contract/clock.ts";
 import type { Dispatch, Effect, EffectResult, EffectType } from "../../src/contract/effects.ts";
 import type { HostEvent } from "../../src/contract/host-events.ts";
 import type { Call } from "../../src/contract/operations/index.ts";
+import type { Role } from "../../src/contract/roles.ts";
 import { Reporter } from "../../src/host/reporter.ts";
 import type { Hub } from "./home.ts";
 import type { Scope } from "./scope.ts";
@@ -37,7 +38,10 @@ export async function connectHost(
       errors.push(error);
       throw error;
     });
-  const reporter = new Reporter(id, call, systemClock);
+  const reporter = new Reporter(id, call, systemClock, {
+    onHalted() {},
+    onStorageError: (message) => errors.push(message),
+  });
   const report = (event: HostEvent): void => reporter.report(event);
   const taken = new Set<string>();
 
@@ -77,7 +81,7 @@ function resultOf({ type, input }: Effect): EffectResult<EffectType> {
       return { sessionID: newSessionId() };
     case "session.prompt": {
       const { content } = input.letter;
-      const text = (content.kind === "work" && signals[content.role]) || "Noted.";
+      const text = content.kind === "work" ? signals[content.role as Role] : "Noted.";
       return { outcome: { kind: "finished", text }, usage: { cost: 0.01, tokens: 1100 } };
     }
     case "workspace.open":

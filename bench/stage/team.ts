@@ -28,7 +28,7 @@ export const fix = call("edit", {
 /** What each role does before it concludes, one request each. */
 export const toolCalls: Record<Role, Reply[]> = { planner: [], implementer: [read, fix], reviewer: [read] };
 
-export const signals: Record<string, string> = {
+export const signals: Record<Role, string> = {
   planner: done({ note: conclusions.planner, fixes: [check] }),
   implementer: done({ note: conclusions.implementer }),
   reviewer: done({ phase: "final-acceptance-pass", note: conclusions.reviewer }),

@@ -24,7 +24,7 @@ export interface Execution {
 }
 
 type Executors = {
-  [Type in EffectType]?: (input: EffectInput<Type>, execution: Execution) => Promise<EffectResult<Type>>;
+  [Type in EffectType]: (input: EffectInput<Type>, execution: Execution) => Promise<EffectResult<Type>>;
 };
 
 /** Carries out one effect as the hub sent it. */
@@ -35,15 +35,14 @@ export async function execute(
   execution: Execution,
 ): Promise<{ effect: EffectType; result: unknown }> {
   const effect = EffectType.safeParse(type).data;
-  const executor = effect && executorsFor(context)[effect];
-  if (!effect || !executor)
+  if (!effect)
     throw new Error(`This OpenCode runs an older Team Relay, which cannot do ${type}. Restart it.`);
   const parsed = effects[effect].input.parse(input);
   try {
     // Also for an effect that was halted meanwhile, which stops before it looks at its workspace.
     if (execution.again && "workspace" in parsed)
       await context.containment.endOrphans(parsed.workspace.runId);
-    return { effect, result: await executor(parsed as never, execution) };
+    return { effect, result: await executorsFor(context)[effect](parsed as never, execution) };
   } catch (error) {
     // The message may quote what git or a command printed.
     const message = (await context.containment.mask())(messageOf(error));

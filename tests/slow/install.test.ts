@@ -98,43 +98,49 @@ describe.each([2, 1] as const)("on OpenCode %i", (version) => {
     );
   });
 
-  describe.each(["a folder", ...sources] as const)("npm installs the command from %s", (source) => {
-    const { rig, run, readConfig, expectTeamToWork } = useFreshHome(version);
-    const prefix = () => join(rig.env.HOME, "global packages");
-    const withNode = () => [join(prefix(), "bin"), rig.env.PATH, process.env.PATH].join(delimiter);
-    const command = (...args: string[]) => run("team-relay", args, withNode());
+  // How npm installs the command does not depend on OpenCode, so one source stands for all on the older one.
+  describe.each(version === 2 ? (["a folder", ...sources] as const) : (["a tarball"] as const))(
+    "npm installs the command from %s",
+    (source) => {
+      const { rig, run, readConfig, expectTeamToWork } = useFreshHome(version);
+      const prefix = () => join(rig.env.HOME, "global packages");
+      const withNode = () => [join(prefix(), "bin"), rig.env.PATH, process.env.PATH].join(delimiter);
+      const command = (...args: string[]) => run("team-relay", args, withNode());
 
-    beforeAll(async () => {
-      const flags = ["--global", "--engine-strict", `--prefix=${prefix()}`];
-      await run("npm", ["install", ...flags, packed.specs[source]], withNode());
-    });
-
-    test("which runs a team", async () => {
-      const project = await rig.project({ settings });
-      rig.script(team);
-      const { stdout } = await command("run", "Fix the sum", "--dir", project.dir, "--json");
-      expect(JSON.parse(stdout)).toMatchObject(accepted);
-      expect(project.read("sum.js")).toContain("a + b");
-    });
-
-    describe("whose dashboard", () => {
-      const open = useBrowser();
-
-      test("shows that run", async () => {
-        const page = await open((await command("dashboard", "--no-open")).stdout.trim());
-        await page.getByText("Fix the sum").first().waitFor();
-        expect(await page.getByRole("banner").evaluate((top) => getComputedStyle(top).display)).toBe("flex");
+      beforeAll(async () => {
+        const flags = ["--global", "--engine-strict", `--prefix=${prefix()}`];
+        await run("npm", ["install", ...flags, packed.specs[source]], withNode());
       });
-    });
 
-    test("whose install gives OpenCode a /team that works, and whose uninstall leaves the config as it was", async () => {
-      const before = readConfig();
-      await command("install");
-      expect(readConfig()).toContain(comment);
-      await expectTeamToWork();
+      test("which runs a team", async () => {
+        const project = await rig.project({ settings });
+        rig.script(team);
+        const { stdout } = await command("run", "Fix the sum", "--dir", project.dir, "--json");
+        expect(JSON.parse(stdout)).toMatchObject(accepted);
+        expect(project.read("sum.js")).toContain("a + b");
+      });
 
-      await command("uninstall");
-      expect(readConfig()).toBe(before);
-    });
-  });
+      describe("whose dashboard", () => {
+        const open = useBrowser();
+
+        test("shows that run", async () => {
+          const page = await open((await command("dashboard", "--no-open")).stdout.trim());
+          await page.getByText("Fix the sum").first().waitFor();
+          expect(await page.getByRole("banner").evaluate((top) => getComputedStyle(top).display)).toBe(
+            "flex",
+          );
+        });
+      });
+
+      test("whose install gives OpenCode a /team that works, and whose uninstall leaves the config as it was", async () => {
+        const before = readConfig();
+        await command("install");
+        expect(readConfig()).toContain(comment);
+        await expectTeamToWork();
+
+        await command("uninstall");
+        expect(readConfig()).toBe(before);
+      });
+    },
+  );
 });
