@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { layOut } from "../../src/dashboard/chart/layout.ts";
-import { isWithin, shapeOf } from "../../src/dashboard/chart/shape.ts";
+import { shapeOf } from "../../src/dashboard/chart/shape.ts";
 import { compile } from "../../src/machines/workflow/compile.ts";
 import { nodesOf } from "../../src/machines/workflow/routes.ts";
 import { defaultWorkflow } from "../../src/relay/runs/workflows.ts";
@@ -12,7 +12,12 @@ const lastName = (path) => path.split(".").at(-1);
 
 it("finds the run's line in the chart's definition, with the blocker beside it", () => {
   const shape = shapeOf(outlineOf(compile(team)));
-  expect(shape.line.map(({ path }) => path)).toEqual(["ready", "progress", "done", "final-acceptance-pass"]);
+  expect(shape.line.map(({ state }) => state.path)).toEqual([
+    "ready",
+    "progress",
+    "done",
+    "final-acceptance-pass",
+  ]);
   expect(shape.siding.path).toBe("blocker");
   expect(shape.onward[0]).toEqual({ from: "ready", to: "progress.planning", label: "" });
   expect(shape.detours).toContainEqual({
@@ -20,6 +25,12 @@ it("finds the run's line in the chart's definition, with the blocker beside it",
     to: "progress.implementing",
     label: "rejected",
   });
+});
+
+it.each([audited, long])("keeps the stages of $name in their order, in and out of `done`", (workflow) => {
+  const { stops } = shapeOf(outlineOf(compile(workflow)));
+  const own = workflow.stages.map(({ name }) => name);
+  expect(stops.map(({ name }) => name).slice(1, -1)).toEqual([...own, "verifying", "landing", "confirming"]);
 });
 
 describe.each(
@@ -36,7 +47,7 @@ describe.each(
     const states = [...chart.idMap.values()].filter(
       ({ type, path }) => type !== "history" && path.length > 0,
     );
-    expect(boxes.map(({ state }) => state.path).sort()).toEqual(
+    expect([...new Set(boxes.map(({ state }) => state.path))].sort()).toEqual(
       states.map(({ path }) => path.join(".")).sort(),
     );
   });
@@ -57,7 +68,7 @@ describe.each(
       for (const other of boxes.slice(index + 1)) {
         const overlap = (start, size) =>
           one[start] < other[start] + other[size] && other[start] < one[start] + one[size];
-        const isNested = isWithin(other.state.path, one.state.path);
+        const isNested = one.holds?.includes(other.state.path) ?? false;
         expect(overlap("x", "width") && overlap("y", "height"), `${one.state.path} ${other.state.path}`).toBe(
           isNested,
         );

@@ -12,6 +12,8 @@ export interface Box {
   width: number;
   height: number;
   caption?: string;
+  /** The paths of the states that are drawn inside a group. */
+  holds?: string[];
 }
 
 export interface Arrow {
@@ -41,7 +43,7 @@ const TO_SIDING = 24;
 
 /** Lays the line out from left to right, or from top to bottom, with the siding beside it. */
 export function layOut(shape: Shape, isUpright: boolean): Drawing {
-  const stages = shape.line.flatMap(({ states }) => states);
+  const stages = shape.line.flatMap(({ state, stops }) => stops.filter((stop) => stop !== state));
   const size = isUpright
     ? {
         link: 24,
@@ -70,18 +72,21 @@ export function layOut(shape: Shape, isUpright: boolean): Drawing {
   const depthOf = (lane: number): number => size.stop[1] + size.toLanes + (lane + 1) * size.lane;
   const lineEdge = depthOf(Math.max(-1, ...routes.map(({ lane }) => lane))) + PAD;
   let cursor = 0;
-  for (const state of shape.line) {
+  const sections: { path: string; along: Span; across: Span }[] = [];
+  for (const { state, stops } of shape.line) {
     const start = cursor;
-    const isGroup = state.states.length > 0;
+    const isGroup = !stops.includes(state);
     if (isGroup) cursor += isUpright ? TITLE : PAD;
-    for (const stop of isGroup ? state.states : [state]) {
-      const length = isUpright ? 40 : widthOf(stop);
+    for (const stop of stops) {
+      const ports = routes.filter(({ from }) => from === stop.path).length + 1;
+      const length = isUpright ? Math.max(36, ports * 15) : widthOf(stop);
       const across: Span = isUpright && !isGroup ? [0, Math.max(size.stop[1], widthOf(stop))] : size.stop;
       place(stop, "stop", [cursor, cursor + length], across);
       cursor += length + size.link;
     }
     cursor += (isGroup ? PAD : 0) - size.link;
-    if (isGroup) place(state, "group", [start, cursor], [0, lineEdge]);
+    if (isGroup) place(state, "group", [start, cursor], [0, lineEdge]).holds = stops.map(({ path }) => path);
+    sections.push({ path: state.path, ...spanOf(state.path) });
     cursor += size.between;
   }
   const lineEnd = cursor - size.between;
@@ -114,15 +119,16 @@ export function layOut(shape: Shape, isUpright: boolean): Drawing {
   const { siding } = shape;
   const sidingStart = lineEdge + TO_SIDING;
   if (siding) {
-    const feeders = shape.line.filter(({ path }) => shape.leadsTo(path, siding.path));
-    const length = Math.max(...feeders.map(({ path }) => spanOf(path).along[1]));
+    const feeders = sections.filter(({ path }) => shape.leadsTo(path, siding.path));
+    const length = Math.max(...feeders.map(({ along }) => along[1]));
     const reasons = flow(siding.states, point(0, sidingStart), isUpright ? 0 : length);
     const [right, bottom] = extentOf(reasons);
     const [along, across] = point(right + PAD, bottom + PAD);
-    place(siding, "group", [0, Math.max(length, along)], [sidingStart, across]);
+    place(siding, "group", [0, Math.max(length, along)], [sidingStart, across]).holds = siding.states.map(
+      ({ path }) => path,
+    );
     boxes.push(...reasons);
-    for (const { path } of feeders) {
-      const { along, across } = spanOf(path);
+    for (const { path, along, across } of feeders) {
       const isTwoWay = shape.leadsTo(siding.path, path);
       const ends = (shift: number): Point[] => [
         point(at(along, 0.5) + shift, across[1]),

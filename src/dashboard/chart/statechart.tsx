@@ -9,7 +9,7 @@ import { useWidth } from "../parts/hooks.ts";
 import { Pending } from "../parts/placeholders.tsx";
 import { ArrowLine } from "./arrow.tsx";
 import { type Box, layOut } from "./layout.ts";
-import { GOAL, isWithin, shapeOf } from "./shape.ts";
+import { GOAL, shapeOf } from "./shape.ts";
 
 /** Drawn any smaller, the words could not be read, so the chart turns upright. */
 const SMALLEST_SCALE = 0.72;
@@ -38,10 +38,10 @@ export function Statechart({ runId, current, visited, heldIn, isNotApplied }: St
   const isUpright = room < (wide?.width ?? 0) * SMALLEST_SCALE;
   const drawing = isUpright ? upright : wide;
 
-  const standingOf = ({ kind, state: { path, name } }: Box): string => {
-    if (isWithin(current, path)) return "current";
+  const standingOf = ({ kind, state: { path, name }, holds = [path] }: Box): string => {
+    if (holds.includes(current)) return "current";
     if (kind === "stop" && path !== name && name === heldIn) return "held";
-    return visited.some((each) => isWithin(each, path)) ? "visited" : "ahead";
+    return holds.some((each) => visited.includes(each)) ? "visited" : "ahead";
   };
 
   return (
@@ -55,14 +55,14 @@ export function Statechart({ runId, current, visited, heldIn, isNotApplied }: St
         >
           {drawing.boxes.map((box) => (
             <State
-              key={box.state.path}
+              key={`${box.state.path} ${box.holds}`}
               box={box}
               standing={standingOf(box)}
               isNotApplied={isNotApplied && box.state.path === GOAL}
             />
           ))}
-          {drawing.arrows.map(({ from, to, kind, points }) => (
-            <ArrowLine key={`${from} ${to}`} points={points} kind={kind} />
+          {drawing.arrows.map(({ kind, points }) => (
+            <ArrowLine key={String(points)} points={points} kind={kind} />
           ))}
           {drawing.arrows.map(
             ({ from, to, label }) =>

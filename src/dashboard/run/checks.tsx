@@ -41,8 +41,10 @@ function Check({ check, label }: { check: CheckStatus; label: Label }): VNode {
       startsOpen={[label, ...tests].some(({ tone }) => tone === "bad" || tone === "warning")}
       summary={
         <>
-          <code class="grows">{command}</code>
-          <span class="none">{[testCounts(check), took].filter(Boolean).join(" · ")}</span>
+          <span class="grows check">
+            <code>{command}</code>
+            <span class="none">{[testCounts(check), took].filter(Boolean).join(" · ")}</span>
+          </span>
           <LabelBadge label={label} />
         </>
       }

@@ -19,7 +19,7 @@ export function Result({ status: { outcome, detail } }: { status: RunStatus }): 
         </section>
       )}
       {(answer || report) && (
-        <Panel title={answer ? "Answer" : "Report"}>
+        <Panel title={answer ? "Answer" : "Result"}>
           {answer && <p class="prose">{answer}</p>}
           {report && (
             <Fold summary="Final report">
