@@ -2,8 +2,11 @@ import type { Failure } from "./checks.ts";
 import type { Confirmation } from "./landing.ts";
 import { dotted } from "./states.ts";
 import type { CheckStatus, Outcome, RunStatus, StageStatus, WorkerStatus } from "./status.ts";
+import { dollars } from "./text.ts";
+import type { Usage } from "./usage.ts";
 
 // What the command, the sidebar and the page all call the condition of a run and of its parts.
+// It imports no schema, since the page's content security policy forbids the code that zod generates.
 
 export type Tone = "waiting" | "active" | "good" | "warning" | "bad";
 
@@ -110,3 +113,8 @@ export const confirmationLabels: Record<Confirmation["status"], Label> = {
   failed_alike: { words: "fails in your directory, with or without the change", tone: "warning" },
   taken_out: { words: "failed in your directory, so the change was taken out", tone: "bad" },
 };
+
+/** For a cell of a list: dollars, or tokens where they have no price. */
+export function shortUsage({ cost, tokens }: Usage): string {
+  return cost > 0 || tokens === 0 ? dollars(cost) : `${tokens.toLocaleString("en")} tokens`;
+}

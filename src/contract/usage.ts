@@ -20,8 +20,3 @@ export function usageFigures({ cost, tokens, requests }: Usage): string[] {
     ...(requests ? [`${requests.toLocaleString("en")} ${requests === 1 ? "request" : "requests"}`] : []),
   ];
 }
-
-/** For a cell of a list: dollars, or tokens where they have no price. */
-export function shortUsage({ cost, tokens }: Usage): string {
-  return cost > 0 || tokens === 0 ? dollars(cost) : `${tokens.toLocaleString("en")} tokens`;
-}

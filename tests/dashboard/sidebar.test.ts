@@ -60,7 +60,7 @@ it("shows the stages of the run's own workflow, any role's workers and the check
 
 it("leads with a change that was not applied, as a warning, and says how to land it", () => {
   expect(rowsOf(notApplied())[0].aside).toEqual({ text: "not applied", colour: "warning" });
-  expect(shown(notApplied())).toContain("`team-relay land run-1` lands it.");
+  expect(shown(notApplied())).toContain("/team-land run-1 lands it.");
   expect(shown(notApplied()).join()).not.toMatch(/accepted|completed/);
 });
 

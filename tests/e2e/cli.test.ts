@@ -68,6 +68,32 @@ test("a run is accepted outside git, in a path with spaces, behind a dead proxy 
   expect(first).toMatchObject({ id: runId, value: "ready" });
 });
 
+test("a run shows its workflow's stages, and exits with 5 when its change collides with the user's edit", async () => {
+  const project = await rig.project({ settings: { checks: [], workflow: "audited" } });
+  project.write(
+    ".opencode/team-relay/audited.yaml",
+    "stages:\n  building: { kind: implement }\n  auditing: { kind: review }\n",
+  );
+  const review = gate(team.reviewer);
+  rig.script({ ...team, reviewer: review });
+
+  const running = rig.cli(["run", "Fix the sum"], { cwd: project.dir });
+  await review.reached();
+  project.write("sum.js", "export const sum = (a, b) => b + a;\n");
+  const during = await rig.cli(["status"], { cwd: project.dir });
+  review.open();
+  const { code, stdout, stderr } = await running;
+
+  expect(during.stdout).toContain("✓ building ─ ● auditing ─ ○ landing");
+  expect(code, stderr).toBe(5);
+  expect(stdout).toMatch(/^Stage: not applied\n\nNot applied: /m);
+  expect(stdout).not.toMatch(/accepted|completed/);
+  const [watched, listed] = await Promise.all(
+    [["watch"], ["runs", "--limit", "1"]].map((args) => rig.cli(args, { cwd: project.dir })),
+  );
+  expect([watched.code, listed.stdout]).toEqual([5, expect.stringContaining("! not applied")]);
+});
+
 test("an unknown model is refused, and no run is made", async () => {
   const project = await rig.project();
   const { code, stderr } = await rig.cli(["run", "Fix the sum", "--model", "scripted/mian"], {

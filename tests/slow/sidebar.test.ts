@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
 import { openCodeConfigFolder } from "../../src/contract/home.ts";
 import { installCopy } from "../dashboard/installed.ts";
-import { gate, useRig } from "../rig/index.ts";
+import { fixSum, gate, useRig } from "../rig/index.ts";
 
 const SIDEBAR_COLUMNS = 42;
 
@@ -16,7 +16,7 @@ const sidebarOf = (screen: string) =>
 describe.each([2, 1])("on OpenCode %i, the plugin", (opencode) => {
   const rig = useRig({ opencode, plugin: false });
 
-  it("follows a run in the real TUI's sidebar, shows escapes as text, and opens a worker's session", async () => {
+  beforeAll(() => {
     const plugin = [installCopy(rig.env.HOME)];
     // OpenCode 2 loads the TUI's part with the server's.
     for (const name of ["opencode.jsonc", ...(opencode === 1 ? ["tui.json"] : [])])
@@ -24,6 +24,28 @@ describe.each([2, 1])("on OpenCode %i, the plugin", (opencode) => {
         join(openCodeConfigFolder(rig.env), name),
         JSON.stringify(rig.driver.pluginConfig(plugin)),
       );
+  });
+
+  it("shows a workflow's own stages, and leads with a change that was not applied", async () => {
+    const handIn = gate("[TEAM_DONE] It adds now.");
+    rig.script({ implementer: [fixSum, handIn] });
+    const project = await rig.project({ settings: { checks: ["node --check sum.js"] } });
+    const tui = await rig.tui(project);
+
+    await tui.submit("/team --workflow solo Fix the sum");
+    await handIn.reached();
+    const stages = sidebarOf(await tui.waitFor(/Team +implementing/));
+    expect(stages).toMatch(/●\simplementing\s+○\schecking\s+○\slanding/);
+
+    project.write("sum.js", "export const sum = (a, b) => b + a;\n");
+    handIn.open();
+    await tui.waitFor(/ Team Relay {2}.*┃ +Not applied: the change/s);
+    const screen = await tui.waitFor(/Team +not applied/);
+    expect(sidebarOf(screen)).toContain("/team-land run-");
+    expect(screen).not.toMatch(/accepted|completed/);
+  });
+
+  it("follows a run in the real TUI's sidebar, shows escapes as text, and opens a worker's session", async () => {
     const plan = gate("[TEAM_DONE] Choose a colour.");
     rig.script({
       other: "Hello to you.",

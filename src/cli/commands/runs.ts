@@ -1,9 +1,8 @@
 import { basename } from "node:path";
 import { allInert } from "../../contract/inert.ts";
-import { runLabel } from "../../contract/labels.ts";
+import { runLabel, shortUsage } from "../../contract/labels.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import { duration, listed, oneLine } from "../../contract/text.ts";
-import { shortUsage } from "../../contract/usage.ts";
 import { type Context, hubOf } from "../context.ts";
 import { table } from "../terminal/layout.ts";
 import { badge } from "../views/frame.ts";

@@ -7,6 +7,7 @@ import {
   type Label,
   marks,
   runLabel,
+  shortUsage,
   stageLabel,
   type Tone,
   testCounts,
@@ -14,7 +15,6 @@ import {
 } from "../../contract/labels.ts";
 import { type CheckStatus, isOver, type RunStatus, type StepStatus } from "../../contract/status.ts";
 import { duration, oneLine } from "../../contract/text.ts";
-import { shortUsage } from "../../contract/usage.ts";
 import { table, truncated, wrapped } from "../terminal/layout.ts";
 import type { Colors } from "../terminal/printer.ts";
 import { shownTests, spending, stepLabel } from "./words.ts";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { RunPage, RunSummary } from "../../contract/dashboard.ts";
-import { shortUsage } from "../../contract/usage.ts";
+import { shortUsage } from "../../contract/labels.ts";
 import { ago, folderName } from "../format.ts";
 import { request } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";

@@ -79,7 +79,7 @@ function asideOf({ words, tone }: Label): Row["aside"] {
 function notApplied(runId: string): Row[] {
   return [
     { text: "! The change is not in your files.", colour: "warning" },
-    { text: `\`team-relay land ${runId}\` lands it.`, colour: "textMuted" },
+    { text: `/team-land ${runId} lands it.`, colour: "textMuted" },
   ];
 }
 
