@@ -166,7 +166,7 @@ describe("an intervention", () => {
     await run.intervene("waive");
 
     expect(await run.report()).toMatch(/was accepted.*failed, waived by the user/s);
-    expect(requestsOf(rig, "reviewer")[0].text).toContain("The user has waived that.");
+    expect(requestsOf(rig, "reviewer")[0].text).toContain("The user has waived failures in it.");
   });
 });
 

@@ -17,7 +17,7 @@ export function describeResults(checks: CheckResult[], waived: string[]): string
   const lines = checks.map((check) => {
     const { command, status, tests, comparison } = check;
     const { newFailures = [], fixed = [], flaky = [], unproven = [] } = comparison ?? {};
-    const waiver = waived.includes(command) ? "\nThe user has waived that." : "";
+    const waiver = waived.includes(command) ? "\nThe user has waived failures in it." : "";
     if (status !== "passed" && (!comparison || newFailures.length > 0))
       return `${describeFailedCheck({ ...check, failures: comparison?.newFailures })}${waiver}`;
     const counts = tests ? ` (${plural(tests.passed, "test")} passed)` : "";
@@ -27,7 +27,7 @@ export function describeResults(checks: CheckResult[], waived: string[]): string
       unproven.length > 0 && `Pass only as they were changed: ${names(unproven.map(({ name }) => name))}`,
     ].filter(Boolean);
     const verdict = status === "passed" ? "passed" : "has no new failure";
-    return `${listedCommands([command])} ${verdict}${counts}.${details.length > 0 ? `\n${quote(details.join("\n"))}` : ""}`;
+    return `${listedCommands([command])} ${verdict}${counts}.${details.length > 0 ? `\n${quote(details.join("\n"))}` : ""}${waiver}`;
   });
   return lines.join("\n");
 }
