@@ -26,10 +26,13 @@ const inParallel = () => implementing({ plan: samples.planOf({ a: {}, b: {} }) }
 const cannotStart = { ...samples.commandResult("npm test", false), status: "timed_out" };
 const unproven = [{ name: "adds", message: "" }];
 
-/** Has the next run of the checks give this in place of a pass. */
-const checksGive = (check) => (world) => {
-  const report = world.host.resultOf({ type: "checks.run", input: { checks: ["npm test"] } });
-  world.willAnswer("checks.run", { ...report, tree: "checked", checks: [{ ...report.checks[0], ...check }] });
+/** Hands work in, and has its check give this in place of a pass. */
+const handsIn = (check) => (world) => {
+  world.slow = ["checks.run"];
+  world.says("implementer", DONE);
+  world.slow = [];
+  const report = world.host.resultOf(world.pending.find(({ type }) => type === "checks.run"));
+  world.answer("checks.run", { ...report, checks: [{ ...report.checks[0], ...check }] });
 };
 
 const stops = {
@@ -48,12 +51,7 @@ const stops = {
     const workflow = { ...rest, stages: [...stages, { name: "approving", kind: "approve" }] };
     return after(reviewing({ request: { workflow } }), says("reviewer", ACCEPT));
   },
-  rounds: () =>
-    after(
-      implementing({ maxRounds: 0 }),
-      checksGive(samples.commandResult("npm test", false)),
-      says("implementer", DONE),
-    ),
+  rounds: () => after(implementing({ maxRounds: 0 }), handsIn(samples.commandResult("npm test", false))),
   tree: () =>
     after(
       reviewing(),
@@ -71,9 +69,7 @@ const stops = {
       unproven,
       unlisted: 0,
     };
-    const handIn = [checksGive({ comparison }), says("implementer", DONE)];
-    const world = implementing({ results: [["tree.compare", { tree: "checked", changedFiles: [] }]] });
-    return after(world, ...handIn, ...handIn, says("reviewer", ACCEPT));
+    return after(implementing(), handsIn({ comparison }), handsIn({ comparison }), says("reviewer", ACCEPT));
   },
   budget: () =>
     after(
