@@ -118,7 +118,10 @@ async function connectHost(hub, id, project) {
 
   async function execute(effect) {
     const { key, type, input, halted } = effect;
-    const done = (result) => report({ type: "effect.done", key, effect: type, result });
+    function done(result) {
+      model.finished(effect, result);
+      return report({ type: "effect.done", key, effect: type, result });
+    }
     if (halted) return type === "session.prompt" && done({ outcome: { kind: "withdrawn" } });
     if (type === "session.prompt" && host.holds(input.letter.content)) {
       const progress = (each) => report({ type: "turn.news", key, news: each });
