@@ -17,7 +17,9 @@ const careful = `description: Built, tidied, audited and approved
 roles:
   builder: { access: write, prompt: { file: builder.md } }
   auditor: { access: read, model: scripted/spare, prompt: { agent: audit } }
+  scout: { prompt: { agent: plan } }
 stages:
+  scouting: { kind: ask, role: scout }
   building: { kind: implement, role: builder }
   tidying: { kind: run, command: node tidy.js }
   testing: { kind: check }
@@ -48,7 +50,8 @@ describe("a workflow of the project's", () => {
         ".opencode/team-relay/broken.yaml": "stages: [",
       },
     });
-    rig.script({ implementer: [fixSum, handIn], other: [shell("echo hello"), accept] });
+    const auditing = [shell("ls", { background: true }), shell("echo hello"), accept];
+    rig.script({ implementer: [fixSum, handIn], other: ["It subtracts.\n[TEAM_DONE]", ...auditing] });
 
     const run = await startTeam(rig, project, { task: "--workflow careful fix the failing test" });
     expect(await commandResult(run.manager)).toMatch(
@@ -64,7 +67,10 @@ describe("a workflow of the project's", () => {
     expect(await run.ended()).toMatchObject({ status: "completed", task: "fix the failing test" });
     expect(project.read("sum.js")).toBe("export const sum = (a, b) => a + b;\n// tidied\n");
     expect(requestsOf(rig, "implementer")[0].text).toContain("Prefer plain arithmetic.");
-    const [{ system, text, model, tools }] = requestsOf(rig, "other");
+    const [scouting, { system, text, model, tools }, { toolResults }] = requestsOf(rig, "other");
+    expect(scouting.raw).toContain("Answer this.");
+    // Only OpenCode 2 has background commands.
+    expect(toolResults[0]).toContain(rig.driver.version === 2 ? "A worker cannot run" : "sum.js");
     expect([system, model]).toEqual([expect.stringContaining("You audit money code."), "spare"]);
     expect(text).toMatch(/final-acceptance-pass.*\+\/\/ tidied.*The builder claims:\n> Made sum add\./s);
     expect(tools).not.toContain("edit");
@@ -73,7 +79,7 @@ describe("a workflow of the project's", () => {
     );
   });
 
-  it("needs no model if it has only commands", async () => {
+  it("needs no model if it has only commands, and takes its flags from the command line", async () => {
     const stages =
       "stages:\n  tidying: { kind: run, command: node tidy.js }\n  testing: { kind: check, commands: grep -q tidied sum.js }\n";
     const project = await rig.project({
@@ -81,9 +87,10 @@ describe("a workflow of the project's", () => {
     });
     rig.script({});
 
-    const run = await startTeam(rig, project, { task: "--workflow tidy --land branch tidy up" });
+    const flags = ["--workflow", "tidy", "--land", "branch", "--json"];
+    const { code, stdout } = await rig.cli(["run", ...flags, "tidy up"], { cwd: project.dir });
 
-    expect(await run.ended()).toMatchObject({ status: "completed", workers: [] });
+    expect([code, JSON.parse(stdout).workers, rig.requests]).toEqual([0, [], []]);
     expect(project.git("show", `${project.git("branch", "--list", "team/*").trim()}:sum.js`)).toContain(
       "// tidied",
     );

@@ -29,7 +29,7 @@ export function readWorkflow(file: { name: string; path: string; text: string })
 
   const written = contentOf(document, file, lineCounter);
   refuseAny(shapeIssuesOf(written));
-  const { description = "", stages, ...rest } = WorkflowDocument.parse(written);
+  const { description, stages, ...rest } = WorkflowDocument.parse(written);
   const roles = rest.roles ?? {};
   const workflow = Workflow.parse({
     name: file.name,
@@ -41,7 +41,7 @@ export function readWorkflow(file: { name: string; path: string; text: string })
   const used = new Set(nodes.flatMap(({ kind, stage }) => kind.roles?.(stage).map(({ role }) => role) ?? []));
   return {
     workflow,
-    description,
+    description: description ?? "",
     roles: [...used].map((name) => ({ ...roles[name], name, line: lineOf(["roles", name, "prompt"]) })),
     commands: [...new Set(nodes.flatMap(({ kind, stage }) => kind.commands?.(stage) ?? []))],
     changesFiles: changesFiles(workflow),
@@ -50,27 +50,31 @@ export function readWorkflow(file: { name: string; path: string; text: string })
 }
 
 function contentOf(document: Document, file: { path: string; text: string }, lines: LineCounter): unknown {
+  const refuseAt = (offset: number, cause: string): never => {
+    throw workflowError(file.path, [{ line: lines.linePos(offset).line, cause }]);
+  };
+  // Text that was copied from a web page has these, and YAML reads them as part of a name.
+  const noBreak = file.text.search(/^ *\u00A0|^ *[\w-]+:\u00A0/m);
+  if (noBreak >= 0) refuseAt(noBreak, "It has a no-break space where YAML needs a plain one.");
   // Later errors mostly follow from the first.
   const [first] = document.errors;
   if (first) {
     const fence = file.text.search(/^```/m);
-    const own = syntaxAdvice[first.code] ?? `${oneLine(first.message, 200)}.`;
-    const [offset, cause] = fence < 0 ? [first.pos[0], own] : [fence, "Remove the Markdown fence."];
-    throw workflowError(file.path, [{ line: lines.linePos(offset).line, cause }]);
+    if (fence >= 0) refuseAt(fence, "Remove the Markdown fence.");
+    refuseAt(first.pos[0], syntaxAdvice[first.code] ?? `${oneLine(first.message, 200)}.`);
   }
   visit(document, {
     // YAML would drop the first character of the command `! grep TODO src`, and so reverse its meaning.
     Scalar(_, { tag, range }) {
-      const cause = "YAML reads a leading ! as a tag. Put quotes around the text.";
-      if (tag) throw workflowError(file.path, [{ line: lines.linePos(range?.[0] ?? 0).line, cause }]);
+      if (tag) refuseAt(range?.[0] ?? 0, "YAML reads a leading ! as a tag. Put quotes around the text.");
     },
   });
   try {
     return document.toJS({ maxAliasCount: 100 });
   } catch (error) {
-    const { line } = lines.linePos(Math.max(0, file.text.search(/(?<=[\s[{,])\*\S/)));
+    const firstAlias = Math.max(0, file.text.search(/(?<=[\s[{,])\*\S/));
     const cause = `Its aliases cannot be expanded: ${oneLine(messageOf(error), 200)}. Write the values out, or put quotes around text that starts with *.`;
-    throw workflowError(file.path, [{ line, cause }]);
+    return refuseAt(firstAlias, cause);
   }
 }
 

@@ -33,7 +33,7 @@ const anyStage = z.discriminatedUnion("kind", [...stageSchemas.values()] as [z.Z
 });
 
 export const WorkflowDocument = section({
-  description: text().optional().describe("One line for `team-relay workflows`."),
+  description: text().nullish().describe("One line for `team-relay workflows`."),
   roles: z
     .record(z.string().regex(ROLE_NAME), RoleDefinition, { error: "must map each role's name to the role" })
     .nullish()

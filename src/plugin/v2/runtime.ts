@@ -101,7 +101,8 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
         id: idFor("ses", parentID ?? directory, key),
         title,
         parentID,
-        agent,
+        // Plan mode leaves a reminder in the inbox, which the move would answer. A worker's prompts name its agent.
+        agent: parentID && agent === "plan" ? undefined : agent,
         model: model === undefined ? undefined : splitModel(model),
         permissions: toOpenCode(rules),
         metadata: { teamRelay: key },

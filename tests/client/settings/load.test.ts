@@ -24,7 +24,7 @@ describe("loadSettings", () => {
         maxParallel: 4,
         maxRounds: 3,
         approvePlan: false,
-        budget: {},
+        budget: { requests: 1000 },
         stallAfter: 300_000,
         resumeWithin: 3_600_000,
         onQuota: "wait",
@@ -50,7 +50,7 @@ describe("loadSettings", () => {
     const { settings } = loadSettings({ env, project, options });
     expect(settings).toMatchObject({ maxRounds: 7, maxParallel: 2, land: "branch" });
     expect(settings.roles.planner).toEqual({ model: "a/b", fallback: ["x/y"] });
-    expect(settings.budget).toEqual({ usd: 2, time: 3_600_000 });
+    expect(settings.budget).toEqual({ usd: 2, requests: 1000, time: 3_600_000 });
   });
 
   it("tells which commands came from the project's file, and keeps an empty list apart from an unset one", () => {

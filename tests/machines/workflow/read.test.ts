@@ -57,7 +57,7 @@ ${stages(BUILD, "tidying: { kind: run, command: npm run format }", "testing: { k
       stages('building: { kind: implement, brief: "{{ testing }}" }', "testing: { kind: check }"),
     ],
     ["a failure that ends the run", stages(BUILD, "testing: { kind: check, on: { failed: failed } }")],
-    ["an empty list of roles", `roles:\n${stages(BUILD)}`],
+    ["an empty description and no roles", `description:\nroles:\n${stages(BUILD)}`],
   ])("may have %s", (_, text) => {
     expect(read(text).changesFiles).toBe(true);
   });
@@ -73,6 +73,8 @@ it.each([
   ["stages:\n  - kind: implement\n", 1, "stages is a list, but must map each stage's name"],
   [`\`\`\`yaml\n${stages(BUILD)}\`\`\`\n`, 1, "Remove the Markdown fence"],
   [`stages:\n\t${BUILD}\n`, 2, "tabs"],
+  [`stages:\n\u00A0\u00A0${BUILD}\n`, 2, "no-break space"],
+  [stages("building:\u00A0{ kind: implement }"), 2, "no-break space"],
   [stages(BUILD, BUILD), 3, "given twice"],
   [`${stages(BUILD)}---\n${stages(BUILD)}`, 3, "one workflow"],
   [stages("tidying:", "  kind: run", "  command: ! grep -r TODO src"), 4, "leading !"],
