@@ -1,6 +1,6 @@
 import { stageKinds } from "../../src/machines/stages/kinds.ts";
 
-function workflowOf(name, stages) {
+export function workflowOf(name, stages) {
   const frozen = ([key, stage]) => ({ name: key, ...stage, ...stageKinds[stage.kind].options.parse(stage) });
   return { name, stages: Object.entries(stages).map(frozen) };
 }

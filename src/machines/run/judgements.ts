@@ -11,6 +11,12 @@ export function checksOnChange({ results, change }: Run): CheckResult[] {
   return [...new Map(checks.map((check) => [check.command, check])).values()];
 }
 
+export function hasPassedChecks({ results, change }: Run): boolean {
+  return Object.values(results).some(
+    ({ outcome, tree, checks }) => checks !== null && outcome === "passed" && tree === change?.tree,
+  );
+}
+
 export function verdictsOnChange({ results, revision }: Run): Verdict[] {
   return Object.values(results).flatMap((result) => (result.revision === revision ? result.verdicts : []));
 }

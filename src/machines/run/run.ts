@@ -128,6 +128,8 @@ export interface AcceptedWork {
   revision: number;
   /** By the stage's name. */
   results: Record<string, StageResult>;
+  /** It has met the user's later edits or their directory, so it lands only when checked, whatever the workflow says. */
+  needsCheck?: boolean;
 
   /** The checks on the starting tree, and how the failing ones did in the user's own tree. */
   baseline: { checks: CheckResult[]; inProject: CheckResult[] | null } | null;
@@ -216,13 +218,14 @@ export const { act, actOn, when, whenOn } = vocabularyOf<Run, Stamped<RunEvent>>
 
 export function acceptedWorkOf(run: AcceptedWork): AcceptedWork {
   const { plan, steps, edited, revision, results, baseline, fixes, waivers, skipped } = run;
-  const { testsSentBack, removedTests } = run;
+  const { needsCheck, testsSentBack, removedTests } = run;
   return {
     plan,
     steps,
     edited,
     revision,
     results,
+    needsCheck,
     baseline,
     fixes,
     waivers,

@@ -38,6 +38,8 @@ export const check: StageKind<z.infer<typeof options>> = {
 
   onResult: {
     "checks.run"(run, stage, { tree, changes, checks }) {
+      // No verdict so far has seen what the check regenerated. After a clean merge, that follows from the user's edits.
+      if (run.change && run.change.tree !== tree && run.moves === 0) run.revision += 1;
       run.change = { tree, changes };
       // A check that regenerates a file has changed the tree, even if no worker has.
       run.edited ||= changes.fileCount > 0;

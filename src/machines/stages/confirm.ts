@@ -30,7 +30,7 @@ export const confirm: StageKind = {
     "workspace.confirm"(run, stage, confirmation) {
       run.confirmation = confirmation;
       resultOf(run, stage).tree = run.change?.tree ?? null;
-      if (confirmation.status === "taken_out") run.landing = null;
+      if (confirmation.status === "taken_out") Object.assign(run, { landing: null, needsCheck: true });
       if (confirmation.base) workspaceOf(run).base = confirmation.base;
     },
   },

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { checkCommandsOf } from "../run/baseline.ts";
 import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
+import { hasPassedChecks } from "../run/judgements.ts";
 import { resultOf } from "../run/run.ts";
 import { confirmationPlan } from "./confirm.ts";
 import type { StageKind } from "./stage-kind.ts";
@@ -15,9 +16,10 @@ export const land: StageKind = {
   outcomes: { landed: "next", moved: "next", conflicted: "back", "not applied": "end" },
   isLate: true,
 
-  begin(run) {
+  begin(run, stage) {
     run.landing = null;
     run.confirmation = null;
+    if (run.needsCheck && !hasPassedChecks(run)) resultOf(run, stage).outcome = "moved";
   },
 
   rules: {
@@ -56,6 +58,7 @@ export const land: StageKind = {
       workspaceOf(run).base = landing.base;
       run.change = null;
       run.moves += 1;
+      run.needsCheck = true;
       result.outcome = landing.status === "moved" ? "moved" : "conflicted";
       if (landing.status === "conflict")
         run.feedback = {
