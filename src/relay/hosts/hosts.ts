@@ -18,6 +18,12 @@ import { Dispatcher } from "./dispatcher.ts";
 const AFTER_FAILURE_MS = 5000;
 const TICKET_PATIENCE_MS = 60_000;
 
+/**
+ * A request to create a run may arrive after its host's goodbye or death. A later landing has a run that ended long
+ * ago remove its worktrees.
+ */
+const MAY_FIND_HOST_GONE = ["run.created", "later_landing.changed"];
+
 type Outcome = Extract<HostEvent, { type: "effect.done" | "effect.failed" }>;
 
 interface Connection {
@@ -53,9 +59,8 @@ export class Hosts {
     this.dispatcher = new Dispatcher(engine, log, (hostId, dispatch) =>
       this.#connections.get(hostId)?.send(dispatch),
     );
-    // A request to create a run may arrive after its host's goodbye or death.
     engine.onCommit(({ entries }) => {
-      if (entries.some(({ type }) => type === "run.created")) this.#reassignSoon();
+      if (entries.some(({ type }) => MAY_FIND_HOST_GONE.includes(type))) this.#reassignSoon();
     });
   }
 
