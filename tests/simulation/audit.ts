@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import type { RunStatus } from "../../src/contract/status.ts";
 import { inboxId } from "../../src/machines/inbox/inbox.ts";
+import { FAILED, nodesOf } from "../../src/machines/workflow/routes.ts";
 import { changingKinds } from "../../src/relay/engine/changes.ts";
 import type { Engine } from "../../src/relay/engine/engine.ts";
 import { readJournal } from "../../src/relay/engine/journal.ts";
@@ -7,7 +9,10 @@ import { serialize } from "../../src/relay/engine/snapshots.ts";
 import { replayEntry } from "../../src/relay/engine/transitions.ts";
 import { FORMAT } from "../../src/relay/store/format.ts";
 import { readTask } from "../../src/relay/tasks/actors.ts";
+import { namesChanged } from "./files.ts";
 import { promptsIn, stepFiles } from "./models.ts";
+import type { Repository } from "./repository.ts";
+import { team } from "./workflows.ts";
 import type { World } from "./world.ts";
 
 /** Whether the hub owes nothing more. It reads the tables, so that no bug in the hub can hide work. */
@@ -26,7 +31,7 @@ export async function isPaused({ store }: World, sessionID: string) {
 
 /** Holds what happened in the end against what was acknowledged. */
 export async function audit(world: World, unsuccessful: string[] = []) {
-  const { disk, referee, scenario, hubs, store } = world;
+  const { disk, referee, hubs, store } = world;
   const { relay } = hubs.current;
   const ask = (name, input) => relay.call(name, input, { as: "person" });
   const runIds = [...disk.owed.runs];
@@ -34,8 +39,10 @@ export async function audit(world: World, unsuccessful: string[] = []) {
   for (const { taskId, text } of disk.owed.tasks) {
     const { status, runId, artifacts } = (await readTask(relay.engine, taskId)).context;
     if (runId) runIds.push(runId);
-    if (unsuccessful.includes(taskId)) continue;
-    const hadCause = !runId && (status.failure || /cut short/.test(status.text));
+    if (unsuccessful.includes(taskId) || referee.canceledRuns.has(runId)) continue;
+    const hadCause = runId
+      ? isWaiting(disk.repositories[runId]) || (status.state === "failed" && mayFail(world))
+      : status.failure || /cut short/.test(status.text);
     referee.demand(status.state === "completed" || hadCause, `${taskId} is ${status.state}: ${status.text}`);
     const isAnswered = runId || hadCause || JSON.stringify(artifacts).includes(`Answer to ${text}`);
     referee.demand(isAnswered, `${taskId} lacks the answer to its own message.`);
@@ -44,18 +51,8 @@ export async function audit(world: World, unsuccessful: string[] = []) {
   referee.demand((await ask("run_list", {})).total === runIds.length, "A run was lost or created twice.");
   if (referee.breach) return;
 
-  for (const runId of runIds.filter((id) => !unsuccessful.includes(id))) {
-    const { status, managerSessionID } = await ask("team_status", { runId });
-    referee.demand(status === "completed", `${runId} ended as ${status}.`);
-    const { landed, lanes } = disk.repositories[runId];
-    for (const file of stepFiles(scenario.steps))
-      referee.demand(landed?.[file], `${runId} did not land ${file}.`);
-    referee.demand(Object.keys(lanes).length === 0, `${runId} left its worktrees behind.`);
-    const reports = promptsIn(disk.sessions[managerSessionID]).filter((text) =>
-      text.includes("was accepted"),
-    );
-    referee.demand(reports.length === 1, `The manager of ${runId} got ${reports.length} reports.`);
-  }
+  for (const runId of runIds.filter((id) => !unsuccessful.includes(id)))
+    auditRun(world, await ask("team_status", { runId, detail: true }));
 
   const heardBy = (sessionID) =>
     promptsIn(disk.sessions[sessionID])
@@ -71,6 +68,48 @@ export async function audit(world: World, unsuccessful: string[] = []) {
   referee.demand(faults.length === 0, `The journal does not verify: ${JSON.stringify(faults)}`);
   const strays = await nondeterministicActors(relay.engine);
   referee.demand(strays.length === 0, `A replay gives another snapshot for ${strays.join(", ")}.`);
+}
+
+const isWaiting = ({ delivery }: Repository) => delivery === "collided" || delivery === "postponed";
+
+/** A workflow may lead an outcome there, or have no implementer to send the work back to. */
+function mayFail({ scenario }: World) {
+  return nodesOf(scenario.workflow).some(({ edges }) => edges.some(({ target }) => target === FAILED));
+}
+
+function auditRun(world: World, { runId, status, outcome, managerSessionID, detail }: RunStatus) {
+  const { disk, referee, acceptance, scenario } = world;
+  const isTeam = scenario.workflow === team;
+  const wasCanceled = referee.canceledRuns.has(runId);
+  const isExpected = { completed: true, canceled: wasCanceled, failed: mayFail(world) }[status];
+  referee.demand(isExpected, `${runId} ended as ${status}: ${detail.report}`);
+  world.reached.add(`outcome: ${outcome}`);
+  const headline = new RegExp(
+    `run ${runId} (was accepted|was canceled|failed|answered|is not in your files)`,
+  );
+  const reports = promptsIn(disk.sessions[managerSessionID]).filter((text) => headline.test(text));
+  referee.demand(reports.length === 1, `The manager of ${runId} got ${reports.length} reports.`);
+
+  const repository = disk.repositories[runId];
+  if (!repository) return referee.demand(wasCanceled, `${runId} never had a workspace.`);
+  const { base, files, worktrees, delivery, successor } = repository;
+  const changed = namesChanged(base, files);
+  if (changed.length > 0) acceptance.ended(runId, detail.landing?.status, wasCanceled);
+  if (status !== "completed") return;
+  referee.demand(delivery || changed.length === 0, `${runId} was accepted, and its change went nowhere.`);
+  const keepsWorktrees = isWaiting(repository) && !disk.repositories[successor]?.delivery;
+  referee.demand(
+    keepsWorktrees || Object.keys(worktrees).length === 0,
+    `${runId} left its worktrees behind.`,
+  );
+  if (!isTeam) return;
+  const isLanded = outcome === "applied" || referee.canceledRuns.size > 0;
+  referee.demand(isLanded, `${runId} ended as ${outcome}, and no later landing applied it.`);
+  for (const file of stepFiles(scenario.steps))
+    referee.demand(
+      changed.some((name) => name.endsWith(file)),
+      `${runId} did not land ${file}.`,
+    );
 }
 
 /** The actors whose events do not replay to their snapshot. Those that an older release began had other charts. */

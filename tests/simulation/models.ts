@@ -1,5 +1,6 @@
 import { agentOf } from "../../src/contract/roles.ts";
-import { worktreeAt } from "./workspaces.ts";
+import { KEPT_TEST } from "./commands.ts";
+import { MARKERS, worktreeAt } from "./repository.ts";
 import type { World } from "./world.ts";
 
 const done = (fields: object) => `[TEAM_DONE] ${JSON.stringify(fields)}`;
@@ -52,39 +53,74 @@ export function conductOf(world: World, session) {
   const [name, mishap] = world.random.pick(Object.entries(possible));
   world.note(`model: ${name}`);
   if (name in habits) world.habits.set(place, Array(world.random.between(0, 3)).fill(mishap));
-  return { ...conduct, ...mishap };
+  return { ...conduct, ...("text" in mishap && { onSaid: undefined }), ...mishap };
 }
 
-function planner({ scenario }: World) {
-  const steps = stepFiles(scenario.steps).map((file, index) => ({
-    id: file[0],
-    title: `Step ${file[0]}`,
+/** Two runs conflict only if they write the same files. */
+function filesFor({ scenario }: World, runId: string) {
+  return stepFiles(scenario.steps).map((file) => (scenario.runsOverlap ? file : `${runId}/${file}`));
+}
+
+function planner(world: World, session) {
+  const prompts = promptsIn(session);
+  const brief = prompts.findLast((text) => /^(Plan|Answer) this/m.test(text));
+  if (/^Answer this/m.test(brief)) return { text: "It is so.\n[TEAM_DONE]" };
+  if (world.scenario.mayAnswer && world.mishap("model: answers"))
+    return { text: done({ answer: "It is so." }) };
+
+  const steps = filesFor(world, session.info.title.match(/run-\w+/)[0]).map((file, index) => ({
+    id: "abc"[index],
+    title: `Step ${"abc"[index]}`,
     instructions: `Write <${file}>`,
     dependsOn: index === 2 ? ["a"] : [],
     files: [file],
   }));
-  return { text: done({ note: "A file a step.", steps }) };
+  const fixes = prompts.at(-1).includes("old.txt") && world.random.chance(0.3) ? ["old.txt"] : [];
+  return { text: done({ note: "A file a step.", steps, fixes }) };
 }
 
 function implementer(world: World, session) {
-  const brief = promptsIn(session).findLast((text) =>
-    /^Your step:|^The work needs another round/m.test(text),
-  );
-  const file = /Your step:.*?<(.*?)>/s.exec(brief ?? "")?.[1];
-  const isFaulty = file && world.mishap("model: bug");
+  const { directory } = session.info;
+  const { runId } = worktreeAt(world, directory);
+  const brief =
+    promptsIn(session).findLast((text) => /^The team's task:|^The work needs another round/m.test(text)) ??
+    "";
+  const isRework = /^The work needs/m.test(brief);
+  const step = /Your step:.*?<(.*?)>/s.exec(brief)?.[1];
+  const asked = [...brief.matchAll(/Rewrite <(.*?)>/g)].map(([, name]) => name);
+  const isFaulty = !isRework && world.mishap("model: bug");
+  const removesTest = !isRework && world.mishap("model: removes a test");
+  const isMissed = brief.includes("no longer do");
+  const givesReason = isMissed && !world.mishap("model: restores the test");
+
   function work() {
-    const { edits, repository } = worktreeAt(world, session.info.directory);
-    const fixed = Object.keys(repository.files).filter((name) => repository.files[name] === "bug");
-    for (const name of file ? [file] : [...fixed, "rework.txt"])
+    const { edits, files, repository } = worktreeAt(world, directory);
+    const toFix = Object.keys(files).filter((name) => files[name] === MARKERS || files[name] === "bug");
+    const fixed = [...asked, ...toFix];
+    const reworked = fixed.length > 0 || isMissed ? fixed : ["rework.txt"];
+    for (const name of isRework ? reworked : step ? [step] : filesFor(world, runId))
       edits[name] = isFaulty ? "bug" : `written at ${world.timeline.now()}`;
+    if (removesTest) edits[KEPT_TEST] = null;
+    if (isMissed && !givesReason) edits[KEPT_TEST] = repository.base[KEPT_TEST] ?? null;
   }
-  return { work, text: "[TEAM_DONE] Written." };
+  if (!givesReason) return { work, text: "[TEAM_DONE] Written." };
+  const text = done({ note: "It had to go.", removedTests: { [KEPT_TEST]: "The task replaces it." } });
+  return { work, text, onSaid: () => world.acceptance.gaveReason(runId) };
 }
 
 function reviewer(world: World, session) {
-  const { repository } = worktreeAt(world, session.info.directory);
-  if (world.mishap("tree changed under review")) repository.files["stray.txt"] = `${world.timeline.now()}`;
+  const { directory, title } = session.info;
+  const { runId, repository, edits } = worktreeAt(world, directory);
+  world.acceptance.reviewing(runId);
+  if (world.mishap("tree changed under review")) edits["stray.txt"] = `${world.timeline.now()}`;
   else if (world.mishap("model: findings"))
     return { text: done({ phase: "changes-requested", findings: ["Say more."] }) };
-  return { text: done({ phase: "final-acceptance-pass", note: "Good." }) };
+
+  const seen = { base: repository.base, files: worktreeAt(world, directory).files };
+  const consents = world.scenario.reviewersConsent && promptsIn(session).join().includes("no longer run");
+  const removedTests = consents ? [KEPT_TEST] : [];
+  return {
+    text: done({ phase: "final-acceptance-pass", note: "Good.", removedTests }),
+    onSaid: () => world.acceptance.passed(runId, /^[a-z]+/.exec(title)[0], seen, consents),
+  };
 }

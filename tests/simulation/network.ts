@@ -39,7 +39,12 @@ export function connectToHub(world: World, life: Life) {
 
   /** Like the real client, it asks once more under the same id when there is no answer. */
   function call(name, input, caller) {
-    const sent = overTheWire({ input, caller: { callId: crypto.randomUUID(), ...caller } });
+    // The simulated project has no files, so the scenario's workflow takes the place of the default one.
+    const own = name === "workflow_read" && scenario.workflow.text && { text: scenario.workflow.text };
+    const sent = overTheWire({
+      input: { ...input, ...own },
+      caller: { callId: crypto.randomUUID(), ...caller },
+    });
     world.referee.sentToHub(name, sent.input);
     // A refusal leaves no receipt, so a late copy of a refused intervention would be a new one.
     const ask = () =>

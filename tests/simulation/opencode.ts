@@ -6,6 +6,7 @@ import { Activity } from "../../src/host/sessions/activity.ts";
 import type { OpenCodeApi } from "../../src/plugin/v1/api.ts";
 import { EventReader } from "../../src/plugin/v1/events.ts";
 import { createRuntime } from "../../src/plugin/v1/runtime.ts";
+import { PROJECT_CHECK } from "./commands.ts";
 import { conductOf } from "./models.ts";
 import { connectToHub } from "./network.ts";
 import { Life, never } from "./time.ts";
@@ -22,7 +23,7 @@ export const MANAGER_RULES = [
 const DEFAULT_MODEL = { providerID: "fake", modelID: "main" };
 
 const settings = {
-  checks: ["check"],
+  checks: [PROJECT_CHECK],
   setup: [],
   stallAfter: "30s",
   resumeWithin: "10m",
@@ -52,6 +53,7 @@ export class FakeOpenCode {
     const activity = earlier?.context.activity ?? new Activity(this.life);
     this.#events = earlier ? earlier.#events : new EventReader(activity, this.life);
     this.api = this.#api();
+    const { land, confirm, maxRounds, requestBudget } = world.scenario;
     this.context = {
       hostId: `host-${++world.disk.lastId}`,
       project: PROJECT,
@@ -60,8 +62,15 @@ export class FakeOpenCode {
       activity,
       workspaces: fakeWorkspaces(world, this.#slowly),
       environments: {
-        survey: async () => ({ ...settings, trialChecks: [], updates: [], withheld: [] }),
+        survey: async ({ settings: { checks, setup } }) => ({
+          checks,
+          setup,
+          trialChecks: [],
+          updates: [],
+          withheld: [],
+        }),
         begin: async () => {},
+        record: async () => undefined,
         approve: async () => {},
         userVariables: async () => ({}),
       },
@@ -77,7 +86,7 @@ export class FakeOpenCode {
       clock: this.life,
       home: homeAt("/simulated/home"),
       env: { HOME: "/simulated" },
-      options: { ...settings, budget: { requests: world.scenario.requestBudget } },
+      options: { ...settings, land, confirm, maxRounds, budget: { requests: requestBudget } },
     };
     this.host = new Host(this.context, { pid, adopts: true }, world.referee.watch(this, world.execute));
     void this.host.connect();
@@ -201,7 +210,7 @@ export class FakeOpenCode {
       await this.life.sleep(world.random.between(1, longestMs));
       if (second instanceof AbortSignal) second.throwIfAborted();
       if (!survives()) return never();
-      const result = structuredClone(call(first, second));
+      const result = structuredClone(await call(first, second));
       return survives() ? result : never();
     };
     return Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, slow(call)]));

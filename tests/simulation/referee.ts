@@ -1,12 +1,14 @@
 import { actorOfKey } from "../../src/machines/commands.ts";
+import { jobTypes } from "../../src/machines/run/jobs.ts";
 import type { Commit } from "../../src/relay/engine/engine.ts";
+import { CANNOT_TAKE_OUT } from "./landing.ts";
 import { type FakeOpenCode, MANAGER_RULES } from "./opencode.ts";
 import { SECRET } from "./turns.ts";
-import { treeOf } from "./workspaces.ts";
 import type { World } from "./world.ts";
 
 /** For all runs, tasks and messages of one seed. The default budget alone would let a loop make 1,000. */
-const MOST_REQUESTS = 150;
+const MOST_REQUESTS = 200;
+const EXPECTED_ERROR = new RegExp(`${CANNOT_TAKE_OUT}|aborted`);
 
 /** Watches what reaches OpenCode, the repository and the hub, and calls the first breach of a guarantee. */
 export class Referee {
@@ -15,6 +17,8 @@ export class Referee {
   readonly pausedRuns = new Set<string>();
   /** The sessions in which a user has aborted a turn or typed. */
   readonly touched = new Set<string>();
+  /** Those that a user has set about canceling. */
+  readonly canceledRuns = new Set<string>();
   commits = 0;
   requests = 0;
   /** For each run, how many more requests its workers may make. */
@@ -24,6 +28,7 @@ export class Referee {
   readonly #hostOfRun = new Map<string, FakeOpenCode>();
   readonly #runOfWorker = new Map<string, string>();
   readonly #merged = new Set<string>();
+  readonly #jobs = new Set<string>();
 
   constructor(world: World) {
     this.#world = world;
@@ -46,6 +51,9 @@ export class Referee {
   committed({ entries, effects }: Commit) {
     this.commits += entries.length > 0 ? 1 : 0;
     for (const { stream, actorId, kind, type, state = "", data } of entries) {
+      const isUnprovoked =
+        type === "effect.failed" && kind !== "ignored" && !EXPECTED_ERROR.test(data.reason);
+      this.demand(!isUnprovoked, `An effect of ${actorId} failed: ${data.reason}`);
       if (type === "worker.created") this.#runOfWorker.set(actorId, stream);
       if (type === "worker.joined") this.#runOfSession.set(data.sessionID, stream);
       if (type === "intervene.extend" && kind !== "ignored") this.#allowances.delete(stream);
@@ -53,6 +61,7 @@ export class Referee {
       this.demand(isNamed, `A failure of ${actorId} does not name its agent, provider and model.`);
       const detail = data.news?.kind ?? (data.result ?? data).outcome?.kind ?? data.reason ?? "";
       this.#world.log(`  ${actorId} ${kind} ${type} ${detail} → ${state}`);
+      if (actorId === stream && actorId.startsWith("run-") && state) this.#world.runIsIn(actorId, state);
     }
     for (const { effect } of effects) {
       const runId = this.#runOfWorker.get(effect.input.letter?.sender?.id);
@@ -61,12 +70,13 @@ export class Referee {
   }
 
   requested({ info }) {
-    const { requestBudget, steps } = this.#world.scenario;
+    const { requestBudget, steps, workflow } = this.#world.scenario;
+    const atOnce = Math.max(steps, ...workflow.stages.map(({ roles = [] }) => roles.length));
     this.demand(++this.requests <= MOST_REQUESTS, `The models were asked more than ${MOST_REQUESTS} times.`);
     const runId = this.#runOfSession.get(info.id);
     if (!runId) return;
     // When one worker reaches the budget, each of the others may have a request under way.
-    const left = this.#allowances.get(runId) ?? requestBudget + steps - 1;
+    const left = this.#allowances.get(runId) ?? requestBudget + atOnce - 1;
     this.demand(left > 0, `${runId} made a request after its budget was used up.`);
     this.#allowances.set(runId, left - 1);
   }
@@ -86,7 +96,11 @@ export class Referee {
         this.demand(news.kind !== "quiet" || isStuck, `${sessionID} was falsely reported as stalled.`);
         execution.tell(news);
       };
+      const isFirst = (what: string) =>
+        type in jobTypes && !this.#jobs.has(`${key} ${what}`) && this.#jobs.add(`${key} ${what}`);
+      if (isFirst("begun")) this.#world.onEffect(type, actorOfKey(key));
       const executed = await execute(context, type, input, { ...execution, tell });
+      if (isFirst("done")) this.#world.passMilestone();
       const isFalse = executed.result.outcome?.kind === "taken_over" && !this.touched.has(sessionID);
       this.demand(!isFalse, `${sessionID} was reported as taken over, and no user touched it.`);
       return executed;
@@ -132,11 +146,6 @@ export class Referee {
     const handIn = `${directory} ${said.length}`;
     this.demand(!this.#merged.has(handIn), `One hand-in in ${directory} was merged twice.`);
     this.#merged.add(handIn);
-  }
-
-  landing(runId: string, repository) {
-    const passed = repository.passed.includes(treeOf(repository));
-    this.demand(passed, `${runId} landed a tree on which the checks never passed.`);
   }
 
   #working(opencode: FakeOpenCode, runId: string) {

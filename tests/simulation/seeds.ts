@@ -1,25 +1,34 @@
 import { expect, it } from "vitest";
-import { scenarioOf } from "./scenario.ts";
+import { scenarioOf, workflowScenarioOf } from "./scenario.ts";
 import { simulate } from "./simulate.ts";
 
-const BATCH = 10;
+const BATCH = 5;
+/** Of those that the fast and the slow tests play between them. */
+export const LAST_SEED = 120;
 
 const range = (first: number, count: number) => Array.from({ length: count }, (_, index) => first + index);
 
-/** Each with the command that replays it. */
-async function breachesOf(seeds: number[]) {
-  const breaches = [];
-  for (const seed of seeds) {
-    const { breach } = (await simulate(scenarioOf(seed))).referee;
-    if (breach) breaches.push(`npm run simulate -- --seed ${seed}: ${breach}`);
+/** Declares the tests of the seeds from `first` to `last`, and one that they come to each of `toReach`. */
+export function testSeeds(first: number, last: number, { workflows = false, toReach = [] } = {}) {
+  const played = new Map<number, { breach?: string; reached: Set<string> }>();
+  async function play(seeds: number[]) {
+    for (const seed of seeds.filter((each) => !played.has(each))) {
+      const { referee, reached } = await simulate((workflows ? workflowScenarioOf : scenarioOf)(seed));
+      const replay = `npm run simulate -- ${workflows ? "--workflows " : ""}--seed ${seed}`;
+      played.set(seed, { breach: referee.breach && `${replay}: ${referee.breach}`, reached });
+    }
+    return seeds.map((seed) => played.get(seed));
   }
-  return breaches;
-}
 
-/** Declares the tests of the seeds from `first` to `last`. */
-export function testSeeds(first: number, last: number) {
   it.each(range(0, (last - first + 1) / BATCH).map((batch) => first + batch * BATCH))(
     `finishes all work and keeps every guarantee in the ${BATCH} seeds from %i`,
-    async (from) => expect(await breachesOf(range(from, BATCH))).toEqual([]),
+    async (from) =>
+      expect((await play(range(from, BATCH))).flatMap(({ breach }) => breach ?? [])).toEqual([]),
   );
+
+  if (toReach.length === 0) return;
+  it("comes to all that those seeds are there to try", async () => {
+    const all = await play(range(first, last - first + 1));
+    expect(toReach.filter((each) => !all.some(({ reached }) => reached.has(each)))).toEqual([]);
+  });
 }

@@ -1,14 +1,15 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { openStore, type Store } from "../../src/relay/store/store.ts";
 import { audit, isFinished } from "./audit.ts";
+import { type Disk, upgradeDisk } from "./disk.ts";
 import type { Mutant } from "./mutants.ts";
 import { seedIds } from "./random.ts";
 import type { Scenario } from "./scenario.ts";
 import { Users } from "./users.ts";
-import { type emptyDisk, World } from "./world.ts";
+import { World } from "./world.ts";
 
 const LOOK_EVERY_MS = 20_000;
-const MOST_COMMITS = 600;
+const MOST_COMMITS = 900;
 const PATIENCE_MS = 4 * 60 * 60_000;
 
 interface Options {
@@ -16,7 +17,7 @@ interface Options {
   /** Instead of an empty store in memory. */
   store?: Store;
   /** Goes on from where an earlier simulation on that store was stopped. */
-  disk?: ReturnType<typeof emptyDisk>;
+  disk?: Disk;
   /** Runs and tasks in that store which had failed or been canceled. The audit expects nothing of them. */
   unsuccessful?: string[];
   /** Called once the first OpenCode is open, before the first event. */
@@ -28,7 +29,7 @@ interface Options {
 /** Plays one scenario to its end. `referee.breach` of the result says what went wrong, if anything did. */
 export async function simulate(scenario: Scenario, options: Options = {}) {
   const { mutant, store, disk, unsuccessful, onStart, stopWhen } = options;
-  const world = new World(scenario, store ?? (await emptyStore()), disk, mutant);
+  const world = new World(scenario, store ?? (await emptyStore()), disk && upgradeDisk(disk), mutant);
   const { referee, timeline } = world;
   // The first query loads Prisma's compiler, which takes real time.
   await world.store.db.actor.count();
@@ -67,7 +68,8 @@ async function live(world: World, isFresh: boolean) {
     for (let waitMs = LOOK_EVERY_MS; ; ) {
       const before = world.referee.commits;
       await world.outside.sleep(waitMs);
-      if (hasAsked && (await isFinished(world)) && world.hubs.current?.life.isAlive) return;
+      if (hasAsked && users.areContent && (await isFinished(world)) && world.hubs.current?.life.isAlive)
+        return;
       await users.attend();
       waitMs = before === world.referee.commits ? Math.min(waitMs * 2, 600_000) : LOOK_EVERY_MS;
     }

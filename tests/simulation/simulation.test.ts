@@ -1,10 +1,13 @@
 import { describe, expect, it } from "vitest";
 import { mutants } from "./mutants.ts";
-import { calmScenario, scenarioOf } from "./scenario.ts";
-import { testSeeds } from "./seeds.ts";
+import { calmScenario, type Scenario, scenarioOf } from "./scenario.ts";
+import { LAST_SEED, testSeeds } from "./seeds.ts";
 import { simulate } from "./simulate.ts";
+import { oneRun, swept } from "./sweep.ts";
+import type { World } from "./world.ts";
 
-const SEEDS = 200;
+const hasUserActions = ({ userActions }: Scenario) => userActions.length > 0;
+const hasModelFaults = ({ modelFaults }: Scenario) => modelFaults > 0;
 
 describe("the simulation", () => {
   it("finishes a parallel run, room messages and a task when nothing goes wrong", async () => {
@@ -15,7 +18,36 @@ describe("the simulation", () => {
   });
 
   // The slow tests go on from here.
-  testSeeds(1, 40);
+  testSeeds(1, 30, {
+    toReach: [
+      ...["newFailures", "oldFailures", "flaky", "missing"].map((kind) => `tests: ${kind}`),
+      ...["moved", "unchecked", "collided", "conflict", "postponed"].map((kind) => `landing: ${kind}`),
+      "confirmation: taken_out",
+    ],
+  });
+
+  describe("with random workflows", () => testSeeds(1, 10, { workflows: true }));
+
+  it.each(Object.keys(swept))("survives a crash in each state of %s", async (name) => {
+    const { scenario, states } = swept[name];
+    const { referee, crashedIn } = await simulate({ ...scenario, crashesEverywhere: true });
+
+    expect(referee.breach).toBeUndefined();
+    expect([...crashedIn]).toEqual(expect.arrayContaining(states));
+  });
+
+  it("removes a run's worktrees after a later landing, although the run's own host has gone", async () => {
+    let hasCrashed = false;
+    async function stopWhen({ faults, opencodes }: World) {
+      if (faults["user: lands later"] && !hasCrashed) opencodes[0].life.end();
+      hasCrashed ||= "user: lands later" in faults;
+      return false;
+    }
+    const userActions = [["workspace.land", 1, "switches branch"]];
+    const { referee } = await simulate({ ...oneRun, userActions }, { stopWhen });
+
+    expect([hasCrashed, referee.breach]).toEqual([true, undefined]);
+  });
 
   it("replays a seed exactly", async () => {
     const first = await simulate(scenarioOf(6));
@@ -25,16 +57,34 @@ describe("the simulation", () => {
     expect((await simulate(scenarioOf(6))).trace).toEqual(first.trace);
   });
 
-  it.each([
-    ["generation-fencing", /still in a turn|merged twice|did not land/],
-    ["read-back", /got the prompt .* twice/],
-    ["usage-reports", /made a request after its budget was used up/],
-    ["loop-detection", /asked more than 150 times/],
-    ["same-tree", /landed a tree on which the checks never passed/],
-  ])("fails without %s", async (name, expected) => {
+  // The last column only saves time, by passing over seeds that could hardly show it.
+  it.each<[string, RegExp, (scenario: Scenario) => boolean]>([
+    [
+      "generation-fencing",
+      /still in a turn|merged twice|did not land|^Rule 2/,
+      (each) => each.interventions > 1,
+    ],
+    ["read-back", /got the prompt .* twice/, ({ blows }) => blows.effect.size > 1],
+    [
+      "usage-reports",
+      /after its budget was used up/,
+      (each) => each.requestBudget < 100 && hasModelFaults(each),
+    ],
+    ["loop-detection", /asked more than 200 times/, hasModelFaults],
+    ["missing-tests", /^Rule 1: .* kept.txt failing or missing/, ({ mishaps }) => mishaps.length > 0],
+    ["same-tree", /^Rule 2: .* 0 of the 1 needed in reviewing/, hasModelFaults],
+    ["recheck", /^Rule 3: .* did not run on the merge/, hasUserActions],
+    ["confirmation", /^Rule 4: .* never ran in the user's directory/, ({ confirm }) => confirm],
+    [
+      "failed-confirmation",
+      /was accepted, and its change went nowhere/,
+      (each) => /ignored/.test(`${each.userActions}`),
+    ],
+  ])("fails without %s", async (name, expected, suits) => {
     let breach: string | undefined;
-    for (let seed = 1; !breach && seed <= SEEDS; seed++)
-      ({ breach } = (await simulate(scenarioOf(seed), { mutant: mutants[name] })).referee);
+    for (let seed = 1; !breach && seed <= LAST_SEED; seed++)
+      if (suits(scenarioOf(seed)))
+        ({ breach } = (await simulate(scenarioOf(seed), { mutant: mutants[name] })).referee);
 
     expect(breach).toMatch(expected);
   });

@@ -15,6 +15,8 @@ const apiError = (statusCode: number) => ({
 interface Conduct {
   work?(): void;
   text?: string;
+  /** Called when the text has been said in full. */
+  onSaid?(): void;
   mishap?: "silence" | "hung tool" | "limit" | "retry" | "length" | "empty" | 401 | 402 | 500 | 529;
   /** The command that it runs in each request. With this it never ends its turn. */
   command?(request: number): string;
@@ -40,7 +42,7 @@ export class FakeTurn {
     this.#admit = admit;
   }
 
-  async run({ mishap, work, text, command }: Conduct) {
+  async run({ mishap, work, text, onSaid, command }: Conduct) {
     this.#emit("session.status", { status: { type: "busy" } });
     this.#begin();
     if (!(await this.#request())) return;
@@ -72,6 +74,7 @@ export class FakeTurn {
     // A reply that is cut off has its marker, and none of the work.
     const { id } = this.#addPart({ type: "text", text });
     this.#emit("message.part.delta", { partID: id, delta: text });
+    if (mishap !== "length") onSaid?.();
     this.#complete({ finish: mishap === "length" ? "length" : "stop" });
     this.#idle("over");
   }

@@ -1,13 +1,19 @@
 import { RelayError } from "../../src/contract/errors.ts";
-import { newRunId } from "../../src/contract/runs.ts";
+import { type LaterLanding, newRunId } from "../../src/contract/runs.ts";
+import type { AttentionItem } from "../../src/contract/status.ts";
 import { prepareRun, startRun } from "../../src/host/team/start-run.ts";
 import { submit } from "../../src/relay/tasks/submission.ts";
 import { isPaused } from "./audit.ts";
+import { editCheckout } from "./checkout.ts";
+import { CANNOT_TAKE_OUT } from "./landing.ts";
 import { connectToHub } from "./network.ts";
 import { type FakeOpenCode, PROJECT } from "./opencode.ts";
 import type { World } from "./world.ts";
 
 const TRY_AGAIN = ["HUB_UNAVAILABLE", "STORAGE_FAILED"];
+/** More than any seed's edits and mishaps call for. After that the user gives up. */
+const MOST_LATER_LANDINGS = 4;
+const MOST_EXTENSIONS = 8;
 
 /** The user at the keyboard, the agents in a room and an A2A peer. Each writes down what was acknowledged. */
 export class Users {
@@ -15,10 +21,27 @@ export class Users {
   readonly #hub;
   /** The OpenCode in which each of the user's sessions is open. */
   readonly #windows = new Map<string, FakeOpenCode>();
+  /** The runs for which the user has typed `team-relay land`. */
+  readonly #landed = new Set<string>();
+  #extensions = 0;
 
   constructor(world: World) {
     this.#world = world;
     this.#hub = connectToHub(world, world.outside);
+    const counts: Record<string, number> = {};
+    world.onEffect = (type, runId) => {
+      counts[type] = (counts[type] ?? 0) + 1;
+      for (const [before, nth, action] of world.scenario.userActions) {
+        if (before !== type || nth !== counts[type]) continue;
+        world.note(`user: ${action}`);
+        if (action === "cancels") void this.#cancel(runId);
+        else editCheckout(world, action, runId);
+      }
+    };
+  }
+
+  get areContent() {
+    return this.#waitingChanges().length === 0;
   }
 
   /** Resolves when all that the scenario asks for has been asked of the hub. */
@@ -42,20 +65,54 @@ export class Users {
     for (const { runId, status, attentionItems } of await this.#openRuns()) {
       const waits = status === "blocked" || status === "paused";
       referee.demand(!waits || attentionItems.length > 0, `${runId} is ${status} and gives no reason.`);
-      for (const { suggestedAction: action, targetAlias, kind } of attentionItems) {
-        if (["wait", "answer", "reopen"].includes(action)) continue;
-        if (kind === "paused") referee.pausedRuns.delete(runId);
-        await this.#intervene({ runId, action, targetAlias, interrupt: kind === "stalled" || undefined });
-      }
+      for (const item of attentionItems) await this.#follow(runId, item);
+    }
+    for (const parentRunId of this.#waitingChanges()) {
+      if ((await this.#ask("team_status", { runId: parentRunId })).status !== "completed") continue;
+      this.#world.note("user: lands later");
+      await this.#insist(() => this.#startRun({ parentRunId }), ["CONFLICT"]);
+      this.#landed.add(parentRunId);
     }
   }
 
-  async #startRun() {
+  async #follow(runId: string, { suggestedAction, targetAlias, kind, reason, advice }: AttentionItem) {
+    const { referee, acceptance, scenario } = this.#world;
+    if (["wait", "answer", "reopen"].includes(suggestedAction)) return;
+    if (kind === "paused") referee.pausedRuns.delete(runId);
+    if (reason.includes(CANNOT_TAKE_OUT)) return this.#cancel(runId);
+    if (kind === "rounds_used" && ++this.#extensions > MOST_EXTENSIONS) {
+      this.#world.note("user: gives up");
+      return this.#cancel(runId);
+    }
+    if (["approval", "tests_changed"].includes(kind) && this.#world.mishap("user: turns it down"))
+      return this.#intervene({ runId, action: "unblock", note: "Not like this." });
+
+    const waives = kind === "rounds_used" && advice.includes("`waive`") && scenario.userWaives;
+    const action = waives && this.#world.note("user: waives") ? "waive" : suggestedAction;
+    if (action === "waive" || kind === "tests_changed") acceptance.allowed(runId, reason);
+    return this.#intervene({ runId, action, targetAlias, interrupt: kind === "stalled" || undefined });
+  }
+
+  #cancel(runId: string) {
+    this.#world.referee.canceledRuns.add(runId);
+    return this.#intervene({ runId, action: "cancel" });
+  }
+
+  /** The runs whose change is not in the user's files, though they want it there. */
+  #waitingChanges() {
+    const { repositories } = this.#world.disk;
+    if (this.#landed.size >= MOST_LATER_LANDINGS) return [];
+    return Object.keys(repositories).filter(
+      (runId) => (repositories[runId].delivery ?? "applied") !== "applied" && !this.#landed.has(runId),
+    );
+  }
+
+  async #startRun(landing?: LaterLanding) {
     const runId = newRunId();
     const { id } = await this.#inOpenCode((_, { api }) => api.createSession(PROJECT, {}));
     await this.#inOpenCode(async (context, { host }) => {
       await host.connect();
-      const prepared = await prepareRun(context, { task: "Write the files.", sessionRules: [] });
+      const prepared = await prepareRun(context, { task: "Write the files.", sessionRules: [], landing });
       const session = await context.runtime.session(id);
       return startRun(context, prepared, { runId, origin: "command", session, attachments: [] });
     });

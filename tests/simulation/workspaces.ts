@@ -1,86 +1,138 @@
+import { judge, runTwice } from "../../src/host/checks/comparison.ts";
 import type { Workspaces } from "../../src/host/workspace/workspaces.ts";
+import { runOnce, writtenBy } from "./commands.ts";
+import { changeBetween, type Files, namesChanged, treeOf, withChange } from "./files.ts";
+import { confirm, land } from "./landing.ts";
+import { MARKERS, type Repository, worktreeAt, worktreeDirectory } from "./repository.ts";
 import type { World } from "./world.ts";
 
-const worktreeDirectory = (runId: string, lane: number) => `/worktrees/${runId}/${lane}`;
-
-export const treeOf = ({ files }) => JSON.stringify(Object.entries(files).sort());
-
-export function worktreeAt({ disk }: World, directory: string) {
-  const repository = disk.repositories[directory.split("/")[2]];
-  return { repository, edits: repository.lanes[directory] ?? {} };
-}
-
-/** Git and the checks, as far as `Workspaces` promises them. A check fails while any file says "bug". */
+/** Git and the commands, as far as `Workspaces` promises them. The real host's code compares the tests' results. */
 export function fakeWorkspaces(world: World, slowly): Workspaces {
-  const { disk, referee } = world;
-  const at = ({ runId }) => disk.repositories[runId];
-  const results = (checks: string[], passes: boolean) =>
-    checks.map((command) => ({
-      command,
-      status: passes ? "passed" : "failed",
-      exitCode: passes ? 0 : 1,
-      durationMs: 1,
-      output: "",
-    }));
+  const { disk, referee, acceptance } = world;
+
+  function at({ runId }): Repository {
+    const repository = disk.repositories[runId];
+    if (repository.isDiscarded) throw new Error(`The repository of ${runId} is gone.`);
+    return repository;
+  }
+
+  async function check(command: string, files: Files, base = files) {
+    const runOn = (tree: Files) => runTwice(async () => runOnce(world, command, tree));
+    const now = await runOn(files);
+    const result = judge(now, files === base ? now : await runOn(base));
+    for (const kind of ["newFailures", "oldFailures", "fixed", "missing", "flaky"])
+      if (result.comparison?.[kind].length > 0) world.reached.add(`tests: ${kind}`);
+    return result;
+  }
+
+  function checkOut({ runId }, lane: number) {
+    const { worktrees, files } = at({ runId });
+    const directory = worktreeDirectory(runId, lane);
+    worktrees[directory] = { files, edits: {} };
+    return directory;
+  }
 
   const calls = {
     locate: (project) => ({ root: project }),
-    open({ runId, project }) {
-      disk.repositories[runId] ??= { files: {}, lanes: {}, merges: {}, passed: [], landed: null };
-      const isolated = {
-        branch: `team/${runId}`,
-        plannerDirectory: `/worktrees/${runId}/plan`,
-        takeCommand: "take",
-      };
+    open({ runId, project, parent }) {
+      if (!disk.repositories[runId] || disk.repositories[runId].isDiscarded) {
+        const snapshot = { ...disk.checkout.files };
+        const { base, files } = parent ? at(parent) : { base: snapshot, files: snapshot };
+        disk.repositories[runId] = {
+          base,
+          files,
+          startedOn: disk.checkout.branch,
+          worktrees: {},
+          answers: {},
+        };
+        if (parent) at(parent).successor = runId;
+        acceptance.opened(runId, parent?.runId);
+      }
+      const plannerDirectory = worktreeDirectory(runId, "plan");
+      const isolated = { branch: `team/${runId}`, plannerDirectory, takeCommand: "take" };
       return { runId, project, mode: "worktree", base: "base", ...isolated };
     },
     openWorktree({ workspace, lane }) {
-      const directory = worktreeDirectory(workspace.runId, lane);
-      at(workspace).lanes[directory] = {};
+      const { update, worktrees } = at(workspace);
+      const directory = checkOut(workspace, lane);
+      if (lane === 1 && update?.status === "conflict")
+        for (const name of update.files) worktrees[directory].edits[name] = MARKERS;
       return { status: "open", directory };
     },
     merge({ workspace, lane, key }) {
-      const { files, lanes, merges } = at(workspace);
-      if (merges[key]) return merges[key];
+      const repository = at(workspace);
+      const { answers, update } = repository;
+      if (answers[key]) return answers[key];
       const directory = worktreeDirectory(workspace.runId, lane);
       referee.merging(directory);
-      const changed = Object.keys(lanes[directory]);
-      Object.assign(files, lanes[directory]);
-      lanes[directory] = {};
-      merges[key] = changed.length > 0 ? { status: "merged", files: changed } : { status: "unchanged" };
-      return merges[key];
+      const { edits } = repository.worktrees[directory];
+      const marked = Object.keys(edits).filter((name) => edits[name] === MARKERS);
+      const merged = withChange(repository.files, edits);
+      const files = namesChanged(repository.files, merged);
+      answers[key] = files.length > 0 ? { status: "merged", files } : { status: "unchanged" };
+      if (marked.length > 0) answers[key] = { status: "conflict", files: marked };
+      else {
+        acceptance.edited(workspace.runId, files.length > 0);
+        repository.files = merged;
+        checkOut(workspace, lane);
+        if (lane === 1 && update?.status === "conflict")
+          repository.update = { status: "moved", base: update.base, files: update.files };
+      }
+      return answers[key];
     },
-    runChecks({ workspace, checks }) {
+    runCommand({ workspace, command, key }) {
       const repository = at(workspace);
-      const tree = treeOf(repository);
-      const passes = !Object.values(repository.files).includes("bug");
-      if (passes) repository.passed.push(tree);
-      const changes = {
-        files: [],
-        fileCount: 1,
-        affectChecks: [],
-        diff: tree,
-        patchFile: "/simulated/patch",
-      };
-      return { tree, checks: results(checks, passes), changes };
+      const { base, files, answers } = repository;
+      if (answers[key]) return answers[key];
+      const { result } = runOnce(world, command, files);
+      if (result.status === "passed") repository.files = withChange(files, writtenBy(command, base, files));
+      acceptance.edited(workspace.runId, treeOf(files) !== treeOf(repository.files));
+      answers[key] = { tree: treeOf(repository.files), result };
+      return answers[key];
+    },
+    async runChecks({ workspace, checks: commands }) {
+      const repository = at(workspace);
+      const { base, files: tip } = repository;
+      const written = (command) => writtenBy(command, base, tip);
+      if (treeOf(base) !== treeOf(tip))
+        repository.files = withChange(tip, Object.assign({}, ...commands.map(written)));
+      const { files } = repository;
+      const checks = [];
+      for (const command of commands)
+        checks.push({ ...(await check(command, files, base)), rewrote: Object.keys(written(command)) });
+      acceptance.checked(workspace.runId, commands);
+      if (repository.update?.status === "moved") repository.update = undefined;
+      if (worktreeDirectory(workspace.runId, 1) in repository.worktrees) checkOut(workspace, 1);
+
+      const change = changeBetween(base, files);
+      const fileCount = Object.keys(change).length;
+      const changes = { files: [], fileCount, affectChecks: [], diff: treeOf(change), patchFile: "/patch" };
+      return { tree: treeOf(files), checks, changes };
     },
     compare({ workspace, tree }) {
-      const now = treeOf(at(workspace));
-      return { tree: now, changedFiles: now === tree ? [] : ["stray.txt"] };
-    },
-    checkProject: ({ checks }) => results(checks, true),
-    land({ workspace }) {
+      const directory = worktreeDirectory(workspace.runId, 1);
       const repository = at(workspace);
-      if (!repository.landed) referee.landing(workspace.runId, repository);
-      repository.landed ??= { ...repository.files };
-      return { status: "applied" };
+      const { files } = directory in repository.worktrees ? worktreeAt(world, directory) : repository;
+      return { tree: treeOf(files), changedFiles: namesChanged(Object.fromEntries(JSON.parse(tree)), files) };
     },
-    workerDirectories: (workspace) => Object.keys(at(workspace).lanes),
-    remove({ workspace }) {
-      const worktrees = Object.keys(at(workspace).lanes).length;
-      at(workspace).lanes = {};
+    async checkProject({ checks: commands }) {
+      const checks = [];
+      for (const command of commands)
+        checks.push(await check(command, { ...disk.checkout.files, ...disk.checkout.ignored }));
+      return checks;
+    },
+    land: ({ workspace, ...request }) => land(world, workspace.runId, at(workspace), request),
+    confirm: ({ workspace, ...plan }) => confirm(world, workspace.runId, at(workspace), plan),
+    workerDirectories: ({ runId }) => Object.keys(disk.repositories[runId].worktrees),
+    remove({ workspace: { runId }, force }) {
+      const repository = disk.repositories[runId];
+      const worktrees = Object.keys(repository.worktrees).length;
+      repository.worktrees = {};
+      repository.isDiscarded ||= force;
       return { worktrees };
     },
   };
-  return slowly(calls, 600);
+  const slow = slowly(calls, 600);
+  // A confirmation that is halted still gives the answer that it had come to.
+  return { ...slow, confirm: (request, signal) => slow.confirm({ ...request, signal }) };
 }

@@ -1,6 +1,8 @@
 import { execute } from "../../src/host/effects.ts";
 import { charts } from "../../src/machines/charts.ts";
 import type { Store } from "../../src/relay/store/store.ts";
+import { Acceptance } from "./acceptance.ts";
+import { type Disk, newDisk } from "./disk.ts";
 import { Hubs } from "./hub.ts";
 import type { Mutant } from "./mutants.ts";
 import { FakeOpenCode } from "./opencode.ts";
@@ -11,32 +13,27 @@ import { Life, Timeline } from "./time.ts";
 
 const MINUTE = 60_000;
 
-/** All that outlives the processes, beside the hub's database. It is plain JSON. */
-export const emptyDisk = () => ({
-  now: Date.UTC(2026, 0, 1),
-  lastId: 0,
-  sessions: {},
-  repositories: {},
-  /** What the hub has acknowledged to users and peers, and so owes them. */
-  owed: { runs: [], messages: [], tasks: [] as { taskId: string; text: string }[], members: [] },
-});
-
 /** One machine: its processes, its disk, and the blows that fall on them. */
 export class World {
   readonly scenario: Scenario;
   readonly store: Store;
-  readonly disk: ReturnType<typeof emptyDisk>;
+  readonly disk: Disk;
   readonly random: Random;
   readonly timeline: Timeline;
   /** The clock of users and peers, who do not crash. */
   readonly outside: Life;
   readonly hubs = new Hubs(this);
   readonly referee = new Referee(this);
+  readonly acceptance = new Acceptance(this);
   readonly charts;
   readonly execute: typeof execute;
   readonly trace: string[] = [];
   /** How often each kind of fault has happened. */
   readonly faults: Record<string, number> = {};
+  /** The states of runs, and the answers of the host, that have come up. */
+  readonly reached = new Set<string>();
+  /** The states in which a run was when a process was killed. */
+  readonly crashedIn = new Set<string>();
   readonly points = { commit: 0, effect: 0 };
   /** The living ones, oldest first. */
   opencodes: FakeOpenCode[] = [];
@@ -47,8 +44,12 @@ export class World {
   mishapsLeft: number;
   /** The mishaps that a role in a directory has with its next prompts. */
   readonly habits = new Map<string, object[]>();
+  hasJustFlaked = false;
+  /** Called when a host first begins an effect of a run. */
+  onEffect = (_type: string, _runId: string) => {};
+  readonly #stateOfRun = new Map<string, string>();
 
-  constructor(scenario: Scenario, store: Store, disk = emptyDisk(), mutant: Mutant = {}) {
+  constructor(scenario: Scenario, store: Store, disk = newDisk(scenario), mutant: Mutant = {}) {
     this.scenario = scenario;
     this.store = store;
     this.disk = disk;
@@ -72,6 +73,7 @@ export class World {
 
   /** Whether it happens this time. */
   mishap(what: string) {
+    if (this.scenario.mishaps.includes(what) && !this.faults[what]) return this.note(what);
     if (this.mishapsLeft === 0 || !this.random.chance(0.2)) return false;
     this.mishapsLeft -= 1;
     return this.note(what);
@@ -99,6 +101,19 @@ export class World {
     if (blow) this.#strike(blow, opencode);
   }
 
+  /** A run has entered a state, or a host has done one of its jobs. */
+  passMilestone() {
+    if (!this.isOver && this.scenario.crashesEverywhere) this.#strike("kill both", this.opencodes[0]);
+  }
+
+  runIsIn(runId: string, state: string) {
+    // Crashes themselves lead to these.
+    if (["blocker.host", "paused", this.#stateOfRun.get(runId)].includes(state)) return;
+    this.#stateOfRun.set(runId, state);
+    this.reached.add(state);
+    this.passMilestone();
+  }
+
   /** After a reload the process lives on, with a new host in it. */
   async #dispose(opencode: FakeOpenCode, reloads: boolean) {
     if (opencode.isQuitting) return;
@@ -112,6 +127,7 @@ export class World {
 
   #strike(blow: Blow, opencode: FakeOpenCode | undefined) {
     this.note(blow);
+    if (blow.startsWith("kill")) for (const state of this.#stateOfRun.values()) this.crashedIn.add(state);
     if (blow === "kill hub" || blow === "kill both") this.hubs.kill();
     if (blow === "kill OpenCode" || blow === "kill both") opencode?.life.end();
     if (blow === "quit OpenCode" || blow === "reload OpenCode")
