@@ -36,6 +36,8 @@ export const Signal = z.discriminatedUnion("kind", [
     evidence,
     deliverables: z.array(z.string()).optional(),
     removedTests: z.array(RemovedTest).optional(),
+    /** The implementer has changed nothing on purpose. */
+    unchanged: z.boolean().optional(),
   }),
   signal("answer"),
   signal("verdict").extend({

@@ -71,7 +71,11 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
     const { errors, counted } = isExplained
       ? { errors: counts.failed > 0 ? coverageFailuresIn(portable(output)) : [], counted: 0 }
       : errorsOf(ended, [log.text(mask, outsideRunners), output].map(portable));
-    const neverRan =
+    const noFileLoads =
+      counts.failed > 0 &&
+      counts.passed === 0 &&
+      tests.every(({ isFile, status }) => isFile || status === "skipped");
+    const didNotStart =
       !isExplained &&
       tests.length === 0 &&
       ([null, 126, 127].includes(ended.exitCode) ||
@@ -84,7 +88,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
       logFile: await writeLog(options.logs, output),
       ...(tests.length > 0 && { tests: counts }),
     };
-    return { result, tests, errors, counted, neverRan, flaky: [], unsteady: [] };
+    return { result, tests, errors, counted, neverRan: noFileLoads || didNotStart, flaky: [], unsteady: [] };
   });
 }
 

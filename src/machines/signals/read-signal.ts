@@ -81,6 +81,7 @@ function readFields(written: WrittenSignal, fields: Fields, expected: HandInKind
         ...list(fields, "evidence"),
         ...list(fields, "deliverables"),
         ...removed(fields),
+        ...(textOf(fields.take("unchanged")) === "true" && { unchanged: true }),
       };
   }
 }

@@ -82,6 +82,8 @@ export const implement: StageKind<Options> = {
     // A second hand-in of a step may say no more than that the files are meant.
     const said = [step.newFilesShown ? step.note : "", note, ...evidence, ...delivered].join("\n").trim();
     Object.assign(step, { state: "handed_in", worker, note: said });
+    // Only a worker that may be wrong about its edit is asked again.
+    if (handIn.unchanged) step.emptyHandIns += 1;
     run.removedTests.push(...removedTests);
     const result = resultOf(run, stage);
     result.text = `${result.text}\n${note}`.trim();

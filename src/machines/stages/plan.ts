@@ -84,7 +84,9 @@ function takePlan(run: Run, { note, steps, fixes }: SignalOf<"plan">): void {
     run.fixes = fixesIn(run.task, run.baseline?.checks.filter(({ comparison }) => comparison) ?? []);
   // Asked only about failing checks, a planner need not repeat its steps. Its answer then reads as a one-step plan.
   const onlyAnswers = run.plan !== null && steps.length === 1 && steps[0]?.instructions === note;
-  if (!onlyAnswers) run.plan = { note, steps, approved: !run.settings.approvePlan, adopted: false };
+  // Its note is then about those checks, and the first one still gives the approach.
+  if (!onlyAnswers)
+    run.plan = { note: run.plan?.note ?? note, steps, approved: !run.settings.approvePlan, adopted: false };
 }
 
 /** An answer ends the run only in place of its first plan. Later it would drop work that is planned or done. */

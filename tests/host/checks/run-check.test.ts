@@ -19,6 +19,12 @@ describe("node:test", () => {
     "fixture.js": nodeTests({ "is meant to fail": false }),
   };
 
+  test("a check in which no file loads gives nothing to compare a change with, unlike one in which a test fails", async () => {
+    const compared = (text) => project({ "a.test.js": text }).compare("node --test", { "sum.js": "" });
+    expect((await compared("require('./gone');")).comparison).toBeUndefined();
+    expect((await compared(nodeTests({ adds: false }))).comparison.oldFailures).toHaveLength(1);
+  });
+
   test("each test is named and read behind a script that has its own reporter and NODE_OPTIONS", async () => {
     const script = "NODE_OPTIONS=--no-warnings node --test --test-reporter=dot test/*.js";
     const { run, cwd } = project({ ...files, "package.json": JSON.stringify({ scripts: { test: script } }) });

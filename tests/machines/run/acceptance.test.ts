@@ -58,6 +58,12 @@ test("a hand-in that changed nothing is sent back once, and then the reviewer an
   expect(world.report).toContain("changed no file");
 });
 
+test("a hand-in that says it changed nothing on purpose goes to the reviewer at once", () => {
+  const world = implementing({ results: [["lane.merge", UNCHANGED]] });
+  world.says("implementer", '[TEAM_DONE] {"unchanged": true, "note": "It adds already."}');
+  expect(world.promptOf("reviewer").brief.steps).toMatchObject([{ unchanged: true }]);
+});
+
 test("a failed check goes back with its output, and the reviewer is not asked", () => {
   const world = implementing();
   world.host.failing = ["npm test"];

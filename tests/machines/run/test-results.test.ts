@@ -207,3 +207,9 @@ describe("a retry with corrected settings", () => {
     expect(world.promptOf("reviewer").brief.checks).toMatchObject([{ command: "make test" }]);
   });
 });
+
+test("a planner that revises its steps on seeing the failures keeps its approach", () => {
+  const world = implementing({ tests: OLD, plan: planOf({ a: {} }) });
+  world.says("planner", planOf({ b: {} }, { note: "That failure is unrelated." }));
+  expect(world.promptOf("implementer").brief).toMatchObject({ plan: "The plan.", step: { id: "b" } });
+});
