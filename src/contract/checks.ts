@@ -43,6 +43,8 @@ export const CheckResult = CommandResult.extend({
   tests: TestCounts.optional(),
   /** Missing if it cannot be compared, as when it could not start or timed out. Then its exit code decides. */
   comparison: BaselineComparison.optional(),
+  /** It has no comparison, and it ends in the same way on the base, without the change. */
+  failsAlike: z.boolean().optional(),
   /** The tracked files that it changed. */
   rewrote: z.array(z.string()).optional(),
 });

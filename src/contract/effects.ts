@@ -107,7 +107,14 @@ export const effects = {
       /** `workspace.confirm` follows at once, and other runs' landings must wait for it. */
       confirms: z.boolean().optional(),
       /** For a branch whose tree is not the checked one. */
-      checks: z.object({ checks: z.array(z.string()), timeoutMs: z.number(), preparation }).optional(),
+      checks: z
+        .object({
+          checks: z.array(z.string()),
+          timeoutMs: z.number(),
+          preparation,
+          waived: z.array(z.string()).optional(),
+        })
+        .optional(),
     }),
     result: z.union([Landing, BaseUpdate]),
   },

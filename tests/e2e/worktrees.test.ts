@@ -286,25 +286,14 @@ describe("a repository that is already red", () => {
     expect(requestsOf(rig, "implementer")[0].text).toContain("Flip the operator.");
   });
 
-  it.each(["waive", "retry"])(
-    "otherwise goes to a user before any implementing, who may %s",
-    async (action) => {
-      const project = await rig.project();
-      rig.script({ planner: [silent, silent], ...notes });
-      const run = await startTeam(rig, project);
+  it("otherwise goes on alone, and the report names the old failure", async () => {
+    rig.script({ planner: [silent, silent], ...notes });
 
-      expect((await run.needs("already_failing")).reason).toContain("fails before any change");
-      expect(requestsOf(rig, "implementer")).toEqual([]);
-      if (action === "retry") project.write("sum.js", green["sum.js"]);
-      await run.intervene(action);
+    const { outcome, round, detail } = await (await startTeam(rig, await rig.project())).ended();
 
-      expect(await run.ended()).toMatchObject({
-        status: "completed",
-        round: 0,
-        checks: [{ status: action === "waive" ? "waived" : "passed" }],
-      });
-    },
-  );
+    expect([outcome, round]).toEqual(["applied", 0]);
+    expect(detail.report).toMatch(/Failing before the change too: .*sum\(2, 3\) should be 5/);
+  });
 
   it.runIf(hasBubblewrap)("only in the worktree is told apart, with the settings that fix it", async () => {
     const project = await rig.project({

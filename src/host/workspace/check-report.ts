@@ -77,7 +77,10 @@ export async function runChecks(
     checks.length + trials.length + ignored.length === 0
       ? { tree, checks: [] }
       : await withRunner(workspace, plan, signal, (runner) =>
-          checkTip(runner, tip, trials, ignored).catch((error) => ({ tree, ...notRun(checks, error) })),
+          checkTip(runner, tip, trials, ignored).catch(async (error) => ({
+            tree,
+            ...notRun(checks, error, await setupFailsOnBase(runner, tree, error)),
+          })),
         );
   await inWorktree(workspace, 1, (worktree) => bringToTip(worktree, { underReview: true }));
   return { ...checked, changes: await describeChanges(workspace, checked.tree, checks) };
@@ -199,7 +202,13 @@ async function judgeAll(
     const changed = [...new Set([...(rewrote[index] ?? []), ...paths])]
       .slice(0, MAX_LISTED_TESTS)
       .map(printable);
-    results.push({ ...judge(now, baseline, found), ...(changed.length > 0 && { rewrote: changed }) });
+    const result = judge(now, baseline, found);
+    const failsAlike = before && !result.comparison && result.status === baseline.result.status;
+    results.push({
+      ...result,
+      ...(failsAlike && { failsAlike }),
+      ...(changed.length > 0 && { rewrote: changed }),
+    });
   }
   return results;
 }
@@ -239,14 +248,28 @@ function fileCheck(findings: readonly Failure[]): CheckResult[] {
   return [{ command: FILE_CHECK, status: "failed", exitCode: null, durationMs: 0, output, comparison }];
 }
 
+async function setupFailsOnBase(runner: CheckRunner, tree: string, error: unknown): Promise<boolean> {
+  const { git, base } = runner.worktree.workspace;
+  if (!(error instanceof SetupFailure) || tree === (await treeOf(git, base))) return false;
+  return runner.open(base).then(
+    () => false,
+    (other) => other instanceof SetupFailure && other.result.command === error.result.command,
+  );
+}
+
 /** A change that breaks the setup fails every check, and so goes back to an implementer. Any other error is thrown. */
 function notRun(
   checks: readonly string[],
   error: unknown,
+  failsAlike = false,
 ): { checks: CheckResult[]; setupFailure: CommandResult } {
   if (!(error instanceof SetupFailure)) throw error;
   const setupFailure = error.result;
-  return { checks: checks.map((command) => failedInSetup(command, setupFailure)), setupFailure };
+  const alike = failsAlike && { failsAlike };
+  return {
+    checks: checks.map((command) => ({ ...failedInSetup(command, setupFailure), ...alike })),
+    setupFailure,
+  };
 }
 
 /** Reads the files that the reviewer has seen. */

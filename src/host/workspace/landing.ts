@@ -2,8 +2,7 @@ import { join } from "node:path";
 import type { BaseUpdate, Landing } from "../../contract/landing.ts";
 import { applyToDisk, mergeWithDisk } from "./applying.ts";
 import { moveBase, planRebase } from "./base-move.ts";
-import { failuresOnBranch } from "./branch-check.ts";
-import type { CheckPlan } from "./check-report.ts";
+import { type BranchChecks, failuresOnBranch } from "./branch-check.ts";
 import { printable } from "./file-names.ts";
 import { entryAt } from "./files.ts";
 import { handOver, makeBranch } from "./hand-over.ts";
@@ -27,7 +26,7 @@ export interface LandingRequest {
   /** A confirmation follows at once, and no other run may land before it. */
   readonly confirms?: boolean | undefined;
   /** For a branch that does not hold the very tree that was checked. */
-  readonly checks?: CheckPlan | undefined;
+  readonly checks?: BranchChecks | undefined;
 }
 
 /** Why a change stays out of the user's files. */

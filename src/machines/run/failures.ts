@@ -79,11 +79,15 @@ export function mustPassOutright(run: Run, { command, tests }: CheckResult): boo
 
 function blockingFailures(run: Run, check: CheckResult): Failure[] {
   const { command, comparison } = check;
+  // This same work has passed, and was then merged with the user's edits. What fails without it is theirs.
+  const isRecheck = run.moves > 0;
+  if (isRecheck && check.failsAlike) return [];
   if (!comparison) return failuresIn(check).filter(({ name }) => !isWaived(run, command, name));
   const { newFailures, oldFailures, missing, unlisted } = comparison;
   const listWasCut = failuresAtStart(run, command).length >= MAX_LISTED_TESTS;
   // A check that comes before any change is there to judge the project as it is.
-  const allCount = !run.edited || mustPassOutright(run, check) || (listWasCut && declaresCheck(run, command));
+  const isOutright = mustPassOutright(run, check) || (listWasCut && declaresCheck(run, command));
+  const allCount = !run.edited || (isOutright && !isRecheck);
   const gone = missing.filter((name) => isToBeFixed(run, command, name));
   return [
     ...newFailures,

@@ -37,7 +37,11 @@ export const land: StageKind = {
             ifMoved: run.moves < MAX_RECHECKS ? "update" : "land",
             ifCollided: run.parent && hasImplementer ? "resolve" : "hand_over",
             confirms: confirmationPlan(run).checks.length > 0,
-            checks: { checks: checkCommandsOf(run), ...commandTerms(run) },
+            checks: {
+              checks: checkCommandsOf(run),
+              ...commandTerms(run),
+              waived: run.waivers.map(({ name }) => name),
+            },
           },
           stage,
         );

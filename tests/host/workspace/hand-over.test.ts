@@ -164,6 +164,19 @@ test.each([
   expect((await run.land("branch", checksOf(check))).status).toBe("on_branch");
 });
 
+test("uncommitted work that breaks a check does not hide that the change breaks it too, unless that is waived", async () => {
+  const box = sandbox();
+  write(box.root, { draft: "broken" });
+  const run = await box.start();
+  await run.step({ caller: "broken" });
+  const { checks } = checksOf("if grep -q broken *; then echo 'Error: broken'; exit 1; fi");
+
+  expect(await run.land("branch", { checks })).toMatchObject({ status: "withheld", files: ["draft"] });
+  expect((await run.land("branch", { checks: { ...checks, waived: ["Error: broken"] } })).status).toBe(
+    "on_branch",
+  );
+});
+
 test("a branch is checked as the user's git would check it out, unless those very files were checked", async () => {
   const box = sandbox({ ".gitattributes": "secret filter=x\n" });
   box.sh("git config filter.x.clean rev; git config filter.x.smudge rev; echo plain > secret");

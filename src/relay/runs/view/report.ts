@@ -118,6 +118,7 @@ function describeCheck(run: Run, check: CheckResult): string[] {
   const excuse = status !== "passed" && hasWaiver(run, check) ? ", waived by the user" : "";
   const asBefore =
     status !== "passed" && comparison && newFailures.length === 0 ? " as before the change" : "";
+  const alike = check.failsAlike ? " as it does without the change" : "";
   const counts = tests
     ? `: ${plural(tests.passed, "test")} passed${tests.failed ? `, ${tests.failed} failed` : ""}${tests.skipped ? `, ${tests.skipped} skipped` : ""}`
     : ", judged as a whole";
@@ -136,7 +137,7 @@ function describeCheck(run: Run, check: CheckResult): string[] {
     ["It rewrote", listed(rewrote)],
   ];
   return [
-    `${listedCommands([command])} ${status.replace("_", " ")}${excuse || asBefore}${counts}`,
+    `${listedCommands([command])} ${status.replace("_", " ")}${excuse || asBefore || alike}${counts}`,
     ...details.flatMap(([label, names]) => (names ? `  ${label}: ${names}` : [])),
   ];
 }
