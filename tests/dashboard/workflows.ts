@@ -10,6 +10,10 @@ export const question = frozen("question", { stages: { answering: { kind: "ask" 
 
 export const unchecked = frozen("unchecked", { stages: { building: { kind: "implement" } } });
 
+export const solo = frozen("solo", {
+  stages: { building: { kind: "implement" }, testing: { kind: "check" } },
+});
+
 export const audited = frozen("audited", {
   roles,
   stages: {

@@ -4,7 +4,7 @@ import { failingCheck } from "../cli/doubles.ts";
 import { litState, panel, useBrowser, violations } from "../dashboard/browser.ts";
 import { copyRun, repeatUsage } from "../dashboard/bulk.ts";
 import { changeOf, openStage, passed } from "../dashboard/stage.ts";
-import { audited, question } from "../dashboard/workflows.ts";
+import { audited, question, solo } from "../dashboard/workflows.ts";
 import { ACCEPT, DONE, PLAN } from "../machines/samples.ts";
 import { done } from "../rig/team.ts";
 
@@ -223,6 +223,27 @@ it("draws a run's own workflow, with failing tests, any role's workers, an appro
   await page.getByRole("slider").fill(String(events.find(({ state }) => state === "done.auditing").seq));
   await litState(page, "done.auditing");
   expect(await checks.innerText()).not.toContain("confirmed");
+});
+
+it("names a test that is gone, and says what sending the change back means", async () => {
+  const run = await stage.startRun("Tidy up", {}, solo);
+  const work = await run.turn("implementer");
+  const comparison = { ...failingCheck.comparison, newFailures: [], oldFailures: [] };
+  stage.checkReport.checks = [{ ...passed, tests: { passed: 11, failed: 0, skipped: 0 }, comparison }];
+  await work.say(DONE);
+  await run.say(
+    "implementer",
+    done({ note: "Done.", removedTests: [{ name: "of none", reason: "It was obsolete." }] }),
+  );
+  const page = await signIn();
+  const card = panel(page, "Tests were removed or changed");
+
+  await card.getByText("sum > of none").waitFor();
+  await card.getByRole("button", { name: "Unblock" }).click();
+  await page.getByRole("dialog").getByText("The change goes back, to keep these tests").waitFor();
+  await page.keyboard.type("Keep it.");
+  await page.getByRole("dialog").getByRole("button", { name: "Unblock" }).click();
+  expect(JSON.stringify((await run.turn("implementer")).letter)).toContain("Keep it.");
 });
 
 it("leads with a change that was not applied, and with the whole of an answer", async () => {
