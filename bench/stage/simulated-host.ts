@@ -3,6 +3,7 @@ import { systemClock } from "../../src/contract/clock.ts";
 import type { Dispatch, Effect, EffectResult, EffectType } from "../../src/contract/effects.ts";
 import type { HostEvent } from "../../src/contract/host-events.ts";
 import type { Call } from "../../src/contract/operations/index.ts";
+import type { Role } from "../../src/contract/roles.ts";
 import { Reporter } from "../../src/host/reporter.ts";
 import type { Hub } from "./home.ts";
 import type { Role } from "./model.ts";
@@ -38,7 +39,10 @@ export async function connectHost(
       errors.push(error);
       throw error;
     });
-  const reporter = new Reporter(id, call, systemClock);
+  const reporter = new Reporter(id, call, systemClock, {
+    onHalted() {},
+    onStorageError: (message) => errors.push(message),
+  });
   const report = (event: HostEvent): void => reporter.report(event);
   const taken = new Set<string>();
 

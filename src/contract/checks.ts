@@ -43,6 +43,8 @@ export const CheckResult = CommandResult.extend({
   tests: TestCounts.optional(),
   /** Missing if it cannot be compared, as when it could not start or timed out. Then its exit code decides. */
   comparison: BaselineComparison.optional(),
+  /** It has no comparison, and it ends in the same way on the base, without the change. */
+  failsAlike: z.boolean().optional(),
   /** The tracked files that it changed. */
   rewrote: z.array(z.string()).optional(),
 });
@@ -85,5 +87,7 @@ export type CheckReport = z.infer<typeof CheckReport>;
 /** Whether a name that somebody gave means this test: its whole name, or its file, a suite or its title. */
 export function namesTest(given: string, test: string): boolean {
   const enclosed = (name: string): string => `${TEST_NAME_SEPARATOR}${name.trim()}${TEST_NAME_SEPARATOR}`;
-  return enclosed(test).includes(enclosed(given));
+  // pytest and cargo write `::` between the parts, and jest `›`.
+  const spellings = [given, given.replace(/::| › /g, TEST_NAME_SEPARATOR)];
+  return spellings.some((each) => enclosed(test).includes(enclosed(each)));
 }

@@ -131,14 +131,30 @@ export const effects = {
       /** `workspace.confirm` follows at once, and other runs' landings must wait for it. */
       confirms: z.boolean().optional(),
       /** For a branch whose tree is not the checked one. */
-      checks: z.object({ checks: z.array(z.string()), timeoutMs: z.number(), preparation }).optional(),
+      checks: z
+        .object({
+          checks: z.array(z.string()),
+          timeoutMs: z.number(),
+          preparation,
+          waived: z.array(z.string()).optional(),
+        })
+        .optional(),
     }),
     result: z.union([Landing, BaseUpdate]),
   },
   /** `known` names the failures for which the change is not taken out. */
   "workspace.confirm": { input: withChecks.extend({ known: z.array(z.string()) }), result: Confirmation },
   /** Reads the settings again, for a run that the user retries. */
-  "settings.read": { input: z.object({ runId: z.string() }), result: CommandSettings },
+  "settings.read": {
+    input: z.object({
+      runId: z.string(),
+      inPlace: z.boolean(),
+      runsCommands: z.boolean(),
+      runsProjectChecks: z.boolean(),
+      rules: z.array(PermissionRule),
+    }),
+    result: CommandSettings,
+  },
   "workspace.remove": {
     input: inWorkspace.extend({ landed: z.boolean(), force: z.boolean() }),
     result: Removal,

@@ -38,6 +38,8 @@ export const Signal = z.discriminatedUnion("kind", [
     removedTests: z.array(RemovedTest).optional(),
     /** Why the implementer thinks that a locked test is wrong. */
     dispute: z.string().optional(),
+    /** The implementer has changed nothing on purpose. */
+    unchanged: z.boolean().optional(),
   }),
   signal("tests").extend({ reproduced: z.boolean() }),
   /** A candidate's letter, or empty if none was named. */

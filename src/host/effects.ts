@@ -8,6 +8,7 @@ import { promptFor } from "./prompts/compose.ts";
 import { deliverContained } from "./sandbox/contained-delivery.ts";
 import { maskData } from "./secrets/mask.ts";
 import { deliver } from "./sessions/delivery.ts";
+import { readCommandSettings } from "./team/command-settings.ts";
 import { withWarnings } from "./team/model-warnings.ts";
 import { prepareRun, runTitle, startRun } from "./team/start-run.ts";
 
@@ -23,7 +24,7 @@ export interface Execution {
 }
 
 type Executors = {
-  [Type in EffectType]?: (input: EffectInput<Type>, execution: Execution) => Promise<EffectResult<Type>>;
+  [Type in EffectType]: (input: EffectInput<Type>, execution: Execution) => Promise<EffectResult<Type>>;
 };
 
 /** Carries out one effect as the hub sent it. */
@@ -34,15 +35,14 @@ export async function execute(
   execution: Execution,
 ): Promise<{ effect: EffectType; result: unknown }> {
   const effect = EffectType.safeParse(type).data;
-  const executor = effect && executorsFor(context)[effect];
-  if (!effect || !executor)
+  if (!effect)
     throw new Error(`This OpenCode runs an older Team Relay, which cannot do ${type}. Restart it.`);
   const parsed = effects[effect].input.parse(input);
   try {
     // Also for an effect that was halted meanwhile, which stops before it looks at its workspace.
     if (execution.again && "workspace" in parsed)
       await context.containment.endOrphans(parsed.workspace.runId);
-    return { effect, result: await executor(parsed as never, execution) };
+    return { effect, result: await executorsFor(context)[effect](parsed as never, execution) };
   } catch (error) {
     // The message may quote what git or a command printed.
     const message = (await context.containment.mask())(messageOf(error));
@@ -126,6 +126,7 @@ function executorsFor(context: HostContext): Executors {
       return {};
     },
     "checks.run_in_project": (input, { signal }) => workspaces.checkProject(input, signal),
+    "settings.read": (input) => readCommandSettings(context, input),
     "tree.compare": (input) => workspaces.compare(input),
     "workspace.land": (input, { signal }) => workspaces.land(input, signal),
     "workspace.confirm": (input, { signal }) => workspaces.confirm(input, signal),

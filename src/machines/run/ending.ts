@@ -28,18 +28,12 @@ export const actions = {
 
   failStage: act((run, out) => {
     const { kind, stage } = currentNode(run);
-    const own = kind.outcomes[outcomeOf(run) ?? ""] === "fail" ? kind.failure?.(run, stage) : undefined;
-    run.feedback = {
-      failedChecks: [],
-      findings: [],
-      ...(own ? { userNote: own.account } : kind.feedback?.(run, stage)),
-    };
-    end(
-      run,
-      out,
-      "failed",
-      own?.reason ?? `The stage ${stage.name} did not pass, and its failure leads to no other stage.`,
-    );
+    const outcome = outcomeOf(run) ?? "";
+    const own = kind.outcomes[outcome] === "fail" ? kind.failure?.(run, stage) : undefined;
+    const feedback = own ? { userNote: own.account } : kind.feedback?.(run, stage);
+    run.feedback = { failedChecks: [], findings: [], ...feedback };
+    const why = stage.on?.[outcome] ? "the workflow ends the run there" : "no implementer comes before it";
+    end(run, out, "failed", own?.reason ?? `The outcome of the stage ${stage.name} is "${outcome}", and ${why}.`);
   }),
 
   cancelRun: actOn("intervene.cancel", (run, event, out) => {

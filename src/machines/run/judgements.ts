@@ -18,6 +18,12 @@ export function evidenceOnChange({ results, change }: Run): Evidence | undefined
     .sort((a, b) => b.shown.length - a.shown.length || b.eitherWay.length - a.eitherWay.length)[0];
 }
 
+export function hasPassedChecks({ results, change }: Run): boolean {
+  return Object.values(results).some(
+    ({ outcome, tree, checks }) => checks !== null && outcome === "passed" && tree === change?.tree,
+  );
+}
+
 export function verdictsOnChange({ results, revision }: Run): Verdict[] {
   return Object.values(results).flatMap((result) => (result.revision === revision ? result.verdicts : []));
 }

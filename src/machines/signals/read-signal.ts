@@ -85,6 +85,7 @@ function readFields(written: WrittenSignal, fields: Fields, expected: HandInKind
         ...list(fields, "deliverables"),
         ...removed(fields),
         ...dispute(fields, note),
+        ...(textOf(fields.take("unchanged")) === "true" && { unchanged: true }),
       };
   }
 }

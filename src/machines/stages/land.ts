@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { checkCommandsOf } from "../run/baseline.ts";
 import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
-import { describing } from "../run/preparation.ts";
+import { hasPassedChecks } from "../run/judgements.ts";
 import { resultOf } from "../run/run.ts";
 import { confirmationPlan } from "./confirm.ts";
 import type { StageKind } from "./stage-kind.ts";
@@ -16,15 +16,15 @@ export const land: StageKind = {
   outcomes: { landed: "next", moved: "next", conflicted: "back", "not applied": "end" },
   isLate: true,
 
-  begin(run) {
+  begin(run, stage) {
     run.landing = null;
     run.confirmation = null;
+    if (run.needsCheck && !hasPassedChecks(run)) resultOf(run, stage).outcome = "moved";
   },
 
   rules: {
-    ...describing,
     land: {
-      isDue: (run) => run.change !== null && mayStart(run, "workspace.land"),
+      isDue: (run) => mayStart(run, "workspace.land"),
       apply(run, stage, out) {
         const hasImplementer = run.slots.some(({ handIn }) => handIn === "work");
         startJob(
@@ -37,7 +37,11 @@ export const land: StageKind = {
             ifMoved: run.moves < MAX_RECHECKS ? "update" : "land",
             ifCollided: run.parent && hasImplementer ? "resolve" : "hand_over",
             confirms: confirmationPlan(run).checks.length > 0,
-            checks: { checks: checkCommandsOf(run), ...commandTerms(run) },
+            checks: {
+              checks: checkCommandsOf(run),
+              ...commandTerms(run),
+              waived: run.waivers.map(({ name }) => name),
+            },
           },
           stage,
         );
@@ -58,6 +62,7 @@ export const land: StageKind = {
       workspaceOf(run).base = landing.base;
       run.change = null;
       run.moves += 1;
+      run.needsCheck = true;
       result.outcome = landing.status === "moved" ? "moved" : "conflicted";
       if (landing.status === "conflict")
         run.feedback = {

@@ -4,7 +4,9 @@ import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { Started, teamOperations } from "../../contract/operations/teams.ts";
 import { describeConfirmation, newRunId } from "../../contract/runs.ts";
+import { checkCommandsOf } from "../../machines/run/baseline.ts";
 import { readWorkflow } from "../../machines/workflow/read.ts";
+import { changesFiles } from "../../machines/workflow/routes.ts";
 import { countActors, listActors } from "../engine/listing.ts";
 import { transactOnce } from "../engine/receipts.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
@@ -15,6 +17,7 @@ import { createRun, type OpenRoom } from "./creation.ts";
 import { findRun } from "./find-run.ts";
 import { intervene } from "./intervening.ts";
 import { findLandable } from "./later-landing.ts";
+import { describeSettings, settingsForRetry } from "./new-settings.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
 import { statusOf } from "./status.ts";
 import { viewOf } from "./view/view.ts";
@@ -41,7 +44,11 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
     const run = await readRun(engine, runId);
     const { roomCode, managerSessionID, settings } = run.context;
     const { envFiles, warnings = [] } = settings;
-    const notices = [...describeConfirmation(settings), ...warnings];
+    const checks = checkCommandsOf(run.context);
+    const confirmation = changesFiles(run.context.workflow)
+      ? describeConfirmation({ ...settings, checks })
+      : [];
+    const notices = [...confirmation, ...warnings];
     return { runId, roomCode, managerSessionID, status: viewOf(run).status, envFiles, notices };
   }
 
@@ -64,14 +71,21 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
     caller: Caller,
   ): Promise<Output<"team_intervene">> {
     const { runId, by } = await findOwnRun({ runId: named, roomCode }, caller);
+    const settings =
+      action === "retry" ? await settingsForRetry(services, runId, { ...details, by }) : undefined;
     const intervention = await transactOnce(engine, caller, (tx) =>
-      intervene(tx, runId, action, { ...details, by }),
+      intervene(tx, runId, action, { ...details, by, settings }),
     );
     const { status, nextStep } = await statusOf(engine, runId);
     return {
       runId,
       ...intervention,
-      changed: changes[action](intervention.targetAlias ?? "The run"),
+      changed: [
+        changes[action](intervention.targetAlias ?? "The run"),
+        typeof settings === "object" && `It takes the new settings: ${describeSettings(settings)}.`,
+      ]
+        .filter(Boolean)
+        .join(" "),
       status,
       nextStep,
     };

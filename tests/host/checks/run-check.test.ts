@@ -19,6 +19,12 @@ describe("node:test", () => {
     "fixture.js": nodeTests({ "is meant to fail": false }),
   };
 
+  test("a check in which no file loads gives nothing to compare a change with, unlike one in which a test fails", async () => {
+    const compared = (text) => project({ "a.test.js": text }).compare("node --test", { "sum.js": "" });
+    expect((await compared("require('./gone');")).comparison).toBeUndefined();
+    expect((await compared(nodeTests({ adds: false }))).comparison.oldFailures).toHaveLength(1);
+  });
+
   test("each test is named and read behind a script that has its own reporter and NODE_OPTIONS", async () => {
     const script = "NODE_OPTIONS=--no-warnings node --test --test-reporter=dot test/*.js";
     const { run, cwd } = project({ ...files, "package.json": JSON.stringify({ scripts: { test: script } }) });
@@ -59,6 +65,20 @@ describe("node:test", () => {
     });
     expect(names(comparison.oldFailures)).toEqual(["a.test.js > old"]);
     expect(names(comparison.newFailures)).toEqual(["a.ts: error TS2304: no such name"]);
+  });
+
+  test("a test that moves to another file is not missing, unless its result has changed", async () => {
+    const { compare } = project({ "a.test.js": nodeTests({ good: true, old: false, hollowed: false }) });
+    const { comparison } = await compare("node --test", {
+      "a.test.js": null,
+      "b.test.js": nodeTests({ good: true, old: false, hollowed: true }),
+    });
+    expect(comparison).toMatchObject({
+      newFailures: [],
+      oldFailures: [{ name: "a.test.js > old" }],
+      missing: ["a.test.js > hollowed"],
+      fixed: [],
+    });
   });
 
   test("what new tests print is not blamed for a later step that failed before", async () => {
@@ -166,6 +186,20 @@ describe("a check that is judged as a whole", () => {
     ["FAILED!\nTests: 4, Failures: 1", "FAILED!\nTests: 4, Failures: 2", "More failures than before"],
   ])("is redder from %j to %j", async (before, after, name) => {
     expect(names((await compare(before, after)).newFailures)).toEqual([name]);
+  });
+
+  test("is redder when an earlier assertion fails with the same first line", async () => {
+    const script = (one) =>
+      `const { strictEqual } = require("assert"); strictEqual(${one}, 1); strictEqual(2, 3);`;
+    const { compare: inNode } = project({ "check.js": script(1) });
+    const moved = await inNode("node check.js", { "check.js": `\n${script(1)}` });
+    expect(moved.comparison.newFailures).toEqual([]);
+    const broken = await inNode("node check.js", { "check.js": script(0) });
+    expect(names(broken.comparison.newFailures)).toEqual([expect.stringContaining("0 !== 1")]);
+
+    const python = (source) => `  File "check.py", line 2\n    ${source}\n    ^^^^\nAssertionError`;
+    const { newFailures } = await compare(python("assert b()"), python("assert a()"));
+    expect(names(newFailures)).toEqual(["AssertionError: assert a()"]);
   });
 
   test.each([

@@ -28,7 +28,7 @@ export function reportOf(run: Run): string {
       ...whereabouts(run),
       ...inPlaceNotes(run),
     ],
-    [run.answer && quote(run.answer)],
+    [run.answer && quote(run.answer), unbuiltPlan(run)],
     run.members.map(
       ({ alias, checkoutChanges }) => checkoutChanges && describeCheckoutChanges(alias, checkoutChanges),
     ),
@@ -44,6 +44,13 @@ export function reportOf(run: Run): string {
     .map((lines) => lines.filter(Boolean).join("\n"))
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** In a workflow that plans and builds nothing, the plan is the result. */
+function unbuiltPlan({ end, plan, workflow, results }: Run): string {
+  if (end?.outcome !== "accepted" || !plan || plan.adopted) return "";
+  const texts = workflow.stages.flatMap(({ name, kind }) => (kind === "plan" && results[name]?.text) || []);
+  return `The plan:\n${quote(texts.at(-1) ?? plan.note)}`;
 }
 
 function totals(run: Run): string {
@@ -119,6 +126,7 @@ function describeCheck(run: Run, check: CheckResult): string[] {
   const excuse = status !== "passed" && hasWaiver(run, check) ? ", waived by the user" : "";
   const asBefore =
     status !== "passed" && comparison && newFailures.length === 0 ? " as before the change" : "";
+  const alike = check.failsAlike ? " as it does without the change" : "";
   const counts = tests
     ? `: ${plural(tests.passed, "test")} passed${tests.failed ? `, ${tests.failed} failed` : ""}${tests.skipped ? `, ${tests.skipped} skipped` : ""}`
     : ", judged as a whole";
@@ -137,7 +145,7 @@ function describeCheck(run: Run, check: CheckResult): string[] {
     ["It rewrote", listed(rewrote)],
   ];
   return [
-    `${listedCommands([command])} ${status.replace("_", " ")}${excuse || asBefore}${counts}`,
+    `${listedCommands([command])} ${status.replace("_", " ")}${excuse || asBefore || alike}${counts}`,
     ...details.flatMap(([label, names]) => (names ? `  ${label}: ${names}` : [])),
   ];
 }
