@@ -3,7 +3,6 @@ import { systemClock } from "../../src/contract/clock.ts";
 import type { Dispatch, Effect, EffectResult, EffectType } from "../../src/contract/effects.ts";
 import type { HostEvent } from "../../src/contract/host-events.ts";
 import type { Call } from "../../src/contract/operations/index.ts";
-import type { Role } from "../../src/contract/roles.ts";
 import { Reporter } from "../../src/host/reporter.ts";
 import type { Hub } from "./home.ts";
 import type { Role } from "./model.ts";

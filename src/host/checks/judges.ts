@@ -86,7 +86,10 @@ export function judgeChange(revision: Revision, scripts: Scripts): JudgeChange |
 
 /** Whether a file is a test, or a helper or fixture of tests, by its name. */
 export function isTestPath(path: string): boolean {
-  return (testFile.test(path) || posix.basename(path) === "conftest.py") && !prose.test(path);
+  return (
+    (testFile.test(path) || testSupport.test(path) || posix.basename(path) === "conftest.py") &&
+    !prose.test(path)
+  );
 }
 
 /** The code with the inline tests of another version of its file. Undefined if that has none, or the same. */

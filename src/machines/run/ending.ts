@@ -33,7 +33,12 @@ export const actions = {
     const feedback = own ? { userNote: own.account } : kind.feedback?.(run, stage);
     run.feedback = { failedChecks: [], findings: [], ...feedback };
     const why = stage.on?.[outcome] ? "the workflow ends the run there" : "no implementer comes before it";
-    end(run, out, "failed", own?.reason ?? `The outcome of the stage ${stage.name} is "${outcome}", and ${why}.`);
+    end(
+      run,
+      out,
+      "failed",
+      own?.reason ?? `The outcome of the stage ${stage.name} is "${outcome}", and ${why}.`,
+    );
   }),
 
   cancelRun: actOn("intervene.cancel", (run, event, out) => {
