@@ -176,6 +176,8 @@ export interface Run extends Omit<RunInput, "at" | "parent">, AcceptedWork {
   comparison: TreeComparison | null;
   /** The files that changed under each review that did not count. */
   treeChanges: string[][];
+  /** Such files, if a check has restored them before the gate could see them. */
+  changedUnderReview?: string[];
   /** How often the user's tree has moved under this revision. */
   moves: number;
   landing: Landing | null;
@@ -299,6 +301,7 @@ export function beginRevision(run: Run): void {
   run.revision += 1;
   run.change = null;
   run.moves = 0;
+  run.changedUnderReview = undefined;
 }
 
 /** The result of a stage that has begun. */

@@ -3,9 +3,10 @@ import type { CheckResult } from "../../contract/checks.ts";
 import { list } from "../../contract/settings/values.ts";
 import { commandsOf } from "../run/baseline.ts";
 import { failedChecks, failuresIn } from "../run/failures.ts";
-import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
+import { commandTerms, isRunning, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
+import { verdictsOnChange } from "../run/judgements.ts";
 import { isPrepared, judgingBaseline, preparing } from "../run/preparation.ts";
-import { resultOf } from "../run/run.ts";
+import { beginRevision, resultOf } from "../run/run.ts";
 import { commandOption, type StageKind } from "./stage-kind.ts";
 
 const options = z.object({
@@ -28,15 +29,25 @@ export const check: StageKind<z.infer<typeof options>> = {
     ...preparing,
     ...judgingBaseline,
     runChecks: {
-      isDue: (run) => isPrepared(run) && mayStart(run, "checks.run"),
+      isDue: (run) => isPrepared(run) && mayStart(run, "checks.run") && !isRunning(run, "tree.compare"),
       apply(run, stage, out) {
-        const input = { workspace: workspaceOf(run), checks: commandsOf(run, stage), ...commandTerms(run) };
-        startJob(run, out, "checks.run", input, stage);
+        const workspace = workspaceOf(run);
+        const input = { workspace, checks: commandsOf(run, stage), ...commandTerms(run) };
+        // The checks restore the reviewers' worktree, which would hide that a verdict was on other files.
+        if (run.change && verdictsOnChange(run).length > 0 && resultOf(run, stage).tree === null)
+          startJob(run, out, "tree.compare", { workspace, tree: run.change.tree }, stage);
+        else startJob(run, out, "checks.run", input, stage);
       },
     },
   },
 
   onResult: {
+    "tree.compare"(run, stage, { tree, changedFiles }) {
+      resultOf(run, stage).tree = tree;
+      if (tree === run.change?.tree) return;
+      beginRevision(run);
+      run.changedUnderReview = changedFiles;
+    },
     "checks.run"(run, stage, { tree, changes, checks }) {
       // No verdict so far has seen what the check regenerated. After a clean merge, that follows from the user's edits.
       if (run.change && run.change.tree !== tree && run.moves === 0) run.revision += 1;

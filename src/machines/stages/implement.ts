@@ -34,7 +34,8 @@ export const implement: StageKind<Options> = {
 
   begin(run, stage) {
     const { plan, feedback } = run;
-    if (plan && !plan.adopted) {
+    // A plan that was made after the first edits is for a later stage, and must not displace their rework.
+    if (plan && !plan.adopted && !(feedback && run.edited)) {
       plan.adopted = true;
       run.steps.push(...plan.steps.map(newStep));
     } else run.steps.push(feedback ? reworkStep(run, stage, feedback) : wholeTask(run, stage));

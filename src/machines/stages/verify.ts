@@ -38,7 +38,8 @@ export const verify: StageKind = {
 
   onResult: {
     "tree.compare"(run, stage, comparison) {
-      run.comparison = comparison;
+      const changedFiles = [...new Set([...comparison.changedFiles, ...(run.changedUnderReview ?? [])])];
+      run.comparison = { ...comparison, changedFiles };
       resultOf(run, stage).tree = comparison.tree;
     },
   },
@@ -56,6 +57,7 @@ export const verify: StageKind = {
       if (run.comparison?.tree !== run.change?.tree) beginRevision(run);
     }
     run.comparison = null;
+    run.changedUnderReview = undefined;
   },
 
   feedback: (run, stage) => ({ failedChecks: testsForUser(run), userNote: resultOf(run, stage).text }),
