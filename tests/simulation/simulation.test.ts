@@ -1,9 +1,11 @@
 import { describe, expect, it } from "vitest";
+import { stageKinds } from "../../src/machines/stages/kinds.ts";
 import { mutants } from "./mutants.ts";
 import { calmScenario, type Scenario, scenarioOf } from "./scenario.ts";
 import { LAST_SEED, testSeeds } from "./seeds.ts";
 import { simulate } from "./simulate.ts";
 import { oneRun, swept } from "./sweep.ts";
+import { randomWorkflow } from "./workflows.ts";
 import type { World } from "./world.ts";
 
 const hasUserActions = ({ userActions }: Scenario) => userActions.length > 0;
@@ -27,6 +29,14 @@ describe("the simulation", () => {
   });
 
   describe("with random workflows", () => testSeeds(1, 10, { workflows: true }));
+
+  it("draws workflows with every kind of stage, with overridden outcomes and with quorums", () => {
+    const stages = Array.from({ length: 50 }, (_, index) => randomWorkflow(index + 1).stages).flat();
+
+    expect(new Set(stages.map(({ kind }) => kind))).toEqual(new Set(Object.keys(stageKinds)));
+    expect(stages.some(({ on }) => on)).toBe(true);
+    expect(stages.some(({ quorum, roles }) => quorum < roles?.length)).toBe(true);
+  });
 
   it.each(Object.keys(swept))("survives a crash in each state of %s", async (name) => {
     const { scenario, states } = swept[name];
