@@ -127,7 +127,7 @@ it("secrets reach neither the hub, nor another model, nor the branch's name, and
     ...obedient,
     implementer: [
       calls(write("fixture.txt", note), call("relay_room_send", { message: note })),
-      done({ note }),
+      done({ note: `${note} It is in fixture.txt.` }),
       fixSum,
       handIn,
     ],

@@ -39,7 +39,7 @@ describe("/team", () => {
     const document = write("NOTES.md", "Adds.\n");
     rig.script({
       planner: [plan],
-      implementer: [wrong, handIn, right, handIn, document, handIn],
+      implementer: [wrong, handIn, right, handIn, document, "[TEAM_DONE] Added NOTES.md."],
       reviewer: [askForChanges("Say what sum does."), accept],
     });
 
@@ -103,7 +103,11 @@ describe("/team", () => {
     const project = await rig.project();
     const long = write("table.txt", "a row of the table\n".repeat(2000));
     const readPatch = ({ text }) => read(/Read it in (.*\.patch)/.exec(text)[1], { limit: 20 });
-    rig.script({ planner: [plan], implementer: [fixSum, long, handIn], reviewer: [readPatch, accept] });
+    rig.script({
+      planner: [plan],
+      implementer: [fixSum, long, handIn, handIn],
+      reviewer: [readPatch, accept],
+    });
 
     await (await startTeam(rig, project)).ended();
 
