@@ -17,7 +17,7 @@ const patient = { testTimeout: 180_000, hookTimeout: 180_000 };
 const ignoringTheDefault = ["tests/e2e/{*-v1,*-v2,runtime,main-run,packaging-imports}.test.ts"];
 
 /** These test the hub's rules and git, to which the version of OpenCode makes no difference. */
-const aboutTheHub = ["tests/e2e/{acceptance,interventions,worktrees}.test.ts"];
+const aboutTheHub = ["tests/e2e/{acceptance,checks,interventions,worktrees}.test.ts"];
 
 export default defineConfig({
   test: {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { nodeTests } from "../host/checks/project.ts";
-import { read, shell, useRig, write } from "../rig/index.ts";
+import { call, read, shell, useRig, write } from "../rig/index.ts";
 import { accept, done, requestsOf, startTeam } from "../rig/team.ts";
 
 // The reviewer passes everything here, since these are the engine's own guards.
@@ -90,7 +90,7 @@ describe("a change is judged by its tests", () => {
       { status: "failed", tests: { passed: 1, failed: 2 } },
     ]);
     await expect(run.intervene("waive", { tests: ["on"] })).rejects.toThrow("a.test.js > one");
-    await run.intervene("waive", { tests: ["one"] });
+    await rig.cli(["intervene", run.runId, "waive", "--test", "one"]);
     expect(await failing()).toEqual(["two"]);
     await run.intervene("extend");
     expect(await failing()).toEqual(["three"]);
@@ -177,7 +177,7 @@ describe("the files that are checked are those that land", () => {
   });
 });
 
-it("a user's retry takes the corrected setup and checks", async () => {
+it("a retry takes the corrected setup and checks, and the manager's model must ask for that", async () => {
   const { run, project } = await start({
     files: { "lib.js": broken(), ".gitignore": "tool\n" },
     settings: { setup: ["false"], checks: ["! grep -q one lib.js"], maxRounds: 1, confirm: false },
@@ -193,7 +193,12 @@ it("a user's retry takes the corrected setup and checks", async () => {
 
   await run.needs("rounds_used");
   correct({ setup: ["touch tool"], checks: ["ls tool"] });
-  expect((await run.intervene("retry")).changed).toContain("checks `ls tool`; setup `touch tool`");
+  rig.script({ other: [call("relay_team_intervene", { action: "retry" }), "Retried."], reviewer: [accept] });
+  const prompted = run.manager.prompt("Retry.");
+  const question = await rig.waitForQuestion();
+  expect(JSON.stringify(question)).toContain("checks `ls tool`; setup `touch tool`");
+  await rig.answerQuestion(question, "Yes");
+  await prompted;
 
   expect(await run.report()).toContain("`ls tool` passed");
 });

@@ -107,6 +107,8 @@ describe.runIf(hasBubblewrap).each([2, 1])("the sandbox on OpenCode %i", (openco
     const project = await projectWith({
       setup: [logged("setup")],
       checks: [`${logged("check")}; node check.js && node serve.js ${port}`],
+      // The confirmation may write in the checkout, and would replace the check's log.
+      confirm: false,
     });
     const go = join(rig.env.TMPDIR, "go");
     const later = `(until [ -e '${go}' ]; do sleep 0.05; done; ${logged("later")}; unlink '${go}') >/dev/null 2>&1 &`;

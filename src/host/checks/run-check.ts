@@ -47,7 +47,8 @@ const LOG_BYTES = 16 * 2 ** 20;
 
 const cannotStart =
   /: (command )?not found$|is not recognized as an|Missing script|No rule to make target|No module named|Cannot find (module|package)|can't open file|^bwrap: /m;
-const testRunner = /\b(jest|vitest|mocha|pytest|(go|cargo|mvnw?|gradlew?) test)\b(?![.-])|\s--test\b/;
+const testRunner =
+  /\b(jest|vitest|mocha|pytest|(go|cargo|mvnw?|gradlew?)( [-+]\S+| clean)* (test|verify))\b(?![.-])|\s--test\b/;
 
 /** Runs a check once and reads its results. Of its own it writes nothing in the check's directory. */
 export async function runCheck(command: string, options: CheckOptions): Promise<CheckRun> {

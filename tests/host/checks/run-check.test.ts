@@ -204,6 +204,7 @@ describe("a check that is judged as a whole", () => {
 
   test.each([
     ["a missing program", "no-such-program"],
+    ["a build that fails before Maven's tests", "echo '[ERROR] no plugin' && false && mvn -q -B test"],
     ["a step that fails before the tests", "echo 'error: lint' && false && node --test"],
   ])("has no comparison after %s", async (_, command) => {
     const result = await project({}).compare(command, {});
