@@ -68,6 +68,11 @@ export interface MergedTree {
   readonly conflicts: string[];
 }
 
+/** A file that is in the way of the other side's folder is moved aside, as `<path>~<side>`. This gives the path. */
+export function conflictPath(name: string): string {
+  return name.replace(/~(project-now|team-change|[0-9a-f]{40,})$/, "");
+}
+
 /** Merges in the object store alone, so that there is never a merge in progress to back out. */
 export async function mergeCommits(git: Git, ours: string, theirs: string): Promise<MergedTree> {
   const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];

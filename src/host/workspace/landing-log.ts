@@ -2,8 +2,8 @@ import { createReadStream } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { namesIn, readRecord, writeRecord } from "./files.ts";
-import { mergeTrees } from "./history.ts";
+import { foldersAbove, namesIn, readRecord, writeRecord } from "./files.ts";
+import { conflictPath, mergeTrees } from "./history.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
 import { copyPaths } from "./trees.ts";
 
@@ -66,11 +66,13 @@ export async function blameConflicts(
 ): Promise<Blame> {
   const { git, home, source, base, baseTakenAt = 0 } = workspace;
   if (conflicts.length === 0) return { userFiles: [], runs: [] };
+  const isInConflict = (path: string): boolean =>
+    [path, ...foldersAbove(path)].some((each) => conflicts.includes(each));
   const writes: Entry[] = [];
   for (const runId of await namesIn(home.runs)) {
     if (runId === workspace.runId) continue;
     for (const entry of await readLog(workspace, runId)) {
-      const isRelevant = entry.root === source.root && entry.files.some((path) => conflicts.includes(path));
+      const isRelevant = entry.root === source.root && entry.files.some(isInConflict);
       if (isRelevant && entry.at >= baseTakenAt) writes.push(entry);
     }
   }
@@ -81,7 +83,7 @@ export async function blameConflicts(
     await git.run(["unpack-objects", "-q"], createReadStream(join(folderOf(workspace, runId), pack)));
     ({ tree } = await mergeTrees(git, { base: after, ours: tree, theirs: before }));
   }
-  const remaining = (await mergeTrees(git, { base, ours: tree, theirs: tip })).conflicts;
+  const remaining = (await mergeTrees(git, { base, ours: tree, theirs: tip })).conflicts.map(conflictPath);
   return {
     userFiles: conflicts.filter((path) => remaining.includes(path)),
     runs: [...new Set(writes.map(({ runId }) => runId))],

@@ -6,7 +6,7 @@ import { type BranchChecks, failuresOnBranch } from "./branch-check.ts";
 import { printable } from "./file-names.ts";
 import { entryAt } from "./files.ts";
 import { handOver, makeBranch } from "./hand-over.ts";
-import { blobsBetween, isAncestor, pathsBetween } from "./history.ts";
+import { blobsBetween, conflictPath, isAncestor, pathsBetween } from "./history.ts";
 import { blameConflicts } from "./landing-log.ts";
 import { inUserTree, type LandingRecord, writeLandingRecord } from "./landing-record.ts";
 import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
@@ -88,12 +88,13 @@ async function landInTree(
   const reason = await describeDeparture(workspace.user, workspace.position, position);
   if (reason) return leaveToUser(workspace, change, { status: "postponed", reason });
 
-  // No implementer could resolve these, and the merge would name them wrongly or not at all.
-  if (rebase.merged && (await obstaclesTo(workspace.source.root, blobs)).length > 0) {
+  const conflicts = rebase.merged?.conflicts.map(conflictPath) ?? [];
+  const obstacles = rebase.merged ? await obstaclesTo(workspace.source.root, blobs) : [];
+  // What the merge does not see, such as an ignored file, no implementer could resolve.
+  if (obstacles.some((path) => !conflicts.includes(path))) {
     const { collisions } = await mergeWithDisk(workspace, { from: workspace.base, to: tip }, blobs);
     return leaveToUser(workspace, change, { status: "collided", files: collisions });
   }
-  const { conflicts = [] } = rebase.merged ?? {};
   const { userFiles, runs } = await blameConflicts(workspace, { ...rebase, conflicts });
   if (userFiles.length > 0 && request.ifCollided !== "resolve")
     return leaveToUser(workspace, change, { status: "collided", files: userFiles });

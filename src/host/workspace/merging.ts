@@ -1,7 +1,7 @@
 import type { Merge } from "../../contract/workspace.ts";
 import { exclusively } from "./exclusive.ts";
 import { printable } from "./file-names.ts";
-import { blobsBetween, commitTree, isAncestor, mergeCommits, pathsBetween } from "./history.ts";
+import { blobsBetween, commitTree, conflictPath, isAncestor, mergeCommits, pathsBetween } from "./history.ts";
 import { recordLeftOut } from "./left-out.ts";
 import { branchRef, setRef, tipOf } from "./local-workspace.ts";
 import { type ExpectedFiles, newFilesToShow } from "./new-files.ts";
@@ -154,7 +154,9 @@ async function withMarkers({ git, state }: Worktree, work: string): Promise<stri
   for (const [path, { before, after }] of await blobsBetween(git, state.start, work)) {
     const name = printable(path);
     const markers = state.conflicts.includes(name) ? anyMarker : !before && ownMarker;
-    if (markers && (await count(markers, after)) > (await count(markers, before))) files.push(name);
+    const isMovedAside = state.conflicts.includes(name) && conflictPath(name) !== name;
+    if (isMovedAside) files.push(name);
+    else if (markers && (await count(markers, after)) > (await count(markers, before))) files.push(name);
   }
   return files;
 }

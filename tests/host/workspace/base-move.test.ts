@@ -117,6 +117,27 @@ describe("a conflict", () => {
     expect(contents(box.root)).toEqual({ "a.txt": lines({ 5: "both", 10: "mine" }), b: "second" });
   });
 
+  test.each([
+    ["a folder where it made a file", { notes: "first" }, { "notes/page": "second" }, "notes~project-now"],
+    ["a file where it made a folder", { "notes/page": "first" }, { notes: "second" }, "notes~team-change"],
+  ])("with another run over %s goes to the first worktree too", async (_, theirs, ours, aside) => {
+    const box = sandbox({ b: "0" });
+    const [first, run] = [await box.start({ runId: "run_first" }), await box.start()];
+    await first.step(theirs);
+    await run.step(ours);
+    await first.land();
+
+    expect(await run.land("apply", update)).toMatchObject({ status: "conflict", runs: ["run_first"] });
+    const folder = await run.worktree();
+    expect(await run.merge()).toEqual({ status: "conflict", files: [aside] });
+    box.sh(`mv '${aside}' notes/index`, folder);
+    await run.merge();
+    await run.runChecks();
+
+    expect(await run.land("apply", update)).toMatchObject({ status: "applied" });
+    expect(Object.values(contents(box.root)).sort()).toEqual(["0", "first", "second"]);
+  });
+
   test("in a run that is canceled leaves the whole change to take", async () => {
     const { box, run } = await afterAnotherRun();
     await run.land("apply", update);

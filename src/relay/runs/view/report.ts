@@ -22,6 +22,7 @@ export function reportOf(run: Run): string {
       installFirst(run),
       headlineOf(run),
       run.end?.reason,
+      run.parent && `This run took over the accepted change of ${run.parent.id}.`,
       ...whyFailed(run),
       ...whereabouts(run),
       ...inPlaceNotes(run),
@@ -146,8 +147,9 @@ function confirmation({ confirmation, landing }: Run): string {
   if (!confirmation || landing?.status !== "applied") return "";
   const commands = listedCommands(confirmation.checks.map(({ command }) => command));
   const failing = confirmation.checks.filter(({ status }) => status !== "passed");
+  const flaky = listedTests(confirmation.checks.flatMap(({ comparison }) => comparison?.flaky ?? []));
   if (confirmation.status === "passed")
-    return `Confirmed in your directory: ${commands} ${failing.length > 0 ? "had no new failure" : "passed"}.`;
+    return `Confirmed in your directory: ${commands} ${failing.length > 0 ? "had no new failure" : "passed"}.${flaky && ` Flaky there: ${flaky}`}`;
   const tests = listedTests(failing.flatMap(({ comparison }) => comparison?.oldFailures ?? []));
   return `In your directory ${listedCommands(failing.map(({ command }) => command))} fails${tests ? ` (${tests})` : ""}. It fails alike without the change, so the change was put back.`;
 }
