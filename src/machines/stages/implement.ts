@@ -42,12 +42,13 @@ export const implement: StageKind<Options> = {
 
   begin(run, stage) {
     const { plan, feedback } = run;
-    const isPlanned = plan !== null && !plan.adopted;
+    // A plan that was made after the first edits is for a later stage, and must not displace their rework.
+    const isPlanned = plan !== null && !plan.adopted && !(feedback && run.edited);
     if ((stage.candidates ?? 1) > 1 && (isPlanned || !feedback))
       run.steps.push(...candidateSteps(run, stage));
     else if (isPlanned) run.steps.push(...plan.steps.map(newStep));
     else run.steps.push(feedback ? reworkStep(run, stage, feedback) : wholeTask(run, stage));
-    if (plan) plan.adopted = true;
+    if (isPlanned) plan.adopted = true;
     run.feedback = null;
     run.treeChanges = [];
     beginRevision(run);
