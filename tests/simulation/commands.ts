@@ -18,6 +18,8 @@ export function failing(command: string, files: Files): Map<string, string> {
     if (text === "bug") failures.set(name, name);
     if (command !== PROJECT_CHECK) continue;
     if (text === "old bug") failures.set(name, name);
+    const needed = /^needs (.*)/.exec(text)?.[1];
+    if (needed && !(needed in files)) failures.set(name, needed);
     const culprit = /^breaks with (.*)/.exec(text)?.[1];
     if (culprit in files && !(`${name}.fix` in files)) failures.set(name, `${name}.fix`);
   }

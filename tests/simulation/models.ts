@@ -35,7 +35,9 @@ const habits = {
 
 /** What the session's model does with its latest prompt. It knows only what it was told in that session. */
 export function conductOf(world: World, session) {
-  const role = [planner, implementer, reviewer].find(({ name }) => agentOf(name) === session.info.agent);
+  const role = [planner, tester, implementer, judge, reviewer].find(
+    ({ name }) => agentOf(name) === session.info.agent,
+  );
   const conduct = role?.(world, session) ?? {
     text: `Answer to ${promptsIn(session).at(-1).match(/<.*?>/g)}`,
   };
@@ -79,6 +81,23 @@ function planner(world: World, session) {
   return { text: done({ note: "A file a step.", steps, fixes }) };
 }
 
+function tester(world: World, { info }) {
+  if (world.mishap("model: cannot reproduce"))
+    return { text: done({ reproduced: false, note: "It works." }) };
+  const text = world.mishap("model: a test that passes") ? "passes" : "needs fixed.txt";
+  const work = () => Object.assign(worktreeAt(world, info.directory).edits, { "shows.txt": text });
+  return { work, text: "[TEAM_DONE] It fails." };
+}
+
+function judge(_: World, session) {
+  const labels = [
+    ...promptsIn(session)
+      .join("\n")
+      .matchAll(/^## Candidate (\w)/gm),
+  ];
+  return { text: done({ choice: labels.at(-1)[1], note: "The best." }) };
+}
+
 function implementer(world: World, session) {
   const { directory } = session.info;
   const { runId } = worktreeAt(world, directory);
@@ -88,6 +107,8 @@ function implementer(world: World, session) {
   const isRework = /^The work needs/m.test(brief);
   const step = /Your step:.*?<(.*?)>/s.exec(brief)?.[1];
   const asked = [...brief.matchAll(/Rewrite <(.*?)>/g)].map(([, name]) => name);
+  if (brief.includes('"dispute"') && world.mishap("model: disputes a test"))
+    return { text: done({ dispute: "No." }) };
   const isFaulty = !isRework && world.mishap("model: bug");
   const removesTest = !isRework && world.mishap("model: removes a test");
   const isMissed = brief.includes("no longer do");
@@ -100,6 +121,7 @@ function implementer(world: World, session) {
     const reworked = fixed.length > 0 || isMissed ? fixed : ["rework.txt"];
     for (const name of isRework ? reworked : step ? [step] : filesFor(world, runId))
       edits[name] = isFaulty ? "bug" : `written at ${world.timeline.now()}`;
+    if (asked.includes("fixed.txt")) edits["fixed.txt"] = "fixed";
     if (removesTest) edits[KEPT_TEST] = null;
     if (isMissed && !givesReason) edits[KEPT_TEST] = repository.base[KEPT_TEST] ?? null;
   }

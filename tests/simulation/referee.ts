@@ -71,7 +71,10 @@ export class Referee {
 
   requested({ info }) {
     const { requestBudget, steps, workflow } = this.#world.scenario;
-    const atOnce = Math.max(steps, ...workflow.stages.map(({ roles = [] }) => roles.length));
+    const atOnce = Math.max(
+      steps,
+      ...workflow.stages.map(({ roles = [], candidates }) => candidates ?? roles.length),
+    );
     this.demand(++this.requests <= MOST_REQUESTS, `The models were asked more than ${MOST_REQUESTS} times.`);
     const runId = this.#runOfSession.get(info.id);
     if (!runId) return;

@@ -15,6 +15,8 @@ export interface Repository {
   worktrees: Record<string, { files: Files; edits: Change }>;
   /** The answers to merges and commands, by their keys. */
   answers: Record<string, object>;
+  /** The work that was handed in as a candidate, by its worktree. */
+  candidates?: Record<number, Files>;
   /** A move of the base that is still to be checked or resolved. */
   update?: BaseUpdate;
   /** What last became of the change. Unset again once it is taken out. */

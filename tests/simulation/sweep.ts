@@ -22,6 +22,19 @@ export const swept: Record<string, { scenario: Scenario; states: string[] }> = {
     },
     states: ["done.verifying", "done.landing", "done.confirming", "blocker.rounds", "final-acceptance-pass"],
   },
+  "a test that comes first, and candidates": {
+    scenario: {
+      ...oneRun,
+      workflow: workflowFrom({
+        reproducing: { kind: "reproduce" },
+        building: { kind: "implement", candidates: 2 },
+        selecting: { kind: "select" },
+        checking: { kind: "check" },
+      }),
+      mishaps: ["model: a test that passes"],
+    },
+    states: ["progress.reproducing", "progress.building", "progress.selecting"],
+  },
   "a workflow with no check of its own": {
     scenario: {
       ...oneRun,

@@ -40,13 +40,18 @@ function randomStages(random: Random) {
   const kinds = Array.from({ length: between(1, 5) }, anyKind);
   // Otherwise most of the valid ones would change no file, and so land nothing.
   if (chance(0.85)) kinds.splice(between(0, 1), 0, "implement");
+  if (chance(0.15)) kinds.splice(kinds.indexOf("implement") + 1, 0, "select");
   const names = kinds.map((kind, index) => `${kind}${index + 1}`);
   const stages = kinds.map((kind, index) => {
     const overridden = Object.keys(stageKinds[kind].outcomes).filter(() => chance(0.25));
     const on = Object.fromEntries(
       overridden.map((outcome) => [outcome, pick([...names, "landing", "failed"])]),
     );
-    return [names[index], { kind, ...optionsOf[kind]?.(random), ...(overridden.length > 0 && { on }) }];
+    const candidates = kind === "implement" && kinds[index + 1] === "select" ? between(2, 3) : undefined;
+    return [
+      names[index],
+      { kind, candidates, ...optionsOf[kind]?.(random), ...(overridden.length > 0 && { on }) },
+    ];
   });
   return Object.fromEntries(stages);
 }

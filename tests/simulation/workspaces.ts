@@ -25,6 +25,18 @@ export function fakeWorkspaces(world: World, slowly): Workspaces {
     return result;
   }
 
+  async function checkAll(commands: string[], files: Files, base = files) {
+    const checks = [];
+    for (const command of commands) checks.push(await check(command, files, base));
+    return checks;
+  }
+
+  function describe(base: Files, files: Files) {
+    const change = changeBetween(base, files);
+    const fileCount = Object.keys(change).length;
+    return { files: [], fileCount, affectChecks: [], diff: treeOf(change), patchFile: "/patch" };
+  }
+
   function checkOut({ runId }, lane: number) {
     const { worktrees, files } = at({ runId });
     const directory = worktreeDirectory(runId, lane);
@@ -59,18 +71,20 @@ export function fakeWorkspaces(world: World, slowly): Workspaces {
         for (const name of update.files) worktrees[directory].edits[name] = MARKERS;
       return { status: "open", directory };
     },
-    merge({ workspace, lane, key }) {
+    merge({ workspace, lane, key, locked = [], asCandidate }) {
       const repository = at(workspace);
       const { answers, update } = repository;
       if (answers[key]) return answers[key];
       const directory = worktreeDirectory(workspace.runId, lane);
       referee.merging(directory);
       const { edits } = repository.worktrees[directory];
+      for (const name of locked) delete edits[name];
       const marked = Object.keys(edits).filter((name) => edits[name] === MARKERS);
       const merged = withChange(repository.files, edits);
       const files = namesChanged(repository.files, merged);
       answers[key] = files.length > 0 ? { status: "merged", files } : { status: "unchanged" };
       if (marked.length > 0) answers[key] = { status: "conflict", files: marked };
+      else if (asCandidate) repository.candidates = { ...repository.candidates, [lane]: merged };
       else {
         acceptance.edited(workspace.runId, files.length > 0);
         repository.files = merged;
@@ -104,10 +118,44 @@ export function fakeWorkspaces(world: World, slowly): Workspaces {
       if (repository.update?.status === "moved") repository.update = undefined;
       if (worktreeDirectory(workspace.runId, 1) in repository.worktrees) checkOut(workspace, 1);
 
-      const change = changeBetween(base, files);
-      const fileCount = Object.keys(change).length;
-      const changes = { files: [], fileCount, affectChecks: [], diff: treeOf(change), patchFile: "/patch" };
-      return { tree: treeOf(files), checks, changes };
+      return { tree: treeOf(files), checks, changes: describe(base, files) };
+    },
+    async reproduce({ workspace, files: names, checks: commands }) {
+      const { base, files } = at(workspace);
+      const withTests = withChange(
+        base,
+        Object.fromEntries(names.map((name) => [name, files[name] ?? null])),
+      );
+      const checks = await checkAll(commands, withTests, base);
+      const failures = checks.flatMap(({ comparison }) => comparison?.newFailures ?? []);
+      return {
+        files: names,
+        failures: failures.map((each) => ({ ...each, weak: false })),
+        notTests: [],
+        checks,
+      };
+    },
+    async checkCandidates({ workspace, lanes, checks: commands }) {
+      const { base, files: tip, candidates = {} } = at(workspace);
+      const reports = [];
+      for (const lane of lanes) {
+        const files = candidates[lane] ?? tip;
+        const checks = await checkAll(commands, files, base);
+        reports.push({
+          lane,
+          tree: treeOf(files),
+          checks,
+          changes: describe(base, files),
+          inOthersTests: [],
+        });
+      }
+      return reports;
+    },
+    adoptCandidate({ workspace, lane }) {
+      const repository = at(workspace);
+      repository.files = repository.candidates?.[lane] ?? repository.files;
+      repository.candidates = {};
+      acceptance.edited(workspace.runId, true);
     },
     compare({ workspace, tree }) {
       const directory = worktreeDirectory(workspace.runId, 1);
@@ -115,12 +163,7 @@ export function fakeWorkspaces(world: World, slowly): Workspaces {
       const { files } = directory in repository.worktrees ? worktreeAt(world, directory) : repository;
       return { tree: treeOf(files), changedFiles: namesChanged(Object.fromEntries(JSON.parse(tree)), files) };
     },
-    async checkProject({ checks: commands }) {
-      const checks = [];
-      for (const command of commands)
-        checks.push(await check(command, { ...disk.checkout.files, ...disk.checkout.ignored }));
-      return checks;
-    },
+    checkProject: ({ checks }) => checkAll(checks, { ...disk.checkout.files, ...disk.checkout.ignored }),
     land: ({ workspace, ...request }) => land(world, workspace.runId, at(workspace), request),
     confirm: ({ workspace, ...plan }) => confirm(world, workspace.runId, at(workspace), plan),
     workerDirectories: ({ runId }) => Object.keys(disk.repositories[runId].worktrees),
