@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { messageOf, RelayError } from "../contract/errors.ts";
 import {
   builtInWorkflowFolder,
@@ -15,6 +15,16 @@ import { decode, isPresent, projectFolders } from "./settings/files.ts";
 // Finds and reads workflow files. What they say is checked in `machines/workflow`.
 
 const EXTENSION = /\.ya?ml$/i;
+
+/** Where people put a workflow by mistake, as seen from the right folder. */
+const NEARBY_FOLDERS = [
+  "workflows",
+  "..",
+  "../workflows",
+  "../workflow",
+  "../../.team-relay",
+  "../../team-relay",
+];
 
 export interface WorkflowFile {
   readonly name: string;
@@ -62,18 +72,28 @@ export function findWorkflowFile(name: string, place: Place): WorkflowFile {
   const files = listWorkflowFiles(place);
   const found = files.find((file) => file.name === name.replace(EXTENSION, ""));
   if (found) return found;
-  const [misnamed] = workflowFolders(place).flatMap(({ folder }) =>
-    filesIn(folder).flatMap((file) =>
-      file === name || file.startsWith(`${name}.`) ? join(folder, file) : [],
-    ),
-  );
-  const advice = misnamed
-    ? `${misnamed} would have to end in .yaml.`
-    : suggestion(
-        name,
-        files.map((file) => file.name),
-      );
+  const names = files.map((file) => file.name);
+  const advice = adviceOnStrayFile(name, names, place) ?? suggestion(name, names);
   throw new RelayError("NOT_FOUND", `There is no workflow "${oneLine(name, 80)}". ${advice}`);
+}
+
+/** For a file that exists, but was given by its path, has another ending, or lies in another folder. */
+function adviceOnStrayFile(name: string, names: string[], place: Place): string | undefined {
+  const stem = basename(name).replace(EXTENSION, "");
+  if (names.includes(stem)) return `Give its name, ${stem}, and not a path.`;
+  const filesNamedSo = (folder: string): string[] =>
+    filesIn(folder).flatMap((file) => (`${file}.`.startsWith(`${stem}.`) ? join(folder, file) : []));
+  const folders = workflowFolders(place).flatMap(({ source, folder }) =>
+    source === "built-in" ? [] : folder,
+  );
+  const [misnamed] = folders.flatMap(filesNamedSo);
+  if (misnamed) return `${misnamed} would have to end in .yaml.`;
+  for (const folder of folders) {
+    const misplaced = NEARBY_FOLDERS.flatMap((nearby) => filesNamedSo(join(folder, nearby)));
+    const file = misplaced.find((each) => EXTENSION.test(each));
+    if (file) return `Move ${file} to ${folder}.`;
+  }
+  return undefined;
 }
 
 /** Whatever the project or the user has put in its place. */
@@ -98,7 +118,9 @@ export function readWorkflowFile({ name, path, rival }: WorkflowFile): {
 /** The text of a role's `prompt: { file }`, which is relative to the workflow's file. */
 export function readPromptFile(workflow: WorkflowFile, file: string, line: number, project: string): string {
   try {
-    const path = realpathSync.native(resolve(dirname(workflow.path), expandHome(file)));
+    const named = resolve(dirname(workflow.path), expandHome(file));
+    if (!isPresent(named)) throw new Error(`There is no ${named}. A path starts at the workflow's folder.`);
+    const path = realpathSync.native(named);
     // A project's workflow can come from anyone, and must not send the user's other files to a model.
     const root = realpathSync.native(projectFolders(project).at(-1) ?? project);
     if (workflow.source === "project" && !(path.startsWith(root + sep) && /\.(md|txt)$/i.test(path)))

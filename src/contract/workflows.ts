@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { RelayError } from "./errors.ts";
 import { list, model, section, word } from "./settings/values.ts";
-import { oneLine } from "./text.ts";
+import { listedCommands, oneLine } from "./text.ts";
 
 export const DEFAULT_WORKFLOW = "team";
 
@@ -41,10 +41,15 @@ export type Stage = z.infer<typeof Stage>;
 export const Workflow = z.object({ name: z.string(), stages: z.tuple([Stage], Stage) });
 export type Workflow = z.infer<typeof Workflow>;
 
+/** As OpenCode's own config names a file, or nothing but a file's path, which would tell a model nothing. */
+const PROMPT_FILE = /^(?:\{file:(.+)\}|@?(\S+\.(?:md|txt)))$/i;
+
 const promptSource = z.preprocess(
-  // OpenCode's own config spells it so.
-  (value) =>
-    typeof value === "string" && /^\{file:.+\}$/.test(value) ? { file: value.slice(6, -1) } : value,
+  (value) => {
+    const [, spelledOut, bare] = (typeof value === "string" && PROMPT_FILE.exec(value.trim())) || [];
+    const file = spelledOut ?? bare;
+    return file ? { file } : value;
+  },
   z.union([word(), section({ file: word() }), section({ agent: word() })], {
     error: "must be text, { file: <path> } or { agent: <name> }",
   }),
@@ -83,6 +88,18 @@ export const ReadWorkflow = z.object({
   runsProjectChecks: z.boolean(),
 });
 export type ReadWorkflow = z.infer<typeof ReadWorkflow>;
+
+/** The sentences with which a start names its workflow, unless that is the usual one, and the commands in it. */
+export function describeWorkflow(
+  { name, source, path }: { name: string; source: string; path: string },
+  commands: readonly string[],
+): string[] {
+  const origin = source === "built-in" ? "" : `, from ${path}`;
+  return [
+    name === DEFAULT_WORKFLOW && !origin ? "" : `Workflow: ${name}${origin}.`,
+    commands.length > 0 ? `It runs ${listedCommands(commands)}.` : "",
+  ].filter(Boolean);
+}
 
 export function workflowError(path: string, issues: readonly { line?: number; cause: string }[]): RelayError {
   const lines = issues

@@ -6,7 +6,7 @@ import { recorder } from "./doubles.ts";
 
 const mine = {
   "app/.opencode/team-relay/mine.yaml":
-    'description: "Mine \\e[31m"\nroles:\n  security: { access: read }\nstages:\n  building: { kind: implement }\n  auditing: { kind: review, roles: security }\n',
+    'description: "Mine \\e[31m"\nroles:\n  security: { access: read }\nstages:\n  building: { kind: implement }\n  auditing: { kind: review, roles: [reviewer, security], quorum: 1 }\n',
 };
 const broken = { "config/opencode/team-relay/broken.yaml": "stages:\n  building: { kind: implment }\n" };
 
@@ -35,7 +35,7 @@ describe("team-relay workflows", () => {
 
     expect(code).toBe(0);
     expect(stdout).toMatch(
-      /auditing +review: security +accepted +→ verifying\n +rejected +→ building \(spends a round\)/,
+      /auditing +review: 1 of reviewer, security +accepted +→ verifying\n +rejected +→ building \(spends a round\)/,
     );
     expect(stdout).toMatch(/confirming +confirm +passed +→ final-acceptance-pass/);
   });
@@ -50,6 +50,12 @@ it.each([
     code: 2,
     stderr: expect.stringContaining(cause),
   });
+});
+
+it("team-relay run says that a project's file replaces the usual workflow, and what that runs", async () => {
+  const text = "stages:\n  tidying: { kind: run, command: make tidy }\n";
+  const { stderr } = await cli({ "app/.opencode/team-relay/team.yaml": text }, "run", "Fix it");
+  expect(stderr).toMatch(/^Workflow: team, from .*app.*team\.yaml\.\nIt runs `make tidy`\./);
 });
 
 describe("doctor", () => {

@@ -48,6 +48,23 @@ describe("finding a workflow", () => {
     expect(refusal(() => read("pannel", place)).message).toContain("Did you mean panel?");
     expect(refusal(() => read("mine", place)).message).toContain("mine.yaml.txt would have to end in .yaml");
   });
+
+  it.each([
+    ["app/.opencode/workflows", projects],
+    ["app/.opencode", projects],
+    [`${projects}/workflows`, projects],
+    ["config/opencode/workflows", users],
+  ])("says where a file in %s belongs", (wrong, right) => {
+    const place = folders({ [`${wrong}/mine.yml`]: TEXT });
+    expect(refusal(() => read("mine", place)).message).toContain(
+      `Move ${place.path(`${wrong}/mine.yml`)} to ${place.path(right)}.`,
+    );
+  });
+
+  it("asks for the name when it is given a path", () => {
+    const place = folders({ [`${projects}/mine.yaml`]: TEXT });
+    expect(refusal(() => read(".opencode/team-relay/mine.yaml", place)).message).toContain("its name, mine,");
+  });
 });
 
 describe("a file as people save it", () => {
@@ -92,6 +109,12 @@ describe("a prompt file", () => {
   it("is found from the workflow's folder", () => {
     expect(prompts(projects)("../../docs/review.md")).toBe("Be strict.");
     expect(prompts(users)("../../../diary.md")).toBe("Dear diary");
+  });
+
+  it("is refused with the place where it was looked for", () => {
+    expect(refusal(() => prompts(projects)("docs/review.md")).message).toMatch(
+      /There is no \S+team-relay\/docs\/review\.md\. A path starts at the workflow's folder/,
+    );
   });
 
   it.each(["../../../diary.md", "../../link.md", "../../.env", "../../env.md"])(

@@ -15,7 +15,9 @@ export const team: ReturnType<typeof defaultWorkflow> & { text?: string } = defa
 
 /** Throws if the product refuses it. */
 export function workflowFrom(stages: object): typeof team {
-  const text = JSON.stringify({ roles, stages });
+  const named = Object.values(stages).flatMap((stage) => stage.roles ?? stage.role);
+  const used = Object.entries(roles).filter(([name]) => named.includes(name));
+  const text = JSON.stringify({ roles: Object.fromEntries(used), stages });
   return { ...readWorkflow({ name: "own", path: "own.yaml", text }).workflow, text };
 }
 

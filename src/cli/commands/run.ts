@@ -5,6 +5,7 @@ import { RelayError } from "../../contract/errors.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { teamOperations } from "../../contract/operations/teams.ts";
 import { describeEnvFiles, type RunChoices } from "../../contract/runs.ts";
+import { describeWorkflow } from "../../contract/workflows.ts";
 import { type Context, hubOf } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
 import { projectAt, withHost } from "../opencode/host.ts";
@@ -34,7 +35,8 @@ export async function run(
   parseArguments(teamOperations.run_launch.input.pick({ task: true }), { task });
   const project = projectAt(resolve(cwd, dir), "Name the project's folder with --dir.");
   const { settings } = loadSettings({ env, project, options: pluginOptions(env, project) });
-  loadWorkflow(findWorkflowFile(workflow ?? settings.workflow, { env, project }), project);
+  const file = findWorkflowFile(workflow ?? settings.workflow, { env, project });
+  for (const line of describeWorkflow(file, loadWorkflow(file, project).commands)) err.text(line);
   const program = await findProgram(env, signal);
   const hub = hubOf(context);
   // Started from here, a hub that cannot start says so at once, and not through a plugin that never calls.

@@ -51,7 +51,8 @@ export function showWorkflow(
 
 function rowsOf({ stage, kind, edges }: Node): string[][] {
   const roles = kind.roles?.(stage).map(({ role }) => role) ?? [];
-  const details = [roles.join(", "), listedCommands(kind.commands?.(stage) ?? [])].filter(Boolean);
+  const quorum = typeof stage.quorum === "number" ? `${stage.quorum} of ` : "";
+  const details = [quorum + roles.join(", "), listedCommands(kind.commands?.(stage) ?? [])].filter(Boolean);
   const does = [stage.kind, ...details].join(": ");
   return edges.map(({ outcome, target, spendsRound }, index) => [
     index === 0 ? stage.name : " ",

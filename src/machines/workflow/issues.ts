@@ -1,4 +1,4 @@
-import { suggestion } from "../../contract/nearest.ts";
+import { misspelt, suggestion } from "../../contract/nearest.ts";
 import { roles as builtInRoles } from "../../contract/roles.ts";
 import { oneLine } from "../../contract/text.ts";
 import { accessFor, type RoleDefinition, type Workflow, workflowLimits } from "../../contract/workflows.ts";
@@ -34,11 +34,18 @@ export function issuesOf(workflow: Workflow, roles: Roles = {}): Issue[] {
     const issues = check(nodes);
     if (issues.length > 0) return issues;
   }
-  return nodes.flatMap((node) => [
-    ...idleStageIssues(node, nodes),
-    ...successorIssues(node, nodes),
-    ...briefIssues(node, nodes),
-  ]);
+  return [
+    ...nodes.flatMap((node) => [
+      ...idleStageIssues(node, nodes),
+      ...successorIssues(node, nodes),
+      ...briefIssues(node, nodes),
+    ]),
+    ...idleRoleIssues(nodes, roles),
+  ];
+}
+
+export function rolesUsedBy(nodes: Node[]): string[] {
+  return [...new Set(nodes.flatMap(({ kind, stage }) => kind.roles?.(stage).map(({ role }) => role) ?? []))];
 }
 
 function targetIssues({ stage }: Node, nodes: Node[]): Issue[] {
@@ -133,6 +140,21 @@ function successorIssues(node: Node, nodes: Node[]): Issue[] {
   return node.kind.needsCandidates && !isNeeded
     ? [{ path, cause: `${name} would have nothing to pick from. Give the stage before it \`candidates\`.` }]
     : [];
+}
+
+/** Its author expects the role to work, as a further reviewer or in place of a built-in one, and it never would. */
+function idleRoleIssues(nodes: Node[], roles: Roles): Issue[] {
+  const used = rolesUsedBy(nodes);
+  const needNoStage: string[] = [...builtInRoles, ...used];
+  return Object.keys(roles)
+    .filter((name) => !needNoStage.includes(name))
+    .map((name) => {
+      const meant = misspelt(name, used);
+      const advice = meant
+        ? `Did you mean ${meant}?`
+        : "Name it in a stage's `role` or `roles`, or remove it.";
+      return { path: ["roles", name], cause: `No stage uses the role ${name}. ${advice}` };
+    });
 }
 
 function briefIssues(node: Node, nodes: Node[]): Issue[] {

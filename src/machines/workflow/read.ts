@@ -2,7 +2,7 @@ import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocume
 import { messageOf } from "../../contract/errors.ts";
 import { oneLine } from "../../contract/text.ts";
 import { type ReadWorkflow, Workflow, workflowError } from "../../contract/workflows.ts";
-import { type Issue, issuesOf } from "./issues.ts";
+import { type Issue, issuesOf, rolesUsedBy } from "./issues.ts";
 import { changesFiles, commandNeedsOf, nodesOf } from "./routes.ts";
 import { WorkflowDocument } from "./schema.ts";
 import { shapeIssuesOf } from "./shape-issues.ts";
@@ -38,11 +38,14 @@ export function readWorkflow(file: { name: string; path: string; text: string })
   refuseAny(issuesOf(workflow, roles));
 
   const nodes = nodesOf(workflow);
-  const used = new Set(nodes.flatMap(({ kind, stage }) => kind.roles?.(stage).map(({ role }) => role) ?? []));
   return {
     workflow,
     description: description ?? "",
-    roles: [...used].map((name) => ({ ...roles[name], name, line: lineOf(["roles", name, "prompt"]) })),
+    roles: rolesUsedBy(nodes).map((name) => ({
+      ...roles[name],
+      name,
+      line: lineOf(["roles", name, "prompt"]),
+    })),
     commands: [...new Set(nodes.flatMap(({ kind, stage }) => kind.commands?.(stage) ?? []))],
     models: [...new Set(nodes.flatMap(({ kind, stage }) => kind.models?.(stage) ?? []))],
     changesFiles: changesFiles(workflow),
@@ -63,7 +66,9 @@ function contentOf(document: Document, file: { path: string; text: string }, lin
   if (first) {
     const fence = file.text.search(/^```/m);
     if (fence >= 0) refuseAt(fence, "Remove the Markdown fence.");
-    refuseAt(first.pos[0], syntaxAdvice[first.code] ?? `${oneLine(first.message, 200)}.`);
+    const { line } = lines.linePos(first.pos[0]);
+    const advice = syntaxAdvice[first.code] ?? quotingAdvice(file.text.split("\n")[line - 1] ?? "");
+    refuseAt(first.pos[0], advice ?? `${oneLine(first.message, 200)}.`);
   }
   visit(document, {
     // YAML would drop the first character of the command `! grep TODO src`, and so reverse its meaning.
@@ -78,6 +83,15 @@ function contentOf(document: Document, file: { path: string; text: string }, lin
     const cause = `Its aliases cannot be expanded: ${oneLine(messageOf(error), 200)}. Write the values out, or put quotes around text that starts with *.`;
     return refuseAt(firstAlias, cause);
   }
+}
+
+/** For a line that the parser refuses, if its text holds what YAML takes for syntax. */
+function quotingAdvice(line: string): string | undefined {
+  const advice = "Put single quotes around the whole text, or write it on the lines below a |.";
+  if (/\{\{/.test(line) && !/["'].*\{\{/.test(line))
+    return `YAML reads {{ as the start of a mapping. ${advice}`;
+  const [, start] = /^\s*[\w-]+: +([`@%]|\[.*\](?= *[^\s#])|".*"(?= *[^\s#]))/.exec(line) ?? [];
+  return start && `YAML gives a leading ${start[0]} a meaning of its own. ${advice}`;
 }
 
 /** Where the key at this path stands, or else the last key on the way to it. */

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { suggestion } from "../../contract/nearest.ts";
 import { isRecord } from "../../contract/records.ts";
+import { Settings } from "../../contract/settings/schema.ts";
 import { oneLine } from "../../contract/text.ts";
 import { RoleDefinition, workflowLimits } from "../../contract/workflows.ts";
 import { stageKinds } from "../stages/kinds.ts";
@@ -76,7 +77,9 @@ function explain(issue: z.core.$ZodIssue, written: unknown): Issue[] {
     const { noun, keys } = keysAt(written, path);
     return issue.keys.slice(0, 20).map((key) => {
       const isCutOff = valueAt(value, [key]) === null && key.includes(" ");
-      const advice = isCutOff ? "Between { and }, text with a comma needs quotes." : suggestion(key, keys);
+      const advice = isCutOff
+        ? "Between { and }, text with a comma needs quotes."
+        : (placeOf(key, path, keys) ?? suggestion(key, keys));
       return { path: [...path, key], cause: `${shown(key)} is not ${noun}. ${advice}` };
     });
   }
@@ -92,6 +95,18 @@ function explain(issue: z.core.$ZodIssue, written: unknown): Issue[] {
   }
   if (value === undefined) return [{ path, cause: `${name} is missing.` }];
   return [{ path, cause: `${name} is ${shown(value)}, but ${issue.message}.` }];
+}
+
+/** Where a key belongs that means something, but not at this path. */
+function placeOf(key: string, [section, , option]: string[], keys: string[]): string | undefined {
+  if (section === undefined && key === "name") return "The file's name is the workflow's. Remove this line.";
+  if (section === undefined && Object.hasOwn(Settings.shape, key))
+    return "It is a setting, and belongs in team-relay.json.";
+  const hasWorkers = keys.includes("role") || keys.includes("roles");
+  if (section !== "stages" || option || !hasWorkers || !Object.hasOwn(RoleDefinition.shape, key))
+    return undefined;
+  const brief = key === "prompt" ? " For words that only this stage needs, use `brief`." : "";
+  return `It is an option of a role, under \`roles\`.${brief}`;
 }
 
 function keysAt(written: unknown, [section, name = "", option]: string[]): { noun: string; keys: string[] } {

@@ -4,7 +4,7 @@ import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import { describeEnvFiles, LandMode, newRunId } from "../../contract/runs.ts";
 import { listedCommands } from "../../contract/text.ts";
-import { DEFAULT_WORKFLOW } from "../../contract/workflows.ts";
+import { describeWorkflow } from "../../contract/workflows.ts";
 import type { HostContext } from "../../host/context.ts";
 import type { AgentChoice } from "../../host/runtime.ts";
 import { withMentioned } from "../../host/team/attachments.ts";
@@ -87,7 +87,8 @@ async function startTeam(context: HostContext, invocation: Invocation): Promise<
   const envFiles = describeEnvFiles(settings.envFiles);
   return [
     `Started ${runId}${prepared.workflow.changesFiles ? `, ${where}` : ""}.`,
-    ...describeWorkflow(prepared),
+    ...describeWorkflow(prepared.workflow, prepared.workflow.commands),
+    ...describeChecks(prepared),
     ...trials,
     ...envFiles,
     ...notices,
@@ -128,17 +129,11 @@ function whatFollows({ exitsAfterwards }: Invocation, runId: string): string {
     : "Its report will appear here; /team-stop ends it.";
 }
 
-/** The workflow, unless it is the usual one, and the commands that it runs. */
-function describeWorkflow({ workflow, request: { settings } }: PreparedRun): string[] {
-  const { name, source, path, commands, runsProjectChecks } = workflow;
-  const origin = source === "built-in" ? "" : `, from ${path}`;
-  const checks =
-    settings.checks.length > 0 ? `Checks: ${listedCommands(settings.checks)}.` : "No checks were found.";
+function describeChecks({ workflow, request: { settings } }: PreparedRun): string[] {
+  if (!workflow.runsProjectChecks) return [];
   return [
-    name === DEFAULT_WORKFLOW && !origin ? "" : `Workflow: ${name}${origin}.`,
-    commands.length > 0 ? `It runs ${listedCommands(commands)}.` : "",
-    runsProjectChecks ? checks : "",
-  ].filter(Boolean);
+    settings.checks.length > 0 ? `Checks: ${listedCommands(settings.checks)}.` : "No checks were found.",
+  ];
 }
 
 async function describeNamed({ hub }: HostContext, id: string, caller: Caller): Promise<string> {

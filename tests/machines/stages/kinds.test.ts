@@ -15,7 +15,8 @@ const format = { kind: "run", command: "format" };
 const ACCEPTED = "final-acceptance-pass";
 
 function start(stages, { request, ...options } = {}) {
-  const text = JSON.stringify({ roles: { security: {} }, stages });
+  const roles = JSON.stringify(stages).includes("security") ? { security: {} } : {};
+  const text = JSON.stringify({ roles, stages });
   const { workflow } = readWorkflow({ name: "mine", path: "mine.yaml", text });
   return new World({ ...options, request: { ...request, workflow } });
 }

@@ -13,7 +13,7 @@ describe("a workflow file", () => {
     const found = read(`description: Reviewed by two
 roles:
   security: { access: read, model: openai/gpt-5, prompt: Look only for injection. }
-  unused: { prompt: Nothing. }
+  planner: { prompt: Nothing. }
 ${stages(BUILD, "tidying: { kind: run, command: npm run format }", "testing: { kind: check, commands: npm test }", "auditing: { kind: review, roles: [reviewer, security] }")}`);
 
     expect(found).toMatchObject({
@@ -33,6 +33,15 @@ ${stages(BUILD, "tidying: { kind: run, command: npm run format }", "testing: { k
       { name: "testing", kind: "check", commands: ["npm test"] },
       { name: "auditing", kind: "review", roles: ["reviewer", "security"], quorum: "all" },
     ]);
+  });
+
+  it.each([
+    ["./docs.md", { file: "./docs.md" }],
+    ['"@prompts/docs.txt"', { file: "prompts/docs.txt" }],
+    ['"{file:my docs.md}"', { file: "my docs.md" }],
+    ["Follow STYLE.md", "Follow STYLE.md"],
+  ])("reads the prompt %s as %j", (written, prompt) => {
+    expect(read(withRole(`implementer: { prompt: ${written} }`)).roles[0].prompt).toEqual(prompt);
   });
 
   it.each([
@@ -93,6 +102,17 @@ it.each([
     "text with a comma needs quotes",
   ],
   [stages("building:", "  kind: implement", "  brief: {{task}}"), 4, "must be text in quotes"],
+  [stages("building:", "  kind: implement", "  brief: {{task}} in few lines"), 4, "YAML reads {{ as"],
+  [stages("building: { kind: implement, brief: Do {{task}} now }"), 2, "YAML reads {{ as"],
+  [stages("building:", "  kind: implement", "  brief: `sum` must stay"), 4, "a leading ` a meaning"],
+  [stages("tidying:", "  kind: run", '  command: "$GO" fmt'), 4, 'a leading " a meaning'],
+  [stages("tidying:", "  kind: run", "  command: [ -f a ] && fmt"), 4, "a leading [ a meaning"],
+  [`name: mine\n${stages(BUILD)}`, 1, "The file's name is the workflow's"],
+  [`maxRounds: 5\n${stages(BUILD)}`, 1, "belongs in team-relay.json"],
+  [stages("building: { kind: implement, model: a/b }"), 2, "an option of a role, under `roles`"],
+  [stages("building: { kind: implement, prompt: Be short. }"), 2, "use `brief`"],
+  [withRole("security: { access: read }"), 2, "No stage uses the role security. Name it in"],
+  [withRole("implementor: { model: a/b }"), 2, "Did you mean implementer?"],
   [stages("tidying: { kind: run }"), 2, "stages.tidying.command is missing"],
   [stages("tidying: { kind: run, command: true }"), 2, "is true, but must be text in quotes"],
   [stages('tidying: { kind: run, command: "a\\nb" }'), 2, "must be one line"],
