@@ -51,7 +51,7 @@ it("shows the stages of the run's own workflow, any role's workers and the check
   expect(shown(run).slice(0, -1)).toEqual([
     "Team | auditing",
     "Fix the sum",
-    "✓\u00a0building  ●\u00a0auditing  ○\u00a0landing",
+    "✓ building  ● auditing  ○ landing",
     "• security | working",
     "npm test | 2 failed",
     "npm run lint | passed",
@@ -78,4 +78,16 @@ it("says that the hub is away, and not that there is no run, when asked for the 
   await pickWorker({ currentSession: () => "ses_a", toast });
 
   expect(toast).toHaveBeenCalledExactlyOnceWith(expect.stringContaining("hub is not running"));
+});
+
+it("breaks a long list of stages only between two of them", () => {
+  const stages = ["panel", "signoff", "landing", "confirming"].map((name) => ({
+    ...status().stages[0],
+    name,
+  }));
+  const lines = rowsOf(status({ stages })).map(({ text }) => text);
+  expect(lines.slice(2, 4)).toEqual([
+    expect.stringMatching(/^. panel {2}. signoff {2}. landing$/),
+    expect.stringMatching(/^. confirming$/),
+  ]);
 });

@@ -75,9 +75,7 @@ export const review: StageKind<Options> = {
     }
     const result = resultOf(run, stage);
     result.verdicts.push(verdict);
-    result.text = result.verdicts
-      .flatMap((each) => signed(stage, each, [each.note, ...each.findings]))
-      .join("\n");
+    result.text = result.verdicts.flatMap(describeVerdict).join("\n");
   },
 
   outcome(run, stage) {
@@ -144,8 +142,10 @@ function isFirstReview({ workflow }: Run, stage: Review): boolean {
   return workflow.stages.find(({ kind }) => kind === stage.kind)?.name === stage.name;
 }
 
-function signed({ roles }: Review, { role }: Verdict, lines: string[]): string[] {
-  return [...new Set(lines)].filter(Boolean).map((line) => (roles.length > 1 ? `${role}: ${line}` : line));
+function describeVerdict(verdict: Verdict): string[] {
+  const said = [...new Set([verdict.note, ...verdict.findings])].filter(Boolean);
+  const heading = `${verdict.role} ${accepts(verdict) ? "accepted" : "asked for changes"}`;
+  return [`${heading}${said.length > 0 ? ":" : "."}`, ...said.map((line) => `- ${line}`)];
 }
 
 function removedTests(run: Run): string[] {

@@ -1,13 +1,17 @@
 import { RelayError } from "../../contract/errors.ts";
+import { landModes } from "../../contract/landing.ts";
 import { misspelt } from "../../contract/nearest.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { RunChoices } from "../../contract/runs.ts";
 
 const flags = Object.keys(RunChoices.shape);
 
-/** Autocorrection turns two hyphens into a dash. */
-const FLAG = /^\s*(?:--|[–—])([a-z]+)(?=[=\s]|$)/i;
-const VALUE = /^(?:=|\s+)(?:"([^"]+)"|'([^']+)'|(?!--)(\S+))(?=\s|$)/;
+const USAGE = `Usage: /team [--workflow <name>] [--land ${landModes.join("|")}] <task>. \`team-relay workflows\` lists the workflows.`;
+
+/** People type one hyphen for two, and autocorrection turns two into a dash. */
+const FLAG = /^\s*(?:--?|[–—])([a-z]+)(?=[=:\s]|$)/i;
+const HELP = /^\s*(?:(?:--?|[–—])?help|-h|-?\?)\s*$/i;
+const VALUE = /^(?:=|:\s*|\s+)(?:"([^"]+)"|'([^']+)'|(?!--)(\S+))(?=\s|$)/;
 
 /** Splits what follows `/team` into its leading flags and the task, which stays as typed. `--` ends the flags. */
 export function splitFlags(typed: string): RunChoices & { task: string } {
@@ -15,8 +19,8 @@ export function splitFlags(typed: string): RunChoices & { task: string } {
   let rest = typed;
   for (let match = FLAG.exec(rest); match; match = FLAG.exec(rest)) {
     const [spelling, flag = ""] = match;
-    const meant = misspelt(flag, flags);
-    if (meant) refuse(`There is no flag --${flag}. Did you mean --${meant}?`);
+    const meant = flag === "w" ? "workflow" : misspelt(flag, flags);
+    if (meant) refuse(`There is no flag ${spelling.trim()}. Did you mean --${meant}?`);
     // A task may well begin with another program's flag.
     if (!flags.includes(flag)) break;
     if (flag in given) refuse(`--${flag} is given twice.`);
@@ -25,6 +29,7 @@ export function splitFlags(typed: string): RunChoices & { task: string } {
     given[flag] = values.find(Boolean);
     rest = rest.slice(spelling.length + written.length);
   }
+  if (HELP.test(rest)) throw new RelayError("INVALID_INPUT", USAGE);
   return { ...parseArguments(RunChoices, given), task: rest.replace(/^\s*--(?=\s)/, "").trim() };
 }
 

@@ -28,6 +28,8 @@ export interface Row {
 
 const MOST_ITEMS = 3;
 const MOST_CHECKS = 3;
+/** What fits on a line of OpenCode's sidebar, whose width is fixed. */
+const COLUMNS = 36;
 
 const colourOfTone: Record<Tone, Colour> = {
   waiting: "textMuted",
@@ -48,7 +50,7 @@ export function rowsOf(run: RunStatus): Row[] {
     { text: "Team", colour: "text", isTitle: true, aside: asideOf(runLabel(run)) },
     { text: oneLine(task, 70), colour: "textMuted" },
     ...(outcome === "not_applied" ? notApplied(runId) : []),
-    ...(isOver(run) ? [] : [stagesOf(run)]),
+    ...(isOver(run) ? [] : stagesOf(run)),
     ...workers.map(
       (worker): Row => ({
         text: `• ${worker.alias}`,
@@ -83,10 +85,16 @@ function notApplied(runId: string): Row[] {
   ];
 }
 
-function stagesOf(run: RunStatus): Row {
-  // A no-break space keeps a mark on the line of its name.
-  const stages = run.stages.map((stage) => `${marks[stageLabel(stage, run).tone]}\u00a0${stage.name}`);
-  return { text: stages.join("  "), colour: "textMuted" };
+/** Split into lines here, since the TUI would wrap between a mark and its name, even at a no-break space. */
+function stagesOf(run: RunStatus): Row[] {
+  const lines: string[] = [];
+  for (const stage of run.stages) {
+    const marked = `${marks[stageLabel(stage, run).tone]} ${stage.name}`;
+    const longer = `${lines.at(-1)}  ${marked}`;
+    if (lines.length > 0 && longer.length <= COLUMNS) lines.splice(-1, 1, longer);
+    else lines.push(marked);
+  }
+  return lines.map((text) => ({ text, colour: "textMuted" }));
 }
 
 /** The checks that have run, those that did not pass first. */

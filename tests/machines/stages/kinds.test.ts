@@ -65,6 +65,13 @@ describe("ask", () => {
     expect([...world.asked("lane.open"), ...world.asked("checks.run")]).toEqual([]);
   });
 
+  test("is named above its answer in the report of a change", () => {
+    const world = start({ researching: ask, building: implement });
+    world.says("planner", "In sum.js.\n[TEAM_DONE]");
+    world.says("implementer", DONE);
+    expect(world.report).toContain("The answer of the stage researching:\n> In sum.js.");
+  });
+
   test("between a failure and its fix leaves the failure to the implementer, whose brief quotes the answer", () => {
     const world = start({
       building: { ...implement, brief: "Diagnosis: {{diagnosing}} Mind it." },
@@ -196,6 +203,17 @@ describe("review by several roles", () => {
     world.fails("security", "quota_limited", 3_600_000);
     world.says("reviewer", ACCEPT);
     expect(world.state).toBe(state);
+  });
+
+  test("shows the user who approves next which reviewer was outvoted", () => {
+    const auditing = { kind: "review", roles: ["reviewer", "security"], quorum: 1 };
+    const world = start({ building: implement, auditing, agreeing: approve });
+    world.says("implementer", DONE);
+    world.says("reviewer", ACCEPT);
+    world.says("security", rejecting("Handle zero."));
+    expect(world.attention[0].reason).toMatch(
+      /> reviewer accepted.*> security asked for changes:\n> - Handle zero\./s,
+    );
   });
 
   test("gives a role that builds and reviews two workers, of which only the builder may write", () => {

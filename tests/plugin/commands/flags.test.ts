@@ -6,6 +6,10 @@ it.each([
   [" --workflow solo --land=Branch fix\n  'it'", { workflow: "solo", land: "branch", task: "fix\n  'it'" }],
   ['--workflow "my own" fix it', { workflow: "my own", task: "fix it" }],
   ["—workflow solo fix it", { workflow: "solo", task: "fix it" }],
+  ["-workflow solo fix it", { workflow: "solo", task: "fix it" }],
+  ["--workflow: solo fix it", { workflow: "solo", task: "fix it" }],
+  ["--help prints nothing", { task: "--help prints nothing" }],
+  ["-- -w is ignored", { task: "-w is ignored" }],
   ["add --workflow solo to the docs", { task: "add --workflow solo to the docs" }],
   ["--lang is ignored --land branch", { task: "--lang is ignored --land branch" }],
   ["--workflow solo -- --land is ignored", { workflow: "solo", task: "--land is ignored" }],
@@ -15,6 +19,8 @@ it.each([
 
 it.each([
   ["--workflw solo fix it", "Did you mean --workflow?"],
+  ["-w ask why is it slow?", "There is no flag -w. Did you mean --workflow?"],
+  ...["--help", " -h ", "help", "?", "--workflow solo --help"].map((typed) => [typed, "Usage: /team"]),
   ["--workflow", "--workflow needs a value"],
   ["--workflow --land branch fix it", "--workflow needs a value"],
   ["--land apply --land branch fix it", "given twice"],

@@ -29,7 +29,7 @@ export function reportOf(run: Run): string {
       ...whereabouts(run),
       ...inPlaceNotes(run),
     ],
-    [run.answer && quote(run.answer), unbuiltPlan(run)],
+    [answerOf(run), unbuiltPlan(run)],
     run.members.map(
       ({ alias, checkoutChanges }) => checkoutChanges && describeCheckoutChanges(alias, checkoutChanges),
     ),
@@ -45,6 +45,13 @@ export function reportOf(run: Run): string {
     .map((lines) => lines.filter(Boolean).join("\n"))
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** Beside a change, an answer with no heading would read as an account of that change. */
+function answerOf({ answer, edited, workflow, results }: Run): string {
+  if (!answer) return "";
+  const stage = workflow.stages.findLast(({ name }) => results[name]?.text === answer);
+  return `${edited && stage ? `The answer of the stage ${stage.name}:\n` : ""}${quote(answer)}`;
 }
 
 /** In a workflow that plans and builds nothing, the plan is the result. */
