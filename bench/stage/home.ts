@@ -59,7 +59,7 @@ export async function hubOf({ env }: Sandbox): Promise<Hub> {
   return { ...address, call: call as Call };
 }
 
-export async function endHub({ env }: Sandbox): Promise<void> {
+export async function endHub({ env }: Pick<Sandbox, "env">): Promise<void> {
   const hub = await findHub(findHome(env));
   if (hub) await stopHub(findHome(env), hub);
 }
