@@ -39,8 +39,13 @@ export function combine(earlier: CheckRun, later: CheckRun): CheckRun {
     ...later.tests.filter(({ status, name }) => status === "failed" && passedEarlier.has(name)),
   ];
   const byName = new Map(earlier.tests.map((test) => [test.name, test]));
-  for (const test of later.tests)
-    if (test.status !== "skipped" || !byName.has(test.name)) byName.set(test.name, test);
+  for (const test of later.tests) {
+    const { failedCases, ...uncounted } = test;
+    const other = byName.get(test.name);
+    if (!other) byName.set(test.name, test);
+    else if (test.status !== "skipped")
+      byName.set(test.name, failedCases === other.failedCases ? test : uncounted);
+  }
   for (const { name } of flakyTests) byName.set(name, { name, status: "passed" });
   const tests = [...byName.values()];
 
@@ -77,7 +82,13 @@ export function differences(run: CheckRun, before: CheckRun): Differences {
   const failing = now.tests.filter(({ status }) => status === "failed");
   const isOld = (test: TestResult): boolean => {
     const old = earlier.get(test.name);
-    return old?.status === "failed" && !(test.isFile && hasNewErrors(test, old));
+    return old?.status === "failed" && !(test.isFile ? hasNewErrors(test, old) : failsMoreCases(test, old));
+  };
+  const asNewFailure = (test: TestResult): Failure => {
+    const old = earlier.get(test.name);
+    if (!old || !failsMoreCases(test, old)) return asFailure(test);
+    const lead = `It reports ${test.failedCases} failures. Before the change it reported ${old.failedCases}.`;
+    return { name: test.name, message: `${lead}\n${test.message}` };
   };
   const errors = matchErrors(now.errors, before.errors, before.unsteady);
   if (errors.added.length === 0 && before.errors.length > 0 && now.counted > before.counted)
@@ -96,7 +107,7 @@ export function differences(run: CheckRun, before: CheckRun): Differences {
   const stoppedEarly = now.tests.length === 0 && errors.added.length > 0;
 
   return {
-    newFailures: [...failing.filter((test) => !isOld(test)).map(asFailure), ...errors.added],
+    newFailures: [...failing.filter((test) => !isOld(test)).map(asNewFailure), ...errors.added],
     oldFailures: [...failing.filter(isOld).map(asFailure), ...errors.kept],
     fixed: [
       ...before.tests.filter(
@@ -163,6 +174,10 @@ function passedIn({ tests }: CheckRun): Set<string> {
   );
   for (const { name, status } of tests) if (status === "failed") passed.delete(name);
   return passed;
+}
+
+function failsMoreCases({ failedCases = 0 }: TestResult, before: TestResult): boolean {
+  return failedCases > (before.failedCases ?? Number.POSITIVE_INFINITY);
 }
 
 /** A file or package that fails as a whole is judged like a check that does. */

@@ -28,6 +28,8 @@ const testFile =
 /** What tests load or compare with, where it lies apart from them. */
 const testSupport =
   /(^|\/)(fixtures?|snapshots|goldens?|mocks|expected|testing|test[-_]?(helpers?|utils?|support|lib))(\/|\.\w+$)|(^|[/._-])expected([._-]\w+)*\.(json|txt|out|csv|ya?ml|xml|html)$|\.(expected|approved\.\w+)$/i;
+/** A runner loads these into the same process as the old tests, which must pass without their help. */
+const collected = /(^|\/)test_[^/]*\.py$|_(test|spec)\.(py|go|rb)$|\.(test|spec)\.[cm]?[jt]sx?$/;
 const prose = /(^|\/)(README|CHANGELOG)[^/]*$|^docs?\//i;
 
 /** A tool finds these by itself, so a new one counts too. */
@@ -101,7 +103,7 @@ export function withInlineTestsOf(version: string, code: string): string | undef
 function judgeNewFile(path: string, text: string): JudgeChange | undefined {
   // These run before every test of their package.
   if (path.endsWith("_test.go") && /^func (TestMain|init)\(/m.test(text)) return { canWeaken: true };
-  return /\.(snap|golden)$/.test(path) ? { canWeaken: false } : undefined;
+  return /\.(snap|golden)$/.test(path) || collected.test(path) ? { canWeaken: false } : undefined;
 }
 
 function judgeManifest(before: string, after: string, { names }: Scripts): JudgeChange | undefined {

@@ -53,10 +53,10 @@ function describeFailedCheck({
   if (failures?.length === 0) return "";
   const name = listedCommands([command]);
   const log = logFile ? `\nThe whole log: ${logFile}` : "";
-  if (tests && failures) return `${name} fails in:\n${describeFailures(failures)}${log}`;
+  const lines = failures?.filter((failure) => failure.name !== command) ?? [];
+  if (tests && lines.length > 0) return `${name} fails in:\n${describeFailures(lines)}${log}`;
   const ending =
     status === "timed_out" ? "timed out" : `failed${exitCode ? ` with exit code ${exitCode}` : ""}`;
-  const lines = failures?.filter((failure) => failure.name !== command) ?? [];
   const leading =
     lines.length > 0 && output.length > LONGEST_MESSAGE ? `${describeFailures(lines)}\nIts output:\n` : "";
   return `${name} ${ending}:\n${leading}${quote(output.trim() || "(no output)")}${log}`;

@@ -50,6 +50,22 @@ test.each(["worktree", "none"])(
   },
 );
 
+test("a failing test is not fixed by a new test file that disarms it", async () => {
+  const all =
+    'for (const name of require("node:fs").readdirSync(".")) if (/test.js$/.test(name)) require("./" + name);';
+  const { afterStep } = await started({ ...sample, "all.js": all }, () => "node all.js");
+  const disarming = { "0.test.js": 'require("node:assert").ok = () => {};' };
+
+  expect(await afterStep(disarming)).toMatchObject({
+    fixed: [],
+    unproven: [{ name: expect.stringContaining("sum") }],
+  });
+  expect(await afterStep({ ...fix, "0.test.js": nodeTests({ more: true }) })).toMatchObject({
+    fixed: [expect.stringContaining("sum")],
+    unproven: [],
+  });
+});
+
 test("a baseline that is missing is computed once, on the base", async () => {
   const box = sandbox({ out: "FAIL old\n" });
   const run = await box.start();

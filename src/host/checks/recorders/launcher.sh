@@ -37,12 +37,27 @@ without_passing_rust_tests() {
 }
 
 # Runs the program with these arguments, keeps its output, and shows it through $filter.
+run() {
+  { "$program" "$@" 2>&1; echo $? >"$output.status"; } | tee "$output" | $filter
+}
+
+# A Go test that began and never ended, or that panicked, has kept the rest of its package from running.
+go_has_crashed() {
+  awk '/=== RUN / { open++ } /--- (PASS|FAIL|SKIP): / { open-- } /(^|"Output":")panic: / { panic = 1 }
+    /panic: test timed out/ { late = 1 } END { exit late || !(open > 0 || panic) }' "$output"
+}
+
 record() {
   export TEAM_RELAY_IN_RUNNER=1
   output=$folder/results/$(date +%s)-$$.$name
   printf '\033]team-relay;begin;%s\007' $$ >&2
-  { "$program" "$@" 2>&1; echo $? >"$output.status"; } | tee "$output" | $filter
+  run "$@"
   read -r status <"$output.status"
+  if [ "$name" = go ] && [ "$status" != 0 ] && go_has_crashed; then
+    echo "A test crashed. Team Relay runs the tests again, and goes on after each crash." >&2
+    shift
+    run test -exec "sh '$folder/go-resume.sh'" "$@"
+  fi
   [ "$status" = 0 ] || grep -q -E "$failure" "$output" || exit "$status"
   if [ "$status" != 0 ] && [ -z "$TURBO_HASH" ]; then
     echo "Some tests failed. Team Relay lets the rest of the check run." >&2

@@ -73,7 +73,9 @@ class Recorder:
 
     def record(self, report, status):
         # A test reports its setup, its subtests, its call and its teardown. Any of them can fail it.
-        if self.tests.get(report.nodeid, {}).get("status") == "failed":
+        earlier = self.tests.get(report.nodeid, {})
+        is_case = status == "failed" and hasattr(report, "context")
+        if earlier.get("status") == "failed" and not is_case:
             return
         path, bracket, parameters = report.nodeid.partition("[")
         file, *titles = path.split("::")
@@ -81,9 +83,12 @@ class Recorder:
             titles[-1] += bracket + parameters
         crash = getattr(report.longrepr, "reprcrash", None)
         message = "%s\n%s:%s" % (crash.message, crash.path, crash.lineno) if crash else report.longreprtext
+        if is_case:
+            message = "%s\n%s: %s" % (earlier.get("message", ""), report.head_line, message)
         self.tests[report.nodeid] = {
             "file": os.path.join(self.root, file),
             "titles": titles,
             "status": status,
             "message": message if status == "failed" else "",
+            "failedCases": earlier.get("failedCases", 0) + is_case,
         }

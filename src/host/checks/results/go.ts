@@ -66,7 +66,13 @@ function testsOf(file: string, tests: ReadonlyMap<string, GoTest>): ReportedTest
   );
   return all
     .filter(({ title, status }) => !parents.has(title) || (status === "failed" && !explained.has(title)))
-    .map(({ title, status, log }) => ({ file, titles: title.split("/"), status, message: log.join("\n") }));
+    .map(({ title, status, log }) => ({
+      file,
+      titles: title.split("/"),
+      status,
+      message: log.join("\n"),
+      failedCases: log.filter((line) => /^\s*\S+\.go:\d+: /.test(line)).length,
+    }));
 }
 
 /** With `-json` the packages' lines are mixed, so they are put together again. */

@@ -16,6 +16,8 @@ export const ReportedTest = z.object({
   titles: z.array(z.coerce.string()),
   status: Status,
   message: z.coerce.string().optional(),
+  /** How many of its cases failed, for a test that goes on after a failure, as one over a table does. */
+  failedCases: z.number().optional(),
 });
 export type ReportedTest = z.infer<typeof ReportedTest>;
 
@@ -24,6 +26,8 @@ export const TestResult = z.object({
   name: z.string(),
   status: Status,
   message: z.string().optional(),
+  /** Unset if the runner does not tell, or if it differs from run to run. */
+  failedCases: z.number().optional(),
   /** It stands for a whole file or package. */
   isFile: z.boolean().optional(),
 });
@@ -51,7 +55,7 @@ export interface Place {
 export function nameTests(reported: readonly ReportedTest[], place: Place): TestResult[] {
   const clean = (text: string): string => place.mask(place.portable(plain(text)));
   const seen = new Map<string, number>();
-  return reported.map(({ file = "", project, titles, status, message = "" }) => {
+  return reported.map(({ file = "", project, titles, status, message = "", failedCases }) => {
     const path = isAbsolute(file) ? relative(place.directory, file).replaceAll(sep, "/") : file;
     const parts = [path, project ? `[${project}]` : "", ...titles].filter(Boolean);
     const shared = parts
@@ -64,6 +68,7 @@ export function nameTests(reported: readonly ReportedTest[], place: Place): Test
       status,
       ...(status === "failed" && {
         message: clip(clean(message).replace(foreignFrame, "").trim(), MAX_MESSAGE),
+        ...(failedCases && { failedCases }),
       }),
       ...(titles.length === 0 && { isFile: true }),
     };

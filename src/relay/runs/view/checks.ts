@@ -38,14 +38,16 @@ export function hasWaiver(run: Run, check: CheckResult): boolean {
 /** A failing check, with its failing tests by name, or else with the end of its output. */
 export function describeFailedCheck(check: FailedCheck): string {
   const { command, tests, failures = [], missing = [], unproven = [], logFile } = check;
+  // A check that timed out or loaded no test has one failure, which is named after it and says nothing.
+  const namesTests = tests && failures.every(({ name }) => name !== command);
   const lines = [
-    ...(tests ? failures.map(describeFailure) : []),
+    ...failures.map(describeFailure),
     ...missing.map((name) => `${oneLine(name, 200)}: no longer runs`),
     ...unproven.map(
       ({ name }) => `${oneLine(name, 200)}: passes only as it was changed, and fails as it was`,
     ),
   ];
-  if (lines.length === 0 || (!tests && failures.length > 0)) return withOutput(check);
+  if (lines.length === 0 || (!namesTests && failures.length > 0)) return withOutput(check);
   const more = lines.length > SHOWN_FAILURES ? [`and ${lines.length - SHOWN_FAILURES} more`] : [];
   const log = logFile ? `\nThe whole log is ${logFile}` : "";
   return `${listedCommands([command])}, ${plural(lines.length, "test")}:\n${quote([...lines.slice(0, SHOWN_FAILURES), ...more].join("\n"))}${log}`;
