@@ -37,6 +37,7 @@ export function issuesOf(workflow: Workflow, roles: Roles = {}): Issue[] {
   return [
     ...nodes.flatMap((node) => [
       ...idleStageIssues(node, nodes),
+      ...idleOutcomeIssues(node),
       ...successorIssues(node, nodes),
       ...briefIssues(node, nodes),
     ]),
@@ -123,6 +124,15 @@ function idleStageIssues(node: Node, nodes: Node[]): Issue[] {
   if (!node.kind.needsChange || earlierThan(node, nodes).some(({ kind }) => kind.changesFiles)) return [];
   const cause = `No stage before ${name} changes files, so it would have nothing to judge. To get an opinion on the code as it is, use \`kind: ask\`.`;
   return [{ path: ["stages", name], cause }];
+}
+
+function idleOutcomeIssues({ stage, kind, edges }: Node): Issue[] {
+  return Object.keys(stage.on ?? {})
+    .filter((outcome) => !edges.some((edge) => edge.outcome === outcome))
+    .map((outcome) => ({
+      path: ["stages", stage.name, "on", outcome],
+      cause: `${outcome} cannot happen, since no ${kind.returnsTo?.[outcome]} stage comes before ${stage.name}. Add one, or remove this outcome.`,
+    }));
 }
 
 function successorIssues(node: Node, nodes: Node[]): Issue[] {

@@ -130,6 +130,11 @@ it.each([
     '"fail" is not an outcome of check. Did you mean failed?',
   ],
   [
+    stages("building: { kind: implement, on: { disputed: failed } }"),
+    2,
+    "disputed cannot happen, since no reproduce stage comes before building.",
+  ],
+  [
     stages(BUILD, "testing: { kind: check, on: { failed: bulding } }"),
     3,
     'no stage "bulding". Did you mean building?',
