@@ -243,7 +243,7 @@ describe("a check", () => {
     const project = await rig.project({ settings: { checks: [slowUnlessFixed], checkTimeout: "3s" } });
     rig.script({
       planner: [plan],
-      implementer: [shell("echo x > x.txt"), handIn, fixSum, handIn],
+      implementer: [shell("echo // >> sum.js"), handIn, fixSum, handIn],
       reviewer: [accept],
     });
 
@@ -270,7 +270,7 @@ describe("/team-stop", () => {
     await eventually(() => !isAlive(pid));
     for (const worker of await run.manager.children())
       expect(await worker.status()).toEqual({ type: "idle" });
-    expect(await run.report()).toContain("Stopped by the person.");
+    expect(await run.report()).toContain("Stopped by the user.");
     expect(rig.requests.map(({ role }) => role).sort()).toEqual([...commandTurns(rig, 2), "planner"]);
   });
 });

@@ -60,7 +60,7 @@ describe("a workflow of the project's", () => {
     expect((await run.needs("command_approval")).reason).toContain("`node tidy.js`");
     await run.intervene("approve");
     await rig.replyToPermission(await rig.waitForPermission(), "once");
-    expect((await run.needs("approval")).reason).toContain("Ship it? It adds now.");
+    expect((await run.needs("approval")).reason).toMatch(/Ship it\? auditor accepted:\s.*It adds now/);
     expect(project.read("sum.js")).toBe(sampleFiles["sum.js"]);
     await run.intervene("approve");
 

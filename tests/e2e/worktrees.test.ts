@@ -272,6 +272,7 @@ describe("the user's own work", () => {
 });
 
 describe("a repository that is already red", () => {
+  const unrelated = { task: "write some notes" };
   const silent = done({ note: "Write notes.txt." });
   const notes = { implementer: [shell("echo x > notes.txt"), handIn], reviewer: [accept] };
 
@@ -289,7 +290,7 @@ describe("a repository that is already red", () => {
   it("otherwise goes on alone, and the report names the old failure", async () => {
     rig.script({ planner: [silent, silent], ...notes });
 
-    const { outcome, round, detail } = await (await startTeam(rig, await rig.project())).ended();
+    const { outcome, round, detail } = await (await startTeam(rig, await rig.project(), unrelated)).ended();
 
     expect([outcome, round]).toEqual(["applied", 0]);
     expect(detail.report).toMatch(/Failing before the change too: .*sum\(2, 3\) should be 5/);
@@ -302,7 +303,7 @@ describe("a repository that is already red", () => {
     });
     rig.script({ planner: [silent, silent] });
 
-    expect(await (await startTeam(rig, project)).notice("passes in your tree")).toMatch(
+    expect(await (await startTeam(rig, project, unrelated)).notice("passes in your tree")).toMatch(
       /`setup`.*`carry`.*`retry`/,
     );
   });

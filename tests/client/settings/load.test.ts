@@ -7,13 +7,13 @@ const projects = "app/.opencode/team-relay.json";
 
 describe("loadSettings", () => {
   it("fills in every default when nothing is set", () => {
-    const role = { fallback: [] };
+    const role = { fallback: [], escalate: [] };
     expect(loadSettings(folders())).toEqual({
       fromProject: { checks: false, setup: false },
       proposed: {},
       settings: {
         workflow: "team",
-        roles: { planner: role, implementer: role, reviewer: role },
+        roles: { planner: role, implementer: role, reviewer: role, tester: role, judge: role },
         checkTimeout: 600_000,
         isolation: "worktree",
         land: "apply",
@@ -49,7 +49,7 @@ describe("loadSettings", () => {
     const options = { maxRounds: 2, maxParallel: 2, budget: { time: "1h" } };
     const { settings } = loadSettings({ env, project, options });
     expect(settings).toMatchObject({ maxRounds: 7, maxParallel: 2, land: "branch" });
-    expect(settings.roles.planner).toEqual({ model: "a/b", fallback: ["x/y"] });
+    expect(settings.roles.planner).toEqual({ model: "a/b", fallback: ["x/y"], escalate: [] });
     expect(settings.budget).toEqual({ usd: 2, requests: 1000, time: 3_600_000 });
   });
 

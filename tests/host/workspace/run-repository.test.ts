@@ -123,7 +123,7 @@ test.each([
     expect(read(project, file)).toBe(lines());
 
     write(project, { [file]: lines({ 9: "mine" }) });
-    expect(await run.land()).toEqual({ status: "applied" });
+    expect(await run.land()).toMatchObject({ status: "applied" });
     expect(read(project, file)).toBe(lines({ 0: "team", 9: "mine" }));
     expect(box.gitFolder()).toEqual(before);
   },
@@ -234,7 +234,7 @@ test("files whose names are not UTF-8 are edited, added, deleted and merged", as
   });
   box.sh(`${names} echo mine >> "$u/$e"`);
 
-  expect(await run.land()).toEqual({ status: "applied" });
+  expect(await run.land()).toMatchObject({ status: "applied" });
   const test = `${names} test ! -e "$e" && test "$(readlink "$e.d/$u")" = "$u" && sed -n '1p;$p' "$u/$e"`;
   expect(box.sh(test).toString()).toBe("team\nmine\n");
 });

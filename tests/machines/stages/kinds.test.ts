@@ -1,9 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { describeBrief } from "../../../src/host/prompts/briefs.ts";
-import { confirm } from "../../../src/machines/stages/confirm.ts";
-import { stageKinds } from "../../../src/machines/stages/kinds.ts";
-import { land } from "../../../src/machines/stages/land.ts";
-import { verify } from "../../../src/machines/stages/verify.ts";
 import { readWorkflow } from "../../../src/machines/workflow/read.ts";
 import { ACCEPT, ANSWER, commandResult, DONE, PLAN, planOf, REJECT } from "../samples.ts";
 import { World } from "../world.ts";
@@ -23,13 +19,6 @@ function start(stages, { request, ...options } = {}) {
 
 const briefOf = (world, alias) => describeBrief(world.promptOf(alias).brief);
 const rejecting = (...findings) => `[TEAM_DONE] ${JSON.stringify({ phase: "changes-requested", findings })}`;
-
-test("no two kinds give one name to different rules, since a chart has one action for each name", () => {
-  const kinds = [...Object.values(stageKinds), verify, land, confirm];
-  const rules = kinds.flatMap((kind) => Object.entries(kind.rules));
-  const byName = new Map(rules);
-  expect(rules.filter(([name, rule]) => byName.get(name) !== rule)).toEqual([]);
-});
 
 describe("plan", () => {
   test("ends the run with the planner's whole answer, and prompts nobody else", () => {

@@ -4,6 +4,7 @@ import { RunSettings } from "../../../src/contract/runs.ts";
 import { Settings } from "../../../src/contract/settings/schema.ts";
 import { sendToInbox } from "../../../src/relay/hosts/inboxes.ts";
 import { createRelay } from "../../../src/relay/relay.ts";
+import { defaultWorkflow } from "../../../src/relay/runs/workflows.ts";
 import { openStore } from "../../../src/relay/store/store.ts";
 import { Life, Timeline } from "../../simulation/time.ts";
 
@@ -19,6 +20,7 @@ const request = {
   root: project,
   inPlace: false,
   attachments: [],
+  workflow: defaultWorkflow(),
   settings,
 };
 

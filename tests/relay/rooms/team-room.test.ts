@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { defaultWorkflow } from "../../../src/relay/runs/workflows.ts";
 import { refusal, startHub } from "./hub.ts";
 
 const role = { models: ["scripted/main"] };
@@ -31,6 +32,7 @@ async function planning() {
     managerSessionID: "ses_manager",
     project,
     root: project,
+    workflow: defaultWorkflow(),
   };
   const rest = { inPlace: true, settings, rules: [], unapproved: [], conversation: "", attachments: [] };
   const { roomCode } = await hub.session("manager")("run_create", { ...request, ...rest }, { as: "host" });

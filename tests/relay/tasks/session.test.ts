@@ -199,7 +199,7 @@ describe("a provider's failure", () => {
 
 it.each([
   [{ kind: "refused" }, "rejected a permission"],
-  [{ kind: "looped" }, "unfinished replies"],
+  [{ kind: "looped" }, "1000 requests without finishing"],
   [{ kind: "gone" }, "was deleted"],
   [{ kind: "never_started", reason: "ENOENT /home/me" }, /^OpenCode did not run the turn\. [^/]*$/],
 ])("a turn that ends as %j fails the task", async (outcome, words) => {
