@@ -19,6 +19,9 @@ const ignoringTheDefault = ["tests/e2e/{*-v1,*-v2,runtime,main-run,packaging-imp
 /** These test the hub's rules and git, to which the version of OpenCode makes no difference. */
 const aboutTheHub = ["tests/e2e/{acceptance,checks,interventions,worktrees}.test.ts"];
 
+/** `npm test` leaves these to the slow tests, to stay under ten minutes. */
+const lengthy = ["tests/e2e/{cli-doctor,containment,interventions,worktrees}.test.ts"];
+
 export default defineConfig({
   test: {
     projects: [
@@ -33,8 +36,8 @@ export default defineConfig({
           hookTimeout: 60_000,
         },
       },
-      { test: { name: "e2e", include: ["tests/e2e/**/*.test.ts"], ...patient } },
-      { test: { name: "slow", include: ["tests/slow/**/*.test.ts"], ...patient } },
+      { test: { name: "e2e", include: ["tests/e2e/**/*.test.ts"], exclude: lengthy, ...patient } },
+      { test: { name: "slow", include: ["tests/slow/**/*.test.ts", ...lengthy], ...patient } },
       {
         test: {
           name: "opencode-1",

@@ -80,7 +80,7 @@ export async function surviveChaos(rig, seed: number) {
 }
 
 function scriptTeam(rig) {
-  const steps = STEPS.map((id) => ({ id, title: `Step ${id}`, instructions: `Write <${id}>.` }));
+  const steps = STEPS.map((id) => ({ id, title: `Step ${id}`, instructions: `Write <${id}> to ${id}.txt.` }));
   rig.script({
     planner: done({ note: "A file a step.", steps }),
     implementer({ step, messages }) {

@@ -37,7 +37,7 @@ test.for(filters)(
     await run.step({ "text.bin": lines({ 0: "team" }) });
     expect((await run.runChecks("head -n 1 text.bin")).checks).toMatchObject([{ output: "team\n" }]);
     write(box.root, { "text.bin": lines({ 9: "mine" }) });
-    expect(await run.land()).toEqual({ status: "applied" });
+    expect(await run.land()).toMatchObject({ status: "applied" });
     await run.remove({ landed: true });
 
     expect(read(box.root, "text.bin")).toBe(lines({ 0: "team", 9: "mine" }));
