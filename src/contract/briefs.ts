@@ -33,6 +33,8 @@ export const Feedback = z.object({
   inProject: z.boolean().optional(),
   /** Ignored files that a worker wrote, and that the checks therefore did not see. */
   leftOut: z.array(z.string()).optional(),
+  /** The files that changed in the user's tree, and with which the checks then failed. */
+  movedFiles: z.array(z.string()).optional(),
   /** With no `runs`, the conflict is with the user's edits. */
   conflict: z.object({ files: z.array(z.string()), runs: z.array(z.string()) }).optional(),
   userNote: z.string().optional(),

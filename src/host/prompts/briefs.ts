@@ -79,6 +79,7 @@ function viewOf(brief: Brief): object {
         missing: bullets(brief.failedChecks.flatMap(({ missing = [] }) => missing)),
         unproven: describeFailures(brief.failedChecks.flatMap(({ unproven = [] }) => unproven)),
         leftOut: bullets(brief.leftOut ?? []),
+        movedFiles: bullets(brief.movedFiles ?? []),
         conflict: brief.conflict && {
           files: bullets(brief.conflict.files),
           runs: listed(brief.conflict.runs),

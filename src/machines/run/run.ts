@@ -218,6 +218,8 @@ export interface Run extends Omit<RunInput, "at" | "parent">, AcceptedWork {
   changedUnderReview?: string[];
   /** How often the user's tree has moved under this revision. */
   moves: number;
+  /** The files that changed there during the run, and with which the change merged cleanly. */
+  movedFiles?: string[];
   landing: Landing | null;
   confirmation: Confirmation | null;
   /** Why it was canceled in the middle of the confirmation, which first has to stop. */

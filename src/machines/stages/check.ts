@@ -71,6 +71,7 @@ export const check: StageKind<z.infer<typeof options>> = {
   feedback: (run, stage) => ({
     failedChecks: failedChecks(run, resultOf(run, stage).checks),
     leftOut: run.change?.changes.leftOut,
+    ...(run.moves > 0 && { movedFiles: run.movedFiles }),
   }),
 };
 

@@ -64,7 +64,9 @@ export const land: StageKind = {
       run.moves += 1;
       run.needsCheck = true;
       result.outcome = landing.status === "moved" ? "moved" : "conflicted";
-      if (landing.status === "conflict")
+      if (landing.status === "moved")
+        run.movedFiles = [...new Set([...(run.movedFiles ?? []), ...landing.files])];
+      else
         run.feedback = {
           failedChecks: [],
           findings: [],

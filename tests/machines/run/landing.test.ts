@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { describeBrief } from "../../../src/host/prompts/briefs.ts";
 import { MAX_RECHECKS } from "../../../src/machines/stages/land.ts";
 import { ACCEPT, commandResult, DONE, MOVED, NEW_FILES, OTHER_RUN_LANDED, TAKEN_OUT } from "../samples.ts";
 import { workflows } from "../workflows.ts";
@@ -27,6 +28,18 @@ describe("when the user's tree has moved", () => {
     world.host.tests = {};
     world.says("implementer", DONE);
     expect([world.atWork, world.run.round]).toEqual([["reviewer"], 1]);
+  });
+
+  test("the implementer is told which files came in, in that round only, and the report names them", () => {
+    const world = moved({ newFailures: ["calls the old name"] }, MOVED);
+    const brief = () => describeBrief(world.promptOf("implementer").brief);
+    expect(brief()).toMatch(/project has changed.*\n> - caller\.js/);
+    world.says("implementer", DONE);
+    expect(brief()).not.toContain("caller.js");
+    world.host.tests = {};
+    world.says("implementer", DONE);
+    world.says("reviewer", ACCEPT);
+    expect(world.report).toContain("It was merged with what had changed meanwhile in caller.js.");
   });
 
   test("a failure that their edits cause alone costs no round", () => {

@@ -88,7 +88,7 @@ function cleanup({ id, workspace, removal }: Run): string[] {
     : [];
 }
 
-function describeLanding({ id, change }: Run, landing: Landing): string[] {
+function describeLanding({ id, change, movedFiles = [] }: Run, landing: Landing): string[] {
   const files = (names: string[]): string => listed(names.map((name) => oneLine(name, 200)));
   const waiting =
     "branch" in landing && landing.branch ? ` The change is on the branch ${landing.branch}.` : "";
@@ -115,6 +115,7 @@ function describeLanding({ id, change }: Run, landing: Landing): string[] {
     case "applied":
       return [
         change?.changes.fileCount === 0 ? "" : "The change is in your working tree, uncommitted.",
+        movedFiles.length > 0 ? `It was merged with what had changed meanwhile in ${files(movedFiles)}.` : "",
         landing.deleted
           ? `It deleted ${files(landing.deleted.files)}, which you had not committed. Copies are in ${landing.deleted.savedIn}`
           : "",
