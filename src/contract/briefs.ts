@@ -6,12 +6,14 @@ import { Changes } from "./workspace.ts";
 export const Attachment = z.object({ url: z.string(), mime: z.string(), filename: z.string().optional() });
 export type Attachment = z.infer<typeof Attachment>;
 
-/** A step, with what its implementer said on handing it in. */
+/** A step, with what its worker said on handing it in. */
 const StepNote = z.object({
   title: z.string(),
   instructions: z.string(),
   note: z.string(),
   unchanged: z.boolean(),
+  /** Set on a tester's step: it wrote tests, or answered a dispute in one of two ways. */
+  tester: z.enum(["wrote", "stood_by", "changed"]).optional(),
 });
 export type StepNote = z.infer<typeof StepNote>;
 

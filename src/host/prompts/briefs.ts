@@ -10,6 +10,12 @@ import { fill } from "./prompt.ts";
 const LONGEST_NOTE = 3000;
 const MOST_FILES = 100;
 
+const testerWho = {
+  wrote: "Tester",
+  stood_by: "Tester, who stood by the tests",
+  changed: "Tester, who changed the tests",
+};
+
 export function describeBrief(brief: Brief): string {
   const { task, passages = [], toFix = [], oldFailures = [], locked } = brief;
   const own = fill(`brief-${brief.kind === "template" ? brief.template : brief.kind}`, {
@@ -145,10 +151,10 @@ function describeFiles({ files, fileCount }: Changes): string {
 }
 
 function describeSteps(steps: StepNote[], withInstructions: boolean): string {
-  const described = steps.map(({ title, instructions, note }) =>
+  const described = steps.map(({ title, instructions, note, tester }) =>
     [
       withInstructions && instructions ? instructions : title,
-      note && `Implementer: ${clip(note, LONGEST_NOTE)}`,
+      note && `${tester ? testerWho[tester] : "Implementer"}: ${clip(note, LONGEST_NOTE)}`,
     ]
       .filter(Boolean)
       .join("\n"),

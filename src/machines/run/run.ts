@@ -72,6 +72,8 @@ export interface Step extends PlanStep {
   escalates?: boolean;
   /** It is a tester's. Once it is merged, `files` are those that it changed. */
   writesTests?: boolean;
+  /** What an implementer objected to the tests, which this step of the tester answers. */
+  dispute?: string;
   /** The locked files whose edits were undone. */
   reverted?: string[];
   candidate?: Candidate;

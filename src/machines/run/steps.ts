@@ -18,8 +18,17 @@ export function newStep(step: PlanStep): Step {
   };
 }
 
-export function noteOn({ title, instructions, note, unchanged }: Step): StepNote {
-  return { title, instructions, note, unchanged };
+export function noteOn({
+  title,
+  instructions,
+  note,
+  unchanged,
+  writesTests,
+  dispute,
+  files,
+}: Step): StepNote {
+  const answer = files.length > 0 ? "changed" : "stood_by";
+  return { title, instructions, note, unchanged, ...(writesTests && { tester: dispute ? answer : "wrote" }) };
 }
 
 /** All but the candidates that have lost, or may still lose. */

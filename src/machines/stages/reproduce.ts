@@ -31,10 +31,12 @@ export const reproduce: StageKind<Options> = {
 
   begin(run) {
     const id = `tests-${run.steps.length + 1}`;
-    const title = oneLine(`Test: ${run.task}`, 120);
+    const dispute = run.reproduction?.dispute;
+    const title = oneLine(dispute ? `Disputed: ${dispute}` : `Test: ${run.task}`, 120);
     run.steps.push({
       ...newStep({ id, title, instructions: "", dependsOn: [], files: [] }),
       writesTests: true,
+      ...(dispute && { dispute }),
     });
     run.reproduction = { files: [], result: null, ...run.reproduction, gaveUp: false, isCurrent: false };
     run.feedback = null;

@@ -96,6 +96,37 @@ test("a dispute goes to the tester, who may stand by the tests, and its answer g
   expect([world.run.round, world.asked("tests.reproduce").at(-1).files]).toEqual([1, ["sum.test.js"]]);
 });
 
+test.each([
+  ["stood by them", { status: "unchanged" }],
+  ["changed them", TESTS],
+])(
+  "the implementer, the reviewer and the report are told of a dispute after which the tester %s",
+  (did, merge) => {
+    const world = reproduced({
+      results: [
+        ["lane.merge", { status: "unchanged" }],
+        ["lane.merge", merge],
+      ],
+    });
+    world.says("implementer", DISPUTE);
+    world.says("tester", "[TEAM_DONE] It expects 5.");
+    const exchange = `Disputed: It expects 6 for 2 + 3.\n> Tester, who ${did.replace("them", "the tests")}: It expects 5.`;
+    expect(promptText(world, "implementer")).toContain(exchange);
+    world.says("implementer", DONE);
+    expect(promptText(world, "reviewer")).toContain(exchange);
+    world.says("reviewer", ACCEPT);
+    expect(world.report).toContain(
+      `An implementer disputed them, and the tester ${did}:\n> Implementer: It expects 6 for 2 + 3.\n> Tester: It expects 5.`,
+    );
+  },
+);
+
+test("the tester's note does not pass for the implementer's", () => {
+  const world = fixing();
+  world.says("tester", "[TEAM_DONE] It subtracts.");
+  expect(promptText(world, "implementer")).toContain("> Tester: It subtracts.");
+});
+
 test("with no check it asks for one before any model request", () => {
   const world = fixing({ checks: [] });
   expect([world.atWork, world.attention[0].reason]).toEqual([[], expect.stringContaining("Set `checks`")]);

@@ -35,6 +35,15 @@ export function describeReproduction({ reproduction, end, steps }: Run): string[
     quote([...lines, ...more].join("\n")),
     end?.outcome === "accepted" ? "They were locked while it was made." : "",
     steps.some(({ reverted }) => reverted) ? "An implementer's edit to them was dropped." : "",
+    ...steps.flatMap(describeDispute),
+  ];
+}
+
+function describeDispute({ dispute, state, files, note }: Step): string[] {
+  if (!dispute || state !== "merged") return [];
+  return [
+    `An implementer disputed them, and the tester ${files.length > 0 ? "changed" : "stood by"} them:`,
+    quote(`Implementer: ${oneLine(dispute, 300)}\nTester: ${oneLine(note, 300)}`),
   ];
 }
 
