@@ -65,7 +65,8 @@ export type WorkerStatus = z.infer<typeof WorkerStatus>;
 export const StepStatus = z.object({
   id: z.string(),
   title: z.string(),
-  state: z.enum(["waiting", "working", "merging", "merged"]),
+  /** A candidate is `built` until one is chosen, and then `merged` or `dropped`. */
+  state: z.enum(["waiting", "working", "merging", "merged", "built", "dropped"]),
   worker: z.string().optional(),
   dependsOn: z.array(z.string()).optional(),
   /** With `detail`. */

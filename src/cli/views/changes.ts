@@ -37,6 +37,8 @@ function statementsOf(status: RunStatus): Map<string, Statement> {
   return new Map<string, Statement>([
     ["task", { gist: `${run.runId}: ${line(run.task)}` }],
     ...workers.filter(hasEnded).map((worker) => onWorker(worker, worker.lastNote)),
+    ...stepsIn("built"),
+    ...stepsIn("dropped"),
     ...stepsIn("merged"),
     ...run.checks.filter(({ status }) => status !== "pending").flatMap((check) => onCheck(check, run)),
     ...(confirmation ? [entry(`  checks: ${confirmationLabels[confirmation.status].words}`)] : []),

@@ -102,7 +102,8 @@ function padded({ words, tone }: Label): Label {
 }
 
 function steps(run: RunStatus, canvas: Canvas): string[] {
-  const rank = ({ state }: StepStatus): number => ["working", "merging", "waiting", "merged"].indexOf(state);
+  const rank = ({ state }: StepStatus): number =>
+    ["working", "merging", "waiting", "built", "merged", "dropped"].indexOf(state);
   const kept = run.steps.toSorted((a, b) => rank(a) - rank(b)).slice(0, canvas.live ? LIVE_STEPS : undefined);
   const rows = run.steps
     .filter((step) => kept.includes(step))

@@ -8,8 +8,8 @@ import { type Usage, usageFigures } from "../../contract/usage.ts";
 const SHOWN_TESTS = 5;
 
 export function stepLabel(state: StepStatus["state"], { status }: RunStatus): Label {
-  if (state === "waiting" || state === "merged")
-    return { words: state, tone: state === "merged" ? "good" : "waiting" };
+  if (state === "merged" || state === "built") return { words: state, tone: "good" };
+  if (state === "waiting" || state === "dropped") return { words: state, tone: "waiting" };
   return status === "in_progress" ? { words: state, tone: "active" } : { words: "begun", tone: "waiting" };
 }
 

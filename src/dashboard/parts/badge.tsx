@@ -6,7 +6,7 @@ import { words } from "../format.ts";
 
 const namesOfTone = {
   active: ["progress", "in_progress", "working", "merging", "submitted", "open"],
-  review: ["done"],
+  review: ["done", "built"],
   good: ["final-acceptance-pass", "completed", "merged", "passed"],
   warn: ["blocker", "blocked", "stalled", "retrying", "waived", "input-required", "auth-required"],
   bad: ["failed", "timed_out", "rejected"],

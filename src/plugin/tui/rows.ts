@@ -42,9 +42,9 @@ const colourOfTone: Record<Tone, Colour> = {
 /** One run, as the sidebar shows it. */
 export function rowsOf(run: RunStatus): Row[] {
   const { runId, task, outcome, workers, steps, usage, attentionItems } = run;
-  const merged = steps.filter((step) => step.state === "merged").length;
+  const finished = steps.filter(({ state }) => ["merged", "built", "dropped"].includes(state)).length;
   const figures = usageFigures(usage).slice(0, 2);
-  if (steps.length > 1) figures.push(`${merged}/${steps.length} steps`);
+  if (steps.length > 1) figures.push(`${finished}/${steps.length} steps`);
 
   const rows: Row[] = [
     { text: "Team", colour: "text", isTitle: true, aside: asideOf(runLabel(run)) },

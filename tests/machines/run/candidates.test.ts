@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { describeBrief } from "../../../src/host/prompts/briefs.ts";
+import { viewOf } from "../../../src/relay/runs/view/view.ts";
 import { ACCEPT, BLOCKER, CHOOSE_B, DONE, HOUR, testResult } from "../samples.ts";
 import { workflows } from "../workflows.ts";
 import { World } from "../world.ts";
@@ -58,6 +59,14 @@ test("the judge picks among those that pass without knowing who made them, and t
   expect(world.report).toMatch(
     /B \(implementer-2, other\/big, \$0\.25.*won\. The judge chose it: It is the smallest\.\n {2}C .*dropped\. It fails 1 test \(adds\)/,
   );
+});
+
+test("the status calls only the winner merged", () => {
+  const world = checked();
+  const states = () => viewOf({ value: world.state, context: world.run }).steps.map(({ state }) => state);
+  expect(states()).toEqual(["built", "built", "built"]);
+  world.says("judge", CHOOSE_B);
+  expect(states()).toEqual(["dropped", "merged", "dropped"]);
 });
 
 test.each([

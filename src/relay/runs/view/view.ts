@@ -36,6 +36,8 @@ const stepStates = {
   merged: "merged",
 } as const;
 
+const candidateStates = { open: "built", won: "merged", dropped: "dropped" } as const;
+
 export function viewOf(
   { value, context: run }: { value: StateValue; context: Run },
   detail = false,
@@ -110,7 +112,10 @@ function describeStep(run: Run, step: Step, detail: boolean): StepStatus {
   return {
     id: step.id,
     title: step.candidate ? `Candidate ${step.candidate.label}: ${step.title}` : step.title,
-    state: stepStates[step.state],
+    state:
+      step.state === "merged" && step.candidate
+        ? candidateStates[step.candidate.state]
+        : stepStates[step.state],
     worker: run.slots.find(isItsSlot)?.worker ?? step.worker ?? undefined,
     dependsOn: step.dependsOn.length > 0 ? step.dependsOn : undefined,
     ...(detail && { instructions: step.instructions, note: step.note }),
