@@ -14,3 +14,11 @@ test.each([
   for (const text of [describeFailedCheck(check), describeFailedChecks([check])])
     expect(text).toMatch(new RegExp(`${words}:\n> No module named 'app'`));
 });
+
+test.each([
+  ["at a whole line", `${"x".repeat(2000)}\nthe end`, /:\n> …\n> the end$/],
+  ["within its only line", "x".repeat(2000), /:\n> …x+$/],
+])("a long output is marked as cut, and resumes %s", (_, output, shown) => {
+  const check = { command: "make", status: "failed", exitCode: 1, output, durationMs: 1 };
+  expect(describeFailedCheck(check)).toMatch(shown);
+});

@@ -11,6 +11,7 @@ import type { Run } from "../../../machines/run/run.ts";
 // The checks of a run, for its status and for whatever says why they hold it up.
 
 const SHOWN_FAILURES = 10;
+const SHOWN_OUTPUT = 1200;
 
 export function describeChecks(run: Run, detail: boolean): CheckStatus[] {
   const results = resultsInView(run);
@@ -56,7 +57,13 @@ export function describeFailedCheck(check: FailedCheck): string {
 export function withOutput({ command, status, exitCode, output }: CommandResult): string {
   const ending =
     status === "timed_out" ? "timed out" : exitCode === null ? "failed" : `exited with ${exitCode}`;
-  return `${listedCommands([command])} ${ending}:\n${quote(output.trim().slice(-1200) || "(no output)")}`;
+  return `${listedCommands([command])} ${ending}:\n${quote(endOf(output.trim()) || "(no output)")}`;
+}
+
+function endOf(output: string): string {
+  if (output.length <= SHOWN_OUTPUT) return output;
+  const end = output.slice(-SHOWN_OUTPUT);
+  return `…${end.slice(Math.max(0, end.indexOf("\n")))}`;
 }
 
 export function listedTests(tests: (string | Failure)[]): string {
