@@ -101,8 +101,11 @@ function ownNodes(workflow: Workflow): Node[] {
 
 function landingNodes(own: Node[]): Node[] {
   const judges = finalStretch(own);
-  const firstCheck = judges.find(({ stage }) => stage.kind === "check")?.stage.name;
-  const implementer = own.findLast(({ stage }) => stage.kind === "implement")?.stage.name ?? FAILED;
+  const check = judges.find(({ stage }) => stage.kind === "check");
+  const firstCheck = check?.stage.name;
+  const implementers = own.filter(({ stage }) => stage.kind === "implement").map(({ stage }) => stage.name);
+  const fixer = check?.edges.find(({ spendsRound, target }) => spendsRound && implementers.includes(target));
+  const implementer = fixer?.target ?? implementers.at(-1) ?? FAILED;
   const node = (name: string, kind: string, targets: Record<string, string>): Node => {
     const stage = { name, kind };
     const edges = Object.entries(kindOf(stage).outcomes).map(([outcome, direction]) => ({
