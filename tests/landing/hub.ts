@@ -23,6 +23,7 @@ export async function startHub(
   const { workspaces } = box;
   const sessions = new Host();
   const running = new Map();
+  const settingsOf = new Map();
   let reported = 0;
   const report = (event) => relay.call("host_report", { first: reported++, facts: [event] }, asHost);
 
@@ -36,6 +37,7 @@ export async function startHub(
     "workspace.land": (input) => landing("land", input),
     "workspace.confirm": (input) => landing("confirm", input),
     "workspace.remove": (input) => workspaces.remove(input),
+    "settings.read": ({ runId }) => ({ ...settingsOf.get(runId), unapproved: [] }),
     "session.create"(_, effect) {
       const session = sessions.resultOf(effect);
       sessions.finished(effect, session);
@@ -77,6 +79,7 @@ export async function startHub(
         { checks: [check], confirm: true, ...settings },
         { task: "Edit the files", ...place, ...request },
       );
+      settingsOf.set(runId, input.settings);
       await relay.call("run_create", input, asHost);
     },
     intervene: (runId, action) => relay.call("team_intervene", { runId, action }, { as: "person" }),

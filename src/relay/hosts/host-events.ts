@@ -1,4 +1,3 @@
-import { effects } from "../../contract/effects.ts";
 import type { HostEvent } from "../../contract/host-events.ts";
 import { actorOfKey } from "../../machines/commands.ts";
 import { inboxId } from "../../machines/inbox/inbox.ts";
@@ -7,6 +6,7 @@ import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import type { Services } from "../services.ts";
 import { isStorageError } from "../store/errors.ts";
+import { type Outcome, parseOutcome } from "./outcome.ts";
 
 /** Hears, inside the event's transaction, of what happens to a session outside any turn that the relay started. */
 export type SessionListener = (
@@ -60,19 +60,16 @@ export function hostEventIntake(
   };
 }
 
-async function takeOutcome(
-  tx: Transaction,
-  event: Extract<HostEvent, { type: "effect.done" | "effect.failed" }>,
-): Promise<void> {
+async function takeOutcome(tx: Transaction, event: Outcome): Promise<void> {
   const { key } = event;
   tx.settle(key);
-  if (event.type === "effect.failed") await tx.forward(actorOfKey(key), event);
-  if (event.type !== "effect.done" || event.effect === "toast.show") return;
-  const { success, data: result } = effects[event.effect].result.safeParse(event.result);
-  const reason = `The host answered ${event.effect} in a form that this hub does not know. Restart OpenCode.`;
+  if (event.type === "effect.done" && event.effect === "toast.show") return;
+  const outcome = parseOutcome(event);
   await tx.forward(
     actorOfKey(key),
-    success ? { type: `${event.effect}.done`, key, result } : { type: "effect.failed", key, reason },
+    outcome.type === "effect.done"
+      ? { type: `${outcome.effect}.done`, key, result: outcome.result }
+      : outcome,
   );
 }
 

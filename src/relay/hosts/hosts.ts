@@ -1,19 +1,14 @@
 import type { Clock } from "../../contract/clock.ts";
-import {
-  type Dispatch,
-  type EffectInput,
-  type EffectResult,
-  type EffectType,
-  effects,
-} from "../../contract/effects.ts";
+import type { Dispatch, EffectInput, EffectResult, EffectType } from "../../contract/effects.ts";
 import { RelayError } from "../../contract/errors.ts";
-import type { HostEvent, HostIdentity } from "../../contract/host-events.ts";
+import type { HostIdentity } from "../../contract/host-events.ts";
 import type { Engine, Log } from "../engine/engine.ts";
 import { releaseEffects } from "../engine/outbox.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { type Absentee, watchAbsent } from "./absences.ts";
 import { adopt, findOrphans, type IsGone, markLost } from "./adoption.ts";
 import { Dispatcher } from "./dispatcher.ts";
+import { type Outcome, parseOutcome } from "./outcome.ts";
 
 const AFTER_FAILURE_MS = 5000;
 const TICKET_PATIENCE_MS = 60_000;
@@ -23,8 +18,6 @@ const TICKET_PATIENCE_MS = 60_000;
  * ago remove its worktrees.
  */
 const MAY_FIND_HOST_GONE = ["run.created", "later_landing.changed"];
-
-type Outcome = Extract<HostEvent, { type: "effect.done" | "effect.failed" }>;
 
 interface Connection {
   identity: HostIdentity;
@@ -157,8 +150,7 @@ export class Hosts {
         return reject(new RelayError("OPENCODE_FAILED", "That OpenCode has closed. Try again."));
       const key = `direct-${this.#with.clock.now()}#${++this.#directCallCount}`;
       connection.directCalls.set(key, (outcome) => {
-        if (outcome.type === "effect.done")
-          resolve(effects[type].result.parse(outcome.result) as EffectResult<Type>);
+        if (outcome.type === "effect.done") resolve(outcome.result as EffectResult<Type>);
         else reject(new RelayError(outcome.code ?? "OPENCODE_FAILED", outcome.reason));
       });
       connection.send({ key, type, input, halted: false, again: false });
@@ -168,7 +160,7 @@ export class Hosts {
   /** False if the outcome is not a direct call's. */
   finishDirectCall(hostId: string, outcome: Outcome): boolean {
     const directCalls = this.#connections.get(hostId)?.directCalls;
-    directCalls?.get(outcome.key)?.(outcome);
+    directCalls?.get(outcome.key)?.(parseOutcome(outcome));
     return directCalls?.delete(outcome.key) ?? false;
   }
 

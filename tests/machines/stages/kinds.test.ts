@@ -101,7 +101,7 @@ describe("approve", () => {
     world.says("implementer", DONE);
     expect(world.state).toBe("blocker.approval");
 
-    world.willAnswer("workspace.land", { status: "moved", base: "newer" });
+    world.willAnswer("workspace.land", { status: "moved", base: "newer", files: ["notes.txt"] });
     world.intervene("approve");
     expect([world.state, world.asked("workspace.land").length]).toEqual([ACCEPTED, 2]);
   });

@@ -98,6 +98,21 @@ it("a prompt stays with the host that has it, through a move of its session and 
   expect(second.got).toEqual(["session.prompt", "workspace.open"]);
 });
 
+it("a call that a host answers in an unknown form fails, and says what to do", async () => {
+  const hub = await startHub();
+  const { hosts } = hub.relay;
+  await hosts.connect({ id: "odd", project, pid: 2, adopts: false }, ({ key, type }) => {
+    const facts = [{ type: "effect.done", key, effect: type, result: {} }];
+    hub.relay.call("host_report", { first: 0, facts }, { as: "host", hostId: "odd" });
+  });
+  const errors = [];
+
+  hosts.directCall("odd", "settings.read", {}).catch(({ message }) => errors.push(message));
+  await hub.settle();
+
+  expect(errors).toEqual([expect.stringMatching(/answered settings.read in a form.*Restart OpenCode/)]);
+});
+
 describe("a run's host", () => {
   it("keeps the run while its process lives, however long it is silent", async () => {
     const hub = await startHub();
