@@ -20,7 +20,9 @@ const ignoringTheDefault = ["tests/e2e/{*-v1,*-v2,runtime,main-run,packaging-imp
 const aboutTheHub = ["tests/e2e/{acceptance,checks,interventions,worktrees}.test.ts"];
 
 /** `npm test` leaves these to the slow tests, to stay under ten minutes. */
-const lengthy = ["tests/e2e/{cli-doctor,containment,interventions,worktrees}.test.ts"];
+const lengthy = [
+  "tests/e2e/{acceptance,cli-doctor,containment,interventions,recovery,runaway,users,worktrees}.test.ts",
+];
 
 export default defineConfig({
   test: {
