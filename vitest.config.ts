@@ -19,7 +19,7 @@ const ignoringTheDefault = ["tests/e2e/{*-v1,*-v2,runtime,main-run,packaging-imp
 /** These test the hub's rules and git, to which the version of OpenCode makes no difference. */
 const aboutTheHub = ["tests/e2e/{acceptance,checks,interventions,worktrees}.test.ts"];
 
-/** `npm test` leaves these to the slow tests, to stay under ten minutes. */
+/** These take long, so `npm test` leaves them to the slow tests. */
 const lengthy = [
   "tests/e2e/{acceptance,cli-doctor,containment,interventions,recovery,runaway,users,worktrees}.test.ts",
 ];
