@@ -2,7 +2,12 @@ import { z } from "zod";
 import { CheckResult } from "./checks.ts";
 
 /** The forms in which an accepted change can be delivered. */
-export const landModes = ["apply", "branch"] as const;
+export const landModes = ["apply", "branch", "commit", "pr"] as const;
+
+/** Whether that form writes the change to the user's files. The others hand it over as a branch. */
+export function landsInFiles(mode: (typeof landModes)[number]): boolean {
+  return mode === "apply" || mode === "commit";
+}
 
 /** How the user takes a change that is not in their files. */
 const handOver = {

@@ -159,6 +159,8 @@ export const RunStatus = z.object({
       findings: z.array(z.string()),
       changes: Changes.optional(),
       branch: z.string().optional(),
+      /** The message for a commit of the whole change. Its first line is the subject. */
+      commitMessage: z.string().optional(),
       landing: Landing.optional(),
       confirmation: Confirmation.optional(),
       /** The run whose change this one delivers. */

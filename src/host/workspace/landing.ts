@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import type { BaseUpdate, Landing } from "../../contract/landing.ts";
+import { type BaseUpdate, type Landing, landsInFiles } from "../../contract/landing.ts";
+import type { LandMode } from "../../contract/runs.ts";
 import { applyToDisk, mergeWithDisk } from "./applying.ts";
 import { moveBase, planRebase } from "./base-move.ts";
 import { type BranchChecks, failuresOnBranch } from "./branch-check.ts";
@@ -18,7 +19,7 @@ import type { UserBranch } from "./user-refs.ts";
 import { type ChangedBlobs, readUserTree } from "./user-tree.ts";
 
 export interface LandingRequest {
-  readonly mode: "apply" | "branch";
+  readonly mode: LandMode;
   /** What follows a clean merge with a tree that has moved: new checks, or by default the landing. */
   readonly ifMoved?: "update" | "land" | undefined;
   /** Whether a conflict with the user's own edits is left to them, as by default, or to an implementer. */
@@ -47,7 +48,7 @@ export async function land(
   // The answer that moved the base may have been lost, and nothing has been checked or resolved since.
   if (workspace.update && isDue(workspace.update, request)) return workspace.update;
   const change = await changeOf(workspace);
-  if (request.mode === "branch" && change.blobs.size > 0)
+  if (!landsInFiles(request.mode) && change.blobs.size > 0)
     return landOnBranch(workspace, change, request, signal);
 
   return inUserTree(

@@ -126,7 +126,7 @@ describe("loadSettings", () => {
     expect(error.code).toBe("INVALID_SETTINGS");
     expect(error.message.split("\n")).toEqual([
       `Wrong settings in ${path(user)}:`,
-      '- land is "brnch", but must be one of apply, branch. Did you mean "branch"?',
+      '- land is "brnch", but must be one of apply, branch, commit, pr. Did you mean "branch"?',
       "- maxRounds is 0, but must be a whole number of at least 1.",
       "Wrong settings in the plugin's options in OpenCode's config:",
       '- checkTimeout is 30, but needs a unit, such as "30s" or "30m".',
