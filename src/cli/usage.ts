@@ -174,6 +174,14 @@ export function addHubCommands(program: Command, context: Context): void {
     });
 
   program
+    .command("host <project>", { hidden: true })
+    .description("keep an OpenCode in the background for the runs that are given to it")
+    .action(async (project) => {
+      const { host } = await import("./commands/host.ts");
+      await interruptibly((signal) => host(context, project, signal));
+    });
+
+  program
     .command("stop")
     .description("stop the hub")
     .action(async () => (await import("./commands/stop.ts")).stop(context));
@@ -187,7 +195,7 @@ export function addHubCommands(program: Command, context: Context): void {
     .command("mcp")
     .description("serve the relay's tools over MCP on stdin and stdout")
     .action(async () => {
-      await (await import("./mcp/server.ts")).serveMcp(env);
+      await (await import("./mcp/server.ts")).serveMcp(env, context.cwd);
       // Calls that came just before the input ended are still being answered.
       await once(process, "beforeExit");
     });

@@ -3,7 +3,7 @@ import { CheckReport, CheckResult } from "./checks.ts";
 import { BaseUpdate, Confirmation, Landing } from "./landing.ts";
 import { PermissionRule } from "./permissions.ts";
 import { QueuedPrompt } from "./prompts.ts";
-import { CommandSettings, LandMode, LaterLanding, RunChoices } from "./runs.ts";
+import { CallerTerms, CommandSettings, LandMode, LaterLanding, RunChoices } from "./runs.ts";
 import { CandidateReport, Reproduction } from "./trials.ts";
 import { TurnResult } from "./turns.ts";
 import { Access } from "./workflows.ts";
@@ -50,9 +50,10 @@ export const effects = {
     input: z.object({
       runId: z.string(),
       task: z.string(),
-      origin: z.enum(["cli", "a2a"]),
+      origin: z.enum(["cli", "mcp", "a2a"]),
       model: z.string().optional(),
       ...RunChoices.shape,
+      ...CallerTerms.shape,
       landing: LaterLanding.optional(),
     }),
     result: z.object({ runId: z.string(), managerSessionID: z.string() }),

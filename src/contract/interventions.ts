@@ -20,6 +20,6 @@ export type Action = z.infer<typeof Action>;
 export const Intervention = z.object({ action: Action, targetAlias: z.string().optional() });
 export type Intervention = z.infer<typeof Intervention>;
 
-/** Who intervenes. `manager` is the manager's model, and `peer` the A2A caller that started the run. */
-export const Authority = z.enum(["person", "manager", "peer"]);
+/** Who intervenes. `manager` is the manager's model, `agent` an MCP client, and `peer` the A2A caller that started the run. */
+export const Authority = z.enum(["person", "manager", "agent", "peer"]);
 export type Authority = z.infer<typeof Authority>;

@@ -20,6 +20,7 @@ export const marks: Record<Tone, string> = { waiting: "○", active: "●", good
 const outcomes: Record<Outcome, Label> = {
   applied: { words: "accepted", tone: "good" },
   on_branch: { words: "accepted", tone: "good" },
+  as_patch: { words: "accepted", tone: "good" },
   unchanged: { words: "accepted", tone: "good" },
   answered: { words: "answered", tone: "good" },
   not_applied: { words: "not applied", tone: "warning" },

@@ -41,6 +41,8 @@ export const RunSettings = z.object({
   checkTimeout: z.number(),
   isolation: z.enum(["worktree", "none"]),
   land: LandMode,
+  /** The accepted change is not delivered, because the caller takes its patch. */
+  patchOnly: z.boolean().optional(),
   /** Whether the checks run in the user's directory after the landing. */
   confirm: z.boolean().optional(),
   setup: z.array(z.string()),
@@ -75,11 +77,19 @@ export type CommandSettings = z.infer<typeof CommandSettings>;
 export const RunChoices = z.object({ workflow: name.optional(), land: choice(landModes).optional() });
 export type RunChoices = z.infer<typeof RunChoices>;
 
+/** What a caller that is no user may ask for besides. */
+export const CallerTerms = z.object({
+  /** Lowers the budget of the settings. */
+  budget: Budget.optional(),
+  patchOnly: z.boolean().optional(),
+});
+export type CallerTerms = z.infer<typeof CallerTerms>;
+
 /** What a host has gathered and verified before a run is created, so that no run is half made. */
 export const RunRequest = z.object({
   runId: z.string(),
   task: z.string(),
-  origin: z.enum(["command", "tool", "cli", "a2a"]),
+  origin: z.enum(["command", "tool", "cli", "mcp", "a2a"]),
   managerSessionID: z.string(),
   project: z.string(),
   /** The repository's root, or the project outside git. */

@@ -55,6 +55,14 @@ export const Signal = z.discriminatedUnion("kind", [
 export type Signal = z.infer<typeof Signal>;
 export type SignalOf<Kind extends Signal["kind"]> = Extract<Signal, { kind: Kind }>;
 
+/** How far a worker says that it is with its assignment. */
+export const ReportedProgress = z.object({
+  phase: z.string().optional(),
+  progress: z.number().optional(),
+  evidence,
+});
+export type ReportedProgress = z.infer<typeof ReportedProgress>;
+
 export type SignalReading =
   | { found: "signal"; signal: Signal }
   /** `reason` is told to the sender, who must be able to fix the signal from it. */

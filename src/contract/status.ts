@@ -3,6 +3,7 @@ import { CheckResult } from "./checks.ts";
 import { FailureRecord } from "./failures.ts";
 import { Action, Authority, Intervention } from "./interventions.ts";
 import { Confirmation, Landing } from "./landing.ts";
+import { ReportedProgress } from "./signals.ts";
 import { Usage } from "./usage.ts";
 import { Changes, CommandResult } from "./workspace.ts";
 
@@ -54,6 +55,7 @@ export const WorkerStatus = z.object({
   health: z.enum(["ok", "retrying", "stalled", "waiting", "blocked", "failed", "paused", "retired"]),
   model: z.string(),
   lastNote: z.string().optional(),
+  ...ReportedProgress.shape,
   failure: FailureRecord.optional(),
   usage: Usage,
   /** With `detail`. */
@@ -116,6 +118,7 @@ export type StageStatus = z.infer<typeof StageStatus>;
 export const Outcome = z.enum([
   "applied",
   "on_branch",
+  "as_patch",
   "not_applied",
   "answered",
   "unchanged",
@@ -130,6 +133,8 @@ export const RunStatus = z.object({
   task: z.string(),
   status: z.enum(["ready", "in_progress", "blocked", "paused", "completed", "failed", "canceled"]),
   outcome: Outcome.optional(),
+  /** How the run stands, in one line. */
+  summary: z.string(),
   workflow: z.string(),
   /** Those of the workflow and the landing. The engine's other stages are listed only while the run is in them. */
   stages: z.array(StageStatus),

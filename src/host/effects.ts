@@ -95,7 +95,7 @@ function executorsFor(context: HostContext): Executors {
     },
 
     async "run.launch"({ runId, origin, ...start }, execution) {
-      const prepared = await prepareRun(context, { ...start, sessionRules: [] });
+      const prepared = await prepareRun(context, { ...start, origin, sessionRules: [] });
       const manager = { directory: project, title: runTitle(start.task), ...prepared.manager };
       const session = await runtime.openSession(manager, execution);
       await startRun(context, prepared, { runId, origin, session, attachments: [] });

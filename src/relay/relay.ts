@@ -63,7 +63,7 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
     }
     const operation: Operation = operations[name];
     if (!operation.callers.includes(caller.as))
-      throw new RelayError("FORBIDDEN", `A ${caller.as} may not call ${name}.`);
+      throw new RelayError("FORBIDDEN", `The ${caller.as} may not call ${name}.`);
     return handlers[name](parseArguments(operation.input, input) as never, caller);
   }
 

@@ -40,7 +40,8 @@ export async function startHub({
   }
 
   const user = (name, input = {}) => hub.relay.call(name, input, { as: "person" });
-  const openProject = (path = project) => connectHost(hub, `host-${++hosts}`, path);
+  const openProject = (path = project, ticket = undefined) =>
+    connectHost(hub, `host-${++hosts}`, path, ticket);
 
   await start();
   onTestFinished(async () => {
@@ -62,7 +63,7 @@ export async function startHub({
 }
 
 /** A fake host. It does all that it is asked at once, except the turns that `holds` picks, which the test plays. */
-async function connectHost(hub, id, project) {
+async function connectHost(hub, id, project, ticket) {
   const model = new Host();
   const held = [];
   let reported = 0;
@@ -142,7 +143,7 @@ async function connectHost(hub, id, project) {
       .then(done, ({ message: reason, code }) => report({ type: "effect.failed", key, reason, code }));
   }
 
-  await hub.relay.hosts.connect({ id, project, pid: 1, adopts: true }, (effect) => {
+  await hub.relay.hosts.connect({ id, project, pid: 1, adopts: !ticket, ticket }, (effect) => {
     host.effects.push(effect);
     // The test may be over, and the store closed.
     setImmediate(() => execute(effect).catch(() => {}));

@@ -23,13 +23,15 @@ const writing = [
   "message_mark_read",
 ] as const;
 
+const session = name.describe("The OpenCode session on whose behalf this is called.");
+
 const sessionArguments: Partial<Record<OperationName, string>> = {
   room_set_role: "actorSessionID",
   thread_create: "createdBySessionID",
   message_send: "senderSessionID",
 };
 
-/** The plugin's tools for clients that have no tool context. The named session's rights apply. */
+/** The plugin's tools for clients that have no tool context. The named session's rights apply, and a reader need not name one. */
 export const compatTools: McpTool[] = [
   ...writing.map((operation) => compatTool(operation, false)),
   ...reading.map((operation) => compatTool(operation, true)),
@@ -41,11 +43,13 @@ function compatTool(operation: OperationName, readOnly: boolean): McpTool {
   return {
     name: `compat_${operation}`,
     description: `${summary} Inside OpenCode, use relay_${operation} instead.`,
-    input: input.extend({
-      [argument]: name.describe("The OpenCode session on whose behalf this is called."),
-    }),
+    input: input.extend({ [argument]: readOnly ? session.optional() : session }),
     readOnly,
     run: ({ [argument]: sessionID, ...rest }, { call }) =>
-      call(operation, rest, { as: "model", sessionID: String(sessionID) }),
+      call(
+        operation,
+        rest,
+        sessionID === undefined ? { as: "person" } : { as: "model", sessionID: String(sessionID) },
+      ),
   };
 }

@@ -51,9 +51,11 @@ async function overview({ call }: HubAccess): Promise<object> {
   const { runs } = await call("run_list", { open: true }, user);
   const { rooms } = await call("room_list", {}, user);
   const { tasks } = await call("task_list", { open: true }, user);
+  const { sessions } = await call("session_list_paused", {}, user);
   return {
-    runs: runs.map(({ runId, status, nextStep }) => ({ runId, status, nextStep })),
+    runs: runs.map(({ runId, status, summary, nextStep }) => ({ runId, status, summary, nextStep })),
     rooms: rooms.filter(({ state }) => state !== "closed"),
     tasks,
+    pausedSessions: sessions,
   };
 }

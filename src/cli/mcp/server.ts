@@ -9,6 +9,7 @@ import {
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
+import { withBackgroundHost } from "../../client/background-host.ts";
 import { createHubClient } from "../../client/hub/client.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { type Environment, findHome } from "../../contract/home.ts";
@@ -16,9 +17,11 @@ import { parseArguments } from "../../contract/operations/arguments.ts";
 import { version } from "../../contract/version.ts";
 import { compatTools } from "./compat-tools.ts";
 import { operatorTools } from "./operator-tools.ts";
-import type { HubAccess, McpTool } from "./tool.ts";
+import { progressReporter } from "./progress.ts";
+import { teamTools } from "./team-tools.ts";
+import type { HubAccess, McpTool, ToolCall } from "./tool.ts";
 
-const tools = [...compatTools, ...operatorTools];
+const tools = [...teamTools, ...compatTools, ...operatorTools];
 const mimeType = "application/json";
 
 export function createMcpServer(hub: HubAccess): McpServer {
@@ -26,9 +29,10 @@ export function createMcpServer(hub: HubAccess): McpServer {
 
   // Not `registerTool`, whose own validation would refuse what the plugin's tools take, and in other words.
   mcp.server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: tools.map(describe) }));
-  mcp.server.setRequestHandler(CallToolRequestSchema, ({ params }) =>
-    callTool(hub, params.name, params.arguments),
-  );
+  mcp.server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal, sendNotification }) => {
+    const { report, stop } = progressReporter(params._meta?.progressToken, sendNotification);
+    return callTool(hub, params.name, params.arguments, { signal, progress: report }).finally(stop);
+  });
 
   mcp.registerResource(
     "open-tasks",
@@ -46,18 +50,23 @@ export function createMcpServer(hub: HubAccess): McpServer {
 }
 
 function describe({ name, description, input, readOnly }: McpTool): Tool {
-  const inputSchema = z.toJSONSchema(input) as Tool["inputSchema"];
+  const inputSchema = z.toJSONSchema(input, { unrepresentable: "any" }) as Tool["inputSchema"];
   return { name, description, inputSchema, annotations: { readOnlyHint: readOnly } };
 }
 
-async function callTool(hub: HubAccess, name: string, given: unknown): Promise<CallToolResult> {
+async function callTool(
+  hub: HubAccess,
+  name: string,
+  given: unknown,
+  call: ToolCall,
+): Promise<CallToolResult> {
   try {
     const tool = tools.find((each) => each.name === name);
     if (!tool) {
       const valid = tools.map((each) => each.name).join(", ");
       throw new RelayError("NOT_FOUND", `There is no tool ${name}. There are: ${valid}.`);
     }
-    const result = await tool.run(parseArguments(tool.input, given), hub);
+    const result = await tool.run(parseArguments(tool.input, given), hub, call);
     return { content: [{ type: "text", text: JSON.stringify(result) }] };
   } catch (error) {
     if (!(error instanceof RelayError)) throw error;
@@ -70,8 +79,13 @@ function asResource(uri: URL, value: object): ReadResourceResult {
 }
 
 /** Serves MCP on standard input and output until the input ends. Calls that are under way are still answered. */
-export async function serveMcp(env: Environment): Promise<void> {
-  const server = createMcpServer({ call: createHubClient(env).call, home: findHome(env) });
+export async function serveMcp(env: Environment, cwd: string): Promise<void> {
+  const server = createMcpServer({
+    ...createHubClient(env),
+    home: findHome(env),
+    cwd,
+    withBackgroundHost: (project, use) => withBackgroundHost(env, project, use),
+  });
   await server.connect(new StdioServerTransport());
   await finished(process.stdin);
 }

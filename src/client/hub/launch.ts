@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { closeSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -12,6 +12,8 @@ const bunVariables = {
   BUN_JSC_forceRAMSize: String(256 * 2 ** 20),
 };
 
+const electronVariables = { ELECTRON_RUN_AS_NODE: "1" };
+
 export interface Launch {
   /** Undefined while the process runs. Afterwards, why it failed, or "" if it left the job to another hub. */
   failure(): string | undefined;
@@ -19,25 +21,41 @@ export interface Launch {
   finish(): void;
 }
 
-/** Starts a detached hub with the executable that this process runs on, so that a user needs no Node. */
+/** Starts `team-relay`, detached, with the executable that this process runs on, so that a user needs no Node. */
+export function spawnCommand(
+  home: Home,
+  env: Environment,
+  args: string[],
+  stdio: StdioOptions,
+): ChildProcess {
+  mkdirSync(home.logs, { recursive: true, mode: 0o700 });
+  return spawn(process.execPath, [...runtimeFlags(home), command, ...args], {
+    cwd: home.logs,
+    env: {
+      ...env,
+      TEAM_RELAY_HOME: home.root,
+      ...(process.versions.bun && bunVariables),
+      ...(process.versions.electron && electronVariables),
+    },
+    detached: true,
+    windowsHide: true,
+    stdio,
+  });
+}
+
+/** For the programs that such a process starts in turn. */
+export function withoutLaunchVariables(env: Environment): Environment {
+  const added = { ...bunVariables, ...electronVariables };
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !(name in added)));
+}
+
 export function launchHub(home: Home, env: Environment): Launch {
   mkdirSync(home.logs, { recursive: true, mode: 0o700 });
   const errorFile = join(home.logs, `start-${crypto.randomUUID()}.log`);
   // On a full disk the hub could not even say why it failed. This either fails here, or leaves it room.
   writeFileSync(errorFile, "\n", { mode: 0o600 });
   const stderr = openSync(errorFile, "a");
-  const child = spawn(process.execPath, [...runtimeFlags(home), command, "serve", "--on-demand"], {
-    cwd: home.logs,
-    env: {
-      ...env,
-      TEAM_RELAY_HOME: home.root,
-      ...(process.versions.bun && bunVariables),
-      ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: "1" }),
-    },
-    detached: true,
-    windowsHide: true,
-    stdio: ["ignore", "ignore", stderr],
-  });
+  const child = spawnCommand(home, env, ["serve", "--on-demand"], ["ignore", "ignore", stderr]);
   closeSync(stderr);
   child.unref();
 

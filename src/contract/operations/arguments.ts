@@ -52,8 +52,9 @@ export function parseArguments<Schema extends z.ZodObject>(schema: Schema, given
 
   const { issues } = parsed.error;
   const sentences = issues.map((issue) => {
-    if (issue.code === "unrecognized_keys") {
-      return `Unknown argument ${issue.keys.join(", ")}. The arguments are: ${Object.keys(schema.shape).join(", ")}.`;
+    if (issue.code === "unrecognized_keys" && issue.path.length === 0) {
+      const known = Object.keys(schema.shape).join(", ");
+      return `Unknown argument ${issue.keys.join(", ")}. ${known ? `The arguments are: ${known}` : "It takes no arguments"}.`;
     }
     const missing = issue.code === "invalid_type" && issue.input === undefined;
     return `${issue.path.join(".")} ${missing ? "is required and may not be empty" : issue.message.replace(/^(Invalid input|Too small|Too big):/, "is wrong:")}.`;

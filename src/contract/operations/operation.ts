@@ -2,8 +2,11 @@ import { z } from "zod";
 
 /** On whose behalf an operation is called. The plugin takes `sessionID` from OpenCode, never from an argument. */
 export const Caller = z.object({
-  /** `model` is a tool call. `"person"` is the user: a slash command, the command line, the dashboard or an answered prompt. */
-  as: z.enum(["model", "person", "host"]),
+  /**
+   * `model` is a tool call in a session, and `agent` one over MCP, which has no session. `"person"` is the user: a slash
+   * command, the command line, the dashboard or an answered prompt.
+   */
+  as: z.enum(["model", "agent", "person", "host"]),
   sessionID: z.string().optional(),
   hostId: z.string().optional(),
   /** Narrows which run is meant when none is named. */

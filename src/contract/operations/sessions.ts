@@ -46,6 +46,18 @@ export const sessionOperations = {
     input: z.strictObject({ sessionID: name }),
     output: Delivery,
   },
+  session_list_paused: {
+    summary: "List the sessions to which nothing is being delivered.",
+    callers: ["person"],
+    input: z.strictObject({}),
+    output: z.object({ sessions: z.array(Delivery) }),
+  },
+  host_find: {
+    summary: "Find an OpenCode that is open in a project and takes runs.",
+    callers: ["person", "agent"],
+    input: z.strictObject({ project: z.string() }),
+    output: z.object({ hostId: z.string().optional() }),
+  },
   session_pause: {
     summary: "Hold back all deliveries to a session.",
     callers: ["person"],

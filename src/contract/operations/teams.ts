@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Action, actions } from "../interventions.ts";
-import { LandMode, LaterLanding, RunChoices, RunRequest } from "../runs.ts";
+import { CallerTerms, LandMode, LaterLanding, RunChoices, RunRequest } from "../runs.ts";
 import { RunStatus } from "../status.ts";
 import { ReadWorkflow } from "../workflows.ts";
 import { choice, count, flag, list, name, text } from "./arguments.ts";
@@ -47,20 +47,23 @@ export const teamOperations = {
     output: Started,
   },
   run_launch: {
-    summary: "Start a run in the OpenCode that was started with this ticket.",
-    callers: ["person"],
+    summary:
+      "Start a run in the OpenCode that was started with this ticket, or in the one that host_find named.",
+    callers: ["person", "agent"],
     input: z.strictObject({
-      ticket: name,
+      ticket: name.optional(),
+      hostId: name.optional(),
       task: text,
       model: name.optional(),
       ...RunChoices.shape,
+      ...CallerTerms.shape,
       landing: LaterLanding.optional(),
     }),
     output: Started,
   },
   run_adopt: {
     summary: "Hand a run whose OpenCode is gone to the one that was started with this ticket.",
-    callers: ["person"],
+    callers: ["person", "agent"],
     input: z.strictObject({ ticket: name, runId: name }),
     output: Started,
   },
@@ -78,6 +81,8 @@ export const teamOperations = {
       offset: count.default(0),
       open: flag.optional(),
       project: name.optional(),
+      /** Only the runs of the OpenCode that was started with this ticket. */
+      ticket: name.optional(),
       detail: flag.optional(),
     }),
     output: z.object({
@@ -89,14 +94,14 @@ export const teamOperations = {
   },
   team_status: {
     summary: "Show a team run's state. Never poll.",
-    callers: ["model", "person"],
+    callers: ["model", "person", "agent"],
     input: whichRun.extend({ detail: flag.optional() }),
     output: RunStatus,
   },
   team_intervene: {
     summary:
       "Steer a team run, or one worker (targetAlias). unblock: answer a blocked worker, or send a plan back, with note. nudge: add a note for its next turn, or now with interrupt. retry: redo the assignment or failed operation, on model if given. reassign: give it to a fresh worker, or handoffTo. pause, resume: stop, go on. cancel: end for good. The user is asked about these: approve (a plan or command), waive (a failing check), extend (rounds or budget).",
-    callers: ["model", "person"],
+    callers: ["model", "person", "agent"],
     input: z.strictObject({
       action: choice(actions),
       targetAlias: name.optional(),

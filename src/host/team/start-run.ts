@@ -13,7 +13,13 @@ import type { Environment } from "../../contract/home.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { type Started, teamStart } from "../../contract/operations/teams.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
-import { type LaterLanding, type RunChoices, type RunRequest, RunSettings } from "../../contract/runs.ts";
+import {
+  type CallerTerms,
+  type LaterLanding,
+  type RunChoices,
+  type RunRequest,
+  RunSettings,
+} from "../../contract/runs.ts";
 import { oneLine } from "../../contract/text.ts";
 import { DEFAULT_WORKFLOW, type ReadWorkflow } from "../../contract/workflows.ts";
 import type { HostContext } from "../context.ts";
@@ -23,12 +29,14 @@ import type { AgentChoice, Models, Session } from "../runtime.ts";
 import { commandsToApprove, describeProposed } from "./approvals.ts";
 import { storeAttachments } from "./attachments.ts";
 import { excerptOf } from "./briefing.ts";
+import { withChoices } from "./caller-choices.ts";
 import { warningsOf } from "./model-warnings.ts";
 import { requireModel, resolveRole } from "./roles.ts";
 
 /** The task, and the manager as it is at this moment. What is left out is the runtime's default. */
-export interface StartOptions extends AgentChoice, RunChoices {
+export interface StartOptions extends AgentChoice, RunChoices, CallerTerms {
   task: string;
+  origin?: RunRequest["origin"];
   /** Unset if the manager's session is still to be made. */
   sessionID?: string;
   sessionRules: PermissionRule[];
@@ -59,8 +67,13 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
   parseArguments(teamStart.input, { task });
   const loaded = await settingsOf(context);
   const { proposed } = loaded;
-  const settings = { ...loaded.settings, land: start.land ?? loaded.settings.land };
+  const settings = withChoices(loaded.settings, start);
   const isolation = proposed.isolation ?? settings.isolation;
+  if (start.patchOnly && isolation === "none")
+    throw new RelayError(
+      "INVALID_SETTINGS",
+      'The patch alone cannot be had here, because "isolation": "none" has the team edit the project\'s files directly.',
+    );
   if (settings.land === "branch" && isolation === "none")
     throw new RelayError(
       "INVALID_SETTINGS",
@@ -99,6 +112,8 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
       "UNKNOWN_MODEL",
       "OpenCode has no model. Log in to a provider with `opencode auth login`.",
     );
+  // The manager's session gets it even if every role has a model of its own.
+  if (start.origin && start.model) requireModel(start.model, models.all);
   const manager = { model: managersModel, variant: start.variant };
   const sources = { file, settings, manager, offered: models.all };
   const roles = await Promise.all(
@@ -152,6 +167,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
         setup,
         envFiles: withheld.length > 0 ? withheld : undefined,
         guarded,
+        patchOnly: start.patchOnly,
       }),
     },
     workflow: { ...file, ...read },

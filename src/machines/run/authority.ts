@@ -61,14 +61,14 @@ function isUsersCall(run: Run, event: InterventionEvent): boolean {
       return true;
     case "intervene.pause":
     case "intervene.cancel":
-      return event.by === "manager" && isInUsersHands(targetOf(run, event));
+      return event.by !== "peer" && isInUsersHands(targetOf(run, event));
     case "intervene.resume":
       return run.pause && event.targetAlias === undefined
         ? run.pause.by === "person"
         : isInUsersHands(targetOf(run, event));
     case "intervene.unblock": {
       const target = targetOf(run, event);
-      return isInUsersHands(target) && !(event.by === "peer" && showsQuestion(target));
+      return isInUsersHands(target) && !(event.by !== "manager" && showsQuestion(target));
     }
     case "intervene.retry":
       // A model can edit the settings file, and must not choose the checks that judge its team.

@@ -1,4 +1,5 @@
 import type { Note } from "../../contract/briefs.ts";
+import { Authority } from "../../contract/interventions.ts";
 import { accessFor } from "../../contract/workflows.ts";
 import type { Outputs } from "../commands.ts";
 import { tellInbox } from "../inbox/inbox.ts";
@@ -107,7 +108,7 @@ function leaveAtSlot(slot: Slot, event: InterventionEvent): void {
 
 function letGoOn(run: Run, target: Member, out: Outputs): void {
   if (target.pausedBy)
-    tellWorker(run, out, target.alias, { type: "release", holders: ["person", "manager", "peer"] });
+    tellWorker(run, out, target.alias, { type: "release", holders: [...Authority.options] });
   if (target.trouble?.kind === "taken_over" && target.sessionID)
     tellInbox(out, target.sessionID, { type: "resume" });
   target.pausedBy = null;

@@ -20,6 +20,7 @@ export const land: StageKind = {
     run.landing = null;
     run.confirmation = null;
     if (run.needsCheck && !hasPassedChecks(run)) resultOf(run, stage).outcome = "moved";
+    else if (run.settings.patchOnly) resultOf(run, stage).outcome = "landed";
   },
 
   rules: {

@@ -1,4 +1,4 @@
-import type { Signal, SignalReading } from "../../contract/signals.ts";
+import { ReportedProgress, type Signal, type SignalReading } from "../../contract/signals.ts";
 import { clip, quote } from "../../contract/text.ts";
 import { HandInKind } from "../../contract/workflows.ts";
 import type { Outputs } from "../commands.ts";
@@ -11,6 +11,7 @@ import { act, actOn, type HandIn, noLoops, type Worker, when } from "./worker.ts
 
 // What the end of a generation means, unless the provider failed: that is in recovery.ts.
 
+const MAX_EVIDENCE = 20;
 const MAX_REMINDERS = 1;
 const MAX_GO_ONS = 3;
 const MAX_RESTARTS = 8;
@@ -138,7 +139,21 @@ function keep(worker: Worker, reading: SignalReading, out: Outputs): void {
   worker.reading = reading;
   if (reading.found === "refused")
     out.note("signal.refused", { alias: worker.alias, reason: reading.reason });
-  else if (reading.signal.note) worker.lastNote = clip(reading.signal.note, 2000);
+  else keepReport(worker, reading.signal);
+}
+
+/** A field stands until a later signal gives it anew. A hand-in ends the phase that came before it. */
+function keepReport(worker: Worker, signal: Signal): void {
+  if (signal.note) worker.lastNote = clip(signal.note, 2000);
+  const given = ReportedProgress.parse(signal);
+  const isHandIn = HandInKind.safeParse(signal.kind).success;
+  const before = isHandIn ? { evidence: worker.selfReport?.evidence } : worker.selfReport;
+  const phase = signal.kind === "verdict" ? signal.verdict : (given.phase ?? before?.phase);
+  worker.selfReport = {
+    phase: phase && clip(phase, 200),
+    progress: given.progress ?? before?.progress,
+    evidence: (given.evidence ?? before?.evidence)?.slice(0, MAX_EVIDENCE).map((each) => clip(each, 500)),
+  };
 }
 
 /** Slips between stretches of real work do not add up. A turn that only does again what an earlier one did is no work. */

@@ -24,7 +24,7 @@ export const actions = {
     // A session is bound to the directory in which it was created.
     if (directory !== worker.directory) forgetSession(worker);
     worker.directory = directory;
-    if (assignment.id !== worker.briefed) worker.heard = [];
+    if (assignment.id !== worker.briefed) Object.assign(worker, { heard: [], selfReport: undefined });
     worker.assignment = assignment;
     worker.followUp = assignment.followUp ?? null;
     worker.loops = noLoops;

@@ -3,7 +3,7 @@ import type { FailureRecord } from "../../contract/failures.ts";
 import type { Authority } from "../../contract/interventions.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import type { RoleSettings } from "../../contract/runs.ts";
-import type { SignalOf, SignalReading } from "../../contract/signals.ts";
+import type { ReportedProgress, SignalOf, SignalReading } from "../../contract/signals.ts";
 import type { Usage } from "../../contract/usage.ts";
 import type { Access, HandInKind } from "../../contract/workflows.ts";
 import type { EffectEvent, Stamped } from "../commands.ts";
@@ -90,6 +90,7 @@ export interface Worker extends WorkerInput {
   holds: Holder[];
   failure: FailureRecord | null;
   lastNote: string;
+  selfReport?: ReportedProgress;
   usage: Record<number, Usage>;
   /** The user's files that changed during its commands. */
   checkoutChanges?: string[];

@@ -29,7 +29,7 @@ export async function createRun(
   if (origin === "tool") await refuseIfUnattended(tx, managerSessionID);
 
   // A manager session that the relay made has no user who would take it to another OpenCode.
-  const madeForRun = origin === "cli" || origin === "a2a" ? runId : undefined;
+  const madeForRun = origin === "command" || origin === "tool" ? undefined : runId;
   await assignOwner(tx, { subject: runId, kind: "run", project, hostId, runId });
   await assignOwner(tx, { subject: managerSessionID, kind: "session", project, hostId, runId: madeForRun });
   await tx.insert("participation", { sessionID: managerSessionID, runId, alias: "manager" });

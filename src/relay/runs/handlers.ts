@@ -52,12 +52,17 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
     return { runId, roomCode, managerSessionID, status: viewOf(run).status, envFiles, notices };
   }
 
+  async function runsOfHost(ticket: string): Promise<string[]> {
+    const where = { hostId: (await hosts.withTicket(ticket)).id, kind: "run" };
+    return (await engine.store.db.claim.findMany({ where })).map(({ subject }) => subject);
+  }
+
   async function findOwnRun(
     which: { runId?: string; roomCode?: string },
     caller: Caller,
   ): Promise<{ runId: string; by: Authority }> {
     const runId = await findRun(engine, which, caller);
-    if (caller.as === "person") return { runId, by: "person" };
+    if (caller.as === "person" || caller.as === "agent") return { runId, by: caller.as };
     if ((await readRun(engine, runId)).context.managerSessionID === caller.sessionID)
       return { runId, by: "manager" };
     throw new RelayError(
@@ -99,12 +104,13 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
       return started(request.runId);
     },
 
-    async run_launch({ ticket, ...start }) {
-      const host = await hosts.withTicket(ticket);
-      const { runId } = await hosts.directCall(host.id, "run.launch", {
+    async run_launch({ ticket, hostId, ...start }, caller) {
+      const host = ticket === undefined ? hostId : (await hosts.withTicket(ticket)).id;
+      if (host === undefined) throw new RelayError("INVALID_INPUT", "Give a ticket or a hostId.");
+      const { runId } = await hosts.directCall(host, "run.launch", {
         runId: newRunId(),
         ...start,
-        origin: "cli",
+        origin: caller.as === "agent" ? "mcp" : "cli",
       });
       return started(runId);
     },
@@ -118,8 +124,9 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
     run_find_landable: async (which, caller) =>
       statusOf(engine, await findLandable(engine, which, caller), true),
 
-    async run_list({ limit, offset, open, project, detail }) {
-      const filter = { machine: "run", open, project };
+    async run_list({ limit, offset, open, project, ticket, detail }) {
+      const ids = ticket === undefined ? undefined : await runsOfHost(ticket);
+      const filter = { machine: "run", open, project, ids };
       const page = { first: "newest", skip: offset, take: Math.min(limit, LONGEST_PAGE) } as const;
       const rows = await listActors(engine, filter, page);
       const found = await Promise.all(

@@ -72,12 +72,12 @@ export async function takeOver(
   if (awaitsRemoval(parent))
     throw new RelayError("CONFLICT", `The worktrees of ${id} are being removed. Try again in a moment.`);
   await tx.send<"run">(id, { type: "later_landing.changed", id: request.runId, status: "going" });
-  const land = as ?? (parent.landing?.status === "on_branch" ? "apply" : settings.land);
+  const land = as ?? (parent.landing?.status === "on_branch" || settings.patchOnly ? "apply" : settings.land);
   return {
     task,
     workflow,
     // What may run in the user's directory is for today's settings to say.
-    settings: { ...settings, land, confirm: request.settings.confirm },
+    settings: { ...settings, land, patchOnly: undefined, confirm: request.settings.confirm },
     unapproved: [],
     inPlace: false,
     parent: { id, workspace, accepted: acceptedWorkOf(parent) },
@@ -100,7 +100,7 @@ function objectionTo(run: Run, as: LandMode | undefined): string | undefined {
     return `${laterLanding.id} has taken over the change of ${id}. See \`team-relay status ${laterLanding.id}\`.`;
   const outcome = outcomeOf(run);
   if (outcome === "applied") return `The change of ${id} has been applied to your files already.`;
-  if (outcome !== "not_applied" && outcome !== "on_branch")
+  if (outcome !== "not_applied" && outcome !== "on_branch" && outcome !== "as_patch")
     return `${id} changed no file, so there is nothing to land.`;
   if (removal?.force && workspace) return `The change of ${id} was dropped by a cleanup with force.`;
   if (landing?.status === "on_branch" && as === "branch")

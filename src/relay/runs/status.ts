@@ -7,6 +7,7 @@ import { topState } from "../engine/snapshots.ts";
 import { readRun, type WorkerSnapshot } from "./actors.ts";
 import { possibleInterventions } from "./intervening.ts";
 import { quarantineItem, readSoundWorker } from "./quarantine.ts";
+import { summaryOf } from "./view/summary.ts";
 import { detailOf, viewOf } from "./view/view.ts";
 
 /** The engine, or a reader of snapshots as they were at an earlier time. */
@@ -50,6 +51,7 @@ export async function statusOf(engine: Source, runId: string, detail = false): P
   if (engine.storageError && !run.end) putFirst(storageItem(engine.storageError));
   return {
     ...view,
+    summary: summaryOf(run, view, workers),
     workers,
     recentEvents: await recentEvents(engine, runId, detail ? 30 : 4),
     detail: detail ? { ...detailOf(run), possibleActions: possibleInterventions(snapshot) } : undefined,
@@ -81,7 +83,10 @@ function describeWorker(
           ? healthOfCondition[worker.trouble.kind]
           : "ok",
     model: worker.model,
-    lastNote: (detail ? worker.lastNote : oneLine(worker.lastNote, 90)) || undefined,
+    lastNote: (detail ? worker.lastNote : oneLine(worker.lastNote, 80)) || undefined,
+    ...worker.selfReport,
+    // The rest is in the detail.
+    ...(!detail && { evidence: worker.selfReport?.evidence?.slice(0, 3).map((each) => oneLine(each, 90)) }),
     failure: worker.failure ?? undefined,
     usage,
     ...(detail && { id: worker.id, directory: worker.directory }),

@@ -2,10 +2,11 @@ import { LRUCache } from "lru-cache";
 import { RelayError } from "../../contract/errors.ts";
 import type { Delivery, Part, sessionOperations } from "../../contract/operations/sessions.ts";
 import { listed } from "../../contract/text.ts";
+import { listActors } from "../engine/listing.ts";
 import { haltedAmong } from "../engine/outbox.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import { hostEventIntake, type SessionListener } from "../hosts/host-events.ts";
-import { deliveryOf, readInbox, sendToInbox } from "../hosts/inboxes.ts";
+import { deliveryOf, type InboxSnapshot, readInbox, sendToInbox } from "../hosts/inboxes.ts";
 import { readRun, readWorker } from "../runs/actors.ts";
 import type { Handlers, Services } from "../services.ts";
 
@@ -70,6 +71,21 @@ export function sessionHandlers(
     },
 
     session_status: ({ sessionID }) => status(sessionID),
+
+    async session_list_paused() {
+      const sessions: Delivery[] = [];
+      // An inbox that is paused during a turn stays busy until that has ended.
+      const listings = ["paused", "busy"].map((state) => listActors(engine, { machine: "inbox", state }));
+      for (const { id } of (await Promise.all(listings)).flat()) {
+        const inbox = (await engine.actor(id).catch(unlessDamaged))?.snapshot as InboxSnapshot | undefined;
+        if (inbox && inbox.context.pause !== null) sessions.push(await status(inbox.context.sessionID));
+      }
+      return { sessions };
+    },
+
+    host_find: async ({ project }) => ({
+      hostId: hosts.connected().find((host) => host.project === project && host.adopts)?.id,
+    }),
 
     async session_pause({ sessionID, reason = "A user paused it." }) {
       await status(sessionID);

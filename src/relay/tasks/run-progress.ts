@@ -2,7 +2,7 @@ import type { Run } from "../../machines/run/run.ts";
 import type { RunProgress } from "../../machines/task/task.ts";
 import type { RunSnapshot } from "../runs/actors.ts";
 import { howItEnded, outcomeOf } from "../runs/view/outcome.ts";
-import { activityOf } from "../runs/view/view.ts";
+import { stageOf } from "../runs/view/summary.ts";
 import { attentionForCaller } from "./attention.ts";
 import { withoutPaths } from "./without-paths.ts";
 
@@ -38,15 +38,4 @@ function endingOf(run: Run, phase: RunProgress["phase"]): Pick<RunProgress, "pha
     phase: "failed",
     text: `Not applied: the change passed, but is not in the project. The report says why. The relay's owner can deliver it with \`team-relay land ${run.id}\`.`,
   };
-}
-
-function stageOf(run: Run): string {
-  return run.stage === null ? activityOf(run) : `Stage ${run.stage}. ${stepsOf(run) ?? activityOf(run)}`;
-}
-
-function stepsOf({ steps, round }: Run): string | undefined {
-  if (steps.every(({ state }) => state === "merged")) return undefined;
-  const planned = steps.filter(({ rework }) => !rework);
-  const merged = planned.filter(({ state }) => state === "merged").length;
-  return round > 0 ? `Reworking, round ${round}.` : `${merged} of ${planned.length} steps are done.`;
 }

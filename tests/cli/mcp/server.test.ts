@@ -1,30 +1,13 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
-import { expect, it, onTestFinished } from "vitest";
-import { createMcpServer } from "../../../src/cli/mcp/server.ts";
-import { homeAt } from "../../../src/contract/home.ts";
+import { expect, it } from "vitest";
 import { startHub as startTaskHub } from "../../a2a/hub.ts";
 import { startHub } from "../../relay/rooms/hub.ts";
 import { startImplementing } from "../../relay/runs/team.ts";
+import { clientOf } from "./client.ts";
 
 async function connect() {
   const hub = await startHub();
   for (const name of ["ann", "bob"]) await hub.report({ type: "session.opened", sessionID: `ses_${name}` });
   return { ...hub, ...(await clientOf(hub.relay)) };
-}
-
-async function clientOf({ call }) {
-  const [near, far] = InMemoryTransport.createLinkedPair();
-  await createMcpServer({ call, home: homeAt("no-such-home") }).connect(far);
-  const client = new Client({ name: "test", version: "1" });
-  await client.connect(near);
-  onTestFinished(() => client.close());
-  async function use(name, input = {}) {
-    const { content, isError } = await client.callTool({ name, arguments: input });
-    if (isError) throw new Error(content[0].text);
-    return JSON.parse(content[0].text);
-  }
-  return { client, use };
 }
 
 it("lists tools that name their caller, and none under a plugin tool's name", async () => {
@@ -64,8 +47,37 @@ it("runs a group with the rights of the session that is named", async () => {
   await expect(use("compat_transcript_export", { sessionID: "ses_eve", threadId })).rejects.toThrow(
     "NOT_FOUND",
   );
-  await expect(use("compat_room_status")).rejects.toThrow("sessionID is required");
+  await expect(use("compat_room_leave")).rejects.toThrow("sessionID is required");
   await expect(use("relay_room_send")).rejects.toThrow("compat_room_send");
+});
+
+it("reads a room or a thread by its name alone", async () => {
+  const { use, room, session } = await connect();
+  const roomCode = await room("private", "ann", "bob");
+  await session("ann")("room_send", { message: "hi" });
+  expect((await use("compat_room_members", { roomCode })).members).toHaveLength(2);
+  expect((await use("compat_room_status", { roomCode })).roomCode).toBe(roomCode);
+  const [{ threadId }] = (await use("compat_thread_list", { roomCode })).threads;
+  for (const tool of ["compat_message_list", "compat_transcript_export"])
+    expect((await use(tool, { threadId })).messages).toMatchObject([{ text: "hi" }]);
+});
+
+it("says of a tool without arguments that it takes none", async () => {
+  const { use } = await connect();
+  await expect(use("relay-diagnostics", { all: true })).rejects.toThrow(
+    "Unknown argument all. It takes no arguments.",
+  );
+});
+
+it("lists a session that is paused in the middle of a turn", async () => {
+  const hub = await startTaskHub();
+  const { use } = await clientOf(hub.relay);
+  await hub.peer().start("Add them.");
+  const { sessionID, start } = await hub.host.nextTurn();
+  await start();
+  expect((await use("relay-status")).pausedSessions).toEqual([]);
+  await use("relay-pause", { sessionID });
+  expect((await use("relay-status")).pausedSessions).toMatchObject([{ sessionID, state: "paused" }]);
 });
 
 it("pauses, shows and resumes delivery", async () => {
@@ -74,10 +86,16 @@ it("pauses, shows and resumes delivery", async () => {
   await use("relay-pause", { sessionID: "ses_bob", reason: "lunch" });
   await session("ann")("room_send", { message: "hi" });
   expect(await use("relay-status", { id: "ses_bob" })).toMatchObject({ pausedBecause: "lunch", waiting: 1 });
+  expect((await use("relay-status")).pausedSessions).toMatchObject([{ sessionID: "ses_bob", waiting: 1 }]);
   await use("relay-resume", { sessionID: "ses_bob" });
   await settle();
   expect(turnsOf("bob")).toHaveLength(1);
-  expect(await use("relay-status")).toMatchObject({ runs: [], rooms: [{ roomCode }], tasks: [] });
+  expect(await use("relay-status")).toMatchObject({
+    runs: [],
+    rooms: [{ roomCode }],
+    tasks: [],
+    pausedSessions: [],
+  });
   expect((await use("relay-diagnostics")).journals).toEqual({ actors: 1, faults: [] });
 });
 

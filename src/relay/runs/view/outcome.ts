@@ -7,13 +7,15 @@ import { describeFailedCheck } from "./checks.ts";
 // How a run ended, and where its work is.
 
 /** Undefined while the run goes on. */
-export function outcomeOf({ end, landing, laterLanding, answer, edited, change }: Run): Outcome | undefined {
+export function outcomeOf(run: Run): Outcome | undefined {
+  const { end, landing, laterLanding, answer, edited, change } = run;
   if (end?.outcome !== "accepted") return end?.outcome;
   if (laterLanding?.status === "applied" || laterLanding?.status === "on_branch") return laterLanding.status;
   if (landing && !isDelivered(landing)) return "not_applied";
   if (landing?.status === "on_branch") return "on_branch";
   if (!edited) return answer === null ? "unchanged" : "answered";
-  return change?.changes.fileCount === 0 ? "unchanged" : "applied";
+  if (change?.changes.fileCount === 0) return "unchanged";
+  return run.settings.patchOnly ? "as_patch" : "applied";
 }
 
 /** Continues the sentence "The run …". */
@@ -44,6 +46,10 @@ export function whereabouts(run: Run): string[] {
   if (laterLanding) return [describeLaterLanding(laterLanding)];
   if (workspace?.takeCommand && run.edited && landing?.status !== "applied" && removal?.force)
     return ["Its change was not applied, and a cleanup with force has dropped it."];
+  if (outcomeOf(run) === "as_patch")
+    return [
+      `Only the patch was asked for, so the project is untouched. \`team-relay land ${id}\` applies it.`,
+    ];
   if (landing) return describeLanding(run, landing);
   if (!workspace || !run.edited)
     return outcomeOf(run) === "answered" ? [] : ["Nothing was changed.", ...cleanup(run)];

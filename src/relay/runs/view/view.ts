@@ -13,7 +13,7 @@ import { describeLaterLanding, headlineOf, howItEnded, outcomeOf } from "./outco
 import { reportOf } from "./report.ts";
 
 /** The one view of a run. It is the status, less what only the workers' actors and the journal know. */
-export type RunView = Omit<RunStatus, "workers" | "recentEvents" | "detail">;
+export type RunView = Omit<RunStatus, "summary" | "workers" | "recentEvents" | "detail">;
 
 export type RunDetail = Omit<NonNullable<RunStatus["detail"]>, "possibleActions">;
 

@@ -1,0 +1,25 @@
+import { isOver, type RunStatus } from "../../contract/status.ts";
+import { projectAt } from "../opencode/host.ts";
+import { hasItem } from "../runs/standstill.ts";
+import { agent, type HubAccess } from "./tool.ts";
+
+/** Has `use` name the OpenCode that is open in the project, or else one that is started in the background. */
+export async function inOpenCode<Result>(
+  hub: HubAccess,
+  project: string,
+  use: (host: { hostId: string } | { ticket: string }) => Promise<Result>,
+): Promise<Result> {
+  const { hostId } = await hub.call("host_find", { project }, agent);
+  return hostId ? use({ hostId }) : hub.withBackgroundHost(project, (ticket) => use({ ticket }));
+}
+
+/** Gives a run whose OpenCode has closed one in the background. An OpenCode that is open would have adopted it. */
+export async function reopen(hub: HubAccess, run: RunStatus): Promise<void> {
+  if (!(isOver(run) ? run.detail?.windingDown : hasItem(run, "host_away"))) return;
+  const { runId } = run;
+  await hub.withBackgroundHost(projectOf(run), (ticket) => hub.call("run_adopt", { ticket, runId }, agent));
+}
+
+export function projectOf({ runId, detail }: RunStatus): string {
+  return projectAt(detail?.project ?? "", `${runId} worked there, so put the folder back first.`);
+}

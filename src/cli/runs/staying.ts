@@ -1,0 +1,34 @@
+import { isOver, type RunStatus } from "../../contract/status.ts";
+import type { UserHub } from "../context.ts";
+import { hasItem, standstillOf } from "./standstill.ts";
+import { statusWhen } from "./statuses.ts";
+
+/** How long an OpenCode in the background stays with a run that waits for somebody's answer. */
+const ANSWER_PATIENCE_MS = 10 * 60_000;
+
+type Need = "work" | "answer" | "nothing";
+
+/** Resolves when no run of the host with this ticket needs it any longer. */
+export async function stayWithRuns(hub: UserHub, ticket: string, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    const { runs } = await hub.call("run_list", { ticket, detail: true });
+    const run =
+      runs.find((each) => needOf(each) === "work") ?? runs.find((each) => needOf(each) === "answer");
+    if (!run) return;
+    const need = needOf(run);
+    const patience = new AbortController();
+    const timer = need === "answer" ? setTimeout(() => patience.abort(), ANSWER_PATIENCE_MS) : undefined;
+    const waiting = AbortSignal.any([signal, patience.signal]);
+    const changed = await statusWhen(hub, run.runId, (now) => needOf(now) !== need, waiting);
+    clearTimeout(timer);
+    if (!changed) return;
+  }
+}
+
+export function needOf(run: RunStatus): Need {
+  if (hasItem(run, "host_away")) return "nothing";
+  if (isOver(run)) return run.detail?.windingDown ? "work" : "nothing";
+  if (!standstillOf(run, true, Date.now())) return "work";
+  // Nobody sees this OpenCode's permission prompts, so the run must be free for one that the user opens.
+  return hasItem(run, "permission") ? "nothing" : "answer";
+}

@@ -1,0 +1,155 @@
+import { realpathSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { expect, it } from "vitest";
+import { stayWithRuns } from "../../../src/cli/runs/staying.ts";
+import { readEvents } from "../../../src/client/hub/http.ts";
+import { startHub } from "../../a2a/hub.ts";
+import { DONE, PERMISSION } from "../../machines/samples.ts";
+import { eventually } from "../../rig/eventually.ts";
+import { clientOf } from "./client.ts";
+
+const project = realpathSync.native(tmpdir());
+const implementer = ({ role }) => role === "implementer";
+
+/** The implementer's turns are the test's to play. With `isOpen: false`, the project has no OpenCode. */
+async function connect({ isOpen = true, cwd = project, ...behaviour } = {}) {
+  const hub = await startHub({ project: isOpen ? project : null });
+  const hosts = isOpen ? [Object.assign(hub.host, { holds: implementer }, behaviour)] : [];
+  const streams = new Set();
+  async function follow(path, signal, onEvent) {
+    streams.add(signal);
+    await readEvents(hub, path, signal, onEvent).catch(() => {});
+    streams.delete(signal);
+  }
+  async function withBackgroundHost(path, use) {
+    const ticket = `ticket-${hosts.length + 1}`;
+    hosts.push(Object.assign(await hub.openProject(path, ticket), { holds: implementer }, behaviour));
+    return use(ticket);
+  }
+  const { use } = await clientOf(hub.relay, { cwd, follow, withBackgroundHost });
+  async function start(choices = {}) {
+    const { runId } = await use("relay-team-start", { task: "Fix the sum", ...choices });
+    return {
+      runId,
+      wait: (input, options) => use("relay-team-wait", { runId, ...input }, options),
+      intervene: (action, details) => use("relay-team-intervene", { runId, action, ...details }),
+    };
+  }
+  async function turn() {
+    const next = await hosts.at(-1).nextTurn();
+    await next.start();
+    return next;
+  }
+  const stay = (ticket) => stayWithRuns({ call: hub.user, follow }, ticket, new AbortController().signal);
+  return { hub, hosts, streams, use, start, turn, stay };
+}
+
+it("starts a run in the OpenCode that is open, tells its progress, and returns its report", async () => {
+  const { hosts, start, turn } = await connect();
+  const run = await start({ land: "patch", model: "acme/small", budget: { usd: "2", time: "20m" } });
+  expect(hosts).toHaveLength(1);
+  expect(hosts[0].effects[0].input).toMatchObject({
+    origin: "mcp",
+    patchOnly: true,
+    model: "acme/small",
+    budget: { usd: 2, time: 1_200_000 },
+  });
+
+  const told = [];
+  const waiting = run.wait({}, { onprogress: (each) => told.push(each) });
+  await (await turn()).finish('[TEAM_PROGRESS] {"phase": "testing", "progress": 60}');
+  await eventually(() => told.at(-1)?.message.includes("implementer: testing, 60%"));
+  await (await turn()).finish(DONE);
+  expect(await waiting).toMatchObject({ status: "completed", report: expect.stringContaining("Verdict") });
+  expect(told.map(({ progress }) => progress)).toEqual(told.map((_, index) => index + 1));
+});
+
+it("ends a wait when the time is up or the client cancels it, and the run goes on", async () => {
+  const { start, turn, streams } = await connect();
+  const run = await start();
+  await turn();
+  const canceling = new AbortController();
+  const canceled = run.wait({ timeoutSeconds: 3600 }, { signal: canceling.signal });
+  await eventually(() => streams.size === 1);
+  canceling.abort();
+  await expect(canceled).rejects.toThrow("aborted");
+  await eventually(() => streams.size === 0);
+  expect(await run.wait({ timeoutSeconds: 0 })).toMatchObject({
+    status: "in_progress",
+    nextStep: "The run goes on. Call relay-team-wait again.",
+  });
+  await expect(run.wait({ timeoutSeconds: 3601 })).rejects.toThrow("at most 3600");
+});
+
+it("hands a blocker to the caller, takes its answer, and lets it cancel", async () => {
+  const { start, turn } = await connect();
+  const run = await start();
+  await (await turn()).finish("[TEAM_BLOCKER] May I change the test?");
+  expect((await run.wait()).attentionItems[0].reason).toContain("May I change the test?");
+  await run.intervene("unblock", { note: "No." });
+  expect((await turn()).content.notes).toEqual([{ from: "agent", text: "No." }]);
+  await run.intervene("cancel");
+  expect(await run.wait()).toMatchObject({ outcome: "canceled" });
+});
+
+it.each([
+  ["approve", { runSettings: { approvePlan: true } }],
+  ["approve", { runFields: { unapproved: ["npm test"] } }],
+  ["waive", { runFields: { unapproved: ["npm test"] } }],
+  ["extend", { runSettings: { budget: { time: 1 } } }],
+])("leaves it to the user to %s a run with %j", async (action, behaviour) => {
+  const { hub, start } = await connect(behaviour);
+  const { runId, wait, intervene } = await start();
+  expect((await wait()).nextStep).toContain("Only the user may");
+  await expect(intervene(action)).rejects.toThrow(`NEEDS_PERSON: Only a user may ${action}`);
+  await hub.user("team_intervene", { runId, action });
+});
+
+it("cannot end the user's pause, or clean up by force", async () => {
+  const { hub, start, turn } = await connect();
+  const { runId, intervene } = await start();
+  await turn();
+  await hub.user("team_intervene", { runId, action: "pause" });
+  await expect(intervene("resume")).rejects.toThrow("NEEDS_PERSON");
+  await expect(hub.relay.call("team_cleanup", { runId, force: true }, { as: "agent" })).rejects.toThrow(
+    "may not call",
+  );
+});
+
+it("starts an OpenCode where none is open, and another when that has closed", async () => {
+  const { hosts, start, turn, stay } = await connect({ isOpen: false });
+  const run = await start();
+  await turn();
+  await hosts[0].close();
+  expect((await run.wait()).nextStep).toContain("resume starts another");
+  await run.intervene("resume");
+  const staying = stay("ticket-2").then(() => run.wait({ timeoutSeconds: 0 }));
+  await (await turn()).finish("[TEAM_BLOCKER] Which sum?");
+  expect((await run.wait()).status).toBe("blocked");
+  await run.intervene("unblock", { note: "In sum.js." });
+  await (await turn()).finish(DONE);
+  expect(await staying).toMatchObject({ outcome: "applied" });
+  expect(hosts).toHaveLength(2);
+});
+
+it("lets go of a run that waits for a permission, which nobody could grant in the background", async () => {
+  const { start, turn, stay } = await connect({ isOpen: false });
+  const run = await start();
+  const staying = stay("ticket-1");
+  await (await turn()).progress(PERMISSION);
+  await staying;
+  expect((await run.wait()).nextStep).toContain(`team-relay resume ${run.runId}`);
+});
+
+it.each([
+  [{ task: " " }, "task is required"],
+  [{ project: "no-such-folder" }, "no-such-folder does not exist"],
+  [{ budget: { dollars: 2 } }, "budget must be an object with keys among usd"],
+  [{ budget: { usd: 0 } }, "budget.usd must be a number above 0"],
+  [{ land: "merge" }, "land must be one of"],
+  [{}, "is no project", "/"],
+])("refuses %j before it starts an OpenCode", async (choices, cause, cwd = project) => {
+  const { hosts, start } = await connect({ isOpen: false, cwd });
+  await expect(start(choices)).rejects.toThrow(cause);
+  expect(hosts).toEqual([]);
+});
