@@ -35,6 +35,22 @@ export function addTeamCommands(program: Command, context: Context, finish: Fini
     finish(await interruptibly((signal) => run(context, words.join(" "), options, signal)));
   });
 
+  following(
+    program
+      .command("follow <run> <task...>")
+      .description("do a task that goes on from a run's work, landed or not")
+      .option("--model <provider/model>", "the model of every role that has none set")
+      .option("--workflow <name>", "the workflow (default: the setting `workflow`)")
+      .addOption(
+        new Option("--land <mode>", "how accepted work is delivered (default: as that run)").choices(
+          LandMode.options,
+        ),
+      ),
+  ).action(async (runId: string, words: string[], options) => {
+    const { follow } = await import("./commands/run.ts");
+    finish(await interruptibly((signal) => follow(context, runId, words.join(" "), options, signal)));
+  });
+
   following(program.command("resume [run]").description("go on with a paused or abandoned run")).action(
     async (runId, options) => {
       const { resume } = await import("./commands/resume.ts");

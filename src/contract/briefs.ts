@@ -47,10 +47,34 @@ export type Feedback = z.infer<typeof Feedback>;
 export const Passage = z.object({ text: z.string(), quoted: z.boolean() });
 export type Passage = z.infer<typeof Passage>;
 
+/** Words for a worker from the manager, the user or a teammate. */
+export const Note = z.object({ from: z.string(), text: z.string() });
+export type Note = z.infer<typeof Note>;
+
+/** What a run is told of the one before it. */
+export const EarlierRun = z.object({
+  runId: z.string(),
+  /** Its task, after those of the runs that it followed up. */
+  tasks: z.array(z.string()),
+  outcome: z.string(),
+  plan: z.string(),
+  answer: z.string(),
+  findings: z.array(z.string()),
+  changes: Changes.optional(),
+  /** This run follows it up. Otherwise it was only the last one in the same chat. */
+  isParent: z.boolean().optional(),
+  /** Its work had not landed, so this run began with it. */
+  carried: z.boolean().optional(),
+});
+export type EarlierRun = z.infer<typeof EarlierRun>;
+
 const brief = <Kind extends string>(kind: Kind) =>
   z.object({
     kind: z.literal(kind),
     task: z.string(),
+    /** Later changes of the task, oldest first. */
+    amendments: z.array(Note).optional(),
+    earlier: EarlierRun.optional(),
     passages: z.array(Passage).optional(),
     /** The tests and checks that failed before any change: those that the task is to fix, and the others. */
     toFix: z.array(z.string()).optional(),
@@ -85,6 +109,8 @@ export const Brief = z.discriminatedUnion("kind", [
     maxRounds: z.number(),
     /** It is for a stronger model, in a fresh session. */
     takesOver: z.boolean().optional(),
+    /** The work came back because the task was amended. */
+    amended: z.boolean().optional(),
     envFiles: z.array(z.string()).optional(),
   }),
   brief("review").extend({
@@ -138,6 +164,7 @@ export const FollowUp = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("reminder"), reason: z.string() }),
   z.object({ kind: z.literal("go_on") }),
   z.object({ kind: z.literal("interrupted") }),
+  z.object({ kind: z.literal("amended") }),
   z.object({ kind: z.literal("truncated") }),
   z.object({ kind: z.literal("repeated"), what: z.string() }),
   z.object({ kind: z.literal("restarted") }),
@@ -152,7 +179,3 @@ export const FollowUp = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("consent"), tests: z.array(z.string()) }),
 ]);
 export type FollowUp = z.infer<typeof FollowUp>;
-
-/** Words for a worker from the manager, the user or a teammate. */
-export const Note = z.object({ from: z.string(), text: z.string() });
-export type Note = z.infer<typeof Note>;

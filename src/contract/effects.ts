@@ -7,7 +7,15 @@ import { CallerTerms, CommandSettings, LandMode, LaterLanding, RunChoices } from
 import { CandidateReport, Reproduction } from "./trials.ts";
 import { TurnResult } from "./turns.ts";
 import { Access } from "./workflows.ts";
-import { CommandResult, Merge, Removal, TreeComparison, Workspace, WorktreeOpening } from "./workspace.ts";
+import {
+  Changes,
+  CommandResult,
+  Merge,
+  Removal,
+  TreeComparison,
+  Workspace,
+  WorktreeOpening,
+} from "./workspace.ts";
 
 const inWorkspace = z.object({ workspace: Workspace });
 const withChecks = inWorkspace.extend({ checks: z.array(z.string()), timeoutMs: z.number() });
@@ -55,6 +63,7 @@ export const effects = {
       ...RunChoices.shape,
       ...CallerTerms.shape,
       landing: LaterLanding.optional(),
+      follows: z.string().optional(),
     }),
     result: z.object({ runId: z.string(), managerSessionID: z.string() }),
   },
@@ -69,8 +78,11 @@ export const effects = {
       carry: z.array(z.string()).optional(),
       /** The new workspace starts with this one's base and change. */
       parent: Workspace.optional(),
+      /** Takes all of the parent's work, handed in or not, and puts it on the user's files or leaves it on its base. */
+      followUp: z.enum(["on_files", "on_base"]).optional(),
     }),
-    result: Workspace,
+    /** `carried` is the work that a follow-up begins with. */
+    result: Workspace.extend({ carried: Changes.optional() }),
   },
   "lane.open": {
     input: inWorkspace.extend({
@@ -102,6 +114,8 @@ export const effects = {
   "checks.run": {
     input: withChecks.extend({
       trials: z.array(z.string()).optional(),
+      /** Checks the base, though the branch has work already. */
+      onBase: z.boolean().optional(),
       /** For the check directory. */
       preparation: preparation.optional(),
       locked,

@@ -11,6 +11,7 @@ export const actions = [
   "approve",
   "waive",
   "extend",
+  "amend",
 ] as const;
 
 export const Action = z.enum(actions);

@@ -105,6 +105,8 @@ export const RunRequest = z.object({
   attachments: z.array(Attachment),
   /** With this, the task, the workflow and the settings are the parent's. */
   landing: LaterLanding.optional(),
+  /** The run that this one follows up. */
+  follows: z.string().optional(),
 });
 export type RunRequest = z.infer<typeof RunRequest>;
 

@@ -131,6 +131,10 @@ export const RunStatus = z.object({
   runId: z.string(),
   roomCode: z.string(),
   task: z.string(),
+  /** Later changes of the task, oldest first. */
+  amendments: z.array(z.string()).optional(),
+  /** The run that this one follows up. */
+  follows: z.string().optional(),
   status: z.enum(["ready", "in_progress", "blocked", "paused", "completed", "failed", "canceled"]),
   outcome: Outcome.optional(),
   /** How the run stands, in one line. */

@@ -105,7 +105,7 @@ function executorsFor(context: HostContext): Executors {
     async "workspace.open"({ approved = [], ...input }) {
       await environments.approve(input.runId, approved);
       const mask = await containment.mask(input);
-      return workspaces.open({ ...input, name: mask(input.name) });
+      return maskData(await workspaces.open({ ...input, name: mask(input.name) }), mask, ["diff"]);
     },
 
     "lane.open": (input, { signal }) => workspaces.openWorktree(input, signal),

@@ -177,6 +177,7 @@ export class Users {
         "retry",
         "nudge",
         "interrupt",
+        "amend",
         "reassign",
         "hold",
         "pause",
@@ -194,7 +195,7 @@ export class Users {
         ];
         await this.#intervene({
           runId,
-          targetAlias: worker.alias,
+          targetAlias: intervention === "amend" ? undefined : worker.alias,
           note: "Mind this.",
           action: intervention,
           ...details,

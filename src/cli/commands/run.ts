@@ -17,6 +17,19 @@ import { loadWorkflow } from "../workflows.ts";
 export interface RunOptions extends FollowOptions, RunChoices {
   readonly dir?: string;
   readonly model?: string;
+  readonly follows?: string;
+}
+
+/** A run that goes on from another, in that one's project. */
+export async function follow(
+  context: Context,
+  runId: string,
+  task: string,
+  options: RunOptions,
+  signal: AbortSignal,
+): Promise<ExitCode> {
+  const { runId: follows, project } = await hubOf(context).call("run_find_followed", { runId });
+  return run(context, task, { ...options, dir: project, follows }, signal);
 }
 
 /** A whole run, on an OpenCode of its own. All that can be refused without one is refused before it starts. */
@@ -27,7 +40,7 @@ export async function run(
   signal: AbortSignal,
 ): Promise<ExitCode> {
   const { env, cwd, err } = context;
-  const { model, workflow, land, dir = "." } = options;
+  const { model, workflow, land, follows, dir = "." } = options;
   if (task.trim() === "") {
     const example = 'team-relay run "fix the failing test"';
     throw new RelayError("INVALID_INPUT", `The task is empty. Say what the team is to do: ${example}`);
@@ -48,7 +61,7 @@ export async function run(
       runId,
       envFiles,
       notices = [],
-    } = await hub.call("run_launch", { ticket, task, model, workflow, land });
+    } = await hub.call("run_launch", { ticket, task, model, workflow, land, follows });
     for (const line of [...describeEnvFiles(envFiles), ...notices]) err.text(line);
     return followRun(context, { hub, opencode, signal }, runId, options);
   });

@@ -30,7 +30,11 @@ const Intervened = RunStatus.pick({ runId: true, status: true, nextStep: true })
 /** The one tool that is no operation of the hub: the host prepares the run, and then calls `run_create`. */
 export const teamStart = {
   summary: "Hand a coding task to a team. Only if the user asks for one.",
-  input: z.strictObject({ task: text, workflow: name.optional() }),
+  input: z.strictObject({
+    task: text,
+    workflow: name.optional(),
+    follows: name.optional().describe("Run to go on from"),
+  }),
 };
 
 export const teamOperations = {
@@ -58,6 +62,7 @@ export const teamOperations = {
       ...RunChoices.shape,
       ...CallerTerms.shape,
       landing: LaterLanding.optional(),
+      follows: name.optional(),
     }),
     output: Started,
   },
@@ -72,6 +77,12 @@ export const teamOperations = {
     callers: ["person"],
     input: z.strictObject({ runId: name.optional(), as: LandMode.optional() }),
     output: RunStatus,
+  },
+  run_find_followed: {
+    summary: "Find the run that a follow-up would go on from.",
+    callers: ["host", "model", "person", "agent"],
+    input: z.strictObject({ runId: name.optional() }),
+    output: z.object({ runId: z.string(), project: z.string(), land: LandMode }),
   },
   run_list: {
     summary: "List runs, newest first.",
@@ -100,7 +111,7 @@ export const teamOperations = {
   },
   team_intervene: {
     summary:
-      "Steer a team run, or one worker (targetAlias). unblock: answer a blocked worker, or send a plan back, with note. nudge: add a note for its next turn, or now with interrupt. retry: redo the assignment or failed operation, on model if given. reassign: give it to a fresh worker, or handoffTo. pause, resume: stop, go on. cancel: end for good. The user is asked about these: approve (a plan or command), waive (a failing check), extend (rounds or budget).",
+      "Steer a team run, or one worker (targetAlias). amend: change the task, with note. unblock: answer a blocked worker, or send a plan back, with note. nudge: add a note for its next turn, or now with interrupt. retry: redo the assignment or failed operation, on model if given. reassign: give it to a fresh worker, or handoffTo. pause, resume: stop, go on. cancel: end for good. The user is asked about these: approve (a plan or command), waive (a failing check), extend (rounds or budget).",
     callers: ["model", "person", "agent"],
     input: z.strictObject({
       action: choice(actions),

@@ -1,4 +1,4 @@
-import type { Brief, FollowUp, StepNote } from "../../contract/briefs.ts";
+import type { Brief, EarlierRun, FollowUp, StepNote } from "../../contract/briefs.ts";
 import { clip, listed, listedCommands, oneLine, quote } from "../../contract/text.ts";
 import type { Changes } from "../../contract/workspace.ts";
 import { describeFailedChecks, describeFailures, describeResults } from "./checks.ts";
@@ -17,12 +17,14 @@ const testerWho = {
 };
 
 export function describeBrief(brief: Brief): string {
-  const { task, passages = [], toFix = [], oldFailures = [], locked } = brief;
+  const { task, amendments = [], passages = [], toFix = [], oldFailures = [], locked } = brief;
   const own = fill(`brief-${brief.kind === "template" ? brief.template : brief.kind}`, {
     ...viewOf(brief),
     task: quote(task),
   });
   const common = fill("every-brief", {
+    earlier: brief.earlier && describeEarlier(brief, brief.earlier),
+    amendments: bullets(amendments.map(({ text }) => text)),
     // Whatever a passage inserts stands on lines of its own, so that all of it is quoted.
     passages: passages
       .map((each) => (each.quoted ? quote(each.text || "(nothing)") : each.text.trim()))
@@ -141,6 +143,17 @@ function viewOf(brief: Brief): object {
     case "template":
       return Object.fromEntries(Object.entries(brief.texts).map(([name, text]) => [name, quoted(text)]));
   }
+}
+
+/** Whoever works out what to do gets all of it. The others get only what was asked, and only for a follow-up. */
+function describeEarlier(brief: Brief, earlier: EarlierRun): object | undefined {
+  const { isParent, carried, outcome, tasks, plan, answer, findings, changes } = earlier;
+  const asked = { isParent, carried, outcome: outcome.replace("_", " "), tasks: bullets(tasks) };
+  const leads = "conversation" in brief ? brief.conversation !== undefined : brief.kind === "template";
+  const found = { findings: bullets(findings) };
+  if (!leads) return isParent ? { ...asked, ...(brief.kind === "review" && found) } : undefined;
+  const change = changes && (changes.diff === undefined ? describeFiles(changes) : quoted(changes.diff));
+  return { ...asked, ...found, plan: quoted(plan), answer: quoted(answer), change };
 }
 
 function describeFiles({ files, fileCount }: Changes): string {

@@ -41,12 +41,23 @@ export interface StartOptions extends AgentChoice, RunChoices, CallerTerms {
   sessionID?: string;
   sessionRules: PermissionRule[];
   landing?: LaterLanding | undefined;
+  /** The run to follow up. Its way of landing is kept, unless `land` says otherwise. */
+  follows?: string | undefined;
 }
 
 export interface PreparedRun {
   request: Pick<
     RunRequest,
-    "task" | "project" | "root" | "inPlace" | "settings" | "workflow" | "rules" | "unapproved" | "landing"
+    | "task"
+    | "project"
+    | "root"
+    | "inPlace"
+    | "settings"
+    | "workflow"
+    | "rules"
+    | "unapproved"
+    | "landing"
+    | "follows"
   >;
   manager: AgentChoice;
   models: Models;
@@ -67,7 +78,10 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
   parseArguments(teamStart.input, { task });
   const loaded = await settingsOf(context);
   const { proposed } = loaded;
-  const settings = withChoices(loaded.settings, start);
+  const parent = start.follows
+    ? await hub.call("run_find_followed", { runId: start.follows }, { as: "host", hostId })
+    : undefined;
+  const settings = withChoices({ ...loaded.settings, land: parent?.land ?? loaded.settings.land }, start);
   const isolation = proposed.isolation ?? settings.isolation;
   if (start.patchOnly && isolation === "none")
     throw new RelayError(
@@ -153,6 +167,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
     request: {
       task,
       landing: start.landing,
+      follows: parent?.runId,
       project,
       root,
       inPlace: isolation === "none",

@@ -35,6 +35,8 @@ export interface CheckPlan {
   readonly checks: readonly string[];
   /** Scripts to try out after the checks. Never in place. */
   readonly trials?: readonly string[] | undefined;
+  /** Checks the base, though the branch has work already. */
+  readonly onBase?: boolean | undefined;
   /** For each check. */
   readonly timeoutMs: number;
   /** What the check directory needs. Without it, the checks run in the first worktree as it was set up. */
@@ -72,7 +74,7 @@ export async function runChecks(
     const checked = await withRunner(workspace, plan, signal, checkInPlace);
     return { ...checked, changes: await describeChanges(workspace, checked.tree, plan.checks) };
   }
-  const tip = await tipOf(workspace);
+  const tip = plan.onBase ? workspace.base : await tipOf(workspace);
   const tree = await treeOf(workspace.git, tip);
   const ignored = await ignoredWork(workspace, tree);
   const { checks, trials = [] } = plan;
@@ -86,7 +88,8 @@ export async function runChecks(
           })),
         );
   await inWorktree(workspace, 1, (worktree) => bringToTip(worktree, { underReview: true }));
-  return { ...checked, changes: await describeChanges(workspace, checked.tree, checks) };
+  const described = plan.onBase ? await tipOf(workspace) : checked.tree;
+  return { ...checked, changes: await describeChanges(workspace, described, checks) };
 }
 
 /** Checks any commit of the run's repository against any other, in the check directory. It commits nothing. */

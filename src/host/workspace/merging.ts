@@ -167,7 +167,7 @@ function conflictsOf(merge: Merge): string[] {
 }
 
 /** Only added lines count, because a file may show conflict markers on purpose. A new file may be a conflicting one, renamed. */
-async function withMarkers({ git, state }: Worktree, work: string): Promise<string[]> {
+export async function withMarkers({ git, state }: Worktree, work: string): Promise<string[]> {
   if (state.conflicts.length === 0) return [];
   const count = async (markers: RegExp, blob: string | undefined): Promise<number> =>
     blob ? ((await git.run(["cat-file", "blob", blob])).match(markers)?.length ?? 0) : 0;

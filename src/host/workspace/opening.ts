@@ -1,6 +1,8 @@
 import { realpath } from "node:fs/promises";
+import { RelayError } from "../../contract/errors.ts";
 import type { Workspace } from "../../contract/workspace.ts";
 import { commitBase, snapshotOf } from "./base-move.ts";
+import { inheritAll, rebased } from "./continuation.ts";
 import { carryInto } from "./extras.ts";
 import { removeAll, writeRecord } from "./files.ts";
 import { resolveRevision } from "./history.ts";
@@ -33,6 +35,8 @@ export interface OpenRequest {
   readonly isolation: "worktree" | "none";
   /** Globs of ignored files for the planner's directory, relative to the project. */
   readonly carry?: readonly string[];
+  /** Takes all of the parent's work, handed in or not, and puts it on the user's files or leaves it on its base. */
+  readonly followUp?: "on_files" | "on_base" | undefined;
 }
 
 /** The record is written last. Until then nothing builds on what is there, so a second attempt starts afresh. */
@@ -41,7 +45,7 @@ export async function openWorkspace(
   request: OpenRequest,
   parent?: Parent,
 ): Promise<Workspace> {
-  const { runId, isolation } = request;
+  const { runId, isolation, followUp } = request;
   const known = await readWorkspaceRecord(host.home, runId);
   if (known && !known.discarded) return known.workspace;
 
@@ -52,13 +56,11 @@ export async function openWorkspace(
   const { paths, user } = repositories;
   try {
     await removeAll(paths.state);
-    const position = await readPosition(user);
+    const position = followUp === "on_base" && parent ? parent.workspace.position : await readPosition(user);
     // The parent's change was not made for a rebase that has begun since.
     if (parent && describeOperation(parent.workspace.position, position)) position.operation = undefined;
     const lastCommit = await createRunRepository(repositories);
-    const { base, tip, ...taken } = await (parent
-      ? inherit(repositories, parent)
-      : startFromUserTree(repositories, lastCommit, isolation));
+    const { base, tip, ...taken } = await startOf(repositories, request, lastCommit, parent);
     const mode = isolation === "worktree" ? "worktree" : "in-place";
     const local: LocalWorkspace = { ...repositories, ...taken, runId, project, mode, base, position };
     const rest = mode === "worktree" ? await isolate(local, tip, request) : await saveRecoveryRef(local);
@@ -70,6 +72,24 @@ export async function openWorkspace(
     await Promise.all([removeAll(paths.state), removeAll(paths.worktrees)]);
     throw error;
   }
+}
+
+async function startOf(
+  repositories: Repositories,
+  { isolation, followUp }: OpenRequest,
+  lastCommit: string | undefined,
+  parent: Parent | undefined,
+): Promise<Start> {
+  if (!parent) return startFromUserTree(repositories, lastCommit, isolation);
+  if (!followUp) return inherit(repositories, parent);
+  if (isolation === "none") {
+    const { runId } = parent.workspace;
+    const message = `The work of ${runId} is not in your files, and "isolation": "none" works only there. Remove that setting, or first take the work: \`team-relay status ${runId}\` says how.`;
+    throw new RelayError("CONFLICT", message);
+  }
+  const inherited = await inheritAll(repositories, parent);
+  if (followUp === "on_base") return inherited;
+  return rebased(repositories, inherited, await startFromUserTree(repositories, lastCommit, isolation));
 }
 
 async function startFromUserTree(
@@ -94,7 +114,7 @@ async function isolate(
   await setHead(workspace, branchRef({ branch }));
   await recordLayout(workspace);
   const plannerDirectory = await inWorktree(workspace, "plan", async (worktree) => {
-    await checkOut(worktree, workspace.base);
+    await checkOut(worktree, tip);
     await worktree.save({ extras: await carryInto(workspace, worktree.folder, carry) });
     return realpath(worktree.directory);
   });

@@ -4,6 +4,7 @@ import { RelayError } from "../../contract/errors.ts";
 import type { BaseUpdate, Confirmation, Landing } from "../../contract/landing.ts";
 import type { CandidateReport, Reproduction } from "../../contract/trials.ts";
 import type {
+  Changes,
   CommandResult,
   Merge,
   Removal,
@@ -16,6 +17,7 @@ import { createEnvironments, type Environments } from "../environment/environmen
 import { finishBaseMove, noteChecked, noteResolved, showConflict } from "./base-move.ts";
 import { checkCandidates } from "./candidate-reports.ts";
 import { adoptCandidate } from "./candidates.ts";
+import { describeChanges } from "./changes.ts";
 import { type CheckPlan, compare, runChecks, withRunner } from "./check-report.ts";
 import { type CommandStep, runCommandStep } from "./command-step.ts";
 import { type ConfirmationPlan, confirm } from "./confirmation.ts";
@@ -25,7 +27,7 @@ import type { Parent } from "./inheritance.ts";
 import { requireIsolable } from "./isolation.ts";
 import { type LandingRequest, land } from "./landing.ts";
 import { watchLeftOut } from "./left-out.ts";
-import { type HostEnvironment, type LocalWorkspace, localWorkspace } from "./local-workspace.ts";
+import { type HostEnvironment, type LocalWorkspace, localWorkspace, tipOf } from "./local-workspace.ts";
 import { reproduce } from "./locked-tests.ts";
 import { type MergeTerms, mergeInPlace, mergeWorktree } from "./merging.ts";
 import { migrate } from "./migration.ts";
@@ -54,7 +56,7 @@ export interface Workspaces {
    * Saves the user's files as the commit `base` of the run's own repository. Theirs gets only a recovery ref, in place.
    * With a parent, it starts from that one's base and change instead.
    */
-  open(request: OpenRequest & { parent?: Workspace | undefined }): Promise<Workspace>;
+  open(request: OpenRequest & { parent?: Workspace | undefined }): Promise<Workspace & { carried?: Changes }>;
   /** Sets a worktree up once, and every time brings it to the branch's tip. That discards unmerged work. */
   openWorktree(request: In<WorktreeNeeds & { lane: number }>, signal?: AbortSignal): Promise<WorktreeOpening>;
   /** A key merges once and always gets the same answer. A conflict leaves markers in the worktree's files. */
@@ -126,6 +128,11 @@ export function createWorkspaces(
     return { workspace: localWorkspace(host, record), hasRepository: !record.discarded };
   }
 
+  /** A run that has just ended is being removed at the very time when its follow-up reads it. */
+  function apartFromRemoval<Result>({ runId }: Workspace, work: () => Promise<Result>): Promise<Result> {
+    return exclusively(`removal of ${runPaths(home, runId).state}`, work);
+  }
+
   return {
     async locate(project, isolation) {
       const source = await findSource(await realFolder(project), env);
@@ -134,9 +141,14 @@ export function createWorkspaces(
     },
     isUntracked: (file) => isUntracked(file, env),
     async open({ parent, ...request }) {
-      return exclusively(runPaths(home, request.runId).record, async () =>
-        openWorkspace(await hostOf(request.runId), request, parent && (await parentAt(parent))),
-      );
+      const open = (): Promise<Workspace> =>
+        exclusively(runPaths(home, request.runId).record, async () =>
+          openWorkspace(await hostOf(request.runId), request, parent && (await parentAt(parent))),
+        );
+      const workspace = await (parent ? apartFromRemoval(parent, open) : open());
+      if (!request.followUp) return workspace;
+      const local = await at(workspace);
+      return { ...workspace, carried: await describeChanges(local, await tipOf(local), []) };
     },
     async openWorktree({ workspace, lane: number, ...needs }, signal) {
       if (workspace.mode === "in-place") return { status: "open", directory: workspace.project };
@@ -197,8 +209,11 @@ export function createWorkspaces(
     async remove({ workspace, ...terms }) {
       const { commands, worktrees } = runPaths(home, workspace.runId);
       await endAllRecorded(commands);
-      const record = await recordOf(workspace);
-      if (record) return removeWorkspace(host, record, terms);
+      const removal = await apartFromRemoval(workspace, async () => {
+        const record = await recordOf(workspace);
+        return record && removeWorkspace(host, record, terms);
+      });
+      if (removal) return removal;
       // The worktrees may hold the only copy of some work.
       if (!terms.force && (await namesIn(worktrees)).length > 0) throw filesAreGone(workspace);
       await removeAll(worktrees);

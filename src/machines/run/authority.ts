@@ -17,6 +17,7 @@ export function objectionTo(run: Run, event: InterventionEvent): Objection | und
   const stopsConfirmation =
     event.type === "intervene.cancel" && run.stopping === null && isRunning(run, "workspace.confirm");
   if (stops && isLanding(run) && !stopsConfirmation) return "landing";
+  if (event.type === "intervene.amend" && (run.parent || run.landing || isLanding(run))) return "landing";
   if (event.by === "person") return undefined;
   // Stopping spends nothing, so it stays open to a manager that has had its moves.
   if (event.by === "manager" && !stops && run.managerMoves >= MAX_MANAGER_MOVES)
@@ -59,6 +60,8 @@ function isUsersCall(run: Run, event: InterventionEvent): boolean {
     case "intervene.waive":
     case "intervene.extend":
       return true;
+    case "intervene.amend":
+      return run.members.some((member) => !member.retired && isInUsersHands(member));
     case "intervene.pause":
     case "intervene.cancel":
       return event.by !== "peer" && isInUsersHands(targetOf(run, event));

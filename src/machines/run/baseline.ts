@@ -25,7 +25,8 @@ export const checkStartingTree: Rule = {
     const checks = checkCommandsOf(run);
     const trials = trialsOf(run).filter((command) => !checks.includes(command));
     const input = { workspace: workspaceOf(run), checks, ...commandTerms(run) };
-    startJob(run, out, "checks.run", { ...input, ...(trials.length > 0 && { trials }) });
+    const onBase = run.follows?.work && { onBase: true };
+    startJob(run, out, "checks.run", { ...input, ...onBase, ...(trials.length > 0 && { trials }) });
   },
 };
 
@@ -47,7 +48,7 @@ export function takeBaseline(run: Run, { checks, setupFailure, adopted = [] }: C
   run.settings.checks = [...new Set([...run.settings.checks, ...adopted])];
   if (setupFailure) run.setupFailure = setupFailure;
   else run.baseline = { checks, inProject: null };
-  if (!startsWithPlan(run)) run.fixes = fixesIn(run.task, checks);
+  if (!startsWithPlan(run)) run.fixes = [...(run.follows?.work?.fixes ?? []), ...fixesIn(run.task, checks)];
 }
 
 /** The commands of every check stage. A workflow that has none is confirmed with the project's checks. */

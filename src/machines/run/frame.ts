@@ -1,4 +1,5 @@
 import { and, not } from "xstate";
+import * as amendments from "./amendments.ts";
 import * as announcements from "./announcements.ts";
 import { type Blocker, blockers } from "./blockers.ts";
 import * as ending from "./ending.ts";
@@ -26,6 +27,7 @@ export const guards = {
   ...preparation.guards,
   ...spending.guards,
   ...interventions.guards,
+  ...amendments.guards,
   ...steering.guards,
   ...ending.guards,
 };
@@ -36,6 +38,7 @@ export const actions = {
   ...preparation.actions,
   ...spending.actions,
   ...interventions.actions,
+  ...amendments.actions,
   ...steering.actions,
   ...workerReports.actions,
   ...announcements.actions,
@@ -220,6 +223,13 @@ export const events: Record<string, Transitions> = {
     forRun(["namesTests"], "waiveNamedTests"),
     forRun(["commandsAwaitApproval"], "dropCommands"),
     forRun(["showsFailures"], "waiveWhatWasShown"),
+  ],
+  "intervene.amend": [
+    {
+      ...forRun(["meansTheRun", "hasNote", "amendmentSendsBack", "!isPaused"], "amendTask"),
+      target: ".ready",
+    },
+    forRun(["meansTheRun", "hasNote"], "amendTask"),
   ],
   "intervene.extend": [forRun(["isOverBudget"], "extendBudget"), forRun(["roundsAreUsed"], "grantRounds")],
 };

@@ -18,8 +18,10 @@ export const actions = {
 };
 
 /** For a run that has just ended. */
-export function tellParent({ id, parent, end, landing }: Run, out: Outputs): void {
-  if (!parent) return;
+export function tellParent({ id, parent, follows, earlier, end, landing }: Run, out: Outputs): void {
   const status = end?.outcome === "accepted" && landing ? landing.status : "stopped";
-  out.tell<"run">(parent.id, { type: "later_landing.changed", id, status });
+  // A follow-up delivers the work that it began with, too.
+  const followed = earlier?.carried && status !== "stopped" ? follows?.work?.runId : undefined;
+  const holder = parent?.id ?? followed;
+  if (holder) out.tell<"run">(holder, { type: "later_landing.changed", id, status });
 }

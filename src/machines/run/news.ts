@@ -13,6 +13,7 @@ export type News =
   | { kind: "restart"; alias: string; reason: string; model: string }
   | { kind: "escalation"; role: string; model: string }
   | { kind: "checkout_changed"; alias: string; files: string[] }
+  | { kind: "plan" }
   | { kind: "end" };
 
 export interface Announcement {

@@ -1,4 +1,5 @@
 import type { EffectResult } from "../../contract/effects.ts";
+import { landsInFiles } from "../../contract/landing.ts";
 import type { Outputs } from "../commands.ts";
 import type { Rules } from "../stages/stage-kind.ts";
 import { checkProject, checkStartingTree, hasSoundBaseline } from "./baseline.ts";
@@ -44,7 +45,7 @@ export const guards = {
 
 export const actions = {
   openWorkspace: act((run, out) => {
-    const { id: runId, project, task, settings, parent } = run;
+    const { id: runId, project, task, settings, parent, follows } = run;
     startJob(run, out, "workspace.open", {
       runId,
       project,
@@ -52,7 +53,8 @@ export const actions = {
       isolation: settings.isolation,
       approved: settings.guarded?.map(({ key }) => key),
       carry: settings.carry,
-      parent: parent?.workspace,
+      parent: parent?.workspace ?? follows?.work?.workspace,
+      ...(follows?.work && { followUp: landsInFiles(settings.land) ? "on_files" : "on_base" }),
     });
   }),
 
@@ -84,8 +86,17 @@ export const actions = {
   ),
 };
 
-export function takeWorkspace(run: Run, workspace: EffectResult<"workspace.open">): void {
+export function takeWorkspace(run: Run, { carried, ...workspace }: EffectResult<"workspace.open">): void {
   run.workspace = workspace;
+  if (run.earlier && run.follows?.work && carried?.fileCount) {
+    const { fixes, waivers, removedTests } = run.follows.work;
+    Object.assign(run, {
+      fixes,
+      waivers,
+      removedTests,
+      earlier: { ...run.earlier, changes: carried, carried: true },
+    });
+  }
   for (const slot of run.slots) if (slot.worktree === null) slot.directory = directoryOf(run, null);
 }
 

@@ -91,6 +91,7 @@ export function currentNode(run: Run): Node {
 /** A stage whose last success still holds keeps its result, and so is passed at once. */
 export function beginStage(run: Run, name: string): void {
   run.stage = name;
+  run.goingBackTo = undefined;
   const { stage, kind } = currentNode(run);
   if (successHolds(run, stage, kind)) return;
   run.results[stage.name] = {

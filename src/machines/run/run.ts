@@ -1,4 +1,4 @@
-import type { Brief, Feedback, Note } from "../../contract/briefs.ts";
+import type { Brief, EarlierRun, Feedback, Note } from "../../contract/briefs.ts";
 import type { CheckReport, CheckResult, Evidence } from "../../contract/checks.ts";
 import type { EffectType } from "../../contract/effects.ts";
 import type { Action, Authority } from "../../contract/interventions.ts";
@@ -14,14 +14,24 @@ import type { EffectEvent, Stamped } from "../commands.ts";
 import { vocabularyOf } from "../vocabulary.ts";
 import type { Assignment, Cooldowns, WorkerReport, WorkerSummary } from "../worker/worker.ts";
 
-export interface RunInput extends Omit<RunRequest, "runId" | "workflow" | "landing"> {
+export interface RunInput extends Omit<RunRequest, "runId" | "workflow" | "landing" | "follows"> {
   id: string;
   workflow: Workflow;
   roomCode: string;
   cooldowns: Cooldowns;
   /** For a later landing: the accepted run whose change it delivers. */
   parent?: { id: string; workspace: Workspace; accepted: AcceptedWork };
+  follows?: Follows;
+  /** What the workers are told of the run before. */
+  earlier?: EarlierRun;
   at: number;
+}
+
+/** The run that this one follows up. */
+export interface Follows {
+  id: string;
+  /** Work that is not in the user's files, with the run that holds it and what was decided about it. */
+  work?: { runId: string; workspace: Workspace } & Pick<AcceptedWork, "fixes" | "waivers" | "removedTests">;
 }
 
 /** A place in the team. Workers come and go; the slot keeps the directory and the assignment. */
@@ -155,6 +165,7 @@ export type InterventionEvent = {
 
 /** The work and all that was decided about it. A later landing takes this over from its parent. */
 export interface AcceptedWork {
+  amendments?: Note[];
   plan: { note: string; steps: PlanStep[]; approved: boolean; adopted: boolean } | null;
   steps: Step[];
   /** A worker or a command has been let at the files. */
@@ -203,6 +214,10 @@ export interface Run extends Omit<RunInput, "at" | "parent">, AcceptedWork {
 
   /** The stage that it is in, or goes back to after a blocker or a pause. Null before the first. */
   stage: string | null;
+  /** The stage to which an amendment has sent the work, until the run is there. */
+  goingBackTo?: string;
+  /** No implementer has yet been asked to bring the whole change in line with the last amendment. */
+  amendmentIsOpen?: boolean;
   round: number;
   maxRounds: number;
   /** Why the work was last sent back, until a stage takes that up. */
@@ -264,6 +279,7 @@ export function acceptedWorkOf(run: AcceptedWork): AcceptedWork {
   const { plan, steps, edited, revision, results, baseline, fixes, waivers, skipped } = run;
   const { needsCheck, testsSentBack, removedTests, reproduction, selection, escalations } = run;
   return {
+    amendments: run.amendments,
     plan,
     steps,
     edited,

@@ -136,9 +136,10 @@ function hire(run: Run, slot: Slot, out: Outputs): void {
 function hand(run: Run, slot: Slot, out: Outputs): void {
   const { worker, assignment, directory, notes, model } = slot;
   if (!worker || !assignment || !directory) return;
+  const { amendments } = run;
   tellWorker(run, out, worker, {
     type: "assign",
-    assignment,
+    assignment: amendments ? { ...assignment, brief: { ...assignment.brief, amendments } } : assignment,
     directory,
     notes,
     model,

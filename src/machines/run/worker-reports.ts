@@ -10,14 +10,17 @@ import { memberOf, slotOfWorker } from "./slots.ts";
 // What the run makes of its workers' reports.
 
 export const actions = {
-  takeHandIn: actOn("worker.done", (run, { alias, signal }) => {
+  takeHandIn: actOn("worker.done", (run, { alias, signal }, out) => {
     const slot = slotOfWorker(run, alias);
     if (!slot) return;
     judgeInterventions(run, alias, "resolved");
     const { assignment } = slot;
     slot.assignment = null;
     const { kind, stage } = currentNode(run);
+    const earlierPlan = run.plan;
     if (assignment) kind.onHandIn?.(run, stage, signal, slot, assignment);
+    // A plan that needs approval is shown with the request for that.
+    if (run.plan?.approved && run.plan !== earlierPlan) announce(run, out, { kind: "plan" });
   }),
 
   takeSummary: actOn("worker.changed", (run, { alias, summary }, out) => {

@@ -4,7 +4,7 @@ import { integer, list, model } from "../../contract/settings/values.ts";
 import { oneLine } from "../../contract/text.ts";
 import { type Stage, workflowLimits } from "../../contract/workflows.ts";
 import { checkCommandsOf } from "../run/baseline.ts";
-import { candidateSteps, dropUnfinished, onlyHeldUpRemain } from "../run/candidates.ts";
+import { candidateSteps, dropUnfinished, onlyHeldUpRemain, openCandidates } from "../run/candidates.ts";
 import { editing, takeWork } from "../run/editing.ts";
 import { escalate, strongerModelFor } from "../run/escalation.ts";
 import { beginRevision, type Run, resultOf, type Step } from "../run/run.ts";
@@ -50,11 +50,26 @@ export const implement: StageKind<Options> = {
     else run.steps.push(feedback ? reworkStep(run, stage, feedback) : wholeTask(run, stage));
     if (isPlanned) plan.adopted = true;
     run.feedback = null;
+    run.amendmentIsOpen = undefined;
     run.treeChanges = [];
     beginRevision(run);
   },
 
-  rules: { escalate, ...rules },
+  rules: {
+    escalate,
+    followAmendment: {
+      isDue: (run) => awaitsAmending(run) && run.steps.every(({ state }) => state === "merged"),
+      apply(run, stage) {
+        run.steps.push(reworkStep(run, stage, { failedChecks: [], findings: [] }));
+        run.amendmentIsOpen = undefined;
+      },
+    },
+    ...rules,
+  },
+
+  amend(run) {
+    if (!openStepsCoverAll(run)) run.amendmentIsOpen = true;
+  },
 
   onHandIn(run, stage, handIn, { worktree, worker }) {
     if (handIn.kind !== "work") return;
@@ -72,6 +87,7 @@ export const implement: StageKind<Options> = {
 
   outcome(run) {
     if (!run.steps.every(({ state }) => state === "merged")) return onlyHeldUpRemain(run) ? "merged" : null;
+    if (awaitsAmending(run)) return null;
     return run.reproduction?.dispute ? "disputed" : "merged";
   },
 
@@ -79,6 +95,22 @@ export const implement: StageKind<Options> = {
 
   feedback: (run) => ({ findings: [run.reproduction?.dispute ?? ""] }),
 };
+
+/** Whether the workers who are told of an amendment now have the whole change before them. */
+function openStepsCoverAll(run: Run): boolean {
+  const isOpen = ({ state }: Step): boolean => state !== "handed_in" && state !== "merged";
+  const candidates = openCandidates(run);
+  if (candidates.length > 0) return candidates.every(isOpen);
+  const last = run.steps.at(-1);
+  return (
+    last !== undefined && isOpen(last) && Boolean(last.rework || last.unplanned || run.steps.length === 1)
+  );
+}
+
+/** Of several candidates only the winner is amended, so that waits for the selection. */
+function awaitsAmending(run: Run): boolean {
+  return run.amendmentIsOpen === true && openCandidates(run).length === 0;
+}
 
 function wholeTask(run: Run, { name }: Implement): Step {
   const isFirst = run.steps.every(({ writesTests }) => writesTests);
@@ -88,8 +120,8 @@ function wholeTask(run: Run, { name }: Implement): Step {
 }
 
 function reworkStep(run: Run, stage: Implement, feedback: Feedback): Step {
-  const { round, maxRounds, settings } = run;
-  const title = `Rework, round ${round}`;
+  const { round, maxRounds, settings, amendmentIsOpen: amended } = run;
+  const title = amended ? "Follow the amendment" : `Rework, round ${round}`;
   const model = strongerModelFor(run, stage.role, feedback);
   const rework: Brief = {
     kind: "rework",
@@ -99,15 +131,16 @@ function reworkStep(run: Run, stage: Implement, feedback: Feedback): Step {
     round,
     maxRounds,
     envFiles: settings.envFiles,
+    ...(amended && { amended }),
     ...(model && { takesOver: true }),
   };
   const step = newStep({ id: `rework-${round}`, title, instructions: "", dependsOn: [], files: [] });
   return { ...step, rework, ...(model && { model, escalates: true }) };
 }
 
-/** A dispute needs no edit, and nor does work that came back only for tests that it removed or changed. */
+/** A dispute needs no edit, nor a step that an amendment withdrew, nor work that came back only for its changed tests. */
 function mayBeEmpty(run: Run, { rework }: Step): boolean {
-  if (run.reproduction?.dispute) return true;
+  if (run.reproduction?.dispute || (run.amendmentIsOpen && !rework)) return true;
   const checks = rework?.kind === "rework" ? rework.failedChecks : [];
   const hasReasons = run.removedTests.length > 0 || checks.every(({ missing }) => missing?.length === 0);
   return checks.length > 0 && checks.every(({ failures }) => failures?.length === 0) && hasReasons;

@@ -56,6 +56,14 @@ export const plan: StageKind<Options> = {
     resultOf(run, stage).text = run.answer ?? lines.join("\n");
   },
 
+  amend(run, _, text) {
+    if (run.plan === null) return;
+    if (!isPlanning(run)) run.feedback = { failedChecks: [], findings: [], userNote: text };
+    for (const { assignment } of run.slots) if (assignment) assignment.followUp = undefined;
+    run.plan = null;
+    if (!run.edited) Object.assign(run, { fixes: run.follows?.work?.fixes ?? [], askedAboutFailing: false });
+  },
+
   outcome(run) {
     if (run.answer !== null) return "answered";
     return isReadyToImplement(run) && run.plan?.approved ? "planned" : null;

@@ -74,6 +74,9 @@ export const reproduce: StageKind<Options> = {
     resultOf(run, stage).text = step?.note ?? "";
   },
 
+  // The tester is told, and an implementer comes after it.
+  amend() {},
+
   onResult: {
     ...onResult,
     "tests.reproduce"(run, _, result) {

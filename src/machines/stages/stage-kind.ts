@@ -64,6 +64,8 @@ export interface StageKind<Options = object> {
   rules: Rules<Options>;
   /** Takes what one of its workers handed in. */
   onHandIn?(run: Run, stage: Stage & Options, handIn: HandIn, slot: Slot, assignment: Assignment): void;
+  /** Takes an amendment of the task, of which its workers are told. From a kind without this, the work goes back. */
+  amend?(run: Run, stage: Stage & Options, text: string): void;
   /** Takes the results of the jobs that it started. */
   onResult?: { [Type in JobType]?: ResultHandler<Options, Type>["take"] };
   /** Null while it goes on. Without this function, the stage writes the outcome into its result. */
@@ -103,6 +105,7 @@ export function commonBrief(run: Run, { brief }: { brief?: string }): Omit<Brief
   const result = run.reproduction?.result;
   return {
     task: run.task,
+    ...(run.earlier && { earlier: { ...run.earlier, isParent: run.follows !== undefined } }),
     passages: brief ? splitBrief(brief).map(passage) : undefined,
     ...failuresForBrief(run),
     ...(result &&

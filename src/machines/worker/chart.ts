@@ -52,6 +52,10 @@ export const workerChart = setup({
       },
       { actions: "takeNudge" },
     ],
+    amend: [
+      { guard: "amendmentInterrupts", target: ".ready", actions: ["cancelGeneration", "takeAmendment"] },
+      { actions: "takeAmendment" },
+    ],
     retry: {
       guard: "hasAssignment",
       target: ".ready",

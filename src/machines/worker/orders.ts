@@ -13,6 +13,8 @@ export const guards = {
   isHeld: when((worker) => worker.holds.length > 0),
   movesElsewhere: whenOn("assign", (worker, { directory }) => directory !== worker.directory),
   interrupts: whenOn("nudge", (_, { interrupt }) => interrupt),
+  /** It may answer the worker's question. A wait for a provider goes on. */
+  amendmentInterrupts: when((worker) => worker.turn !== null || needsAnswer(worker)),
   hasQuestionOpen: when(({ trouble }) => trouble?.kind === "asked"),
   isStuck: when(({ trouble }) => trouble?.kind === "stuck"),
   hasResumeTime: when(({ trouble }) => trouble?.kind === "failed" && trouble.resumeAt !== undefined),
@@ -41,6 +43,16 @@ export const actions = {
     worker.loops = noLoops;
   }),
 
+  takeAmendment: actOn("amend", (worker, { amendments }) => {
+    const { assignment, briefed } = worker;
+    worker.briefed = null;
+    if (!assignment) return;
+    assignment.brief.amendments = amendments;
+    if (briefed === assignment.id) worker.followUp = { kind: "amended" };
+    if (needsAnswer(worker)) worker.trouble = null;
+    worker.loops = noLoops;
+  }),
+
   answerWithNotes: act((worker) => {
     if (worker.followUp?.kind === "interrupted") worker.followUp = null;
   }),
@@ -66,6 +78,10 @@ export const actions = {
     worker.trouble = null;
   }),
 };
+
+function needsAnswer({ trouble }: Worker): boolean {
+  return trouble?.kind === "asked" || trouble?.kind === "stuck";
+}
 
 /** A teammate that chatters cannot grow a prompt without bound. The room keeps every message. */
 function addNote(worker: Worker, note: Note): void {

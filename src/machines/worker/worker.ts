@@ -126,6 +126,7 @@ export type WorkerEvent =
   | { type: "signal"; reading: SignalReading }
   | { type: "note"; note: Note }
   | { type: "nudge"; note: Note; interrupt: boolean }
+  | { type: "amend"; amendments: Note[] }
   | { type: "retry"; model?: string; note?: Note }
   | { type: "hold"; by: Holder }
   | { type: "release"; holders: Holder[] }

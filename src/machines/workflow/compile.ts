@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { type AnyStateMachine, type AnyStateNode, and, setup } from "xstate";
 import type { Workflow } from "../../contract/workflows.ts";
+import { stageForAmendment } from "../run/amendments.ts";
 import { type Blocker, blockers } from "../run/blockers.ts";
 import * as frame from "../run/frame.ts";
 import { beginStage, currentNode, outcomeOf } from "../run/progress.ts";
@@ -45,15 +46,23 @@ function build(nodes: Node[]): AnyStateMachine {
 /** From `ready` a run begins, or goes back through a history state to the stage that it was in. */
 function waysIn(nodes: Node[]): frame.Transition[] {
   const gate = nodes.filter(({ stage }) => stage.name === VERIFYING);
-  const late = { guard: frame.all("hasWorkspace", "isInLateStage"), target: "#run.done.history" };
+  const late = {
+    guard: frame.all("hasWorkspace", "!isGoingBack", "isInLateStage"),
+    target: "#run.done.history",
+  };
+  const afterAmendment = nodes.flatMap((node) => (node.kind.amend ? [] : stageForAmendment(nodes, node)));
   return [
+    ...[...new Set(afterAmendment)].map((name) => ({
+      guard: and([`goes back to ${name}`, frame.all("hasWorkspace", "hasNoJobs")] as never),
+      ...enter(name, nodes),
+    })),
     ...gate.map(() => ({
       guard: frame.all("hasWorkspace", "!hasBegun", "isLaterLanding"),
       ...enter(VERIFYING, nodes),
     })),
     { guard: frame.all("hasWorkspace", "!hasBegun"), ...enter(nodes[0]?.stage.name ?? "", nodes) },
     ...(nodes.some(({ kind }) => kind.isLate) ? [late] : []),
-    { guard: frame.all("hasWorkspace"), target: "#run.progress.history" },
+    { guard: frame.all("hasWorkspace", "!isGoingBack"), target: "#run.progress.history" },
   ];
 }
 
@@ -113,6 +122,7 @@ function implementationsOf(nodes: Node[]): { guards: object; actions: object } {
   const actions: Record<string, unknown> = { ...frame.actions };
   for (const { stage, kind, edges } of nodes) {
     actions[`begin ${stage.name}`] = act((run) => beginStage(run, stage.name));
+    guards[`goes back to ${stage.name}`] = when((run) => run.goingBackTo === stage.name);
     for (const { outcome } of edges) guards[outcome] = when((run) => outcomeOf(run) === outcome);
     for (const [name, rule] of Object.entries(kind.rules)) {
       if (rule === "blocker") continue;

@@ -39,6 +39,13 @@ export async function executeCommand(context: HostContext, invocation: Invocatio
   switch (name) {
     case "team":
       return startTeam(context, invocation);
+    case "team-amend": {
+      const amendment = { action: "amend", note: invocation.text } as const;
+      const { runId, changed } = await hub.call("team_intervene", amendment, caller);
+      return `${runId}: ${changed}`;
+    }
+    case "team-follow":
+      return startTeam(context, invocation, (await hub.call("run_find_followed", {}, caller)).runId);
     case "team-land":
       return startLanding(context, invocation, caller);
     case "team-stop": {
@@ -58,7 +65,7 @@ export async function executeCommand(context: HostContext, invocation: Invocatio
   }
 }
 
-async function startTeam(context: HostContext, invocation: Invocation): Promise<string> {
+async function startTeam(context: HostContext, invocation: Invocation, follows?: string): Promise<string> {
   const { sessionID } = invocation;
   const { task, ...choices } = splitFlags(invocation.text);
   const session = await requireSession(context, sessionID);
@@ -66,6 +73,7 @@ async function startTeam(context: HostContext, invocation: Invocation): Promise<
     ...invocation,
     ...choices,
     task,
+    follows,
     sessionRules: session.rules,
   });
   const { project, root } = prepared.request;
@@ -87,6 +95,7 @@ async function startTeam(context: HostContext, invocation: Invocation): Promise<
   const envFiles = describeEnvFiles(settings.envFiles);
   return [
     `Started ${runId}${prepared.workflow.changesFiles ? `, ${where}` : ""}.`,
+    ...(follows ? [`It goes on from ${follows}.`] : []),
     ...describeWorkflow(prepared.workflow, prepared.workflow.commands),
     ...describeChecks(prepared),
     ...trials,

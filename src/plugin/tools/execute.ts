@@ -58,6 +58,9 @@ async function outputOf(context: HostContext, call: ToolCall): Promise<object> {
 
 async function startTeam(context: HostContext, { given, sessionID, agent }: ToolCall): Promise<object> {
   const start = parseArguments(teamStart.input, given);
+  // A model reaches only the runs that it is part of.
+  if (start.follows)
+    await context.hub.call("run_find_followed", { runId: start.follows }, { as: "model", sessionID });
   const session = await requireSession(context, sessionID);
   const { model, variant, rules: sessionRules } = session;
   const prepared = await prepareRun(context, { ...start, sessionID, agent, model, variant, sessionRules });

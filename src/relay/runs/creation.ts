@@ -6,6 +6,7 @@ import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { assignOwner } from "../hosts/ownership.ts";
 import { readRun } from "./actors.ts";
+import { predecessorOf } from "./follow-up.ts";
 import { takeOver } from "./later-landing.ts";
 
 /** A model that is woken by the end of its run could otherwise start one after another for ever. */
@@ -21,9 +22,13 @@ export async function createRun(
   hostId: string,
   openRoom: OpenRoom,
 ): Promise<void> {
-  const { runId, landing, ...own } = whole;
+  const { runId, landing, follows: _, ...own } = whole;
   if (await tx.actor(runId)) return;
-  const request = { ...own, ...(landing && (await takeOver(tx, whole, landing))) };
+  const request = {
+    ...own,
+    ...(await predecessorOf(tx, whole)),
+    ...(landing && (await takeOver(tx, whole, landing))),
+  };
   const { managerSessionID, project, origin } = request;
   await refuseIfCrowded(tx, request);
   if (origin === "tool") await refuseIfUnattended(tx, managerSessionID);

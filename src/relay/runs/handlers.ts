@@ -15,6 +15,7 @@ import { readRun } from "./actors.ts";
 import { cleanUpRun, cleanUpWorker, requireUser } from "./cleanup.ts";
 import { createRun, type OpenRoom } from "./creation.ts";
 import { findRun } from "./find-run.ts";
+import { findFollowed } from "./follow-up.ts";
 import { intervene } from "./intervening.ts";
 import { findLandable } from "./later-landing.ts";
 import { describeSettings, settingsForRetry } from "./new-settings.ts";
@@ -35,6 +36,7 @@ const changes: Record<Action, (whom: string) => string> = {
   approve: () => "Approved.",
   waive: () => "Those failures are waived for this run.",
   extend: (whom) => `${whom} is extended.`,
+  amend: () => "The task is amended. The team goes on with it at once, and no earlier verdict counts.",
 };
 
 export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<typeof teamOperations> {
@@ -123,6 +125,11 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
 
     run_find_landable: async (which, caller) =>
       statusOf(engine, await findLandable(engine, which, caller), true),
+
+    async run_find_followed({ runId }, caller) {
+      const { id, project, settings } = await findFollowed(engine, runId, caller);
+      return { runId: id, project, land: settings.land };
+    },
 
     async run_list({ limit, offset, open, project, ticket, detail }) {
       const ids = ticket === undefined ? undefined : await runsOfHost(ticket);

@@ -14,6 +14,8 @@ import { type RunSnapshot, readRun } from "./actors.ts";
 import { describeSettings } from "./new-settings.ts";
 import { listedTests } from "./view/checks.ts";
 
+const MAX_AMENDMENTS = 20;
+
 /** Sends the intervention if the run's chart takes it, and otherwise says why it does not. Returns whom it meant. */
 export async function intervene(
   tx: Transaction,
@@ -33,6 +35,7 @@ export async function intervene(
       `"${event.model}" is not a model. Write it as provider/model; \`opencode models\` lists them.`,
     );
   }
+  if (action === "amend") requireAmendment(run, event);
   if (event.tests?.length) requireKnownTests(run, action, event.tests);
   if (!accepts(run, event) || namesStranger(run, event)) throw refusalOf(run, action, event);
   await tx.send<"run">(runId, event);
@@ -65,6 +68,24 @@ function namesStranger({ context }: RunSnapshot, event: InterventionEvent): bool
   return event.targetAlias !== undefined && !targetOf(context, event);
 }
 
+function requireAmendment({ context: run }: RunSnapshot, { note, targetAlias }: InterventionEvent): void {
+  if (!note?.trim())
+    throw new RelayError(
+      "INVALID_INPUT",
+      "The amendment is empty. Say what changes, as in: /team-amend no changeset",
+    );
+  if (targetAlias !== undefined)
+    throw new RelayError(
+      "INVALID_INPUT",
+      "An amendment is for the whole team. To tell one worker, use nudge.",
+    );
+  if ((run.amendments?.length ?? 0) >= MAX_AMENDMENTS)
+    throw new RelayError(
+      "LIMIT_EXCEEDED",
+      `${run.id} has been amended ${MAX_AMENDMENTS} times. Stop it, and go on from its work with /team-follow.`,
+    );
+}
+
 /** A name with a typo would waive nothing, and the user would not know. */
 function requireKnownTests({ context: run }: RunSnapshot, action: Action, names: string[]): void {
   if (action !== "waive")
@@ -95,6 +116,13 @@ function waivableTests(run: Run): string[] {
 function refusalOf(run: RunSnapshot, action: Action, event: InterventionEvent): RelayError {
   const { context } = run;
   const objection = objectionTo(context, event);
+  if (action === "amend" && (objection === "run_is_over" || objection === "landing")) {
+    const cause = `${context.id} is ${context.end ? "over" : "landing its change"}, so its task cannot be amended`;
+    return new RelayError(
+      "CONFLICT",
+      `${cause}. Follow it up: /team-follow <task>, or \`team-relay follow ${context.id} <task>\`.`,
+    );
+  }
   if (objection === "run_is_over") {
     return new RelayError(
       "CONFLICT",

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { RelayError } from "../../contract/errors.ts";
 import type { Delivery, Part, sessionOperations } from "../../contract/operations/sessions.ts";
 import { listed } from "../../contract/text.ts";
+import { amendedTask } from "../../machines/run/amendments.ts";
 import { listActors } from "../engine/listing.ts";
 import { haltedAmong } from "../engine/outbox.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
@@ -56,7 +57,8 @@ export function sessionHandlers(
       for (const { runId, alias, workerId } of await db.participation.findMany({ where: { sessionID } })) {
         const run = await readRun(engine, runId).catch(unlessDamaged);
         if (!run || run.context.end) continue;
-        const { roomCode, task } = run.context;
+        const { roomCode } = run.context;
+        const task = amendedTask(run.context);
         const worker = workerId ? (await readWorker(engine, workerId)).context : undefined;
         parts.push({
           runId,

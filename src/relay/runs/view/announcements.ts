@@ -1,6 +1,6 @@
 import type { EffectInput } from "../../../contract/effects.ts";
 import type { AttentionItem, Outcome } from "../../../contract/status.ts";
-import { inlineQuotes, oneLine } from "../../../contract/text.ts";
+import { inlineQuotes, oneLine, plural, quote } from "../../../contract/text.ts";
 import { type Command, Outputs } from "../../../machines/commands.ts";
 import { tellInbox } from "../../../machines/inbox/inbox.ts";
 import { stopsOf } from "../../../machines/run/blockers.ts";
@@ -16,9 +16,11 @@ import { attentionFor, describeCheckoutChanges, describeFailure } from "./worker
 type Toast = EffectInput<"toast.show">;
 
 interface Words {
-  toast: Toast;
+  toast?: Toast;
   notice: string;
 }
+
+const SHOWN_STEPS = 10;
 
 const variants: Partial<Record<Outcome, Toast["variant"]>> = {
   canceled: "info",
@@ -33,7 +35,7 @@ export const present: Presenter = (context, announcement): Command[] => {
   const words = wordsFor(run, news);
   if (!words) return [];
   const out = new Outputs(0);
-  if (toastKey) {
+  if (toastKey && words.toast) {
     const effect = { type: "toast.show", input: words.toast };
     out.commands.push({ type: "execute", key: toastKey, subject: run.id, effect });
   }
@@ -74,12 +76,22 @@ function wordsFor(run: Run, news: News): Words | undefined {
       return plain("info", `The same tests failed again, so ${news.model} takes over as ${news.role}.`);
     case "checkout_changed":
       return plain("warning", describeCheckoutChanges(news.alias, news.files));
+    case "plan":
+      return run.plan ? { notice: `${run.id} has a plan:\n${quote(outlineOf(run.plan))}` } : undefined;
     case "end":
       return {
         toast: toast(variants[outcomeOf(run) ?? "applied"] ?? "success", headlineOf(run), installFirst(run)),
         notice: reportOf(run),
       };
   }
+}
+
+function outlineOf({ note, steps }: NonNullable<Run["plan"]>): string {
+  const titles = steps
+    .filter(({ instructions }) => instructions !== note)
+    .map(({ title }, index) => `${index + 1}. ${oneLine(title, 100)}`);
+  const more = titles.length > SHOWN_STEPS && `and ${plural(titles.length - SHOWN_STEPS, "more step")}`;
+  return [oneLine(note, 300), ...titles.slice(0, SHOWN_STEPS), more].filter(Boolean).join("\n");
 }
 
 function aboutItem({ id }: Run, { severity, reason, advice, targetAlias }: AttentionItem): Words {

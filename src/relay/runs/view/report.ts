@@ -25,10 +25,12 @@ export function reportOf(run: Run): string {
       headlineOf(run),
       run.end?.reason,
       run.parent && `This run took over the accepted change of ${run.parent.id}.`,
+      followedRun(run),
       ...whyFailed(run),
       ...whereabouts(run),
       ...inPlaceNotes(run),
     ],
+    amendments(run),
     [answerOf(run), unbuiltPlan(run)],
     run.members.map(
       ({ alias, checkoutChanges }) => checkoutChanges && describeCheckoutChanges(alias, checkoutChanges),
@@ -45,6 +47,18 @@ export function reportOf(run: Run): string {
     .map((lines) => lines.filter(Boolean).join("\n"))
     .filter(Boolean)
     .join("\n\n");
+}
+
+function followedRun({ follows, earlier }: Run): string {
+  if (!follows) return "";
+  return `It follows up ${follows.id}${earlier?.carried ? ", and began with the work of that run" : ""}.`;
+}
+
+function amendments({ amendments = [] }: Run): string[] {
+  return amendments.map(
+    ({ from, text }) =>
+      `The ${from === "person" ? "user" : from} amended the task:\n${quote(clip(text, 1500))}`,
+  );
 }
 
 /** Beside a change, an answer with no heading would read as an account of that change. */

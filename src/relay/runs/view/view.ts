@@ -47,6 +47,8 @@ export function viewOf(
     runId: run.id,
     roomCode: run.roomCode,
     task: run.task,
+    amendments: run.amendments?.map(({ text }) => text),
+    follows: run.follows?.id,
     status: statusOfState[topState(value)] ?? "in_progress",
     outcome: outcomeOf(run),
     state: value as RunStatus["state"],

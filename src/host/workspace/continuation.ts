@@ -1,0 +1,54 @@
+import { candidatesOf } from "./candidate-refs.ts";
+import { commitTree, mergeTrees, resolveRevision, treeOf } from "./history.ts";
+import { inherit, type Parent, type Start } from "./inheritance.ts";
+import { type LocalWorkspace, type Repositories, tipOf } from "./local-workspace.ts";
+import { withMarkers } from "./merging.ts";
+import { withoutRollbacks } from "./rollback.ts";
+import { copyPaths } from "./trees.ts";
+import { inWorktree, isIntact, workTree, worktreeNumbers } from "./worktree.ts";
+
+// What a follow-up begins with: all the work of its parent that is not in the user's files, handed in or not.
+
+/** The parent's base and steps, and one more commit for what its workers had not handed in. */
+export async function inheritAll(repositories: Repositories, parent: Parent): Promise<Start> {
+  // Written to the parent's repository first, so that the objects are among those that are linked.
+  const tree = parent.hasRepository && (await wholeWork(parent.workspace));
+  const start = await inherit(repositories, parent);
+  const { git } = repositories;
+  if (!tree || tree === (await treeOf(git, start.tip))) return start;
+  return { ...start, tip: await commitTree(git, tree, [start.tip], "Work that was not handed in") };
+}
+
+/** The inherited work on the user's files as they are now. If the two conflict, it stays where it was made. */
+export async function rebased({ git }: Repositories, inherited: Start, now: Start): Promise<Start> {
+  const { base, tip } = inherited;
+  if ((await treeOf(git, base)) === (await treeOf(git, now.base)) && inherited.head === now.head)
+    return inherited;
+  const { tree, conflicts } = await mergeTrees(git, { base, ours: now.base, theirs: tip });
+  if (conflicts.length > 0) return inherited;
+  if (tree === (await treeOf(git, now.base))) return now;
+  return { ...now, tip: await commitTree(git, tree, [now.base], "The work of the run before") };
+}
+
+/** Where two worktrees conflict, the later one's file is taken. No conflict marker is. */
+async function wholeWork(workspace: LocalWorkspace): Promise<string> {
+  const { git } = workspace;
+  const [firstCandidate] = (await candidatesOf(workspace)).values();
+  if (firstCandidate) return treeOf(git, firstCandidate);
+  // After a cleanup, HEAD has what was in the worktrees.
+  const kept = workspace.withMarkers ? undefined : await resolveRevision(git, "HEAD");
+  let whole = await treeOf(git, kept ?? (await tipOf(workspace)));
+  for (const number of await worktreeNumbers(workspace))
+    await inWorktree(workspace, number, async (worktree) => {
+      const { start, underReview } = worktree.state;
+      if (underReview || !(await isIntact(worktree))) return;
+      const { tree: onDisk } = await withoutRollbacks(worktree, await workTree(worktree));
+      const work = await copyPaths(workspace, await withMarkers(worktree, onDisk), {
+        from: start,
+        into: onDisk,
+      });
+      const { tree, conflicts } = await mergeTrees(git, { base: start, ours: whole, theirs: work });
+      whole = conflicts.length > 0 ? await copyPaths(workspace, conflicts, { from: work, into: tree }) : tree;
+    });
+  return whole;
+}

@@ -1,0 +1,104 @@
+import type { EarlierRun } from "../../contract/briefs.ts";
+import { RelayError } from "../../contract/errors.ts";
+import type { Caller } from "../../contract/operations/operation.ts";
+import type { RunRequest } from "../../contract/runs.ts";
+import { clip } from "../../contract/text.ts";
+import { amendedTask } from "../../machines/run/amendments.ts";
+import { verdictsOnChange } from "../../machines/run/judgements.ts";
+import type { Follows, Run, RunInput } from "../../machines/run/run.ts";
+import type { Engine } from "../engine/engine.ts";
+import { listActors } from "../engine/listing.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
+import type { Transaction } from "../engine/transaction.ts";
+import { readRun } from "./actors.ts";
+import { findRun } from "./find-run.ts";
+import { outcomeOf } from "./view/outcome.ts";
+
+// A follow-up is a new run that knows what an earlier one did, and begins with that one's work.
+
+const TASKS_TOLD = 5;
+const LONGEST_TEXT = 6000;
+
+/** The run that is named, or else the latest that the caller's session started, or else the nearest. */
+export async function findFollowed(engine: Engine, runId: string | undefined, caller: Caller): Promise<Run> {
+  const latest = runId ?? (caller.sessionID && (await latestOfSession(engine, caller.sessionID)));
+  return (await readRun(engine, await findRun(engine, { runId: latest || undefined }, caller))).context;
+}
+
+/** What a new run takes from the one that it follows up. Any other run of a chat is only told of the last one there. */
+export async function predecessorOf(
+  tx: Transaction,
+  { follows, managerSessionID, project, landing }: RunRequest,
+): Promise<Pick<RunInput, "follows" | "earlier">> {
+  if (landing) return {};
+  if (follows) {
+    const { context: parent } = await readRun(tx, follows);
+    requireFollowable(parent, project);
+    return goingOnFrom(tx, parent);
+  }
+  const latest = await latestOfSession(tx, managerSessionID);
+  const last = latest ? (await readRun(tx, latest).catch(unlessDamaged))?.context : undefined;
+  return last?.end ? { earlier: describeEarlier(last) } : {};
+}
+
+/** For a parent that is over. */
+export async function goingOnFrom(
+  tx: Transaction,
+  parent: Run,
+): Promise<{ follows: Follows; earlier: EarlierRun }> {
+  let holder = parent;
+  while (holder.laterLanding && holder.laterLanding.status !== "going")
+    holder = (await readRun(tx, holder.laterLanding.id)).context;
+  return { follows: { id: parent.id, work: unlandedWorkOf(holder) }, earlier: describeEarlier(parent) };
+}
+
+function unlandedWorkOf(run: Run): Follows["work"] {
+  const { id, workspace, edited, follows, removal, fixes, waivers, removedTests } = run;
+  // It never got as far as taking its parent's work over.
+  if (!workspace) return follows?.work;
+  const isInFiles =
+    workspace.mode === "in-place" || (edited && ["applied", "unchanged"].includes(`${outcomeOf(run)}`));
+  const isDropped = removal?.force === true;
+  return (edited || follows?.work) && !isInFiles && !isDropped
+    ? { runId: id, workspace, fixes, waivers, removedTests }
+    : undefined;
+}
+
+function requireFollowable({ id, end, project }: Run, wanted: string): void {
+  if (project !== wanted)
+    throw new RelayError(
+      "CONFLICT",
+      `${id} was made for ${project}. Run \`team-relay follow ${id} <task>\`.`,
+    );
+  if (!end)
+    throw new RelayError(
+      "CONFLICT",
+      `${id} is still going. Wait for it, or change its task with /team-amend.`,
+    );
+}
+
+async function latestOfSession(source: Engine | Transaction, sessionID: string): Promise<string | undefined> {
+  const db = "db" in source ? source.db : source.store.db;
+  const parts = await db.participation.findMany({ where: { sessionID, alias: "manager" } });
+  const filter = { machine: "run", ids: parts.map(({ runId }) => runId) };
+  return parts.length > 0
+    ? (await listActors(source, filter, { first: "newest", take: 1 }))[0]?.id
+    : undefined;
+}
+
+function describeEarlier(run: Run): EarlierRun {
+  const { id, earlier, follows, plan, answer, change, feedback } = run;
+  const verdicts = verdictsOnChange(run);
+  const steps = (plan?.steps ?? []).filter(({ instructions }) => instructions !== plan?.note);
+  const failing = (feedback?.failedChecks ?? []).map(({ command }) => `The check ${command} failed.`);
+  const findings = (verdicts.length > 0 ? verdicts : run.findings).flatMap(({ findings }) => findings);
+  return {
+    runId: id,
+    tasks: [...((follows && earlier?.tasks) || []), clip(amendedTask(run), LONGEST_TEXT)].slice(-TASKS_TOLD),
+    outcome: outcomeOf(run) ?? "open",
+    plan: clip([plan?.note, ...steps.map(({ title }) => `- ${title}`)].join("\n").trim(), LONGEST_TEXT),
+    answer: clip(answer ?? "", LONGEST_TEXT),
+    findings: [...findings, ...failing],
+    changes: run.edited ? change?.changes : undefined,
+  };
+}
