@@ -36,6 +36,12 @@ function landingLater(options) {
   });
 }
 
+function amendDuringChecks(world) {
+  world.intervene("amend", { note: "Keep the old name." });
+  world.intervene("pause");
+  world.intervene("resume");
+}
+
 const starting = (options) => new World(options);
 
 /** Corners that a short walk seldom finds: where each begins, with which options, and what then happens. */
@@ -52,6 +58,12 @@ export const corners = {
         `a failed setup of the workflow ${name}`,
         [starting, using(name, { results: [["lane.open", samples.SETUP_FAILED]] }), () => {}],
       ],
+    ]),
+  ),
+  ...Object.fromEntries(
+    Object.keys(workflows).map((name) => [
+      `an amendment and a pause while the checks of the workflow ${name} run`,
+      [starting, using(name, { slow: ["checks.run"] }), amendDuringChecks],
     ]),
   ),
   "a check fails before any implementer": [
@@ -144,6 +156,11 @@ export const corners = {
   "a confirmation fails where there is no implementer": [
     starting,
     using("formatter", { confirm: true, results: [["workspace.confirm", TAKEN_OUT]] }),
+    () => {},
+  ],
+  "a conflict with no implementer": [
+    starting,
+    using("formatter", { results: [["workspace.land", samples.OTHER_RUN_LANDED]] }),
     () => {},
   ],
   "a workflow's command fails with no round left": [

@@ -57,8 +57,12 @@ export class World {
     return [...this.actors.outbox.values()];
   }
 
-  /** All that was written to the manager's chat. */
+  /** All that was written to the manager's chat, but for the plans. */
   get chat() {
+    return this.wholeChat.filter(({ content }) => !content.text.startsWith(`${RUN} has a plan`));
+  }
+
+  get wholeChat() {
     return this.asked("session.prompt").flatMap(({ sessionID, letter }) =>
       sessionID === MANAGER ? [letter] : [],
     );

@@ -116,8 +116,8 @@ test("the plan shows in the chat as soon as it is made, briefly and without waki
   const steps = Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`s${index}`, {}]));
   const world = implementing({ plan: planOf(steps), slow: ["checks.run"] });
 
-  expect(world.chat).toMatchObject([{ wakes: false }]);
-  expect(world.report).toMatch(
+  expect(world.wholeChat).toMatchObject([{ wakes: false }]);
+  expect(world.wholeChat[0].content.text).toMatch(
     /^run-1 has a plan:\n> The plan\.\n> 1\. s0\n.*> 10\. s9\n> and 2 more steps$/s,
   );
 });

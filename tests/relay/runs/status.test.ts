@@ -88,7 +88,7 @@ test("the detail lists what a user could do, each intervention with the one that
   const { possibleActions } = (await hub.user("team_status", { detail: true })).detail;
   const actionsFor = (alias) =>
     possibleActions.filter(({ targetAlias }) => targetAlias === alias).map(({ action }) => action);
-  expect(actionsFor(undefined)).toEqual(["pause", "cancel"]);
+  expect(actionsFor(undefined)).toEqual(["pause", "cancel", "amend"]);
   expect(actionsFor("implementer")).toEqual(["retry", "reassign", "unblock", "nudge", "pause", "cancel"]);
   expect(actionsFor("reviewer")).toEqual(["nudge", "pause", "cancel"]);
 });
