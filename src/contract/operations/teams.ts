@@ -82,7 +82,12 @@ export const teamOperations = {
     summary: "Find the run that a follow-up would go on from.",
     callers: ["host", "model", "person", "agent"],
     input: z.strictObject({ runId: name.optional() }),
-    output: z.object({ runId: z.string(), project: z.string(), land: LandMode }),
+    output: z.object({
+      runId: z.string(),
+      project: z.string(),
+      land: LandMode,
+      patchOnly: z.boolean().optional(),
+    }),
   },
   run_list: {
     summary: "List runs, newest first.",

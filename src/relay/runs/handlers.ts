@@ -128,7 +128,7 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
 
     async run_find_followed({ runId }, caller) {
       const { id, project, settings } = await findFollowed(engine, runId, caller);
-      return { runId: id, project, land: settings.land };
+      return { runId: id, project, land: settings.land, patchOnly: settings.patchOnly };
     },
 
     async run_list({ limit, offset, open, project, ticket, detail }) {

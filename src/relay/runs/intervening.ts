@@ -79,7 +79,7 @@ function requireAmendment({ context: run }: RunSnapshot, { note, targetAlias }: 
       "INVALID_INPUT",
       "An amendment is for the whole team. To tell one worker, use nudge.",
     );
-  if ((run.amendments?.length ?? 0) >= MAX_AMENDMENTS)
+  if (!run.end && (run.amendments?.length ?? 0) >= MAX_AMENDMENTS)
     throw new RelayError(
       "LIMIT_EXCEEDED",
       `${run.id} has been amended ${MAX_AMENDMENTS} times. Stop it, and go on from its work with /team-follow.`,
