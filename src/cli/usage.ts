@@ -10,6 +10,11 @@ import { interruptibly } from "./interruption.ts";
 
 const RUNS_LISTED = 50;
 const JSON_FLAG = ["--json", "print JSON"] as const;
+const DIR_FLAG = ["--dir <directory>", "the project (default: the current directory)"] as const;
+const AUTO_FLAG = [
+  "--auto",
+  "allow workers' permission requests; never approves, waives or extends",
+] as const;
 
 /** Takes the exit code of a command that has one of its own. */
 type Finish = (code: ExitCode) => void;
@@ -17,19 +22,17 @@ type Finish = (code: ExitCode) => void;
 export function addTeamCommands(program: Command, context: Context, finish: Finish): void {
   const following = (command: Command): Command =>
     command
-      .option("--auto", "allow workers' permission requests; never approves, waives or extends")
+      .option(...AUTO_FLAG)
       .option("--wait", "wait for a used-up quota to reset, instead of exiting with 4")
       .option("--diff", "print the change before the report")
       .option("--json", "print the last status as JSON, and the progress on stderr");
 
   following(
-    program
-      .command("run <task...>")
-      .description("do a task with a team, on an OpenCode that this command starts")
-      .option("--dir <directory>", "the project (default: the current directory)")
-      .option("--model <provider/model>", "the model of every role that has none set")
-      .option("--workflow <name>", "the workflow (default: the setting `workflow`)")
-      .addOption(new Option("--land <mode>", "how accepted work is delivered").choices(LandMode.options)),
+    starting(
+      program
+        .command("run <task...>")
+        .description("do a task with a team, on an OpenCode that this command starts"),
+    ),
   ).action(async (words: string[], options) => {
     const { run } = await import("./commands/run.ts");
     finish(await interruptibly((signal) => run(context, words.join(" "), options, signal)));
@@ -68,6 +71,8 @@ export function addTeamCommands(program: Command, context: Context, finish: Fini
     finish(await interruptibly((signal) => land(context, runId, options, signal)));
   });
 
+  addQueueCommands(program.command("queue").description("run tasks one after another"), context, finish);
+
   program
     .command("intervene <run> <action>")
     .description(actions.join(", "))
@@ -105,6 +110,52 @@ export function addTeamCommands(program: Command, context: Context, finish: Fini
     .action(async () => {
       const { demo } = await import("./commands/demo.ts");
       finish(await interruptibly((signal) => demo(context, signal)));
+    });
+}
+
+/** Adds the flags of a command that starts runs. */
+function starting(command: Command): Command {
+  return command
+    .option(...DIR_FLAG)
+    .option("--model <provider/model>", "the model of every role that has none set")
+    .option("--workflow <name>", "the workflow (default: the setting `workflow`)")
+    .addOption(new Option("--land <mode>", "how accepted work is delivered").choices(LandMode.options));
+}
+
+function addQueueCommands(queue: Command, context: Context, finish: Finish): void {
+  const code = (): Promise<typeof import("./commands/queue.ts")> => import("./commands/queue.ts");
+  const command = (usage: string, description: string): Command =>
+    queue
+      .command(usage)
+      .description(description)
+      .option(...JSON_FLAG);
+
+  starting(command("add [task...]", "run a task after the project's open and queued runs"))
+    .option("--file <path>", "take the tasks from a Markdown list, or one a line")
+    .action(async (words: string[], options) => {
+      const { add } = await code();
+      finish(await interruptibly((signal) => add(context, words.join(" "), options, signal)));
+    });
+
+  command("list", "show the queue, and what each task waits for")
+    .option(...DIR_FLAG)
+    .option("--all", "of all projects")
+    .action(async (options) => (await code()).list(context, options));
+
+  command("move <run>", "give a waiting task another position")
+    .argument("<position>", "1 is next", wholeNumber)
+    .action(async (runId, position, options) => (await code()).move(context, runId, position, options));
+
+  command("remove <run>", "take a waiting task out").action(async (runId, options) =>
+    (await code()).remove(context, runId, options),
+  );
+
+  command("run", "work the queue off, on an OpenCode that this command starts")
+    .option(...DIR_FLAG)
+    .option(...AUTO_FLAG)
+    .action(async (options) => {
+      const { run } = await code();
+      finish(await interruptibly((signal) => run(context, options, signal)));
     });
 }
 

@@ -3,7 +3,7 @@ import { CheckReport, CheckResult } from "./checks.ts";
 import { BaseUpdate, Confirmation, Landing } from "./landing.ts";
 import { PermissionRule } from "./permissions.ts";
 import { QueuedPrompt } from "./prompts.ts";
-import { CallerTerms, CommandSettings, LandMode, LaterLanding, RunChoices } from "./runs.ts";
+import { CallerTerms, CommandSettings, LandMode, LaterLanding, Queueing, RunChoices } from "./runs.ts";
 import { CandidateReport, Reproduction } from "./trials.ts";
 import { TurnResult } from "./turns.ts";
 import { Access } from "./workflows.ts";
@@ -62,6 +62,7 @@ export const effects = {
       model: z.string().optional(),
       ...RunChoices.shape,
       ...CallerTerms.shape,
+      ...Queueing.shape,
       landing: LaterLanding.optional(),
       follows: z.string().optional(),
     }),

@@ -31,6 +31,7 @@ const outcomes: Record<Outcome, Label> = {
 /** How a run ended, what holds it up, or else the name of its stage. */
 export function runLabel({ status, state, outcome }: Pick<RunStatus, "status" | "state" | "outcome">): Label {
   if (outcome) return outcomes[outcome];
+  if (status === "queued") return { words: status, tone: "waiting" };
   if (status === "blocked" || status === "paused") return { words: status, tone: "warning" };
   const [, stage = "setting up"] = dotted(state).split(".");
   return { words: stage, tone: "active" };

@@ -4,6 +4,7 @@ export const limits = {
   bodyBytes: 8 * 1024 * 1024,
   jsonDepth: 64,
   planSteps: 100,
+  queuedTasks: 200,
   roomMembers: 64,
   undeliveredMessages: 10_000,
 } as const;

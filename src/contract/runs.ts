@@ -85,6 +85,14 @@ export const CallerTerms = z.object({
 });
 export type CallerTerms = z.infer<typeof CallerTerms>;
 
+export const Queueing = z.object({
+  /** It waits in the project's queue. */
+  queue: z.boolean().optional(),
+  /** The OpenCode that queues it is about to close, so it waits for the next. */
+  unhosted: z.boolean().optional(),
+});
+export type Queueing = z.infer<typeof Queueing>;
+
 /** What a host has gathered and verified before a run is created, so that no run is half made. */
 export const RunRequest = z.object({
   runId: z.string(),
@@ -103,6 +111,7 @@ export const RunRequest = z.object({
   unapproved: z.array(z.string()),
   conversation: z.string().default(""),
   attachments: z.array(Attachment),
+  ...Queueing.shape,
   /** With this, the task, the workflow and the settings are the parent's. */
   landing: LaterLanding.optional(),
   /** The run that this one follows up. */

@@ -135,10 +135,12 @@ export const RunStatus = z.object({
   amendments: z.array(z.string()).optional(),
   /** The run that this one follows up. */
   follows: z.string().optional(),
-  status: z.enum(["ready", "in_progress", "blocked", "paused", "completed", "failed", "canceled"]),
+  status: z.enum(["queued", "ready", "in_progress", "blocked", "paused", "completed", "failed", "canceled"]),
   outcome: Outcome.optional(),
   /** How the run stands, in one line. */
   summary: z.string(),
+  /** Until a queued run has its turn. Position 1 is next. `isHeld`: the turn will not come without the user. */
+  queue: z.object({ position: z.number(), waitsFor: z.string(), isHeld: z.boolean() }).optional(),
   workflow: z.string(),
   /** Those of the workflow and the landing. The engine's other stages are listed only while the run is in them. */
   stages: z.array(StageStatus),

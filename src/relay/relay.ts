@@ -13,6 +13,7 @@ import { Hosts } from "./hosts/hosts.ts";
 import { createRooms } from "./rooms/rooms.ts";
 import { openTeamRoom } from "./rooms/team-room.ts";
 import { teamHandlers } from "./runs/handlers.ts";
+import { advanceQueues } from "./runs/queue/turns.ts";
 import { followWorkers } from "./runs/reactions.ts";
 import { present } from "./runs/view/announcements.ts";
 import type { Handlers, Services } from "./services.ts";
@@ -42,6 +43,7 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
   const hosts = new Hosts({ engine, clock, log, isAlive });
   const services = { engine, hosts, clock, log };
   engine.react(followWorkers);
+  engine.react(advanceQueues);
 
   const rooms = createRooms(services);
   const tasks = createTasks(services);

@@ -116,6 +116,28 @@ export const corners = {
       ],
     ]),
   ),
+  "its place in the queue has changed": [
+    starting,
+    { request: { queue: samples.FIRST_IN_QUEUE } },
+    (world) => world.send(RUN, { type: "queue.moved", order: 2 }),
+  ],
+  ...Object.fromEntries(
+    Object.entries({ accepted: undefined, canceled: "Its parent was canceled." }).map(([how, pause]) => [
+      `the run that it follows up was ${how}`,
+      [
+        starting,
+        { request: { queue: samples.FIRST_IN_QUEUE } },
+        (world) => world.send(RUN, { type: "queue.parent_ended", pause }),
+      ],
+    ]),
+  ),
+  "its turn in the queue came after a long absence": [
+    starting,
+    { request: { queue: samples.FIRST_IN_QUEUE } },
+    (world) =>
+      world.send(RUN, { type: "queue.turn", cooldowns: {}, pause: "It was closed for long." }) &&
+      world.send(RUN, { type: "queue.summarized" }),
+  ],
   "a plan is sent back": [
     implementing,
     { approvePlan: true },

@@ -59,6 +59,7 @@ export class Invariants {
     this.#onlyCheckedAndReviewedWorkLands(fresh);
     this.#nothingIsPromptedAgainstAStop(fresh);
     this.#nothingWaitsSilently();
+    this.#nothingBeginsBeforeItsTurn();
     this.#stepsKeepTheirOrder();
     this.#noWorkIsDiscarded();
   }
@@ -139,7 +140,7 @@ export class Invariants {
     if (run.end) return;
     const moves = pending.some((effect) => byWorker(effect) || !/^(toast|session.prompt)/.test(effect.type));
     if (/^(blocker|paused)/.test(state)) ok(attention.length > 0, `It is in ${state} and does not say why.`);
-    else ok(moves, `It is in ${state}, and nothing is under way.`);
+    else if (state !== "queued") ok(moves, `It is in ${state}, and nothing is under way.`);
     for (const { suggestedAction, targetAlias, resumeAt } of attention) {
       if (resumeAt && !run.suspended)
         ok(
@@ -153,6 +154,15 @@ export class Invariants {
         `It suggests ${suggestedAction} ${targetAlias}, and refuses that.`,
       );
     }
+  }
+
+  #nothingBeginsBeforeItsTurn() {
+    const { run, actors } = this.#world;
+    if (!run.queue?.waiting) return;
+    const begun = actors.effects.find(
+      (effect) => byWorker(effect) || /^(workspace|lane|checks)\./.test(effect.type),
+    );
+    ok(!begun && run.clock.activeMs === 0, `${begun?.type ?? "The clock"} runs before the run's turn.`);
   }
 
   #stepsKeepTheirOrder() {

@@ -46,6 +46,8 @@ export function runRequest({ models = ["acme/big"], escalate, ...settings } = {}
   };
 }
 
+export const FIRST_IN_QUEUE = { order: 1, waiting: true, since: 0 };
+
 export const PLAN = "[TEAM_DONE] Fix the sum.";
 export const DONE = "[TEAM_DONE] Fixed it.";
 export const ACCEPT = '[TEAM_DONE] {"phase": "final-acceptance-pass", "note": "Good."}';

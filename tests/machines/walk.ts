@@ -81,6 +81,7 @@ export class Walk {
         workflow,
         origin: this.pick(["command", "tool", "cli"]),
         unapproved: this.chance(0.15) ? ["npm test"] : [],
+        queue: seed % 5 === 0 ? samples.FIRST_IN_QUEUE : undefined,
       },
     });
     // Left to chance alone, few walks would live to see the later stages.
@@ -103,6 +104,7 @@ export class Walk {
 
   step() {
     const { world } = this;
+    if (world.run.queue && this.chance(world.run.queue.waiting ? 0.3 : 0.02)) return this.#moveQueue();
     const effect = this.pick(world.pending);
     const advised = this.pick(world.advice.recommendedActions);
     if (this.chance(this.mischief / 2))
@@ -113,6 +115,15 @@ export class Walk {
     else if (!effect) this.#disturb();
     else if (effect.type === "session.prompt") this.#takeTurn(effect);
     else this.#doJob(effect);
+  }
+
+  #moveQueue() {
+    const turn = { type: "queue.turn", cooldowns: {} };
+    const others = [
+      { type: "queue.moved", order: 2 },
+      { type: "queue.summarized", text: "The queue is done." },
+    ];
+    this.world.send(RUN, this.pick([turn, turn, { ...turn, pause: "It was closed for long." }, ...others]));
   }
 
   #anyAlias() {
@@ -222,6 +233,7 @@ export function cooperate(world) {
     if (effect) world.answer(isWork(effect) ? world.progress(effect) : effect);
     else if (world.run.end) return;
     else if (world.run.hostAway) world.send(RUN, { type: "host.adopted", awayMs: 0 });
+    else if (world.state === "queued") world.send(RUN, { type: "queue.turn", cooldowns: {} });
     else if (advised.suggestedAction === "wait" && !world.run.suspended) world.wait(HOUR, { asleep: true });
     else {
       const { action, targetAlias } = world.advice.recommendedActions.findLast(

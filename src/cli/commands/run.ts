@@ -6,10 +6,10 @@ import { parseArguments } from "../../contract/operations/arguments.ts";
 import { teamOperations } from "../../contract/operations/teams.ts";
 import { describeEnvFiles, type RunChoices } from "../../contract/runs.ts";
 import { describeWorkflow } from "../../contract/workflows.ts";
-import { type Context, hubOf } from "../context.ts";
+import { type Context, hubOf, type UserHub } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
 import { projectAt, withHost } from "../opencode/host.ts";
-import { findProgram } from "../opencode/identify.ts";
+import { findProgram, type Program } from "../opencode/identify.ts";
 import { pluginOptions } from "../opencode/plugin-config.ts";
 import { type FollowOptions, followRun } from "../runs/follow.ts";
 import { loadWorkflow } from "../workflows.ts";
@@ -32,20 +32,40 @@ export async function follow(
   return run(context, task, { ...options, dir: project, follows }, signal);
 }
 
-/** A whole run, on an OpenCode of its own. All that can be refused without one is refused before it starts. */
+/** A whole run, on an OpenCode of its own. */
 export async function run(
   context: Context,
   task: string,
   options: RunOptions,
   signal: AbortSignal,
 ): Promise<ExitCode> {
-  const { env, cwd, err } = context;
-  const { model, workflow, land, follows, dir = "." } = options;
+  const { env, err } = context;
+  const { model, workflow, land, follows } = options;
   if (task.trim() === "") {
     const example = 'team-relay run "fix the failing test"';
     throw new RelayError("INVALID_INPUT", `The task is empty. Say what the team is to do: ${example}`);
   }
-  parseArguments(teamOperations.run_launch.input.pick({ task: true }), { task });
+  const { project, program, hub } = await prepareStart(context, [task], options, signal);
+  return withHost(program, { env, directory: project, signal }, async ({ opencode, ticket }) => {
+    const {
+      runId,
+      envFiles,
+      notices = [],
+    } = await hub.call("run_launch", { ticket, task, model, workflow, land, follows });
+    for (const line of [...describeEnvFiles(envFiles), ...notices]) err.text(line);
+    return followRun(context, { hub, opencode, signal }, runId, options);
+  });
+}
+
+/** Refuses all that can be refused without an OpenCode, before one is started for these tasks. */
+export async function prepareStart(
+  context: Context,
+  tasks: string[],
+  { workflow, dir = "." }: RunOptions,
+  signal: AbortSignal,
+): Promise<{ project: string; program: Program; hub: UserHub }> {
+  const { env, cwd, err } = context;
+  for (const task of tasks) parseArguments(teamOperations.run_launch.input.pick({ task: true }), { task });
   const project = projectAt(resolve(cwd, dir), "Name the project's folder with --dir.");
   const { settings } = loadSettings({ env, project, options: pluginOptions(env, project) });
   const file = findWorkflowFile(workflow ?? settings.workflow, { env, project });
@@ -56,13 +76,5 @@ export async function run(
   await hub.call("run_list", { limit: 0 });
 
   err.text(`Starting OpenCode ${program.version} in ${project} …`);
-  return withHost(program, { env, directory: project, signal }, async ({ opencode, ticket }) => {
-    const {
-      runId,
-      envFiles,
-      notices = [],
-    } = await hub.call("run_launch", { ticket, task, model, workflow, land, follows });
-    for (const line of [...describeEnvFiles(envFiles), ...notices]) err.text(line);
-    return followRun(context, { hub, opencode, signal }, runId, options);
-  });
+  return { project, program, hub };
 }

@@ -33,7 +33,9 @@ export async function runs(
   const rows = allInert(found).map((run) => [
     run.runId,
     badge(runLabel(run), canvas),
-    `${duration(canvas.now - Date.parse(run.detail?.startedAt ?? ""))} ago`,
+    run.queue
+      ? `no. ${run.queue.position} in line`
+      : `${duration(canvas.now - Date.parse(run.detail?.startedAt ?? ""))} ago`,
     shortUsage(run.usage),
     oneLine(basename(run.detail?.project ?? ""), 24),
     oneLine(run.task, 100),

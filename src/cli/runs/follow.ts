@@ -62,7 +62,8 @@ export function conclude({ out }: Context, run: RunStatus, { json, diff }: Follo
   return run.status === "completed" ? exitCodes.ok : exitCodes.failed;
 }
 
-async function pause({ hub }: Link, runId: string): Promise<void> {
+/** Pauses a run because the command was interrupted. */
+export async function pause({ hub }: Link, runId: string): Promise<void> {
   const { possibleActions = [] } = (await readStatus(hub, runId)).detail ?? {};
   if (possibleActions.some(({ action, targetAlias }) => action === "pause" && !targetAlias)) {
     await hub.call("team_intervene", { runId, action: "pause", note: "the command was interrupted." });

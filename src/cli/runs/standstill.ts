@@ -8,6 +8,7 @@ export type Standstill = "needsUser" | "outOfQuota";
 
 /** Undefined as long as the run moves, or will do so again by itself in a time that is worth waiting. */
 export function standstillOf(run: RunStatus, patient: boolean, now: number): Standstill | undefined {
+  if (run.queue?.isHeld) return "needsUser";
   if (run.status !== "blocked" && run.status !== "paused") return undefined;
   // A block of the whole run outlasts any worker's wait.
   if (typeof run.state === "string" || run.state.blocker !== "workers") return "needsUser";

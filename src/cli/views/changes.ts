@@ -44,6 +44,7 @@ function statementsOf(status: RunStatus): Map<string, Statement> {
     ...(confirmation ? [entry(`  checks: ${confirmationLabels[confirmation.status].words}`)] : []),
     ...(run.detail?.findings ?? []).map((finding) => entry(`  finding: ${line(finding)}`)),
     ["stage", { gist: `Stage: ${runLabel(run).words}${rework}` }],
+    ...(run.queue ? [entry(`  ${line(run.queue.waitsFor)}`)] : []),
     ...stepsIn("working"),
     ...workers.filter((worker) => !hasEnded(worker)).map((worker) => onWorker(worker)),
     ...run.attentionItems.map(({ reason }) => entry(`  attention: ${line(inlineQuotes(reason))}`)),

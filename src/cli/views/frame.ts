@@ -65,6 +65,11 @@ function markOf(tone: Tone, { live, now }: Canvas): string {
 function stageLines(run: RunStatus, canvas: Canvas): string[] {
   const label = runLabel(run);
   const stage = currentStage(run);
+  if (run.queue)
+    return [
+      `${badge(label, canvas)} as number ${run.queue.position}`,
+      ...wrapped(run.queue.waitsFor, canvas.width),
+    ];
   if (!stage || isOver(run)) return [badge(label, canvas)];
   if (label.tone !== "active") return [badge({ ...label, words: `${label.words} in ${stage.name}` }, canvas)];
   const lines: string[] = [];

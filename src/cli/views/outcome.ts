@@ -31,6 +31,7 @@ export function wayOnLines(status: RunStatus, colors: Colors): string[] {
   const steps = mustEnd ? [`intervene ${run.runId} cancel`] : stepsToGoOn(run);
   return [
     colors.bold(`${run.runId} is ${run.status === "paused" ? "paused" : "waiting"}.`),
+    ...(run.status === "queued" && run.queue ? [run.queue.waitsFor] : []),
     ...run.attentionItems.flatMap((item) => [item.reason, adviceOn(item)].filter(Boolean)),
     "",
     mustEnd ? "To end this run, before you start a new one:" : "To go on:",

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { journalOperations } from "./journal.ts";
 import type { Caller } from "./operation.ts";
+import { queueOperations } from "./queue.ts";
 import { roomOperations } from "./rooms.ts";
 import { sessionOperations } from "./sessions.ts";
 import { taskOperations } from "./tasks.ts";
@@ -9,6 +10,7 @@ import { teamOperations } from "./teams.ts";
 /** Every operation, defined once. Tools, commands, MCP and the dashboard are views of this table. */
 export const operations = {
   ...teamOperations,
+  ...queueOperations,
   ...roomOperations,
   ...taskOperations,
   ...sessionOperations,

@@ -20,6 +20,8 @@ export const Part = z.object({
   roomCode: z.string(),
   task: z.string(),
   alias: z.string(),
+  /** The run has not had its turn. */
+  queued: z.boolean().optional(),
   role: z.string(),
   brief: Brief.optional(),
 });

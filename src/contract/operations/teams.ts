@@ -13,6 +13,7 @@ export const Started = RunStatus.pick({
   roomCode: true,
   managerSessionID: true,
   status: true,
+  queue: true,
 }).extend({
   /** The ignored `.env` files that setup and checks get and workers do not. */
   envFiles: z.array(z.string()).optional(),
@@ -34,6 +35,7 @@ export const teamStart = {
     task: text,
     workflow: name.optional(),
     follows: name.optional().describe("Run to go on from"),
+    queue: flag.optional().describe("After open runs"),
   }),
 };
 
@@ -61,6 +63,7 @@ export const teamOperations = {
       model: name.optional(),
       ...RunChoices.shape,
       ...CallerTerms.shape,
+      queue: flag.optional(),
       landing: LaterLanding.optional(),
       follows: name.optional(),
     }),

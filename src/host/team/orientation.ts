@@ -13,7 +13,7 @@ export async function orientationOf(
   const { parts } = await hub
     .call("session_parts", { sessionID }, { as: "host", hostId })
     .catch(() => ({ parts: [] }));
-  return parts.map((part) => describePart(part, toolPrefix));
+  return parts.filter(({ queued }) => !queued).map((part) => describePart(part, toolPrefix));
 }
 
 function describePart({ role, task, brief, ...part }: Part, prefix: string): string {

@@ -16,6 +16,7 @@ import type { PermissionRule } from "../../contract/permissions.ts";
 import {
   type CallerTerms,
   type LaterLanding,
+  type Queueing,
   type RunChoices,
   type RunRequest,
   RunSettings,
@@ -34,7 +35,7 @@ import { warningsOf } from "./model-warnings.ts";
 import { requireModel, resolveRole } from "./roles.ts";
 
 /** The task, and the manager as it is at this moment. What is left out is the runtime's default. */
-export interface StartOptions extends AgentChoice, RunChoices, CallerTerms {
+export interface StartOptions extends AgentChoice, RunChoices, CallerTerms, Queueing {
   task: string;
   origin?: RunRequest["origin"];
   /** Unset if the manager's session is still to be made. */
@@ -58,6 +59,7 @@ export interface PreparedRun {
     | "unapproved"
     | "landing"
     | "follows"
+    | keyof Queueing
   >;
   manager: AgentChoice;
   models: Models;
@@ -172,6 +174,8 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
       task,
       landing: start.landing,
       follows: parent?.runId,
+      queue: start.queue,
+      unhosted: start.unhosted,
       project,
       root,
       inPlace: isolation === "none",

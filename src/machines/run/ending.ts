@@ -69,5 +69,6 @@ function end(run: Run, out: Outputs, outcome: NonNullable<Run["end"]>["outcome"]
   for (const { alias, retired } of run.members)
     if (!retired) tellWorker(run, out, alias, { type: "dismiss" });
   // A model that started the run itself is waiting to go on. Whoever canceled it has no such need.
-  announce(run, out, { kind: "end" }, run.origin === "tool" && outcome !== "canceled" ? "wake" : "notice");
+  const wakes = run.origin === "tool" && outcome !== "canceled" && !run.queue;
+  announce(run, out, { kind: "end" }, wakes ? "wake" : "notice");
 }

@@ -7,6 +7,7 @@ import * as interventions from "./interventions.ts";
 import * as laterLanding from "./later-landing.ts";
 import * as preparation from "./preparation.ts";
 import * as progress from "./progress.ts";
+import * as queue from "./queue.ts";
 import { when } from "./run.ts";
 import * as slots from "./slots.ts";
 import * as spending from "./spending.ts";
@@ -30,6 +31,7 @@ export const guards = {
   ...amendments.guards,
   ...steering.guards,
   ...ending.guards,
+  ...queue.guards,
 };
 
 export const actions = {
@@ -43,10 +45,11 @@ export const actions = {
   ...workerReports.actions,
   ...announcements.actions,
   ...ending.actions,
+  ...queue.actions,
   ...laterLanding.actions,
 };
 
-export const { delays } = spending;
+export const delays = { ...spending.delays, ...queue.delays };
 
 type GuardName = keyof typeof guards;
 type ActionName = keyof typeof actions;
@@ -86,8 +89,20 @@ export function ready(waysIn: Transition[]): object {
     { guard: all("staleWorkspaceIsIdle"), actions: ["discardWorkspace"] },
     { guard: all("workspaceIsDue"), actions: ["openWorkspace"] },
   ];
-  return { always: [blockedBy("commands"), ...waysIn, ...opening] };
+  const waiting = { guard: all("waitsForTurn"), target: "queued" };
+  return { always: [blockedBy("commands"), waiting, ...waysIn, ...opening] };
 }
+
+/** It has no workspace and no clock yet. It asks for approvals first, while whoever queued it is still there. */
+export const queued = {
+  always: { guard: all("!waitsForTurn"), target: "ready" },
+  on: {
+    "queue.turn": [
+      { guard: all("bringsPause"), target: "paused", actions: ["takeTurn"] },
+      { actions: ["takeTurn"] },
+    ] satisfies Transitions,
+  },
+};
 
 /** What holds in every stage, whenever the stage itself has nothing to do. */
 export const whileActive = {
@@ -108,6 +123,11 @@ export const whileActive = {
 export function blocker(names: Blocker[]): object {
   const state = (name: Blocker): object => ({
     ...(name === "budget" && { entry: "suspendWork" }),
+    ...(name === "workers" && {
+      entry: "awaitAnswer",
+      exit: "stopAwaitingAnswer",
+      after: { answerTime: { actions: ["stopAwaitingAnswer"] } satisfies Transitions },
+    }),
     always: { guard: all(`!${blockers[name].guard}`), target: "#run.ready" },
   });
   return {
@@ -170,6 +190,12 @@ export const events: Record<string, Transitions> = {
   "effect.failed": jobEnded("recordFault", true),
 
   "later_landing.changed": { guard: all("isOver"), actions: ["noteLaterLanding"] },
+  "queue.parent_ended": [
+    { guard: all("isQueued", "bringsPause"), target: ".paused", actions: ["noteParentEnded"] },
+    { guard: all("isQueued"), actions: ["noteParentEnded"] },
+  ],
+  "queue.moved": { guard: all("isQueued"), actions: ["takeOrder"] },
+  "queue.summarized": { actions: ["takeQueueSummary"] },
   "person.spoke": { guard: all("managerHasActed"), actions: ["trustManagerAgain"] },
   "manager.deleted": { guard: all("canBeStopped"), target: ".canceled", actions: ["cancelWithoutManager"] },
   "host.lost": { guard: all("!hostIsAway"), actions: ["noteHostLost"] },

@@ -7,6 +7,7 @@ import { startsFromRed, unusableChecks } from "./baseline.ts";
 import { waiversFor } from "./failures.ts";
 import { hasBeenJudged, readSettingsLater, takeSettings, workflowCommandsOf } from "./new-settings.ts";
 import { beginStage, currentNode, nodeOf, outcomeOf, roundsAreUsed } from "./progress.ts";
+import { isQueued } from "./queue.ts";
 import { act, actOn, type InterventionEvent, type Run, resultOf, when, whenOn } from "./run.ts";
 import { slotOfWorker } from "./slots.ts";
 
@@ -36,7 +37,7 @@ export const guards = {
   canBeStopped: when((run) => run.end === null && !isLanding(run)),
   wasAwayTooLong: whenOn(
     "host.adopted",
-    (run, { awayMs }) => awayMs > run.settings.resumeWithin && !run.pause,
+    (run, { awayMs }) => awayMs > run.settings.resumeWithin && !run.pause && !isQueued(run),
   ),
   managerHasActed: when((run) => run.managerMoves + run.managerWakes > 0),
 };
@@ -134,8 +135,7 @@ export const actions = {
   }),
 
   pauseAfterAbsence: actOn("host.adopted", (run, { awayMs }) => {
-    const reason = `OpenCode was closed for ${duration(awayMs)}, longer than resumeWithin, so the run waits for you before it spends more.`;
-    run.pause = { by: "person", reason };
+    run.pause = { by: "person", reason: describeAbsence(awayMs) };
   }),
 
   unpauseRun: act((run) => {
@@ -150,6 +150,10 @@ export const actions = {
     run.hostAway = false;
   }),
 };
+
+export function describeAbsence(awayMs: number): string {
+  return `OpenCode was closed for ${duration(awayMs)}, longer than resumeWithin, so the run waits for you before it spends more.`;
+}
 
 /** The failures for which the run is blocked, as the user is shown them. */
 export function shownFailures(run: Run): FailedCheck[] {

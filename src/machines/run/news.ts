@@ -14,6 +14,7 @@ export type News =
   | { kind: "escalation"; role: string; model: string }
   | { kind: "checkout_changed"; alias: string; files: string[] }
   | { kind: "plan" }
+  | { kind: "queue"; text: string }
   | { kind: "end" };
 
 export interface Announcement {

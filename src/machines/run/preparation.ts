@@ -39,7 +39,10 @@ export const guards = {
   workspaceIsDue: when((run) => run.workspace === null && mayStart(run, "workspace.open")),
   staleWorkspaceIsIdle: when((run) => run.workspaceIsStale && !isAtWork(run) && run.fault === null),
   hasWorkspace: when((run) => run.workspace !== null && !run.workspaceIsStale),
-  couldNotBegin: when((run) => run.fault !== null && run.workspace === null && run.members.length === 0),
+  /** A queued run waits for a `retry` instead, or one broken file would use up the whole queue. */
+  couldNotBegin: when(
+    (run) => run.fault !== null && run.workspace === null && run.members.length === 0 && !run.queue,
+  ),
   removalIsDue: when((run) => awaitsRemoval(run) && !isAtWork(run)),
 };
 

@@ -13,8 +13,10 @@ import type { CommandResult, Removal, TreeComparison, Workspace } from "../../co
 import type { EffectEvent, Stamped } from "../commands.ts";
 import { vocabularyOf } from "../vocabulary.ts";
 import type { Assignment, Cooldowns, WorkerReport, WorkerSummary } from "../worker/worker.ts";
+import type { QueueEvent, QueuePlace } from "./queue.ts";
 
-export interface RunInput extends Omit<RunRequest, "runId" | "workflow" | "landing" | "follows"> {
+export interface RunInput extends Omit<RunRequest, "runId" | "workflow" | "landing" | "follows" | "queue"> {
+  queue?: QueuePlace;
   id: string;
   workflow: Workflow;
   roomCode: string;
@@ -194,7 +196,7 @@ export interface AcceptedWork {
   escalations?: { role: string; model: string; round: number }[];
 }
 
-export interface Run extends Omit<RunInput, "at" | "parent">, AcceptedWork {
+export interface Run extends Omit<RunInput, "at" | "parent" | "unhosted">, AcceptedWork {
   parent?: { id: string; workspace: Workspace };
   /** The run that is delivering this one's change, or has taken it over. */
   laterLanding?: { id: string; status: Landing["status"] | "going" };
@@ -246,6 +248,8 @@ export interface Run extends Omit<RunInput, "at" | "parent">, AcceptedWork {
   setupFailure: CommandResult | null;
   fault: string | null;
   hostAway: boolean;
+  /** Its workers have been held up for so short a time that a queue still waits for it. */
+  justBlocked?: boolean;
   pause: { by: Authority; reason: string } | null;
   /** Workers and commands are being held for a pause or a budget. */
   suspended: boolean;
@@ -263,6 +267,7 @@ export interface Run extends Omit<RunInput, "at" | "parent">, AcceptedWork {
 export type RunEvent =
   | WorkerReport
   | InterventionEvent
+  | QueueEvent
   | EffectEvent<JobType>
   /** A worker wrote to the manager in the room, and goes on working. */
   | { type: "question"; alias: string; text: string }
@@ -298,7 +303,7 @@ export function acceptedWorkOf(run: AcceptedWork): AcceptedWork {
   };
 }
 
-export function newRun({ at, parent, ...input }: RunInput, slots: Slot[]): Run {
+export function newRun({ at, parent, unhosted = false, ...input }: RunInput, slots: Slot[]): Run {
   return {
     ...input,
     plan: null,
@@ -340,7 +345,7 @@ export function newRun({ at, parent, ...input }: RunInput, slots: Slot[]): Run {
     removal: null,
     setupFailure: null,
     fault: null,
-    hostAway: false,
+    hostAway: unhosted,
     pause: null,
     suspended: false,
     budget: input.settings.budget,

@@ -31,6 +31,7 @@ function build(nodes: Node[]): AnyStateMachine {
     options: loopLimit,
     initial: "ready",
     states: {
+      queued: frame.queued,
       ready: frame.ready(waysIn(nodes)),
       progress: phase(early, nodes),
       blocker: frame.blocker(blockersOf(nodes)),

@@ -21,6 +21,7 @@ export const reservedNames = [
   "rechecking",
   ACCEPTED,
   FAILED,
+  "queued",
   "ready",
   "progress",
   "blocker",

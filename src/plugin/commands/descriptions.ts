@@ -1,10 +1,13 @@
-import { currentStage } from "../../contract/labels.ts";
+import { currentStage, runLabel } from "../../contract/labels.ts";
 import type { Delivery } from "../../contract/operations/sessions.ts";
+import type { QueueList } from "../../contract/queue.ts";
 import type { Room } from "../../contract/rooms.ts";
 import { isOver, type RunStatus } from "../../contract/status.ts";
 import type { TaskSummary } from "../../contract/tasks.ts";
-import { listed, oneLine } from "../../contract/text.ts";
+import { listed, oneLine, plural } from "../../contract/text.ts";
 import { usageFigures } from "../../contract/usage.ts";
+
+const LISTED_RUNS = 20;
 
 export function describeRun(run: RunStatus): string {
   const { runId, status, outcome, task, workers, usage, nextStep } = run;
@@ -18,6 +21,25 @@ export function describeRun(run: RunStatus): string {
     ),
     nextStep,
   ].join("\n");
+}
+
+export function describeQueue({ entries }: QueueList): string {
+  if (entries.length === 0) return "The queue is empty. /team-queue <task> adds to it.";
+  const lines = entries.slice(0, LISTED_RUNS).map((entry, index) => {
+    const { runId, position, task, note } = entry;
+    const label = position ? `number ${position}` : runLabel(entry).words;
+    return `- ${runId} (${label}): ${oneLine(task, 100)}${note === entries[index - 1]?.note ? "" : `\n  ${note}`}`;
+  });
+  const more = entries.length > LISTED_RUNS ? ["`team-relay queue list` has the rest."] : [];
+  return [`The queue has ${plural(entries.length, "task")}:`, ...lines, ...more].join("\n");
+}
+
+/** What /team-stop says. A user who stops one run may think that they have stopped the queue. */
+export function describeStop({ runId, workers }: RunStatus, { entries, isMoving }: QueueList): string {
+  const stopped = `Stopped ${runId}${workers.length > 0 ? ", with its workers and checks" : ""}.`;
+  const next = entries.find(({ standing }) => standing === "working");
+  if (!isMoving || !next) return stopped;
+  return `${stopped} The queue goes on with ${next.runId}. \`team-relay intervene ${next.runId} pause\` holds all of it.`;
 }
 
 export function describeDelivery({ sessionID, state, pausedBecause, waiting, open }: Delivery): string {

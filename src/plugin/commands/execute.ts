@@ -15,7 +15,14 @@ import {
   runTitle,
   startRun,
 } from "../../host/team/start-run.ts";
-import { describeDelivery, describeRoom, describeRun, describeTask } from "./descriptions.ts";
+import {
+  describeDelivery,
+  describeQueue,
+  describeRoom,
+  describeRun,
+  describeStop,
+  describeTask,
+} from "./descriptions.ts";
 import { splitFlags } from "./flags.ts";
 import type { CommandName } from "./table.ts";
 
@@ -46,11 +53,18 @@ export async function executeCommand(context: HostContext, invocation: Invocatio
     }
     case "team-follow":
       return startTeam(context, invocation, (await hub.call("run_find_followed", {}, caller)).runId);
+    case "team-queue":
+      return id
+        ? startTeam(context, invocation)
+        : describeQueue(await hub.call("queue_list", { project }, caller));
     case "team-land":
       return startLanding(context, invocation, caller);
     case "team-stop": {
       const { runId } = await hub.call("team_intervene", { action: "cancel", runId: id }, caller);
-      return `Stopped ${runId}, with its workers and checks.`;
+      return describeStop(
+        await hub.call("team_status", { runId }, caller),
+        await hub.call("queue_list", { project }, caller),
+      );
     }
     case "relay-pause":
       return describeDelivery(
@@ -75,9 +89,14 @@ async function startTeam(context: HostContext, invocation: Invocation, follows?:
     task,
     follows,
     sessionRules: session.rules,
+    queue: invocation.name === "team-queue" || undefined,
   });
   const { project, root } = prepared.request;
-  const { runId, notices = [] } = await startRun(context, prepared, {
+  const {
+    runId,
+    queue,
+    notices = [],
+  } = await startRun(context, prepared, {
     runId: newRunId(),
     origin: "command",
     session,
@@ -94,7 +113,9 @@ async function startTeam(context: HostContext, invocation: Invocation, follows?:
   const where = inPlace ? `in this directory${ifApproved}` : "in a worktree of its own";
   const envFiles = describeEnvFiles(settings.envFiles);
   return [
-    `Started ${runId}${prepared.workflow.changesFiles ? `, ${where}` : ""}.`,
+    queue
+      ? `Queued ${runId} as number ${queue.position}. ${queue.waitsFor}`
+      : `Started ${runId}${prepared.workflow.changesFiles ? `, ${where}` : ""}.`,
     ...(follows ? [`It goes on from ${follows}.`] : []),
     ...describeWorkflow(prepared.workflow, prepared.workflow.commands),
     ...describeChecks(prepared),
@@ -132,7 +153,11 @@ async function startLanding(context: HostContext, invocation: Invocation, caller
   ].join(" ");
 }
 
-function whatFollows({ exitsAfterwards }: Invocation, runId: string): string {
+function whatFollows({ name, exitsAfterwards }: Invocation, runId: string): string {
+  if (name === "team-queue")
+    return exitsAfterwards
+      ? "This OpenCode exits after its reply, so go on with `team-relay queue run`."
+      : `Its report will appear here, and a summary when the queue is done; /team-stop ${runId} ends it.`;
   return exitsAfterwards
     ? `This OpenCode exits after its reply, so go on with \`team-relay resume ${runId}\`.`
     : "Its report will appear here; /team-stop ends it.";
@@ -162,11 +187,19 @@ async function describeNamed({ hub }: HostContext, id: string, caller: Caller): 
   }
 }
 
-/** The session's or the project's run, or else the session's own deliveries. */
-async function describeNearest({ hub }: HostContext, sessionID: string, caller: Caller): Promise<string> {
+/** The session's or the project's run with the project's queue, or else the session's own deliveries. */
+async function describeNearest(
+  { hub, project }: HostContext,
+  sessionID: string,
+  caller: Caller,
+): Promise<string> {
+  const queue = await hub.call("queue_list", { project }, caller);
+  const queued = queue.entries.length > 0 ? [describeQueue(queue)] : [];
   try {
-    return describeRun(await hub.call("team_status", {}, caller));
+    return [describeRun(await hub.call("team_status", {}, caller)), ...queued].join("\n\n");
   } catch (error) {
+    if (error instanceof RelayError && error.code === "AMBIGUOUS" && queued.length > 0)
+      return [...queued, error.message].join("\n\n");
     if (!(error instanceof RelayError && error.code === "NOT_FOUND")) throw error;
     return `${error.message}\n${describeDelivery(await hub.call("session_status", { sessionID }, caller))}`;
   }

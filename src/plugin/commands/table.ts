@@ -3,6 +3,8 @@ export const commandTable = {
   team: "Plan, build, check and review a task with a team: [--workflow W] [--land M] <task>",
   "team-amend": "Change the task of this session's open run: <text>",
   "team-follow": "Start a run that goes on from this session's last one: <task>",
+  "team-queue":
+    "Run a task after the open and queued runs, or show the queue: [--workflow W] [--land M] [task]",
   "team-land": "Land an accepted change that was not applied: [run] [--as M]",
   "team-stop": "Stop a team run: [run]",
   "relay-status": "Show a team run, a room, a session's deliveries or an A2A task: [id]",

@@ -72,7 +72,10 @@ async function startTeam(context: HostContext, { given, sessionID, agent }: Tool
   });
   return {
     ...started,
-    nextStep: "End your turn. Do not poll or do the task yourself: the report will wake you.",
+    nextStep:
+      start.queue || started.queue
+        ? "Queue any other tasks, and end your turn. Do not poll or do them yourself: the user gets a summary."
+        : "End your turn. Do not poll or do the task yourself: the report will wake you.",
   };
 }
 

@@ -12,7 +12,7 @@ export interface ActorFilter {
   stream?: string;
   project?: string;
   /** The top-level state. */
-  state?: string;
+  state?: string | { not: string };
   /** False for an actor from which nothing more is due. */
   open?: boolean;
   createdSince?: number;

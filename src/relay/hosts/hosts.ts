@@ -179,7 +179,7 @@ export class Hosts {
   }
 
   /** Gives each run whose host is gone to a host of its project that adopts, or to the one that asks for it. */
-  async reassign(requested?: { runId: string; successor: HostIdentity }): Promise<void> {
+  async reassign(requested?: { runIds: string[]; successor: HostIdentity }): Promise<void> {
     const isGone: IsGone = ({ id, pid, released }) => {
       if (released || (!this.isConnected(id) && !this.#with.isAlive(pid))) this.#gone.add(id);
       else this.#gone.delete(id);
@@ -188,10 +188,9 @@ export class Hosts {
     await this.#with.engine.transact(async (tx) => {
       for (const found of await findOrphans(tx, isGone)) {
         const orphan = await markLost(tx, found, this.bootedAt);
-        const candidates =
-          requested?.runId === orphan.runId
-            ? [requested.successor]
-            : this.connected().filter(({ adopts }) => adopts);
+        const candidates = requested?.runIds.includes(orphan.runId)
+          ? [requested.successor]
+          : this.connected().filter(({ adopts }) => adopts);
         const successor = candidates.find(
           ({ id, project }) => project === orphan.project && id !== orphan.hostId,
         );

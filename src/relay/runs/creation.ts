@@ -1,16 +1,21 @@
 import { RelayError } from "../../contract/errors.ts";
 import type { RunRequest } from "../../contract/runs.ts";
+import { isQueued } from "../../machines/run/queue.ts";
 import { changesFiles } from "../../machines/workflow/routes.ts";
 import { countActors, listActors } from "../engine/listing.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { assignOwner } from "../hosts/ownership.ts";
 import { readRun } from "./actors.ts";
+import { readCooldowns } from "./cooldowns.ts";
 import { predecessorOf } from "./follow-up.ts";
 import { takeOver } from "./later-landing.ts";
+import { lastPlace } from "./queue/admission.ts";
 
 /** A model that is woken by the end of its run could otherwise start one after another for ever. */
 const MAX_UNATTENDED_RUNS = 3;
+/** The end of a queued run wakes nobody, and a user may well dictate a list. */
+const MAX_UNATTENDED_QUEUED = 20;
 
 /** Opens the room of a new run, and returns its code. */
 export type OpenRoom = (tx: Transaction, run: { runId: string; managerSessionID: string }) => Promise<string>;
@@ -22,7 +27,7 @@ export async function createRun(
   hostId: string,
   openRoom: OpenRoom,
 ): Promise<void> {
-  const { runId, landing, follows: _, ...own } = whole;
+  const { runId, landing, follows: _, queue: isToWait, ...own } = whole;
   if (await tx.actor(runId)) return;
   const request = {
     ...own,
@@ -30,8 +35,11 @@ export async function createRun(
     ...(landing && (await takeOver(tx, whole, landing))),
   };
   const { managerSessionID, project, origin } = request;
-  await refuseIfCrowded(tx, request);
-  if (origin === "tool") await refuseIfUnattended(tx, managerSessionID);
+  const awaitsParent = request.follows && !(await readRun(tx, request.follows.id)).context.end;
+  const queue = isToWait || awaitsParent ? { ...(await lastPlace(tx, project)), awaitsParent } : undefined;
+  if (!queue) await refuseIfCrowded(tx, request);
+  if (origin === "tool")
+    await refuseIfUnattended(tx, managerSessionID, queue ? MAX_UNATTENDED_QUEUED : MAX_UNATTENDED_RUNS);
 
   // A manager session that the relay made has no user who would take it to another OpenCode.
   const madeForRun = origin === "command" || origin === "tool" ? undefined : runId;
@@ -40,9 +48,8 @@ export async function createRun(
   await tx.insert("participation", { sessionID: managerSessionID, runId, alias: "manager" });
 
   const roomCode = await openRoom(tx, { runId, managerSessionID });
-  const cooling = await tx.db.cooldown.findMany({ where: { until: { gt: tx.now } } });
-  const cooldowns = Object.fromEntries(cooling.map(({ model, until }) => [model, until]));
-  await tx.create("run", runId, { ...request, id: runId, roomCode, cooldowns }, project);
+  const cooldowns = await readCooldowns(tx);
+  await tx.create("run", runId, { ...request, id: runId, roomCode, cooldowns, queue }, project);
 }
 
 async function refuseIfCrowded(
@@ -54,23 +61,24 @@ async function refuseIfCrowded(
     const other = await readRun(tx, id).catch(unlessDamaged);
     if (other?.context.root !== root || !other.context.inPlace || !changesFiles(other.context.workflow))
       continue;
+    if (isQueued(other.context)) continue;
     throw new RelayError(
       "CONFLICT",
-      `${id} is already working in ${root}, and two runs cannot edit one directory. Wait for it, or end it with /team-stop ${id}.`,
+      `${id} is already working in ${root}, and two runs cannot edit one directory. Wait for it, queue the task with /team-queue, or end it with /team-stop ${id}.`,
     );
   }
 }
 
-async function refuseIfUnattended(tx: Transaction, sessionID: string): Promise<void> {
+async function refuseIfUnattended(tx: Transaction, sessionID: string, most: number): Promise<void> {
   const { db } = tx;
   const lastTyped = (await db.claim.findUnique({ where: { subject: sessionID } }))?.updatedAt ?? 0;
   const parts = await db.participation.findMany({ where: { sessionID } });
   if (parts.some(({ workerId }) => workerId))
     throw new RelayError("FORBIDDEN", "A worker cannot start a team.");
   const unattended = { ids: parts.map(({ runId }) => runId), createdSince: lastTyped };
-  if ((await countActors(tx, unattended)) < MAX_UNATTENDED_RUNS) return;
+  if ((await countActors(tx, unattended)) < most) return;
   throw new RelayError(
     "FORBIDDEN",
-    `You have started ${MAX_UNATTENDED_RUNS} runs since the user last spoke. Tell them where things stand, and end your turn.`,
+    `You have started ${most} runs since the user last spoke. Tell them where things stand, and end your turn.`,
   );
 }

@@ -42,11 +42,13 @@ export async function findRun(
     !caller.sessionID && {},
   ];
   for (const scope of scopes.filter((each) => typeof each === "object")) {
-    const open = await runs({ ...scope, open: true });
+    // A run that only waits for its turn is meant last.
+    const begun = await runs({ ...scope, open: true, state: { not: "queued" } });
+    const open = begun.length > 0 ? begun : await runs({ ...scope, open: true });
     if (open.length > 1) {
       throw new RelayError(
         "AMBIGUOUS",
-        `Several runs are going. Name one: ${listed(open.map((run) => run.id))}.`,
+        `Several runs are ${begun.length > 0 ? "going" : "queued"}. Name one: ${listed(open.map((run) => run.id))}.`,
       );
     }
     const [run] = open.length > 0 ? open : await runs(scope);

@@ -34,7 +34,8 @@ export async function predecessorOf(
   if (follows) {
     const { context: parent } = await readRun(tx, follows);
     requireFollowable(parent, project);
-    return goingOnFrom(tx, parent);
+    // The follow-up of an open run waits in the queue, and takes the work over when its turn comes.
+    return parent.end ? goingOnFrom(tx, parent) : { follows: { id: parent.id } };
   }
   const latest = await latestOfSession(tx, managerSessionID);
   const last = latest ? (await readRun(tx, latest).catch(unlessDamaged))?.context : undefined;
@@ -64,16 +65,11 @@ function unlandedWorkOf(run: Run): Follows["work"] {
     : undefined;
 }
 
-function requireFollowable({ id, end, project }: Run, wanted: string): void {
+function requireFollowable({ id, project }: Run, wanted: string): void {
   if (project !== wanted)
     throw new RelayError(
       "CONFLICT",
       `${id} was made for ${project}. Run \`team-relay follow ${id} <task>\`.`,
-    );
-  if (!end)
-    throw new RelayError(
-      "CONFLICT",
-      `${id} is still going. Wait for it, or change its task with /team-amend.`,
     );
 }
 

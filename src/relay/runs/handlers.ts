@@ -2,6 +2,7 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Action, Authority } from "../../contract/interventions.ts";
 import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
+import type { queueOperations } from "../../contract/operations/queue.ts";
 import type { Started, teamOperations } from "../../contract/operations/teams.ts";
 import { describeConfirmation, newRunId } from "../../contract/runs.ts";
 import { checkCommandsOf } from "../../machines/run/baseline.ts";
@@ -20,7 +21,8 @@ import { intervene } from "./intervening.ts";
 import { findLandable } from "./later-landing.ts";
 import { describeSettings, settingsForRetry } from "./new-settings.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
-import { statusOf } from "./status.ts";
+import { queueHandlers } from "./queue/handlers.ts";
+import { placeOf, statusOf } from "./status.ts";
 import { viewOf } from "./view/view.ts";
 
 const LONGEST_PAGE = 200;
@@ -39,7 +41,10 @@ const changes: Record<Action, (whom: string) => string> = {
   amend: () => "The task is amended. The team goes on with it at once, and no earlier verdict counts.",
 };
 
-export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<typeof teamOperations> {
+export function teamHandlers(
+  services: Services,
+  openRoom: OpenRoom,
+): Handlers<typeof teamOperations & typeof queueOperations> {
   const { engine, hosts } = services;
 
   async function started(runId: string): Promise<Started> {
@@ -51,7 +56,8 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
       ? describeConfirmation({ ...settings, checks })
       : [];
     const notices = [...confirmation, ...warnings];
-    return { runId, roomCode, managerSessionID, status: viewOf(run).status, envFiles, notices };
+    const queue = await placeOf(engine, run.context);
+    return { runId, roomCode, managerSessionID, status: viewOf(run).status, queue, envFiles, notices };
   }
 
   async function runsOfHost(ticket: string): Promise<string[]> {
@@ -99,6 +105,8 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
   }
 
   return {
+    ...queueHandlers(services, started),
+
     workflow_read: async (file) => readWorkflow(file),
 
     async run_create(request, { hostId = "" }) {
@@ -119,7 +127,7 @@ export function teamHandlers(services: Services, openRoom: OpenRoom): Handlers<t
 
     async run_adopt({ ticket, runId: named }, caller) {
       const runId = await findRun(engine, { runId: named }, caller);
-      await hosts.reassign({ runId, successor: await hosts.withTicket(ticket) });
+      await hosts.reassign({ runIds: [runId], successor: await hosts.withTicket(ticket) });
       return started(runId);
     },
 

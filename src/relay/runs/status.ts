@@ -1,12 +1,16 @@
 import type { AttentionItem, RecentEvent, RunStatus, WorkerStatus } from "../../contract/status.ts";
 import { oneLine } from "../../contract/text.ts";
-import type { Member } from "../../machines/run/run.ts";
+import { isQueued } from "../../machines/run/queue.ts";
+import type { Member, Run } from "../../machines/run/run.ts";
 import type { Engine } from "../engine/engine.ts";
 import { recentEntries } from "../engine/journal.ts";
 import { topState } from "../engine/snapshots.ts";
 import { readRun, type WorkerSnapshot } from "./actors.ts";
 import { possibleInterventions } from "./intervening.ts";
 import { quarantineItem, readSoundWorker } from "./quarantine.ts";
+import { planQueue } from "./queue/plan.ts";
+import { readRuns } from "./queue/read-runs.ts";
+import { describePlace } from "./queue/view.ts";
 import { summaryOf } from "./view/summary.ts";
 import { detailOf, viewOf } from "./view/view.ts";
 
@@ -38,6 +42,9 @@ export async function statusOf(engine: Source, runId: string, detail = false): P
   const snapshot = await readRun(engine, runId);
   const run = snapshot.context;
   const view = viewOf(snapshot, detail);
+  view.queue = await placeOf(engine, run);
+  if (view.queue && view.attentionItems.length === 0)
+    view.nextStep = `Wait. It is number ${view.queue.position} in the queue. ${view.queue.waitsFor}`;
   const workers: WorkerStatus[] = [];
   const putFirst = (item: AttentionItem): void => {
     view.attentionItems.unshift(item);
@@ -56,6 +63,14 @@ export async function statusOf(engine: Source, runId: string, detail = false): P
     recentEvents: await recentEvents(engine, runId, detail ? 30 : 4),
     detail: detail ? { ...detailOf(run), possibleActions: possibleInterventions(snapshot) } : undefined,
   };
+}
+
+/** Undefined unless the run waits in a queue. */
+export async function placeOf(engine: Source, run: Run): Promise<RunStatus["queue"]> {
+  if (!isQueued(run)) return undefined;
+  const places = planQueue(await readRuns(engine, { open: true }), run.project);
+  const own = places.find((place) => place.run.id === run.id);
+  return own && describePlace(own);
 }
 
 function storageItem(reason: string): AttentionItem {

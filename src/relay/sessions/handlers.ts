@@ -3,6 +3,7 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Delivery, Part, sessionOperations } from "../../contract/operations/sessions.ts";
 import { listed } from "../../contract/text.ts";
 import { amendedTask } from "../../machines/run/amendments.ts";
+import { isQueued } from "../../machines/run/queue.ts";
 import { listActors } from "../engine/listing.ts";
 import { haltedAmong } from "../engine/outbox.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
@@ -65,6 +66,7 @@ export function sessionHandlers(
           roomCode,
           task,
           alias,
+          queued: isQueued(run.context) || undefined,
           role: worker?.role ?? "manager",
           brief: worker?.assignment?.brief,
         });

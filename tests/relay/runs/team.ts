@@ -17,11 +17,13 @@ export async function startHub() {
   const turns = new Map();
   /** Results, or errors, that the host gives for a type of effect instead of the usual. */
   const results = {};
+  const effects = [];
+  let hostId = "host";
   let reported = 0;
   let work = Promise.resolve();
 
   const report = (event) =>
-    relay.call("host_report", { first: reported++, facts: [event] }, { as: "host", hostId: "host" });
+    relay.call("host_report", { first: reported++, facts: [event] }, { as: "host", hostId });
 
   function answer(effect, result = host.resultOf(effect)) {
     const { key, type } = effect;
@@ -31,6 +33,7 @@ export async function startHub() {
   }
 
   function execute(effect) {
+    effects.push(effect);
     const { content, sender } = effect.input.letter ?? {};
     if (content?.kind !== "work") return answer(effect, results[effect.type]);
     if (effect.halted) return turns.delete(sender.id) && answer(effect, { outcome: { kind: "withdrawn" } });
@@ -61,6 +64,19 @@ export async function startHub() {
     clock,
     host,
     results,
+    /** All that the host was asked to do. */
+    effects,
+    /** All that was written to the manager's chat. */
+    get chat() {
+      return effects.flatMap(({ input }) => (input.sessionID === "ses_manager" ? input.letter : []));
+    },
+    /** Another OpenCode opens in the project, and answers from here on. */
+    connect: (identity) => settled(connect(identity)),
+    async wait(ms) {
+      clock.advance(ms);
+      // A timer is read from the store before it fires.
+      for (const _ of [1, 2, 3]) await settled(relay.engine.transact(async () => {}));
+    },
     /** Makes an actor's snapshot unreadable, until the test is over. */
     async damage(id) {
       const { snapshot } = await store.db.actor.findUnique({ where: { id } });
@@ -76,18 +92,23 @@ export async function startHub() {
     create: (settings, request) =>
       as({ as: "host", hostId: "host" })("run_create", runRequest(settings, request)),
     turnOf: (alias, runId = "run-1") => turns.get(`${runId}.${alias}`)?.input,
-    ends(alias, outcome) {
-      const turn = turns.get(`run-1.${alias}`);
-      turns.delete(`run-1.${alias}`);
+    ends(alias, outcome, runId = "run-1") {
+      const turn = turns.get(`${runId}.${alias}`);
+      turns.delete(`${runId}.${alias}`);
       return settled(answer(turn, { outcome, usage: { cost: 0.012345, tokens: 23_456 } }));
     },
-    says: (alias, text) => hub.ends(alias, { kind: "finished", text }),
+    says: (alias, text, runId) => hub.ends(alias, { kind: "finished", text }, runId),
   };
 
   async function start() {
     relay = createRelay({ store, clock, log, isAlive: () => true });
     await relay.start();
-    await relay.hosts.connect({ id: "host", project: "/project", pid: 1, adopts: true }, (effect) => {
+    await connect({ id: hostId });
+  }
+
+  function connect(identity) {
+    hostId = identity.id;
+    return relay.hosts.connect({ project: "/project", pid: 1, adopts: true, ...identity }, (effect) => {
       if (!effect.again || effect.halted) work = work.then(() => execute(effect));
     });
   }

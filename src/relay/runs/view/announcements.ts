@@ -78,6 +78,8 @@ function wordsFor(run: Run, news: News): Words | undefined {
       return plain("warning", describeCheckoutChanges(news.alias, news.files));
     case "plan":
       return run.plan ? { notice: `${run.id} has a plan:\n${quote(outlineOf(run.plan))}` } : undefined;
+    case "queue":
+      return { toast: toast("info", news.text.split("\n")[0] ?? ""), notice: news.text };
     case "end":
       return {
         toast: toast(variants[outcomeOf(run) ?? "applied"] ?? "success", headlineOf(run), installFirst(run)),

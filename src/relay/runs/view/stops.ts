@@ -14,6 +14,7 @@ import { failuresOnlyInWorktree, unusableChecks } from "../../../machines/run/ba
 import type { Stop } from "../../../machines/run/blockers.ts";
 import { reasonForRemoving } from "../../../machines/run/failures.ts";
 import { currentNode } from "../../../machines/run/progress.ts";
+import { isQueued } from "../../../machines/run/queue.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import { exceededKinds, spentOf } from "../../../machines/run/spending.ts";
 import { commonBrief } from "../../../machines/stages/stage-kind.ts";
@@ -39,7 +40,8 @@ const describers: Record<Stop, (run: Run) => Description> = {
 
 /** What stops the run as a whole, with the reason and the way out. */
 export function describeStop(run: Run, stop: Stop): AttentionItem {
-  return { ...describers[stop](run), severity: stop === "paused" ? "info" : "critical" };
+  const isAsMeant = stop === "paused" || (stop === "host" && isQueued(run));
+  return { ...describers[stop](run), severity: isAsMeant ? "info" : "critical" };
 }
 
 /** Each budget that is used up, in words. */
@@ -234,12 +236,12 @@ function paused({ pause }: Run): Description {
   return { kind: "paused", reason: pause?.reason ?? "", suggestedAction: "resume", advice };
 }
 
-function host({ id }: Run): Description {
+function host(run: Run): Description {
   return {
     kind: "host_away",
-    reason: "The OpenCode that ran it has closed.",
+    reason: isQueued(run) ? "No OpenCode is open for it." : "The OpenCode that ran it has closed.",
     suggestedAction: "reopen",
-    advice: `Open OpenCode in the project, or run \`team-relay resume ${id}\`.`,
+    advice: `Open OpenCode in the project, or run \`team-relay ${run.queue ? "queue run" : `resume ${run.id}`}\`.`,
   };
 }
 

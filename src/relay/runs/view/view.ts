@@ -3,6 +3,7 @@ import type { RunStatus, StageStatus, StepStatus } from "../../../contract/statu
 import { verdictsOnChange } from "../../../machines/run/judgements.ts";
 import { awaitsRemoval, isAtWork } from "../../../machines/run/preparation.ts";
 import { nodeOf } from "../../../machines/run/progress.ts";
+import { isQueued } from "../../../machines/run/queue.ts";
 import type { Run, Step } from "../../../machines/run/run.ts";
 import { usageOf } from "../../../machines/run/spending.ts";
 import { LANDING, nodesOf } from "../../../machines/workflow/routes.ts";
@@ -18,6 +19,7 @@ export type RunView = Omit<RunStatus, "summary" | "workers" | "recentEvents" | "
 export type RunDetail = Omit<NonNullable<RunStatus["detail"]>, "possibleActions">;
 
 const statusOfState: Record<string, RunStatus["status"]> = {
+  queued: "queued",
   ready: "ready",
   progress: "in_progress",
   blocker: "blocked",
@@ -90,6 +92,7 @@ export function detailOf(run: Run): RunDetail {
 
 /** What the run is doing, as a sentence. */
 export function activityOf(run: Run): string {
+  if (isQueued(run)) return "The run waits for its turn.";
   return nodeOf(run)?.kind.activity ?? "The run is being set up.";
 }
 

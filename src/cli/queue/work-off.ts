@@ -1,0 +1,88 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { QueueEntry, QueueList } from "../../contract/queue.ts";
+import type { RunStatus } from "../../contract/status.ts";
+import { type Attendance, attend } from "../runs/attend.ts";
+import { pause, statusAtRest } from "../runs/follow.ts";
+import type { Printer } from "../terminal/printer.ts";
+import { changesBetween } from "../views/changes.ts";
+import type { Progress } from "../views/progress.ts";
+
+/** The hub gives the turns, so this only delays what is printed and the adoption of new tasks. */
+const LOOK_AGAIN_MS = 500;
+
+export interface Shift extends Pick<Attendance, "hub" | "opencode" | "auto" | "err" | "signal"> {
+  readonly project: string;
+  readonly ticket: string;
+  /** Where the runs' progress goes. */
+  readonly log: Printer;
+}
+
+/** Hosts the project's queue until nothing more happens without the user. Returns every run that it has seen. */
+export async function workOff(shift: Shift, known: string[]): Promise<QueueList> {
+  const { hub, project, signal, log } = shift;
+  const seen = new Set(known);
+  const shown = new Map<string, Progress>();
+  const attended = new Set<string>();
+  const failure = new AbortController();
+
+  async function look(): Promise<QueueList> {
+    const list = await hub.call("queue_list", { project, include: [...seen] });
+    for (const { runId } of list.entries) seen.add(runId);
+    return list;
+  }
+
+  /** Each run is looked at once at least: what it waited for may have gone with its last OpenCode. */
+  function attendTo({ runId, standing, position }: QueueEntry): void {
+    if (position || attended.has(runId) || (shown.has(runId) && standing !== "working")) return;
+    const progress = shown.get(runId) ?? progressOf(runId, log);
+    shown.set(runId, progress);
+    attended.add(runId);
+    attend(runId, { ...shift, progress, wait: true, signal: AbortSignal.any([signal, failure.signal]) }).then(
+      () => attended.delete(runId),
+      (error: unknown) => failure.abort(error),
+    );
+  }
+
+  await takeOver(shift);
+  while (!signal.aborted) {
+    failure.signal.throwIfAborted();
+    const { entries, isMoving } = await look();
+    const needsHost = entries.some(({ standing }) => standing === "away");
+    if (needsHost) await takeOver(shift);
+    else entries.forEach(attendTo);
+    if (!isMoving && !needsHost && attended.size === 0) break;
+    await delay(LOOK_AGAIN_MS, undefined, { signal }).catch(() => undefined);
+  }
+
+  // A run that is landing cannot be paused, and its end gives the next its turn.
+  for (let working = await workingOf(look); signal.aborted && working; working = await workingOf(look))
+    await pause(shift, working.runId);
+  for (const runId of shown.keys()) await statusAtRest(hub, runId);
+  return look();
+}
+
+/** A paused run holds the queue, and whoever runs the queue wants it to go on. */
+async function takeOver({ hub, ticket }: Shift): Promise<void> {
+  const { entries } = await hub.call("queue_adopt", { ticket });
+  for (const { runId, standing, position } of entries)
+    if (standing === "paused" && !position) await hub.call("team_intervene", { runId, action: "resume" });
+}
+
+async function workingOf(look: () => Promise<QueueList>): Promise<QueueEntry | undefined> {
+  return (await look()).entries.find(({ standing }) => standing === "working");
+}
+
+/** Runs may go side by side, so each line names its own. */
+function progressOf(runId: string, log: Printer): Progress {
+  let before: RunStatus | undefined;
+  return {
+    show(status) {
+      log.view(
+        changesBetween(before, status).map((line) => (line.startsWith(runId) ? line : `${runId}  ${line}`)),
+      );
+      before = status;
+    },
+    hide() {},
+    finish() {},
+  };
+}
