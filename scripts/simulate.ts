@@ -1,6 +1,11 @@
 import { parseArgs } from "node:util";
 import { mutants } from "../tests/simulation/mutants.ts";
-import { type Scenario, scenarioOf, workflowScenarioOf } from "../tests/simulation/scenario.ts";
+import {
+  queueScenarioOf,
+  type Scenario,
+  scenarioOf,
+  workflowScenarioOf,
+} from "../tests/simulation/scenario.ts";
 import { simulate } from "../tests/simulation/simulate.ts";
 import { swept } from "../tests/simulation/sweep.ts";
 
@@ -9,13 +14,14 @@ const usage = `npm run simulate -- [options]
   --from N        beginning with this one (1)
   --seed N        replay one seed and print all that happened
   --workflows     give each seed a random workflow
+  --queue         give each seed three queued runs
   --sweep         crash at every commit and every effect of three fixed scenarios, in turn
   --without NAME  take a safeguard out: ${Object.keys(mutants).join(", ")}`;
 
 const text = { type: "string" } as const;
 const flag = { type: "boolean" } as const;
 const { values } = parseArgs({
-  options: { seed: text, seeds: text, from: text, without: text, workflows: flag, sweep: flag },
+  options: { seed: text, seeds: text, from: text, without: text, workflows: flag, queue: flag, sweep: flag },
 });
 const [first, count] = [values.seed ?? values.from ?? 1, values.seed ? 1 : (values.seeds ?? 1000)].map(
   Number,
@@ -28,7 +34,7 @@ if (!Number.isInteger(first) || !(count > 0) || (values.without && !mutant)) {
 
 async function* scenarios(): AsyncGenerator<[string, Scenario]> {
   if (!values.sweep) {
-    const choose = values.workflows ? workflowScenarioOf : scenarioOf;
+    const choose = values.queue ? queueScenarioOf : values.workflows ? workflowScenarioOf : scenarioOf;
     for (let seed = first; seed < first + count; seed++) yield [`seed ${seed}`, choose(seed)];
     return;
   }

@@ -29,6 +29,8 @@ export class Referee {
   readonly #runOfWorker = new Map<string, string>();
   readonly #merged = new Set<string>();
   readonly #jobs = new Set<string>();
+  /** The state of each run, oldest first. */
+  readonly #states = new Map<string, string>();
 
   constructor(world: World) {
     this.#world = world;
@@ -61,7 +63,10 @@ export class Referee {
       this.demand(isNamed, `A failure of ${actorId} does not name its agent, provider and model.`);
       const detail = data.news?.kind ?? (data.result ?? data).outcome?.kind ?? data.reason ?? "";
       this.#world.log(`  ${actorId} ${kind} ${type} ${detail} → ${state}`);
-      if (actorId === stream && actorId.startsWith("run-") && state) this.#world.runIsIn(actorId, state);
+      if (actorId !== stream || !actorId.startsWith("run-") || !state) continue;
+      if (type === "queue.turn") this.#gaveTurn(actorId);
+      this.#states.set(actorId, state);
+      this.#world.runIsIn(actorId, state);
     }
     for (const { effect } of effects) {
       const runId = this.#runOfWorker.get(effect.input.letter?.sender?.id);
@@ -149,6 +154,16 @@ export class Referee {
     const handIn = `${directory} ${said.length}`;
     this.demand(!this.#merged.has(handIn), `One hand-in in ${directory} was merged twice.`);
     this.#merged.add(handIn);
+  }
+
+  #gaveTurn(runId: string) {
+    this.#world.reached.add("queue: turn");
+    const states = [...this.#states];
+    const next = states.find(([, state]) => state === "queued")?.[0];
+    this.demand(next === runId, `${runId} overtook ${next} in the queue.`);
+    const atWork = states.find(([, state]) => /^(ready|progress|done)/.test(state))?.[0];
+    const mayOverlap = this.#world.scenario.land === "branch";
+    this.demand(!atWork || mayOverlap, `${runId} had its turn while ${atWork} was at work.`);
   }
 
   #working(opencode: FakeOpenCode, runId: string) {

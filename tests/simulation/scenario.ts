@@ -91,6 +91,12 @@ export function workflowScenarioOf(seed: number): Scenario {
   return { ...scenario, workflow: randomWorkflow(seed), messages: 0, tasks: 0, mayAnswer: true };
 }
 
+/** Three queued runs, with the seed's users and blows, and with no other traffic. */
+export function queueScenarioOf(seed: number): Scenario {
+  const quiet = { messages: 0, tasks: 0, steps: 1, runsOverlap: false };
+  return { ...scenarioOf(seed), ...quiet, runs: ["queue", "queue", "queue"] };
+}
+
 /** A parallel run with room and A2A traffic, in which nothing goes wrong. */
 export function calmScenario(): Scenario {
   return {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { scenarioOf, workflowScenarioOf } from "./scenario.ts";
+import { queueScenarioOf, scenarioOf, workflowScenarioOf } from "./scenario.ts";
 import { simulate } from "./simulate.ts";
 
 const BATCH = 5;
@@ -9,12 +9,21 @@ export const LAST_SEED = 120;
 const range = (first: number, count: number) => Array.from({ length: count }, (_, index) => first + index);
 
 /** Declares the tests of the seeds from `first` to `last`, and one that they come to each of `toReach`. */
-export function testSeeds(first: number, last: number, { workflows = false, toReach = [] } = {}) {
+export function testSeeds(
+  first: number,
+  last: number,
+  { workflows = false, queue = false, toReach = [] } = {},
+) {
+  const [scenario, flag] = queue
+    ? [queueScenarioOf, "--queue "]
+    : workflows
+      ? [workflowScenarioOf, "--workflows "]
+      : [scenarioOf, ""];
   const played = new Map<number, { breach?: string; reached: Set<string> }>();
   async function play(seeds: number[]) {
     for (const seed of seeds.filter((each) => !played.has(each))) {
-      const { referee, reached } = await simulate((workflows ? workflowScenarioOf : scenarioOf)(seed));
-      const replay = `npm run simulate -- ${workflows ? "--workflows " : ""}--seed ${seed}`;
+      const { referee, reached } = await simulate(scenario(seed));
+      const replay = `npm run simulate -- ${flag}--seed ${seed}`;
       played.set(seed, { breach: referee.breach && `${replay}: ${referee.breach}`, reached });
     }
     return seeds.map((seed) => played.get(seed));

@@ -10,7 +10,7 @@ import { World } from "./world.ts";
 
 const LOOK_EVERY_MS = 20_000;
 const MOST_COMMITS = 900;
-const PATIENCE_MS = 4 * 60 * 60_000;
+const PATIENCE_MS = 8 * 60 * 60_000;
 
 interface Options {
   mutant?: Mutant;

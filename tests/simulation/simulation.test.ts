@@ -30,6 +30,8 @@ describe("the simulation", () => {
 
   describe("with random workflows", () => testSeeds(1, 10, { workflows: true }));
 
+  describe("with a queue", () => testSeeds(1, 5, { queue: true, toReach: ["queue: turn"] }));
+
   it("draws workflows with every kind of stage, with overridden outcomes and with quorums", () => {
     const stages = Array.from({ length: 50 }, (_, index) => randomWorkflow(index + 1).stages).flat();
 

@@ -48,7 +48,9 @@ export class Users {
   async act() {
     const { runs, tasks } = this.#world.scenario;
     await Promise.all([
-      ...runs.map((origin) => (origin === "a2a" ? this.#submit("team", "<team>") : this.#startRun())),
+      ...runs.map((origin) =>
+        origin === "a2a" ? this.#submit("team", "<team>") : this.#startRun(undefined, origin === "queue"),
+      ),
       ...Array.from({ length: tasks }, (_, index) => this.#submit("session", `<task ${index}>`)),
       this.#chat(),
       this.#meddle(),
@@ -107,12 +109,17 @@ export class Users {
     );
   }
 
-  async #startRun(landing?: LaterLanding) {
+  async #startRun(landing?: LaterLanding, queue = false) {
     const runId = newRunId();
     const { id } = await this.#inOpenCode((_, { api }) => api.createSession(PROJECT, {}));
     await this.#inOpenCode(async (context, { host }) => {
       await host.connect();
-      const prepared = await prepareRun(context, { task: "Write the files.", sessionRules: [], landing });
+      const prepared = await prepareRun(context, {
+        task: "Write the files.",
+        sessionRules: [],
+        landing,
+        queue,
+      });
       const session = await context.runtime.session(id);
       return startRun(context, prepared, { runId, origin: "command", session, attachments: [] });
     });
