@@ -19,7 +19,7 @@ const skills = [
     id: "team",
     name: "OpenCode team",
     description:
-      'Has a change planned, built, checked and reviewed, and returns the report and the patch. Set `skill: "team"` in the message metadata. The team may ask back.',
+      'Has a change planned, built, checked and reviewed, and returns the report and the patch. Set `skill: "team"` in the message metadata. It may also name `workflow`, `land` (`patch` changes nothing in the project), `model`, `budget` and `queue`. The team may ask back. A message to a working task amends it, and one with its `contextId` or in `referenceTaskIds` follows a finished one up.',
     tags: ["coding", "review", "team"],
     examples: ["Make the failing test pass."],
     inputModes: textualTypes,

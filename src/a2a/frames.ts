@@ -28,9 +28,13 @@ export async function sendFrames(reply: FastifyReply, frames: AsyncIterable<Fram
   }
 }
 
+/** A frame that `change` turns into nothing is left out. */
 export async function* mapFrames(
   frames: AsyncIterable<Frame>,
-  change: (frame: Frame) => object,
+  change: (frame: Frame) => object | null,
 ): AsyncGenerator<Frame> {
-  for await (const frame of frames) yield { ...frame, data: change(frame) };
+  for await (const frame of frames) {
+    const data = change(frame);
+    if (data) yield { ...frame, data };
+  }
 }

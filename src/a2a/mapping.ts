@@ -10,6 +10,7 @@ import {
 } from "@a2a-js/sdk";
 import type { TaskState } from "../contract/tasks.ts";
 import type * as chart from "../machines/task/task.ts";
+import { runIdOf } from "../machines/task/task.ts";
 import { messageOfStatus } from "../machines/task/updates.ts";
 
 // A task's context as the SDK's types. Every field that a caller gets is named here.
@@ -31,7 +32,8 @@ export function wireTaskOf(
   task: chart.Task,
   { historyLength = Infinity, includeArtifacts = true, metadata }: View = {},
 ): WireTask {
-  const { id, contextId, history, skill, sessionID, runId, replayOf } = task;
+  const { id, contextId, history, skill, sessionID, replayOf } = task;
+  const runId = runIdOf(task);
   return {
     id,
     contextId,

@@ -1,6 +1,7 @@
 import { SendMessageResponse, StreamResponse, Task } from "@a2a-js/sdk";
 import { RelayError } from "../contract/errors.ts";
 import { isTerminal, type TaskState } from "../contract/tasks.ts";
+import { runIdOf } from "../machines/task/task.ts";
 import { lastPosition } from "../relay/engine/journal.ts";
 import { readPast } from "../relay/engine/past.ts";
 import { unlessDamaged } from "../relay/engine/snapshots.ts";
@@ -19,6 +20,8 @@ import { type View, wireTaskOf, wireUpdateOf } from "./mapping.ts";
 import { List, Send, TaskName } from "./requests.ts";
 import { accept, type Desk } from "./sending.ts";
 
+const LAUNCH_PATIENCE_MS = 20_000;
+
 /** The caller must act before more can come. A permission is granted elsewhere, so a stream outlasts that wait. */
 const endsStream = (state: TaskState): boolean => isTerminal(state) || state === "input-required";
 const endsWait = (state: TaskState): boolean => endsStream(state) || state === "auth-required";
@@ -26,14 +29,32 @@ const stateOf = ({ snapshot }: TaskAt): TaskState => snapshot.context.status.sta
 
 /** The methods of A2A 1.0 that concern tasks and the card. Every binding and dialect ends up here. */
 export function coreMethods(desk: Desk, feed: Feed): Methods {
-  const { engine, hosts } = desk.relay;
+  const { engine, hosts, clock } = desk.relay;
 
   const find = (taskId: string, { caller }: Call): Promise<TaskAt> =>
     engine.transact(async (tx) => taskAt(tx, (await ownTask(tx, caller, taskId)).id));
 
   async function show(at: TaskAt, call: Call, view: View = {}): Promise<Task> {
     const metadata = call.wantsStatechart ? await metadataOfTask(engine, at) : undefined;
-    return wireTaskOf(at.snapshot.context, { ...view, metadata });
+    return wireTaskOf(at.snapshot.context, { ...view, metadata: { ...view.metadata, ...metadata } });
+  }
+
+  /** A send answers with a `runId` that works, so it waits the moment that an open OpenCode takes to create the run. */
+  async function launched(
+    { snapshot: { context: task }, seq }: TaskAt,
+    call: Call,
+  ): Promise<View["metadata"]> {
+    if (task.runId === null || task.hostAway || task.status.state !== "submitted") return undefined;
+    let cancel = (): void => {};
+    const onHangUp: Call["onHangUp"] = (end) => {
+      cancel = clock.after(LAUNCH_PATIENCE_MS, end);
+      call.onHangUp(end);
+    };
+    for await (const { update } of feed.follow(task.id, seq, { ...call, onHangUp }))
+      if (update.type === "task.status") break;
+    cancel();
+    const runId = runIdOf(await ownTask(engine, call.caller, task.id));
+    return runId === null ? undefined : { runId };
   }
 
   /** Only the extension needs the position, which takes a transaction to read. */
@@ -104,16 +125,19 @@ export function coreMethods(desk: Desk, feed: Feed): Methods {
       const request = Send.parse(params);
       const { returnImmediately, historyLength } = request.configuration ?? {};
       const accepted = await accept(desk, request, call);
-      const value = await show(returnImmediately ? accepted : await settled(accepted, call), call, {
-        historyLength,
-      });
+      const value = returnImmediately
+        ? await show(accepted, call, { historyLength, metadata: await launched(accepted, call) })
+        : await show(await settled(accepted, call), call, { historyLength });
       return { result: SendMessageResponse.toJSON({ payload: { $case: "task", value } }) as object };
     },
 
     async SendStreamingMessage(params, call) {
       const request = Send.parse(params);
       const accepted = await accept(desk, request, call);
-      const view = { historyLength: request.configuration?.historyLength };
+      const view = {
+        historyLength: request.configuration?.historyLength,
+        metadata: await launched(accepted, call),
+      };
       return { frames: framesFrom(accepted, endsStream(stateOf(accepted)), call, view) };
     },
 

@@ -1,13 +1,16 @@
 import { TaskState as WireState } from "@a2a-js/sdk";
 import { z } from "zod";
+import { CallerChoices } from "../contract/caller-choices.ts";
 import { count, flag } from "../contract/operations/arguments.ts";
 import { isRecord } from "../contract/records.ts";
 import { TaskSkill, TaskState } from "../contract/tasks.ts";
 import { wireStateOf } from "./mapping.ts";
+import { refuseNearMisses } from "./near-misses.ts";
 
 // The parameters of A2A 1.0. The SDK's decoders turn any value into some request, so these check instead.
 
 const MAX_PARTS = 256;
+const MAX_REFERENCES = 256;
 const INT32_MAX = 2 ** 31 - 1;
 
 /** An object as ProtoJSON allows it: `snake_case` for any name, `null` for what is unset, and unknown fields. */
@@ -72,18 +75,28 @@ const webhook = {
   }).optional(),
 };
 
-const Work = z.object({
+const workKeys = {
   skill: optional(TaskSkill),
   sessionId: optional(id),
   sourceSessionId: optional(id),
   project: optional(line(4096)),
-});
+  ...CallerChoices.shape,
+};
+
+const isGiven = ([, value]: [string, unknown]): boolean => value !== null && value !== "";
+
+const Work = z
+  .unknown()
+  .transform(refuseNearMisses(Object.keys(workKeys)))
+  .transform((given) => (isRecord(given) ? Object.fromEntries(Object.entries(given).filter(isGiven)) : given))
+  .pipe(z.object(workKeys));
 
 export const Send = proto({
   message: proto({
     messageId: id,
     contextId: optional(id),
     taskId: optional(id),
+    referenceTaskIds: z.array(z.unknown()).max(MAX_REFERENCES).pipe(z.array(id)).optional(),
     role: z.literal(["ROLE_USER", 1], "must be ROLE_USER"),
     parts: partList.pipe(z.array(Part)),
     metadata: Work.optional(),

@@ -1,10 +1,13 @@
+import { isDeepStrictEqual } from "node:util";
+import { CallerChoices } from "../contract/caller-choices.ts";
 import type { HubSettings } from "../contract/settings/schema.ts";
 import type { Transaction } from "../relay/engine/transaction.ts";
 import type { Services } from "../relay/services.ts";
 import { type TaskAt, taskAt } from "../relay/tasks/actors.ts";
+import { continuationOf } from "../relay/tasks/continuation.ts";
 import { continueTask } from "../relay/tasks/steering.ts";
-import { submit } from "../relay/tasks/submission.ts";
-import { ownTask } from "./access.ts";
+import { submit, twinOf } from "../relay/tasks/submission.ts";
+import { notFound, ownTask } from "./access.ts";
 import type { Call } from "./call.ts";
 import { Refusal } from "./errors.ts";
 import { checkRoute } from "./pair-routing.ts";
@@ -40,27 +43,50 @@ async function begin(
   request: Send,
   { caller }: Call,
 ): Promise<string> {
-  const { messageId, contextId, parts, metadata } = request.message;
-  const { skill = "session", sessionId, sourceSessionId, project } = { ...request.metadata, ...metadata };
-  checkParts(parts, skill);
-  await checkRoute(tx.db, settings.routing, sourceSessionId, sessionId);
-  return submit(tx, relay, {
-    caller,
-    skill,
-    contextId,
-    sessionId,
-    project,
-    message: { messageId, role: "user", parts },
+  const { messageId, contextId, referenceTaskIds = [], parts } = request.message;
+  const twin = await twinOf(tx, caller, messageId);
+  if (twin) return twin;
+
+  const { skill, sessionId, sourceSessionId, project, ...choices } = workOf(request);
+  for (const id of referenceTaskIds)
+    if ((await ownTask(tx, caller, id)).caller !== caller) throw notFound(id);
+  const opening = { caller, contextId, referenceTaskIds, project, choices };
+  const work = await continuationOf(tx, {
+    ...opening,
+    skill: skill ?? (sessionId === undefined ? undefined : "session"),
   });
+  const [chosen] = Object.keys(choices);
+  if (work.skill === "session" && chosen)
+    throw new Refusal(
+      "INVALID_PARAMS",
+      `Only a team takes ${chosen}. Set \`skill: "team"\` in the metadata, or leave ${chosen} out.`,
+    );
+  checkParts(parts, work.skill);
+  await checkRoute(tx.db, settings.routing, sourceSessionId, sessionId);
+  return submit(tx, relay, { ...work, caller, sessionId, message: { messageId, role: "user", parts } });
 }
 
-async function goOn(tx: Transaction, taskId: string, { message }: Send, { caller }: Call): Promise<string> {
-  const { messageId, contextId, parts } = message;
+function workOf({ metadata, message }: Send): Partial<NonNullable<Send["metadata"]>> {
+  return { ...metadata, ...message.metadata };
+}
+
+async function goOn(tx: Transaction, taskId: string, request: Send, { caller }: Call): Promise<string> {
+  const { messageId, contextId, parts } = request.message;
   const task = await ownTask(tx, caller, taskId);
   if (contextId !== undefined && contextId !== task.contextId)
     throw new Refusal(
       "INVALID_PARAMS",
       `The task is in the context ${task.contextId}. Name that one, or none.`,
+    );
+  // A client may repeat the first message's metadata.
+  const given = workOf(request);
+  const changed = CallerChoices.keyof().options.find(
+    (key) => given[key] !== undefined && !isDeepStrictEqual(given[key], task.launch?.[key]),
+  );
+  if (changed)
+    throw new Refusal(
+      "INVALID_PARAMS",
+      `A task keeps the ${changed} with which it began. Leave it out, or choose it for a follow-up.`,
     );
   checkParts(parts, task.skill);
   await continueTask(tx, taskId, { messageId, role: "user", parts });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { landModes } from "./landing.ts";
-import { choice, name } from "./operations/arguments.ts";
+import { choice, flag, name } from "./operations/arguments.ts";
 import type { CallerTerms, RunChoices } from "./runs.ts";
 import { amount, duration, integer, model, section } from "./settings/values.ts";
 
@@ -19,10 +19,11 @@ export const CallerChoices = z.object({
   })
     .optional()
     .describe("Lowers the limits in the settings"),
+  queue: flag.optional().describe("Wait in the project's queue, behind its open runs"),
 });
 export type CallerChoices = z.infer<typeof CallerChoices>;
 
-export type LaunchChoices = RunChoices & CallerTerms & { model?: string };
+export type LaunchChoices = RunChoices & CallerTerms & { model?: string; queue?: boolean };
 
 /** The patch alone is no form of landing, so a launch takes it as a term of its own. */
 export function forLaunch({ land, ...others }: CallerChoices): LaunchChoices {

@@ -120,6 +120,22 @@ describe("the relay dialect", () => {
     ]);
   });
 
+  it.each([
+    ["Hello", ["Hello"]],
+    ["", ["Hello"]],
+  ])("sends no empty text part when a streamed reply ends as %j", async (last, texts) => {
+    const hub = await startHub();
+    await hub.host.userOpens("ses_mine");
+    const peer = hub.peer("JSONRPC", {});
+    const stream = await peer.stream("sendMessageStream", params);
+    const turn = await hub.host.nextTurn();
+    await turn.write(0, "Hello");
+    await turn.finish(last);
+    const frames = await stream.all();
+    expect(frames.flatMap(({ artifact }) => artifact?.parts ?? []).map(({ text }) => text)).toEqual(texts);
+    expect(JSON.stringify(await peer.call("getTask", frames[0].task))).not.toContain('"text":""');
+  });
+
   it.each(["/a2a", "/a2a/agent-card"])("finds the card at %s, with its token", async (path) => {
     const hub = await startHub();
     const response = await fetch(hub.url + path, { headers: { authorization: `Bearer ${hub.token}` } });

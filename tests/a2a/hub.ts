@@ -101,17 +101,22 @@ async function connectHost(hub, id, project, ticket) {
   const usual = {
     "session.open": () => ({ sessionID: `ses_${id}_${++sessions}` }),
     "session.create": () => ({ sessionID: `ses_${id}_worker_${++sessions}` }),
-    async "run.launch"({ runId, task, origin }) {
+    async "run.launch"({ runId, task, origin, follows, patchOnly, queue }) {
       const managerSessionID = `ses_manager_${runId}`;
-      const request = runRequest(host.runSettings, {
-        runId,
-        task,
-        origin,
-        managerSessionID,
-        project,
-        root: project,
-        ...host.runFields,
-      });
+      const request = runRequest(
+        { ...host.runSettings, patchOnly },
+        {
+          follows,
+          queue,
+          runId,
+          task,
+          origin,
+          managerSessionID,
+          project,
+          root: project,
+          ...host.runFields,
+        },
+      );
       await hub.relay.call("run_create", request, { as: "host", hostId: id });
       return { runId, managerSessionID };
     },

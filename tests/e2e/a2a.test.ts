@@ -20,8 +20,9 @@ import {
   usageLimit,
   useRig,
   workspaceId,
+  write,
 } from "../rig/index.ts";
-import { accept, callHub, handIn, plan, requestsOf } from "../rig/team.ts";
+import { accept, callHub, done, handIn, plan, requestsOf } from "../rig/team.ts";
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
 const PIXEL =
@@ -129,6 +130,29 @@ describe("the official clients", () => {
       { totalSize: 4, tasks: { length: 3 } },
     );
     expect((await client.getAgentCard(auth)).capabilities.extensions[0].params.projects).not.toEqual([]);
+  });
+
+  it("1.3 gets a patch alone, and follows it up by its context", async () => {
+    const { project, hub, authorized: auth, here } = await open();
+    const client = await clientOf(hub, "JSONRPC");
+    const send = async (text, fields) => Task.toJSON(await client.sendMessage(request(text, fields), auth));
+    const metadata = { ...here, skill: "team", land: "patch", budget: { requests: 50 } };
+    for (const wrong of [{ model: "mock/none" }, { land: "commit" }, { workflow: "none" }])
+      expect(stateOf(await send("Fix it", { metadata: { ...metadata, ...wrong } }))).toBe("REJECTED");
+
+    rig.script({ planner: [plan], implementer: [fixSum, handIn], reviewer: [accept] });
+    const first = await send("Make the failing test pass.", { metadata });
+    expect([stateOf(first), project.git("status", "--short")]).toEqual(["COMPLETED", ""]);
+
+    rig.script({
+      planner: [done({ note: "Say so." })],
+      implementer: [write("NOTES.md", "It adds.\n"), handIn, handIn],
+      reviewer: [accept],
+    });
+    const second = await send("Also write a note.", { contextId: first.contextId });
+    expect([stateOf(second), project.git("status", "--short")]).toEqual(["COMPLETED", ""]);
+    expect(requestsOf(rig, "planner").at(-1).raw).toContain("Make the failing test pass.");
+    expect(artifactOf(second, "patch").text).toMatch(/NOTES\.md.*a \+ b/s);
   });
 
   it("0.3 finds the card and uses every method", async () => {

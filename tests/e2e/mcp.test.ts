@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, it, onTestFinished } from "vitest";
 import { connectClient } from "../cli/mcp/client.ts";
-import { eventually, fixSum, gate, useRig } from "../rig/index.ts";
+import { eventually, fixSum, gate, useRig, write } from "../rig/index.ts";
 import { kill, processesOf } from "../rig/processes.ts";
-import { accept, handIn, plan } from "../rig/team.ts";
+import { accept, done, handIn, plan, requestsOf } from "../rig/team.ts";
 
 // No OpenCode is open, and its config does not name the plugin.
 const rig = useRig({ plugin: false });
@@ -40,6 +40,20 @@ it("the official client starts a run that outlives its server, and follows it up
   expect(project.read("sum.js")).toBe(before);
   expect(project.git("branch", "--list", "team/*")).toBe("");
   expect(project.git("apply", "--stat", patchFile)).toContain("sum.js");
+
+  rig.script({
+    planner: [done({ note: "Say so." })],
+    implementer: [write("NOTES.md", "It adds.\n"), handIn, handIn],
+    reviewer: [accept],
+  });
+  const next = await use("relay-team-start", { task: "Also write a note.", follows: runId, land: "apply" });
+  const followed = await use("relay-team-wait", { runId: next.runId, timeoutSeconds: 170 }, patient);
+  expect(followed.outcome, followed.nextStep).toBe("applied");
+  expect(requestsOf(rig, "planner").at(-1).raw).toContain("Fix the failing test.");
+  expect([project.read("sum.js"), project.read("NOTES.md")]).toEqual([
+    expect.stringContaining("a + b"),
+    "It adds.\n",
+  ]);
 
   await eventually(() => backgroundHosts().length === 0, { what: "the OpenCode in the background to exit" });
 });

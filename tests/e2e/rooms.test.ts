@@ -271,3 +271,14 @@ it("carries a team's signals in its room, and tells a worker why one is refused"
     rig.driver.commandRequests,
   );
 });
+
+it("shows the room and its threads in the very turn that enters it", async () => {
+  const session = await (await rig.project()).session();
+  rig.script({
+    other: [call("relay_room_create"), call("relay_room_status"), call("relay_thread_list"), "Done."],
+  });
+  await session.prompt("Open a room, and show it.");
+  const [created, status, threads] = rig.requests.at(-1).toolResults.map((result) => JSON.parse(result));
+  expect([status.roomCode, threads.threads]).toEqual([created.roomCode, expect.any(Array)]);
+  expect(rig.requests[0].tools).not.toContain("relay_room_status");
+});

@@ -11,5 +11,5 @@ export async function delegate<Result>(
   if (!method) throw new Error("An older dialect names a method that 1.0 does not have.");
   const outcome = await method(params, call);
   if ("result" in outcome) return { result: translate(outcome.result as Result) };
-  return { frames: mapFrames(outcome.frames, (frame) => translate(frame.data as Result, frame) ?? {}) };
+  return { frames: mapFrames(outcome.frames, (frame) => translate(frame.data as Result, frame)) };
 }

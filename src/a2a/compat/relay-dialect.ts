@@ -12,7 +12,11 @@ interface Status {
   message?: Message;
 }
 
-interface Message {
+interface WithParts {
+  parts: { text?: string }[];
+}
+
+interface Message extends WithParts {
   role: string;
 }
 
@@ -20,7 +24,7 @@ interface Task {
   id: string;
   contextId: string;
   status: Status;
-  artifacts?: object[];
+  artifacts?: WithParts[];
   history?: Message[];
   metadata: { createdAt: string };
 }
@@ -28,7 +32,7 @@ interface Task {
 interface Event {
   task?: Task;
   statusUpdate?: { taskId: string; status: Status };
-  artifactUpdate?: { taskId: string; artifact: object; append?: boolean };
+  artifactUpdate?: { taskId: string; artifact: WithParts; append?: boolean };
 }
 
 const struct = z.record(z.string(), z.unknown()).nullish();
@@ -54,7 +58,7 @@ const Send = z
 const TaskName = z.object({ taskId: id }).transform(({ taskId }) => ({ id: taskId }));
 
 export function relayDialect(core: Methods): Dialect {
-  const wrapped = (task: Task): object => eventOf({ task });
+  const wrapped = (task: Task): object => ({ task: taskOf(task) });
   const methods: Methods = {
     sendMessage: (params, call) => delegate(core.SendMessage, Send.parse(params), call, eventOf),
     sendMessageStream: (params, call) =>
@@ -65,12 +69,17 @@ export function relayDialect(core: Methods): Dialect {
   return { methods, versions: ["1.0", "0.3"], notification: "task.event" };
 }
 
-function eventOf({ task, statusUpdate, artifactUpdate }: Event): object {
+function eventOf({ task, statusUpdate, artifactUpdate }: Event): object | null {
   if (statusUpdate)
     return { type: "task-status-update", taskId: statusUpdate.taskId, ...statusOf(statusUpdate.status) };
   if (task) return { task: taskOf(task) };
-  const { taskId, artifact, append = false } = artifactUpdate ?? {};
-  return { type: "task-artifact-update", taskId, artifact, append };
+  if (!artifactUpdate) return null;
+  const { taskId, append = false } = artifactUpdate;
+  const artifact = withoutEmptyText(artifactUpdate.artifact);
+  // In 1.0 an empty last chunk ends an artifact. The dialect has no such mark.
+  return append && artifact.parts.length === 0
+    ? null
+    : { type: "task-artifact-update", taskId, artifact, append };
 }
 
 function taskOf({ id: taskId, contextId, status, artifacts = [], history = [], metadata }: Task): object {
@@ -79,7 +88,7 @@ function taskOf({ id: taskId, contextId, status, artifacts = [], history = [], m
     taskId,
     contextId,
     ...statusOf(status),
-    artifacts,
+    artifacts: artifacts.map(withoutEmptyText),
     history: history.map(messageOf),
     metadata,
     createdAt: Date.parse(metadata.createdAt),
@@ -96,5 +105,9 @@ function statusOf({ state, message }: Status): object {
 }
 
 function messageOf(message: Message): Message {
-  return { ...message, role: message.role === "ROLE_USER" ? "user" : "agent" };
+  return { ...withoutEmptyText(message), role: message.role === "ROLE_USER" ? "user" : "agent" };
+}
+
+function withoutEmptyText<Holder extends WithParts>(holder: Holder): Holder {
+  return { ...holder, parts: holder.parts.filter(({ text }) => text !== "") };
 }

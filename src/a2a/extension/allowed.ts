@@ -4,7 +4,7 @@ import type { JournalEntry } from "../../contract/journal.ts";
 import { checksOnChange, verdictsOnChange } from "../../machines/run/judgements.ts";
 import type { Run } from "../../machines/run/run.ts";
 import { usageOf } from "../../machines/run/spending.ts";
-import type { Task } from "../../machines/task/task.ts";
+import { runIdOf, type Task } from "../../machines/task/task.ts";
 import type { Worker } from "../../machines/worker/worker.ts";
 import { adviceFor } from "../../relay/runs/view/advice.ts";
 import { outcomeOf } from "../../relay/runs/view/outcome.ts";
@@ -20,12 +20,12 @@ export function allowedContext(machine: string, context: unknown): object {
 }
 
 function ofTask(task: Task): object {
-  const { contextId, skill, sessionID, runId, replayOf, generation, hostAway, status } = task;
+  const { contextId, skill, sessionID, replayOf, generation, hostAway, status } = task;
   return {
     contextId,
     skill,
     sessionId: sessionID,
-    runId,
+    runId: runIdOf(task),
     replayOf,
     generation,
     hostAway,

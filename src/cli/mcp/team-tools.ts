@@ -27,15 +27,18 @@ const start = defineTool({
   input: z.strictObject({
     task: text,
     project: name.optional().describe("The project's folder. The default is where this server was started"),
+    follows: name.optional().describe("A run to go on from, with its task, plan and work, landed or not"),
     ...CallerChoices.shape,
   }),
   readOnly: false,
-  async run({ task, project: named, ...choices }, hub, { progress }) {
+  async run({ task, project: named, follows, ...choices }, hub, { progress }) {
     if (task.trim() === "") throw new RelayError("INVALID_INPUT", "task is required and may not be empty.");
-    const project = projectNamed(named, hub);
+    const parent =
+      follows === undefined ? undefined : await hub.call("run_find_followed", { runId: follows }, agent);
+    const project = projectNamed(named ?? parent?.project, hub);
     progress(`Starting a team in ${project}.`);
     const { envFiles, notices, ...started } = await inOpenCode(hub, project, (host) =>
-      hub.call("run_launch", { ...host, task, ...forLaunch(choices) }, agent),
+      hub.call("run_launch", { ...host, task, follows, ...forLaunch(choices) }, agent),
     );
     return {
       ...started,
@@ -65,7 +68,7 @@ const wait = defineTool({
 const intervene = defineTool({
   name: "relay-team-intervene",
   description:
-    "Steer a run, or one worker (targetAlias). unblock: answer a blocked worker, with note. nudge: add a note for its next turn, or now with interrupt. retry: redo the assignment or failed operation, on model if given. reassign: give it to a fresh worker. pause, resume: stop, go on. cancel: end for good. Only the user may approve, waive or extend.",
+    "Steer a run, or one worker (targetAlias). amend: change the task, with note. unblock: answer a blocked worker, with note. nudge: add a note for its next turn, or now with interrupt. retry: redo the assignment or failed operation, on model if given. reassign: give it to a fresh worker. pause, resume: stop, go on. cancel: end for good. Only the user may approve, waive or extend.",
   input: operations.team_intervene.input
     .pick({ action: true, targetAlias: true, note: true, handoffTo: true, model: true, interrupt: true })
     .extend({ runId: name }),

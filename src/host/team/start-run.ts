@@ -83,13 +83,9 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
   const parent = start.follows
     ? await hub.call("run_find_followed", { runId: start.follows }, { as: "host", hostId })
     : undefined;
-  const patchOnly = start.patchOnly ?? (start.land ? undefined : parent?.patchOnly);
-  const settings = withChoices(
-    { ...loaded.settings, land: parent?.land ?? loaded.settings.land },
-    { ...start, patchOnly },
-  );
+  const settings = withChoices(loaded.settings, start, parent);
   const isolation = proposed.isolation ?? settings.isolation;
-  if (patchOnly && isolation === "none")
+  if (settings.patchOnly && isolation === "none")
     throw new RelayError(
       "INVALID_SETTINGS",
       'The patch alone cannot be had here, because "isolation": "none" has the team edit the project\'s files directly.',
@@ -190,7 +186,6 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
         setup,
         envFiles: withheld.length > 0 ? withheld : undefined,
         guarded,
-        patchOnly,
       }),
     },
     workflow: { ...file, ...read },

@@ -1,3 +1,4 @@
+import { forLaunch } from "../../contract/caller-choices.ts";
 import type { ErrorCode } from "../../contract/errors.ts";
 import { textOf } from "../../contract/tasks.ts";
 import { oneLine } from "../../contract/text.ts";
@@ -11,10 +12,15 @@ import { announce } from "./updates.ts";
 const refusals: Partial<Record<ErrorCode, string>> = {
   INVALID_INPUT: "The team cannot start on this message.",
   LIMIT_EXCEEDED: "The message is too long for a team.",
-  INVALID_SETTINGS: "The project's Team Relay settings are wrong.",
-  UNKNOWN_MODEL: "The project's settings name a model that OpenCode does not offer.",
+  INVALID_SETTINGS: "The project's Team Relay settings are wrong, or do not go with the metadata.",
+  INVALID_WORKFLOW: "The workflow's file is wrong.",
+  NOT_FOUND: "The project has no such workflow, or no longer has the earlier task's run.",
+  NEEDS_PERSON:
+    "The owner's settings do not allow that `land`. Leave it out, or ask for `branch` or `patch`.",
+  UNKNOWN_MODEL: "The metadata or the project's settings name a model that OpenCode does not offer.",
   FORBIDDEN: "OpenCode's permission rules do not let a team work in this project.",
-  CONFLICT: "Another team is working in the project's directory.",
+  CONFLICT:
+    "Another team is working in the project's directory, or the earlier task's work is not available for this.",
 };
 
 export const guards = {
@@ -44,7 +50,8 @@ export const actions = {
 
   launchRun: act((task, out) => {
     if (task.runId === null) return;
-    const input = { runId: task.runId, task: requestOf(task), origin: "a2a" } as const;
+    const chosen = task.launch && forLaunch(task.launch);
+    const input = { ...chosen, runId: task.runId, task: requestOf(task), origin: "a2a" } as const;
     task.opening = out.execute(task, task.id, { type: "run.launch", input });
   }),
 

@@ -1,3 +1,4 @@
+import type { CallerChoices } from "../../contract/caller-choices.ts";
 import type { FailureRecord } from "../../contract/failures.ts";
 import type { Intervention } from "../../contract/interventions.ts";
 import type { TaskPart, TaskSkill, TaskState } from "../../contract/tasks.ts";
@@ -44,6 +45,9 @@ export interface RunProgress {
   failure?: FailureRecord;
 }
 
+/** What the caller chose for its team, and the run that the team goes on from. */
+export type Launch = CallerChoices & { follows?: string };
+
 export interface TaskInput {
   id: string;
   contextId: string;
@@ -54,6 +58,7 @@ export interface TaskInput {
   /** An earlier task of the context is opening the session, so this one only waits for it. */
   sharesOpening: boolean;
   runId: string | null;
+  launch?: Launch;
   replayOf: string | null;
   hostAway: boolean;
   at: number;
@@ -106,6 +111,11 @@ export const { act, actOn, when, whenOn } = vocabularyOf<Task, Stamped<TaskEvent
 
 export const HOST_IS_AWAY =
   "The project's OpenCode is closed. The task waits, and runs when OpenCode opens the project.";
+
+/** The id is chosen with the task, and handed out only once there is a run of that name. */
+export function runIdOf({ runId, run }: Task): string | null {
+  return run && runId;
+}
 
 export function newTask({ at, message, ...input }: TaskInput): Task {
   return {

@@ -32,14 +32,10 @@ export function configure(config: Config, toolset: Toolset): void {
   // A tool for which the user has a rule of their own is theirs to show or hide.
   const hidden = toolset.hidden.splice(0).filter((tool) => !(tool in own));
   toolset.hidden.push(...hidden);
-  config.permission = {
-    ...own,
-    ...Object.fromEntries(hidden.map((tool) => [tool, "deny"])),
-    [USER_PERMISSION]: "ask",
-  };
+  config.permission = { ...own, [USER_PERMISSION]: "ask" };
 }
 
-function permissionsOf({
+export function permissionsOf({
   permission = {},
 }: Pick<Config, "permission">): Exclude<Config["permission"], string | undefined> {
   return typeof permission === "string" ? { "*": permission } : permission;

@@ -1,5 +1,6 @@
 import type { PluginInput } from "@opencode-ai/plugin";
 import { systemClock } from "../../contract/clock.ts";
+import type { PermissionRule } from "../../contract/permissions.ts";
 import { createInstance, type Instance } from "../instance.ts";
 import { activity, oncePerProcess } from "../process-state.ts";
 import type { Toolset } from "../tools/toolset.ts";
@@ -11,6 +12,7 @@ import { createRuntime } from "./runtime.ts";
 
 export interface OpenDirectory {
   readonly instance: Instance;
+  rulesOf(sessionID: string): Promise<PermissionRule[]>;
   take(event: Event): void;
   close(): Promise<void>;
 }
@@ -27,9 +29,10 @@ export function openDirectory(input: PluginInput, options: unknown, toolset: Too
   const inputs = directories.get(directory)?.inputs ?? [];
   inputs.push(input);
 
+  const client = (): PluginInput["client"] => (inputs.at(-1) ?? input).client;
+  const api = connectToOpenCode(client, directory, (other) => directories.has(other));
+
   function start(): Instance {
-    const client = (): PluginInput["client"] => (inputs.at(-1) ?? input).client;
-    const api = connectToOpenCode(client, directory, (other) => directories.has(other));
     const runtime = createRuntime({
       api,
       project: directory,
@@ -50,6 +53,7 @@ export function openDirectory(input: PluginInput, options: unknown, toolset: Too
 
   return {
     instance,
+    rulesOf: async (sessionID) => (await api.session(sessionID))?.permission ?? [],
     take(event) {
       if (isInUse()) reader.take(event, directory);
     },

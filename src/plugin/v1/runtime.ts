@@ -3,6 +3,7 @@ import type { KeyedPrompt, Runtime, Session } from "../../host/runtime.ts";
 import { joinModel, splitModel } from "../conversions.ts";
 import type { OpenCodeApi, PromptBody, SessionInfo } from "./api.ts";
 import { USER_PERMISSION } from "./configuration.ts";
+import { seesAllTools } from "./hidden-tools.ts";
 import { chatMessageOf, recordOf } from "./history.ts";
 import { ascendingId, keyOf } from "./messages.ts";
 
@@ -11,7 +12,7 @@ const FIRST_PAGE = 16;
 interface Dependencies {
   api: OpenCodeApi;
   project: string;
-  /** The tools that the config denies until a session's own rules allow them. */
+  /** The tools that a session is not offered until its own rules allow them. */
   hiddenTools: readonly string[];
   clock: Clock;
 }
@@ -44,7 +45,7 @@ export function createRuntime({ api, project, hiddenTools, clock }: Dependencies
     rename: (session, title) => api.updateSession(session, { title }),
 
     async revealTools(session) {
-      if (session.rules.some(({ permission }) => permission === USER_PERMISSION)) return;
+      if (seesAllTools(session.rules)) return;
       const allows = hiddenTools.map(
         (permission) => ({ permission, pattern: "*", action: "allow" }) as const,
       );

@@ -7,6 +7,7 @@ import { toolsetFor } from "../tools/settings.ts";
 import type { Event, Part, StoredMessage } from "./api.ts";
 import { commandHooks } from "./commands.ts";
 import { configure } from "./configuration.ts";
+import { hideTools, seesAllTools } from "./hidden-tools.ts";
 import { openCodeVersion } from "./invocation.ts";
 import { ascendingId, isWritten, keyOf } from "./messages.ts";
 import { toolHooks } from "./tools.ts";
@@ -29,11 +30,13 @@ export async function server(input: PluginInput, options?: PluginOptions): Promi
   const commands = commandHooks(ready);
   const workers = workerHooks(input, opened);
   const children = new Set<string>();
+  let configured: Config | undefined;
 
   return {
     async config(config) {
-      configure(config as Config, toolset);
-      workers.configure(config as Config);
+      configured = config as Config;
+      configure(configured, toolset);
+      workers.configure(configured);
     },
 
     ...toolHooks(toolset, ready),
@@ -70,8 +73,13 @@ export async function server(input: PluginInput, options?: PluginOptions): Promi
       activity.take(sessionID, { type: "prompted", byUser: false });
     },
 
-    async "chat.params"({ sessionID, agent }) {
-      if (agent !== "title") await activity.admit(sessionID);
+    async "chat.params"(request) {
+      const { sessionID, agent } = request;
+      if (agent === "title") return;
+      await activity.admit(sessionID);
+      if (toolset.hidden.length === 0) return;
+      const rules = await (await opened).rulesOf(sessionID).catch(() => []);
+      if (!seesAllTools(rules)) hideTools(request, toolset.hidden, configured);
     },
 
     async "experimental.chat.messages.transform"(_, { messages }) {

@@ -1,10 +1,13 @@
+import type { FailedCheck } from "../../contract/briefs.ts";
 import type { Action } from "../../contract/interventions.ts";
 import type { AttentionItem } from "../../contract/status.ts";
-import { quote } from "../../contract/text.ts";
+import { listedCommands, quote } from "../../contract/text.ts";
+import { shownFailures } from "../../machines/run/interventions.ts";
 import type { Run } from "../../machines/run/run.ts";
 import { memberOf } from "../../machines/run/slots.ts";
 import type { RunProgress } from "../../machines/task/task.ts";
 import { adviceFor } from "../runs/view/advice.ts";
+import { listedTests } from "../runs/view/checks.ts";
 
 // What holds a run up, as it concerns the caller that started it: the task's phase, and what a message would do.
 
@@ -63,7 +66,22 @@ function wordsFor(run: Run, { kind, reason, targetAlias }: AttentionItem): strin
   const trouble = memberOf(run, targetAlias)?.trouble;
   if (kind === "question" && trouble?.kind === "waiting")
     return `${targetAlias} asks:\n${quote(trouble.what)}`;
-  return inOtherWords[kind] ?? reason;
+  const isAboutChecks = kind === "already_failing" || kind === "rounds_used" || kind === "tests_changed";
+  return `${inOtherWords[kind] ?? reason}${isAboutChecks ? failingTests(shownFailures(run)) : ""}`;
+}
+
+/** Lines to add to a status. They hold only names: what a check printed stays on this machine. */
+export function failingTests(checks: readonly FailedCheck[] = []): string {
+  const lines = checks.map(({ command, failures = [], missing = [], unproven = [] }) => {
+    // A check whose tests could not be read has one failure, which is named after it.
+    const failing = [...failures, ...unproven].filter(({ name }) => name !== command);
+    const names = [
+      failing.length > 0 && `Failing: ${listedTests(failing)}.`,
+      missing.length > 0 && `No longer run: ${listedTests(missing)}.`,
+    ].filter(Boolean);
+    return `\n${listedCommands([command])} does not pass. ${names.join(" ")}`.trimEnd();
+  });
+  return lines.join("");
 }
 
 function meaningOf(run: Run, item: AttentionItem): Meaning {

@@ -45,19 +45,24 @@ export async function findDestination(tx: Transaction, hosts: Hosts, address: Ad
   const project = named ?? earlier?.project ?? (await onlyProject(tx.db, hosts, caller));
   const hostId = await hostOf(tx.db, hosts, project);
   const fresh = { project, hostId, sessionID: null, ownsSession: skill === "session", sharesOpening: false };
-  if (skill === "team" || !earlier?.ownsSession) return fresh;
+  if (skill === "team" || !earlier || earlier.runId !== null) return fresh;
 
-  const { sessionID, id } = earlier;
+  // With no session of its own, the context goes on in the one that its latest task named.
+  const { sessionID, id, ownsSession } = earlier;
   if (sessionID === null) return { ...fresh, sharesOpening: (await readTask(tx, id)).context.awaitsSession };
   // A context whose session was deleted gets a new one.
   const ownership = await tx.db.claim.findFirst({ where: { subject: sessionID, kind: "session" } });
-  return ownership ? { ...fresh, sessionID, hostId: ownership.hostId } : fresh;
+  return ownership ? { ...fresh, sessionID, ownsSession, hostId: ownership.hostId } : fresh;
 }
 
 /** The projects that a caller may name, those that are open first. Only the owner is shown paths. */
 export async function projectsFor(db: Db, hosts: Hosts, caller: string): Promise<string[]> {
   const projects = await knownProjects(db, hosts);
   return caller === OWNER ? projects : [...new Set(projects.map((project) => basename(project)))];
+}
+
+export function isNameOf(project: string, name: string): boolean {
+  return project === resolve(name) || basename(project) === name;
 }
 
 async function namedSession(
@@ -125,9 +130,7 @@ async function sessionsFor(db: Db, caller: string): Promise<string[]> {
 
 async function namedProject(db: Db, hosts: Hosts, caller: string, name: string): Promise<string> {
   if (openProjects(hosts).includes(name)) return name;
-  const fitting = (await knownProjects(db, hosts)).filter(
-    (each) => each === resolve(name) || basename(each) === name,
-  );
+  const fitting = (await knownProjects(db, hosts)).filter((each) => isNameOf(each, name));
   const open = fitting.filter((each) => openProjects(hosts).includes(each));
   const [project, ...others] = open.length > 0 ? open : fitting;
   if (project && others.length === 0) return project;

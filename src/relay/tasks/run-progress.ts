@@ -3,7 +3,7 @@ import type { RunProgress } from "../../machines/task/task.ts";
 import type { RunSnapshot } from "../runs/actors.ts";
 import { howItEnded, outcomeOf } from "../runs/view/outcome.ts";
 import { stageOf } from "../runs/view/summary.ts";
-import { attentionForCaller } from "./attention.ts";
+import { attentionForCaller, failingTests } from "./attention.ts";
 import { withoutPaths } from "./without-paths.ts";
 
 // A run in words for the caller that started it. What is not written here does not reach the caller.
@@ -12,11 +12,14 @@ export function progressOf(snapshot: RunSnapshot): RunProgress {
   const run = snapshot.context;
   const { managerSessionID } = run;
   const atWork = run.slots.flatMap(({ worker, assignment }) => (assignment && worker) || []);
-  if (run.end) return { ...endingOf(run, run.end.outcome), managerSessionID, atWork };
+  if (run.end) {
+    const { phase, text } = endingOf(run, run.end.outcome);
+    return { phase, text: withoutPaths(run, text), managerSessionID, atWork };
+  }
 
   const going = {
     phase: snapshot.matches("done") ? "reviewing" : "working",
-    answer: { action: "nudge" },
+    answer: { action: "amend" },
   } as const;
   const attention = attentionForCaller(run);
   if (!attention) return { ...going, text: stageOf(run), managerSessionID, atWork };
@@ -32,7 +35,11 @@ export function progressOf(snapshot: RunSnapshot): RunProgress {
 }
 
 function endingOf(run: Run, phase: RunProgress["phase"]): Pick<RunProgress, "phase" | "text"> {
-  if (outcomeOf(run) !== "not_applied") return { phase, text: `The run ${howItEnded(run)}.` };
+  if (outcomeOf(run) !== "not_applied")
+    return {
+      phase,
+      text: `The run ${howItEnded(run)}.${phase === "failed" ? failingTests(run.feedback?.failedChecks) : ""}`,
+    };
   // A caller takes `completed` for delivered work. No message can go on with a finished run, so no input is asked for.
   return {
     phase: "failed",

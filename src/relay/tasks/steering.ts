@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { RelayError } from "../../contract/errors.ts";
 import { textOf } from "../../contract/tasks.ts";
+import { isLanding } from "../../machines/run/authority.ts";
 import type { Answer, Task, TaskEvent, TaskMessage } from "../../machines/task/task.ts";
 import { answerFor, CANCEL_BY_CALLER, impliedBy } from "../../machines/task/team.ts";
 import type { Transaction } from "../engine/transaction.ts";
@@ -12,7 +13,7 @@ const MAX_HISTORY = 100;
 
 /** A data part with which a caller chooses the intervention itself. The run's chart decides whether it may. */
 const Order = z.object({ action: z.string(), targetAlias: z.string().optional() });
-const orderable = ["retry", "reassign", "unblock", "nudge", "pause", "resume", "approve"] as const;
+const orderable = ["amend", "retry", "reassign", "unblock", "nudge", "pause", "resume", "approve"] as const;
 
 /** Adds the caller's next message to an open task. One that the task has already changes nothing. */
 export async function continueTask(tx: Transaction, taskId: string, message: TaskMessage): Promise<void> {
@@ -53,6 +54,11 @@ async function answerRun(tx: Transaction, task: Task, runId: string, { parts }: 
   const order = parts.map(({ data }) => Order.safeParse(data).data).find(Boolean);
   const note = textOf(parts.filter(({ data }) => !Order.safeParse(data).success)) || undefined;
   const { action, targetAlias } = order ? ordered(order) : impliedBy(note ?? "", answer);
+  if (action === "amend" && isLanding((await readRun(tx, runId)).context))
+    throw new RelayError(
+      "CONFLICT",
+      "The change is landing, so the task cannot be amended. When it has ended, send this with its contextId and no taskId.",
+    );
   await intervene(tx, runId, action, { by: "peer", targetAlias, note });
 }
 

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { RelayError } from "../../contract/errors.ts";
 import { limits } from "../../contract/limits.ts";
 import { newRunId } from "../../contract/runs.ts";
-import type { TaskMessage } from "../../machines/task/task.ts";
+import type { Launch, TaskMessage } from "../../machines/task/task.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readInbox } from "../hosts/inboxes.ts";
 import type { Services } from "../services.ts";
@@ -11,23 +11,28 @@ import { type Address, findDestination } from "./destination.ts";
 
 export interface Submission extends Address {
   message: TaskMessage;
+  launch?: Launch;
   replayOf?: string;
 }
 
-/** Creates the task, or nothing. Returns its id, which is the earlier task's if the caller has sent this message before. */
+/** The task that a message has started already, if the caller has sent it before. */
+export async function twinOf(
+  tx: Transaction,
+  caller: string,
+  messageId: string,
+): Promise<string | undefined> {
+  const where = { caller_messageId: { caller, messageId } };
+  return (await tx.db.task.findUnique({ where, select: { id: true } }))?.id;
+}
+
+/** Creates the task, and returns its id. */
 export async function submit(
   tx: Transaction,
   { hosts, log }: Services,
   submission: Submission,
 ): Promise<string> {
-  const { caller, skill, message, replayOf = null } = submission;
+  const { caller, skill, message, launch, replayOf = null } = submission;
   const { messageId } = message;
-  const twin = await tx.db.task.findUnique({
-    where: { caller_messageId: { caller, messageId } },
-    select: { id: true },
-  });
-  if (twin) return twin.id;
-
   const { project, hostId, sessionID, ownsSession, sharesOpening } = await findDestination(
     tx,
     hosts,
@@ -40,7 +45,12 @@ export async function submit(
   const runId = skill === "team" ? newRunId() : null;
   const hostAway = !hosts.isConnected(hostId);
   const known = { id, caller, contextId, sessionID, runId };
-  await tx.create("task", id, { ...known, skill, message, sharesOpening, replayOf, hostAway }, project);
+  await tx.create(
+    "task",
+    id,
+    { ...known, skill, message, launch, sharesOpening, replayOf, hostAway },
+    project,
+  );
 
   const { state: status, at: statusAt } = (await readTask(tx, id)).context.status;
   await tx.insert("task", { ...known, messageId, project, ownsSession, status, statusAt });

@@ -4,6 +4,7 @@ import type { taskOperations } from "../../contract/operations/tasks.ts";
 import { isTerminal, TaskState, type TaskSummary } from "../../contract/tasks.ts";
 import { listed, oneLine } from "../../contract/text.ts";
 import { requestOf } from "../../machines/task/opening.ts";
+import { runIdOf } from "../../machines/task/task.ts";
 import { tokenHandlers } from "../auth/callers.ts";
 import { transactOnce } from "../engine/receipts.ts";
 import { unlessDamaged } from "../engine/snapshots.ts";
@@ -47,7 +48,7 @@ export function createTasks(services: Services): {
       caller,
       project,
       sessionID: task.sessionID ?? undefined,
-      runId: task.runId ?? undefined,
+      runId: runIdOf(task) ?? undefined,
       replayOf: task.replayOf ?? undefined,
       failure: status.failure,
       createdAt: new Date(task.createdAt).toISOString(),
@@ -75,8 +76,9 @@ export function createTasks(services: Services): {
 
     async task_replay({ taskId }, by) {
       const { project, ownsSession } = await find(taskId);
-      const { caller, skill, contextId, sessionID, history, status } = (await readTask(engine, taskId))
-        .context;
+      const { caller, skill, contextId, sessionID, history, status, launch } = (
+        await readTask(engine, taskId)
+      ).context;
       if (!["failed", "canceled", "rejected"].includes(status.state))
         throw new RelayError(
           "CONFLICT",
@@ -84,7 +86,7 @@ export function createTasks(services: Services): {
         );
       const message = { messageId: randomUUID(), role: "user", parts: history[0]?.parts ?? [] } as const;
       const sessionId = (skill === "session" && !ownsSession && sessionID) || undefined;
-      const submission = { caller, skill, contextId, project, sessionId, message, replayOf: taskId };
+      const submission = { caller, skill, contextId, project, sessionId, message, launch, replayOf: taskId };
       const { id } = await transactOnce(engine, by, async (tx) => ({
         id: await submit(tx, services, submission),
       }));

@@ -105,6 +105,21 @@ it.each([
   await hub.user("team_intervene", { runId, action });
 });
 
+it("amends a run, and follows it up in its project", async () => {
+  const { hosts, start, turn } = await connect();
+  const run = await start();
+  await turn();
+  await run.intervene("amend", { note: "No changeset." });
+  const again = await turn();
+  expect(JSON.stringify(again.content)).toContain("No changeset.");
+  await again.finish(DONE);
+  await run.wait();
+
+  await start({ task: "Also handle zero.", follows: run.runId });
+  expect(hosts[0].effects.findLast(({ type }) => type === "run.launch").input.follows).toBe(run.runId);
+  await expect(start({ follows: "run-none" })).rejects.toThrow("There is no run run-none");
+});
+
 it("cannot end the user's pause, or clean up by force", async () => {
   const { hub, start, turn } = await connect();
   const { runId, intervene } = await start();

@@ -30,6 +30,23 @@ test("a healthy three-worker run fits into 2 KB, with long notes and ids of thei
   expect(bytesOf(presentStatus(status))).toBeLessThan(1800);
 });
 
+test("a worker's reported phase, progress and evidence stand until it reports others, and are in the summary", async () => {
+  const hub = await startImplementing();
+  const implementer = async () => (await hub.manager("team_status")).workers[1];
+  await hub.says("implementer", '[TEAM_PROGRESS] {"phase": "coding", "progress": 30, "evidence": ["a.ts"]}');
+  await hub.says("implementer", '[TEAM_PROGRESS] {"progress": "60%"}');
+  expect(await implementer()).toMatchObject({ phase: "coding", progress: 60, evidence: ["a.ts"] });
+  expect((await hub.manager("team_status")).summary).toBe(
+    "Stage implementing. 0 of 1 steps are done. implementer: coding, 60%.",
+  );
+
+  await hub.says("implementer", '[TEAM_DONE] {"evidence": ["npm test passes"]}');
+  const { phase, progress, evidence } = await implementer();
+  expect([phase, progress, evidence]).toEqual([undefined, undefined, ["npm test passes"]]);
+  await hub.says("reviewer", REJECT);
+  expect((await implementer()).evidence).toBeUndefined();
+});
+
 test("the stages are those of the run's workflow, and one that sent the work back is not done", async () => {
   const hub = await startHub();
   const models = { models: ["acme/big"] };

@@ -5,7 +5,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { reaches, startHub } from "../../a2a/hub.ts";
 import { artifactOf, message, noteOf, STATECHART, stateOf } from "../../a2a/peer.ts";
 import { unchecked } from "../../dashboard/workflows.ts";
-import { commandResult, DONE, failure, PERMISSION, PLAN } from "../../machines/samples.ts";
+import { ACCEPT, commandResult, DONE, failure, PERMISSION, PLAN } from "../../machines/samples.ts";
 import { eventually } from "../../rig/eventually.ts";
 
 const QUESTION = { kind: "waiting", on: "question", requestId: "que_1", what: "Is /lanes/1/sum.js meant?" };
@@ -136,6 +136,16 @@ describe("a team's task", () => {
 });
 
 describe("the caller's next message", () => {
+  it("amends the task of a team that is at work", async () => {
+    const { is, answer, turn } = await startTeam({ role: "reviewer" });
+    await turn();
+    await answer("No changeset.");
+    const review = await turn();
+    expect(JSON.stringify(review.content)).toContain("No changeset.");
+    await review.finish(ACCEPT);
+    expect(artifactOf(await is("COMPLETED"), "report").text).toContain("No changeset.");
+  });
+
   it("answers a blocker", async () => {
     const { is, answer, turn, everything } = await startTeam({ role: "implementer" });
     await (await turn()).finish("[TEAM_BLOCKER] Is /lanes/1/sum.js or /code/shop/add.js meant?");
@@ -219,7 +229,7 @@ describe("the caller's next message", () => {
 describe("the caller cannot", () => {
   async function expectNoWayThrough({ answer, peer, task }) {
     const before = await peer.get(task);
-    const orders = ["approve", "unblock", "retry", "resume", "nudge", "reassign"].map((action) => ({
+    const orders = ["approve", "unblock", "amend", "retry", "resume", "nudge", "reassign"].map((action) => ({
       data: { action },
     }));
     for (const part of [{ text: "approve" }, ...orders])
@@ -281,9 +291,13 @@ describe("cancel", () => {
           launch = () => usual(input).then(resolve);
         }),
     };
-    const { hub, peer, task, runId } = await startTeam({ results });
+    const hub = await startHub();
+    Object.assign(hub.host, { results });
+    const sending = hub.peer().start("Fix the sum", team);
     await eventually(() => launch);
-    await peer.call("CancelTask", task);
+    const { runId } = hub.host.effects[0].input;
+    await hub.peer().call("CancelTask", (await hub.peer().call("ListTasks")).tasks[0]);
+    expect((await sending).metadata).not.toHaveProperty("runId");
     await launch();
     expect(await hub.user("team_status", { runId })).toMatchObject({ status: "canceled" });
   });
