@@ -47,6 +47,7 @@ export const status = ({ detail = {}, ...fields }: Record<string, unknown> = {})
     roomCode: "123456",
     task: "Fix the sum",
     status: "in_progress",
+    summary: "Stage implementing.",
     state: { progress: "implementing" },
     workflow: "team",
     stages: stagesIn("implementing"),
