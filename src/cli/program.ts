@@ -6,7 +6,7 @@ import { type ExitCode, exitCodeOf, exitCodes } from "./exit-codes.ts";
 import { addHubCommands, addReadingCommands, addSetupCommands, addTeamCommands } from "./usage.ts";
 
 const epilogue = `
-\`run\`, \`resume\`, \`land\` and \`queue run\` exit with 0 accepted, 1 failed or canceled, 2 bad usage or settings,
+\`run\`, \`resume\`, \`land\`, \`undo\` and \`queue run\` exit with 0 accepted, 1 failed or canceled, 2 bad usage or settings,
 3 needs a user, 4 out of quota, 130 paused by Ctrl-C.`;
 
 /** Carries out a command line, prints whatever goes wrong, and returns the exit code. */

@@ -74,6 +74,15 @@ export function addTeamCommands(program: Command, context: Context, finish: Fini
   addQueueCommands(program.command("queue").description("run tasks one after another"), context, finish);
 
   program
+    .command("undo [run]")
+    .description("take a landed change out of your files again")
+    .option("--json", "print the last status as JSON, and the progress on stderr")
+    .action(async (runId, options) => {
+      const { undo } = await import("./commands/undo.ts");
+      finish(await interruptibly((signal) => undo(context, runId, options, signal)));
+    });
+
+  program
     .command("intervene <run> <action>")
     .description(actions.join(", "))
     .option("--target <alias>", "the worker that is meant")

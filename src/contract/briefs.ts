@@ -33,6 +33,8 @@ export const Feedback = z.object({
   findings: z.array(z.string()),
   /** The checks failed in the user's own directory. */
   inProject: z.boolean().optional(),
+  /** What failed is one of the user's commit hooks. */
+  inHook: z.boolean().optional(),
   /** Ignored files that a worker wrote, and that the checks therefore did not see. */
   leftOut: z.array(z.string()).optional(),
   /** The files that changed in the user's tree, and with which the checks then failed. */
@@ -68,6 +70,10 @@ export const EarlierRun = z.object({
 });
 export type EarlierRun = z.infer<typeof EarlierRun>;
 
+/** What a worker is shown so that it can give the commit message: the repository's style, and the message so far. */
+export const CommitPrompt = z.object({ subjects: z.array(z.string()), message: z.string().optional() });
+export type CommitPrompt = z.infer<typeof CommitPrompt>;
+
 const brief = <Kind extends string>(kind: Kind) =>
   z.object({
     kind: z.literal(kind),
@@ -81,6 +87,7 @@ const brief = <Kind extends string>(kind: Kind) =>
     oldFailures: z.array(z.string()).optional(),
     /** The tester's files, and how they fail on the old code. */
     locked: z.object({ files: z.array(z.string()), failures: z.array(Failure) }).optional(),
+    commit: CommitPrompt.optional(),
   });
 
 /** All that a worker needs for an assignment, even in a session that has seen nothing else. */

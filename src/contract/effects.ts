@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { CheckReport, CheckResult } from "./checks.ts";
-import { BaseUpdate, Confirmation, Landing } from "./landing.ts";
+import { BaseUpdate, Committing, Confirmation, HookVerdict, Landing, Undoing } from "./landing.ts";
 import { PermissionRule } from "./permissions.ts";
 import { QueuedPrompt } from "./prompts.ts";
 import { CallerTerms, CommandSettings, LandMode, LaterLanding, Queueing, RunChoices } from "./runs.ts";
@@ -81,6 +81,8 @@ export const effects = {
       parent: Workspace.optional(),
       /** Takes all of the parent's work, handed in or not, and puts it on the user's files or leaves it on its base. */
       followUp: z.enum(["on_files", "on_base"]).optional(),
+      /** The parent's change is in the user's files, and is only to be committed. */
+      inFiles: z.boolean().optional(),
     }),
     /** `carried` is the work that a follow-up begins with. */
     result: Workspace.extend({ carried: Changes.optional() }),
@@ -146,7 +148,11 @@ export const effects = {
       ifCollided: z.enum(["hand_over", "resolve"]).optional(),
       /** `workspace.confirm` follows at once, and other runs' landings must wait for it. */
       confirms: z.boolean().optional(),
-      /** For a branch whose tree is not the checked one. */
+      /** For a commit of the change. */
+      message: z.string().optional(),
+      /** Whether what the user's hooks make of the change's files becomes a step of the run. */
+      takesRewrites: z.boolean().optional(),
+      /** For a commit whose tree is not the checked one, and for the hooks. */
       checks: z
         .object({
           checks: z.array(z.string()),
@@ -156,10 +162,14 @@ export const effects = {
         })
         .optional(),
     }),
-    result: z.union([Landing, BaseUpdate]),
+    result: z.union([Landing, BaseUpdate, HookVerdict]),
   },
   /** `known` names the failures for which the change is not taken out. */
   "workspace.confirm": { input: withChecks.extend({ known: z.array(z.string()) }), result: Confirmation },
+  /** Makes the commit that the landing has prepared. */
+  "workspace.commit": { input: inWorkspace.extend({ timeoutMs: z.number() }), result: Committing },
+  /** Takes the change of the run `runId` out of the user's files. */
+  "workspace.undo": { input: inWorkspace.extend({ runId: z.string() }), result: Undoing },
   /** Reads the settings again, for a run that the user retries. */
   "settings.read": {
     input: z.object({

@@ -17,6 +17,11 @@ export const actions = [
 export const Action = z.enum(actions);
 export type Action = z.infer<typeof Action>;
 
+/** These act on the change of a run that has ended, and each starts a small run of its own. */
+export const laterActions = ["undo", "land"] as const;
+
+export const LaterAction = z.enum(laterActions);
+
 /** An action and the worker that it is for. Without one, it is for the run. */
 export const Intervention = z.object({ action: Action, targetAlias: z.string().optional() });
 export type Intervention = z.infer<typeof Intervention>;

@@ -19,6 +19,9 @@ export const marks: Record<Tone, string> = { waiting: "○", active: "●", good
 
 const outcomes: Record<Outcome, Label> = {
   applied: { words: "accepted", tone: "good" },
+  committed: { words: "committed", tone: "good" },
+  not_committed: { words: "not committed", tone: "warning" },
+  undone: { words: "undone", tone: "waiting" },
   on_branch: { words: "accepted", tone: "good" },
   as_patch: { words: "accepted", tone: "good" },
   unchanged: { words: "accepted", tone: "good" },

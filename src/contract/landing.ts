@@ -59,6 +59,36 @@ export const BaseUpdate = z.discriminatedUnion("status", [
 ]);
 export type BaseUpdate = z.infer<typeof BaseUpdate>;
 
+/** The user's commit hooks did not let the change pass as it is. Their files are untouched. */
+export const HookVerdict = z.discriminatedUnion("status", [
+  z.object({ status: z.literal("refused"), check: CheckResult }),
+  /** What the hooks made of these files is a step of the run now, which nothing has judged yet. */
+  z.object({ status: z.literal("rewritten"), files: z.array(z.string()) }),
+]);
+export type HookVerdict = z.infer<typeof HookVerdict>;
+
+/** What came of committing a change that is in the user's files. */
+export const Committing = z.discriminatedUnion("status", [
+  z.object({
+    status: z.literal("committed"),
+    /** Missing if the user's last commit had the change already. */
+    commit: z.string().optional(),
+    /** Missing on a detached HEAD. */
+    branch: z.string().optional(),
+    message: z.string(),
+  }),
+  /** `reason` is one sentence or more. */
+  z.object({ status: z.literal("not_committed"), reason: z.string() }),
+]);
+export type Committing = z.infer<typeof Committing>;
+
+/** What came of taking a change out of the user's files. After a refusal they are untouched. */
+export const Undoing = z.discriminatedUnion("status", [
+  z.object({ status: z.literal("undone"), files: z.array(z.string()), fileCount: z.number() }),
+  z.object({ status: z.literal("refused"), reason: z.string() }),
+]);
+export type Undoing = z.infer<typeof Undoing>;
+
 /** What the checks said in the user's own directory, once the change was applied. */
 export const Confirmation = z.object({
   /**

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Attachment } from "./briefs.ts";
-import { landModes } from "./landing.ts";
+import { landModes, landsInFiles } from "./landing.ts";
 import { choice, name } from "./operations/arguments.ts";
 import { PermissionRule } from "./permissions.ts";
 import { listed, oneLine } from "./text.ts";
@@ -28,8 +28,12 @@ export type Budget = z.infer<typeof Budget>;
 export const LandMode = z.enum(landModes);
 export type LandMode = z.infer<typeof LandMode>;
 
-/** The accepted run whose change a new one delivers, and in which form. */
-export const LaterLanding = z.object({ parentRunId: z.string(), as: LandMode.optional() });
+/** The accepted run whose change a new one delivers, and in which form. With `undo`, it takes the change out instead. */
+export const LaterLanding = z.object({
+  parentRunId: z.string(),
+  as: LandMode.optional(),
+  undo: z.boolean().optional(),
+});
 export type LaterLanding = z.infer<typeof LaterLanding>;
 
 /** The settings as a run froze them, with all that was left to detection or to the manager filled in. */
@@ -129,7 +133,7 @@ export function describeEnvFiles(envFiles: readonly string[] = []): string[] {
 export function describeConfirmation(settings: RunSettings): string[] {
   const { confirm, guarded = [], land, isolation, checks, trialChecks = [] } = settings;
   const awaitsApproval = !confirm && guarded.some(({ key }) => key === "confirm");
-  const applies = land === "apply" && isolation === "worktree" && checks.length + trialChecks.length > 0;
+  const applies = landsInFiles(land) && isolation === "worktree" && checks.length + trialChecks.length > 0;
   if (!applies || !(confirm || awaitsApproval)) return [];
   const condition = awaitsApproval ? " if you approve that" : "";
   return [

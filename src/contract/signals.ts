@@ -24,6 +24,9 @@ const signal = <Kind extends string>(kind: Kind) =>
     metadata: z.record(z.string(), z.unknown()).optional(),
   });
 
+/** The message for a commit of the whole change. */
+const commit = z.string().optional();
+
 const evidence = z.array(z.string()).optional();
 
 /** What a worker said, once read for its assignment. `[TEAM_DONE]` is what that asks for. */
@@ -34,6 +37,7 @@ export const Signal = z.discriminatedUnion("kind", [
   signal("plan").extend({ steps: z.array(PlanStep), fixes: z.array(z.string()) }),
   signal("work").extend({
     evidence,
+    commit,
     deliverables: z.array(z.string()).optional(),
     removedTests: z.array(RemovedTest).optional(),
     /** Why the implementer thinks that a locked test is wrong. */
@@ -47,6 +51,7 @@ export const Signal = z.discriminatedUnion("kind", [
   signal("answer"),
   signal("verdict").extend({
     verdict: Verdict,
+    commit,
     findings: z.array(z.string()),
     /** The removed tests to which the reviewer agrees. */
     removedTests: z.array(z.string()).optional(),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CheckResult } from "./checks.ts";
 import { FailureRecord } from "./failures.ts";
 import { Action, Authority, Intervention } from "./interventions.ts";
-import { Confirmation, Landing } from "./landing.ts";
+import { Committing, Confirmation, Landing } from "./landing.ts";
 import { ReportedProgress } from "./signals.ts";
 import { Usage } from "./usage.ts";
 import { Changes, CommandResult } from "./workspace.ts";
@@ -114,9 +114,15 @@ export const StageStatus = z.object({
 });
 export type StageStatus = z.infer<typeof StageStatus>;
 
-/** How a run ended. `not_applied` is accepted work that could not be delivered as asked. */
+/**
+ * How a run ended. `not_applied` is accepted work that could not be delivered as asked, and `not_committed` is in the
+ * user's files but lacks the commit that was asked for. `undone` is both a change that was taken out and the run that did so.
+ */
 export const Outcome = z.enum([
   "applied",
+  "committed",
+  "not_committed",
+  "undone",
   "on_branch",
   "as_patch",
   "not_applied",
@@ -126,6 +132,16 @@ export const Outcome = z.enum([
   "failed",
 ]);
 export type Outcome = z.infer<typeof Outcome>;
+
+/** Whether a run that ended so has its change in the user's files. */
+export function isInFiles(outcome: Outcome | undefined): boolean {
+  return outcome === "applied" || outcome === "committed" || outcome === "not_committed";
+}
+
+/** Whether a run that ended so was accepted, but not delivered as asked. */
+export function fallsShort(outcome: Outcome | undefined): boolean {
+  return outcome === "not_applied" || outcome === "not_committed";
+}
 
 export const RunStatus = z.object({
   runId: z.string(),
@@ -174,7 +190,10 @@ export const RunStatus = z.object({
       commitMessage: z.string().optional(),
       landing: Landing.optional(),
       confirmation: Confirmation.optional(),
-      /** The run whose change this one delivers. */
+      committing: Committing.optional(),
+      /** The run that takes this one's change out, or has done so. */
+      undoneBy: z.string().optional(),
+      /** The run whose change this one delivers, or takes out. */
       parentRunId: z.string().optional(),
       /** The run that delivers this one's change, or has done so. */
       landedBy: z.string().optional(),

@@ -16,6 +16,8 @@ export const Workspace = z.object({
   plannerDirectory: z.string().optional(),
   /** Worktree mode: the command that merges the run's work so far into the user's files. */
   takeCommand: z.string().optional(),
+  /** Inside git: the subjects of the user's latest commits, which show the style of their messages. */
+  recentSubjects: z.array(z.string()).optional(),
   /** In place, inside git: the ref in the user's repository that keeps their files as they were. */
   recoveryRef: z.string().optional(),
 });

@@ -128,7 +128,12 @@ function executorsFor(context: HostContext): Executors {
     "checks.run_in_project": (input, { signal }) => workspaces.checkProject(input, signal),
     "settings.read": (input) => readCommandSettings(context, input),
     "tree.compare": (input) => workspaces.compare(input),
-    "workspace.land": (input, { signal }) => workspaces.land(input, signal),
+    async "workspace.land"({ message, ...input }, { key, signal }) {
+      const mask = await containment.mask(input.workspace);
+      return workspaces.land({ ...input, key, message: message && mask(message) }, signal);
+    },
+    "workspace.commit": (input, { signal }) => workspaces.commit(input, signal),
+    "workspace.undo": (input, { signal }) => workspaces.undo(input, signal),
     "workspace.confirm": (input, { signal }) => workspaces.confirm(input, signal),
 
     async "workspace.remove"(input) {

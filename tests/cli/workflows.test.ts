@@ -37,7 +37,7 @@ describe("team-relay workflows", () => {
     expect(stdout).toMatch(
       /auditing +review: 1 of reviewer, security +accepted +→ verifying\n +rejected +→ building \(spends a round\)/,
     );
-    expect(stdout).toMatch(/confirming +confirm +passed +→ final-acceptance-pass/);
+    expect(stdout).toMatch(/confirming +confirm +passed +→ committing/);
   });
 });
 

@@ -30,7 +30,13 @@ it("finds the run's line in the chart's definition, with the blocker beside it",
 it.each([audited, long])("keeps the stages of $name in their order, in and out of `done`", (workflow) => {
   const { stops } = shapeOf(outlineOf(compile(workflow)));
   const own = workflow.stages.map(({ name }) => name);
-  expect(stops.map(({ name }) => name).slice(1, -1)).toEqual([...own, "verifying", "landing", "confirming"]);
+  expect(stops.map(({ name }) => name).slice(1, -1)).toEqual([
+    ...own,
+    "verifying",
+    "landing",
+    "confirming",
+    "committing",
+  ]);
 });
 
 describe.each(

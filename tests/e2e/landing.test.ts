@@ -1,5 +1,7 @@
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { gate, shell, useRig } from "../rig/index.ts";
+import { call, gate, shell, useRig } from "../rig/index.ts";
 import { accept, commandResult, done, openRun, requestsOf, startTeam } from "../rig/team.ts";
 
 const check = "sh check.sh";
@@ -199,4 +201,40 @@ describe("a change that was not applied", () => {
     ]);
     expect(project.git("status", "--short")).toBe("");
   });
+});
+
+it("commits through a hook that refuses the first message, is undone if the user lets the model, and lands again", async () => {
+  const project = await rig.project({ files });
+  project.git("config", "user.name", "Ada");
+  project.git("config", "user.email", "ada@example.com");
+  project.write(
+    ".git/hooks/commit-msg",
+    '#!/bin/sh\ngrep -q "^fix: " "$1" || { echo Begin with fix:; exit 1; }\n',
+  );
+  chmodSync(join(project.dir, ".git/hooks/commit-msg"), 0o755);
+  rig.script({
+    planner: [done({ note: "Edit the files." })],
+    implementer: [shell(rename), done({ commit: "Rename" }), done({ commit: "fix: rename old" })],
+    reviewer: [accept, accept],
+    other: ({ text, step }) =>
+      text === "Undo it." && step === 0 ? call("relay_team_intervene", { action: "undo" }) : "OK",
+  });
+  const run = await startTeam(rig, project, { task: "--land commit rename old" });
+  expect(await run.ended()).toMatchObject({ outcome: "committed", round: 1 });
+  expect(requestsOf(rig, "implementer")[2].text).toContain("Begin with fix:");
+  expect(project.git("log", "-1", "--format=%s")).toBe("fix: rename old");
+
+  await run.manager.promptAsync("Undo it.");
+  const asked = await rig.waitForApproval(0);
+  expect(JSON.stringify(asked.properties)).toContain(`undo ${run.runId}`);
+  await rig.answerApproval(asked, true);
+  await run.notice(`The change of ${run.runId} is out of your files`);
+  await run.manager.idle();
+  expect([(await run.status()).outcome, project.git("status", "--short")]).toEqual([
+    "undone",
+    " M library.txt",
+  ]);
+
+  expect((await typeLand(run.manager)).detail.report).toContain("Your last commit has it already");
+  expect(project.git("status", "--short")).toBe("");
 });

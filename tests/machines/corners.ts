@@ -1,5 +1,6 @@
 import { acceptedWorkOf } from "../../src/machines/run/run.ts";
 import { readSignal } from "../../src/machines/signals/read-signal.ts";
+import { undoWorkflow } from "../../src/machines/stages/undo.ts";
 import * as samples from "./samples.ts";
 import { workflows } from "./workflows.ts";
 import { implementing, RUN, reviewing, startingFromRed, World } from "./world.ts";
@@ -76,6 +77,16 @@ export const corners = {
     using("fix", { slow: ["tests.reproduce"] }),
     (world) => world.says("tester", DONE) && world.intervene("pause"),
   ],
+  ...Object.fromEntries(
+    [0, 1].map((maxRounds) => [
+      `a tester's tests pass on the old code with ${maxRounds} rounds left`,
+      [
+        starting,
+        using("fix", { maxRounds, results: [["tests.reproduce", samples.NOT_REPRODUCED]] }),
+        (world) => world.says("tester", DONE),
+      ],
+    ]),
+  ),
   "a test is disputed with no round left": [
     starting,
     using("fix", { maxRounds: 0 }),
@@ -216,6 +227,41 @@ export const corners = {
     reviewing,
     { maxRounds: 0 },
     accepting("workspace.land", samples.OTHER_RUN_LANDED),
+  ],
+  "a hook refuses the commit": [
+    reviewing,
+    { land: "commit" },
+    accepting("workspace.land", samples.HOOK_REFUSED),
+  ],
+  "a hook refuses the commit with no round left": [
+    reviewing,
+    { land: "commit", maxRounds: 0 },
+    accepting("workspace.land", samples.HOOK_REFUSED),
+  ],
+  "a hook refuses the commit where there is no implementer": [
+    starting,
+    using("formatter", { land: "commit", results: [["workspace.land", samples.HOOK_REFUSED]] }),
+    () => {},
+  ],
+  ...Object.fromEntries(
+    [
+      { status: "undone", files: [], fileCount: 0 },
+      { status: "refused", reason: "It overlaps." },
+    ].map((result) => [
+      `an undo is ${result.status}`,
+      [
+        starting,
+        { request: { workflow: undoWorkflow, undoes: "run-0" }, results: [["workspace.undo", result]] },
+        () => {},
+      ],
+    ]),
+  ),
+  "an undo reports to its parent": [
+    reviewing,
+    {},
+    (world) =>
+      world.says("reviewer", ACCEPT) &&
+      world.send(RUN, { type: "undo.changed", id: "run-2", status: "undone" }),
   ],
   "a failed confirmation is waived": [
     reviewing,

@@ -77,6 +77,10 @@ export class Host {
         return { tree: `tree ${this.edits + 1}.${this.moves}`, result: commandResult(input.command, true) };
       case "workspace.confirm":
         return { status: "passed", checks: input.checks.map((check) => commandResult(check, true)) };
+      case "workspace.commit":
+        return { status: "committed", commit: "c0ffee1234", branch: "main", message: "Fix the sum" };
+      case "workspace.undo":
+        return { status: "undone", files: ["sum.js"], fileCount: 1 };
       case "workspace.remove":
         return { worktrees: 1 };
       default:
@@ -103,6 +107,7 @@ export class Host {
       this.edits += 1;
     // The work of a candidate that was left behind is meant to go.
     if (type === "candidates.check") this.unmerged.clear();
+    if (result.status === "rewritten") this.edits += 1;
     if (type === "workspace.land" && /moved|conflict/.test(result.status)) this.moves += 1;
   }
 }

@@ -45,7 +45,7 @@ export class Invariants {
       if (accepts) this.#accepted.set(role, this.#world.host.edits);
     }
     if (type === "tree.compare") this.#comparedTree = result.tree;
-    if (type === "workspace.land" && !/moved|conflict/.test(result.status)) {
+    if (type === "workspace.land" && !/moved|conflict|refused|rewritten/.test(result.status)) {
       this.#landing = result;
       this.#confirmed = !input.confirms || result.status !== "applied";
     }

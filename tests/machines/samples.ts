@@ -142,3 +142,6 @@ export const PERMISSION = { kind: "waiting", on: "permission", requestId: "per_1
 export function failure(kind, resetAt) {
   return { kind, confidence: "high", details: "", resetAt: resetAt && new Date(resetAt).toISOString() };
 }
+
+export const HOOK_REFUSED = { status: "refused", check: commandResult("git hook run pre-commit", false) };
+export const HOOK_REWROTE = { status: "rewritten", files: ["sum.js"] };

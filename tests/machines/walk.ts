@@ -44,6 +44,8 @@ const mishaps = {
     samples.MOVED,
     samples.MOVED,
     samples.OTHER_RUN_LANDED,
+    samples.HOOK_REFUSED,
+    samples.HOOK_REWROTE,
   ],
 };
 const testOutcomes = [
@@ -77,6 +79,7 @@ export class Walk {
       budget: this.pick([{}, {}, { usd: 3 }, { time: 40 * SECOND }]),
       onQuota: this.pick(["wait", "wait", "ask"]),
       confirm: this.chance(0.8),
+      land: seed % 3 === 0 ? "commit" : "apply",
       request: {
         workflow,
         origin: this.pick(["command", "tool", "cli"]),

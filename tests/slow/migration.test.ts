@@ -132,3 +132,29 @@ test.each([true, false])("a run in place goes on (in git: %s)", async (repositor
   expect(await run.step({ second: "2" })).toEqual({ status: "merged", files: ["second"] });
   expect((await run.runChecks()).changes.fileCount).toBe(2);
 });
+
+test.each([
+  ["committed", {}],
+  ["never committed", { "a.txt": lines({ 0: "uncommitted" }) }],
+])("the release's change to a file that was %s is undone from its patch, and put back", async (_, mine) => {
+  const box = sandbox({ "a.txt": lines(), gone: "old\n" });
+  write(box.root, mine);
+  const first = "a.txt" in mine ? { 0: "uncommitted" } : {};
+  const old = await startInRelease(box);
+  await old.step({ "a.txt": lines({ ...first, 4: "team" }), gone: null, binary: Buffer.of(0, 1, 2) });
+  await old.runChecks();
+  await old.land();
+  await old.remove({ landed: true });
+  box.git("gc", "--quiet", "--prune=now");
+  write(box.root, { "a.txt": lines({ ...first, 4: "team", 11: "later" }) });
+  const landed = contents(box.root);
+
+  expect(await (await box.start({ runId: "run_2" })).undo()).toMatchObject({
+    status: "undone",
+    fileCount: 3,
+  });
+  expect(contents(box.root)).toEqual({ "a.txt": lines({ ...first, 11: "later" }), gone: "old\n" });
+
+  await (await box.start({ runId: "run_3", parent: old.workspace })).land();
+  expect(contents(box.root)).toEqual(landed);
+});

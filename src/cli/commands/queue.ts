@@ -5,6 +5,7 @@ import { runLabel } from "../../contract/labels.ts";
 import type { Started } from "../../contract/operations/teams.ts";
 import type { QueueList } from "../../contract/queue.ts";
 import { describeEnvFiles } from "../../contract/runs.ts";
+import { fallsShort } from "../../contract/status.ts";
 import { oneLine, plural } from "../../contract/text.ts";
 import { type Context, hubOf, type UserHub } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
@@ -169,5 +170,5 @@ function projectOf({ cwd }: Context, { dir = "." }: Options): string {
 function exitCodeOf({ entries }: QueueList): ExitCode {
   if (entries.some(({ standing }) => standing !== "over")) return exitCodes.needsUser;
   if (entries.some(({ status }) => status === "failed")) return exitCodes.failed;
-  return entries.some(({ outcome }) => outcome === "not_applied") ? exitCodes.notApplied : exitCodes.ok;
+  return entries.some(({ outcome }) => fallsShort(outcome)) ? exitCodes.notApplied : exitCodes.ok;
 }

@@ -1,4 +1,4 @@
-import { isOver, type RunStatus } from "../../contract/status.ts";
+import { fallsShort, isOver, type RunStatus } from "../../contract/status.ts";
 import type { Context } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
 import { diffLines, reportLines, wayOnLines } from "../views/outcome.ts";
@@ -58,7 +58,7 @@ export async function statusAtRest(hub: Link["hub"], runId: string): Promise<Run
 export function conclude({ out }: Context, run: RunStatus, { json, diff }: FollowOptions): ExitCode {
   const sections = json ? [] : [diff ? diffLines(run, out.colors) : [], reportLines(run, out.colors)];
   for (const lines of sections) if (lines.length > 0) out.view(["", ...lines]);
-  if (run.outcome === "not_applied") return exitCodes.notApplied;
+  if (fallsShort(run.outcome)) return exitCodes.notApplied;
   return run.status === "completed" ? exitCodes.ok : exitCodes.failed;
 }
 

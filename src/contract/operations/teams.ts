@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Action, actions } from "../interventions.ts";
+import { Action, actions, LaterAction, laterActions } from "../interventions.ts";
 import { CallerTerms, LandMode, LaterLanding, RunChoices, RunRequest } from "../runs.ts";
 import { RunStatus } from "../status.ts";
 import { ReadWorkflow } from "../workflows.ts";
@@ -23,7 +23,7 @@ export const Started = RunStatus.pick({
 export type Started = z.infer<typeof Started>;
 
 const Intervened = RunStatus.pick({ runId: true, status: true, nextStep: true }).extend({
-  action: Action,
+  action: z.union([Action, LaterAction]),
   targetAlias: z.string().optional(),
   changed: z.string(),
 });
@@ -92,6 +92,24 @@ export const teamOperations = {
       patchOnly: z.boolean().optional(),
     }),
   },
+  run_find_undoable: {
+    summary: "Find the run whose change is to be taken out of the user's files, or say why that cannot be.",
+    callers: ["person"],
+    input: z.strictObject({ runId: name.optional() }),
+    output: RunStatus,
+  },
+  run_land: {
+    summary: "Deliver an accepted run's change, in an OpenCode that has its project open.",
+    callers: ["person"],
+    input: z.strictObject({ runId: name.optional(), as: LandMode.optional() }),
+    output: Started,
+  },
+  run_undo: {
+    summary: "Take a run's change out of the user's files, in an OpenCode that has its project open.",
+    callers: ["person"],
+    input: z.strictObject({ runId: name.optional() }),
+    output: Started,
+  },
   run_list: {
     summary: "List runs, newest first.",
     callers: ["person"],
@@ -119,10 +137,10 @@ export const teamOperations = {
   },
   team_intervene: {
     summary:
-      "Steer a team run, or one worker (targetAlias). amend: change the task, with note. unblock: answer a blocked worker, or send a plan back, with note. nudge: add a note for its next turn, or now with interrupt. retry: redo the assignment or failed operation, on model if given. reassign: give it to a fresh worker, or handoffTo. pause, resume: stop, go on. cancel: end for good. The user is asked about these: approve (a plan or command), waive (a failing check), extend (rounds or budget).",
+      "Steer a team run, or one worker (targetAlias). amend: change the task, with note. unblock: answer a blocked worker, or send a plan back, with note. nudge: add a note for its next turn, or now with interrupt. retry: redo the assignment or failed operation, on model if given. reassign: give it to a fresh worker, or handoffTo. pause, resume: stop, go on. cancel: end for good. The user is asked about these: approve (a plan or command), waive (a failing check), extend (rounds or budget), undo (a landed change), land (deliver one, or put it back).",
     callers: ["model", "person", "agent"],
     input: z.strictObject({
-      action: choice(actions),
+      action: choice([...actions, ...laterActions]),
       targetAlias: name.optional(),
       note: text.optional(),
       handoffTo: name.optional(),

@@ -57,7 +57,7 @@ const teamKeys = {
   land: choice(landModes)
     .prefault("apply")
     .describe(
-      "Whether accepted work is applied to your files or left on the run's branch, which needs a worktree.",
+      "How accepted work is delivered: applied to your files, applied and committed, or left on the run's branch. All but the first need a worktree.",
     ),
   confirm: flag
     .prefault(true)

@@ -17,7 +17,7 @@ const testerWho = {
 };
 
 export function describeBrief(brief: Brief): string {
-  const { task, amendments = [], passages = [], toFix = [], oldFailures = [], locked } = brief;
+  const { task, amendments = [], passages = [], toFix = [], oldFailures = [], locked, commit } = brief;
   const own = fill(`brief-${brief.kind === "template" ? brief.template : brief.kind}`, {
     ...viewOf(brief),
     task: quote(task),
@@ -32,6 +32,7 @@ export function describeBrief(brief: Brief): string {
       .join("\n"),
     toFix: bullets(toFix),
     oldFailures: bullets(oldFailures),
+    commit: commit && { subjects: bullets(commit.subjects), message: quoted(commit.message ?? "") },
     locked: locked && {
       files: bullets(locked.files),
       failures: describeFailures(locked.failures),

@@ -112,6 +112,19 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
     context,
   );
 
+  const commits = start.landing ? start.landing.as === "commit" : settings.land === "commit";
+  if (commits && read.changesFiles) {
+    const obstacle =
+      isolation === "none" && !start.landing
+        ? 'A run with "isolation": "none" cannot tell its change from your own edits.'
+        : await workspaces.obstacleToCommits(project, user);
+    if (obstacle)
+      throw new RelayError(
+        "INVALID_SETTINGS",
+        `The change could not be committed. ${obstacle} To have it put in your files only, use \`apply\` in place of \`commit\`.`,
+      );
+  }
+
   const rules = [...agent.rules, ...start.sessionRules];
   // A global rule for `edit` overrides Plan mode's own, but a user in Plan mode still expects no change.
   if (read.changesFiles && (agent.name === "plan" || !mayEdit(rules))) {

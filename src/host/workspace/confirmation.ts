@@ -168,7 +168,9 @@ async function putBack(workspace: LocalWorkspace, landing: Applied, position: Po
 
 /** The implementer may need to see what the user typed since the last checks, as that may be why they fail. Returns the base. */
 async function catchUp(workspace: LocalWorkspace): Promise<string> {
-  const { git, user, base } = workspace;
+  const { git, user, base, inFiles } = workspace;
+  // The user's files hold the accepted part of the change, which must not become part of the base.
+  if (inFiles) return base;
   const tip = await tipOf(workspace);
   const rebase = await planRebase(workspace, tip, await blobsBetween(git, base, tip));
   const position = await readPosition(user);

@@ -68,6 +68,11 @@ export class Git {
     return new Git(folder, { ...withoutGitRedirects(env), ...fixedVariables });
   }
 
+  /** Git with the user's own identity and settings. Only for commands that run no hook. */
+  static asUser(folder: string, env: Environment): Git {
+    return new Git(folder, withoutGitRedirects(env), []);
+  }
+
   /** Git in a repository that has no files checked out. */
   static bare(gitDir: string, env: Environment): Git {
     return Git.in(gitDir, env).#with({ GIT_DIR: gitDir });

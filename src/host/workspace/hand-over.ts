@@ -28,28 +28,43 @@ interface Inseparable {
   readonly inseparable: readonly string[];
 }
 
-/** Commits in the user's repository that no ref leads to yet. */
+/** A commit in the user's repository that no ref leads to yet. */
 export interface MadeBranch {
   readonly user: UserGit;
   readonly commit: string;
   readonly onto: string;
-  /** The run's tip that they stand for. */
+  /** The run's tip that it stands for. */
   readonly tip: string;
+  /** The user has no commit yet, and `onto` is an empty one that stands in. */
+  readonly isFirst?: boolean;
 }
 
-/**
- * Makes commits that hold the team's change and nothing else, on the user's last commit. There are none if the change
- * builds on their uncommitted work, or lies in a submodule.
- */
+/** As `makeDraft`, but with the commit of the run's branch if that was handed over already. A branch needs a first commit. */
 export async function makeBranch(
   workspace: LocalWorkspace,
   change: Change,
 ): Promise<MadeBranch | Inseparable> {
-  const { user, head, position } = workspace;
+  const { user, head } = workspace;
   const { tip, touched } = change;
   if (!user || !head) return { inseparable: touched };
   const earlier = await readUserBranch(workspace);
   if (earlier?.tip === tip && earlier.onto) return { user, commit: earlier.commit, onto: earlier.onto, tip };
+  return makeDraft(workspace, change);
+}
+
+/**
+ * Makes a commit that holds the team's change and nothing else, on the user's last commit. It is still to get its
+ * author and message. There is none if the change builds on their uncommitted work, or lies in a submodule.
+ */
+export async function makeDraft(
+  workspace: LocalWorkspace,
+  change: Change,
+): Promise<MadeBranch | Inseparable> {
+  const { user, position } = workspace;
+  const { tip, touched } = change;
+  if (!user) return { inseparable: touched };
+  const head =
+    workspace.head ?? (await commitTree(user.git, await user.git.run(["mktree"], ""), [], "Nothing"));
   const nested = await inNestedRepositories(workspace.source.root, touched);
   if (nested.length > 0) return { inseparable: nested };
 
@@ -58,13 +73,22 @@ export async function makeBranch(
   const hasAdvanced = now && now !== head && (await isAncestor(user.git, head, now));
   let made = await replay(workspace, user, change, hasAdvanced ? now : head);
   if ("inseparable" in made && hasAdvanced) made = await replay(workspace, user, change, head);
-  return "inseparable" in made ? made : { ...made, user, tip };
+  return "inseparable" in made ? made : { ...made, user, tip, ...(!workspace.head && { isFirst: true }) };
 }
 
-/** Gives the user's repository a branch with those commits, in place of any earlier one of this run. */
+/** A landing that an older hub asked for names no message, and gets that of the run's first step. */
+export async function messageFor(
+  { git, base }: LocalWorkspace,
+  { tip }: Pick<Change, "tip">,
+  { message }: { readonly message?: string | undefined },
+): Promise<string> {
+  return message ?? (await commitsBetween(git, base, tip))[0]?.message.trim() ?? "";
+}
+
+/** Gives the user's repository a branch with that commit, in place of any earlier one of this run. */
 export async function handOver(
   workspace: LocalWorkspace,
-  { user, ...made }: MadeBranch,
+  { user, isFirst: _, ...made }: MadeBranch,
 ): Promise<UserBranch> {
   let branch = await readUserBranch(workspace);
   if (branch?.tip !== made.tip) {
@@ -88,7 +112,7 @@ async function inNestedRepositories(root: string, paths: readonly string[]): Pro
 }
 
 /**
- * Makes the commits with the user's git, so that their filters and line endings apply. The work in between holds
+ * Makes the commit with the user's git, so that their filters and line endings apply. The work in between holds
  * uncommitted files, so it goes to a temporary store, and only what the result needs is copied to theirs.
  */
 async function replay(
@@ -106,7 +130,7 @@ async function replay(
     // Filters need the files on disk, and the planner is done with its directory.
     const commit = await inWorktree(workspace, "plan", (worktree) => {
       const git = user.git.at(worktree.folder).boundTo(user.gitDir).withObjects(objects);
-      return replaySteps(worktree, git, change, onto);
+      return replayChange(worktree, git, change, onto);
     });
     if (typeof commit !== "string") return commit;
     const pack = join(objects, "result");
@@ -120,14 +144,13 @@ async function replay(
   }
 }
 
-/** Each step stays a commit of its own, unless only a later one can be told apart from the user's work. */
-async function replaySteps(
+async function replayChange(
   worktree: Worktree,
   git: Git,
   { tip, touched }: Change,
   onto: string,
 ): Promise<string | Inseparable> {
-  const { base, paths, git: runGit } = worktree.workspace;
+  const { base, paths } = worktree.workspace;
   /** `onto`, with the touched files of one of the run's commits as the user's git would store them. */
   const stored = async (commit: string): Promise<string> => {
     await checkOut(worktree, commit);
@@ -142,13 +165,9 @@ async function replaySteps(
   };
   const found = await commitTree(git, await stored(base), [], "As the team found it");
   const committed = await commitTree(git, `${onto}^{tree}`, [found], "Without uncommitted work");
-
-  let last = onto;
-  for (const { commit: step, message } of await commitsBetween(runGit, base, tip)) {
-    const changed = await commitTree(git, await stored(step), [found], message);
-    const { tree, conflicts } = await mergeCommits(git, committed, changed);
-    if (conflicts.length === 0) last = await commitTree(git, tree, [last], message);
-    else if (step === tip) return { inseparable: conflicts };
-  }
-  return last;
+  const changed = await commitTree(git, await stored(tip), [found], "With the team's change");
+  const { tree, conflicts } = await mergeCommits(git, committed, changed);
+  return conflicts.length > 0
+    ? { inseparable: conflicts }
+    : commitTree(git, tree, [onto], "The team's change");
 }

@@ -1,10 +1,15 @@
 import { join } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
+import { listed } from "../../contract/text.ts";
+import { readAppliedChange } from "./applied-change.ts";
 import { commitBase, snapshotOf } from "./base-move.ts";
 import { checkedOutTree } from "./committed-tree.ts";
-import { commitsBetween, commitTree } from "./history.ts";
+import { printable } from "./file-names.ts";
+import { commitsBetween, commitTree, mergeTrees, pathsBetween, resolveRevision } from "./history.ts";
+import { readLandingRecord } from "./landing-record.ts";
 import { type LocalWorkspace, type Repositories, tipOf } from "./local-workspace.ts";
 import { linkObjects } from "./objects.ts";
+import { copyPaths } from "./trees.ts";
 import { readUserBranch, tipOfUserBranch } from "./user-refs.ts";
 
 /** What a run's branch begins with. */
@@ -13,24 +18,62 @@ export interface Start {
   readonly base: string;
   readonly baseTakenAt: number | undefined;
   readonly tip: string;
+  readonly inFiles?: string;
 }
 
 /** An earlier run, whose change a new one goes on with. */
 export interface Parent {
   readonly workspace: LocalWorkspace;
   readonly hasRepository: boolean;
+  /** Its change is in the user's files, and is only to be committed. */
+  readonly inFiles?: boolean | undefined;
 }
 
 /** Copies the parent's base and steps into a new repository, which then needs nothing of the parent's. */
 export async function inherit(
   repositories: Repositories,
-  { workspace, hasRepository }: Parent,
+  { workspace, hasRepository, inFiles = false }: Parent,
 ): Promise<Start> {
   const { head, base, baseTakenAt, paths } = workspace;
+  const wasApplied =
+    inFiles || workspace.mode === "in-place" || (await readLandingRecord(workspace))?.applied;
+  if (wasApplied) return fromAppliedChange(repositories, workspace, inFiles);
   if (!hasRepository) return fromUserBranch(repositories, workspace);
   const tip = await tipOf(workspace);
   await linkObjects(join(paths.repository, "objects"), join(repositories.paths.repository, "objects"));
   return { head, base, baseTakenAt, tip };
+}
+
+/**
+ * The user's files are the tip if they have the change, and the base if it was undone. If later edits overlap it, its
+ * files are taken as the run knew them, and the overlap shows at the landing.
+ */
+async function fromAppliedChange(
+  repositories: Repositories,
+  parent: LocalWorkspace,
+  inFiles: boolean,
+): Promise<Start> {
+  const { git, user } = repositories;
+  const baseTakenAt = Date.now();
+  const head = user && (await resolveRevision(user.git, "HEAD"));
+  const [now, change] = [await snapshotOf(repositories), await readAppliedChange(repositories, parent)];
+  const files = await pathsBetween(git, change.before, change.after);
+  const before = await copyPaths(repositories, files, { from: change.before, into: now });
+  const after = await copyPaths(repositories, files, { from: change.after, into: now });
+  const withIt = await mergeTrees(git, { base: before, ours: now, theirs: after });
+  const without = await mergeTrees(git, { base: after, ours: now, theirs: before });
+
+  const lacking = (await pathsBetween(git, now, withIt.tree)).filter(
+    (path) => !withIt.conflicts.includes(path),
+  );
+  if (inFiles && lacking.length > 0) {
+    const message = `The change of ${parent.runId} is no longer in ${listed(lacking.map(printable))}, so it cannot be committed. Bring it back, or commit what is left by hand.`;
+    throw new RelayError("CONFLICT", message);
+  }
+  const isClean = withIt.conflicts.length + without.conflicts.length === 0;
+  const base = await commitBase(repositories, head, isClean ? without.tree : before);
+  const tip = await commitTree(git, isClean ? withIt.tree : after, [base], `The change of ${parent.runId}`);
+  return { head, base, baseTakenAt, tip, ...(inFiles && { inFiles: tip }) };
 }
 
 /** A run that has handed over a branch keeps no other copy of its change. */

@@ -3,7 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { foldersAbove, namesIn, readRecord, writeRecord } from "./files.ts";
-import { conflictPath, mergeTrees } from "./history.ts";
+import { conflictPath, mergeTrees, pathsBetween } from "./history.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
 import { copyPaths } from "./trees.ts";
 
@@ -22,7 +22,7 @@ const Entry = z.object({
 });
 type Entry = z.infer<typeof Entry>;
 
-function folderOf({ home }: LocalWorkspace, runId: string): string {
+function folderOf({ home }: Pick<LocalWorkspace, "home">, runId: string): string {
   return join(home.runs, runId, "landed");
 }
 
@@ -36,6 +36,39 @@ export async function logWrite(
   files: string[],
   trees: { before: string; after: string },
 ): Promise<void> {
+  const log = await readLog(workspace, workspace.runId);
+  const entry = await packFiles(workspace, files, trees);
+  await writeRecord(join(folderOf(workspace, workspace.runId), "log.json"), [...log, entry]);
+}
+
+/** Keeps the whole change that the run has put in the user's files, for an undo or a later commit. */
+export async function keepChange(
+  workspace: LocalWorkspace,
+  trees: { before: string; after: string },
+): Promise<void> {
+  const entry = await packFiles(
+    workspace,
+    await pathsBetween(workspace.git, trees.before, trees.after),
+    trees,
+  );
+  await writeRecord(join(folderOf(workspace, workspace.runId), "change.json"), entry);
+}
+
+/** `pack` is the path of the file that holds both trees. */
+export async function readKeptChange(
+  host: Pick<LocalWorkspace, "home">,
+  runId: string,
+): Promise<Pick<Entry, "before" | "after" | "pack"> | undefined> {
+  const folder = folderOf(host, runId);
+  const entry = await readRecord(join(folder, "change.json"), Entry);
+  return entry && { before: entry.before, after: entry.after, pack: join(folder, entry.pack) };
+}
+
+async function packFiles(
+  workspace: LocalWorkspace,
+  files: string[],
+  trees: { before: string; after: string },
+): Promise<Entry> {
   const { git, runId, source } = workspace;
   const folder = folderOf(workspace, runId);
   const [before, after] = await Promise.all([
@@ -47,8 +80,7 @@ export async function logWrite(
     ["pack-objects", "--quiet", "--revs", join(folder, "files")],
     `${before}\n${after}\n`,
   );
-  const entry = { runId, root: source.root, at: Date.now(), files, before, after, pack: `files-${id}.pack` };
-  await writeRecord(join(folder, "log.json"), [...(await readLog(workspace, runId)), entry]);
+  return { runId, root: source.root, at: Date.now(), files, before, after, pack: `files-${id}.pack` };
 }
 
 /** Whose edits the change conflicts with. */

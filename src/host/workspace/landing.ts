@@ -1,24 +1,30 @@
 import { join } from "node:path";
-import { type BaseUpdate, type Landing, landsInFiles } from "../../contract/landing.ts";
+import { RelayError } from "../../contract/errors.ts";
+import { type BaseUpdate, type HookVerdict, type Landing, landsInFiles } from "../../contract/landing.ts";
 import type { LandMode } from "../../contract/runs.ts";
+import { listed } from "../../contract/text.ts";
 import { applyToDisk, mergeWithDisk } from "./applying.ts";
+import { type CommitContent, commitSigned, commitUnsigned } from "./authorship.ts";
 import { moveBase, planRebase } from "./base-move.ts";
-import { type BranchChecks, failuresOnBranch } from "./branch-check.ts";
+import { failuresOnBranch } from "./branch-check.ts";
+import { askHooks, type CommitTerms, DEFAULT_TIMEOUT_MS, repeatRewrite } from "./commit-approval.ts";
+import { prepareCommit } from "./committing.ts";
 import { printable } from "./file-names.ts";
 import { entryAt } from "./files.ts";
-import { handOver, makeBranch } from "./hand-over.ts";
-import { blobsBetween, conflictPath, isAncestor, pathsBetween } from "./history.ts";
-import { blameConflicts } from "./landing-log.ts";
+import { handOver, type MadeBranch, makeBranch, messageFor } from "./hand-over.ts";
+import { blobsBetween, conflictPath, isAncestor, pathsBetween, treeOf } from "./history.ts";
+import { blameConflicts, keepChange } from "./landing-log.ts";
 import { inUserTree, type LandingRecord, writeLandingRecord } from "./landing-record.ts";
-import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
+import { branchRef, type LocalWorkspace, tipOf } from "./local-workspace.ts";
 import { obstaclesTo } from "./obstacles.ts";
 import { describeDeparture, readPosition } from "./position.ts";
+import { projectTree } from "./project-tree.ts";
 import { updateIndex } from "./snapshot.ts";
 import { writeTakeCommand } from "./take-command.ts";
-import type { UserBranch } from "./user-refs.ts";
+import { readUserBranch, type UserBranch } from "./user-refs.ts";
 import { type ChangedBlobs, readUserTree } from "./user-tree.ts";
 
-export interface LandingRequest {
+export interface LandingRequest extends CommitTerms {
   readonly mode: LandMode;
   /** What follows a clean merge with a tree that has moved: new checks, or by default the landing. */
   readonly ifMoved?: "update" | "land" | undefined;
@@ -26,8 +32,6 @@ export interface LandingRequest {
   readonly ifCollided?: "hand_over" | "resolve" | undefined;
   /** A confirmation follows at once, and no other run may land before it. */
   readonly confirms?: boolean | undefined;
-  /** For a branch that does not hold the very tree that was checked. */
-  readonly checks?: BranchChecks | undefined;
 }
 
 /** Why a change stays out of the user's files. */
@@ -43,8 +47,13 @@ export async function land(
   workspace: LocalWorkspace,
   request: LandingRequest,
   signal?: AbortSignal,
-): Promise<Landing | BaseUpdate> {
-  if (workspace.mode === "in-place") return { status: "applied" };
+): Promise<Landing | BaseUpdate | HookVerdict> {
+  if (workspace.mode === "in-place") {
+    await keepChange(workspace, { before: workspace.base, after: await projectTree(workspace) });
+    return { status: "applied" };
+  }
+  const rewrite = await repeatRewrite(workspace, request);
+  if (rewrite) return rewrite;
   // The answer that moved the base may have been lost, and nothing has been checked or resolved since.
   if (workspace.update && isDue(workspace.update, request)) return workspace.update;
   const change = await changeOf(workspace);
@@ -57,7 +66,7 @@ export async function land(
       const isRepeated = last?.applied && last.tip === change.tip;
       const outcome = await (isRepeated
         ? finishApplying(workspace, last)
-        : landInTree(workspace, change, request));
+        : landInTree(workspace, change, request, signal));
       if (outcome.status === "applied" && request.confirms) lock.reserve();
       return outcome;
     },
@@ -78,37 +87,73 @@ async function landInTree(
   workspace: LocalWorkspace,
   change: Change,
   request: LandingRequest,
-): Promise<Landing | BaseUpdate> {
+  signal: AbortSignal | undefined,
+): Promise<Landing | BaseUpdate | HookVerdict> {
   const { tip, blobs } = change;
   await writeLandingRecord(workspace, { tip, applied: blobs.size === 0 });
+  if (workspace.inFiles) return landAgain(workspace, workspace.inFiles, request, signal);
   if (blobs.size === 0) return { status: "applied" };
 
   const rebase = await planRebase(workspace, tip, blobs);
   // After the snapshot, which must not become the base if it is of another branch.
   const position = await readPosition(workspace.user);
   const reason = await describeDeparture(workspace.user, workspace.position, position);
-  if (reason) return leaveToUser(workspace, change, { status: "postponed", reason });
+  if (reason) return leaveToUser(workspace, change, { status: "postponed", reason }, request);
 
   const conflicts = rebase.merged?.conflicts.map(conflictPath) ?? [];
   const obstacles = rebase.merged ? await obstaclesTo(workspace.source.root, blobs) : [];
   // What the merge does not see, such as an ignored file, no implementer could resolve.
   if (obstacles.some((path) => !conflicts.includes(path))) {
     const { collisions } = await mergeWithDisk(workspace, { from: workspace.base, to: tip }, blobs);
-    return leaveToUser(workspace, change, { status: "collided", files: collisions });
+    return leaveToUser(workspace, change, { status: "collided", files: collisions }, request);
   }
   const { userFiles, runs } = await blameConflicts(workspace, { ...rebase, conflicts });
   if (userFiles.length > 0 && request.ifCollided !== "resolve")
-    return leaveToUser(workspace, change, { status: "collided", files: userFiles });
-  if (!rebase.merged && position.commit === workspace.head) return apply(workspace);
+    return leaveToUser(workspace, change, { status: "collided", files: userFiles }, request);
+  if (!rebase.merged && position.commit === workspace.head) return apply(workspace, request, signal);
 
   const moved = await moveBase(workspace, rebase, position, userFiles.length > 0 ? [] : runs);
-  return moved.update && isDue(moved.update, request) ? moved.update : apply(moved);
+  return moved.update && isDue(moved.update, request) ? moved.update : apply(moved, request, signal);
 }
 
-async function apply(workspace: LocalWorkspace): Promise<Landing> {
-  const { git, base, update, paths } = workspace;
+/** The user's files have the change as it was accepted. They get only what the hooks or a rework have added since. */
+async function landAgain(
+  workspace: LocalWorkspace,
+  inFiles: string,
+  request: LandingRequest,
+  signal: AbortSignal | undefined,
+): Promise<Landing | HookVerdict> {
+  const { tip, blobs } = await changeOf(workspace);
+  const verdict = await prepareCommit(workspace, { tip, touched: [...blobs.keys()] }, request, signal);
+  if (verdict) return verdict;
+  await keepChange(workspace, { before: workspace.base, after: tip });
+  const { collisions } = await applyToDisk(workspace, { from: inFiles, to: tip }, ({ before, after }) =>
+    writeLandingRecord(workspace, {
+      tip,
+      applied: true,
+      ...(before !== after && { trees: { before, after } }),
+    }),
+  );
+  if (collisions.length === 0) return { status: "applied" };
+  const message = `The change was reworked for its commit, and you have edited the same lines in ${listed(collisions.map(printable))}. Undo those edits and retry, or cancel the run to keep your files as they are.`;
+  throw new RelayError("CONFLICT", message);
+}
+
+async function apply(
+  workspace: LocalWorkspace,
+  request: LandingRequest,
+  signal: AbortSignal | undefined,
+): Promise<Landing | HookVerdict> {
+  const { git, user, base, update, paths } = workspace;
   const change = await changeOf(workspace);
   const { tip, blobs } = change;
+  if (request.mode === "commit") {
+    const verdict = await prepareCommit(workspace, { tip, touched: [...blobs.keys()] }, request, signal);
+    if (verdict) return verdict;
+    // Hooks take their time, in which the user may have moved.
+    const reason = await describeDeparture(user, workspace.position, await readPosition(user));
+    if (reason) return leaveToUser(workspace, change, { status: "postponed", reason }, request);
+  }
   const isDeleted = (path: string): boolean => !blobs.get(path)?.after;
   const record: LandingRecord = { tip, applied: true };
 
@@ -125,10 +170,12 @@ async function apply(workspace: LocalWorkspace): Promise<Landing> {
         sparseDeletions: sparse.filter(isDeleted),
         uncommittedDeletions: uncommitted.filter(isDeleted),
       });
+      await keepChange(workspace, { before, after });
       await writeLandingRecord(workspace, record);
     },
   );
-  if (collisions.length > 0) return leaveToUser(workspace, change, { status: "collided", files: collisions });
+  if (collisions.length > 0)
+    return leaveToUser(workspace, change, { status: "collided", files: collisions }, request);
   return finishApplying(workspace, record);
 }
 
@@ -157,16 +204,24 @@ async function finishApplying(
   };
 }
 
-/** Hands the change over as a branch if it can, with the command that merges it by hand. */
+/** Hands the change over as a branch if it can, with the command that merges it by hand. No hook or key can stop that. */
 async function leaveToUser(
   workspace: LocalWorkspace,
   { tip, blobs }: Change,
   refusal: Refusal,
+  terms: CommitTerms,
 ): Promise<Landing> {
   const { obstacles } = await readUserTree(workspace, workspace.base, blobs);
   const command = await writeTakeCommand(workspace, obstacles);
   const made = await makeBranch(workspace, { tip, touched: [...blobs.keys()] });
-  const branch = "commit" in made ? await handOver(workspace, made) : undefined;
+  let branch: UserBranch | undefined;
+  if ("commit" in made) {
+    const content = await contentOf(made, await messageFor(workspace, made, terms));
+    branch = await handOver(workspace, {
+      ...made,
+      commit: await commitUnsigned(workspace, made.user, content),
+    });
+  }
   const handedOver = { ...(branch && { branch: branch.name }), command };
   if (refusal.status === "postponed") return { ...refusal, ...handedOver };
   const files = [...new Set([...obstacles, ...refusal.files])].map(printable);
@@ -177,9 +232,10 @@ async function leaveToUser(
 async function landOnBranch(
   workspace: LocalWorkspace,
   { tip, blobs }: Change,
-  { ifMoved, checks }: LandingRequest,
+  request: LandingRequest,
   signal: AbortSignal | undefined,
-): Promise<Landing | BaseUpdate> {
+): Promise<Landing | BaseUpdate | HookVerdict> {
+  const { ifMoved, checks } = request;
   const update = ifMoved === "update" ? await followCommits(workspace, { tip, blobs }) : undefined;
   if (update) return update;
   await writeLandingRecord(workspace, { tip, applied: false });
@@ -191,10 +247,35 @@ async function landOnBranch(
   const failures = checks && (await failuresOnBranch(workspace, made, checks, signal));
   if (failures) return { status: "withheld", command, ...failures };
 
-  const branch = await handOver(workspace, made);
+  const commit = await finishBranch(workspace, made, request, signal);
+  if (typeof commit !== "string") return commit;
+  const branch = await handOver(workspace, { ...made, commit });
   const merge = collisions.length === 0 ? await mergeCommand(workspace, branch, blobs) : undefined;
   if (merge) await writeLandingRecord(workspace, { tip, applied: false, mergeable: true });
   return { status: "on_branch", branch: branch.name, command: merge ?? command };
+}
+
+/** Makes the branch's commit as the user would: through their hooks, in their name and with their signature. */
+async function finishBranch(
+  workspace: LocalWorkspace,
+  made: MadeBranch,
+  terms: CommitTerms,
+  signal: AbortSignal | undefined,
+): Promise<string | HookVerdict> {
+  if ((await readUserBranch(workspace))?.commit === made.commit) return made.commit;
+  const proposal = {
+    ...made,
+    message: await messageFor(workspace, made, terms),
+    branch: branchRef(workspace),
+  };
+  const answer = await askHooks(workspace, proposal, terms, signal);
+  if ("status" in answer) return answer;
+  const timeoutMs = terms.checks?.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  return commitSigned(workspace, made.user, await contentOf(made, answer.message), timeoutMs);
+}
+
+async function contentOf({ user, commit, onto }: MadeBranch, message: string): Promise<CommitContent> {
+  return { tree: await treeOf(user.git, commit), parent: onto, message };
 }
 
 /** A branch goes on the user's latest commit, so new commits are checked with the change as new files would be. */

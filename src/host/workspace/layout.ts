@@ -6,6 +6,7 @@ import { onDisk } from "./file-names.ts";
 import { kindOf } from "./file-swap.ts";
 import { entryAt, foldersAbove, namesIn, readRecord, writeRecord } from "./files.ts";
 import type { Repositories } from "./local-workspace.ts";
+import type { RunPaths } from "./record.ts";
 
 /** What a commit cannot hold of the user's checkout. */
 const Layout = z.object({
@@ -15,7 +16,7 @@ const Layout = z.object({
   modes: z.array(z.tuple([z.string(), z.number()])),
 });
 
-function recordOf({ paths }: Repositories): string {
+function recordOf({ paths }: Pick<Repositories, "paths">): string {
   return join(paths.state, "layout.json");
 }
 
@@ -70,6 +71,15 @@ export async function applyLayout(repositories: Repositories, root: string): Pro
     }
   }
   await applyModes(repositories, root);
+}
+
+/** Takes over which files an earlier run found private, for those that are gone now and may come back. */
+export async function inheritModes(repositories: Repositories, paths: RunPaths): Promise<void> {
+  const { folders = [], modes = [] } = (await readRecord(recordOf(repositories), Layout)) ?? {};
+  const earlier = await readRecord(recordOf({ paths }), Layout);
+  for (const [path, mode] of earlier?.modes ?? [])
+    if (!(await entryAt(join(repositories.source.root, path)))) modes.push([path, mode]);
+  await writeRecord(recordOf(repositories), { folders, modes });
 }
 
 export async function applyModes(repositories: Repositories, root: string): Promise<void> {

@@ -27,7 +27,9 @@ export interface Repositories extends HostEnvironment {
 export interface LocalWorkspace
   extends Workspace,
     Repositories,
-    Readonly<Pick<WorkspaceRecord, "head" | "baseTakenAt" | "position" | "update" | "withMarkers">> {}
+    Readonly<
+      Pick<WorkspaceRecord, "head" | "baseTakenAt" | "position" | "update" | "withMarkers" | "inFiles">
+    > {}
 
 export function repositoriesOf({ home, env }: HostEnvironment, runId: string, source: Source): Repositories {
   const paths = runPaths(home, runId);
@@ -41,10 +43,10 @@ export function repositoriesOf({ home, env }: HostEnvironment, runId: string, so
 
 export function localWorkspace(
   host: HostEnvironment,
-  { workspace, source, head, baseTakenAt, position, update, withMarkers }: WorkspaceRecord,
+  { workspace, source, head, baseTakenAt, position, update, withMarkers, inFiles }: WorkspaceRecord,
 ): LocalWorkspace {
   const repositories = repositoriesOf(host, workspace.runId, source);
-  return { ...workspace, ...repositories, head, baseTakenAt, position, update, withMarkers };
+  return { ...workspace, ...repositories, head, baseTakenAt, position, update, withMarkers, inFiles };
 }
 
 /** In the run's own repository, the branch that gathers the merged steps. */

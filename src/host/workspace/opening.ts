@@ -1,9 +1,11 @@
 import { realpath } from "node:fs/promises";
 import { RelayError } from "../../contract/errors.ts";
+import { oneLine } from "../../contract/text.ts";
 import type { Workspace } from "../../contract/workspace.ts";
 import { commitBase, snapshotOf } from "./base-move.ts";
 import { inheritAll, rebased } from "./continuation.ts";
 import { carryInto } from "./extras.ts";
+import { printable } from "./file-names.ts";
 import { removeAll, writeRecord } from "./files.ts";
 import { resolveRevision } from "./history.ts";
 import { inherit, type Parent, type Start } from "./inheritance.ts";
@@ -26,6 +28,8 @@ import { findSource, realFolder } from "./source.ts";
 import { writeTakeCommand } from "./take-command.ts";
 import { saveRecoveryRef } from "./user-refs.ts";
 import { checkOut, inWorktree } from "./worktree.ts";
+
+const SHOWN_SUBJECTS = 6;
 
 export interface OpenRequest {
   readonly runId: string;
@@ -64,7 +68,7 @@ export async function openWorkspace(
     const mode = isolation === "worktree" ? "worktree" : "in-place";
     const local: LocalWorkspace = { ...repositories, ...taken, runId, project, mode, base, position };
     const rest = mode === "worktree" ? await isolate(local, tip, request) : await saveRecoveryRef(local);
-    const workspace: Workspace = { runId, project, mode, base, ...rest };
+    const workspace: Workspace = { runId, project, mode, base, ...rest, ...(await styleOf(local)) };
     await writeRecord(paths.record, { workspace, source, position, ...taken });
     return workspace;
   } catch (error) {
@@ -72,6 +76,20 @@ export async function openWorkspace(
     await Promise.all([removeAll(paths.state), removeAll(paths.worktrees)]);
     throw error;
   }
+}
+
+async function styleOf({ user, head }: LocalWorkspace): Promise<Pick<Workspace, "recentSubjects">> {
+  if (!user) return {};
+  const log = [
+    "log",
+    "-z",
+    "--no-merges",
+    "--no-show-signature",
+    `--max-count=${SHOWN_SUBJECTS}`,
+    "--format=%s",
+  ];
+  const subjects = head ? await user.git.list([...log, head, "--"]) : [];
+  return { recentSubjects: subjects.map((subject) => oneLine(printable(subject), 100)) };
 }
 
 async function startOf(

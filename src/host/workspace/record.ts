@@ -66,6 +66,8 @@ const WorkspaceRecord = z.object({
   update: BaseUpdate.optional(),
   /** During a conflict, the commit that has the whole change, with markers. */
   withMarkers: z.string().optional(),
+  /** In a run that only commits an applied change, the tip whose files the user has already. */
+  inFiles: z.string().optional(),
   /** The base has moved, and the run's branch is still to be set to this commit. */
   pendingTip: z.string().optional(),
   /** The run's repository is gone. The record stays so that the removal can be repeated, but opening starts afresh. */

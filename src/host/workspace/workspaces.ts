@@ -1,7 +1,15 @@
 import { join } from "node:path";
 import type { CheckReport, CheckResult } from "../../contract/checks.ts";
 import { RelayError } from "../../contract/errors.ts";
-import type { BaseUpdate, Confirmation, Landing } from "../../contract/landing.ts";
+import type { Environment } from "../../contract/home.ts";
+import type {
+  BaseUpdate,
+  Committing,
+  Confirmation,
+  HookVerdict,
+  Landing,
+  Undoing,
+} from "../../contract/landing.ts";
 import type { CandidateReport, Reproduction } from "../../contract/trials.ts";
 import type {
   Changes,
@@ -14,12 +22,14 @@ import type {
 } from "../../contract/workspace.ts";
 import { endAllRecorded, endRecorded } from "../checks/orphans.ts";
 import { createEnvironments, type Environments } from "../environment/environments.ts";
+import { obstacleToCommits } from "./authorship.ts";
 import { finishBaseMove, noteChecked, noteResolved, showConflict } from "./base-move.ts";
 import { checkCandidates } from "./candidate-reports.ts";
 import { adoptCandidate } from "./candidates.ts";
 import { describeChanges } from "./changes.ts";
 import { type CheckPlan, compare, runChecks, withRunner } from "./check-report.ts";
 import { type CommandStep, runCommandStep } from "./command-step.ts";
+import { commit } from "./committing.ts";
 import { type ConfirmationPlan, confirm } from "./confirmation.ts";
 import { exclusively } from "./exclusive.ts";
 import { namesIn, removeAll } from "./files.ts";
@@ -37,6 +47,7 @@ import { readWorkspaceRecord, runPaths, type WorkspaceRecord } from "./record.ts
 import { type RemovalTerms, removeWorkspace } from "./removal.ts";
 import { findSource, isUntracked, realFolder } from "./source.ts";
 import { takeCommand } from "./take-command.ts";
+import { undo } from "./undoing.ts";
 import { inWorktree, workerDirectories } from "./worktree.ts";
 import { openWorktree, type WorktreeNeeds } from "./worktree-opening.ts";
 
@@ -56,7 +67,9 @@ export interface Workspaces {
    * Saves the user's files as the commit `base` of the run's own repository. Theirs gets only a recovery ref, in place.
    * With a parent, it starts from that one's base and change instead.
    */
-  open(request: OpenRequest & { parent?: Workspace | undefined }): Promise<Workspace & { carried?: Changes }>;
+  open(
+    request: OpenRequest & { parent?: Workspace | undefined; inFiles?: boolean | undefined },
+  ): Promise<Workspace & { carried?: Changes }>;
   /** Sets a worktree up once, and every time brings it to the branch's tip. That discards unmerged work. */
   openWorktree(request: In<WorktreeNeeds & { lane: number }>, signal?: AbortSignal): Promise<WorktreeOpening>;
   /** A key merges once and always gets the same answer. A conflict leaves markers in the worktree's files. */
@@ -88,9 +101,15 @@ export interface Workspaces {
    * `apply` merges the change into the user's files, all or nothing. Otherwise it is handed over as a branch. If it
    * moves the base instead, it gives the same answer until the checks have run or the conflict is resolved.
    */
-  land(request: In<LandingRequest>, signal?: AbortSignal): Promise<Landing | BaseUpdate>;
+  land(request: In<LandingRequest>, signal?: AbortSignal): Promise<Landing | BaseUpdate | HookVerdict>;
   /** Runs the checks in the user's directory, and takes the applied change out if it broke them. */
   confirm(request: In<ConfirmationPlan>, signal?: AbortSignal): Promise<Confirmation>;
+  /** Why git would make no commit in that project with these variables, as sentences. */
+  obstacleToCommits(project: string, variables: Environment): Promise<string | undefined>;
+  /** Makes the commit that a landing as `commit` has prepared, once. */
+  commit(request: In<{ timeoutMs: number }>, signal?: AbortSignal): Promise<Committing>;
+  /** Takes the change of the run `runId` out of the user's files, all or nothing. */
+  undo(request: In<{ runId: string }>, signal?: AbortSignal): Promise<Undoing>;
   /** The directories that workers were given and `remove` will delete. Never the project itself. */
   workerDirectories(workspace: Workspace): Promise<string[]>;
   /** Without `force` no work is lost: the result says where whatever has not landed is. The patch file stays. */
@@ -140,10 +159,14 @@ export function createWorkspaces(
       return { root: source.root };
     },
     isUntracked: (file) => isUntracked(file, env),
-    async open({ parent, ...request }) {
+    async open({ parent, inFiles, ...request }) {
       const open = (): Promise<Workspace> =>
         exclusively(runPaths(home, request.runId).record, async () =>
-          openWorkspace(await hostOf(request.runId), request, parent && (await parentAt(parent))),
+          openWorkspace(
+            await hostOf(request.runId),
+            request,
+            parent && { ...(await parentAt(parent)), inFiles },
+          ),
         );
       const workspace = await (parent ? apartFromRemoval(parent, open) : open());
       if (!request.followUp) return workspace;
@@ -201,6 +224,15 @@ export function createWorkspaces(
     },
     async confirm({ workspace, ...plan }, signal) {
       return confirm(await at(workspace), plan, signal);
+    },
+    async obstacleToCommits(project, variables) {
+      return obstacleToCommits(await findSource(await realFolder(project), env), variables);
+    },
+    async commit({ workspace, timeoutMs }, signal) {
+      return commit(await at(workspace), timeoutMs, signal);
+    },
+    async undo({ workspace, runId }, signal) {
+      return undo(await at(workspace), runId, signal);
     },
     async workerDirectories(workspace) {
       const record = await recordOf(workspace);

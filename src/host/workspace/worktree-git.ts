@@ -75,6 +75,6 @@ export async function stagedFiles(git: Git, scratch: string): Promise<string[]> 
 }
 
 /** A file of the worktree's `.git`, unless it is missing or a link leads to it. */
-async function ownFile(folder: string, name: string): Promise<string | undefined> {
+export async function ownFile(folder: string, name: string): Promise<string | undefined> {
   return (await kindOf(folder, `.git/${name}`)) === "file" ? join(folder, ".git", name) : undefined;
 }

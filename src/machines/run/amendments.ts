@@ -17,9 +17,10 @@ export const actions = {
   amendTask: actOn("intervene.amend", (run, { by, note = "" }, out) => {
     const amendments = [...(run.amendments ?? []), { from: by, text: note.trim() }];
     run.amendments = amendments;
-    // Every verdict and finding so far was about another task.
+    // Every verdict, finding and commit message so far was about another task.
     run.revision += 1;
     run.findings = [];
+    run.commitMessage = undefined;
 
     const node = nodeOf(run);
     if (node && sendsBack(run)) sendBack(run, node, out);

@@ -37,7 +37,8 @@ export function objectionToCleanup(
 
 /** From here on the user's tree is being changed, and a run that stopped would report otherwise. */
 export function isLanding(run: Run): boolean {
-  return isRunning(run, "workspace.land") || (run.landing !== null && run.fault === null);
+  const isWriting = isRunning(run, "workspace.land") || isRunning(run, "workspace.undo");
+  return isWriting || (run.landing !== null && run.fault === null);
 }
 
 /** The worker that is named, or else the only one that can be meant. */

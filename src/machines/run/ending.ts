@@ -20,7 +20,7 @@ export const guards = {
 export const actions = {
   accept: act((run, out) => {
     // A change that was not delivered keeps its worktrees, for a later landing.
-    if (!run.landing || isDelivered(run.landing)) run.removal = { force: false, result: null };
+    if (!run.landing || isDelivered(run.landing)) run.removal ??= { force: false, result: null };
     end(run, out, "accepted", "");
   }),
 

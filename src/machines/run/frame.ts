@@ -190,6 +190,7 @@ export const events: Record<string, Transitions> = {
   "effect.failed": jobEnded("recordFault", true),
 
   "later_landing.changed": { guard: all("isOver"), actions: ["noteLaterLanding"] },
+  "undo.changed": { guard: all("isOver"), actions: ["noteUndo"] },
   "queue.parent_ended": [
     { guard: all("isQueued", "bringsPause"), target: ".paused", actions: ["noteParentEnded"] },
     { guard: all("isQueued"), actions: ["noteParentEnded"] },

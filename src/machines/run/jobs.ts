@@ -19,6 +19,8 @@ export const jobTypes: Record<JobType, { name: string; haltable: boolean }> = {
   "tree.compare": { name: "Reading the reviewed tree", haltable: true },
   "workspace.land": { name: "Landing the change", haltable: false },
   "workspace.confirm": { name: "Confirming the change in your directory", haltable: false },
+  "workspace.commit": { name: "Committing the change", haltable: false },
+  "workspace.undo": { name: "Taking the change out", haltable: false },
   "settings.read": { name: "Reading the settings", haltable: false },
   "workspace.remove": { name: "Removing the worktrees", haltable: false },
 };

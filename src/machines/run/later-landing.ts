@@ -2,26 +2,42 @@ import { isDelivered } from "../../contract/landing.ts";
 import type { Outputs } from "../commands.ts";
 import { actOn, type Run } from "./run.ts";
 
-// How an accepted run learns what became of its change in the small run that delivers it later.
+// How an accepted run learns what became of its change in the small run that delivers it later, or takes it out.
 
 export const actions = {
   noteLaterLanding: actOn("later_landing.changed", (run, { id, status }, out) => {
     run.laterLanding = status === "stopped" ? undefined : { id, status };
     if (status === "stopped" || status === "going") return;
+    if (status === "applied" || status === "committed" || status === "on_branch") run.undo = undefined;
     // The later run has the change now. A branch that the user asked for stays theirs.
     if (run.landing && !isDelivered(run.landing) && !run.removal?.force) {
       for (const job of run.jobs) job.halted = true;
       Object.assign(run, { removal: { force: true, result: null }, fault: null });
     }
-    if (run.parent) out.tell<"run">(run.parent.id, { type: "later_landing.changed", id, status });
+    const holder = earlierHolderOf(run);
+    if (holder) out.tell<"run">(holder, { type: "later_landing.changed", id, status });
+  }),
+
+  noteUndo: actOn("undo.changed", (run, { id, status }, out) => {
+    run.undo = status === "stopped" ? undefined : { id, status };
+    const holder = earlierHolderOf(run);
+    if (status === "undone" && holder) out.tell<"run">(holder, { type: "undo.changed", id, status });
   }),
 };
 
 /** For a run that has just ended. */
-export function tellParent({ id, parent, follows, earlier, end, landing }: Run, out: Outputs): void {
-  const status = end?.outcome === "accepted" && landing ? landing.status : "stopped";
-  // A follow-up delivers the work that it began with, too.
-  const followed = earlier?.carried && status !== "stopped" ? follows?.work?.runId : undefined;
-  const holder = parent?.id ?? followed;
+export function tellParent(run: Run, out: Outputs): void {
+  const { id, parent, undoes, end, landing, committing } = run;
+  const isAccepted = end?.outcome === "accepted";
+  if (undoes)
+    out.tell<"run">(undoes, { type: "undo.changed", id, status: isAccepted ? "undone" : "stopped" });
+  const delivery = committing?.status === "committed" ? "committed" : landing?.status;
+  const status = (isAccepted && delivery) || "stopped";
+  const holder = status === "stopped" ? parent?.id : earlierHolderOf(run);
   if (holder) out.tell<"run">(holder, { type: "later_landing.changed", id, status });
+}
+
+/** The run whose work this one delivers: a later landing's parent, or the one that a follow-up began with. */
+function earlierHolderOf({ parent, follows, earlier }: Run): string | undefined {
+  return parent?.id ?? (earlier?.carried ? follows?.work?.runId : undefined);
 }

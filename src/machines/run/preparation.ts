@@ -58,6 +58,7 @@ export const actions = {
       carry: settings.carry,
       parent: parent?.workspace ?? follows?.work?.workspace,
       ...(follows?.work && { followUp: landsInFiles(settings.land) ? "on_files" : "on_base" }),
+      inFiles: parent?.inFiles,
     });
   }),
 

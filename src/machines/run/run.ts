@@ -2,7 +2,7 @@ import type { Brief, EarlierRun, Feedback, Note } from "../../contract/briefs.ts
 import type { CheckReport, CheckResult, Evidence } from "../../contract/checks.ts";
 import type { EffectType } from "../../contract/effects.ts";
 import type { Action, Authority } from "../../contract/interventions.ts";
-import type { Confirmation, Landing } from "../../contract/landing.ts";
+import type { Committing, Confirmation, Landing, Undoing } from "../../contract/landing.ts";
 import type { Budget, CommandSettings, RunRequest } from "../../contract/runs.ts";
 import type { PlanStep, RemovedTest, SignalOf } from "../../contract/signals.ts";
 import type { InterventionOutcome } from "../../contract/status.ts";
@@ -22,7 +22,9 @@ export interface RunInput extends Omit<RunRequest, "runId" | "workflow" | "landi
   roomCode: string;
   cooldowns: Cooldowns;
   /** For a later landing: the accepted run whose change it delivers. */
-  parent?: { id: string; workspace: Workspace; accepted: AcceptedWork };
+  parent?: Parent & { accepted: AcceptedWork };
+  /** For an undo: the run whose change it takes out. */
+  undoes?: string;
   follows?: Follows;
   /** What the workers are told of the run before. */
   earlier?: EarlierRun;
@@ -35,6 +37,16 @@ export interface Follows {
   /** Work that is not in the user's files, with the run that holds it and what was decided about it. */
   work?: { runId: string; workspace: Workspace } & Pick<AcceptedWork, "fixes" | "waivers" | "removedTests">;
 }
+
+interface Parent {
+  id: string;
+  workspace: Workspace;
+  /** Its change is in the user's files, and is only to be committed. */
+  inFiles?: boolean;
+}
+
+/** What a later landing has made of a change. */
+export type Delivery = Landing["status"] | "committed" | "going";
 
 /** A place in the team. Workers come and go; the slot keeps the directory and the assignment. */
 export interface Slot {
@@ -194,12 +206,16 @@ export interface AcceptedWork {
   /** Set once the latest candidates have been checked. The winner goes by its worktree. */
   selection?: { reports: CandidateReport[]; winner: number | null; reason: string };
   escalations?: { role: string; model: string; round: number }[];
+  /** The latest that a worker gave. */
+  commitMessage?: string;
 }
 
 export interface Run extends Omit<RunInput, "at" | "parent" | "unhosted">, AcceptedWork {
-  parent?: { id: string; workspace: Workspace };
+  parent?: Parent;
   /** The run that is delivering this one's change, or has taken it over. */
-  laterLanding?: { id: string; status: Landing["status"] | "going" };
+  laterLanding?: { id: string; status: Delivery };
+  /** The run that is taking this one's change out of the user's files, or has done so. */
+  undo?: { id: string; status: "going" | "undone" };
   /** The fingerprint of the checks and setup before the run adopted or dropped any. A run of 0.1.0 has none. */
   commandsAsRead?: string;
   serial: number;
@@ -241,6 +257,11 @@ export interface Run extends Omit<RunInput, "at" | "parent" | "unhosted">, Accep
   movedFiles?: string[];
   landing: Landing | null;
   confirmation: Confirmation | null;
+  /** The latest refusal by one of the user's commit hooks, and how often they have rewritten files since. */
+  hookRefusal?: CheckResult;
+  hookRewrites?: number;
+  committing?: Committing;
+  undoing?: Undoing;
   /** Why it was canceled in the middle of the confirmation, which first has to stop. */
   stopping: string | null;
   removal: { force: boolean; result: Removal | null } | null;
@@ -275,7 +296,8 @@ export type RunEvent =
   | { type: "manager.deleted" }
   | { type: "host.lost" }
   | { type: "host.adopted"; awayMs: number }
-  | { type: "later_landing.changed"; id: string; status: Landing["status"] | "going" | "stopped" }
+  | { type: "later_landing.changed"; id: string; status: Delivery | "stopped" }
+  | { type: "undo.changed"; id: string; status: "going" | "undone" | "stopped" }
   | { type: "cleanup"; force: boolean };
 
 export const { act, actOn, when, whenOn } = vocabularyOf<Run, Stamped<RunEvent>>();
@@ -300,6 +322,7 @@ export function acceptedWorkOf(run: AcceptedWork): AcceptedWork {
     reproduction,
     selection,
     escalations,
+    commitMessage: run.commitMessage,
   };
 }
 
@@ -317,7 +340,10 @@ export function newRun({ at, parent, unhosted = false, ...input }: RunInput, slo
     skipped: [],
     testsSentBack: [],
     removedTests: [],
-    ...(parent && { ...parent.accepted, parent: { id: parent.id, workspace: parent.workspace } }),
+    ...(parent && {
+      ...parent.accepted,
+      parent: { id: parent.id, workspace: parent.workspace, inFiles: parent.inFiles },
+    }),
     commandsAsRead: fingerprintOf(input.settings),
     serial: 0,
     startedAt: at,

@@ -1,5 +1,6 @@
 import { limits } from "../../contract/limits.ts";
 import type { RemovedTest, Signal, SignalReading } from "../../contract/signals.ts";
+import { clip } from "../../contract/text.ts";
 import type { HandInKind } from "../../contract/workflows.ts";
 import { Fields, listOf, textOf } from "./fields.ts";
 import { findSignal, type WrittenSignal } from "./find-signal.ts";
@@ -8,6 +9,8 @@ import { readPlan } from "./read-plan.ts";
 import { howToGiveVerdict, readVerdict, splitLeadingVerdict, verdictNamed } from "./read-verdict.ts";
 
 type Reading = Signal | { reason: string };
+
+const LONGEST_COMMIT_MESSAGE = 4000;
 
 const acceptanceAsField =
   /[{,]\s*["']?(?:phase|verdict|status)["']?\s*:\s*["']?final[-_ ]?acceptance[-_ ]?pass/i;
@@ -85,6 +88,7 @@ function readFields(written: WrittenSignal, fields: Fields, expected: HandInKind
         ...list(fields, "deliverables"),
         ...removed(fields),
         ...dispute(fields, note),
+        ...commit(fields),
         ...(textOf(fields.take("unchanged")) === "true" && { unchanged: true }),
       };
   }
@@ -109,6 +113,20 @@ function dispute(fields: Fields, note: string): { dispute?: string } {
   const value = fields.take("dispute");
   const text = value === true ? note : textOf(value);
   return wordsOf(text) && !/^\W*(?:none|no|n\/a|false|null)\W*$/i.test(text) ? { dispute: text } : {};
+}
+
+/** Takes a text, a list of paragraphs, or an object with a subject and a body. A hash, a "none" or a flag is no message. */
+function commit(fields: Fields): { commit?: string } {
+  const value = fields.take("commitMessage", "commit");
+  const parts = new Fields(typeof value === "object" && value ? value : {});
+  const named = [parts.take("subject", "title", "message"), parts.take("body")];
+  const [subject = "", ...body] = listOf(named[0] ? named : value)
+    .join("\n\n")
+    .replace(/[^\P{Cc}\n\t]/gu, "")
+    .trim()
+    .split("\n");
+  if (!wordsOf(subject) || /^\W*(?:none|no|n\/a|false|true|null|[0-9a-f]{7,})\W*$/i.test(subject)) return {};
+  return { commit: clip(`${subject.trim()}\n\n${body.join("\n").trim()}`.trim(), LONGEST_COMMIT_MESSAGE) };
 }
 
 function readPlanning(written: WrittenSignal, fields: Fields, note: string): Reading {
@@ -136,7 +154,7 @@ function readReview({ before, after, json }: WrittenSignal, fields: Fields, stat
   const note = stated || wordsOf(splitLeadingVerdict(after).rest) || before;
   const findings = listOf(fields.take("findings"));
   if (verdict === "final-acceptance-pass" || findings.length > 0)
-    return { kind: "verdict", note, verdict, findings, ...consented(fields) };
+    return { kind: "verdict", note, verdict, findings, ...consented(fields), ...commit(fields) };
   if (!note) return { reason: `You requested changes without saying which. ${howToGiveVerdict}` };
   const pointsUp = before !== "" && note !== before && /\babove\b/i.test(note);
   return { kind: "verdict", note, verdict, findings: pointsUp ? [before, note] : [note] };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { CheckResult } from "../../contract/checks.ts";
+import { landsInFiles } from "../../contract/landing.ts";
 import { checkCommandsOf } from "../run/baseline.ts";
 import { failedChecks, failuresIn, isWaived } from "../run/failures.ts";
 import { isRunning, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
@@ -52,7 +53,7 @@ export const confirm: StageKind = {
 /** The checks that run in the user's directory, and those that are left out because they rewrite tracked files. */
 export function confirmationPlan(run: Run): { checks: string[]; leftOut: CheckResult[] } {
   const { settings, workspace, change } = run;
-  const applies = settings.confirm && settings.land === "apply" && workspace?.mode === "worktree";
+  const applies = settings.confirm && landsInFiles(settings.land) && workspace?.mode === "worktree";
   // Until the user has installed the new dependencies, the checks would fail through no fault of the change.
   if (!applies || !change?.changes.fileCount || change.changes.install?.length)
     return { checks: [], leftOut: [] };

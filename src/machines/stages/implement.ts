@@ -5,6 +5,7 @@ import { oneLine } from "../../contract/text.ts";
 import { type Stage, workflowLimits } from "../../contract/workflows.ts";
 import { checkCommandsOf } from "../run/baseline.ts";
 import { candidateSteps, dropUnfinished, onlyHeldUpRemain, openCandidates } from "../run/candidates.ts";
+import { commitMessageOf, commitPromptFor, takeCommitMessage } from "../run/commit-message.ts";
 import { editing, takeWork } from "../run/editing.ts";
 import { escalate, strongerModelFor } from "../run/escalation.ts";
 import { beginRevision, type Run, resultOf, type Step } from "../run/run.ts";
@@ -80,6 +81,7 @@ export const implement: StageKind<Options> = {
     if (step && handIn.unchanged) step.emptyHandIns += 1;
     run.removedTests.push(...removedTests);
     if (!step || step.candidate) return;
+    takeCommitMessage(run, handIn);
     if (dispute && run.reproduction) run.reproduction.dispute = dispute;
     const result = resultOf(run, stage);
     result.text = `${result.text}\n${note}`.trim();
@@ -127,6 +129,7 @@ function reworkStep(run: Run, stage: Implement, feedback: Feedback): Step {
     kind: "rework",
     ...commonBrief(run, stage),
     ...feedback,
+    commit: commitPromptFor(run, "work"),
     steps: countedSteps(run).map(noteOn),
     round,
     maxRounds,
@@ -138,9 +141,11 @@ function reworkStep(run: Run, stage: Implement, feedback: Feedback): Step {
   return { ...step, rework, ...(model && { model, escalates: true }) };
 }
 
-/** A dispute needs no edit, nor a step that an amendment withdrew, nor work that came back only for its changed tests. */
+/** A dispute needs no edit, nor a step that an amendment withdrew, nor work that came back only for its changed tests or its commit message. */
 function mayBeEmpty(run: Run, { rework }: Step): boolean {
   if (run.reproduction?.dispute || (run.amendmentIsOpen && !rework)) return true;
+  if (rework?.kind === "rework" && rework.inHook && rework.commit?.message !== commitMessageOf(run))
+    return true;
   const checks = rework?.kind === "rework" ? rework.failedChecks : [];
   const hasReasons = run.removedTests.length > 0 || checks.every(({ missing }) => missing?.length === 0);
   return checks.length > 0 && checks.every(({ failures }) => failures?.length === 0) && hasReasons;
@@ -151,7 +156,12 @@ function briefFor(run: Run, stage: Implement, step: Step): Brief {
   const { id, title, instructions, dependsOn, files, unplanned, candidate } = step;
   const { conversation, attachments, settings, plan } = run;
   const others = countedSteps(run).filter((other) => other !== step);
-  const common = { ...commonBrief(run, stage), checks: checkCommandsOf(run), envFiles: settings.envFiles };
+  const common = {
+    ...commonBrief(run, stage),
+    checks: checkCommandsOf(run),
+    envFiles: settings.envFiles,
+    commit: candidate ? undefined : commitPromptFor(run, "work"),
+  };
   if (unplanned) {
     const background = plan ? {} : { conversation, attachments };
     const buildsOn = others.map(noteOn);

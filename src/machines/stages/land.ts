@@ -1,19 +1,25 @@
 import { z } from "zod";
+import type { FailedCheck } from "../../contract/briefs.ts";
 import { checkCommandsOf } from "../run/baseline.ts";
+import { commitMessageOf } from "../run/commit-message.ts";
+import { failedChecks } from "../run/failures.ts";
 import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import { hasPassedChecks } from "../run/judgements.ts";
-import { resultOf } from "../run/run.ts";
+import { beginRevision, type Run, resultOf } from "../run/run.ts";
 import { confirmationPlan } from "./confirm.ts";
 import type { StageKind } from "./stage-kind.ts";
 
 /** After this many rechecks it lands if it merges cleanly, so that a user who keeps typing does not starve it. */
 export const MAX_RECHECKS = 2;
 
+/** A hook that rewrites the files every time, as with a date, must not keep the checks and the review going for ever. */
+const MAX_HOOK_REWRITES = 2;
+
 export const land: StageKind = {
   summary: "Delivers the change, unless the user's tree has moved under it.",
   activity: "The change is landing.",
   options: z.object({}),
-  outcomes: { landed: "next", moved: "next", conflicted: "back", "not applied": "end" },
+  outcomes: { landed: "next", moved: "next", conflicted: "back", refused: "back", "not applied": "end" },
   isLate: true,
 
   begin(run, stage) {
@@ -38,6 +44,8 @@ export const land: StageKind = {
             ifMoved: run.moves < MAX_RECHECKS ? "update" : "land",
             ifCollided: run.parent && hasImplementer ? "resolve" : "hand_over",
             confirms: confirmationPlan(run).checks.length > 0,
+            message: commitMessageOf(run),
+            takesRewrites: (run.hookRewrites ?? 0) < MAX_HOOK_REWRITES,
             checks: {
               checks: checkCommandsOf(run),
               ...commandTerms(run),
@@ -54,6 +62,17 @@ export const land: StageKind = {
     "workspace.land"(run, stage, landing) {
       const result = resultOf(run, stage);
       result.tree = run.change?.tree ?? null;
+      if (landing.status === "refused") {
+        Object.assign(run, { hookRefusal: landing.check, hookRewrites: 0 });
+        result.outcome = "refused";
+        return;
+      }
+      if (landing.status === "rewritten") {
+        beginRevision(run);
+        Object.assign(run, { needsCheck: true, hookRewrites: (run.hookRewrites ?? 0) + 1 });
+        result.outcome = "moved";
+        return;
+      }
       if (landing.status !== "moved" && landing.status !== "conflict") {
         run.landing = landing;
         result.outcome =
@@ -76,6 +95,18 @@ export const land: StageKind = {
     },
   },
 
-  outcome: (run, stage) => (run.edited ? resultOf(run, stage).outcome : "landed"),
-  feedback: (run) => run.feedback ?? {},
+  outcome(run, stage) {
+    const outcome = run.edited ? resultOf(run, stage).outcome : "landed";
+    // The user has waived the hook, so the landing begins again.
+    return outcome === "refused" && refusals(run).length === 0 ? "moved" : outcome;
+  },
+
+  feedback: (run, stage) =>
+    resultOf(run, stage).outcome === "refused"
+      ? { failedChecks: refusals(run), inHook: true }
+      : (run.feedback ?? {}),
 };
+
+function refusals(run: Run): FailedCheck[] {
+  return failedChecks(run, run.hookRefusal && [run.hookRefusal]);
+}

@@ -3,6 +3,7 @@ import type { Brief } from "../../contract/briefs.ts";
 import { namesTest } from "../../contract/checks.ts";
 import { integer, list, word } from "../../contract/settings/values.ts";
 import type { Stage } from "../../contract/workflows.ts";
+import { commitPromptFor, takeCommitMessage } from "../run/commit-message.ts";
 import { failuresIn, isWaived, missingTests, reasonForRemoving } from "../run/failures.ts";
 import { checksOnChange, evidenceOnChange } from "../run/judgements.ts";
 import { describing } from "../run/preparation.ts";
@@ -67,6 +68,7 @@ export const review: StageKind<Options> = {
   onHandIn(run, stage, handIn, slot, assignment) {
     if (handIn.kind !== "verdict") return;
     const verdict = { ...handIn, role: slot.role };
+    if (accepts(verdict)) takeCommitMessage(run, handIn);
     const tests = removedTests(run).filter((test) => !consentsTo(verdict, test));
     const wasAsked = assignment.followUp?.kind === "consent";
     if (accepts(verdict) && tests.length > 0 && !wasAsked) {
@@ -163,6 +165,7 @@ function briefFor(run: Run, stage: Review, role: string): Brief {
     kind: "review",
     ...commonBrief(run, stage),
     plan: steps.some(({ instructions }) => instructions === run.plan?.note) ? "" : (run.plan?.note ?? ""),
+    commit: commitPromptFor(run, "verdict"),
     steps,
     changes,
     base: run.workspace?.mode === "worktree" ? run.workspace.base : undefined,

@@ -1,8 +1,10 @@
 import type { Stage, Workflow } from "../../contract/workflows.ts";
+import { commit } from "../stages/commit.ts";
 import { confirm } from "../stages/confirm.ts";
 import { stageKinds } from "../stages/kinds.ts";
 import { land } from "../stages/land.ts";
 import type { StageKind } from "../stages/stage-kind.ts";
+import { undo } from "../stages/undo.ts";
 import { verify } from "../stages/verify.ts";
 
 // A workflow as a graph: its own stages and those that the engine adds, with the edge of every outcome.
@@ -18,6 +20,7 @@ export const reservedNames = [
   VERIFYING,
   LANDING,
   "confirming",
+  "committing",
   "rechecking",
   ACCEPTED,
   FAILED,
@@ -32,7 +35,7 @@ export const reservedNames = [
   "task",
 ];
 
-const engineKinds: Record<string, StageKind> = { verify, land, confirm };
+const engineKinds: Record<string, StageKind> = { verify, land, confirm, commit, undo };
 
 export interface Edge {
   outcome: string;
@@ -121,7 +124,8 @@ function landingNodes(own: Node[]): Node[] {
     ...(firstCheck ? [] : [node("rechecking", "check", { passed: VERIFYING })]),
     node(VERIFYING, "verify", { same: LANDING, changed: judges[0]?.stage.name ?? "rechecking" }),
     node(LANDING, "land", { landed: "confirming", moved: firstCheck ?? "rechecking" }),
-    node("confirming", "confirm", { waived: "verifying" }),
+    node("confirming", "confirm", { passed: "committing", waived: "verifying" }),
+    node("committing", "commit", {}),
   ];
 }
 

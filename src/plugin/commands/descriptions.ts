@@ -2,7 +2,7 @@ import { currentStage, runLabel } from "../../contract/labels.ts";
 import type { Delivery } from "../../contract/operations/sessions.ts";
 import type { QueueList } from "../../contract/queue.ts";
 import type { Room } from "../../contract/rooms.ts";
-import { isOver, type RunStatus } from "../../contract/status.ts";
+import { fallsShort, isOver, type RunStatus } from "../../contract/status.ts";
 import type { TaskSummary } from "../../contract/tasks.ts";
 import { listed, oneLine, plural } from "../../contract/text.ts";
 import { usageFigures } from "../../contract/usage.ts";
@@ -12,7 +12,8 @@ const LISTED_RUNS = 20;
 export function describeRun(run: RunStatus): string {
   const { runId, status, outcome, task, workers, usage, nextStep } = run;
   const stage = isOver(run) ? undefined : currentStage(run);
-  const standing = `${(outcome === "not_applied" ? outcome : status).replace("_", " ")}${stage ? ` (${stage.name})` : ""}`;
+  const isNotable = fallsShort(outcome) || outcome === "undone";
+  const standing = `${((isNotable && outcome) || status).replace("_", " ")}${stage ? ` (${stage.name})` : ""}`;
   return [
     `${runId} is ${standing}, at ${usageFigures(usage).join(", ")}: ${oneLine(task, 100)}`,
     ...workers.map(

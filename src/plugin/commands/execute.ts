@@ -3,11 +3,12 @@ import { RelayError } from "../../contract/errors.ts";
 import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import { describeEnvFiles, LandMode, newRunId } from "../../contract/runs.ts";
-import { listedCommands } from "../../contract/text.ts";
+import { listedCommands, oneLine } from "../../contract/text.ts";
 import { describeWorkflow } from "../../contract/workflows.ts";
 import type { HostContext } from "../../host/context.ts";
 import type { AgentChoice } from "../../host/runtime.ts";
 import { withMentioned } from "../../host/team/attachments.ts";
+import { findParent, startLaterRun } from "../../host/team/later-run.ts";
 import {
   type PreparedRun,
   prepareRun,
@@ -58,7 +59,9 @@ export async function executeCommand(context: HostContext, invocation: Invocatio
         ? startTeam(context, invocation)
         : describeQueue(await hub.call("queue_list", { project }, caller));
     case "team-land":
-      return startLanding(context, invocation, caller);
+      return startLanding(context, invocation);
+    case "team-undo":
+      return startUndo(context, invocation);
     case "team-stop": {
       const { runId } = await hub.call("team_intervene", { action: "cancel", runId: id }, caller);
       return describeStop(
@@ -126,31 +129,34 @@ async function startTeam(context: HostContext, invocation: Invocation, follows?:
   ].join(" ");
 }
 
-async function startLanding(context: HostContext, invocation: Invocation, caller: Caller): Promise<string> {
+async function startLanding(context: HostContext, invocation: Invocation): Promise<string> {
   const { text, sessionID } = invocation;
   const [flag = "", form] = /--as[=\s]+(\S+)/.exec(text) ?? [];
   const [named, ...extra] = text.replace(flag, "").trim().split(/\s+/);
   const as = LandMode.optional().safeParse(form);
   if (!as.success || extra.length > 0 || named?.startsWith("-"))
     throw new RelayError("INVALID_INPUT", `Type /team-land [run] [--as ${LandMode.options.join("|")}].`);
-  const parent = await context.hub.call("run_find_landable", { runId: named, as: as.data }, caller);
-
-  const session = await requireSession(context, sessionID);
-  const landing = { parentRunId: parent.runId, as: as.data };
-  const prepared = await prepareRun(context, {
-    ...invocation,
-    task: parent.task,
-    sessionRules: session.rules,
-    landing,
-  });
-  const start = { runId: newRunId(), origin: "command" as const, session, attachments: [] };
-  const { runId, notices = [] } = await startRun(context, prepared, start);
-  if (!session.title) await context.runtime.rename(session, runTitle(parent.task));
+  const handling = { as: as.data };
+  const parent = await findParent(context, sessionID, named, handling);
+  const manager = { ...invocation, origin: "command" as const };
+  const { runId, notices = [] } = await startLaterRun(context, manager, parent, handling);
   return [
     `Started ${runId}, which brings the change of ${parent.runId} up to date, checks it and lands it.`,
     ...notices,
     whatFollows(invocation, runId),
   ].join(" ");
+}
+
+async function startUndo(context: HostContext, invocation: Invocation): Promise<string> {
+  const [named, ...extra] = invocation.text.trim().split(/\s+/);
+  if (extra.length > 0 || named?.startsWith("-"))
+    throw new RelayError("INVALID_INPUT", "Type /team-undo [run].");
+  const parent = await findParent(context, invocation.sessionID, named, { undo: true });
+  const { runId } = await startLaterRun(context, { ...invocation, origin: "command" }, parent, {
+    undo: true,
+  });
+  const task = oneLine(parent.task, 100);
+  return `Started ${runId}, which takes the change of ${parent.runId} (${task}) out of your files. ${whatFollows(invocation, runId)}`;
 }
 
 function whatFollows({ name, exitsAfterwards }: Invocation, runId: string): string {

@@ -5,7 +5,8 @@ export const commandTable = {
   "team-follow": "Start a run that goes on from this session's last one: <task>",
   "team-queue":
     "Run a task after the open and queued runs, or show the queue: [--workflow W] [--land M] [task]",
-  "team-land": "Land an accepted change that was not applied: [run] [--as M]",
+  "team-land": "Land an accepted change, commit it, or put it back after an undo: [run] [--as M]",
+  "team-undo": "Take a landed change out of your files again: [run]",
   "team-stop": "Stop a team run: [run]",
   "relay-status": "Show a team run, a room, a session's deliveries or an A2A task: [id]",
   "relay-pause": "Hold back deliveries to a session: <sessionID> [reason]",

@@ -1,4 +1,5 @@
 import { RelayError } from "../../contract/errors.ts";
+import { LaterAction } from "../../contract/interventions.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import type { OperationName, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
@@ -13,6 +14,7 @@ import { isWorker } from "../worker-tools.ts";
 import { askUser } from "./ask-user.ts";
 import { presentStatus } from "./status.ts";
 import { presentTranscript } from "./transcript.ts";
+import { undoOrLand } from "./undo-or-land.ts";
 
 export interface ToolCall {
   /** The operation. */
@@ -44,6 +46,8 @@ async function outputOf(context: HostContext, call: ToolCall): Promise<object> {
   const { runtime, home } = context;
   const { name, given } = call;
   if (name === "team_start") return startTeam(context, call);
+  const later = LaterAction.safeParse(String(given.action).trim().toLowerCase()).data;
+  if (name === "team_intervene" && later) return undoOrLand(context, call, later);
   if (name === "team_intervene" && typeof given.model === "string" && given.model) {
     requireModel(given.model, (await runtime.models()).all);
   }

@@ -1,4 +1,4 @@
-import type { RunStatus } from "../../contract/status.ts";
+import { fallsShort, type RunStatus } from "../../contract/status.ts";
 import { clip } from "../../contract/text.ts";
 
 /** The status for a model, which pays for every byte: it lacks what says nothing, and what it would read twice. */
@@ -6,7 +6,7 @@ export function presentStatus(status: RunStatus): object {
   const { outcome, nextStep, detail, stages, task } = status;
   const shown = {
     // First, so that a model does not take `"status": "completed"` for delivered work.
-    ...(outcome === "not_applied" && { outcome, nextStep }),
+    ...(fallsShort(outcome) && { outcome, nextStep }),
     ...status,
     task: detail ? task : clip(task, 160),
     // `state` names the current one.

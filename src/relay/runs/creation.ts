@@ -11,6 +11,7 @@ import { readCooldowns } from "./cooldowns.ts";
 import { predecessorOf } from "./follow-up.ts";
 import { takeOver } from "./later-landing.ts";
 import { lastPlace } from "./queue/admission.ts";
+import { beginUndo } from "./undoing.ts";
 
 /** A model that is woken by the end of its run could otherwise start one after another for ever. */
 const MAX_UNATTENDED_RUNS = 3;
@@ -29,11 +30,10 @@ export async function createRun(
 ): Promise<void> {
   const { runId, landing, follows: _, queue: isToWait, ...own } = whole;
   if (await tx.actor(runId)) return;
-  const request = {
-    ...own,
-    ...(await predecessorOf(tx, whole)),
-    ...(landing && (await takeOver(tx, whole, landing))),
-  };
+  const inherited = landing?.undo
+    ? await beginUndo(tx, whole, landing.parentRunId)
+    : landing && (await takeOver(tx, whole, landing));
+  const request = { ...own, ...(await predecessorOf(tx, whole)), ...inherited };
   const { managerSessionID, project, origin } = request;
   const awaitsParent = request.follows && !(await readRun(tx, request.follows.id)).context.end;
   const queue = isToWait || awaitsParent ? { ...(await lastPlace(tx, project)), awaitsParent } : undefined;

@@ -2,6 +2,7 @@ import type { EarlierRun } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { RunRequest } from "../../contract/runs.ts";
+import { isInFiles } from "../../contract/status.ts";
 import { clip } from "../../contract/text.ts";
 import { amendedTask } from "../../machines/run/amendments.ts";
 import { verdictsOnChange } from "../../machines/run/judgements.ts";
@@ -57,10 +58,11 @@ function unlandedWorkOf(run: Run): Follows["work"] {
   const { id, workspace, edited, follows, removal, fixes, waivers, removedTests } = run;
   // It never got as far as taking its parent's work over.
   if (!workspace) return follows?.work;
-  const isInFiles =
-    workspace.mode === "in-place" || (edited && ["applied", "unchanged"].includes(`${outcomeOf(run)}`));
-  const isDropped = removal?.force === true;
-  return (edited || follows?.work) && !isInFiles && !isDropped
+  const outcome = outcomeOf(run);
+  const hasLanded =
+    workspace.mode === "in-place" || (edited && (isInFiles(outcome) || outcome === "unchanged"));
+  const isDropped = removal?.force === true || outcome === "undone";
+  return (edited || follows?.work) && !hasLanded && !isDropped
     ? { runId: id, workspace, fixes, waivers, removedTests }
     : undefined;
 }

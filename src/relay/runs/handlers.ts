@@ -4,7 +4,7 @@ import type { Input, Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { queueOperations } from "../../contract/operations/queue.ts";
 import type { Started, teamOperations } from "../../contract/operations/teams.ts";
-import { describeConfirmation, newRunId } from "../../contract/runs.ts";
+import { describeConfirmation, type LaterLanding, newRunId } from "../../contract/runs.ts";
 import { checkCommandsOf } from "../../machines/run/baseline.ts";
 import { readWorkflow } from "../../machines/workflow/read.ts";
 import { changesFiles } from "../../machines/workflow/routes.ts";
@@ -23,6 +23,7 @@ import { describeSettings, settingsForRetry } from "./new-settings.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
 import { queueHandlers } from "./queue/handlers.ts";
 import { placeOf, statusOf } from "./status.ts";
+import { findUndoable } from "./undoing.ts";
 import { viewOf } from "./view/view.ts";
 
 const LONGEST_PAGE = 200;
@@ -79,10 +80,44 @@ export function teamHandlers(
     );
   }
 
+  /** Starts the small run that lands or undoes a change, in an OpenCode that stays open in its project. */
+  async function launchLater(landing: LaterLanding): Promise<Started> {
+    const { id, project, task } = (await readRun(engine, landing.parentRunId)).context;
+    const host = hosts.connected().find((each) => each.adopts && each.project === project);
+    if (!host) {
+      const command = `team-relay ${landing.undo ? "undo" : "land"} ${id}`;
+      throw new RelayError(
+        "NOT_FOUND",
+        `No OpenCode is open in ${project}. Open one, or run \`${command}\`.`,
+      );
+    }
+    const launch = { runId: newRunId(), task, landing, origin: "cli" } as const;
+    return started((await hosts.directCall(host.id, "run.launch", launch)).runId);
+  }
+
+  async function land({ runId, as }: Input<"run_land">, caller: Caller): Promise<Started> {
+    return launchLater({ parentRunId: await findLandable(engine, { runId, as }, caller), as });
+  }
+
+  async function undo({ runId }: Input<"run_undo">, caller: Caller): Promise<Started> {
+    return launchLater({ parentRunId: await findUndoable(engine, runId, caller), undo: true });
+  }
+
   async function steer(
     { action, runId: named, roomCode, ...details }: Input<"team_intervene">,
     caller: Caller,
   ): Promise<Output<"team_intervene">> {
+    if (action === "undo" || action === "land") {
+      if (caller.as !== "person")
+        throw new RelayError(
+          "NEEDS_PERSON",
+          `Only a user can ${action} a change. They can run \`team-relay ${action}\`.`,
+        );
+      const parent = roomCode ? await findRun(engine, { runId: named, roomCode }, caller) : named;
+      const { runId } = await (action === "undo" ? undo : land)({ runId: parent }, caller);
+      const { status, nextStep } = await statusOf(engine, runId);
+      return { runId, action, changed: `${runId} has started.`, status, nextStep };
+    }
     const { runId, by } = await findOwnRun({ runId: named, roomCode }, caller);
     const settings =
       action === "retry" ? await settingsForRetry(services, runId, { ...details, by }) : undefined;
@@ -133,6 +168,12 @@ export function teamHandlers(
 
     run_find_landable: async (which, caller) =>
       statusOf(engine, await findLandable(engine, which, caller), true),
+
+    run_find_undoable: async ({ runId }, caller) =>
+      statusOf(engine, await findUndoable(engine, runId, caller), true),
+
+    run_land: land,
+    run_undo: undo,
 
     async run_find_followed({ runId }, caller) {
       const { id, project, settings } = await findFollowed(engine, runId, caller);

@@ -2,6 +2,7 @@ import { sep } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { LandMode, LaterLanding, RunRequest } from "../../contract/runs.ts";
+import { isInFiles } from "../../contract/status.ts";
 import { listed } from "../../contract/text.ts";
 import { awaitsRemoval } from "../../machines/run/preparation.ts";
 import { acceptedWorkOf, type Run, type RunInput } from "../../machines/run/run.ts";
@@ -26,14 +27,23 @@ export async function findLandable(
 ): Promise<string> {
   const meant = runId ?? (await findWaiting(engine, caller));
   let { context: run } = await readRun(engine, await findRun(engine, { runId: meant }, caller));
+  if (run.undoes) run = (await readRun(engine, run.undoes)).context;
+  if (outcomeOf(run) === "undone" || onlyLacksCommit(run, as)) run = await holderOf(engine, run);
   while (run.laterLanding && run.laterLanding.status !== "going" && outcomeOf(run) === "not_applied")
     run = (await readRun(engine, run.laterLanding.id)).context;
   requireLandable(run, as);
   return run.id;
 }
 
-/** The one change that waits in the caller's checkout, or else its latest run. Never one of another checkout. */
-async function findWaiting(engine: Engine, { project }: Caller): Promise<string> {
+/** The last of the later landings that have taken the change over from each other, or the run itself. */
+export async function holderOf(engine: Engine, run: Run): Promise<Run> {
+  const { laterLanding } = run;
+  if (!laterLanding || laterLanding.status === "going") return run;
+  return holderOf(engine, (await readRun(engine, laterLanding.id)).context);
+}
+
+/** The latest runs of the caller's checkout, newest first. */
+export async function runsOfCheckout(engine: Engine, { project }: Caller): Promise<Run[]> {
   const runs: Run[] = [];
   for (const { id } of await listActors(
     engine,
@@ -43,6 +53,13 @@ async function findWaiting(engine: Engine, { project }: Caller): Promise<string>
     const run = (await readRun(engine, id).catch(unlessDamaged))?.context;
     if (run && `${project}${sep}`.startsWith(`${run.root}${sep}`)) runs.push(run);
   }
+  return runs;
+}
+
+/** What was undone just now in the caller's checkout, or the one change that waits there, or else its latest run. */
+async function findWaiting(engine: Engine, caller: Caller): Promise<string> {
+  const runs = await runsOfCheckout(engine, caller);
+  if (runs[0]?.undoing?.status === "undone") return runs[0].id;
   const waiting = runs.filter(
     (run) => outcomeOf(run) === "not_applied" && !run.laterLanding && !run.removal?.force,
   );
@@ -73,15 +90,30 @@ export async function takeOver(
     throw new RelayError("CONFLICT", `The worktrees of ${id} are being removed. Try again in a moment.`);
   await tx.send<"run">(id, { type: "later_landing.changed", id: request.runId, status: "going" });
   const land = as ?? (parent.landing?.status === "on_branch" || settings.patchOnly ? "apply" : settings.land);
+  const inFiles = isInFiles(outcomeOf(parent));
   return {
     task,
     workflow,
     // What may run in the user's directory is for today's settings to say.
-    settings: { ...settings, land, patchOnly: undefined, confirm: request.settings.confirm },
+    settings: {
+      ...settings,
+      land,
+      isolation: "worktree",
+      patchOnly: undefined,
+      confirm: request.settings.confirm,
+    },
     unapproved: [],
     inPlace: false,
-    parent: { id, workspace, accepted: acceptedWorkOf(parent) },
+    parent: { id, workspace, inFiles, accepted: acceptedWorkOf(parent) },
   };
+}
+
+/** A run that was to commit its change and could not needs no `--as` to try again. */
+function onlyLacksCommit(run: Run, as: LandMode | undefined): boolean {
+  const outcome = outcomeOf(run);
+  return outcome === "not_committed"
+    ? (as ?? "commit") === "commit"
+    : outcome === "applied" && as === "commit";
 }
 
 function requireLandable(run: Run, as: LandMode | undefined): void {
@@ -90,16 +122,24 @@ function requireLandable(run: Run, as: LandMode | undefined): void {
 }
 
 function objectionTo(run: Run, as: LandMode | undefined): string | undefined {
-  const { id, end, landing, laterLanding, removal, workspace } = run;
+  const { id, end, landing, laterLanding, undo, removal, workspace } = run;
   if (!end) return `${id} is still going, and lands its change by itself once that is accepted.`;
   if (end.outcome !== "accepted")
     return `${id} ${howItEnded(run)}, and only accepted work is landed. Its report says where its work is: \`team-relay status ${id}\``;
   if (laterLanding?.status === "going")
     return `${laterLanding.id} is already landing the change of ${id}. Go on with \`team-relay resume ${laterLanding.id}\`, or cancel it.`;
-  if (laterLanding?.status === "applied" || (laterLanding && landing?.status !== "on_branch"))
+  if (undo?.status === "going") return `${undo.id} is undoing ${id}. Wait for it, or cancel it.`;
+  if (
+    laterLanding?.status === "applied" ||
+    laterLanding?.status === "committed" ||
+    (laterLanding && landing?.status !== "on_branch")
+  )
     return `${laterLanding.id} has taken over the change of ${id}. See \`team-relay status ${laterLanding.id}\`.`;
   const outcome = outcomeOf(run);
-  if (outcome === "applied") return `The change of ${id} has been applied to your files already.`;
+  if (outcome === "undone" || onlyLacksCommit(run, as)) return undefined;
+  if (outcome === "committed") return `The change of ${id} has been committed already.`;
+  if (isInFiles(outcome))
+    return `The change of ${id} has been applied to your files already. To commit it, add \`--as commit\`.`;
   if (outcome !== "not_applied" && outcome !== "on_branch" && outcome !== "as_patch")
     return `${id} changed no file, so there is nothing to land.`;
   if (removal?.force && workspace) return `The change of ${id} was dropped by a cleanup with force.`;

@@ -3,16 +3,16 @@ import { contents, lines, read, sandbox, timeoutMs, write } from "./sandbox.ts";
 
 const everyObject = (box) => box.git("cat-file", "--batch-all-objects", "--batch");
 
-test("the branch has a commit for each step on the user's last commit, and none of their uncommitted work", async () => {
+test("the branch is one commit on the user's last commit, and none of their uncommitted work", async () => {
   const box = sandbox();
   write(box.root, { ".env": "KEY=private", "a.txt": lines({ 0: "private" }) });
   const run = await box.start();
   await run.step({ "a.txt": lines({ 0: "private", 9: "team" }) });
   await run.step({ b: "team" });
 
-  const { branch } = await run.land("branch");
+  const { branch } = await run.land("branch", { message: "Add b" });
 
-  expect(box.git("log", "--format=%s", branch)).toBe("Step\nStep\nWork");
+  expect(box.git("log", "--format=%s", branch)).toBe("Add b\nWork");
   expect(box.git("ls-tree", "--name-only", branch)).toBe("a.txt\nb");
   expect(box.git("show", `${branch}:a.txt`)).toBe(lines({ 9: "team" }).trimEnd());
   expect(everyObject(box)).not.toContain("private");

@@ -135,6 +135,8 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
       land: (mode = "apply", terms = {}) => host.land({ workspace, mode, ...terms }),
       confirm: (checks, { known = [], signal } = {}) =>
         host.confirm({ workspace, checks, timeoutMs, known }, signal),
+      commit: (limit = timeoutMs) => host.commit({ workspace, timeoutMs: limit }),
+      undo: (runId = "run_1") => host.undo({ workspace, runId }),
       remove: (terms = {}) => host.remove({ workspace, landed: false, force: false, ...terms }),
     };
   }

@@ -1,6 +1,6 @@
 import { needsUser } from "../../../contract/dashboard.ts";
 import type { QueueEntry, QueueList } from "../../../contract/queue.ts";
-import type { RunStatus } from "../../../contract/status.ts";
+import { fallsShort, type RunStatus } from "../../../contract/status.ts";
 import { inlineQuotes, oneLine, plural } from "../../../contract/text.ts";
 import { totalUsage, usageFigures } from "../../../contract/usage.ts";
 import type { Run } from "../../../machines/run/run.ts";
@@ -11,7 +11,7 @@ import { byOrder, type Place, planQueue, standingOf } from "./plan.ts";
 
 /** The parts of a summary. An entry goes into the first that fits. */
 const sections: [heading: string, fits: (entry: QueueEntry) => boolean][] = [
-  ["Needs you", ({ standing, outcome }) => /needs_user|paused/.test(standing) || outcome === "not_applied"],
+  ["Needs you", ({ standing, outcome }) => /needs_user|paused/.test(standing) || fallsShort(outcome)],
   ["Failed", ({ status }) => status === "failed"],
   ["Canceled", ({ status }) => status === "canceled"],
   ["Changed nothing", ({ outcome }) => outcome === "answered" || outcome === "unchanged"],

@@ -26,6 +26,7 @@ const variants: Partial<Record<Outcome, Toast["variant"]>> = {
   canceled: "info",
   failed: "error",
   not_applied: "warning",
+  not_committed: "warning",
 };
 
 /** Turns what a run announces into a toast, and a notice in the manager's chat. */

@@ -2,15 +2,20 @@ import { isDelivered, type Landing } from "../../../contract/landing.ts";
 import type { Outcome } from "../../../contract/status.ts";
 import { listed, listedCommands, oneLine } from "../../../contract/text.ts";
 import type { Run } from "../../../machines/run/run.ts";
+import { wantsCommit } from "../../../machines/stages/commit.ts";
 import { describeFailedCheck } from "./checks.ts";
+import { describeCommit, describeUndo, describeUndoing } from "./commit.ts";
 
 // How a run ended, and where its work is.
 
 /** Undefined while the run goes on. */
 export function outcomeOf(run: Run): Outcome | undefined {
-  const { end, landing, laterLanding, answer, edited, change } = run;
+  const { end, landing, laterLanding, undo, undoes, committing, answer, edited, change } = run;
   if (end?.outcome !== "accepted") return end?.outcome;
-  if (laterLanding?.status === "applied" || laterLanding?.status === "on_branch") return laterLanding.status;
+  if (undoes || undo?.status === "undone") return "undone";
+  const later = laterLanding?.status;
+  if (later === "applied" || later === "committed" || later === "on_branch") return later;
+  if (wantsCommit(run)) return committing?.status ?? "not_committed";
   if (landing && !isDelivered(landing)) return "not_applied";
   if (landing?.status === "on_branch") return "on_branch";
   if (!edited) return answer === null ? "unchanged" : "answered";
@@ -22,6 +27,8 @@ export function outcomeOf(run: Run): Outcome | undefined {
 export function howItEnded(run: Run): string {
   const outcome = outcomeOf(run);
   if (outcome === "not_applied") return "passed, but its change was not applied";
+  if (outcome === "not_committed") return "passed, but its change was not committed";
+  if (outcome === "undone") return run.undoes ? "has finished" : "was accepted, and then undone";
   if (outcome === "failed" || outcome === "answered") return outcome;
   return `was ${run.end?.outcome}`;
 }
@@ -43,7 +50,8 @@ export function installFirst(run: Run): string {
 
 export function whereabouts(run: Run): string[] {
   const { id, workspace, landing, laterLanding, removal } = run;
-  if (laterLanding) return [describeLaterLanding(laterLanding)];
+  if (run.undoing) return describeUndoing(run);
+  if (laterLanding || run.undo) return [describeSequel(run)];
   if (workspace?.takeCommand && run.edited && landing?.status !== "applied" && removal?.force)
     return ["Its change was not applied, and a cleanup with force has dropped it."];
   if (outcomeOf(run) === "as_patch")
@@ -68,7 +76,15 @@ export function whereabouts(run: Run): string[] {
   ];
 }
 
-export function describeLaterLanding({ id, status }: NonNullable<Run["laterLanding"]>): string {
+/** What a later run is doing or has done with this one's change. Empty if there is none. */
+export function describeSequel(run: Run): string {
+  const { undo, laterLanding } = run;
+  if (undo && laterLanding?.status !== "going") return describeUndo(run, undo);
+  return laterLanding ? describeLaterLanding(laterLanding) : "";
+}
+
+function describeLaterLanding({ id, status }: NonNullable<Run["laterLanding"]>): string {
+  if (status === "committed") return `${id} has since committed its change.`;
   if (status === "going") return `${id} is landing its change.`;
   if (status === "applied") return `${id} has since applied its change to your files.`;
   if (status === "on_branch") return `${id} has since handed its change over as a branch.`;
@@ -94,7 +110,8 @@ function cleanup({ id, workspace, removal }: Run): string[] {
     : [];
 }
 
-function describeLanding({ id, change, movedFiles = [] }: Run, landing: Landing): string[] {
+function describeLanding(run: Run, landing: Landing): string[] {
+  const { id, change, movedFiles = [] } = run;
   const files = (names: string[]): string => listed(names.map((name) => oneLine(name, 200)));
   const waiting =
     "branch" in landing && landing.branch ? ` The change is on the branch ${landing.branch}.` : "";
@@ -120,7 +137,7 @@ function describeLanding({ id, change, movedFiles = [] }: Run, landing: Landing)
       ];
     case "applied":
       return [
-        change?.changes.fileCount === 0 ? "" : "The change is in your working tree, uncommitted.",
+        change?.changes.fileCount === 0 ? "" : describeCommit(run),
         movedFiles.length > 0 ? `It was merged with what had changed meanwhile in ${files(movedFiles)}.` : "",
         landing.deleted
           ? `It deleted ${files(landing.deleted.files)}, which you had not committed. Copies are in ${landing.deleted.savedIn}`

@@ -10,7 +10,7 @@ import { usageOf } from "../../../machines/run/spending.ts";
 import { countedSteps } from "../../../machines/run/steps.ts";
 import { confirmationPlan } from "../../../machines/stages/confirm.ts";
 import { describeFailedCheck, hasWaiver, listedTests } from "./checks.ts";
-import { headlineOf, inPlaceNotes, installFirst, whereabouts } from "./outcome.ts";
+import { describeSequel, headlineOf, inPlaceNotes, installFirst, whereabouts } from "./outcome.ts";
 import { describeCandidates, describeEscalations, describeEvidence, describeReproduction } from "./proof.ts";
 import { describeCheckoutChanges } from "./worker-conditions.ts";
 
@@ -18,7 +18,9 @@ const SHOWN_FILES = 30;
 
 /** The final report: outcome, answer, files changed, checks, verdicts, rounds and cost. */
 export function reportOf(run: Run): string {
-  if (run.end?.report !== undefined) return run.end.report;
+  if (run.end?.report !== undefined)
+    return [describeSequel(run), run.end.report].filter(Boolean).join("\n\n");
+  if (run.undoes) return [headlineOf(run), run.end?.reason, ...whereabouts(run)].filter(Boolean).join("\n");
   const sections = [
     [
       installFirst(run),
@@ -173,7 +175,7 @@ function describeCheck(run: Run, check: CheckResult): string[] {
 }
 
 function confirmation({ confirmation, landing }: Run): string {
-  if (!confirmation || landing?.status !== "applied") return "";
+  if (!confirmation?.checks.length || landing?.status !== "applied") return "";
   const commands = listedCommands(confirmation.checks.map(({ command }) => command));
   const failing = confirmation.checks.filter(({ status }) => status !== "passed");
   const flaky = listedTests(confirmation.checks.flatMap(({ comparison }) => comparison?.flaky ?? []));

@@ -1,5 +1,6 @@
 import type { StateValue } from "xstate";
 import type { RunStatus, StageStatus, StepStatus } from "../../../contract/status.ts";
+import { commitMessageOf } from "../../../machines/run/commit-message.ts";
 import { verdictsOnChange } from "../../../machines/run/judgements.ts";
 import { awaitsRemoval, isAtWork } from "../../../machines/run/preparation.ts";
 import { nodeOf } from "../../../machines/run/progress.ts";
@@ -10,7 +11,8 @@ import { LANDING, nodesOf } from "../../../machines/workflow/routes.ts";
 import { topState } from "../../engine/snapshots.ts";
 import { adviceFor } from "./advice.ts";
 import { describeChecks } from "./checks.ts";
-import { describeLaterLanding, headlineOf, howItEnded, outcomeOf } from "./outcome.ts";
+import { describeCommit } from "./commit.ts";
+import { describeSequel, headlineOf, howItEnded, outcomeOf } from "./outcome.ts";
 import { reportOf } from "./report.ts";
 
 /** The one view of a run. It is the status, less what only the workers' actors and the journal know. */
@@ -73,7 +75,8 @@ export function detailOf(run: Run): RunDetail {
   const verdicts = verdictsOnChange(run);
   return {
     project: run.project,
-    parentRunId: run.parent?.id,
+    parentRunId: run.parent?.id ?? run.undoes,
+    undoneBy: run.undo?.id,
     landedBy: run.laterLanding?.id,
     startedAt: new Date(run.startedAt).toISOString(),
     endedAt: run.end ? new Date(run.end.at).toISOString() : undefined,
@@ -82,6 +85,8 @@ export function detailOf(run: Run): RunDetail {
     findings: (verdicts.length > 0 ? verdicts : run.findings).flatMap(({ findings }) => findings),
     changes: run.change?.changes,
     branch: run.workspace?.branch,
+    commitMessage: run.edited ? commitMessageOf(run) : undefined,
+    committing: run.committing,
     landing: run.landing ?? undefined,
     confirmation: run.confirmation ?? undefined,
     windingDown: (run.end !== null || run.suspended) && (awaitsRemoval(run) || isAtWork(run)),
@@ -128,7 +133,8 @@ function describeStep(run: Run, step: Step, detail: boolean): StepStatus {
 }
 
 function nextStep(run: Run, { attentionItems, policyDecisions }: ReturnType<typeof adviceFor>): string {
-  if (run.laterLanding) return describeLaterLanding(run.laterLanding);
+  if (run.laterLanding || run.undo) return describeSequel(run);
+  if (outcomeOf(run) === "not_committed") return describeCommit(run);
   if (outcomeOf(run) === "not_applied") return `${headlineOf(run)}. \`team-relay land ${run.id}\` lands it.`;
   if (run.end) return `Nothing: the run ${howItEnded(run)}. ${run.end.reason}`.trim();
   const [item] = attentionItems;

@@ -1,0 +1,46 @@
+import type { Started } from "../../contract/operations/teams.ts";
+import { type LaterLanding, newRunId, type RunRequest } from "../../contract/runs.ts";
+import type { RunStatus } from "../../contract/status.ts";
+import type { HostContext } from "../context.ts";
+import type { AgentChoice } from "../runtime.ts";
+import { prepareRun, requireSession, runTitle, startRun } from "./start-run.ts";
+
+/** What is to become of an accepted run's change: a landing in some form, or its undoing. */
+export type Handling = Omit<LaterLanding, "parentRunId">;
+
+/** The run that is meant. Rejects, with the reason, if that cannot be done to its change. */
+export function findParent(
+  { hub, project }: HostContext,
+  sessionID: string,
+  runId: string | undefined,
+  { undo, as }: Handling,
+): Promise<RunStatus> {
+  const caller = { as: "person", sessionID, project } as const;
+  return undo
+    ? hub.call("run_find_undoable", { runId }, caller)
+    : hub.call("run_find_landable", { runId, as }, caller);
+}
+
+/** Starts the small run that lands or undoes the parent's change, with this session as its manager. */
+export async function startLaterRun(
+  context: HostContext,
+  manager: AgentChoice & { sessionID: string; origin: RunRequest["origin"] },
+  parent: RunStatus,
+  action: Handling,
+): Promise<Started> {
+  const { sessionID, agent, origin } = manager;
+  const session = await requireSession(context, sessionID);
+  const { model = session.model, variant = session.variant } = manager;
+  const prepared = await prepareRun(context, {
+    sessionID,
+    agent,
+    model,
+    variant,
+    task: parent.task,
+    sessionRules: session.rules,
+    landing: { parentRunId: parent.runId, ...action },
+  });
+  const started = await startRun(context, prepared, { runId: newRunId(), origin, session, attachments: [] });
+  if (!session.title) await context.runtime.rename(session, runTitle(parent.task));
+  return started;
+}
