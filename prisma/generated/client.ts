@@ -107,6 +107,11 @@ export type Claim = Prisma.ClaimModel
  */
 export type Participation = Prisma.ParticipationModel
 /**
+ * Model PullRequest
+ * A pull request that the team has pushed to.
+ */
+export type PullRequest = Prisma.PullRequestModel
+/**
  * Model Cooldown
  * A model that is out of quota, remembered across runs.
  */

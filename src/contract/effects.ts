@@ -3,6 +3,7 @@ import { CheckReport, CheckResult } from "./checks.ts";
 import { BaseUpdate, Committing, Confirmation, HookVerdict, Landing, Undoing } from "./landing.ts";
 import { PermissionRule } from "./permissions.ts";
 import { QueuedPrompt } from "./prompts.ts";
+import { Answers, Proposal, PullRequestNews, Pushed } from "./pull-requests.ts";
 import { CallerTerms, CommandSettings, LandMode, LaterLanding, Queueing, RunChoices } from "./runs.ts";
 import { CandidateReport, Reproduction } from "./trials.ts";
 import { TurnResult } from "./turns.ts";
@@ -68,6 +69,22 @@ export const effects = {
     }),
     result: z.object({ runId: z.string(), managerSessionID: z.string() }),
   },
+  /** Asks the forge about the pull request to which that run pushed, leaving out the feedback that is `answered`. */
+  "pull_request.read": {
+    input: z.object({ runId: z.string(), pushed: Pushed, number: z.number(), answered: z.array(z.string()) }),
+    result: PullRequestNews,
+  },
+  /** Starts an automatic follow-up, in that session if it still exists. */
+  "pull_request.answer": {
+    input: z.object({
+      runId: z.string(),
+      follows: z.string(),
+      sessionID: z.string(),
+      task: z.string(),
+      answers: Answers,
+    }),
+    result: z.object({}),
+  },
   "workspace.open": {
     input: z.object({
       runId: z.string(),
@@ -83,6 +100,8 @@ export const effects = {
       followUp: z.enum(["on_files", "on_base"]).optional(),
       /** The parent's change is in the user's files, and is only to be committed. */
       inFiles: z.boolean().optional(),
+      /** The change is for this branch. Without a parent, the workspace starts from its tip on the remote. */
+      continues: Pushed.optional(),
     }),
     /** `carried` is the work that a follow-up begins with. */
     result: Workspace.extend({ carried: Changes.optional() }),
@@ -148,6 +167,8 @@ export const effects = {
       ifCollided: z.enum(["hand_over", "resolve"]).optional(),
       /** `workspace.confirm` follows at once, and other runs' landings must wait for it. */
       confirms: z.boolean().optional(),
+      /** The branch is pushed: as a new pull request, or onto the one that the run continues. */
+      pullRequest: z.object({ proposal: Proposal, continues: Pushed.optional() }).optional(),
       /** For a commit of the change. */
       message: z.string().optional(),
       /** Whether what the user's hooks make of the change's files becomes a step of the run. */

@@ -13,6 +13,10 @@ export const errorCatalogue = {
   LIMIT_EXCEEDED: { status: 413, meaning: "The input is past a size or count limit." },
   INTERNAL: { status: 500, meaning: "An unexpected error. The hub's log has the details." },
   OPENCODE_FAILED: { status: 502, meaning: "OpenCode is missing, did not start, or refused a request." },
+  FORGE_FAILED: {
+    status: 502,
+    meaning: "A git remote or its forge could not be reached, or refused a request.",
+  },
   HUB_UNAVAILABLE: { status: 503, meaning: "The hub could not be started or reached." },
   DATABASE_REFUSED: {
     status: 503,

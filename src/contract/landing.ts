@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CheckResult } from "./checks.ts";
+import { Pushed } from "./pull-requests.ts";
 
 /** The forms in which an accepted change can be delivered. */
 export const landModes = ["apply", "branch", "commit", "pr"] as const;
@@ -27,10 +28,15 @@ export const Landing = z.discriminatedUnion("status", [
     /** The tree had moved again, and these files were merged with the change and not checked in the worktree. */
     unchecked: z.array(z.string()).optional(),
   }),
-  z.object({ status: z.literal("on_branch"), branch: z.string(), command: z.string() }),
+  z.object({
+    status: z.literal("on_branch"),
+    branch: z.string(),
+    command: z.string(),
+    pushed: Pushed.optional(),
+  }),
   /** It conflicts with the user's edits to these files. */
   z.object({ status: z.literal("collided"), ...handOver, files: z.array(z.string()) }),
-  /** The user is on another branch, or in the middle of a rebase or the like. `reason` is a sentence. */
+  /** The user is on another branch, or in the middle of a rebase, or the branch may not be pushed. `reason` is in sentences. */
   z.object({ status: z.literal("postponed"), ...handOver, reason: z.string() }),
   /** A branch was asked for, but the change builds on what the user's last commit lacks. */
   z.object({

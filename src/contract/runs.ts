@@ -3,6 +3,7 @@ import { Attachment } from "./briefs.ts";
 import { landModes, landsInFiles } from "./landing.ts";
 import { choice, name } from "./operations/arguments.ts";
 import { PermissionRule } from "./permissions.ts";
+import { Answers } from "./pull-requests.ts";
 import { listed, oneLine } from "./text.ts";
 import { Workflow } from "./workflows.ts";
 
@@ -57,6 +58,7 @@ export const RunSettings = z.object({
   guarded: z.array(z.object({ key: z.string(), shown: z.string() })).optional(),
   /** What the start tells the user of the chosen models, in sentences. */
   warnings: z.array(z.string()).optional(),
+  pullRequests: z.object({ followUps: z.number(), pollEvery: z.number() }).optional(),
   maxParallel: z.number(),
   maxRounds: z.number(),
   approvePlan: z.boolean(),
@@ -101,7 +103,7 @@ export type Queueing = z.infer<typeof Queueing>;
 export const RunRequest = z.object({
   runId: z.string(),
   task: z.string(),
-  origin: z.enum(["command", "tool", "cli", "mcp", "a2a"]),
+  origin: z.enum(["command", "tool", "cli", "mcp", "a2a", "forge"]),
   managerSessionID: z.string(),
   project: z.string(),
   /** The repository's root, or the project outside git. */
@@ -120,8 +122,19 @@ export const RunRequest = z.object({
   landing: LaterLanding.optional(),
   /** The run that this one follows up. */
   follows: z.string().optional(),
+  answers: Answers.optional(),
+  /** The user's own settings say `"land": "pr"`. */
+  pushesByDefault: z.boolean().optional(),
 });
 export type RunRequest = z.infer<typeof RunRequest>;
+
+/** Whether a user typed the start. Any other is a model's, a peer's or the relay's own. */
+export function isFromUser(origin: RunRequest["origin"] | undefined): boolean {
+  return origin === "command" || origin === "cli";
+}
+
+/** Among a run's `guarded` settings while its push awaits approval. */
+export const pushApproval = { key: "land", shown: '"land": "pr"' };
 
 /** The sentence with which a start names the `.env` files that it takes from the user, or none. */
 export function describeEnvFiles(envFiles: readonly string[] = []): string[] {

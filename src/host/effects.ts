@@ -3,6 +3,7 @@ import { messageOf, RelayError } from "../contract/errors.ts";
 import { allInert } from "../contract/inert.ts";
 import type { TurnProgress } from "../contract/turns.ts";
 import type { HostContext } from "./context.ts";
+import { answerFeedback, readPullRequest } from "./forge/polling.ts";
 import { workerRules } from "./permissions/worker-rules.ts";
 import { promptFor } from "./prompts/compose.ts";
 import { deliverContained } from "./sandbox/contained-delivery.ts";
@@ -95,12 +96,19 @@ function executorsFor(context: HostContext): Executors {
     },
 
     async "run.launch"({ runId, origin, ...start }, execution) {
-      const prepared = await prepareRun(context, { ...start, origin, sessionRules: [] });
+      const prepared = await prepareRun(context, {
+        ...start,
+        origin,
+        sessionRules: [],
+      });
       const manager = { directory: project, title: runTitle(start.task), ...prepared.manager };
       const session = await runtime.openSession(manager, execution);
       await startRun(context, prepared, { runId, origin, session, attachments: [] });
       return { runId, managerSessionID: session.id };
     },
+
+    "pull_request.read": (input) => readPullRequest(context, input),
+    "pull_request.answer": (input, execution) => answerFeedback(context, input, execution),
 
     async "workspace.open"({ approved = [], ...input }) {
       await environments.approve(input.runId, approved);
@@ -128,9 +136,12 @@ function executorsFor(context: HostContext): Executors {
     "checks.run_in_project": (input, { signal }) => workspaces.checkProject(input, signal),
     "settings.read": (input) => readCommandSettings(context, input),
     "tree.compare": (input) => workspaces.compare(input),
-    async "workspace.land"({ message, ...input }, { key, signal }) {
-      const mask = await containment.mask(input.workspace);
-      return workspaces.land({ ...input, key, message: message && mask(message) }, signal);
+    async "workspace.land"(landing, { key, signal }) {
+      const { message, ...input } = maskData(landing, await containment.mask(landing.workspace), [
+        "message",
+        "proposal",
+      ]);
+      return workspaces.land({ ...input, key, message }, signal);
     },
     "workspace.commit": (input, { signal }) => workspaces.commit(input, signal),
     "workspace.undo": (input, { signal }) => workspaces.undo(input, signal),

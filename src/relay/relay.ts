@@ -13,6 +13,7 @@ import { Hosts } from "./hosts/hosts.ts";
 import { createRooms } from "./rooms/rooms.ts";
 import { openTeamRoom } from "./rooms/team-room.ts";
 import { teamHandlers } from "./runs/handlers.ts";
+import { watchPullRequests } from "./runs/pull-request-watch.ts";
 import { advanceQueues } from "./runs/queue/turns.ts";
 import { followWorkers } from "./runs/reactions.ts";
 import { present } from "./runs/view/announcements.ts";
@@ -47,6 +48,7 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
 
   const rooms = createRooms(services);
   const tasks = createTasks(services);
+  const pullRequests = watchPullRequests(services);
 
   const handlers: Handlers<typeof operations> = {
     ...teamHandlers(services, openTeamRoom),
@@ -76,9 +78,11 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
     async start() {
       await hosts.start();
       stopTimers = runTimers(engine, clock, log);
+      await pullRequests.start();
     },
     async stop() {
       stopTimers();
+      pullRequests.stop();
       hosts.stop();
       await engine.idle();
       await hosts.dispatcher.idle();

@@ -64,6 +64,7 @@ export const ModelName = {
   Host: 'Host',
   Claim: 'Claim',
   Participation: 'Participation',
+  PullRequest: 'PullRequest',
   Cooldown: 'Cooldown',
   Receipt: 'Receipt',
   Task: 'Task',
@@ -247,6 +248,17 @@ export const ParticipationScalarFieldEnum = {
 } as const
 
 export type ParticipationScalarFieldEnum = (typeof ParticipationScalarFieldEnum)[keyof typeof ParticipationScalarFieldEnum]
+
+
+export const PullRequestScalarFieldEnum = {
+  url: 'url',
+  runId: 'runId',
+  watched: 'watched',
+  followUps: 'followUps',
+  answered: 'answered'
+} as const
+
+export type PullRequestScalarFieldEnum = (typeof PullRequestScalarFieldEnum)[keyof typeof PullRequestScalarFieldEnum]
 
 
 export const CooldownScalarFieldEnum = {

@@ -4,6 +4,15 @@ ALTER TABLE "JournalEntry" ADD COLUMN "patch" TEXT;
 ALTER TABLE "JournalEntry" ADD COLUMN "snapshot" TEXT;
 ALTER TABLE "JournalEntry" ADD COLUMN "snapshotFormat" INTEGER;
 
+-- CreateTable
+CREATE TABLE "PullRequest" (
+    "url" TEXT NOT NULL PRIMARY KEY,
+    "runId" TEXT NOT NULL,
+    "watched" BOOLEAN NOT NULL,
+    "followUps" INTEGER NOT NULL DEFAULT 0,
+    "answered" TEXT NOT NULL DEFAULT '[]'
+);
+
 -- RedefineTables
 PRAGMA defer_foreign_keys=ON;
 PRAGMA foreign_keys=OFF;

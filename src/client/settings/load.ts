@@ -30,6 +30,7 @@ const guardedSettings = {
   confirm: (theirs, own) => theirs.confirm && !own.confirm,
   env: (theirs, own) => Object.entries(theirs.env).some(([name, value]) => own.env[name] !== value),
   isolation: (theirs, own) => theirs.isolation === "none" && own.isolation !== "none",
+  land: (theirs, own) => theirs.land === "pr" && own.land !== "pr",
   sandbox: (theirs, own) => theirs.sandbox === "off" && own.sandbox !== "off",
 } satisfies Partial<Record<keyof Settings, (theirs: Settings, own: Settings) => boolean>>;
 type GuardedKey = keyof typeof guardedSettings;
@@ -50,8 +51,9 @@ export function loadSettings({ env, project, options, trusted = [] }: SettingsSo
   const guardedIn = (source: Settings): LoadedSettings["proposed"] =>
     Object.fromEntries(guarded.map((key) => [key, source[key]]));
   const setsKey = (key: string): boolean => isRecord(projects?.written) && key in projects.written;
+  const followUps = Math.min(theirs.pullRequests.followUps, own.pullRequests.followUps);
   return {
-    settings: { ...theirs, ...guardedIn(own) },
+    settings: { ...theirs, ...guardedIn(own), pullRequests: { ...theirs.pullRequests, followUps } },
     projectFile: projects?.source,
     fromProject: { checks: setsKey("checks"), setup: setsKey("setup") },
     proposed: guardedIn(theirs),

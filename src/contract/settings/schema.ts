@@ -57,8 +57,20 @@ const teamKeys = {
   land: choice(landModes)
     .prefault("apply")
     .describe(
-      "How accepted work is delivered: applied to your files, applied and committed, or left on the run's branch. All but the first need a worktree.",
+      "How accepted work is delivered: applied to your files, applied and committed, left on the run's branch, or pushed as a pull request. All but the first need a worktree.",
     ),
+  pullRequests: section({
+    followUps: integer(0, 20)
+      .prefault(3)
+      .describe(
+        "How many follow-ups failed CI and requested changes may start for one pull request. A project's file can only lower it.",
+      ),
+    pollEvery: duration("1s", longestTimer)
+      .prefault("1m")
+      .describe("How often an open pull request is looked at."),
+  })
+    .prefault({})
+    .describe("What follows a pull request."),
   confirm: flag
     .prefault(true)
     .describe(

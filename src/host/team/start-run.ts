@@ -10,11 +10,13 @@ import {
 import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
+import { landsInFiles } from "../../contract/landing.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { type Started, teamStart } from "../../contract/operations/teams.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import {
   type CallerTerms,
+  isFromUser,
   type LaterLanding,
   type Queueing,
   type RunChoices,
@@ -25,6 +27,8 @@ import { oneLine } from "../../contract/text.ts";
 import { DEFAULT_WORKFLOW, type ReadWorkflow } from "../../contract/workflows.ts";
 import type { HostContext } from "../context.ts";
 import { EnvironmentRecord } from "../environment/record.ts";
+import { requireRemote } from "../forge/destination.ts";
+import { withIssue } from "../forge/issue.ts";
 import { actionFor } from "../permissions/matching.ts";
 import type { AgentChoice, Models, Session } from "../runtime.ts";
 import { commandsToApprove, describeProposed } from "./approvals.ts";
@@ -60,6 +64,8 @@ export interface PreparedRun {
     | "landing"
     | "follows"
     | keyof Queueing
+    | "answers"
+    | "pushesByDefault"
   >;
   manager: AgentChoice;
   models: Models;
@@ -79,21 +85,24 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
     );
   parseArguments(teamStart.input, { task });
   const loaded = await settingsOf(context);
-  const { proposed } = loaded;
   const parent = start.follows
     ? await hub.call("run_find_followed", { runId: start.follows }, { as: "host", hostId })
     : undefined;
   const settings = withChoices(loaded.settings, start, parent);
+  const isLandingChosen = Boolean(start.land ?? parent?.land ?? settings.patchOnly);
+  const { land: _, ...others } = loaded.proposed;
+  const proposed: LoadedSettings["proposed"] = isLandingChosen ? others : loaded.proposed;
+  const land = start.landing ? start.landing.as : (proposed.land ?? settings.land);
   const isolation = proposed.isolation ?? settings.isolation;
   if (settings.patchOnly && isolation === "none")
     throw new RelayError(
       "INVALID_SETTINGS",
       'The patch alone cannot be had here, because "isolation": "none" has the team edit the project\'s files directly.',
     );
-  if (settings.land === "branch" && isolation === "none")
+  if (!start.landing && land && !landsInFiles(land) && isolation === "none")
     throw new RelayError(
       "INVALID_SETTINGS",
-      'The settings contradict each other: "land": "branch" keeps the change out of your files, but "isolation": "none" edits them directly and makes no branch. Remove one of the two.',
+      `The settings contradict each other: "land": "${land}" keeps the change out of your files, but "isolation": "none" edits them directly and makes no branch. Remove one of the two.`,
     );
   // The hub gives a later landing its parent's workflow, so no file of today may stand in its way.
   const file = start.landing
@@ -124,6 +133,8 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
         `The change could not be committed. ${obstacle} To have it put in your files only, use \`apply\` in place of \`commit\`.`,
       );
   }
+  const checkout = { root, env: user };
+  if (land === "pr" && read.changesFiles) await requireRemote(checkout);
 
   const rules = [...agent.rules, ...start.sessionRules];
   // A global rule for `edit` overrides Plan mode's own, but a user in Plan mode still expects no change.
@@ -142,7 +153,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
       "OpenCode has no model. Log in to a provider with `opencode auth login`.",
     );
   // The manager's session gets it even if every role has a model of its own.
-  if (start.origin && start.model) requireModel(start.model, models.all);
+  if (start.origin && !start.sessionID && start.model) requireModel(start.model, models.all);
   const manager = { model: managersModel, variant: start.variant };
   const sources = { file, settings, manager, offered: models.all };
   const roles = await Promise.all(
@@ -180,7 +191,12 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
 
   return {
     request: {
-      task,
+      task: start.landing
+        ? task
+        : await withIssue(checkout, { task, isFromUser: isFromUser(start.origin) }, () =>
+            context.containment.mask(),
+          ),
+      pushesByDefault: loaded.settings.land === "pr",
       landing: start.landing,
       follows: parent?.runId,
       queue: start.queue,

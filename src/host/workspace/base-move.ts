@@ -70,11 +70,25 @@ export async function planRebase(
   tip: string,
   changes: ChangedBlobs,
 ): Promise<Rebase> {
-  const { git, base } = workspace;
   const takenAt = Date.now();
   // An ignored file where the team adds one must not enter the base, which workers read.
   const edited = new Map([...changes].filter(([, { before }]) => before));
-  const { tree: userTree } = await readUserTree(workspace, base, edited, await snapshotOf(workspace));
+  const { tree: userTree } = await readUserTree(
+    workspace,
+    workspace.base,
+    edited,
+    await snapshotOf(workspace),
+  );
+  return planRebaseOnto(workspace, tip, userTree, takenAt);
+}
+
+export async function planRebaseOnto(
+  workspace: LocalWorkspace,
+  tip: string,
+  userTree: string,
+  takenAt: number,
+): Promise<Rebase> {
+  const { git, base } = workspace;
   if (userTree === (await treeOf(git, base))) return { takenAt, userTree, tip };
 
   // Git labels conflict markers with these names.

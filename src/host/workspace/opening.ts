@@ -1,8 +1,11 @@
 import { realpath } from "node:fs/promises";
 import { RelayError } from "../../contract/errors.ts";
+import type { Pushed } from "../../contract/pull-requests.ts";
 import { oneLine } from "../../contract/text.ts";
 import type { Workspace } from "../../contract/workspace.ts";
+import { requireHead } from "../forge/publish.ts";
 import { commitBase, snapshotOf } from "./base-move.ts";
+import { checkedOutTree } from "./committed-tree.ts";
 import { inheritAll, rebased } from "./continuation.ts";
 import { carryInto } from "./extras.ts";
 import { printable } from "./file-names.ts";
@@ -24,7 +27,7 @@ import { describeOperation, readPosition } from "./position.ts";
 import { projectTree } from "./project-tree.ts";
 import { readWorkspaceRecord } from "./record.ts";
 import { createRunRepository } from "./run-repository.ts";
-import { findSource, realFolder } from "./source.ts";
+import { findSource, realFolder, type UserGit } from "./source.ts";
 import { writeTakeCommand } from "./take-command.ts";
 import { saveRecoveryRef } from "./user-refs.ts";
 import { checkOut, inWorktree } from "./worktree.ts";
@@ -41,6 +44,8 @@ export interface OpenRequest {
   readonly carry?: readonly string[];
   /** Takes all of the parent's work, handed in or not, and puts it on the user's files or leaves it on its base. */
   readonly followUp?: "on_files" | "on_base" | undefined;
+  /** The change is for this branch. Without a parent, the workspace starts from its tip on the remote. */
+  readonly continues?: Pushed | undefined;
 }
 
 /** The record is written last. Until then nothing builds on what is there, so a second attempt starts afresh. */
@@ -63,8 +68,13 @@ export async function openWorkspace(
     const position = followUp === "on_base" && parent ? parent.workspace.position : await readPosition(user);
     // The parent's change was not made for a rebase that has begun since.
     if (parent && describeOperation(parent.workspace.position, position)) position.operation = undefined;
+    // Fetched first, so that the run's repository has it.
+    const remoteTip =
+      request.continues && !parent ? await requireHead({ ...host, ...source }, request.continues) : undefined;
     const lastCommit = await createRunRepository(repositories);
-    const { base, tip, ...taken } = await startOf(repositories, request, lastCommit, parent);
+    const { base, tip, ...taken } = await (remoteTip && user
+      ? startFromCommit(repositories, user, remoteTip)
+      : startOf(repositories, request, lastCommit, parent));
     const mode = isolation === "worktree" ? "worktree" : "in-place";
     const local: LocalWorkspace = { ...repositories, ...taken, runId, project, mode, base, position };
     const rest = mode === "worktree" ? await isolate(local, tip, request) : await saveRecoveryRef(local);
@@ -108,6 +118,13 @@ async function startOf(
   const inherited = await inheritAll(repositories, parent);
   if (followUp === "on_base") return inherited;
   return rebased(repositories, inherited, await startFromUserTree(repositories, lastCommit, isolation));
+}
+
+async function startFromCommit(repositories: Repositories, user: UserGit, head: string): Promise<Start> {
+  const baseTakenAt = Date.now();
+  const tree = await checkedOutTree(repositories, user, head, await snapshotOf(repositories));
+  const base = await commitBase(repositories, head, tree);
+  return { head, base, baseTakenAt, tip: base };
 }
 
 async function startFromUserTree(

@@ -22,6 +22,7 @@ import type {
 } from "../../contract/workspace.ts";
 import { endAllRecorded, endRecorded } from "../checks/orphans.ts";
 import { createEnvironments, type Environments } from "../environment/environments.ts";
+import { landAsPullRequest, type PullRequestTerms } from "../forge/landing.ts";
 import { obstacleToCommits } from "./authorship.ts";
 import { finishBaseMove, noteChecked, noteResolved, showConflict } from "./base-move.ts";
 import { checkCandidates } from "./candidate-reports.ts";
@@ -101,7 +102,10 @@ export interface Workspaces {
    * `apply` merges the change into the user's files, all or nothing. Otherwise it is handed over as a branch. If it
    * moves the base instead, it gives the same answer until the checks have run or the conflict is resolved.
    */
-  land(request: In<LandingRequest>, signal?: AbortSignal): Promise<Landing | BaseUpdate | HookVerdict>;
+  land(
+    request: In<LandingRequest & { pullRequest?: PullRequestTerms | undefined }>,
+    signal?: AbortSignal,
+  ): Promise<Landing | BaseUpdate | HookVerdict>;
   /** Runs the checks in the user's directory, and takes the applied change out if it broke them. */
   confirm(request: In<ConfirmationPlan>, signal?: AbortSignal): Promise<Confirmation>;
   /** Why git would make no commit in that project with these variables, as sentences. */
@@ -219,8 +223,11 @@ export function createWorkspaces(
       const run = { ...workspace, ...(await hostOf(workspace.runId)) };
       return checkProject(run, records, plan, signal);
     },
-    async land({ workspace, ...request }, signal) {
-      return land(await at(workspace), request, signal);
+    async land({ workspace, pullRequest, ...request }, signal) {
+      const local = await at(workspace);
+      return pullRequest
+        ? landAsPullRequest(local, request, pullRequest, signal)
+        : land(local, request, signal);
     },
     async confirm({ workspace, ...plan }, signal) {
       return confirm(await at(workspace), plan, signal);

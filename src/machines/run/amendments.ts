@@ -37,11 +37,6 @@ export function stageForAmendment(nodes: Node[], from: Node): string {
   return (nearest("implement") ?? nearest("plan") ?? nearest("ask") ?? earlier[0] ?? from).stage.name;
 }
 
-/** The task with its amendments, as one text. */
-export function amendedTask({ task, amendments = [] }: Pick<Run, "task" | "amendments">): string {
-  return [task, ...amendments.map(({ text }) => `Amended: ${text}`)].join("\n\n");
-}
-
 function sendsBack(run: Run): boolean {
   const node = nodeOf(run);
   return node !== undefined && !node.kind.amend;

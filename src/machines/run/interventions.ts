@@ -7,6 +7,7 @@ import { startsFromRed, unusableChecks } from "./baseline.ts";
 import { waiversFor } from "./failures.ts";
 import { hasBeenJudged, readSettingsLater, takeSettings, workflowCommandsOf } from "./new-settings.ts";
 import { beginStage, currentNode, nodeOf, outcomeOf, roundsAreUsed } from "./progress.ts";
+import { awaitsPushApproval } from "./pull-request.ts";
 import { isQueued } from "./queue.ts";
 import { act, actOn, type InterventionEvent, type Run, resultOf, when, whenOn } from "./run.ts";
 import { slotOfWorker } from "./slots.ts";
@@ -55,6 +56,7 @@ export const actions = {
     // Until now the run was prepared to be isolated, in case the user would not agree.
     if (run.inPlace) Object.assign(run.settings, { isolation: "none", setup: [] });
     if (run.settings.guarded?.some(({ key }) => key === "confirm")) run.settings.confirm = true;
+    if (awaitsPushApproval(run)) run.settings.land = "pr";
     run.unapproved = [];
   }),
 

@@ -4,6 +4,7 @@ import type { Outputs } from "../commands.ts";
 import type { Rules } from "../stages/stage-kind.ts";
 import { checkProject, checkStartingTree, hasSoundBaseline } from "./baseline.ts";
 import { commandTerms, isRunning, mayStart, startJob, workspaceOf } from "./jobs.ts";
+import { continuedBranch } from "./pull-request.ts";
 import { act, actOn, type Run, when } from "./run.ts";
 import { directoryOf } from "./slots.ts";
 
@@ -49,6 +50,9 @@ export const guards = {
 export const actions = {
   openWorkspace: act((run, out) => {
     const { id: runId, project, task, settings, parent, follows } = run;
+    const continues = continuedBranch(run);
+    // Others may have added to a pushed branch, so its work is taken from the remote.
+    const work = continues && follows?.isAllPushed ? undefined : follows?.work;
     startJob(run, out, "workspace.open", {
       runId,
       project,
@@ -56,8 +60,9 @@ export const actions = {
       isolation: settings.isolation,
       approved: settings.guarded?.map(({ key }) => key),
       carry: settings.carry,
-      parent: parent?.workspace ?? follows?.work?.workspace,
-      ...(follows?.work && { followUp: landsInFiles(settings.land) ? "on_files" : "on_base" }),
+      parent: parent?.workspace ?? work?.workspace,
+      continues,
+      ...(work && { followUp: landsInFiles(settings.land) ? "on_files" : "on_base" }),
       inFiles: parent?.inFiles,
     });
   }),

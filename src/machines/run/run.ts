@@ -3,6 +3,7 @@ import type { CheckReport, CheckResult, Evidence } from "../../contract/checks.t
 import type { EffectType } from "../../contract/effects.ts";
 import type { Action, Authority } from "../../contract/interventions.ts";
 import type { Committing, Confirmation, Landing, Undoing } from "../../contract/landing.ts";
+import type { Pushed } from "../../contract/pull-requests.ts";
 import type { Budget, CommandSettings, RunRequest } from "../../contract/runs.ts";
 import type { PlanStep, RemovedTest, SignalOf } from "../../contract/signals.ts";
 import type { InterventionOutcome } from "../../contract/status.ts";
@@ -15,7 +16,11 @@ import { vocabularyOf } from "../vocabulary.ts";
 import type { Assignment, Cooldowns, WorkerReport, WorkerSummary } from "../worker/worker.ts";
 import type { QueueEvent, QueuePlace } from "./queue.ts";
 
-export interface RunInput extends Omit<RunRequest, "runId" | "workflow" | "landing" | "follows" | "queue"> {
+export interface RunInput
+  extends Omit<
+    RunRequest,
+    "runId" | "workflow" | "landing" | "follows" | "queue" | "answers" | "pushesByDefault"
+  > {
   queue?: QueuePlace;
   id: string;
   workflow: Workflow;
@@ -26,6 +31,8 @@ export interface RunInput extends Omit<RunRequest, "runId" | "workflow" | "landi
   /** For an undo: the run whose change it takes out. */
   undoes?: string;
   follows?: Follows;
+  /** The pushed branch to which it was to add when it was created. */
+  continues?: Pushed;
   /** What the workers are told of the run before. */
   earlier?: EarlierRun;
   at: number;
@@ -36,6 +43,9 @@ export interface Follows {
   id: string;
   /** Work that is not in the user's files, with the run that holds it and what was decided about it. */
   work?: { runId: string; workspace: Workspace } & Pick<AcceptedWork, "fixes" | "waivers" | "removedTests">;
+  /** The branch that the runs before have pushed, and whether it has all of `work`. */
+  pushed?: Pushed;
+  isAllPushed?: boolean;
 }
 
 interface Parent {
@@ -124,7 +134,10 @@ export interface Tests {
   dispute?: string;
 }
 
-export type JobType = Exclude<EffectType, `session.${string}` | "toast.show" | "run.launch">;
+export type JobType = Exclude<
+  EffectType,
+  `${"session" | "pull_request"}.${string}` | "toast.show" | "run.launch"
+>;
 
 /** An effect whose outcome the run awaits. */
 export interface Job {

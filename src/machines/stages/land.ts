@@ -5,6 +5,7 @@ import { commitMessageOf } from "../run/commit-message.ts";
 import { failedChecks } from "../run/failures.ts";
 import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import { hasPassedChecks } from "../run/judgements.ts";
+import { continuedBranch, proposalOf } from "../run/pull-request.ts";
 import { beginRevision, type Run, resultOf } from "../run/run.ts";
 import { confirmationPlan } from "./confirm.ts";
 import type { StageKind } from "./stage-kind.ts";
@@ -46,6 +47,9 @@ export const land: StageKind = {
             confirms: confirmationPlan(run).checks.length > 0,
             message: commitMessageOf(run),
             takesRewrites: (run.hookRewrites ?? 0) < MAX_HOOK_REWRITES,
+            ...(run.settings.land === "pr" && {
+              pullRequest: { proposal: proposalOf(run), continues: continuedBranch(run) },
+            }),
             checks: {
               checks: checkCommandsOf(run),
               ...commandTerms(run),

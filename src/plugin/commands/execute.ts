@@ -91,6 +91,7 @@ async function startTeam(context: HostContext, invocation: Invocation, follows?:
     ...choices,
     task,
     follows,
+    origin: "command",
     sessionRules: session.rules,
     queue: invocation.name === "team-queue" || undefined,
   });

@@ -1,5 +1,6 @@
 import { RelayError } from "../../contract/errors.ts";
 import type { RunRequest } from "../../contract/runs.ts";
+import { continuedBranch } from "../../machines/run/pull-request.ts";
 import { isQueued } from "../../machines/run/queue.ts";
 import { changesFiles } from "../../machines/workflow/routes.ts";
 import { countActors, listActors } from "../engine/listing.ts";
@@ -10,6 +11,8 @@ import { readRun } from "./actors.ts";
 import { readCooldowns } from "./cooldowns.ts";
 import { predecessorOf } from "./follow-up.ts";
 import { takeOver } from "./later-landing.ts";
+import { recordAnswer } from "./pull-request-records.ts";
+import { withPushConsent } from "./push-consent.ts";
 import { lastPlace } from "./queue/admission.ts";
 import { beginUndo } from "./undoing.ts";
 
@@ -28,12 +31,15 @@ export async function createRun(
   hostId: string,
   openRoom: OpenRoom,
 ): Promise<void> {
-  const { runId, landing, follows: _, queue: isToWait, ...own } = whole;
+  const { runId, landing, follows: _, queue: isToWait, answers, pushesByDefault, ...own } = whole;
   if (await tx.actor(runId)) return;
   const inherited = landing?.undo
     ? await beginUndo(tx, whole, landing.parentRunId)
     : landing && (await takeOver(tx, whole, landing));
-  const request = { ...own, ...(await predecessorOf(tx, whole)), ...inherited };
+  const asked = { ...own, ...(await predecessorOf(tx, whole)), ...inherited };
+  // The branch is fixed now, since the consent is for that one, whatever becomes of the parent while the run waits.
+  const request = { ...asked, continues: continuedBranch(asked), ...withPushConsent(asked, pushesByDefault) };
+  if (answers) await recordAnswer(tx, answers);
   const { managerSessionID, project, origin } = request;
   const awaitsParent = request.follows && !(await readRun(tx, request.follows.id)).context.end;
   const queue = isToWait || awaitsParent ? { ...(await lastPlace(tx, project)), awaitsParent } : undefined;
@@ -42,7 +48,7 @@ export async function createRun(
     await refuseIfUnattended(tx, managerSessionID, queue ? MAX_UNATTENDED_QUEUED : MAX_UNATTENDED_RUNS);
 
   // A manager session that the relay made has no user who would take it to another OpenCode.
-  const madeForRun = origin === "command" || origin === "tool" ? undefined : runId;
+  const madeForRun = ["command", "tool", "forge"].includes(origin) ? undefined : runId;
   await assignOwner(tx, { subject: runId, kind: "run", project, hostId, runId });
   await assignOwner(tx, { subject: managerSessionID, kind: "session", project, hostId, runId: madeForRun });
   await tx.insert("participation", { sessionID: managerSessionID, runId, alias: "manager" });

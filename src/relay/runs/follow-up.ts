@@ -4,12 +4,13 @@ import type { Caller } from "../../contract/operations/operation.ts";
 import type { RunRequest } from "../../contract/runs.ts";
 import { isInFiles } from "../../contract/status.ts";
 import { clip } from "../../contract/text.ts";
-import { amendedTask } from "../../machines/run/amendments.ts";
+import { amendedTask } from "../../machines/run/amended-task.ts";
 import { verdictsOnChange } from "../../machines/run/judgements.ts";
+import { continuedBranch, pushedBy } from "../../machines/run/pull-request.ts";
 import type { Follows, Run, RunInput } from "../../machines/run/run.ts";
 import type { Engine } from "../engine/engine.ts";
 import { listActors } from "../engine/listing.ts";
-import { unlessDamaged } from "../engine/snapshots.ts";
+import { type Reader, unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readRun } from "./actors.ts";
 import { findRun } from "./find-run.ts";
@@ -48,10 +49,23 @@ export async function goingOnFrom(
   tx: Transaction,
   parent: Run,
 ): Promise<{ follows: Follows; earlier: EarlierRun }> {
-  let holder = parent;
+  const holder = await lastHolder(tx, parent);
+  const follows = { id: parent.id, work: unlandedWorkOf(holder), ...pushedWorkOf(holder) };
+  return { follows, earlier: describeEarlier(parent) };
+}
+
+/** The last of the later landings that have taken the change over, or the run itself. */
+export async function lastHolder(reader: Reader, run: Run): Promise<Run> {
+  let holder = run;
   while (holder.laterLanding && holder.laterLanding.status !== "going")
-    holder = (await readRun(tx, holder.laterLanding.id)).context;
-  return { follows: { id: parent.id, work: unlandedWorkOf(holder) }, earlier: describeEarlier(parent) };
+    holder = (await readRun(reader, holder.laterLanding.id)).context;
+  return holder;
+}
+
+function pushedWorkOf(run: Run): Pick<Follows, "pushed" | "isAllPushed"> {
+  const pushed = pushedBy(run);
+  if (pushed) return { pushed, isAllPushed: true };
+  return { pushed: continuedBranch(run), isAllPushed: !run.edited && run.follows?.isAllPushed };
 }
 
 function unlandedWorkOf(run: Run): Follows["work"] {

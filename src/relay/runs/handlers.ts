@@ -16,7 +16,7 @@ import { readRun } from "./actors.ts";
 import { cleanUpRun, cleanUpWorker, requireUser } from "./cleanup.ts";
 import { createRun, type OpenRoom } from "./creation.ts";
 import { findRun } from "./find-run.ts";
-import { findFollowed } from "./follow-up.ts";
+import { findFollowed, lastHolder } from "./follow-up.ts";
 import { intervene } from "./intervening.ts";
 import { findLandable } from "./later-landing.ts";
 import { describeSettings, settingsForRetry } from "./new-settings.ts";
@@ -24,6 +24,7 @@ import { closeQuarantinedRun } from "./quarantine.ts";
 import { queueHandlers } from "./queue/handlers.ts";
 import { placeOf, statusOf } from "./status.ts";
 import { findUndoable } from "./undoing.ts";
+import { describeComingPush } from "./view/pull-request.ts";
 import { viewOf } from "./view/view.ts";
 
 const LONGEST_PAGE = 200;
@@ -56,7 +57,7 @@ export function teamHandlers(
     const confirmation = changesFiles(run.context.workflow)
       ? describeConfirmation({ ...settings, checks })
       : [];
-    const notices = [...confirmation, ...warnings];
+    const notices = [...confirmation, ...describeComingPush(run.context), ...warnings];
     const queue = await placeOf(engine, run.context);
     return { runId, roomCode, managerSessionID, status: viewOf(run).status, queue, envFiles, notices };
   }
@@ -176,8 +177,9 @@ export function teamHandlers(
     run_undo: undo,
 
     async run_find_followed({ runId }, caller) {
-      const { id, project, settings } = await findFollowed(engine, runId, caller);
-      return { runId: id, project, land: settings.land, patchOnly: settings.patchOnly };
+      const run = await findFollowed(engine, runId, caller);
+      const { land, patchOnly } = (await lastHolder(engine, run)).settings;
+      return { runId: run.id, project: run.project, land, patchOnly };
     },
 
     async run_list({ limit, offset, open, project, ticket, detail }) {

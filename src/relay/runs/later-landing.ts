@@ -5,6 +5,7 @@ import type { LandMode, LaterLanding, RunRequest } from "../../contract/runs.ts"
 import { isInFiles } from "../../contract/status.ts";
 import { listed } from "../../contract/text.ts";
 import { awaitsRemoval } from "../../machines/run/preparation.ts";
+import { continuedBranch, pushedBy } from "../../machines/run/pull-request.ts";
 import { acceptedWorkOf, type Run, type RunInput } from "../../machines/run/run.ts";
 import type { Engine } from "../engine/engine.ts";
 import { listActors } from "../engine/listing.ts";
@@ -80,7 +81,9 @@ export async function takeOver(
   tx: Transaction,
   request: RunRequest,
   { parentRunId, as }: LaterLanding,
-): Promise<Pick<RunInput, "task" | "workflow" | "settings" | "unapproved" | "inPlace" | "parent">> {
+): Promise<
+  Pick<RunInput, "task" | "workflow" | "settings" | "unapproved" | "inPlace" | "parent" | "continues">
+> {
   const { context: parent } = await readRun(tx, parentRunId);
   const { id, project, workspace, task, workflow, settings } = parent;
   requireLandable(parent, as);
@@ -104,6 +107,7 @@ export async function takeOver(
     },
     unapproved: [],
     inPlace: false,
+    continues: continuedBranch(parent),
     parent: { id, workspace, inFiles, accepted: acceptedWorkOf(parent) },
   };
 }
@@ -143,6 +147,11 @@ function objectionTo(run: Run, as: LandMode | undefined): string | undefined {
   if (outcome !== "not_applied" && outcome !== "on_branch" && outcome !== "as_patch")
     return `${id} changed no file, so there is nothing to land.`;
   if (removal?.force && workspace) return `The change of ${id} was dropped by a cleanup with force.`;
+  const pushed = pushedBy(run);
+  if (pushed && as === "pr")
+    return `The change of ${id} has been pushed already. ${pushed.pullRequest?.url ?? `Open the pull request for ${pushed.branch} on your forge.`}`;
+  if (laterLanding && as === "pr")
+    return `${laterLanding.id} has since handed the change of ${id} over. See \`team-relay status ${laterLanding.id}\`.`;
   if (landing?.status === "on_branch" && as === "branch")
     return `The change of ${id} is on the branch ${landing.branch} already. To put it in your files, leave out \`--as\`.`;
   return undefined;

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { RelayError } from "../../contract/errors.ts";
 import type { Delivery, Part, sessionOperations } from "../../contract/operations/sessions.ts";
 import { listed } from "../../contract/text.ts";
-import { amendedTask } from "../../machines/run/amendments.ts";
+import { amendedTask } from "../../machines/run/amended-task.ts";
 import { isQueued } from "../../machines/run/queue.ts";
 import { listActors } from "../engine/listing.ts";
 import { haltedAmong } from "../engine/outbox.ts";

@@ -16,7 +16,7 @@ type Meaning = Pick<RunProgress, "phase" | "text" | "answer" | "failure">;
 /** These quote a command, its output, the host or a user, so the caller gets other words. */
 const inOtherWords: Partial<Record<AttentionItem["kind"], string>> = {
   permission: "A worker waits for a permission that only a user can grant, in OpenCode.",
-  command_approval: "The project's checks wait for a user's approval.",
+  command_approval: "The project's checks, its settings or a push wait for a user's approval.",
   setup_failed: "Setting up the worktree failed.",
   already_failing: "A check fails before any change, and no change can be judged against it.",
   rounds_used: "The rounds of rework are used up. A user can grant more.",

@@ -15,9 +15,10 @@ export async function startHub() {
   const fixes = [];
   const host = new Host();
   const turns = new Map();
-  /** Results, or errors, that the host gives for a type of effect instead of the usual. */
-  const results = {};
+  /** All that the host was asked to do. */
   const effects = [];
+  /** Results, or errors, that the host gives for a type of effect instead of the usual. A function gets the input. */
+  const results = {};
   let hostId = "host";
   let reported = 0;
   let work = Promise.resolve();
@@ -32,10 +33,12 @@ export async function startHub() {
     return report({ type: "effect.done", key, effect: type, result });
   }
 
-  function execute(effect) {
+  async function execute(effect) {
     effects.push(effect);
+    const result = results[effect.type];
     const { content, sender } = effect.input.letter ?? {};
-    if (content?.kind !== "work") return answer(effect, results[effect.type]);
+    if (content?.kind !== "work")
+      return answer(effect, typeof result === "function" ? await result(effect.input) : result);
     if (effect.halted) return turns.delete(sender.id) && answer(effect, { outcome: { kind: "withdrawn" } });
     turns.set(sender.id, effect);
     return report({ type: "turn.news", key: effect.key, news: { kind: "started" } });
@@ -63,9 +66,12 @@ export async function startHub() {
     db: store.db,
     clock,
     host,
-    results,
-    /** All that the host was asked to do. */
     effects,
+    results,
+    async restart() {
+      await relay.stop();
+      await start();
+    },
     /** All that was written to the manager's chat. */
     get chat() {
       return effects.flatMap(({ input }) => (input.sessionID === "ses_manager" ? input.letter : []));
@@ -82,8 +88,7 @@ export async function startHub() {
       const { snapshot } = await store.db.actor.findUnique({ where: { id } });
       fixes.push(() => store.db.actor.update({ where: { id }, data: { snapshot } }));
       await store.db.actor.update({ where: { id }, data: { snapshot: "{" } });
-      await relay.stop();
-      await start();
+      await hub.restart();
     },
     report: (event) => settled(report(event)),
     user: as({ as: "person" }),

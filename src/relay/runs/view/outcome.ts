@@ -5,6 +5,7 @@ import type { Run } from "../../../machines/run/run.ts";
 import { wantsCommit } from "../../../machines/stages/commit.ts";
 import { describeFailedCheck } from "./checks.ts";
 import { describeCommit, describeUndo, describeUndoing } from "./commit.ts";
+import { describePush } from "./pull-request.ts";
 
 // How a run ended, and where its work is.
 
@@ -117,6 +118,7 @@ function describeLanding(run: Run, landing: Landing): string[] {
     "branch" in landing && landing.branch ? ` The change is on the branch ${landing.branch}.` : "";
   switch (landing.status) {
     case "on_branch":
+      if (landing.pushed) return describePush(run, landing.pushed);
       return [`The change is on the branch ${landing.branch}. To take it: ${landing.command}`];
     case "collided":
       return [

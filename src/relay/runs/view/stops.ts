@@ -1,3 +1,4 @@
+import { pushApproval } from "../../../contract/runs.ts";
 import type { AttentionItem } from "../../../contract/status.ts";
 import {
   clip,
@@ -14,6 +15,7 @@ import { failuresOnlyInWorktree, unusableChecks } from "../../../machines/run/ba
 import type { Stop } from "../../../machines/run/blockers.ts";
 import { reasonForRemoving } from "../../../machines/run/failures.ts";
 import { currentNode } from "../../../machines/run/progress.ts";
+import { awaitsPushApproval } from "../../../machines/run/pull-request.ts";
 import { isQueued } from "../../../machines/run/queue.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import { exceededKinds, spentOf } from "../../../machines/run/spending.ts";
@@ -58,13 +60,16 @@ export function exceededBudgets(run: Run): string[] {
   );
 }
 
-function commands({ unapproved, settings, inPlace }: Run): Description {
+function commands(run: Run): Description {
+  const { unapproved, settings, inPlace } = run;
   const guarded = settings.guarded?.map(({ shown }) => shown) ?? [];
   const refused = unapproved.filter((each) => !guarded.includes(each));
-  const asked = guarded.filter((each) => unapproved.includes(each));
+  const asked = guarded.filter((each) => unapproved.includes(each) && each !== pushApproval.shown);
   // Nobody should approve what they were not shown, so nothing here is cut short.
   const shown = refused.map((command) => `\`${command}\``).join(", ");
   const reasons = [
+    awaitsPushApproval(run) &&
+      `The run is to push its change and open a pull request (${pushApproval.shown}), which only you can allow. Its follow-ups would push to the same branch.`,
     refused.length > 0 && `Your bash permission rules do not allow the run to execute ${shown}.`,
     asked.length > 0 &&
       `These settings in the project's file need your approval:\n${quote(asked.join("\n"))}`,

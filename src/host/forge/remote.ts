@@ -1,0 +1,140 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { RelayError } from "../../contract/errors.ts";
+import type { Environment } from "../../contract/home.ts";
+import type { RemoteBranch } from "../../contract/pull-requests.ts";
+import { Git, withoutGitRedirects } from "../workspace/git.ts";
+import { isAncestor } from "../workspace/history.ts";
+import { findRepository, type Repository } from "./servers.ts";
+
+const LISTING_PATIENCE_MS = 2 * 60_000;
+/** A push runs the user's hooks, which may run tests. */
+const TRANSFER_PATIENCE_MS = 15 * 60_000;
+const LAST_OUTPUT_MS = 5000;
+const TOKEN_VARIABLE = "TEAM_RELAY_FORGE_TOKEN";
+
+/** A repository on this machine, and the variables of its user. */
+export interface Checkout {
+  readonly root: string;
+  readonly env: Environment;
+}
+
+/** The repository on a forge that a remote stands for. */
+export async function repositoryOf({ root, env }: Checkout, remote: string): Promise<Repository | undefined> {
+  const git = Git.in(root, env);
+  // As it is written, and after `insteadOf`: either may be a short name or a mirror.
+  for (const args of [
+    ["remote", "get-url", "--push", "--", remote],
+    ["config", "--get", `remote.${remote}.url`],
+  ]) {
+    const found = await findRepository((await git.attempt(args)).stdout.toString().trim(), env);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** The commit at the branch's tip now, or undefined if the remote has no such branch. */
+export async function remoteTip(
+  checkout: Checkout,
+  { remote, branch }: RemoteBranch,
+): Promise<string | undefined> {
+  const ref = `refs/heads/${branch}`;
+  const lines = (await contact(checkout, remote, ["ls-remote"], ref)).split("\n");
+  return lines.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0];
+}
+
+export async function defaultBranchOf(checkout: Checkout, remote: string): Promise<string | undefined> {
+  const listing = await contact(checkout, remote, ["ls-remote", "--symref"], "HEAD");
+  return /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
+}
+
+/** Like `remoteTip`, and gets that commit. It moves no ref, since the user's `--force-with-lease` relies on those. */
+export async function fetchTip(checkout: Checkout, where: RemoteBranch): Promise<string | undefined> {
+  const tip = await remoteTip(checkout, where);
+  if (!tip || (await Git.in(checkout.root, checkout.env).holds(["cat-file", "-e", `${tip}^{commit}`])))
+    return tip;
+  const onlyObjects = [
+    "--refmap=",
+    "--no-tags",
+    "--no-prune",
+    "--no-write-fetch-head",
+    "--no-auto-maintenance",
+  ];
+  await contact(
+    checkout,
+    where.remote,
+    ["fetch", "--quiet", "--no-recurse-submodules", ...onlyObjects],
+    `refs/heads/${where.branch}`,
+  );
+  return tip;
+}
+
+/** Whether the remote's branch has that commit, at its tip or below. */
+export async function hasCommit(checkout: Checkout, where: RemoteBranch, commit: string): Promise<boolean> {
+  const tip = await fetchTip(checkout, where);
+  return tip !== undefined && isAncestor(Git.in(checkout.root, checkout.env), commit, tip);
+}
+
+/** Pushes one commit to one branch, and never by force. May be repeated, also after others have added to it. */
+export async function push(checkout: Checkout, where: RemoteBranch, commit: string): Promise<void> {
+  if (await hasCommit(checkout, where, commit)) return;
+  const args = ["push", "--quiet", "--no-follow-tags", "--no-recurse-submodules"];
+  await contact(checkout, where.remote, args, `${commit}:refs/heads/${where.branch}`);
+}
+
+/** Runs git as the user would, with their credentials and hooks. If it has no credentials, it gets the forge's token. */
+async function contact(checkout: Checkout, remote: string, command: string[], ref: string): Promise<string> {
+  const args = [...command, "--", remote, ref];
+  let exit = await runGit(checkout, args);
+  if (!exit.ok && /could not read (Username|Password)|Authentication failed/.test(exit.stderr)) {
+    const { url, token } = (await repositoryOf(checkout, remote))?.server ?? {};
+    if (url && token) {
+      const env = { ...checkout.env, [TOKEN_VARIABLE]: token };
+      exit = await runGit({ ...checkout, env }, [...offeringTokenTo(url), ...args]);
+      exit.stderr = exit.stderr.replaceAll(token, "[masked]");
+    }
+  }
+  if (exit.ok) return exit.stdout;
+  const said = exit.stderr.trim().slice(-2000) || "It did not end in time.";
+  throw new RelayError(
+    "FORGE_FAILED",
+    `git ${command[0]} failed for the remote ${remote}: ${said}\nFix that, then try again.`,
+  );
+}
+
+/** Git asks this helper for that server alone. The user's helpers are left out, because they would store the token. */
+function offeringTokenTo(url: string): string[] {
+  const helper = `!f() { echo username=x-access-token; echo "password=$${TOKEN_VARIABLE}"; }; f`;
+  const settings = [
+    "credential.helper=",
+    `credential.${new URL(url).origin}.helper=${helper}`,
+    "http.followRedirects=false",
+  ];
+  return settings.flatMap((setting) => ["-c", setting]);
+}
+
+async function runGit(
+  { root, env }: Checkout,
+  args: string[],
+): Promise<{ ok: boolean; stdout: string; stderr: string }> {
+  const child = spawn("git", args, {
+    cwd: root,
+    env: { ...withoutGitRedirects(env), GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", LANGUAGE: "en" },
+    // With no terminal, ssh cannot ask for a passphrase in the middle of the TUI.
+    detached: process.platform !== "win32",
+    stdio: ["ignore", "pipe", "pipe"],
+    timeout: args.includes("ls-remote") ? LISTING_PATIENCE_MS : TRANSFER_PATIENCE_MS,
+    windowsHide: true,
+  });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"] as const)
+    child[name].setEncoding("utf8").on("data", (part: string) => {
+      output[name] += part;
+    });
+  // What a hook or ssh leaves running would keep the pipes open.
+  child.once("exit", () => {
+    setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), LAST_OUTPUT_MS).unref();
+  });
+  const [code] = await once(child, "close");
+  return { ok: code === 0, ...output };
+}
