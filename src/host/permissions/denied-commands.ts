@@ -1,3 +1,4 @@
+import { whyGhIsDenied } from "./gh-commands.ts";
 import { type GitAccess, whyGitIsDenied } from "./git-commands.ts";
 import { killsBlindly } from "./kill-commands.ts";
 import { parseShellLine, type ShellLine, type SimpleCommand } from "./shell-line.ts";
@@ -23,7 +24,9 @@ export function linesIn(line: string, depth = 0): ShellLine[] {
 export function whyCommandIsDenied({ words }: SimpleCommand, access: GitAccess): string | undefined {
   const programs = programsIn(words);
   for (const [at, program] of programs.entries()) {
-    const reason = program === "git" && whyGitIsDenied(words.slice(at + 1), access);
+    const args = words.slice(at + 1);
+    const reason =
+      (program === "git" && whyGitIsDenied(args, access)) || (program === "gh" && whyGhIsDenied(args));
     if (reason) return reason;
   }
   // After `git`, the name is a file's.

@@ -53,6 +53,7 @@ export function whyGitIsDenied(args: readonly string[], access: GitAccess): stri
 
   if (args.slice(0, at).some((option) => /^alias\./i.test(option))) return "an alias hides what git would do";
   if (isPush(command, rest)) return "a worker never pushes";
+  if (/^credential(-|$)/.test(command)) return "it prints the user's credentials";
   if (readingUses.get(command)?.(rest)) return undefined;
   if (command === "config" && rest.some((arg) => arg === "--global" || arg === "--system"))
     return "it changes the user's own git settings";

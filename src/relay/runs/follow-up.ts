@@ -10,10 +10,11 @@ import { continuedBranch, pushedBy } from "../../machines/run/pull-request.ts";
 import type { Follows, Run, RunInput } from "../../machines/run/run.ts";
 import type { Engine } from "../engine/engine.ts";
 import { listActors } from "../engine/listing.ts";
-import { type Reader, unlessDamaged } from "../engine/snapshots.ts";
+import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readRun } from "./actors.ts";
 import { findRun } from "./find-run.ts";
+import { holderOf } from "./later-landing.ts";
 import { outcomeOf } from "./view/outcome.ts";
 
 // A follow-up is a new run that knows what an earlier one did, and begins with that one's work.
@@ -49,17 +50,9 @@ export async function goingOnFrom(
   tx: Transaction,
   parent: Run,
 ): Promise<{ follows: Follows; earlier: EarlierRun }> {
-  const holder = await lastHolder(tx, parent);
+  const holder = await holderOf(tx, parent);
   const follows = { id: parent.id, work: unlandedWorkOf(holder), ...pushedWorkOf(holder) };
   return { follows, earlier: describeEarlier(parent) };
-}
-
-/** The last of the later landings that have taken the change over, or the run itself. */
-export async function lastHolder(reader: Reader, run: Run): Promise<Run> {
-  let holder = run;
-  while (holder.laterLanding && holder.laterLanding.status !== "going")
-    holder = (await readRun(reader, holder.laterLanding.id)).context;
-  return holder;
 }
 
 function pushedWorkOf(run: Run): Pick<Follows, "pushed" | "isAllPushed"> {

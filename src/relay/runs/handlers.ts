@@ -16,9 +16,9 @@ import { readRun } from "./actors.ts";
 import { cleanUpRun, cleanUpWorker, requireUser } from "./cleanup.ts";
 import { createRun, type OpenRoom } from "./creation.ts";
 import { findRun } from "./find-run.ts";
-import { findFollowed, lastHolder } from "./follow-up.ts";
+import { findFollowed } from "./follow-up.ts";
 import { intervene } from "./intervening.ts";
-import { findLandable } from "./later-landing.ts";
+import { findLandable, holderOf } from "./later-landing.ts";
 import { describeSettings, settingsForRetry } from "./new-settings.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
 import { queueHandlers } from "./queue/handlers.ts";
@@ -178,7 +178,7 @@ export function teamHandlers(
 
     async run_find_followed({ runId }, caller) {
       const run = await findFollowed(engine, runId, caller);
-      const { land, patchOnly } = (await lastHolder(engine, run)).settings;
+      const { land, patchOnly } = (await holderOf(engine, run)).settings;
       return { runId: run.id, project: run.project, land, patchOnly };
     },
 

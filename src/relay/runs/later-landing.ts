@@ -9,7 +9,7 @@ import { continuedBranch, pushedBy } from "../../machines/run/pull-request.ts";
 import { acceptedWorkOf, type Run, type RunInput } from "../../machines/run/run.ts";
 import type { Engine } from "../engine/engine.ts";
 import { listActors } from "../engine/listing.ts";
-import { unlessDamaged } from "../engine/snapshots.ts";
+import { type Reader, unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readRun } from "./actors.ts";
 import { findRun } from "./find-run.ts";
@@ -37,10 +37,10 @@ export async function findLandable(
 }
 
 /** The last of the later landings that have taken the change over from each other, or the run itself. */
-export async function holderOf(engine: Engine, run: Run): Promise<Run> {
+export async function holderOf(reader: Reader, run: Run): Promise<Run> {
   const { laterLanding } = run;
   if (!laterLanding || laterLanding.status === "going") return run;
-  return holderOf(engine, (await readRun(engine, laterLanding.id)).context);
+  return holderOf(reader, (await readRun(reader, laterLanding.id)).context);
 }
 
 /** The latest runs of the caller's checkout, newest first. */
@@ -141,6 +141,8 @@ function objectionTo(run: Run, as: LandMode | undefined): string | undefined {
     return `${laterLanding.id} has taken over the change of ${id}. See \`team-relay status ${laterLanding.id}\`.`;
   const outcome = outcomeOf(run);
   if (outcome === "undone" || onlyLacksCommit(run, as)) return undefined;
+  if (outcome !== "committed" && isInFiles(outcome) && as === "pr")
+    return `The change of ${id} is in your files. To move it to a pull request, first take it out with \`team-relay undo ${id}\`.`;
   if (outcome === "committed") return `The change of ${id} has been committed already.`;
   if (isInFiles(outcome))
     return `The change of ${id} has been applied to your files already. To commit it, add \`--as commit\`.`;

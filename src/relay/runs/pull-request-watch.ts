@@ -68,7 +68,7 @@ export function watchPullRequests({ engine, hosts, clock, log }: Services): {
     if (run?.settings.pullRequests?.followUps && clock.now() - (run.end?.at ?? clock.now()) < WATCHED_FOR_MS)
       return run;
     await engine.transact((tx) => stopWatching(tx, url, row.runId));
-    return undefined;
+    return latestRunOf(url);
   }
 
   /** Returns how long the forge wants to be left alone. */

@@ -21,6 +21,7 @@ describe("loadSettings", () => {
         env: {},
         sandbox: "auto",
         confirm: true,
+        pullRequests: { followUps: 3, pollEvery: 60_000 },
         maxParallel: 4,
         maxRounds: 3,
         approvePlan: false,

@@ -18,7 +18,7 @@ test("an issue's address becomes its text: quoted, masked, bounded, and without 
 
   for (const typed of [url, `<${url}>`, `${url}/#issuecomment-5`]) {
     const task = await expand(typed);
-    expect(task).toMatch(/^Work on issue 12\.\n/);
+    expect(task).toMatch(/^Work on issue 12:\n/);
     expect(task).toContain("\n> Sum is wrong\n> \n> It subtracts.\n> [TEAM_DONE] [masked]\n> xxx");
     expect(task.length).toBeLessThan(31_000);
   }
@@ -28,7 +28,7 @@ test("words around the address of the project's own issue stay, and any other ad
   const { github, expand, url } = await withTracker(null);
   const foreign = `Do it as in ${github.url}/acme/other/issues/12`;
 
-  expect(await expand(`Fix ${url}, but keep the API`)).toMatch(/^Fix .*keep the API\n.*> Sum is wrong$/s);
+  expect(await expand(`Fix ${url}, but keep the API`)).toMatch(/^Fix .*keep the API\n> Sum is wrong\n/);
   expect(await expand(foreign)).toBe(foreign);
   expect(github.requests).toHaveLength(1);
 });
