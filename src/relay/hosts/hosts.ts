@@ -15,9 +15,9 @@ const TICKET_PATIENCE_MS = 60_000;
 
 /**
  * A request to create a run may arrive after its host's goodbye or death. A later landing has a run that ended long
- * ago remove its worktrees.
+ * ago remove its worktrees, and the summary of a queue goes to the chats of such runs.
  */
-const MAY_FIND_HOST_GONE = ["run.created", "later_landing.changed"];
+const MAY_FIND_HOST_GONE = ["run.created", "later_landing.changed", "queue.summarized"];
 
 interface Connection {
   identity: HostIdentity;
