@@ -15,6 +15,7 @@ import { readTaskFile } from "../queue/task-file.ts";
 import { workOff } from "../queue/work-off.ts";
 import { table } from "../terminal/layout.ts";
 import { badge } from "../views/frame.ts";
+import { stepsToGoOn } from "../views/outcome.ts";
 import { prepareStart, type RunOptions } from "./run.ts";
 
 interface Options {
@@ -95,7 +96,8 @@ export async function run(
   }
   if (json) out.json(queue);
   else out.text(queue.summary);
-  if (queue.entries.some(({ standing }) => standing !== "over")) err.text("To go on: team-relay queue run");
+  if (isOpen(queue))
+    err.view(["", "To go on:", ...(await stepsFor(hub, queue)).map((step) => `  team-relay ${step}`)]);
   return signal.aborted ? exitCodes.interrupted : exitCodeOf(queue);
 }
 
@@ -167,8 +169,23 @@ function projectOf({ cwd }: Context, { dir = "." }: Options): string {
   return projectAt(resolve(cwd, dir), "Name the project's folder with --dir.");
 }
 
+function isOpen({ entries }: Pick<QueueList, "entries">): boolean {
+  return entries.some(({ standing }) => standing !== "over");
+}
+
+/** The commands that answer for each run, and then the one that goes on with them all. */
+async function stepsFor(hub: UserHub, { entries }: QueueList): Promise<string[]> {
+  const steps: string[] = [];
+  for (const { runId, standing, position } of entries) {
+    if (standing === "needs_user") steps.push(...stepsToGoOn(await hub.call("team_status", { runId })));
+    else if (standing === "paused" && position) steps.push(`intervene ${runId} resume`);
+  }
+  const auto = steps.some((step) => step.endsWith("--auto")) ? " --auto" : "";
+  return [...steps.filter((step) => !step.startsWith("resume ")), `queue run${auto}`];
+}
+
 function exitCodeOf({ entries }: QueueList): ExitCode {
-  if (entries.some(({ standing }) => standing !== "over")) return exitCodes.needsUser;
+  if (isOpen({ entries })) return exitCodes.needsUser;
   if (entries.some(({ status }) => status === "failed")) return exitCodes.failed;
   return entries.some(({ outcome }) => fallsShort(outcome)) ? exitCodes.notApplied : exitCodes.ok;
 }

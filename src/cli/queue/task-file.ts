@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
+import { stripVTControlCharacters } from "node:util";
 import { Lexer, type Token, type Tokens } from "marked";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import { limits } from "../../contract/limits.ts";
@@ -52,7 +53,7 @@ export async function readTaskFile(path: string): Promise<TaskList> {
 
 /** The items of the text's Markdown lists, or else its lines. */
 export function parseTasks(text: string): TaskList {
-  const blocks = lex(dedent(text.replace(/\r\n?/g, "\n").replace(FRONT_MATTER, ""))).flatMap(unindent);
+  const blocks = lex(dedent(plain(text).replace(FRONT_MATTER, ""))).flatMap(unindent);
   const hasList = blocks.some(({ type }) => type === "list");
   const items: Item[] = [];
   const leftOut: string[] = [];
@@ -69,7 +70,11 @@ export function parseTasks(text: string): TaskList {
     if (isHeading(block, hasList || index === 0)) {
       if (block.depth <= doneBelow) doneBelow = DONE_HEADING.test(block.text) ? block.depth : Infinity;
       last = undefined;
-    } else if (block.type === "list") (block as Tokens.List).items.flatMap(itemsOf).forEach(add);
+    } else if (block.type === "list") {
+      const own = (block as Tokens.List).items;
+      own.flatMap(itemsOf).forEach(add);
+      leftOut.push(...own.flatMap(strayLinesOf));
+    }
     // People seldom indent a code block as far as its item's text.
     else if (last && (block.type === "code" || block.type === "blockquote"))
       last.text += `\n${block.raw.trimEnd()}`;
@@ -87,6 +92,15 @@ export function parseTasks(text: string): TaskList {
   return { tasks, done: written.length - tasks.length, leftOut };
 }
 
+/** Without what comes along when a list is copied from a web page or a terminal. */
+function plain(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/[\u00A0\u2007\u202F]/g, " ")
+    .split(/\r\n?|\n/)
+    .map((line) => line.trimEnd())
+    .join("\n");
+}
+
 /** GitHub's dialect knows fewer ways to type a checkbox than people do, so they stay in the text. */
 function lex(text: string): Token[] {
   return new Lexer({ gfm: false }).blockTokens(text, []);
@@ -98,6 +112,15 @@ function itemsOf(item: Tokens.ListItem): Item[] {
   if (!own.isDone) return [own];
   const nested = item.tokens.flatMap((block) => (block.type === "list" ? (block as Tokens.List).items : []));
   return [own, ...nested.filter(({ text }) => UNTICKED.test(text)).flatMap(itemsOf)];
+}
+
+/** Markdown joins a line with no bullet to the item above. If that is done, the line would vanish with it. */
+function strayLinesOf(item: Tokens.ListItem): string[] {
+  return TICKED.test(item.text)
+    ? linesOf(item)
+        .slice(1)
+        .filter((line) => /^\S/.test(line))
+    : [];
 }
 
 /** The item's text as it was typed, less the nested items that are done. */
@@ -124,10 +147,7 @@ function isComment({ type, raw }: Token): boolean {
 }
 
 function linesOf({ raw }: Token): string[] {
-  return raw
-    .split("\n")
-    .map((line) => line.trimEnd())
-    .filter((line) => !/^\s*[-=]*$/.test(line));
+  return raw.split("\n").filter((line) => !/^\s*[-=]*$/.test(line));
 }
 
 /** To Markdown, a list that is indented below its heading is a code block. */

@@ -43,7 +43,7 @@ export async function workOff(shift: Shift, known: string[]): Promise<QueueList>
     );
   }
 
-  await takeOver(shift);
+  for (const { runId } of await takeOver(shift)) seen.add(runId);
   while (!signal.aborted) {
     failure.signal.throwIfAborted();
     const { entries, isMoving } = await look();
@@ -62,10 +62,11 @@ export async function workOff(shift: Shift, known: string[]): Promise<QueueList>
 }
 
 /** A paused run holds the queue, and whoever runs the queue wants it to go on. */
-async function takeOver({ hub, ticket }: Shift): Promise<void> {
+async function takeOver({ hub, ticket }: Shift): Promise<QueueEntry[]> {
   const { entries } = await hub.call("queue_adopt", { ticket });
   for (const { runId, standing, position } of entries)
     if (standing === "paused" && !position) await hub.call("team_intervene", { runId, action: "resume" });
+  return entries;
 }
 
 async function workingOf(look: () => Promise<QueueList>): Promise<QueueEntry | undefined> {

@@ -39,7 +39,8 @@ export function wayOnLines(status: RunStatus, colors: Colors): string[] {
   ];
 }
 
-function stepsToGoOn(run: RunStatus): string[] {
+/** The commands, less `team-relay`. The last is a `resume`. */
+export function stepsToGoOn(run: RunStatus): string[] {
   // A command may stand twice, as when both the budget and the rounds must be extended.
   const commands = run.attentionItems.flatMap((item) => commandsFor(run, item));
   const resumes = commands.filter((command) => command.startsWith("resume "));

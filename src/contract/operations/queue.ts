@@ -19,7 +19,8 @@ export const queueOperations = {
     output: z.object({ added: z.array(Started) }),
   },
   queue_adopt: {
-    summary: "Hand the project's queued runs whose OpenCode is gone to the one with this ticket.",
+    summary:
+      "Hand the queue to the OpenCode with this ticket, and list it with what has ended since its last summary.",
     callers: ["person"],
     input: z.strictObject({ ticket: name }),
     output: QueueList,

@@ -31,6 +31,7 @@ test.each([
   ["plain lines", "Fix A  \n\n Add B\n"],
   ["plain lines with a title, a comment and a rule", "Todo\n====\n# soon\nFix A\n---\nAdd B"],
   ["Windows line ends and a byte order mark", "\uFEFF- Fix A\r\n- Add B\r\n"],
+  ["no-break spaces and colours", "-\u00A0[\u00A0]\u00A0Fix\u00A0A\n\x1b[32m- Add B\x1b[0m"],
   ["old Mac line ends", "Fix A\rAdd B\r"],
 ])("a file with %s gives its two tasks", async (_, content) => {
   expect((await read(content)).tasks).toEqual(["Fix A", "Add B"]);
@@ -62,9 +63,11 @@ test.each([
 });
 
 test("an open checkbox below a ticked one is a task, and text outside the list is named", () => {
-  expect(parseTasks("For Monday:\n- [x] Parser\n  - [ ] Fix A\n  - a note\n- Add B\n\nThanks!")).toEqual({
+  expect(
+    parseTasks("For Monday:\n- [x] Parser\n  - [ ] Fix A\n  - a note\n- Add B\n- [x] Lexer\nThanks!"),
+  ).toEqual({
     tasks: ["Fix A", "Add B"],
-    done: 1,
+    done: 2,
     leftOut: ["For Monday:", "Thanks!"],
   });
 });

@@ -215,8 +215,11 @@ test("runs that edit the user's files directly can be queued, and none starts on
   const hub = await startQueue([inPlace, inPlace]);
   await hub.says("planner", PLAN);
   expect((await hub.status(2)).queue.waitsFor).toContain("edits your files directly");
+  await hub.add(3, inPlace, { project: "/project/web" });
   await hub.intervene(1, "cancel");
-  expect(await hub.standings()).toEqual(["run-2 working"]);
+  expect(opened(hub)).toEqual(["run-1", "run-2"]);
+  await hub.intervene(2, "cancel");
+  expect(opened(hub)).toEqual(["run-1", "run-2", "run-3"]);
 });
 
 test("commands are approved when a task is added, and until then it is passed over", async () => {
@@ -266,6 +269,30 @@ test("tasks that the command line left behind begin only in the OpenCode that as
   expect(await hub.standings()).toEqual(["run-1 working", "run-2 waiting"]);
 });
 
+test("a list that is sent again after a failure halfway queues each task once", async () => {
+  const hub = await startQueue([]);
+  const { relay } = hub;
+  const caller = { as: "host", hostId: "adding" };
+  let launches = 0;
+  await relay.hosts.connect(
+    { id: "adding", project: "/project", pid: 2, ticket: "mine" },
+    async ({ key, input }) => {
+      const { runId, task, queue, unhosted } = input;
+      const fails = ++launches === 2;
+      if (!fails) await relay.call("run_create", runRequest({}, { runId, task, queue, unhosted }), caller);
+      const outcome = fails
+        ? { type: "effect.failed", reason: "It broke." }
+        : { type: "effect.done", effect: "run.launch", result: { runId, managerSessionID: "ses_manager" } };
+      await relay.call("host_report", { first: launches, facts: [{ ...outcome, key }] }, caller);
+    },
+  );
+  const add = () => hub.user("queue_add", { ticket: "mine", tasks: ["A", "B", "C"] }, { callId: "same" });
+
+  await expect(add()).rejects.toThrow("It broke. The first 1 of the 3 tasks are queued");
+  expect((await add()).added).toHaveLength(3);
+  expect((await hub.list()).entries.map(({ task }) => task)).toEqual(["A", "B", "C"]);
+});
+
 test("only a waiting run can be moved or removed", async () => {
   const hub = await startQueue([{}, {}, {}, {}]);
   const move = async (runId, position) =>
@@ -293,6 +320,7 @@ test("a command that names no run means the one at work, however many wait", asy
 test("a model queues twenty tasks before the user must speak, and a queue has a limit", async () => {
   const hub = await startQueue(Array(20).fill({}), { origin: "tool" });
   await expectRefusal(hub.add(21), "FORBIDDEN", "20 runs since the user last spoke");
+  expect((await hub.list()).summary).toMatch(/- run-6: Task 6\n.*\n- 14 more/);
   await hub.connect({ id: "adding", adopts: false, ticket: "mine" });
   const tasks = Array(limits.queuedTasks - 18).fill("More");
   await expectRefusal(hub.user("queue_add", { ticket: "mine", tasks }), "LIMIT_EXCEEDED", "This one has 19");

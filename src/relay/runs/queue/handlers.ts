@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { RelayError } from "../../../contract/errors.ts";
 import type { Caller } from "../../../contract/operations/operation.ts";
 import type { queueOperations } from "../../../contract/operations/queue.ts";
@@ -6,6 +7,7 @@ import type { QueueList } from "../../../contract/queue.ts";
 import { newRunId } from "../../../contract/runs.ts";
 import { isQueued } from "../../../machines/run/queue.ts";
 import type { Run } from "../../../machines/run/run.ts";
+import { listActors } from "../../engine/listing.ts";
 import type { Transaction } from "../../engine/transaction.ts";
 import type { Handlers, Services } from "../../services.ts";
 import { readRun } from "../actors.ts";
@@ -13,7 +15,7 @@ import { findRun } from "../find-run.ts";
 import { intervene } from "../intervening.ts";
 import { requireRoom } from "./admission.ts";
 import { planQueue } from "./plan.ts";
-import { readRuns } from "./read-runs.ts";
+import { readRuns, readUnsummarized } from "./read-runs.ts";
 import { listOf } from "./view.ts";
 
 export function queueHandlers(
@@ -44,27 +46,37 @@ export function queueHandlers(
   }
 
   return {
-    async queue_add({ ticket, tasks, ...choices }) {
+    async queue_add({ ticket, tasks, ...choices }, { callId }) {
       const host = await hosts.withTicket(ticket);
-      requireRoom(await readRuns(engine, { project: host.project, open: true }), tasks.length);
-      const added: Started[] = [];
-      for (const task of tasks) {
-        const start = { ...choices, runId: newRunId(), task, queue: true, unhosted: true };
-        await hosts.directCall(host.id, "run.launch", { ...start, origin: "cli" }).catch((error: unknown) => {
-          if (added.length === 0 || !(error instanceof RelayError)) throw error;
-          const kept = `The first ${added.length} of the ${tasks.length} tasks are queued, and the others are not.`;
+      const starts = tasks.map((task, index) => ({ task, runId: runIdOf(callId, index) }));
+      const earlier = await listActors(engine, { ids: starts.map(({ runId }) => runId) });
+      const missing = starts.filter(({ runId }) => !earlier.some(({ id }) => id === runId));
+      requireRoom(await readRuns(engine, { project: host.project, open: true }), missing.length);
+      for (const start of missing) {
+        const launch = { ...choices, ...start, origin: "cli", queue: true, unhosted: true } as const;
+        await hosts.directCall(host.id, "run.launch", launch).catch((error: unknown) => {
+          const count = starts.indexOf(start);
+          if (count === 0 || !(error instanceof RelayError)) throw error;
+          const kept = `The first ${count} of the ${tasks.length} tasks are queued, and the others are not.`;
           throw new RelayError(error.code, `${error.message} ${kept}`);
         });
-        added.push(await started(start.runId));
       }
+      const added: Started[] = [];
+      for (const { runId } of starts) added.push(await started(runId));
       return { added };
     },
 
     async queue_adopt({ ticket }) {
       const successor = await hosts.withTicket(ticket);
-      const { entries } = await list(successor.project);
-      await hosts.reassign({ runIds: entries.map(({ runId }) => runId), successor });
-      return list(successor.project);
+      const { project } = successor;
+      const open = await readRuns(engine, { project, open: true });
+      const queued = open.map(({ context }) => context).filter(({ queue }) => queue);
+      const earlier = await readUnsummarized(engine, queued);
+      await hosts.reassign({ runIds: queued.map(({ id }) => id), successor });
+      return list(
+        project,
+        earlier.map(({ context }) => context.id),
+      );
     },
 
     queue_list: ({ project, include }) => list(project, include),
@@ -86,6 +98,12 @@ export function queueHandlers(
         intervene(tx, id, "cancel", { by: "person", note: "removed from the queue." }),
       ),
   };
+}
+
+/** A call that is sent again, because the hub died halfway through it, must not queue a task twice. */
+function runIdOf(callId: string | undefined, index: number): string {
+  if (!callId) return newRunId();
+  return `run-${createHash("sha256").update(`${callId} ${index}`).digest("hex").slice(0, 8)}`;
 }
 
 function requireQueued(run: Run): void {

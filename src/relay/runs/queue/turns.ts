@@ -2,6 +2,7 @@ import { unlessNotFound } from "../../../contract/errors.ts";
 import { describeAbsence } from "../../../machines/run/interventions.ts";
 import { isQueued } from "../../../machines/run/queue.ts";
 import type { Run } from "../../../machines/run/run.ts";
+import { countActors } from "../../engine/listing.ts";
 import { type Actor, DamagedActor, topState } from "../../engine/snapshots.ts";
 import type { Reaction, Transaction } from "../../engine/transaction.ts";
 import type { Entry } from "../../engine/writes.ts";
@@ -9,7 +10,7 @@ import { type RunSnapshot, readRun } from "../actors.ts";
 import { readCooldowns } from "../cooldowns.ts";
 import { goingOnFrom } from "../follow-up.ts";
 import { planQueue, standingOf } from "./plan.ts";
-import { readRuns } from "./read-runs.ts";
+import { readRuns, readUnsummarized } from "./read-runs.ts";
 import { entriesOf, summaryOf } from "./view.ts";
 
 const ACTIVE_STATES = ["ready", "progress", "done"];
@@ -28,11 +29,16 @@ function mayMoveQueue({ type, kind }: Entry, { machine, snapshot }: Actor): bool
 }
 
 async function advance(tx: Transaction, { context: cause }: RunSnapshot, entry: Entry): Promise<void> {
+  if (!cause.queue && (await countActors(tx, { machine: "run", open: true, state: "queued" })) === 0) return;
   const open = await readRuns(tx, { open: true });
   // Each of those events comes back here.
   if (await tellOfEndedParents(tx, open)) return;
   const places = planQueue(open, cause.project);
-  const due = places.filter(({ wait }) => !wait).map(({ run }) => run);
+  // A run that edits files directly also holds the queues of its repository's other folders.
+  const beside = open.filter(({ context }) => context.root === cause.root && isQueued(context));
+  const due = [...new Set(beside.map(({ context }) => context.project))]
+    .map((project) => planQueue(open, project).flatMap(({ run, wait }) => (wait ? [] : run)))
+    .find((runs) => runs.length > 0) ?? [];
   const awayMs = entry.type === "host.adopted" ? Number(entry.data.awayMs) : 0;
   for (const { id, settings, follows } of due) {
     const pause = awayMs > settings.resumeWithin ? describeAbsence(awayMs) : undefined;
@@ -78,15 +84,11 @@ function unlessLost(error: unknown): undefined {
 
 /** Says once what became of the runs that have had their turn since the last summary. */
 async function summarize(tx: Transaction, known: Run[], open: RunSnapshot[]): Promise<void> {
-  const starts = known.flatMap(({ queue }) => (queue && !queue.summarized ? queue.since : []));
-  if (starts.length === 0) return;
-  const { project } = known[0] as Run;
-  const recent = await readRuns(tx, { project, createdSince: Math.min(...starts) });
-  const fresh = recent.filter(({ context: { queue } }) => queue && !queue.waiting && !queue.summarized);
+  const fresh = await readUnsummarized(tx, known);
   if (fresh.length === 0) return;
 
   const ended = fresh.filter(({ context }) => context.end);
-  const entries = entriesOf(open, ended, project);
+  const entries = entriesOf(open, ended, (known[0] as Run).project);
   // Whoever only followed a run up has not asked for a queue, and has the report.
   const text = entries.length === 1 && fresh[0]?.context.follows ? undefined : summaryOf(entries);
   const runs = fresh.map(({ context }) => context);

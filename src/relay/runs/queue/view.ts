@@ -20,6 +20,7 @@ const sections: [heading: string, fits: (entry: QueueEntry) => boolean][] = [
   ["Still waiting", () => true],
 ];
 const SHOWN_FIRST = "Landed";
+const WAITING_SHOWN = 5;
 
 /** The queue of one project, or of all. `open` holds every open run, queued or not. */
 export function listOf(open: RunSnapshot[], ended: RunSnapshot[], project?: string): QueueList {
@@ -70,8 +71,15 @@ export function summaryOf(entries: readonly QueueEntry[]): string {
   const cost = usageFigures(totalUsage(entries.map(({ usage }) => usage))).join(", ");
   return [
     `The queue ${isDone ? "is done" : "is not done"}: ${plural(entries.length, "task")} (${counts}). In all: ${cost}.`,
-    ...parts.map(({ heading, own }) => [`${heading}:`, ...own.map(lineOf)].join("\n")),
+    ...parts.map(({ heading, own }) => [`${heading}:`, ...linesOf(own)].join("\n")),
   ].join("\n\n");
+}
+
+/** Every run that has begun is named. Of those that wait, the first few are enough. */
+function linesOf(entries: QueueEntry[]): string[] {
+  const shown = entries.filter(({ position }, index) => position === undefined || index < WAITING_SHOWN);
+  const more = entries.length - shown.length;
+  return [...shown.map(lineOf), ...(more > 0 ? [`- ${more} more, which \`team-relay queue list\` shows`] : [])];
 }
 
 function lineOf({ runId, task, usage, note, position }: QueueEntry): string {
@@ -108,7 +116,8 @@ function noteOn(run: Run, { attentionItems, outcome, nextStep }: RunView): strin
   if (outcome === "unchanged") return "It was accepted with no file changed.";
   if (run.end?.outcome === "accepted") return short(whereabouts(run).join(" ") || nextStep);
   if (run.end) return `${short(run.end.reason)} ${more}`;
-  const item = attentionItems.find(needsUser) ?? attentionItems[0];
+  const own = attentionItems.filter(({ kind }) => kind !== "host_away");
+  const item = own.find(needsUser) ?? own[0] ?? attentionItems[0];
   if (!item) return activityOf(run);
   return `${short(item.reason)} ${item.suggestedAction === "wait" ? item.advice : more}`;
 }
