@@ -95,6 +95,15 @@ test("three runs for branches go side by side, and one for the user's files goes
   expect(await hub.standings()).toEqual(["run-5 working", "run-6 waiting"]);
 });
 
+test("two follow-ups of one pull request do not go side by side", async () => {
+  const pr = { land: "pr" };
+  const hub = await startQueue([pr]);
+  for (const number of [2, 3]) await hub.add(number, pr, { follows: "run-1" });
+  hub.results["workspace.land"] = { status: "on_branch", branch: "team/one", command: "git merge team/one" };
+  await hub.finish(1);
+  expect(await hub.standings()).toEqual(["run-2 working", "run-3 waiting"]);
+});
+
 test("a run that needs the user is passed over with its work kept, and one summary ends the queue", async () => {
   const hub = await startQueue([{ approvePlan: true }, {}, {}, {}], { origin: "tool" });
   await hub.says("planner", PLAN);

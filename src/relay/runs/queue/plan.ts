@@ -1,6 +1,7 @@
 import { landsInFiles } from "../../../contract/landing.ts";
 import type { Standing } from "../../../contract/queue.ts";
 import { listed } from "../../../contract/text.ts";
+import { continuedBranch } from "../../../machines/run/pull-request.ts";
 import { isQueued } from "../../../machines/run/queue.ts";
 import type { Member, Run } from "../../../machines/run/run.ts";
 import { changesFiles } from "../../../machines/workflow/routes.ts";
@@ -119,7 +120,8 @@ function waitForOthers(run: Run, begun: readonly Open[]): Wait | null {
   if (inPlace) return behind(inPlace, "which edits your files directly");
 
   const working = neighbours.filter(({ standing }) => standing === "working");
-  const fitsBeside = [run, ...working.map((other) => other.run)].every(goesToOwnBranch);
+  const fitsBeside =
+    goesToBranch(run) && working.every((other) => goesToBranch(other.run) && !shareBranch(run, other.run));
   if (working.length < (fitsBeside ? SIDE_BY_SIDE : 1)) return null;
   const names = listed(working.map((other) => other.run.id));
   return { reason: `It waits for ${fitsBeside ? "one of " : ""}${names}.`, behind: "working" };
@@ -141,6 +143,16 @@ function editsInPlace({ inPlace, workflow }: Run): boolean {
   return inPlace && changesFiles(workflow);
 }
 
-function goesToOwnBranch({ settings, inPlace }: Run): boolean {
+/** Follow-ups of one pull request all push to its branch. */
+function shareBranch(one: Run, other: Run): boolean {
+  if (one.settings.land !== "pr" || other.settings.land !== "pr" || !one.follows) return false;
+  const branch = continuedBranch(one)?.branch;
+  return (
+    one.follows.id === other.follows?.id ||
+    (branch !== undefined && branch === continuedBranch(other)?.branch)
+  );
+}
+
+function goesToBranch({ settings, inPlace }: Run): boolean {
   return !landsInFiles(settings.land) && !inPlace;
 }

@@ -35,10 +35,13 @@ async function advance(tx: Transaction, { context: cause }: RunSnapshot, entry: 
   if (await tellOfEndedParents(tx, open)) return;
   const places = planQueue(open, cause.project);
   // A run that edits files directly also holds the queues of its repository's other folders.
-  const beside = open.filter(({ context }) => context.root === cause.root && isQueued(context));
-  const due = [...new Set(beside.map(({ context }) => context.project))]
-    .map((project) => planQueue(open, project).flatMap(({ run, wait }) => (wait ? [] : run)))
-    .find((runs) => runs.length > 0) ?? [];
+  const beside = open.filter(
+    ({ context: run }) => isQueued(run) && (run.project === cause.project || run.root === cause.root),
+  );
+  const due =
+    [...new Set(beside.map(({ context }) => context.project))]
+      .map((project) => planQueue(open, project).flatMap(({ run, wait }) => (wait ? [] : run)))
+      .find((runs) => runs.length > 0) ?? [];
   const awayMs = entry.type === "host.adopted" ? Number(entry.data.awayMs) : 0;
   for (const { id, settings, follows } of due) {
     const pause = awayMs > settings.resumeWithin ? describeAbsence(awayMs) : undefined;
@@ -51,9 +54,8 @@ async function advance(tx: Transaction, { context: cause }: RunSnapshot, entry: 
 
   const own = open.filter(({ context }) => context.project === cause.project && context.queue);
   const isAtRest =
-    own.every(
-      (each) => ["waiting", "needs_user"].includes(standingOf(each)) || each.context.queue?.waiting,
-    ) && places.every(({ wait }) => wait?.behind === "needs_user");
+    own.every((each) => isQueued(each.context) || standingOf(each) === "needs_user") &&
+    places.every(({ wait }) => wait?.behind === "needs_user");
   if (isAtRest) await summarize(tx, [cause, ...own.map(({ context }) => context)], open);
 }
 

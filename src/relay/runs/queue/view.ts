@@ -14,6 +14,7 @@ const sections: [heading: string, fits: (entry: QueueEntry) => boolean][] = [
   ["Needs you", ({ standing, outcome }) => /needs_user|paused/.test(standing) || fallsShort(outcome)],
   ["Failed", ({ status }) => status === "failed"],
   ["Canceled", ({ status }) => status === "canceled"],
+  ["Undone", ({ outcome }) => outcome === "undone"],
   ["Changed nothing", ({ outcome }) => outcome === "answered" || outcome === "unchanged"],
   ["Landed", ({ status }) => status === "completed"],
   ["Still going", ({ position }) => position === undefined],
@@ -79,7 +80,10 @@ export function summaryOf(entries: readonly QueueEntry[]): string {
 function linesOf(entries: QueueEntry[]): string[] {
   const shown = entries.filter(({ position }, index) => position === undefined || index < WAITING_SHOWN);
   const more = entries.length - shown.length;
-  return [...shown.map(lineOf), ...(more > 0 ? [`- ${more} more, which \`team-relay queue list\` shows`] : [])];
+  return [
+    ...shown.map(lineOf),
+    ...(more > 0 ? [`- ${more} more, which \`team-relay queue list\` shows`] : []),
+  ];
 }
 
 function lineOf({ runId, task, usage, note, position }: QueueEntry): string {
@@ -112,6 +116,7 @@ function noteOn(run: Run, { attentionItems, outcome, nextStep }: RunView): strin
   const short = (text: string): string => oneLine(inlineQuotes(text), 300);
   if (outcome === "not_applied")
     return `It passed, but was not applied. \`team-relay land ${run.id}\` lands it.`;
+  if (outcome === "not_committed") return `It is in your files, but could not be committed. ${more}`;
   if (outcome === "answered") return `It answered. ${more}`;
   if (outcome === "unchanged") return "It was accepted with no file changed.";
   if (run.end?.outcome === "accepted") return short(whereabouts(run).join(" ") || nextStep);
