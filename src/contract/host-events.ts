@@ -24,6 +24,9 @@ export const HostEvent = z.discriminatedUnion("type", [
 export type HostEvent = z.infer<typeof HostEvent>;
 
 /** How a host introduces itself when it opens its stream of effects. */
+/** Begins the ticket of an OpenCode that stays in the background for whatever runs it is given. */
+export const BACKGROUND_TICKET = "background-";
+
 export const HostIdentity = z.object({
   id: z.string(),
   project: z.string(),

@@ -1,5 +1,6 @@
 import { finished } from "node:stream/promises";
 import { withoutLaunchVariables } from "../../client/hub/launch.ts";
+import { BACKGROUND_TICKET } from "../../contract/host-events.ts";
 import { type Context, hubOf } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
 import { projectAt, withHost } from "../opencode/host.ts";
@@ -11,7 +12,7 @@ export async function host(context: Context, path: string, signal: AbortSignal):
   const env = withoutLaunchVariables(context.env);
   const directory = projectAt(path, "Name the project's folder.");
   const program = await findProgram(env, signal);
-  await withHost(program, { env, directory, signal }, async ({ ticket }) => {
+  await withHost(program, { env, directory, signal, ticketPrefix: BACKGROUND_TICKET }, async ({ ticket }) => {
     context.out.text(ticket);
     await finished(process.stdin.resume(), { signal }).catch(() => {});
     await stayWithRuns(hubOf(context), ticket, signal);

@@ -6,10 +6,10 @@ import { agent, type HubAccess } from "./tool.ts";
 /** Has `use` name the OpenCode that is open in the project, or else one that is started in the background. */
 export async function inOpenCode<Result>(
   hub: HubAccess,
-  project: string,
+  { project, queue }: { project: string; queue?: boolean | undefined },
   use: (host: { hostId: string } | { ticket: string }) => Promise<Result>,
 ): Promise<Result> {
-  const { hostId } = await hub.call("host_find", { project }, agent);
+  const { hostId } = await hub.call("host_find", { project, orBackground: queue }, agent);
   return hostId ? use({ hostId }) : hub.withBackgroundHost(project, (ticket) => use({ ticket }));
 }
 

@@ -37,8 +37,10 @@ const start = defineTool({
       follows === undefined ? undefined : await hub.call("run_find_followed", { runId: follows }, agent);
     const project = projectNamed(named ?? parent?.project, hub);
     progress(`Starting a team in ${project}.`);
-    const { envFiles, notices, ...started } = await inOpenCode(hub, project, (host) =>
-      hub.call("run_launch", { ...host, task, follows, ...forLaunch(choices) }, agent),
+    const { envFiles, notices, ...started } = await inOpenCode(
+      hub,
+      { project, queue: choices.queue },
+      (host) => hub.call("run_launch", { ...host, task, follows, ...forLaunch(choices) }, agent),
     );
     return {
       ...started,

@@ -18,7 +18,7 @@ export interface Host {
 /** Starts the user's OpenCode, with the plugin, for as long as `use` takes. Stopping it lets go of its runs. */
 export function withHost<Result>(
   program: Program,
-  project: Project,
+  project: Project & { ticketPrefix?: string },
   use: (host: Host) => Promise<Result>,
 ): Promise<Result> {
   const env = { ...project.env, OPENCODE_CONFIG_CONTENT: configWithPlugin(project.env, project.directory) };
@@ -31,11 +31,11 @@ export function withHost<Result>(
 /** The same with the user's config as it is, so the plugin may be missing. */
 export async function withOpenCode<Result>(
   program: Program,
-  project: Project,
+  project: Project & { ticketPrefix?: string },
   use: (host: Host) => Promise<Result>,
 ): Promise<Result> {
-  const { directory, env, signal } = project;
-  const ticket = randomUUID();
+  const { directory, env, signal, ticketPrefix = "" } = project;
+  const ticket = `${ticketPrefix}${randomUUID()}`;
   const opencode = await startOpenCode({
     ...program,
     directory,

@@ -1,3 +1,4 @@
+import { unlessNotFound } from "../../contract/errors.ts";
 import { isOver, type RunStatus } from "../../contract/status.ts";
 import type { UserHub } from "../context.ts";
 import { hasItem, standstillOf } from "./standstill.ts";
@@ -10,22 +11,40 @@ type Need = "work" | "answer" | "nothing";
 
 /** Resolves when no run of the host with this ticket needs it any longer. */
 export async function stayWithRuns(hub: UserHub, ticket: string, signal: AbortSignal): Promise<void> {
+  const unanswered = new Set<string>();
+  const parents = new Set<string>();
   while (!signal.aborted) {
     const { runs } = await hub.call("run_list", { ticket, detail: true });
     const run =
-      runs.find((each) => needOf(each) === "work") ?? runs.find((each) => needOf(each) === "answer");
-    if (!run) return;
-    const need = needOf(run);
-    const patience = new AbortController();
-    const timer = need === "answer" ? setTimeout(() => patience.abort(), ANSWER_PATIENCE_MS) : undefined;
-    const waiting = AbortSignal.any([signal, patience.signal]);
-    const changed = await statusWhen(hub, run.runId, (now) => needOf(now) !== need, waiting);
-    clearTimeout(timer);
-    if (!changed) return;
+      runs.find((each) => needOf(each) === "work") ??
+      runs.find((each) => needOf(each) === "answer" && !unanswered.has(each.runId));
+    if (run) {
+      if (await needChanges(hub, run, signal)) unanswered.clear();
+      else unanswered.add(run.runId);
+      continue;
+    }
+    // A run's worktrees go once a later one has its change, which takes a host too.
+    const parent = runs
+      .flatMap((each) => (each.status === "completed" && (each.detail?.parentRunId ?? each.follows)) || [])
+      .find((runId) => !parents.has(runId));
+    if (parent === undefined) return;
+    parents.add(parent);
+    await hub.call("run_adopt", { ticket, runId: parent }).catch(unlessNotFound);
   }
 }
 
-export function needOf(run: RunStatus): Need {
+/** False if the run has waited too long for an answer. */
+async function needChanges(hub: UserHub, run: RunStatus, signal: AbortSignal): Promise<boolean> {
+  const need = needOf(run);
+  const patience = new AbortController();
+  const timer = need === "answer" ? setTimeout(() => patience.abort(), ANSWER_PATIENCE_MS) : undefined;
+  const waiting = AbortSignal.any([signal, patience.signal]);
+  const changed = await statusWhen(hub, run.runId, (now) => needOf(now) !== need, waiting);
+  clearTimeout(timer);
+  return changed !== undefined;
+}
+
+function needOf(run: RunStatus): Need {
   if (hasItem(run, "host_away")) return "nothing";
   if (isOver(run)) return run.detail?.windingDown ? "work" : "nothing";
   if (!standstillOf(run, true, Date.now())) return "work";

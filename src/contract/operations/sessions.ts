@@ -57,7 +57,11 @@ export const sessionOperations = {
   host_find: {
     summary: "Find an OpenCode that is open in a project and takes runs.",
     callers: ["person", "agent"],
-    input: z.strictObject({ project: z.string() }),
+    input: z.strictObject({
+      project: z.string(),
+      /** Also one in the background that has an open run, so that a whole queue needs only one. */
+      orBackground: z.boolean().optional(),
+    }),
     output: z.object({ hostId: z.string().optional() }),
   },
   session_pause: {

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { RelayError } from "../../contract/errors.ts";
+import { BACKGROUND_TICKET } from "../../contract/host-events.ts";
 import type { Delivery, Part, sessionOperations } from "../../contract/operations/sessions.ts";
 import { listed } from "../../contract/text.ts";
 import { amendedTask } from "../../machines/run/amended-task.ts";
@@ -87,9 +88,16 @@ export function sessionHandlers(
       return { sessions };
     },
 
-    host_find: async ({ project }) => ({
-      hostId: hosts.connected().find((host) => host.project === project && host.adopts)?.id,
-    }),
+    async host_find({ project, orBackground }) {
+      const present = hosts.connected().filter((host) => host.project === project);
+      const open = present.find(({ adopts }) => adopts);
+      if (open || !orBackground) return { hostId: open?.id };
+      const background = present.filter(({ ticket }) => ticket?.startsWith(BACKGROUND_TICKET));
+      const runs = await listActors(engine, { machine: "run", project, open: true });
+      const ids = (rows: { id: string }[]): string[] => rows.map(({ id }) => id);
+      const where = { hostId: { in: ids(background) }, subject: { in: ids(runs) } };
+      return { hostId: (await db.claim.findFirst({ where }))?.hostId };
+    },
 
     async session_pause({ sessionID, reason = "A user paused it." }) {
       await status(sessionID);

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { expect, it } from "vitest";
 import { stayWithRuns } from "../../../src/cli/runs/staying.ts";
 import { readEvents } from "../../../src/client/hub/http.ts";
+import { BACKGROUND_TICKET } from "../../../src/contract/host-events.ts";
 import { startHub } from "../../a2a/hub.ts";
 import { DONE, PERMISSION } from "../../machines/samples.ts";
 import { eventually } from "../../rig/eventually.ts";
@@ -22,7 +23,7 @@ async function connect({ isOpen = true, cwd = project, ...behaviour } = {}) {
     streams.delete(signal);
   }
   async function withBackgroundHost(path, use) {
-    const ticket = `ticket-${hosts.length + 1}`;
+    const ticket = `${BACKGROUND_TICKET}${hosts.length + 1}`;
     hosts.push(Object.assign(await hub.openProject(path, ticket), { holds: implementer }, behaviour));
     return use(ticket);
   }
@@ -40,7 +41,8 @@ async function connect({ isOpen = true, cwd = project, ...behaviour } = {}) {
     await next.start();
     return next;
   }
-  const stay = (ticket) => stayWithRuns({ call: hub.user, follow }, ticket, new AbortController().signal);
+  const stay = (number) =>
+    stayWithRuns({ call: hub.user, follow }, `${BACKGROUND_TICKET}${number}`, new AbortController().signal);
   return { hub, hosts, streams, use, start, turn, stay };
 }
 
@@ -138,7 +140,7 @@ it("starts an OpenCode where none is open, and another when that has closed", as
   await hosts[0].close();
   expect((await run.wait()).nextStep).toContain("resume starts another");
   await run.intervene("resume");
-  const staying = stay("ticket-2").then(() => run.wait({ timeoutSeconds: 0 }));
+  const staying = stay(2).then(() => run.wait({ timeoutSeconds: 0 }));
   await (await turn()).finish("[TEAM_BLOCKER] Which sum?");
   expect((await run.wait()).status).toBe("blocked");
   await run.intervene("unblock", { note: "In sum.js." });
@@ -147,10 +149,22 @@ it("starts an OpenCode where none is open, and another when that has closed", as
   expect(hosts).toHaveLength(2);
 });
 
+it("works a queue off in one OpenCode, which stays until the last run is over", async () => {
+  const { hosts, start, turn, stay } = await connect({ isOpen: false });
+  await start({ queue: true });
+  const staying = stay(1);
+  const second = await start({ queue: true });
+  expect([hosts.length, (await second.wait({ timeoutSeconds: 0 })).status]).toEqual([1, "queued"]);
+  const last = staying.then(() => second.wait({ timeoutSeconds: 0 }));
+  await (await turn()).finish(DONE);
+  await (await turn()).finish(DONE);
+  expect((await last).outcome).toBe("applied");
+});
+
 it("lets go of a run that waits for a permission, which nobody could grant in the background", async () => {
   const { start, turn, stay } = await connect({ isOpen: false });
   const run = await start();
-  const staying = stay("ticket-1");
+  const staying = stay(1);
   await (await turn()).progress(PERMISSION);
   await staying;
   expect((await run.wait()).nextStep).toContain(`team-relay resume ${run.runId}`);
