@@ -50,7 +50,7 @@ async function begin(
   const { skill, sessionId, sourceSessionId, project, ...choices } = workOf(request);
   for (const id of referenceTaskIds)
     if ((await ownTask(tx, caller, id)).caller !== caller) throw notFound(id);
-  const opening = { caller, contextId, referenceTaskIds, project, choices };
+  const opening = { caller, contextId, referenceTaskIds, project, choices, parts };
   const work = await continuationOf(tx, {
     ...opening,
     skill: skill ?? (sessionId === undefined ? undefined : "session"),

@@ -101,13 +101,14 @@ async function connectHost(hub, id, project, ticket) {
   const usual = {
     "session.open": () => ({ sessionID: `ses_${id}_${++sessions}` }),
     "session.create": () => ({ sessionID: `ses_${id}_worker_${++sessions}` }),
-    async "run.launch"({ runId, task, origin, follows, patchOnly, queue }) {
+    async "run.launch"({ runId, task, origin, follows, patchOnly, queue, landing }) {
       const managerSessionID = `ses_manager_${runId}`;
       const request = runRequest(
         { ...host.runSettings, patchOnly },
         {
           follows,
           queue,
+          landing,
           runId,
           task,
           origin,

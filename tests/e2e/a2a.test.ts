@@ -132,7 +132,7 @@ describe("the official clients", () => {
     expect((await client.getAgentCard(auth)).capabilities.extensions[0].params.projects).not.toEqual([]);
   });
 
-  it("1.3 gets a patch alone, and follows it up by its context", async () => {
+  it("1.3 gets a patch alone, follows it up by its context, and lands it", async () => {
     const { project, hub, authorized: auth, here } = await open();
     const client = await clientOf(hub, "JSONRPC");
     const send = async (text, fields) => Task.toJSON(await client.sendMessage(request(text, fields), auth));
@@ -153,6 +153,12 @@ describe("the official clients", () => {
     expect([stateOf(second), project.git("status", "--short")]).toEqual(["COMPLETED", ""]);
     expect(requestsOf(rig, "planner").at(-1).raw).toContain("Make the failing test pass.");
     expect(artifactOf(second, "patch").text).toMatch(/NOTES\.md.*a \+ b/s);
+
+    const landed = await send("", { referenceTaskIds: [second.id], parts: [{ data: { action: "land" } }] });
+    expect([stateOf(landed), project.git("status", "--short")]).toEqual([
+      "COMPLETED",
+      " M sum.js\n?? NOTES.md",
+    ]);
   });
 
   it("0.3 finds the card and uses every method", async () => {

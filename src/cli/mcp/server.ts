@@ -15,13 +15,14 @@ import { RelayError } from "../../contract/errors.ts";
 import { type Environment, findHome } from "../../contract/home.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { version } from "../../contract/version.ts";
+import { changeTools } from "./change-tools.ts";
 import { compatTools } from "./compat-tools.ts";
 import { operatorTools } from "./operator-tools.ts";
 import { progressReporter } from "./progress.ts";
 import { teamTools } from "./team-tools.ts";
 import type { HubAccess, McpTool, ToolCall } from "./tool.ts";
 
-const tools = [...teamTools, ...compatTools, ...operatorTools];
+const tools = [...teamTools, ...changeTools, ...compatTools, ...operatorTools];
 const mimeType = "application/json";
 
 export function createMcpServer(hub: HubAccess): McpServer {

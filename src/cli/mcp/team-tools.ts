@@ -4,7 +4,8 @@ import { z } from "zod";
 import { CallerChoices, forLaunch } from "../../contract/caller-choices.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { expandHome } from "../../contract/home.ts";
-import { count, name, text } from "../../contract/operations/arguments.ts";
+import { actions } from "../../contract/interventions.ts";
+import { choice, count, name, text } from "../../contract/operations/arguments.ts";
 import { operations } from "../../contract/operations/index.ts";
 import { describeEnvFiles } from "../../contract/runs.ts";
 import { isOver } from "../../contract/status.ts";
@@ -72,8 +73,8 @@ const intervene = defineTool({
   description:
     "Steer a run, or one worker (targetAlias). amend: change the task, with note. unblock: answer a blocked worker, with note. nudge: add a note for its next turn, or now with interrupt. retry: redo the assignment or failed operation, on model if given. reassign: give it to a fresh worker. pause, resume: stop, go on. cancel: end for good. Only the user may approve, waive or extend.",
   input: operations.team_intervene.input
-    .pick({ action: true, targetAlias: true, note: true, handoffTo: true, model: true, interrupt: true })
-    .extend({ runId: name }),
+    .pick({ targetAlias: true, note: true, handoffTo: true, model: true, interrupt: true })
+    .extend({ runId: name, action: choice(actions) }),
   readOnly: false,
   async run(intervention, hub) {
     const { runId, action, targetAlias } = intervention;

@@ -77,7 +77,7 @@ export const teamOperations = {
   },
   run_find_landable: {
     summary: "Find the accepted run whose change waits to be delivered, or say why that cannot be.",
-    callers: ["person"],
+    callers: ["person", "agent"],
     input: z.strictObject({ runId: name.optional(), as: LandMode.optional() }),
     output: RunStatus,
   },
@@ -94,7 +94,7 @@ export const teamOperations = {
   },
   run_find_undoable: {
     summary: "Find the run whose change is to be taken out of the user's files, or say why that cannot be.",
-    callers: ["person"],
+    callers: ["person", "agent"],
     input: z.strictObject({ runId: name.optional() }),
     output: RunStatus,
   },

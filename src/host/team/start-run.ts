@@ -197,7 +197,8 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
             context.containment.mask(),
           ),
       pushesByDefault: loaded.settings.land === "pr",
-      landing: start.landing,
+      // A peer gets the form that the owner's settings allow, whatever the parent's was.
+      landing: start.landing && { ...start.landing, ...(start.origin === "a2a" && { as: settings.land }) },
       follows: parent?.runId,
       queue: start.queue,
       unhosted: start.unhosted,

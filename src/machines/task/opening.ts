@@ -16,7 +16,7 @@ const refusals: Partial<Record<ErrorCode, string>> = {
   INVALID_WORKFLOW: "The workflow's file is wrong.",
   NOT_FOUND: "The project has no such workflow, or no longer has the earlier task's run.",
   NEEDS_PERSON:
-    "The owner's settings do not allow that `land`. Leave it out, or ask for `branch` or `patch`.",
+    "Only the owner may deliver or undo the change in that way. `land` may always be `branch` or `patch`.",
   UNKNOWN_MODEL: "The metadata or the project's settings name a model that OpenCode does not offer.",
   FORBIDDEN: "OpenCode's permission rules do not let a team work in this project.",
   CONFLICT:

@@ -1,6 +1,7 @@
 import type { CallerChoices } from "../../contract/caller-choices.ts";
 import type { FailureRecord } from "../../contract/failures.ts";
 import type { Intervention } from "../../contract/interventions.ts";
+import type { LaterLanding } from "../../contract/runs.ts";
 import type { TaskPart, TaskSkill, TaskState } from "../../contract/tasks.ts";
 import type { EffectEvent, Stamped } from "../commands.ts";
 import type { DeliveryEvent, Ending } from "../inbox/inbox.ts";
@@ -45,8 +46,8 @@ export interface RunProgress {
   failure?: FailureRecord;
 }
 
-/** What the caller chose for its team, and the run that the team goes on from. */
-export type Launch = CallerChoices & { follows?: string };
+/** What the caller chose for its team, and the run that it follows up, lands or undoes. */
+export type Launch = CallerChoices & { follows?: string; landing?: LaterLanding };
 
 export interface TaskInput {
   id: string;

@@ -1,5 +1,5 @@
 import { RelayError } from "../../contract/errors.ts";
-import type { RunRequest } from "../../contract/runs.ts";
+import type { LaterLanding, RunRequest } from "../../contract/runs.ts";
 import { continuedBranch } from "../../machines/run/pull-request.ts";
 import { isQueued } from "../../machines/run/queue.ts";
 import { changesFiles } from "../../machines/workflow/routes.ts";
@@ -33,6 +33,7 @@ export async function createRun(
 ): Promise<void> {
   const { runId, landing, follows: _, queue: isToWait, answers, pushesByDefault, ...own } = whole;
   if (await tx.actor(runId)) return;
+  if (landing) await refuseIfUsersChange(tx, whole.origin, landing);
   const inherited = landing?.undo
     ? await beginUndo(tx, whole, landing.parentRunId)
     : landing && (await takeOver(tx, whole, landing));
@@ -56,6 +57,21 @@ export async function createRun(
   const roomCode = await openRoom(tx, { runId, managerSessionID });
   const cooldowns = await readCooldowns(tx);
   await tx.create("run", runId, { ...request, id: runId, roomCode, cooldowns, queue }, project);
+}
+
+/** Another agent may land or undo only what such an agent asked for. What the user had done or delivered stays their decision. */
+async function refuseIfUsersChange(
+  tx: Transaction,
+  origin: RunRequest["origin"],
+  { parentRunId, undo }: LaterLanding,
+): Promise<void> {
+  if ((origin !== "mcp" && origin !== "a2a") || (await readRun(tx, parentRunId)).context.origin === origin)
+    return;
+  const action = undo ? "undo" : "land";
+  throw new RelayError(
+    "NEEDS_PERSON",
+    `You did not start ${parentRunId}, so only a user may ${action} it. They can run \`team-relay ${action} ${parentRunId}\`.`,
+  );
 }
 
 async function refuseIfCrowded(

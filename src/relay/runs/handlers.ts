@@ -18,7 +18,7 @@ import { createRun, type OpenRoom } from "./creation.ts";
 import { findRun } from "./find-run.ts";
 import { findFollowed } from "./follow-up.ts";
 import { intervene } from "./intervening.ts";
-import { findLandable, holderOf } from "./later-landing.ts";
+import { findLandable, holderOf, whenRemoved } from "./later-landing.ts";
 import { describeSettings, settingsForRetry } from "./new-settings.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
 import { queueHandlers } from "./queue/handlers.ts";
@@ -146,6 +146,7 @@ export function teamHandlers(
     workflow_read: async (file) => readWorkflow(file),
 
     async run_create(request, { hostId = "" }) {
+      if (request.landing && !request.landing.undo) await whenRemoved(services, request.landing.parentRunId);
       await engine.transact((tx) => createRun(tx, request, hostId, openRoom));
       return started(request.runId);
     },

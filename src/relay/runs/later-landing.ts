@@ -11,6 +11,7 @@ import type { Engine } from "../engine/engine.ts";
 import { listActors } from "../engine/listing.ts";
 import { type Reader, unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
+import type { Services } from "../services.ts";
 import { readRun } from "./actors.ts";
 import { findRun } from "./find-run.ts";
 import { howItEnded, outcomeOf } from "./view/outcome.ts";
@@ -19,6 +20,7 @@ import { howItEnded, outcomeOf } from "./view/outcome.ts";
 
 /** Among so many of the latest runs, one that waits is found without its name. */
 const SEARCHED_RUNS = 200;
+const REMOVAL_PATIENCE_MS = 15_000;
 
 /** The run that holds the change which is meant. Refuses one that cannot be delivered so. */
 export async function findLandable(
@@ -27,11 +29,16 @@ export async function findLandable(
   caller: Caller,
 ): Promise<string> {
   const meant = runId ?? (await findWaiting(engine, caller));
-  let { context: run } = await readRun(engine, await findRun(engine, { runId: meant }, caller));
-  if (run.undoes) run = (await readRun(engine, run.undoes)).context;
-  if (outcomeOf(run) === "undone" || onlyLacksCommit(run, as)) run = await holderOf(engine, run);
+  return landableOf(engine, await findRun(engine, { runId: meant }, caller), as);
+}
+
+/** The same for a run that is known. */
+export async function landableOf(reader: Reader, runId: string, as: LandMode | undefined): Promise<string> {
+  let { context: run } = await readRun(reader, runId);
+  if (run.undoes) run = (await readRun(reader, run.undoes)).context;
+  if (outcomeOf(run) === "undone" || onlyLacksCommit(run, as)) run = await holderOf(reader, run);
   while (run.laterLanding && run.laterLanding.status !== "going" && outcomeOf(run) === "not_applied")
-    run = (await readRun(engine, run.laterLanding.id)).context;
+    run = (await readRun(reader, run.laterLanding.id)).context;
   requireLandable(run, as);
   return run.id;
 }
@@ -74,6 +81,32 @@ async function findWaiting(engine: Engine, caller: Caller): Promise<string> {
     "NOT_FOUND",
     "No change waits to be landed here. Name a run: `team-relay runs` lists them.",
   );
+}
+
+/** A run is over a moment before its worktrees are gone, and a program asks for the landing in that moment. */
+export async function whenRemoved({ engine, clock }: Services, runId: string): Promise<void> {
+  let wake = (): void => {};
+  let isLate = false;
+  const stopListening = engine.onCommit(
+    ({ entries }) => entries.some(({ stream }) => stream === runId) && wake(),
+  );
+  const cancel = clock.after(REMOVAL_PATIENCE_MS, () => {
+    isLate = true;
+    wake();
+  });
+  try {
+    while (!isLate) {
+      const changed = new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+      const { context: run } = await readRun(engine, runId);
+      if (!awaitsRemoval(run) || run.hostAway) return;
+      await changed;
+    }
+  } finally {
+    stopListening();
+    cancel();
+  }
 }
 
 /** What the new run takes from its parent. It also notes there that a landing is under way, so that none starts twice. */

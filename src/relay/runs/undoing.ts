@@ -5,6 +5,7 @@ import { isInFiles } from "../../contract/status.ts";
 import type { Run, RunInput } from "../../machines/run/run.ts";
 import { undoWorkflow } from "../../machines/stages/undo.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Reader } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readRun } from "./actors.ts";
 import { findRun } from "./find-run.ts";
@@ -20,8 +21,13 @@ export async function findUndoable(
   caller: Caller,
 ): Promise<string> {
   const meant = runId ?? (await findLastLanded(engine, caller));
-  const { context: named } = await readRun(engine, await findRun(engine, { runId: meant }, caller));
-  const holder = await holderOf(engine, named);
+  return undoableOf(engine, await findRun(engine, { runId: meant }, caller));
+}
+
+/** The same for a run that is known. */
+export async function undoableOf(reader: Reader, runId: string): Promise<string> {
+  const { context: named } = await readRun(reader, runId);
+  const holder = await holderOf(reader, named);
   // A later landing keeps its parent's task, and a follow-up has its own.
   if (holder.task !== named.task && isInFiles(outcomeOf(holder)))
     throw new RelayError(

@@ -1,13 +1,20 @@
+import { z } from "zod";
 import type { CallerChoices } from "../../contract/caller-choices.ts";
 import { RelayError } from "../../contract/errors.ts";
-import { isTerminal, type TaskSkill } from "../../contract/tasks.ts";
+import { LaterAction } from "../../contract/interventions.ts";
+import { isTerminal, type TaskPart, type TaskSkill } from "../../contract/tasks.ts";
 import type { Launch, Task } from "../../machines/task/task.ts";
 import type { Transaction } from "../engine/transaction.ts";
+import { landableOf } from "../runs/later-landing.ts";
+import { undoableOf } from "../runs/undoing.ts";
 import { readTask } from "./actors.ts";
 import { isNameOf } from "./destination.ts";
 
 /** A context is searched this far back for a task that got as far as a run. */
 const SEARCHED_TASKS = 20;
+
+/** A data part with which a caller has an earlier task's change taken out, or delivered. */
+const Order = z.object({ action: LaterAction });
 
 /** What a new message says of the work that it starts. */
 export interface Opening {
@@ -17,6 +24,7 @@ export interface Opening {
   referenceTaskIds?: string[];
   project?: string;
   choices: CallerChoices;
+  parts: TaskPart[];
 }
 
 export interface Continuation {
@@ -45,6 +53,7 @@ export async function continuationOf(tx: Transaction, opening: Opening): Promise
   const project = opening.project ?? (isReferred ? latest?.project : undefined);
   if (skill === "session") return { skill, contextId, project };
 
+  const order = opening.parts.map(({ data }) => Order.safeParse(data).data?.action).find(Boolean);
   for (const row of rows.filter(({ runId }) => runId !== null)) {
     const { context: parent } = await readTask(tx, row.id);
     const isOpen = !isTerminal(parent.status.state);
@@ -53,13 +62,36 @@ export async function continuationOf(tx: Transaction, opening: Opening): Promise
     const isApart = !isReferred && opening.skill !== undefined;
     if (isApart && ((isOpen && !choices.queue) || !isSameProject(opening.project, row.project))) break;
     if (isOpen && !(choices.queue && parent.run)) throw stillGoing(parent);
-    const launch = { ...inherited(parent), ...choices, follows: parent.runId ?? undefined };
+    const runId = parent.runId ?? "";
+    const launch = order
+      ? await laterLaunch(tx, runId, order, choices)
+      : { ...inherited(parent), ...choices, follows: runId };
     return { skill, contextId, project: opening.project ?? row.project, launch };
   }
+  if (order)
+    throw new RelayError(
+      "INVALID_INPUT",
+      `Name the team's task to ${order}, by its contextId or in referenceTaskIds.`,
+    );
   // A task that was rejected has no work to go on from, but a caller that wanted the project left alone still does.
   const land = latest && (await readTask(tx, latest.id)).context.launch?.land;
   const leavesAlone = opening.skill === undefined && (land === "patch" || land === "branch");
   return { skill, contextId, project, launch: { ...(leavesAlone && { land }), ...choices } };
+}
+
+async function laterLaunch(
+  tx: Transaction,
+  runId: string,
+  order: z.infer<typeof LaterAction>,
+  { land }: CallerChoices,
+): Promise<Launch> {
+  if (order === "undo") return { landing: { parentRunId: await undoableOf(tx, runId), undo: true } };
+  if (land === "patch")
+    throw new RelayError(
+      "INVALID_INPUT",
+      "The earlier task has the patch. To land it, name another `land`, or none.",
+    );
+  return { land, landing: { parentRunId: await landableOf(tx, runId, land), as: land } };
 }
 
 function inherited({ launch }: Task): CallerChoices {

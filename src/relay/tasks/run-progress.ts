@@ -35,6 +35,11 @@ export function progressOf(snapshot: RunSnapshot): RunProgress {
 }
 
 function endingOf(run: Run, phase: RunProgress["phase"]): Pick<RunProgress, "phase" | "text"> {
+  if (outcomeOf(run) === "not_committed")
+    return {
+      phase: "failed",
+      text: "Not committed: the change passed and is in the project's files, but has no commit.",
+    };
   if (outcomeOf(run) !== "not_applied")
     return {
       phase,

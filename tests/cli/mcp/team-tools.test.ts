@@ -122,6 +122,30 @@ it("amends a run, and follows it up in its project", async () => {
   await expect(start({ follows: "run-none" })).rejects.toThrow("There is no run run-none");
 });
 
+it("undoes a run that it started, and lands it again", async () => {
+  const { use, start, turn } = await connect();
+  const { runId, wait } = await start();
+  await (await turn()).finish(DONE);
+  await wait();
+  const outcomeAfter = async (tool) => {
+    await wait({ runId: (await use(tool, { runId })).runId });
+    return (await wait()).outcome;
+  };
+  expect([await outcomeAfter("relay-team-undo"), await outcomeAfter("relay-team-land")]).toEqual([
+    "undone",
+    "applied",
+  ]);
+});
+
+it("may not undo a run of the user's", async () => {
+  const { hub, use, turn } = await connect();
+  const { hostId } = await hub.user("host_find", { project });
+  const { runId } = await hub.user("run_launch", { hostId, task: "Fix the sum" });
+  await (await turn()).finish(DONE);
+  await use("relay-team-wait", { runId });
+  await expect(use("relay-team-undo", { runId })).rejects.toThrow(`NEEDS_PERSON: You did not start ${runId}`);
+});
+
 it("cannot end the user's pause, or clean up by force", async () => {
   const { hub, start, turn } = await connect();
   const { runId, intervene } = await start();

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { reaches, startHub } from "../../a2a/hub.ts";
 import { message, noteOf, stateOf } from "../../a2a/peer.ts";
 import { testResult } from "../../machines/samples.ts";
+import { eventually } from "../../rig/eventually.ts";
 
 const team = (choices = {}) => ({ metadata: { skill: "team", ...choices } });
 
@@ -66,6 +67,41 @@ describe("a message after a team's task", () => {
       await expect(ann.start("And one", fields)).rejects.toThrow("send this with its taskId");
     await ann.start("Another thing", { contextId: task.contextId, ...team() });
     expect(launched().follows).toBeUndefined();
+  });
+
+  it("undoes its change and lands it again, but not once the owner has landed it", async () => {
+    const { hub, ann, launched } = await start();
+    const { id, contextId, metadata } = await ann.send("Fix it", team());
+    const order = (action, fields = { contextId }) =>
+      ann.send("", { parts: [{ data: { action } }], ...fields });
+    const outcome = async () => (await hub.user("team_status", { runId: metadata.runId })).outcome;
+    await expect(order("undo", team())).rejects.toThrow("Name the team's task to undo");
+    await expect(order("land")).rejects.toThrow("applied to your files already");
+
+    expect([stateOf(await order("undo")), await outcome()]).toEqual(["COMPLETED", "undone"]);
+    expect(stateOf(await order("land"))).toBe("COMPLETED");
+    expect(launched().landing).toEqual({ parentRunId: metadata.runId });
+
+    await order("undo");
+    const { runId } = await hub.user("run_land", { runId: metadata.runId });
+    await eventually(async () => (await hub.user("team_status", { runId })).outcome === "applied");
+    expect(stateOf(await order("undo", { referenceTaskIds: [id] }))).toBe("REJECTED");
+  });
+
+  it("lands its patch, even while its worktrees are still being removed", async () => {
+    const { hub, ann, launched } = await start();
+    let remove = null;
+    hub.host.results["workspace.remove"] = () =>
+      new Promise((resolve) => {
+        remove = () => resolve({ worktrees: 1, takeCommand: "git take-change" });
+      });
+    const { contextId } = await ann.send("Fix it", team({ land: "patch" }));
+    expect(hub.host.count("workspace.land")).toBe(0);
+    const landing = ann.send("", { contextId, parts: [{ data: { action: "land" } }] });
+    await eventually(() => launched().landing && remove);
+    await ann.call("ListTasks");
+    remove();
+    expect([stateOf(await landing), hub.host.count("workspace.land")]).toEqual(["COMPLETED", 1]);
   });
 
   it("is replayed with its choices and its parent", async () => {
