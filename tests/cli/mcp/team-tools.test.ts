@@ -97,6 +97,7 @@ it("hands a blocker to the caller, takes its answer, and lets it cancel", async 
 it.each([
   ["approve", { runSettings: { approvePlan: true } }],
   ["approve", { runFields: { unapproved: ["npm test"] } }],
+  ["approve", { runSettings: { land: "pr" } }],
   ["waive", { runFields: { unapproved: ["npm test"] } }],
   ["extend", { runSettings: { budget: { time: 1 } } }],
 ])("leaves it to the user to %s a run with %j", async (action, behaviour) => {

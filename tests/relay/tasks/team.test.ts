@@ -262,6 +262,12 @@ describe("the caller cannot", () => {
     await run.is("COMPLETED");
   });
 
+  it("have a branch pushed", async () => {
+    const run = await startTeam({ runSettings: { land: "pr" } });
+    expect(noteOf(await run.is("AUTH_REQUIRED"))).toContain("a push");
+    await expectNoWayThrough(run);
+  });
+
   it("lift a user's pause, or read what they wrote", async () => {
     const run = await startTeam({ role: "planner" });
     await run.turn();
