@@ -19,13 +19,13 @@ export type News =
 
 export interface Announcement {
   news: News;
-  /** The key for its toast. Null while no OpenCode is there to show one. */
+  /** The key for its toast. Null for a plan, and while no OpenCode is there to show one. */
   toastKey: string | null;
   /** A notice is stored in the manager's chat, and costs no model request unless it wakes the manager. */
   chat: "none" | "notice" | "wake";
 }
 
 export function announce(run: Run, out: Outputs, news: News, chat: Announcement["chat"] = "notice"): void {
-  const toastKey = run.hostAway ? null : effectKey(run.id, ++run.serial);
+  const toastKey = run.hostAway || news.kind === "plan" ? null : effectKey(run.id, ++run.serial);
   out.announce({ news, toastKey, chat } satisfies Announcement);
 }
