@@ -80,8 +80,7 @@ it("pairs two sessions, and passes text on unchanged and inert", async () => {
   const toolsOffered = rig.requests
     .filter(({ sessionID }) => sessionID === ann.id)
     .map(({ tools }) => tools.includes("relay_thread_list"));
-  // OpenCode 1 keeps a turn's tools until the turn ends.
-  expect(toolsOffered.slice(0, 3)).toEqual([false, rig.version === 2, true]);
+  expect(toolsOffered.slice(0, 3)).toEqual([false, true, true]);
 });
 
 it("runs a group across two OpenCodes, each turn where its session is open and with its own agent, model and variant", async () => {
