@@ -76,6 +76,7 @@ test("what a hook rewrote is checked and reviewed, at no round, and only twice",
     false,
   ]);
   expect([world.asked("checks.run").length - checked, world.run.round]).toEqual([2, 0]);
+  expect(world.report).toContain("Your commit hooks rewrote some of it");
 });
 
 test("a user can waive a hook once the rounds are used", () => {

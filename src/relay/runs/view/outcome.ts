@@ -140,6 +140,7 @@ function describeLanding(run: Run, landing: Landing): string[] {
     case "applied":
       return [
         change?.changes.fileCount === 0 ? "" : describeCommit(run),
+        run.hookRewrites ? "Your commit hooks rewrote some of it, and that was checked again." : "",
         movedFiles.length > 0 ? `It was merged with what had changed meanwhile in ${files(movedFiles)}.` : "",
         landing.deleted
           ? `It deleted ${files(landing.deleted.files)}, which you had not committed. Copies are in ${landing.deleted.savedIn}`
