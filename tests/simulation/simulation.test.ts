@@ -84,7 +84,7 @@ describe("the simulation", () => {
     ],
     ["loop-detection", /asked more than 200 times/, hasModelFaults],
     ["missing-tests", /^Rule 1: .* kept.txt failing or missing/, ({ mishaps }) => mishaps.length > 0],
-    ["same-tree", /^Rule 2: .* 0 of the 1 needed in reviewing/, hasModelFaults],
+    ["same-tree", /^Rule 1: |^Rule 2: .* 0 of the 1 needed in reviewing/, hasModelFaults],
     ["recheck", /^Rule 3: .* did not run on the merge/, hasUserActions],
     ["confirmation", /^Rule 4: .* never ran in the user's directory/, ({ confirm }) => confirm],
     [

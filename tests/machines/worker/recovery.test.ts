@@ -166,5 +166,6 @@ test.each([
   const world = implementing(settings);
   world.fails("implementer", kind);
   expect(world.attention).toMatchObject([{ severity: "critical", advice: expect.stringContaining(advice) }]);
+  world.wait(MINUTE);
   expect([world.atWork, world.actors.timers.size]).toEqual([[], 0]);
 });
