@@ -4,10 +4,12 @@ import { join } from "node:path";
 import { pino } from "pino";
 import writeFileAtomic from "write-file-atomic";
 import { a2a } from "./a2a/a2a.ts";
+import { withBackgroundHost } from "./client/background-host.ts";
 import type { HubAddress } from "./client/hub/address.ts";
 import { findHub, stopHub } from "./client/hub/discovery.ts";
 import { isAlive } from "./client/processes.ts";
 import { loadHubSettings } from "./client/settings/load.ts";
+import { listWorkflowFiles, readWorkflowFile } from "./client/workflow-files.ts";
 import { systemClock } from "./contract/clock.ts";
 import { type Environment, findHome } from "./contract/home.ts";
 import { isNewer, version } from "./contract/version.ts";
@@ -18,6 +20,7 @@ import { createRelay } from "./relay/relay.ts";
 import { logFile } from "./relay/retention/log-file.ts";
 import { runRetention } from "./relay/retention/retention.ts";
 import { dashboard } from "./relay/server/dashboard/dashboard.ts";
+import type { Machine } from "./relay/server/dashboard/start.ts";
 import { listen, whenIdle } from "./relay/server/listening.ts";
 import { createServer } from "./relay/server/server.ts";
 import { tryLock } from "./relay/store/lock.ts";
@@ -73,7 +76,7 @@ export async function startHub(
     const app = await createServer({ relay, token, stop }, log);
     opened.push(() => app.close());
     await app.register(a2a, { relay, token, settings });
-    await app.register(dashboard, { relay, token, home });
+    await app.register(dashboard, { relay, token, machine: machineOf(env) });
     // The hosts that the server is about to hang up on have not gone anywhere.
     opened.push(() => relay.hosts.stop());
 
@@ -81,7 +84,7 @@ export async function startHub(
     await relay.start();
     if (settings.retention !== undefined)
       opened.push(runRetention(relay, { keepMs: settings.retention, runFolders: home.runs }));
-    const address = { url: await listen(app, settings), token, pid: process.pid, version };
+    const address = { url: await listen(app, settings, home.portFile), token, pid: process.pid, version };
     await writeFileAtomic(home.hubFile, `${JSON.stringify(address)}\n`, { mode: 0o600 });
     const hasOpenTask = async (): Promise<boolean> =>
       (await countActors(relay.engine, { machine: "task", open: true })) > 0;
@@ -91,6 +94,14 @@ export async function startHub(
     await stop();
     throw error;
   }
+}
+
+function machineOf(env: Environment): Machine {
+  return {
+    home: findHome(env),
+    workflowFiles: { list: (project) => listWorkflowFiles({ env, project }), read: readWorkflowFile },
+    withBackgroundHost: (project, use) => withBackgroundHost(env, project, use),
+  };
 }
 
 /**

@@ -18,6 +18,16 @@ export { Prisma }
 export * as $Enums from './enums.ts'
 export * from './enums.ts';
 /**
+ * Model FinishedRun
+ * A run that is over, as a list shows it.
+ */
+export type FinishedRun = Prisma.FinishedRunModel
+/**
+ * Model DailySpending
+ * What the finished runs of a project spent with one model on one day. It outlives them.
+ */
+export type DailySpending = Prisma.DailySpendingModel
+/**
  * Model Room
  * 
  */

@@ -31,8 +31,8 @@ export * from "./enums.ts"
  * const prisma = new PrismaClient({
  *   adapter: new PrismaPg({ connectionString: process.env.DATABASE_URL })
  * })
- * // Fetch zero or more Rooms
- * const rooms = await prisma.room.findMany()
+ * // Fetch zero or more FinishedRuns
+ * const finishedRuns = await prisma.finishedRun.findMany()
  * ```
  * 
  * Read more in our [docs](https://pris.ly/d/client).
@@ -41,6 +41,16 @@ export const PrismaClient = $Class.getPrismaClientClass()
 export type PrismaClient<LogOpts extends Prisma.LogLevel = never, OmitOpts extends Prisma.PrismaClientOptions["omit"] = Prisma.PrismaClientOptions["omit"], ExtArgs extends runtime.Types.Extensions.InternalArgs = runtime.Types.Extensions.DefaultArgs> = $Class.PrismaClient<LogOpts, OmitOpts, ExtArgs>
 export { Prisma }
 
+/**
+ * Model FinishedRun
+ * A run that is over, as a list shows it.
+ */
+export type FinishedRun = Prisma.FinishedRunModel
+/**
+ * Model DailySpending
+ * What the finished runs of a project spent with one model on one day. It outlives them.
+ */
+export type DailySpending = Prisma.DailySpendingModel
 /**
  * Model Room
  * 

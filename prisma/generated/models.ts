@@ -8,6 +8,8 @@
  *
  * 🟢 You can import this file directly.
  */
+export type * from './models/FinishedRun.ts'
+export type * from './models/DailySpending.ts'
 export type * from './models/Room.ts'
 export type * from './models/Member.ts'
 export type * from './models/Thread.ts'

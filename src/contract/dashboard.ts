@@ -13,22 +13,12 @@ export const pageOperations = [
 ] as const;
 export type PageOperation = Extract<OperationName, (typeof pageOperations)[number]>;
 
+/** Carries the secret that a page gets when it signs in. Every request but a GET needs it. */
+export const SECRET_HEADER = "x-team-relay-secret";
+
 /** As opposed to what fixes itself, and what a user has chosen, such as a pause. */
 export function needsUser({ severity, suggestedAction }: AttentionItem): boolean {
   return severity !== "info" && suggestedAction !== "wait";
-}
-
-export interface RunSummary
-  extends Pick<RunStatus, "runId" | "task" | "status" | "state" | "outcome" | "usage"> {
-  project: string;
-  startedAt: number;
-  needsUser: boolean;
-}
-
-export interface RunPage {
-  runs: RunSummary[];
-  total: number;
-  needingUser: number;
 }
 
 /** An actor entered a state at this position of the journal, and stayed until its next mark. */

@@ -9,6 +9,8 @@ export interface Home {
   readonly root: string;
   readonly database: string;
   readonly hubFile: string;
+  /** The port that the system last picked for the hub. */
+  readonly portFile: string;
   readonly lock: string;
   readonly logs: string;
   /** One folder a run, for files that its workers may read: the patch and attachments. */
@@ -21,6 +23,7 @@ export function homeAt(root: string): Home {
     root,
     database: join(root, "relay.db"),
     hubFile: join(root, "hub.json"),
+    portFile: join(root, "hub.port"),
     lock: join(root, "hub.lock"),
     logs: join(root, "logs"),
     runs: join(root, "runs"),

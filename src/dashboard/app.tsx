@@ -1,20 +1,28 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../contract/errors.ts";
+import { AlertsButton, useAlerts } from "./alerts.tsx";
 import { capitalized } from "./format.ts";
+import { Home } from "./home/home.tsx";
 import { type Connection, connect } from "./hub/feed.ts";
-import { request } from "./hub/requests.ts";
+import { signIn } from "./hub/requests.ts";
 import { Rooms } from "./pages/rooms.tsx";
 import { Runs } from "./pages/runs.tsx";
+import { Start } from "./pages/start.tsx";
 import { Tasks } from "./pages/tasks.tsx";
+import { Workflows } from "./pages/workflows.tsx";
 import { Empty } from "./parts/placeholders.tsx";
 import { linkTo, type Route, useRoute } from "./route.ts";
 
 const sections: Record<string, (props: { id?: string }) => VNode> = {
+  home: Home,
   runs: Runs,
+  workflows: Workflows,
   tasks: Tasks,
   rooms: Rooms,
 };
+
+const pages: typeof sections = { ...sections, start: Start };
 
 const connectionWords: Record<Connection, string> = {
   connecting: "Connecting",
@@ -31,9 +39,9 @@ export function App(): VNode {
   useEffect(() => {
     if (code === undefined) return;
     // A used link is no harm to a browser that is signed in already, so the refusal waits until it matters.
-    request("/sign-in", { code })
+    signIn(code)
       .catch((error: unknown) => setRefusal(messageOf(error)))
-      .finally(() => location.replace(linkTo("runs")));
+      .finally(() => location.replace(linkTo("home")));
   }, [code]);
 
   return code === undefined ? <Shell route={route} refusal={refusal} /> : <main aria-busy="true" />;
@@ -42,12 +50,14 @@ export function App(): VNode {
 function Shell({ route, refusal }: { route: Route; refusal?: string }): VNode {
   const [connection, setConnection] = useState<Connection>("connecting");
   useEffect(() => connect(setConnection), []);
-  const Section = Object.hasOwn(sections, route.section) ? sections[route.section] : undefined;
+  const Section = Object.hasOwn(pages, route.section) ? pages[route.section] : undefined;
+  const isSignedOut = connection === "signed-out";
+  const needingUser = useAlerts();
 
   return (
     <>
       <header class="top">
-        <a class="brand" href={linkTo("runs")}>
+        <a class="brand" href={linkTo("home")}>
           <img src="/dashboard/icon.svg" alt="" width="24" height="24" />
           <span>Team Relay</span>
         </a>
@@ -55,12 +65,25 @@ function Shell({ route, refusal }: { route: Route; refusal?: string }): VNode {
           {Object.keys(sections).map((name) => (
             <a key={name} href={linkTo(name)} aria-current={name === route.section ? "page" : undefined}>
               {capitalized(name)}
+              {name === "home" && needingUser > 0 && (
+                <span class="needing" title="Runs that need you">
+                  {needingUser}
+                </span>
+              )}
             </a>
           ))}
         </nav>
         <span class="connection" data-connection={connection} role="status">
           {connectionWords[connection]}
         </span>
+        {!isSignedOut && (
+          <>
+            <AlertsButton />
+            <a class="button primary" href={linkTo("start")}>
+              Start a run
+            </a>
+          </>
+        )}
       </header>
       {connection === "lost" && (
         <p class="banner" role="alert">
@@ -68,7 +91,7 @@ function Shell({ route, refusal }: { route: Route; refusal?: string }): VNode {
           <code>team-relay dashboard</code> starts the hub.
         </p>
       )}
-      {connection === "signed-out" ? (
+      {isSignedOut ? (
         <Empty title="Sign in from your terminal">
           {refusal ?? "Run `team-relay dashboard` and open the link that it prints."}
         </Empty>

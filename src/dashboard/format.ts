@@ -15,6 +15,13 @@ export function dateAndTime(at: number | string): string {
   return new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
+/** The hub's own sentences give a time in UTC, since it does not know where their reader is. */
+export function inLocalTime(sentence: string): string {
+  return sentence.replace(/\b(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC\b/g, (_, day, time) =>
+    dateAndTime(`${day}T${time}Z`),
+  );
+}
+
 export function ago(at: number, now: number): string {
   const minutes = Math.floor((now - at) / 60_000);
   if (minutes < 1) return "just now";

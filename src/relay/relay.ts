@@ -10,6 +10,7 @@ import type { Charts } from "./engine/snapshots.ts";
 import { runTimers } from "./engine/timers.ts";
 import { journalHandlers } from "./history/handlers.ts";
 import { Hosts } from "./hosts/hosts.ts";
+import { listFinishedRuns } from "./overview/finished-runs.ts";
 import { createRooms } from "./rooms/rooms.ts";
 import { openTeamRoom } from "./rooms/team-room.ts";
 import { teamHandlers } from "./runs/handlers.ts";
@@ -45,6 +46,7 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
   const services = { engine, hosts, clock, log };
   engine.react(followWorkers);
   engine.react(advanceQueues);
+  engine.react(listFinishedRuns);
 
   const rooms = createRooms(services);
   const tasks = createTasks(services);

@@ -4,11 +4,13 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
 import { signInLink } from "../../src/cli/commands/dashboard.ts";
 import { systemClock } from "../../src/contract/clock.ts";
+import { SECRET_HEADER } from "../../src/contract/dashboard.ts";
 import { eventually } from "../rig/eventually.ts";
 import { openStage } from "./stage.ts";
 
 let stage: Awaited<ReturnType<typeof openStage>>;
 let cookie: string;
+let secret: string;
 
 function send(path: string, { body, ...headers }: { body?: object; [header: string]: unknown } = {}) {
   const options = {
@@ -34,7 +36,8 @@ const skipAhead = (ms: number) => vi.spyOn(systemClock, "now").mockReturnValue(D
 
 beforeAll(async () => {
   stage = await openStage();
-  cookie = (await redeem(await newCode())).headers["set-cookie"][0].split(";")[0];
+  const { headers, json } = await redeem(await newCode());
+  [cookie, secret] = [headers["set-cookie"][0].split(";")[0], json.secret];
 });
 afterEach(() => vi.restoreAllMocks());
 afterAll(() => stage.close());
@@ -67,28 +70,55 @@ describe("signing in", () => {
     expect(statSync(join(stage.home.root, "dashboard.key")).mode & 0o777).toBe(0o600);
   });
 
-  it.each(["/runs", "/runs/run-1", "/runs/run-1/patch", "/runs/run-1/chart", "/changes"])(
-    "refuses %s without a cookie, and with one that was edited",
-    async (path) => {
-      const accept = "text/event-stream";
-      expect((await send(`/dashboard${path}`, { accept })).status).toBe(401);
-      expect((await send(`/dashboard${path}`, { accept, cookie: cookie.replace("=", "=9") })).status).toBe(
-        401,
-      );
-    },
-  );
+  it.each([
+    "/runs",
+    "/runs/run-1",
+    "/runs/run-1/patch",
+    "/runs/run-1/chart",
+    "/changes",
+    "/overview",
+    "/workflows",
+  ])("refuses %s without a cookie, and with one that was edited", async (path) => {
+    const accept = "text/event-stream";
+    expect((await send(`/dashboard${path}`, { accept })).status).toBe(401);
+    expect((await send(`/dashboard${path}`, { accept, cookie: cookie.replace("=", "=9") })).status).toBe(401);
+  });
 });
 
 describe("a signed-in browser", () => {
   it("writes only from the page's own origin", async () => {
     const { runId } = await stage.startRun("Stay as you are");
     const pause = (headers) =>
-      send("/dashboard/call/team_intervene", { body: { runId, action: "pause" }, cookie, ...headers });
+      send("/dashboard/call/team_intervene", {
+        body: { runId, action: "pause" },
+        cookie,
+        [SECRET_HEADER]: secret,
+        ...headers,
+      });
 
     for (const headers of [{}, { origin: "null" }, { origin: "http://127.0.0.1:1" }])
       expect((await pause(headers)).status).toBe(403);
     expect((await stage.call("team_status", { runId })).status).not.toBe("paused");
     expect((await pause({ origin: stage.address().url })).json.status).toBe("paused");
+  });
+
+  it("writes only with the secret of its own sign-in, since other ports get the cookie too", async () => {
+    const { runId } = await stage.startRun("Stay as you are");
+    skipAhead(1000);
+    const { json: other } = await redeem(await newCode());
+    const origin = stage.address().url;
+
+    for (const given of [
+      {},
+      ...["", "undefined", cookie, other.secret].map((each) => ({ [SECRET_HEADER]: each })),
+    ])
+      for (const [path, body] of [
+        ["/dashboard/call/team_intervene", { runId, action: "cancel" }],
+        ["/dashboard/runs", { project: "/projects/shop", task: "Uninvited" }],
+      ])
+        expect((await send(path, { body, cookie, origin, ...given })).status).toBe(401);
+    expect((await stage.call("team_status", { runId })).status).not.toBe("canceled");
+    expect((await send("/dashboard/session", { cookie })).text).not.toContain(secret);
   });
 
   it("is not answered under another host's name", async () => {
@@ -97,7 +127,7 @@ describe("a signed-in browser", () => {
   });
 
   it("reaches only the page's operations", async () => {
-    const options = { body: { name: "peer" }, cookie, origin: stage.address().url };
+    const options = { body: { name: "peer" }, cookie, [SECRET_HEADER]: secret, origin: stage.address().url };
     expect((await send("/dashboard/call/token_issue", options)).status).toBe(403);
     expect((await send("/api/run_list", options)).status).toBe(401);
   });
@@ -122,7 +152,7 @@ describe("the page's data", () => {
 
     const ids = all.runs.map(({ runId }) => runId);
     expect([ids[0], ids[1], ids.at(-1)]).toEqual([blocked.runId, going.runId, over.runId]);
-    expect(all).toMatchObject({ needingUser: 1, total: ids.length });
+    expect(all).toMatchObject({ total: ids.length });
     expect(paged.flatMap(({ runs }) => runs)).toEqual(all.runs);
   });
 

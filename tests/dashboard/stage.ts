@@ -24,8 +24,7 @@ export function changeOf(path: string, added: string) {
   return { files, fileCount: 1, affectChecks: [], diff, patchFile: "changes.patch" };
 }
 
-function runRequest(task: string, settings = {}) {
-  const runId = newRunId();
+function runRequest(task: string, settings = {}, runId = newRunId()) {
   const role = { models: ["acme/large"] };
   return {
     ...{ runId, task, origin: "command", managerSessionID: `ses_${runId}`, project, root: project },
@@ -70,6 +69,10 @@ export async function openStage() {
   const answers = {
     "session.create": (_, key) => ({ sessionID: `ses_${key}` }),
     "session.open": (_, key) => ({ sessionID: `ses_${key}` }),
+    async "run.launch"({ runId, task, origin, queue, land = "apply" }) {
+      const request = { ...runRequest(task, { land }, runId), origin, queue, workflow: defaultWorkflow() };
+      return call("run_create", request, { as: "host", hostId: "host" });
+    },
     "toast.show": () => ({}),
     "workspace.open": ({ runId }) => ({
       runId,
@@ -89,7 +92,11 @@ export async function openStage() {
 
   function execute({ key, type, input, halted }) {
     const done = (result) => report({ type: "effect.done", key, effect: type, result }).catch(() => {});
-    if (type !== "session.prompt") return done(answers[type](input, key));
+    if (type !== "session.prompt") {
+      const fail = ({ message: reason }) => report({ type: "effect.failed", key, reason }).catch(() => {});
+      const answer = answers[type](input, key);
+      return answer instanceof Promise ? answer.then(done, fail) : done(answer);
+    }
     if (halted) {
       prompts.delete(key);
       return done({ outcome: { kind: "withdrawn" } });
@@ -149,10 +156,10 @@ export async function openStage() {
     turn,
     start,
     stop,
-    async startRun(task: string, settings?: object, workflow = defaultWorkflow()) {
+    async startRun(task: string, settings?: object, workflow = defaultWorkflow(), request: object = {}) {
       const { runId, roomCode } = await call(
         "run_create",
-        { ...runRequest(task, settings), workflow },
+        { ...runRequest(task, settings), workflow, ...request },
         {
           as: "host",
           hostId: "host",
@@ -161,9 +168,18 @@ export async function openStage() {
       const turnOf = (alias: string) => turn(`${runId}.${alias}`);
       return { runId, roomCode, turn: turnOf, say: async (alias, text) => (await turnOf(alias)).say(text) };
     },
-    async sendTask(text: string) {
+    /** Has an OpenCode open this project and close again. */
+    async visit(folder: string) {
+      const id = `host-${crypto.randomUUID()}`;
+      const identity = new URLSearchParams({ id, project: folder, pid: String(process.pid), adopts: "true" });
+      const leaving = new AbortController();
+      await readEvents(hub.address, `/api/effects?${identity}`, leaving.signal, () => leaving.abort()).catch(
+        () => {},
+      );
+    },
+    async sendTask(text: string, more: object = {}) {
       const { url, token } = hub.address;
-      const message = { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text }] };
+      const message = { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text }], ...more };
       const response = await fetch(`${url}/a2a/rest/message:send`, {
         method: "POST",
         headers: {
@@ -174,6 +190,7 @@ export async function openStage() {
         body: JSON.stringify({ message, configuration: { returnImmediately: true } }),
       });
       if (!response.ok) throw new Error(await response.text());
+      return (await response.json()).task.id;
     },
     async close() {
       await stop();

@@ -16,7 +16,11 @@ beforeEach(async () => {
   return () => stage.close();
 });
 
-const signIn = async () => open(await signInLink(stage.env));
+async function signIn() {
+  const page = await open(await signInLink(stage.env));
+  await page.getByRole("link", { name: "Runs", exact: true }).click();
+  return page;
+}
 
 it("follows a run with no reload, unblocks it, goes back in time and carries on after a hub restart", async () => {
   const page = await signIn();

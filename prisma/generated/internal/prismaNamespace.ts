@@ -397,6 +397,8 @@ type FieldRefInputType<Model, FieldType> = Model extends never ? never : FieldRe
 
 
 export const ModelName = {
+  FinishedRun: 'FinishedRun',
+  DailySpending: 'DailySpending',
   Room: 'Room',
   Member: 'Member',
   Thread: 'Thread',
@@ -431,10 +433,158 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "room" | "member" | "thread" | "participant" | "message" | "mail" | "actor" | "journalEntry" | "effect" | "timer" | "host" | "claim" | "participation" | "pullRequest" | "cooldown" | "receipt" | "task" | "webhook" | "token"
+    modelProps: "finishedRun" | "dailySpending" | "room" | "member" | "thread" | "participant" | "message" | "mail" | "actor" | "journalEntry" | "effect" | "timer" | "host" | "claim" | "participation" | "pullRequest" | "cooldown" | "receipt" | "task" | "webhook" | "token"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
+    FinishedRun: {
+      payload: Prisma.$FinishedRunPayload<ExtArgs>
+      fields: Prisma.FinishedRunFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.FinishedRunFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FinishedRunPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.FinishedRunFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FinishedRunPayload>
+        }
+        findFirst: {
+          args: Prisma.FinishedRunFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FinishedRunPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.FinishedRunFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FinishedRunPayload>
+        }
+        findMany: {
+          args: Prisma.FinishedRunFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FinishedRunPayload>[]
+        }
+        create: {
+          args: Prisma.FinishedRunCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FinishedRunPayload>
+        }
+        createMany: {
+          args: Prisma.FinishedRunCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.FinishedRunCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FinishedRunPayload>[]
+        }
+        delete: {
+          args: Prisma.FinishedRunDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FinishedRunPayload>
+        }
+        update: {
+          args: Prisma.FinishedRunUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FinishedRunPayload>
+        }
+        deleteMany: {
+          args: Prisma.FinishedRunDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.FinishedRunUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.FinishedRunUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FinishedRunPayload>[]
+        }
+        upsert: {
+          args: Prisma.FinishedRunUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$FinishedRunPayload>
+        }
+        aggregate: {
+          args: Prisma.FinishedRunAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateFinishedRun>
+        }
+        groupBy: {
+          args: Prisma.FinishedRunGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.FinishedRunGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.FinishedRunCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.FinishedRunCountAggregateOutputType> | number
+        }
+      }
+    }
+    DailySpending: {
+      payload: Prisma.$DailySpendingPayload<ExtArgs>
+      fields: Prisma.DailySpendingFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.DailySpendingFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$DailySpendingPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.DailySpendingFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$DailySpendingPayload>
+        }
+        findFirst: {
+          args: Prisma.DailySpendingFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$DailySpendingPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.DailySpendingFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$DailySpendingPayload>
+        }
+        findMany: {
+          args: Prisma.DailySpendingFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$DailySpendingPayload>[]
+        }
+        create: {
+          args: Prisma.DailySpendingCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$DailySpendingPayload>
+        }
+        createMany: {
+          args: Prisma.DailySpendingCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.DailySpendingCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$DailySpendingPayload>[]
+        }
+        delete: {
+          args: Prisma.DailySpendingDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$DailySpendingPayload>
+        }
+        update: {
+          args: Prisma.DailySpendingUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$DailySpendingPayload>
+        }
+        deleteMany: {
+          args: Prisma.DailySpendingDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.DailySpendingUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.DailySpendingUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$DailySpendingPayload>[]
+        }
+        upsert: {
+          args: Prisma.DailySpendingUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$DailySpendingPayload>
+        }
+        aggregate: {
+          args: Prisma.DailySpendingAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateDailySpending>
+        }
+        groupBy: {
+          args: Prisma.DailySpendingGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.DailySpendingGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.DailySpendingCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.DailySpendingCountAggregateOutputType> | number
+        }
+      }
+    }
     Room: {
       payload: Prisma.$RoomPayload<ExtArgs>
       fields: Prisma.RoomFieldRefs
@@ -1877,6 +2027,29 @@ export const TransactionIsolationLevel = runtime.makeStrictEnum({
 export type TransactionIsolationLevel = (typeof TransactionIsolationLevel)[keyof typeof TransactionIsolationLevel]
 
 
+export const FinishedRunScalarFieldEnum = {
+  runId: 'runId',
+  project: 'project',
+  endedAt: 'endedAt',
+  words: 'words',
+  summary: 'summary',
+  spending: 'spending'
+} as const
+
+export type FinishedRunScalarFieldEnum = (typeof FinishedRunScalarFieldEnum)[keyof typeof FinishedRunScalarFieldEnum]
+
+
+export const DailySpendingScalarFieldEnum = {
+  day: 'day',
+  project: 'project',
+  model: 'model',
+  cost: 'cost',
+  tokens: 'tokens'
+} as const
+
+export type DailySpendingScalarFieldEnum = (typeof DailySpendingScalarFieldEnum)[keyof typeof DailySpendingScalarFieldEnum]
+
+
 export const RoomScalarFieldEnum = {
   code: 'code',
   kind: 'kind',
@@ -2137,16 +2310,16 @@ export type StringFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 
 
 
 /**
- * Reference to a field of type 'Int'
+ * Reference to a field of type 'Float'
  */
-export type IntFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'Int'>
+export type FloatFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'Float'>
     
 
 
 /**
- * Reference to a field of type 'Float'
+ * Reference to a field of type 'Int'
  */
-export type FloatFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'Float'>
+export type IntFieldRefInput<$PrismaModel> = FieldRefInputType<$PrismaModel, 'Int'>
     
 
 
@@ -2307,6 +2480,8 @@ export interface PrismaClientOptionsWithAdapter extends PrismaClientBaseOptions 
  */
 export type PrismaClientOptions = PrismaClientOptionsWithAccelerateUrl | PrismaClientOptionsWithAdapter
 export type GlobalOmitConfig = {
+  finishedRun?: Prisma.FinishedRunOmit
+  dailySpending?: Prisma.DailySpendingOmit
   room?: Prisma.RoomOmit
   member?: Prisma.MemberOmit
   thread?: Prisma.ThreadOmit

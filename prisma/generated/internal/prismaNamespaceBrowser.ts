@@ -51,6 +51,8 @@ export const AnyNull = runtime.AnyNull
 
 
 export const ModelName = {
+  FinishedRun: 'FinishedRun',
+  DailySpending: 'DailySpending',
   Room: 'Room',
   Member: 'Member',
   Thread: 'Thread',
@@ -83,6 +85,29 @@ export const TransactionIsolationLevel = runtime.makeStrictEnum({
 } as const)
 
 export type TransactionIsolationLevel = (typeof TransactionIsolationLevel)[keyof typeof TransactionIsolationLevel]
+
+
+export const FinishedRunScalarFieldEnum = {
+  runId: 'runId',
+  project: 'project',
+  endedAt: 'endedAt',
+  words: 'words',
+  summary: 'summary',
+  spending: 'spending'
+} as const
+
+export type FinishedRunScalarFieldEnum = (typeof FinishedRunScalarFieldEnum)[keyof typeof FinishedRunScalarFieldEnum]
+
+
+export const DailySpendingScalarFieldEnum = {
+  day: 'day',
+  project: 'project',
+  model: 'model',
+  cost: 'cost',
+  tokens: 'tokens'
+} as const
+
+export type DailySpendingScalarFieldEnum = (typeof DailySpendingScalarFieldEnum)[keyof typeof DailySpendingScalarFieldEnum]
 
 
 export const RoomScalarFieldEnum = {

@@ -1,8 +1,32 @@
+-- DropIndex
+DROP INDEX "Actor_machine_open_idx";
+
 -- AlterTable
 ALTER TABLE "JournalEntry" ADD COLUMN "checksum" INTEGER;
 ALTER TABLE "JournalEntry" ADD COLUMN "patch" TEXT;
 ALTER TABLE "JournalEntry" ADD COLUMN "snapshot" TEXT;
 ALTER TABLE "JournalEntry" ADD COLUMN "snapshotFormat" INTEGER;
+
+-- CreateTable
+CREATE TABLE "FinishedRun" (
+    "runId" TEXT NOT NULL PRIMARY KEY,
+    "project" TEXT NOT NULL,
+    "endedAt" REAL NOT NULL,
+    "words" TEXT NOT NULL,
+    "summary" TEXT NOT NULL,
+    "spending" TEXT NOT NULL
+);
+
+-- CreateTable
+CREATE TABLE "DailySpending" (
+    "day" TEXT NOT NULL,
+    "project" TEXT NOT NULL,
+    "model" TEXT NOT NULL,
+    "cost" REAL NOT NULL,
+    "tokens" REAL NOT NULL,
+
+    PRIMARY KEY ("day", "project", "model")
+);
 
 -- CreateTable
 CREATE TABLE "PullRequest" (
@@ -46,3 +70,12 @@ ALTER TABLE "new_Timer" RENAME TO "Timer";
 CREATE INDEX "Timer_dueAt_idx" ON "Timer"("dueAt");
 PRAGMA foreign_keys=ON;
 PRAGMA defer_foreign_keys=OFF;
+
+-- CreateIndex
+CREATE INDEX "FinishedRun_endedAt_idx" ON "FinishedRun"("endedAt");
+
+-- CreateIndex
+CREATE INDEX "FinishedRun_project_endedAt_idx" ON "FinishedRun"("project", "endedAt");
+
+-- CreateIndex
+CREATE INDEX "Actor_machine_open_createdAt_project_idx" ON "Actor"("machine", "open", "createdAt", "project");

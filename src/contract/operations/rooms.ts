@@ -11,7 +11,7 @@ import {
   Transcript,
   threadKinds,
 } from "../rooms.ts";
-import { choice, count, list, name, text } from "./arguments.ts";
+import { choice, count, flag, list, name, text } from "./arguments.ts";
 import type { Operation } from "./operation.ts";
 
 const whichRoom = z.strictObject({ roomCode: name.optional() });
@@ -113,9 +113,9 @@ export const roomOperations = {
     output: Transcript,
   },
   room_list: {
-    summary: "List rooms, newest first.",
+    summary: "List rooms, newest first. teams: false leaves out the rooms of runs.",
     callers: ["person"],
-    input: z.strictObject({ limit: count.default(50), offset: count.default(0) }),
+    input: z.strictObject({ limit: count.default(50), offset: count.default(0), teams: flag.optional() }),
     output: z.object({ rooms: z.array(Room.extend({ messageCount: z.number() })), total: z.number() }),
   },
   room_transcript: {

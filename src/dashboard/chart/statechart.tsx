@@ -24,21 +24,41 @@ interface StatechartProps {
 }
 
 /** The chart of the run's workflow, with the current state lit and those that it has been in tinted. */
-export function Statechart({ runId, current, visited, heldIn, isNotApplied }: StatechartProps): VNode {
+export function Statechart({ runId, ...progress }: StatechartProps): VNode {
   const { data: outline, error } = useLive(
     runId,
     () => request<ChartOutline>(`/runs/${encodeURIComponent(runId)}/chart`),
     () => false,
   );
+  const { current, isNotApplied } = progress;
+  const label = `The run is in the state ${current}${isNotApplied ? ", and its change was not applied" : ""}`;
+  return outline ? <Chart outline={outline} label={label} {...progress} /> : <Pending error={error} />;
+}
+
+interface ChartProps extends Partial<Omit<StatechartProps, "runId">> {
+  outline: ChartOutline;
+  label: string;
+}
+
+/** Without a current state, it is the chart of a workflow and of no run. */
+export function Chart({
+  outline,
+  label,
+  current,
+  visited = [],
+  heldIn,
+  isNotApplied = false,
+}: ChartProps): VNode {
   const [ref, room] = useWidth();
   const [wide, upright] = useMemo(
-    () => (outline ? [false, true].map((isUpright) => layOut(shapeOf(outline), isUpright)) : []),
+    () => [false, true].map((isUpright) => layOut(shapeOf(outline), isUpright)),
     [outline],
   );
   const isUpright = room < (wide?.width ?? 0) * SMALLEST_SCALE;
   const drawing = isUpright ? upright : wide;
 
   const standingOf = ({ kind, state: { path, name }, holds = [path] }: Box): string => {
+    if (current === undefined) return kind === "group" || kind === "reason" ? "ahead" : "visited";
     if (holds.includes(current)) return "current";
     if (kind === "stop" && path !== name && name === heldIn) return "held";
     return holds.some((each) => visited.includes(each)) ? "visited" : "ahead";
@@ -46,12 +66,12 @@ export function Statechart({ runId, current, visited, heldIn, isNotApplied }: St
 
   return (
     <div ref={ref} class="statechart" data-upright={isUpright}>
-      {drawing ? (
+      {drawing && (
         <svg
           viewBox={`-4 -4 ${drawing.width + 8} ${drawing.height + 8}`}
           style={{ maxWidth: `${drawing.width * 1.1}px` }}
           role="img"
-          aria-label={`The run is in the state ${current}${isNotApplied ? ", and its change was not applied" : ""}`}
+          aria-label={label}
         >
           {drawing.boxes.map((box) => (
             <State
@@ -79,8 +99,6 @@ export function Statechart({ runId, current, visited, heldIn, isNotApplied }: St
               ),
           )}
         </svg>
-      ) : (
-        <Pending error={error} />
       )}
     </div>
   );

@@ -1,7 +1,9 @@
 import type { Growth } from "../../contract/journal.ts";
-import { request, session } from "./requests.ts";
+import { hasSecret, request, session } from "./requests.ts";
 
 const RECONNECT_MS = 1000;
+/** Names the lock for which hidden tabs wait, and the channel on which the one that holds it tells the others. */
+const HIDDEN_TABS = "team-relay-changes";
 
 export type Connection = "connecting" | "live" | "lost" | "signed-out";
 
@@ -20,15 +22,35 @@ export function onChange(listener: Listener): () => void {
 export function connect(report: (connection: Connection) => void): () => void {
   let source: EventSource | undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
+  let turn = new AbortController();
+  const otherTabs = new BroadcastChannel(HIDDEN_TABS);
 
-  function announce(stream?: string): void {
+  function tell(stream?: string): void {
     for (const listener of listeners) listener(stream);
   }
 
+  function announce(stream?: string): void {
+    tell(stream);
+    if (document.hidden) otherTabs.postMessage(stream ?? "");
+  }
+
+  // A browser allows six connections to a host, so the tabs that nobody looks at share one.
+  function follow(): void {
+    leave();
+    turn = new AbortController();
+    const { signal } = turn;
+    const hold = (): Promise<unknown> | undefined => {
+      if (signal.aborted) return undefined;
+      open();
+      return new Promise((release) => signal.addEventListener("abort", release));
+    };
+    // Only a secure context has locks. A loopback address is one.
+    if (!document.hidden || !isSecureContext) open();
+    else navigator.locks.request(HIDDEN_TABS, { signal }, hold).catch(() => undefined);
+  }
+
   function open(): void {
-    // A browser allows six connections to a host, so tabs that nobody looks at must not each hold one.
     hangUp();
-    if (document.hidden) return;
     const opened = new EventSource("/dashboard/changes");
     source = opened;
     opened.addEventListener("ready", () => {
@@ -54,18 +76,27 @@ export function connect(report: (connection: Connection) => void): () => void {
     source = undefined;
   }
 
+  function leave(): void {
+    turn.abort();
+    hangUp();
+  }
+
   // A stream that is open outlives its cookie, and the page would go stale while it said "Live".
   function signOut(): void {
-    hangUp();
+    leave();
     report("signed-out");
   }
 
-  open();
+  const start = (): void => (hasSecret() ? follow() : signOut());
+
+  start();
+  otherTabs.onmessage = ({ data }) => source || tell(data || undefined);
   session.addEventListener("refused", signOut);
-  document.addEventListener("visibilitychange", open);
+  document.addEventListener("visibilitychange", start);
   return () => {
     session.removeEventListener("refused", signOut);
-    document.removeEventListener("visibilitychange", open);
-    hangUp();
+    document.removeEventListener("visibilitychange", start);
+    otherTabs.close();
+    leave();
   };
 }

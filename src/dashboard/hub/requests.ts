@@ -1,16 +1,19 @@
-import type { PageOperation } from "../../contract/dashboard.ts";
+import { type PageOperation, SECRET_HEADER } from "../../contract/dashboard.ts";
 import { type ErrorCode, RelayError } from "../../contract/errors.ts";
 import { allInert } from "../../contract/inert.ts";
 import type { Arguments, Output } from "../../contract/operations/index.ts";
 
-/** Dispatches "refused" when the hub no longer takes the cookie. */
+/** Unlike a cookie, what is stored here is not given to the other ports of this host. */
+const SECRET = "team-relay-secret";
+
+/** Dispatches "refused" when the hub no longer takes the cookie or the secret. */
 export const session = new EventTarget();
 
 /** Rejects with a `RelayError`. Every string in the answer has had its control characters spelled out. */
 export async function request<Result>(path: string, body?: object): Promise<Result> {
   const post = {
     method: "POST",
-    headers: { "content-type": "application/json" },
+    headers: { "content-type": "application/json", [SECRET_HEADER]: localStorage.getItem(SECRET) ?? "" },
     body: JSON.stringify(body),
   };
   let answer: { error?: { code: ErrorCode; message: string } };
@@ -29,4 +32,20 @@ export async function request<Result>(path: string, body?: object): Promise<Resu
 
 export function call<Name extends PageOperation>(name: Name, input: Arguments<Name>): Promise<Output<Name>> {
   return request(`/call/${name}`, input);
+}
+
+export async function signIn(code: string): Promise<void> {
+  localStorage.setItem(SECRET, (await request<{ secret: string }>("/sign-in", { code })).secret);
+}
+
+/** False in a browser that has signed in only at another port, whose cookie could read and not write. */
+export function hasSecret(): boolean {
+  return localStorage.getItem(SECRET) !== null;
+}
+
+/** Starts a run in a project, with a manager session of its own. */
+export function startRun(
+  start: Omit<Arguments<"run_launch">, "ticket" | "hostId"> & { project: string },
+): Promise<{ runId: string }> {
+  return request("/runs", start);
 }

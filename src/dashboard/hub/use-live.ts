@@ -10,6 +10,13 @@ export interface Live<Data> {
   error?: string;
 }
 
+interface LiveOptions<Data> {
+  /** Without this, a hidden tab waits until it is shown again. */
+  whileHidden?: boolean;
+  /** True of an answer that will grow although no journal does. */
+  isPartial?(data: Data): boolean | undefined;
+}
+
 /**
  * Loads again when `key` changes, or a stream that `follows` accepts has grown. One request is under way at a
  * time and all that comes meanwhile shares the next, so neither a busy run nor a dragged slider floods the hub.
@@ -18,6 +25,7 @@ export function useLive<Data>(
   key: string,
   load: () => Promise<Data>,
   follows: (stream: string) => boolean = () => true,
+  { whileHidden, isPartial }: LiveOptions<Data> = {},
 ): Live<Data> {
   const [live, setLive] = useState<Live<Data>>({});
   const latest = useRef({ load, follows });
@@ -45,9 +53,14 @@ export function useLive<Data>(
   useEffect(() => {
     void refresh();
     return onChange((stream) => {
+      if (document.hidden && !whileHidden) return;
       if (stream === undefined || latest.current.follows(stream)) void refresh();
     });
   }, [key]);
+
+  useEffect(() => {
+    if (live.data && isPartial?.(live.data)) void refresh();
+  }, [live.data]);
 
   return live;
 }

@@ -17,14 +17,16 @@ type Conversation = Output<"room_transcript">["threads"][number];
 
 export function Rooms({ id }: { id?: string }): VNode {
   const [offset, setOffset] = useState(0);
-  const { data, error } = useLive(String(offset), () => call("room_list", { offset, limit: PAGE }));
+  const { data, error } = useLive(String(offset), () =>
+    call("room_list", { offset, limit: PAGE, teams: false }),
+  );
   const shown = useShown(id, data?.rooms[0]?.roomCode);
   const now = useNow(30_000);
 
   if (data?.total === 0 && !id) {
     return (
       <Empty title="No rooms yet">
-        Each run has one. To make your own, ask a session to open a relay room.
+        In a room, your sessions talk to each other. To make one, ask a session to open a relay room.
       </Empty>
     );
   }
@@ -73,7 +75,7 @@ function Room({ roomCode }: { roomCode: string }): VNode {
     <article class="stack">
       <header class="heading">
         <div>
-          <h1>Room {roomCode}</h1>
+          <h1>{runId ? `The room of ${runId}` : `Room ${roomCode}`}</h1>
           <div class="facts">
             <Badge name={state} />
             <span>{kind}</span>

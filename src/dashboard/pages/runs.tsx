@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import type { RunPage, RunSummary } from "../../contract/dashboard.ts";
+import { useState } from "preact/hooks";
 import { shortUsage } from "../../contract/labels.ts";
+import type { RunPage, RunSummary } from "../../contract/overview.ts";
 import { ago, folderName } from "../format.ts";
+import { SummaryBadge } from "../home/run-rows.tsx";
 import { request } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
-import { RunBadge } from "../parts/badge.tsx";
 import { useNow } from "../parts/hooks.ts";
 import { Pager } from "../parts/pager.tsx";
 import { Empty, Pending } from "../parts/placeholders.tsx";
@@ -15,26 +15,17 @@ import { Run } from "../run/run.tsx";
 
 export function Runs({ id }: { id?: string }): VNode {
   const [offset, setOffset] = useState(0);
-  const { data, error } = useLive(String(offset), () =>
-    request<RunPage>(`/runs?offset=${offset}&limit=${PAGE}`),
+  const { data, error } = useLive(
+    String(offset),
+    () => request<RunPage>(`/runs?offset=${offset}&limit=${PAGE}`),
+    undefined,
+    { isPartial: (page) => page.isIncomplete },
   );
   const now = useNow(30_000);
   const shown = useShown(id, data?.runs[0]?.runId);
 
-  const needing = data?.needingUser;
-  useEffect(() => {
-    document.title = needing ? `(${needing}) Team Relay` : "Team Relay";
-    return () => {
-      document.title = "Team Relay";
-    };
-  }, [needing]);
-
   if (data?.total === 0 && !id) {
-    return (
-      <Empty title="No runs yet">
-        Type `/team &lt;task&gt;` in OpenCode. The run shows here as soon as it starts.
-      </Empty>
-    );
+    return <Empty title="No runs yet">Start one above, or type `/team &lt;task&gt;` in OpenCode.</Empty>;
   }
 
   const list = data ? (
@@ -52,7 +43,7 @@ export function Runs({ id }: { id?: string }): VNode {
                     href={linkTo("runs", run.runId)}
                     isCurrent={run.runId === shown}
                     title={run.task}
-                    badge={<RunBadge run={run} />}
+                    badge={<SummaryBadge run={run} />}
                     facts={[folderName(run.project), shortUsage(run.usage), ago(run.startedAt, now)]}
                   />
                 ))}
@@ -74,7 +65,7 @@ export function Runs({ id }: { id?: string }): VNode {
   );
 }
 
-function groupOf({ needsUser, status }: RunSummary): string {
-  if (needsUser) return "Needs you";
+function groupOf({ need, status }: RunSummary): string {
+  if (need) return "Needs you";
   return ["completed", "failed", "canceled"].includes(status) ? "Finished" : "Active";
 }

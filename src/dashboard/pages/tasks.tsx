@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { TaskView } from "../../contract/overview.ts";
 import { dotted } from "../../contract/states.ts";
 import { oneLine } from "../../contract/text.ts";
-import { ago, dateAndTime, folderName } from "../format.ts";
-import { call } from "../hub/requests.ts";
+import { ago, capitalized, dateAndTime, folderName, inLocalTime, words } from "../format.ts";
+import { call, request } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
 import { Badge } from "../parts/badge.tsx";
 import { useNow } from "../parts/hooks.ts";
 import { Pager } from "../parts/pager.tsx";
-import { Fold, Output, Panel } from "../parts/panel.tsx";
+import { Fold, Output, Panel, Scroller } from "../parts/panel.tsx";
 import { Empty, Pending } from "../parts/placeholders.tsx";
 import { ListEntry, PAGE, Split, useShown } from "../parts/split.tsx";
 import { Pairs } from "../parts/text.tsx";
@@ -59,17 +60,18 @@ function Task({ taskId }: { taskId: string }): VNode {
   const [position, setPosition] = useState<number>();
   const { data, error } = useLive(
     taskId,
-    () => Promise.all([call("task_status", { taskId }), call("journal_events", { id: taskId, limit: 1 })]),
+    () => request<TaskView>(`/tasks/${encodeURIComponent(taskId)}`),
     (stream) => stream === taskId,
   );
   if (!data) return <Pending error={error} />;
 
-  const [{ request, status, project, runId, replayOf, failure, ...task }, { latestSeq }] = data;
+  const { messages, artifacts, latestSeq } = data;
+  const { status, project, runId, replayOf, failure, ...task } = data.task;
   return (
     <article class="stack">
       <header class="heading">
         <div>
-          <h1>{oneLine(request, 160) || taskId}</h1>
+          <h1>{oneLine(task.request, 80) || taskId}</h1>
           <div class="facts">
             <Badge name={status} />
             <span title={project}>{folderName(project)}</span>
@@ -77,11 +79,33 @@ function Task({ taskId }: { taskId: string }): VNode {
           </div>
         </div>
       </header>
+      <Panel title="Messages">
+        <ol class="transcript">
+          {messages.map(({ role, text }, index) => (
+            <li key={index}>
+              <div class="facts">
+                <strong>{role === "user" ? task.caller : `The ${task.skill}`}</strong>
+              </div>
+              <Scroller label={`Message ${index + 1}`}>
+                <p>{text}</p>
+              </Scroller>
+            </li>
+          ))}
+        </ol>
+      </Panel>
+      {artifacts.map(({ name, text }) => {
+        const title = capitalized(words(name).replaceAll("-", " "));
+        return (
+          <Panel key={name} title={title}>
+            <Output label={`The whole ${title.toLowerCase()}`} text={text} />
+          </Panel>
+        );
+      })}
       <Panel title="Task">
         <Pairs
           of={{
             State: dotted(task.state),
-            Note: task.note,
+            Note: task.note && inLocalTime(task.note),
             Skill: task.skill,
             Caller: task.caller,
             Session: task.sessionID,

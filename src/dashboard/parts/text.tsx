@@ -1,4 +1,5 @@
 import { type ComponentChildren, Fragment, type VNode } from "preact";
+import { inLocalTime } from "../format.ts";
 
 /** The relay's own sentences: `code` in backticks, and foreign text in quoted lines, which stays as it is. */
 export function Prose({ text }: { text: string }): VNode {
@@ -9,7 +10,7 @@ export function Prose({ text }: { text: string }): VNode {
         index % 2 === 1 ? (
           <blockquote key={index}>{block.replace(/^> ?/gm, "").trimEnd()}</blockquote>
         ) : (
-          block.trim() && <p key={index}>{withCode(block.trim())}</p>
+          block.trim() && <p key={index}>{withCode(inLocalTime(block.trim()))}</p>
         ),
       )}
     </div>

@@ -65,7 +65,7 @@ export const actions = {
       case "started":
         return forgetWhatWasSaid(worker);
       case "usage":
-        return count(worker, generation, news.usage);
+        return count(worker, generation, news.usage, out.now);
       case "retrying":
         worker.trouble = { kind: "retrying", failure: recordOf(worker, news.failure, out.now) };
         return;
@@ -88,9 +88,9 @@ export const actions = {
     }
   }),
 
-  countCost: actOn("turn.settled", (worker, { generation, usage }) => {
+  countCost: actOn("turn.settled", (worker, { generation, usage }, out) => {
     worker.unsettled = worker.unsettled.filter((each) => each !== generation);
-    if (usage) count(worker, generation, usage);
+    if (usage) count(worker, generation, usage, out.now);
   }),
 
   noteTakeover: actOn("delivery.paused", (worker, { reason }) => {
@@ -115,9 +115,9 @@ export function forgetWhatWasSaid(worker: Worker): void {
 }
 
 /** After a crash, a turn's usage is read from a history that shows no retries, and may have been compacted. */
-function count(worker: Worker, generation: number, usage: Usage): void {
-  const requests = Math.max(usage.requests ?? 0, worker.usage[generation]?.requests ?? 0);
-  worker.usage[generation] = { ...usage, requests };
+function count(worker: Worker, generation: number, usage: Usage, now: number): void {
+  const { requests = 0, model = worker.model, at = now } = worker.usage[generation] ?? {};
+  worker.usage[generation] = { ...usage, requests: Math.max(usage.requests ?? 0, requests), model, at };
 }
 
 /** Ends the current generation from this side. Whatever its turn still says is ignored. */

@@ -91,7 +91,8 @@ export interface Worker extends WorkerInput {
   failure: FailureRecord | null;
   lastNote: string;
   selfReport?: ReportedProgress;
-  usage: Record<number, Usage>;
+  /** By generation, with the model and the time of its first request. Version 0.1.0 stored neither. */
+  usage: Record<number, Usage & { model?: string; at?: number }>;
   /** The user's files that changed during its commands. */
   checkoutChanges?: string[];
   /** What the run was last told. */

@@ -37,6 +37,7 @@ export async function pruneRun(tx: Transaction, runId: string): Promise<void> {
   for (const { code } of await db.room.findMany({ where: { runId } })) await pruneRoom(tx, code);
   const workers = await db.participation.findMany({ where: { runId, workerId: { not: null } } });
   await db.participation.deleteMany({ where: { runId } });
+  await db.finishedRun.deleteMany({ where: { runId } });
   await db.claim.deleteMany({ where: { subject: runId } });
   await db.claim.updateMany({ where: { runId }, data: { runId: null } });
   for (const { sessionID } of workers) await pruneSession(tx, sessionID, { withInbox: true });

@@ -87,10 +87,12 @@ export async function exportTranscript(
 
 export async function listRooms(
   source: Source,
-  { limit, offset }: Input<"room_list">,
+  { limit, offset, teams = true }: Input<"room_list">,
 ): Promise<Output<"room_list">> {
   const { db } = source;
+  const where = teams ? {} : { runId: null };
   const rows = await db.room.findMany({
+    where,
     orderBy: { createdAt: "desc" },
     skip: offset,
     take: Math.min(limit, LONGEST_PAGE),
@@ -100,7 +102,7 @@ export async function listRooms(
     const { _sum } = await db.thread.aggregate({ where: { roomCode }, _sum: { latestSeq: true } });
     return room ? [{ ...room, messageCount: _sum.latestSeq ?? 0 }] : [];
   });
-  return { rooms: (await Promise.all(rooms)).flat(), total: await db.room.count() };
+  return { rooms: (await Promise.all(rooms)).flat(), total: await db.room.count({ where }) };
 }
 
 export async function showRoom(

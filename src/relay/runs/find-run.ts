@@ -51,7 +51,7 @@ export async function findRun(
         `Several runs are ${begun.length > 0 ? "going" : "queued"}. Name one: ${listed(open.map((run) => run.id))}.`,
       );
     }
-    const [run] = open.length > 0 ? open : await runs(scope);
+    const [run] = open.length > 0 ? open : await runs({ ...scope, open: false });
     if (run) return run.id;
   }
   throw new RelayError("NOT_FOUND", "There is no team run here yet. Start one with /team <task>.");

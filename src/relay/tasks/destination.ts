@@ -156,7 +156,7 @@ async function available(db: Db, hosts: Hosts, caller: string): Promise<string> 
 }
 
 /** A one-shot `opencode run` would take the task only to drop it. */
-function openProjects(hosts: Hosts): string[] {
+export function openProjects(hosts: Hosts): string[] {
   return [...new Set(hosts.connected().flatMap(({ project, adopts }) => (adopts ? project : [])))];
 }
 

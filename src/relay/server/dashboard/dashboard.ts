@@ -1,21 +1,23 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import { RelayError } from "../../../contract/errors.ts";
-import type { Home } from "../../../contract/home.ts";
 import { bearerOf, isSameToken } from "../../auth/tokens.ts";
 import type { Relay } from "../../relay.ts";
 import { pageAssets } from "./assets.ts";
 import { browserHeaders, refuseForeignHost, refuseForeignOrigin } from "./browser-rules.ts";
 import { serveData } from "./data.ts";
+import { serveOverview } from "./overview.ts";
 import { SignIn } from "./sign-in.ts";
+import { type Machine, serveStart } from "./start.ts";
 
 const Redemption = z.object({ code: z.string() });
 
 /** The page, its sign-in, and its data. The page's own files hold no data, so they are open. */
 export async function dashboard(
   app: FastifyInstance,
-  { relay, token, home }: { relay: Relay; token: string; home: Home },
+  { relay, token, machine }: { relay: Relay; token: string; machine: Machine },
 ): Promise<void> {
+  const { home } = machine;
   const signIn = new SignIn(home, relay.clock);
 
   app.addHook("onRequest", async (request, reply) => {
@@ -37,8 +39,7 @@ export async function dashboard(
 
   app.post("/dashboard/sign-in", async (request, reply) => {
     refuseForeignOrigin(request);
-    signIn.redeem(Redemption.parse(request.body).code, reply);
-    return {};
+    return { secret: signIn.redeem(Redemption.parse(request.body).code, reply) };
   });
 
   await app.register(
@@ -48,6 +49,8 @@ export async function dashboard(
         signIn.admit(request);
       });
       serveData(signedIn, relay, home);
+      serveOverview(signedIn, relay);
+      serveStart(signedIn, relay, machine);
     },
     { prefix: "/dashboard" },
   );

@@ -9,11 +9,10 @@ import { readRun } from "../../runs/actors.ts";
 import { changeFeed } from "../changes.ts";
 import { outlineOf } from "./outline.ts";
 import { readPatch } from "./patch.ts";
-import { listRuns } from "./run-list.ts";
 import { viewPastRun, viewRun } from "./run-view.ts";
+import { viewTask } from "./task-view.ts";
 
 const whole = z.coerce.number().int().min(0);
-const Paging = z.object({ offset: whole.default(0), limit: whole.max(200).default(25) });
 const Position = z.object({ at: whole.optional() });
 const Arguments = z.record(z.string(), z.unknown());
 
@@ -29,10 +28,7 @@ export function serveData(app: FastifyInstance, relay: Relay, home: Home): void 
 
   app.get("/changes", { sse: "only" }, changeFeed(relay.engine));
 
-  app.get("/runs", async (request) => {
-    const { offset, limit } = Paging.parse(request.query);
-    return listRuns(engine, offset, limit);
-  });
+  app.get<{ Params: { taskId: string } }>("/tasks/:taskId", ({ params }) => viewTask(relay, params.taskId));
 
   app.get<OfRun>("/runs/:runId", async ({ params, query }) => {
     const { at } = Position.parse(query);

@@ -4,15 +4,19 @@ import { fastifyCookie, Signer } from "@fastify/cookie";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import writeFileAtomic from "write-file-atomic";
 import type { Clock } from "../../../contract/clock.ts";
+import { SECRET_HEADER } from "../../../contract/dashboard.ts";
 import { RelayError } from "../../../contract/errors.ts";
 import type { Home } from "../../../contract/home.ts";
-import { digestOf, newToken } from "../../auth/tokens.ts";
+import { digestOf, isSameToken, newToken } from "../../auth/tokens.ts";
 
 const CODE_MS = 5 * 60_000;
 const COOKIE_MS = 7 * 24 * 60 * 60_000;
 const SHORTEST_KEY = 32;
 
-/** Trades one-time codes for signed cookies. The key is a file, so a cookie outlives the hub that made it. */
+/**
+ * Trades a one-time code for a signed cookie and a secret. A browser gives the cookie to every port of the host, so a
+ * write also needs the secret, which the page keeps in its origin's storage. The key is a file, so both outlive the hub.
+ */
 export class SignIn {
   readonly #clock: Clock;
   readonly #keyFile: string;
@@ -35,7 +39,8 @@ export class SignIn {
     return code;
   }
 
-  redeem(code: string, reply: FastifyReply): void {
+  /** Sets the cookie, and returns the secret. */
+  redeem(code: string, reply: FastifyReply): string {
     const now = this.#clock.now();
     const expiry = this.#expiryOfCode.get(digestOf(code)) ?? 0;
     this.#expiryOfCode.delete(digestOf(code));
@@ -51,13 +56,19 @@ export class SignIn {
       maxAge: COOKIE_MS / 1000,
     } as const;
     reply.header("set-cookie", fastifyCookie.serialize(this.#cookieName, value, options));
+    return this.#secretFor(value);
   }
 
-  admit(request: FastifyRequest): void {
-    const cookie = fastifyCookie.parse(request.headers.cookie ?? "")[this.#cookieName];
+  admit({ method, headers }: FastifyRequest): void {
+    const cookie = fastifyCookie.parse(headers.cookie ?? "")[this.#cookieName] ?? "";
     const expiry = cookie ? Number(this.#loadSigner().unsign(cookie).value) : 0;
-    if (expiry > this.#clock.now()) return;
+    const hasSecret = (): boolean => isSameToken(String(headers[SECRET_HEADER]), this.#secretFor(cookie));
+    if (expiry > this.#clock.now() && (method === "GET" || hasSecret())) return;
     throw new RelayError("UNAUTHORIZED", "Run `team-relay dashboard` and open the link that it prints.");
+  }
+
+  #secretFor(cookie: string): string {
+    return digestOf(this.#loadSigner().sign(`secret for ${cookie}`));
   }
 
   #loadSigner(): Signer {

@@ -1,0 +1,36 @@
+import { needsUser } from "../../contract/dashboard.ts";
+import type { RunSummary } from "../../contract/overview.ts";
+import { inlineQuotes, oneLine } from "../../contract/text.ts";
+import type { Run } from "../../machines/run/run.ts";
+import type { RunSnapshot } from "../runs/actors.ts";
+import { viewOf } from "../runs/view/view.ts";
+
+/** A search looks through this much of a task. */
+const SEARCHED_CHARACTERS = 2000;
+
+export function summaryOf(snapshot: RunSnapshot): RunSummary {
+  const { id: runId, task, project, startedAt, end } = snapshot.context;
+  const { status, state, outcome, usage, workflow, stages, attentionItems, checks } = viewOf(snapshot);
+  const item = attentionItems.find(needsUser);
+  return {
+    ...{ runId, task: oneLine(task, 200), project, workflow, startedAt, endedAt: end?.at },
+    ...{ status, state, outcome, stages, usage },
+    need: item && oneLine(inlineQuotes(item.reason), 300),
+    waived: checks.some((check) => check.status === "waived"),
+  };
+}
+
+/** The text in which a search finds a run. */
+export function wordsOf({ id, task, workflow }: Run): string {
+  return folded(`${id} ${workflow.name} ${oneLine(task, SEARCHED_CHARACTERS)}`);
+}
+
+/** A run is found if its words contain each of these. */
+export function termsOf(search: string): string[] {
+  return folded(search).split(/\s+/).filter(Boolean);
+}
+
+/** SQLite's LIKE folds only ASCII, and takes `%` and `_` for wildcards, so those become their wide forms. */
+function folded(text: string): string {
+  return text.normalize("NFKC").toLowerCase().replaceAll("%", "％").replaceAll("_", "＿");
+}
