@@ -6,6 +6,7 @@ import { describeFinding, holds } from "./report.ts";
 import type { Row } from "./row.ts";
 import { a2aRates } from "./rows/a2a-rates.ts";
 import { addedBytes } from "./rows/added-bytes.ts";
+import { dashboard } from "./rows/dashboard.ts";
 import { handOff } from "./rows/hand-off.ts";
 import { idleHub } from "./rows/idle-hub.ts";
 import { largeStore } from "./rows/large-store.ts";
@@ -29,6 +30,7 @@ const rows: Record<string, Row> = {
   "a2a-rates": a2aRates,
   "large-store": largeStore,
   "many-runs": manyRuns,
+  dashboard,
 };
 
 const { values, positionals } = parseArgs({

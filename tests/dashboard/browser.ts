@@ -24,15 +24,16 @@ export function useBrowser() {
   });
   afterAll(() => browser?.close());
 
-  return async function open(url: string) {
+  return async function open(url: string, timezoneId = "UTC") {
     browser ??= await launchBrowser();
     const viewport = { width: 1440, height: 900 };
-    const page = await browser.newPage({
+    const context = await browser.newContext({
       viewport,
       locale: "en-US",
-      timezoneId: "UTC",
+      timezoneId,
       reducedMotion: "reduce",
     });
+    const page = await context.newPage();
     page.on("pageerror", (error) => errors.push(error.message));
     page.on(
       "console",

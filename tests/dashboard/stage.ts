@@ -107,7 +107,6 @@ export async function openStage() {
 
   async function start() {
     hub = await startHub(env, { onDemand: false });
-    env.TEAM_RELAY_PORT = new URL(hub.address.url).port;
     hangUp = new AbortController();
     const identity = new URLSearchParams({ id: "host", project, pid: String(process.pid), adopts: "true" });
     await new Promise((ready, failed) => {
