@@ -1,0 +1,33 @@
+import { expect, it, onTestFinished } from "vitest";
+import { panel, useBrowser } from "../dashboard/browser.ts";
+import { eventually, useRig } from "../rig/index.ts";
+import { kill, processesOf } from "../rig/processes.ts";
+import { obedient } from "../rig/team.ts";
+
+const rig = useRig();
+const open = useBrowser();
+
+it("starts a run from the page in a project whose OpenCode is closed, and leaves no OpenCode behind", async () => {
+  const backgroundHosts = () => processesOf(rig.env, "host");
+  onTestFinished(() => Promise.all(backgroundHosts().map(kill)));
+  const project = await rig.project({ settings: { checks: ["node check.js"] } });
+  const before = project.read("sum.js");
+  rig.script(obedient);
+  await project.open();
+  await eventually(() => rig.hub(), { what: "the hub that OpenCode starts" });
+  const page = await open((await rig.cli(["dashboard"])).stdout.trim());
+  page.setDefaultTimeout(150_000);
+  await page.getByRole("link", { name: "Start a run" }).click();
+  await page.getByText("It runs in the OpenCode that is open").waitFor();
+
+  await rig.stopOpenCode();
+  await page.getByText("No OpenCode is open").waitFor();
+  await page.getByLabel("Task").fill("Fix the failing test.");
+  await page.getByRole("button", { name: "Start now" }).click();
+  await page.getByRole("heading", { name: "Fix the failing test." }).waitFor();
+  await page.getByRole("link", { name: "Home" }).click();
+
+  await panel(page, "Finished").getByText("applied", { exact: true }).waitFor();
+  expect(project.read("sum.js")).not.toBe(before);
+  await eventually(() => backgroundHosts().length === 0, { what: "the OpenCode in the background to exit" });
+});
