@@ -9,6 +9,7 @@ import { addedBytes } from "./rows/added-bytes.ts";
 import { dashboard } from "./rows/dashboard.ts";
 import { handOff } from "./rows/hand-off.ts";
 import { idleHub } from "./rows/idle-hub.ts";
+import { largeDiff } from "./rows/large-diff.ts";
 import { largeStore } from "./rows/large-store.ts";
 import { manyRuns } from "./rows/many-runs.ts";
 import { parallelSteps } from "./rows/parallel-steps.ts";
@@ -29,6 +30,7 @@ const rows: Record<string, Row> = {
   "usage-limit": usageLimit,
   "a2a-rates": a2aRates,
   "large-store": largeStore,
+  "large-diff": largeDiff,
   "many-runs": manyRuns,
   dashboard,
 };

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { type Browser, chromium } from "playwright-core";
-import which from "which";
+import type { Browser } from "playwright-core";
 import { signInLink } from "../../src/cli/commands/dashboard.ts";
 import { findHome } from "../../src/contract/home.ts";
 import type { Driver } from "../../tests/rig/drivers/driver.ts";
 import type { Finding, Row } from "../row.ts";
 import { interleave, timed } from "../sampling.ts";
+import { launchBrowser, openPage } from "../stage/browser.ts";
 import { multiplyRun } from "../stage/history.ts";
 import { endHub, openHome, startHub } from "../stage/home.ts";
 import { type Scope, withScope } from "../stage/scope.ts";
@@ -20,8 +20,7 @@ type Work = Record<string, () => Promise<unknown>>;
 
 /** Two hubs, with 30 and with 10,000 finished runs, serve the same pages to Chromium in turn. */
 export const dashboard: Row = async ({ scope, driver, samples = 15 }) => {
-  const browser = await chromium.launch({ executablePath: which.sync("chromium") });
-  scope.defer(() => browser.close());
+  const browser = await launchBrowser(scope);
   const small = await workOnRuns(scope, driver, browser, 30);
   const large = await workOnRuns(scope, driver, browser, 10_000);
   const findings: Finding[] = [];
@@ -56,18 +55,10 @@ async function workOnRuns(scope: Scope, driver: Driver, browser: Browser, count:
   const total = `of ${count.toLocaleString("en")}`;
   await page.getByText(total).waitFor();
 
-  /** From the request for the document until the page shows each of these. */
   const open =
     (path: string, ...texts: string[]) =>
-    async () => {
-      await page.evaluate(`history.replaceState(null, "", "#/${path}")`);
-      await page.reload({ waitUntil: "commit" });
-      const shown = texts.map((text) => `document.body?.textContent.includes(${JSON.stringify(text)})`);
-      await page.evaluate(`new Promise((done) => {
-        const look = () => (${shown.join(" && ")}) ? done() : requestAnimationFrame(look);
-        look();
-      })`);
-    };
+    () =>
+      openPage(page, path, texts);
   const status = (caller: { project?: string }) => async () =>
     assert.equal((await hub.call("team_status", {}, { ...user, ...caller })).runId, runId);
 

@@ -3,6 +3,7 @@ import { systemClock } from "../../src/contract/clock.ts";
 import type { Dispatch, Effect, EffectResult, EffectType } from "../../src/contract/effects.ts";
 import type { HostEvent } from "../../src/contract/host-events.ts";
 import type { Call } from "../../src/contract/operations/index.ts";
+import type { Changes } from "../../src/contract/workspace.ts";
 import { Reporter } from "../../src/host/reporter.ts";
 import type { Hub } from "./home.ts";
 import type { Role } from "./model.ts";
@@ -22,6 +23,8 @@ export interface SimulatedHost {
 export interface HostBehaviour {
   /** Each effect's result is held back until this resolves. */
   readonly pace?: (effect: Effect) => Promise<unknown> | undefined;
+  /** What the checks find changed, in place of one short file. */
+  readonly changes?: Changes;
 }
 
 /** Speaks the plugin's protocol to the hub, and answers every effect as if all went well. */
@@ -29,7 +32,7 @@ export async function connectHost(
   scope: Scope,
   hub: Hub,
   name: string,
-  { pace }: HostBehaviour = {},
+  { pace, changes }: HostBehaviour = {},
 ): Promise<SimulatedHost> {
   const [id, project] = [randomUUID(), `/projects/${name}`];
   const errors: unknown[] = [];
@@ -52,7 +55,7 @@ export async function connectHost(
     if (effect.type === "session.prompt" && effect.input.letter.wakes)
       report({ type: "turn.news", key, news: { kind: "started" } });
     await pace?.(effect);
-    report({ type: "effect.done", key, effect: effect.type, result: resultOf(effect) });
+    report({ type: "effect.done", key, effect: effect.type, result: resultOf(effect, changes) });
   }
 
   const query = new URLSearchParams({ id, project, pid: String(process.pid), adopts: "true" });
@@ -73,7 +76,7 @@ function newSessionId(): string {
   return `ses_${randomUUID()}`;
 }
 
-function resultOf({ type, input }: Effect): EffectResult<EffectType> {
+function resultOf({ type, input }: Effect, changes?: Changes): EffectResult<EffectType> {
   const tree = "a".repeat(40);
   switch (type) {
     case "session.create":
@@ -106,7 +109,7 @@ function resultOf({ type, input }: Effect): EffectResult<EffectType> {
           durationMs: 1,
           output: "ok\n".repeat(300),
         })),
-        changes: {
+        changes: changes ?? {
           files: [{ path: "median.js", change: "modified", added: 100, removed: 0 }],
           fileCount: 1,
           affectChecks: [],

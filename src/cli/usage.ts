@@ -94,6 +94,7 @@ export function addTeamCommands(program: Command, context: Context, finish: Fini
       "waive only this test, file or suite (may be repeated)",
       (name, names: string[] = []) => [...names, name],
     )
+    .option("--item <id>", "act only if this attention item of `status --json` still waits")
     .option("--interrupt", "deliver a nudge at once")
     .option("--policy", "act only if the status offers this decision")
     .option(...JSON_FLAG)

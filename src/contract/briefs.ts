@@ -42,6 +42,8 @@ export const Feedback = z.object({
   /** With no `runs`, the conflict is with the user's edits. */
   conflict: z.object({ files: z.array(z.string()), runs: z.array(z.string()) }).optional(),
   userNote: z.string().optional(),
+  /** The user would not let the missing or unproven tests pass. */
+  testsRefused: z.boolean().optional(),
 });
 export type Feedback = z.infer<typeof Feedback>;
 

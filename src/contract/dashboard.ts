@@ -1,9 +1,14 @@
+import type { Evidence, FailureBefore } from "./checks.ts";
 import type { OperationName } from "./operations/index.ts";
 import type { AttentionItem, RunStatus } from "./status.ts";
+import type { CandidateFigures } from "./trials.ts";
+import type { Usage } from "./usage.ts";
+import type { ChangedFile } from "./workspace.ts";
 
 /** The operations that a signed-in page may call. Its cookie opens no other. */
 export const pageOperations = [
   "team_intervene",
+  "permission_reply",
   "journal_events",
   "journal_snapshot",
   "room_list",
@@ -34,8 +39,51 @@ export interface Track {
   marks: Mark[];
 }
 
+/** The name under which the feed of changes tells that a run's workers have made tool calls. */
+export function workStream(runId: string): string {
+  return `work:${runId}`;
+}
+
+/** One verdict of one reviewer. */
+export interface Review {
+  /** From 0, for the work as it was first handed in. */
+  round: number;
+  role: string;
+  accepts: boolean;
+  note: string;
+  findings: string[];
+}
+
+export interface CandidateView {
+  label: string;
+  state: "open" | "dropped" | "won";
+  why?: string;
+  worker?: string;
+  model?: string;
+  usage?: Usage;
+  figures?: CandidateFigures;
+}
+
+export interface RunEvidence {
+  /** How the change's tests do on the old code. */
+  tests?: Evidence;
+  /** A tester's tests, as they failed before the fix. */
+  reproduced: FailureBefore[];
+  reviews: Review[];
+  candidates: CandidateView[];
+}
+
+/** What the page shows of a run besides its status. */
+export interface RunRecord {
+  /** Once it is over: why it ended, and where its change is. */
+  summary?: string;
+  evidence: RunEvidence;
+  /** How often each edge of its chart was taken, by `<stage> <outcome>`. */
+  outcomes: Record<string, number>;
+}
+
 /** A run at one position of its journal. The tracks always cover the whole run. */
-export interface RunView {
+export interface RunView extends RunRecord {
   status: RunStatus;
   seq: number;
   at: number;
@@ -44,11 +92,37 @@ export interface RunView {
 }
 
 /** A run at an earlier position of its journal. */
-export interface PastRunView extends Pick<RunView, "seq" | "at"> {
+export interface PastRunView extends Pick<RunView, "seq" | "at">, Partial<RunRecord> {
   /** Dotted, as it was then. */
   state: string;
   /** Null where only the state is known: 0.1.0 stored no past contexts, and not all can be rebuilt. */
   status: RunStatus | null;
+}
+
+/** A page of the files in a change. */
+export interface FilePage {
+  /** `index` is a file's place in the whole change. */
+  files: (ChangedFile & { index: number })[];
+  /** How many match the filter. */
+  total: number;
+  /** The patch has more files than can be shown. */
+  cut: boolean;
+}
+
+export interface DiffLine {
+  kind: "added" | "removed" | "same" | "remark";
+  /** In the new file, or in the old one for a line that was removed. */
+  number?: number;
+  /** Without its sign. */
+  text: string;
+}
+
+/** A page of one file's diff. */
+export interface FileDiff {
+  path: string;
+  lines: DiffLine[];
+  offset: number;
+  total: number;
 }
 
 export interface Patch {

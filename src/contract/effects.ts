@@ -50,6 +50,11 @@ export const effects = {
   "session.open": { input: z.object({ title: z.string() }), result: z.object({ sessionID: z.string() }) },
   /** Lasts as long as the turn. A host that gets it again reads back what became of it. */
   "session.prompt": { input: z.object({ sessionID: z.string(), letter: QueuedPrompt }), result: TurnResult },
+  /** Answers a permission request in the user's name. To allow it holds for that one request. */
+  "session.permit": {
+    input: z.object({ sessionID: z.string(), requestId: z.string(), allow: z.boolean() }),
+    result: z.object({}),
+  },
   "toast.show": {
     input: z.object({ message: z.string(), variant: z.enum(["info", "success", "warning", "error"]) }),
     result: z.object({}),

@@ -1,7 +1,7 @@
 import type { Failure } from "./checks.ts";
 import type { Confirmation } from "./landing.ts";
 import { dotted } from "./states.ts";
-import type { CheckStatus, Outcome, RunStatus, StageStatus, WorkerStatus } from "./status.ts";
+import type { CheckStatus, Outcome, RunStatus, StageStatus, StepStatus, WorkerStatus } from "./status.ts";
 import { dollars } from "./text.ts";
 import type { Usage } from "./usage.ts";
 
@@ -32,7 +32,12 @@ const outcomes: Record<Outcome, Label> = {
 };
 
 /** How a run ended, what holds it up, or else the name of its stage. */
-export function runLabel({ status, state, outcome }: Pick<RunStatus, "status" | "state" | "outcome">): Label {
+export function runLabel(
+  run: Pick<RunStatus, "status" | "state" | "outcome"> & { waived?: string[] | boolean },
+): Label {
+  const { status, state, outcome, waived } = run;
+  if (outcome && waived && outcomes[outcome].tone === "good")
+    return { words: `${outcomes[outcome].words} with waivers`, tone: "warning" };
   if (outcome) return outcomes[outcome];
   if (status === "queued") return { words: status, tone: "waiting" };
   if (status === "blocked" || status === "paused") return { words: status, tone: "warning" };
@@ -64,6 +69,14 @@ export function workerLabel({ state, health }: WorkerStatus): Label {
   return { words: health, tone: health === "failed" ? "bad" : health === "retired" ? "waiting" : "warning" };
 }
 
+export function stepLabel(state: StepStatus["state"], { status, outcome }: RunStatus): Label {
+  if (state === "merged" || state === "built") return { words: state, tone: "good" };
+  if (state === "dropped") return { words: state, tone: "waiting" };
+  if (state === "waiting") return { words: outcome ? "not begun" : state, tone: "waiting" };
+  if (status === "in_progress") return { words: state, tone: "active" };
+  return { words: outcome ? "stopped" : "begun", tone: "waiting" };
+}
+
 const checkTones: Record<CheckStatus["status"], Tone> = {
   pending: "waiting",
   passed: "good",
@@ -75,6 +88,7 @@ const checkTones: Record<CheckStatus["status"], Tone> = {
 export function checkLabel({ status, newFailures }: CheckStatus, run: RunStatus): Label {
   if (status === "pending" && run.status === "in_progress" && currentStage(run)?.kind === "check")
     return { words: "running", tone: "active" };
+  if (status === "pending" && run.outcome) return { words: "not run", tone: "waiting" };
   const isBaseline = run.attentionItems.some(({ kind }) => kind === "already_failing");
   if (status === "failed" && newFailures === 0 && !isBaseline)
     return { words: "failed as before", tone: "warning" };
@@ -122,4 +136,11 @@ export const confirmationLabels: Record<Confirmation["status"], Label> = {
 /** For a cell of a list: dollars, or tokens where they have no price. */
 export function shortUsage({ cost, tokens }: Usage): string {
   return cost > 0 || tokens === 0 ? dollars(cost) : `${tokens.toLocaleString("en")} tokens`;
+}
+
+/** How long a run has taken by this time, without its pauses. */
+export function elapsedMs(detail: NonNullable<RunStatus["detail"]>, now: number): number {
+  const { startedAt, endedAt, pausedAt, pausedMs = 0 } = detail;
+  const stoppedAt = pausedAt ?? endedAt;
+  return (stoppedAt ? Date.parse(stoppedAt) : now) - Date.parse(startedAt) - pausedMs;
 }

@@ -3,11 +3,15 @@ import { CheckResult } from "./checks.ts";
 import { FailureRecord } from "./failures.ts";
 import { Action, Authority, Intervention } from "./interventions.ts";
 import { Committing, Confirmation, Landing } from "./landing.ts";
+import { ToolCallSummary } from "./live-work.ts";
 import { ReportedProgress } from "./signals.ts";
+import { Question } from "./turns.ts";
 import { Usage } from "./usage.ts";
 import { Changes, CommandResult } from "./workspace.ts";
 
 export const AttentionItem = z.object({
+  /** Changes with what the item is about. An intervention that gives it as `itemId` is refused once it has. */
+  id: z.string().optional(),
   kind: z.enum([
     "blocker",
     "stuck",
@@ -43,6 +47,8 @@ export const AttentionItem = z.object({
   resumeAt: z.string().optional(),
   /** OpenCode's id of a permission request or question. */
   requestId: z.string().optional(),
+  /** What a worker asks, where it offers answers. */
+  questions: z.array(Question).optional(),
 });
 export type AttentionItem = z.infer<typeof AttentionItem>;
 
@@ -58,7 +64,10 @@ export const WorkerStatus = z.object({
   ...ReportedProgress.shape,
   failure: FailureRecord.optional(),
   usage: Usage,
+  /** The tool call that it is in, as in `bash npm test`. */
+  action: z.string().optional(),
   /** With `detail`. */
+  toolCalls: z.array(ToolCallSummary).optional(),
   id: z.string().optional(),
   directory: z.string().optional(),
 });
@@ -166,6 +175,8 @@ export const RunStatus = z.object({
   workers: z.array(WorkerStatus),
   steps: z.array(StepStatus),
   checks: z.array(CheckStatus),
+  /** The failing or missing tests, and the commands, without which the user has let the change pass. */
+  waived: z.array(z.string()).optional(),
   /** Rounds of rework so far. */
   round: z.number(),
   usage: Usage,
@@ -181,6 +192,9 @@ export const RunStatus = z.object({
       project: z.string(),
       startedAt: z.string(),
       endedAt: z.string().optional(),
+      /** How long its earlier pauses took, and since when it is paused. */
+      pausedMs: z.number().optional(),
+      pausedAt: z.string().optional(),
       maxRounds: z.number(),
       plan: z.string().optional(),
       findings: z.array(z.string()),

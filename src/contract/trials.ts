@@ -28,3 +28,15 @@ export const CandidateReport = z.object({
   inOthersTests: z.array(z.object({ lane: z.number(), failures: z.array(FailureBefore) })),
 });
 export type CandidateReport = z.infer<typeof CandidateReport>;
+
+/** What is kept of a candidate's report once one has been chosen. */
+export interface CandidateFigures {
+  files: number;
+  added: number;
+  removed: number;
+  /** Tests. Missing where no check counts them. */
+  passed?: number;
+  failed?: number;
+  /** Tests that failed before, and pass with it. */
+  fixed: number;
+}

@@ -11,6 +11,14 @@ export const MAX_REQUESTS_OF_A_TURN = 1000;
 /** So many changed files of the user's are kept for each worker. */
 export const MAX_CHECKOUT_CHANGES = 100;
 
+/** Something that a worker asks, with the answers that it offers. */
+export const Question = z.object({
+  question: z.string(),
+  options: z.array(z.object({ label: z.string(), description: z.string().optional() })),
+  multiple: z.boolean().optional(),
+});
+export type Question = z.infer<typeof Question>;
+
 /** A progress event of a turn that the relay started and that is still going. */
 export const TurnProgress = z.discriminatedUnion("kind", [
   /** The session is in another turn, so the prompt waits. */
@@ -31,6 +39,7 @@ export const TurnProgress = z.discriminatedUnion("kind", [
     on: z.enum(["permission", "question"]),
     requestId: z.string(),
     what: z.string(),
+    questions: z.array(Question).optional(),
   }),
   z.object({ kind: z.literal("quiet"), tool: z.string().optional() }),
   /** More of the reply, for a prompt that streams. `offset` counts the characters that came before it. */

@@ -11,7 +11,7 @@ import { maskData } from "./secrets/mask.ts";
 import { deliver } from "./sessions/delivery.ts";
 import { readCommandSettings } from "./team/command-settings.ts";
 import { withWarnings } from "./team/model-warnings.ts";
-import { prepareRun, runTitle, startRun } from "./team/start-run.ts";
+import { prepareRun, requireSession, runTitle, startRun } from "./team/start-run.ts";
 
 export interface Execution {
   key: string;
@@ -88,6 +88,11 @@ function executorsFor(context: HostContext): Executors {
           return promptFor(letter.content, sessionID, context);
         },
       }),
+
+    async "session.permit"({ sessionID, requestId, allow }) {
+      await runtime.replyToPermission(await requireSession(context, sessionID), requestId, allow);
+      return {};
+    },
 
     async "toast.show"(toast, { again }) {
       // A toast that waited for a host is stale, and the chat has it too.

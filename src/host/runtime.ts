@@ -3,6 +3,7 @@ import type { EffectInput } from "../contract/effects.ts";
 import type { Classification } from "../contract/failures.ts";
 import type { Environment } from "../contract/home.ts";
 import type { PermissionRule } from "../contract/permissions.ts";
+import type { Question } from "../contract/turns.ts";
 import type { Usage } from "../contract/usage.ts";
 
 /**
@@ -34,6 +35,8 @@ export interface Runtime {
   readBack(session: Session, key: string): Promise<TurnRecord | "waiting" | undefined>;
   /** Stops the session's turn, and takes its permission requests and questions off the screen. */
   abort(session: Session): Promise<void>;
+  /** Allows a permission request this once, or rejects it. Rejects if the request is no longer open. */
+  replyToPermission(session: Session, requestId: string, allow: boolean): Promise<void>;
   /** Only a turn in this process counts. */
   isBusy(session: Session): Promise<boolean>;
   /** The latest `limit` messages or fewer, oldest first, without tool output. */
@@ -181,9 +184,9 @@ export type SessionEvent =
   /** Any other sign of life, such as reasoning or a tool's output. */
   | { type: "progress" }
   /** May be repeated. Until the call has ended, silence is the tool's and not the provider's. */
-  | { type: "tool.started"; id: string; name: string }
+  | { type: "tool.started"; id: string; name: string; input?: unknown }
   | { type: "tool.ended"; id: string; result: ToolResult }
   /** From the host itself: these of the user's files changed during one of the session's commands. */
   | { type: "checkout.changed"; files: string[] }
-  | { type: "asked"; on: "permission" | "question"; requestId: string; what: string }
+  | { type: "asked"; on: "permission" | "question"; requestId: string; what: string; questions?: Question[] }
   | { type: "answered"; requestId: string; refused: boolean };

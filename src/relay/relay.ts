@@ -10,6 +10,7 @@ import type { Charts } from "./engine/snapshots.ts";
 import { runTimers } from "./engine/timers.ts";
 import { journalHandlers } from "./history/handlers.ts";
 import { Hosts } from "./hosts/hosts.ts";
+import { LiveWork } from "./hosts/live-work.ts";
 import { listFinishedRuns } from "./overview/finished-runs.ts";
 import { createRooms } from "./rooms/rooms.ts";
 import { openTeamRoom } from "./rooms/team-room.ts";
@@ -43,7 +44,7 @@ export interface Relay extends Services {
 export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDependencies): Relay {
   const engine = new Engine({ store, charts: rest.charts ?? charts, present, clock, log });
   const hosts = new Hosts({ engine, clock, log, isAlive });
-  const services = { engine, hosts, clock, log };
+  const services = { engine, hosts, liveWork: new LiveWork(), clock, log };
   engine.react(followWorkers);
   engine.react(advanceQueues);
   engine.react(listFinishedRuns);

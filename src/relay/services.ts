@@ -3,11 +3,13 @@ import type { Input, OperationName, Output } from "../contract/operations/index.
 import type { Caller } from "../contract/operations/operation.ts";
 import type { Engine, Log } from "./engine/engine.ts";
 import type { Hosts } from "./hosts/hosts.ts";
+import type { LiveWork } from "./hosts/live-work.ts";
 
 /** What an operation's handler works with. */
 export interface Services {
   readonly engine: Engine;
   readonly hosts: Hosts;
+  readonly liveWork: LiveWork;
   readonly clock: Clock;
   readonly log: Log;
 }

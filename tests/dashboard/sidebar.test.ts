@@ -91,3 +91,13 @@ it("breaks a long list of stages only between two of them", () => {
     expect.stringMatching(/^. confirming$/),
   ]);
 });
+
+it("shows the plan from its first open step, and under each worker its tool call", () => {
+  const stateOf = (index: number) => (index < 2 ? "merged" : index === 2 ? "working" : "waiting");
+  const steps = [..."ABCDEFGH"].map((title, index) => ({ id: title, title, state: stateOf(index) }));
+  const workers = [{ ...worker("implementer"), action: "bash npm test \u001b[2J" }];
+
+  expect(shown(status({ steps, workers })).join("\n")).toContain(
+    "  ● C\n  ○ D\n  ○ E\n  ○ F\n  ○ G\n• implementer | working\n  bash npm test \\x1b[2J",
+  );
+});

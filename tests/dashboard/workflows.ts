@@ -37,3 +37,11 @@ export const long = frozen("long", {
     auditing: { kind: "review" },
   },
 });
+
+export const bestOfThree = frozen("best-of-three", {
+  stages: {
+    building: { kind: "implement", candidates: 3 },
+    selecting: { kind: "select", role: "planner" },
+    testing: { kind: "check" },
+  },
+});

@@ -24,6 +24,7 @@ export function idleRuntime(env: Environment): Runtime {
     abort: nothing,
     toast: nothing,
     closeDirectory: nothing,
+    replyToPermission: async () => {},
     isBusy: async () => false,
     conversation: async () => [],
     mcpServers: async () => [],

@@ -10,6 +10,7 @@ export interface InterveneOptions {
   readonly model?: string;
   readonly handoffTo?: string;
   readonly test?: string[];
+  readonly item?: string;
   readonly interrupt?: boolean;
   readonly policy?: boolean;
   readonly json?: boolean;
@@ -19,7 +20,7 @@ export async function intervene(
   context: Context,
   runId: string,
   action: string,
-  { target, policy, json, test: tests, ...others }: InterveneOptions,
+  { target, item, policy, json, test: tests, ...others }: InterveneOptions,
 ): Promise<void> {
   const details = { ...others, ...(tests && { tests }) };
   if (policy && Object.keys(details).length > 0)
@@ -28,7 +29,7 @@ export async function intervene(
       "--policy carries out a decision as it is, and takes only --target.",
     );
   const hub = hubOf(context);
-  const intervention = { runId, action, targetAlias: target };
+  const intervention = { runId, action, targetAlias: target, itemId: item };
   const result = await (policy
     ? hub.call("team_apply_policy", intervention)
     : hub.call("team_intervene", { ...intervention, ...details }));

@@ -71,10 +71,8 @@ async function consult(
   talk: (user: User, asking: AbortSignal) => Promise<boolean>,
 ): Promise<boolean> {
   if (!ask) return false;
-  const nameOf = ({ kind, targetAlias, requestId }: AttentionItem): string =>
-    `${kind} ${targetAlias} ${requestId}`;
   const hasMovedOn = (now: RunStatus): boolean =>
-    attentionItems.some((item) => !now.attentionItems.map(nameOf).includes(nameOf(item)));
+    attentionItems.some((item) => !now.attentionItems.some(({ id }) => id === item.id));
 
   const finished = new AbortController();
   const asking = AbortSignal.any([signal, finished.signal]);

@@ -1,3 +1,4 @@
+import { itemAnsweredBy } from "../../contract/attention.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Action } from "../../contract/interventions.ts";
 import type { Arguments } from "../../contract/operations/index.ts";
@@ -42,13 +43,22 @@ export async function offerActions(
   signal: AbortSignal,
 ): Promise<boolean> {
   user.err.view([user.err.colors.bold(`${run.runId} needs you.`)]);
-  for (const { reason, advice } of run.attentionItems) user.err.text(`${reason}\n${advice}`);
+  for (const { reason, advice, questions = [] } of run.attentionItems) {
+    const options = questions.flatMap((question) => question.options.map(({ label }) => `  - ${label}`));
+    user.err.text([reason, ...options, advice].join("\n"));
+  }
   for (;;) {
     const { intervention } = (await choose(user, offersFor(run), signal)) ?? {};
     const details = intervention && (await detailsOf(intervention, user, signal));
     if (!intervention || !details) return false;
     try {
-      const { changed } = await hub.call("team_intervene", { runId: run.runId, ...intervention, ...details });
+      const itemId = itemAnsweredBy(intervention, run.attentionItems)?.id;
+      const { changed } = await hub.call("team_intervene", {
+        runId: run.runId,
+        ...intervention,
+        ...details,
+        itemId,
+      });
       user.err.text(changed);
       return true;
     } catch (error) {
@@ -64,7 +74,10 @@ async function detailsOf(
   signal: AbortSignal,
 ): Promise<Partial<Arguments<"team_intervene">> | undefined> {
   if (action === "unblock") {
-    const note = await ask("Your note: ", signal);
+    let note = await ask("Your note: ", signal);
+    // Only a worker's question cannot do without an answer.
+    while (targetAlias && note?.trim() === "")
+      note = await ask("A note cannot be blank. Your note: ", signal);
     return note === undefined ? undefined : { note };
   }
   if (!targetAlias || (action !== "retry" && action !== "reassign")) return {};

@@ -1,3 +1,4 @@
+import { workStream } from "../../contract/dashboard.ts";
 import { Growth } from "../../contract/journal.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import type { UserHub } from "../context.ts";
@@ -23,7 +24,8 @@ export async function* statusesOf(
     wake();
   };
   void hub.follow("/api/changes", following.signal, (event, data) => {
-    if (event === "ready" || Growth.safeParse(data).data?.[runId]) refresh();
+    const grown = Growth.safeParse(data).data;
+    if (event === "ready" || grown?.[runId] || grown?.[workStream(runId)]) refresh();
   });
   const timer = setInterval(refresh, LONGEST_SILENCE_MS);
   signal.addEventListener("abort", refresh, { signal: following.signal });

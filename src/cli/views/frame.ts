@@ -4,11 +4,13 @@ import {
   checkLabel,
   confirmationLabels,
   currentStage,
+  elapsedMs,
   type Label,
   marks,
   runLabel,
   shortUsage,
   stageLabel,
+  stepLabel,
   type Tone,
   testCounts,
   workerLabel,
@@ -17,7 +19,7 @@ import { type CheckStatus, isOver, type RunStatus, type StepStatus } from "../..
 import { duration, oneLine } from "../../contract/text.ts";
 import { table, truncated, wrapped } from "../terminal/layout.ts";
 import type { Colors } from "../terminal/printer.ts";
-import { shownTests, spending, stepLabel } from "./words.ts";
+import { shownTests, spending } from "./words.ts";
 
 export interface Canvas {
   readonly colors: Colors;
@@ -84,7 +86,7 @@ function stageLines(run: RunStatus, canvas: Canvas): string[] {
 
 function totals({ workflow, usage, round, detail }: RunStatus, { now }: Canvas): string {
   if (!detail) return spending(usage);
-  const took = duration((detail.endedAt ? Date.parse(detail.endedAt) : now) - Date.parse(detail.startedAt));
+  const took = duration(elapsedMs(detail, now));
   const rework = round > 0 ? [`rework ${round} of ${detail.maxRounds}`] : [];
   return [`workflow ${workflow}`, took, spending(usage), ...rework].join(" · ");
 }
@@ -96,7 +98,11 @@ function workers(run: RunStatus, canvas: Canvas): string[] {
     badge(padded(workerLabel(worker)), canvas),
     oneLine(worker.model, CELL),
     shortUsage(worker.usage).padEnd("$0.0000".length),
-    worker.lastNote ? colors.dim(oneLine(worker.lastNote, CELL)) : "",
+    worker.action
+      ? oneLine(worker.action, CELL)
+      : worker.lastNote
+        ? colors.dim(oneLine(worker.lastNote, CELL))
+        : "",
   ]);
   return table(rows, width, "  ");
 }

@@ -1,17 +1,11 @@
 import { type Label, notableTests } from "../../contract/labels.ts";
-import type { CheckStatus, RunStatus, StepStatus } from "../../contract/status.ts";
+import type { CheckStatus } from "../../contract/status.ts";
 import { oneLine } from "../../contract/text.ts";
 import { type Usage, usageFigures } from "../../contract/usage.ts";
 
 // What only the terminal says, in the redrawn view and the plain lines alike.
 
 const SHOWN_TESTS = 5;
-
-export function stepLabel(state: StepStatus["state"], { status }: RunStatus): Label {
-  if (state === "merged" || state === "built") return { words: state, tone: "good" };
-  if (state === "waiting" || state === "dropped") return { words: state, tone: "waiting" };
-  return status === "in_progress" ? { words: state, tone: "active" } : { words: "begun", tone: "waiting" };
-}
 
 /** One line for each of the first tests that a user should know of. */
 export function shownTests(check: CheckStatus): Label[] {

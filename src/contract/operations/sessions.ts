@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Brief } from "../briefs.ts";
 import { HostEvent } from "../host-events.ts";
+import { ToolCallSummary } from "../live-work.ts";
 import { name, text } from "./arguments.ts";
 import type { Operation } from "./operation.ts";
 
@@ -35,6 +36,12 @@ export const sessionOperations = {
     input: z.object({ first: z.number(), facts: z.array(HostEvent) }),
     /** Of the turns whose usage was reported, those that must make no further request. */
     output: z.object({ halted: z.array(z.string()) }),
+  },
+  tool_calls_report: {
+    summary: "Take in the latest tool calls of a worker's turn, to show them. They are not stored.",
+    callers: ["host"],
+    input: z.object({ workerId: name, calls: z.array(ToolCallSummary) }),
+    output: z.object({}),
   },
   session_parts: {
     summary: "Tell a session's part in the runs that are going.",

@@ -148,14 +148,26 @@ export const teamOperations = {
       interrupt: flag.optional(),
       deliverables: list.optional(),
       tests: list.optional().describe("Failing tests to waive"),
+      itemId: name.optional().describe("The attention item answered"),
       ...whichRun.shape,
     }),
     output: Intervened,
   },
+  permission_reply: {
+    summary: "Allow a worker's permission request once, or reject it.",
+    callers: ["person"],
+    input: z.strictObject({ runId: name, itemId: name, allow: flag }),
+    output: Intervened.pick({ changed: true }),
+  },
   team_apply_policy: {
     summary: "Carry out one of the policyDecisions that the status offers.",
     callers: ["model", "person"],
-    input: z.strictObject({ action: choice(actions), targetAlias: name.optional(), ...whichRun.shape }),
+    input: z.strictObject({
+      action: choice(actions),
+      targetAlias: name.optional(),
+      itemId: name.optional(),
+      ...whichRun.shape,
+    }),
     output: Intervened,
   },
   team_cleanup: {

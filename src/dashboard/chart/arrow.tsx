@@ -6,7 +6,15 @@ const HEAD = 6;
 type Point = [x: number, y: number];
 
 /** A line through the points, with rounded corners and a head at the last. */
-export function ArrowLine({ points, kind }: { points: Point[]; kind: string }): VNode {
+export function ArrowLine({
+  points,
+  kind,
+  isTaken,
+}: {
+  points: Point[];
+  kind: string;
+  isTaken?: boolean;
+}): VNode {
   const [tip = [0, 0], before = tip] = points.toReversed();
   const angle = (Math.atan2(tip[1] - before[1], tip[0] - before[0]) * 180) / Math.PI;
   const steps = points.map((point, index) => {
@@ -16,7 +24,7 @@ export function ArrowLine({ points, kind }: { points: Point[]; kind: string }): 
     return `L${towards(point, previous, CORNER)} Q${point} ${towards(point, next, CORNER)}`;
   });
   return (
-    <g class="arrow" data-kind={kind}>
+    <g class="arrow" data-kind={kind} data-taken={isTaken}>
       <path d={steps.join(" ")} />
       <polygon points={`0,0 ${-HEAD},-3.5 ${-HEAD},3.5`} transform={`translate(${tip}) rotate(${angle})`} />
     </g>

@@ -8,7 +8,7 @@ import { toneOf } from "../parts/badge.tsx";
 import { useWidth } from "../parts/hooks.ts";
 import { Pending } from "../parts/placeholders.tsx";
 import { ArrowLine } from "./arrow.tsx";
-import { type Box, layOut } from "./layout.ts";
+import { type Arrow, type Box, layOut } from "./layout.ts";
 import { GOAL, shapeOf } from "./shape.ts";
 
 /** Drawn any smaller, the words could not be read, so the chart turns upright. */
@@ -18,12 +18,14 @@ interface StatechartProps {
   runId: string;
   current: string;
   visited: string[];
+  /** How often each edge was taken, by `<stage> <outcome>`. */
+  outcomes: Record<string, number>;
   /** The stage in which the run is held up, or has stopped. */
   heldIn?: string;
   isNotApplied: boolean;
 }
 
-/** The chart of the run's workflow, with the current state lit and those that it has been in tinted. */
+/** The chart of the run's workflow, with its current state, those that it has been in, and the edges that it took. */
 export function Statechart({ runId, ...progress }: StatechartProps): VNode {
   const { data: outline, error } = useLive(
     runId,
@@ -46,6 +48,7 @@ export function Chart({
   label,
   current,
   visited = [],
+  outcomes = {},
   heldIn,
   isNotApplied = false,
 }: ChartProps): VNode {
@@ -57,11 +60,21 @@ export function Chart({
   const isUpright = room < (wide?.width ?? 0) * SMALLEST_SCALE;
   const drawing = isUpright ? upright : wide;
 
+  // A stage that is passed at once leaves no mark in the journal, only its outcome.
+  const wasIn = (path: string): boolean =>
+    visited.includes(path) || Object.keys(outcomes).some((edge) => edge.startsWith(`${stageAt(path)} `));
+  const timesTaken = ({ from, to, kind, label }: Arrow): number => {
+    if (kind === "siding") return 0;
+    if (!label?.text) return Number(wasIn(to));
+    return label.text
+      .split(", ")
+      .reduce((sum, outcome) => sum + (outcomes[`${stageAt(from)} ${outcome}`] ?? 0), 0);
+  };
   const standingOf = ({ kind, state: { path, name }, holds = [path] }: Box): string => {
     if (current === undefined) return kind === "group" || kind === "reason" ? "ahead" : "visited";
     if (holds.includes(current)) return "current";
     if (kind === "stop" && path !== name && name === heldIn) return "held";
-    return holds.some((each) => visited.includes(each)) ? "visited" : "ahead";
+    return holds.some(wasIn) ? "visited" : "ahead";
   };
 
   return (
@@ -81,26 +94,38 @@ export function Chart({
               isNotApplied={isNotApplied && box.state.path === GOAL}
             />
           ))}
-          {drawing.arrows.map(({ kind, points }) => (
-            <ArrowLine key={String(points)} points={points} kind={kind} />
-          ))}
-          {drawing.arrows.map(
-            ({ from, to, label }) =>
-              label?.text && (
-                <text
-                  key={`${from} ${to}`}
-                  class="outcome"
-                  x={label.at[0]}
-                  y={label.at[1]}
-                  text-anchor={label.anchor}
-                >
-                  {label.text}
-                </text>
-              ),
-          )}
+          {/* Edges share lanes, so those that were taken are drawn last. */}
+          {drawing.arrows
+            .toSorted((one, other) => timesTaken(one) - timesTaken(other))
+            .map((arrow) => (
+              <Edge key={String(arrow.points)} arrow={arrow} times={timesTaken(arrow)} />
+            ))}
         </svg>
       )}
     </div>
+  );
+}
+
+function stageAt(path: string): string {
+  return path.slice(path.indexOf(".") + 1);
+}
+
+function Edge({ arrow: { from, kind, points, label }, times }: { arrow: Arrow; times: number }): VNode {
+  return (
+    <g data-edge={`${stageAt(from)} ${label?.text ?? ""}`} data-times={times}>
+      <ArrowLine points={points} kind={kind} isTaken={times > 0} />
+      {label?.text && (
+        <text
+          class="outcome"
+          data-taken={times > 0}
+          x={label.at[0]}
+          y={label.at[1]}
+          text-anchor={label.anchor}
+        >
+          {times > 1 ? `${label.text} ×${times}` : label.text}
+        </text>
+      )}
+    </g>
   );
 }
 

@@ -10,8 +10,8 @@ import { linkTo } from "../route.ts";
 export function summaryLabel(run: RunSummary): Label {
   const { tone, words: standing } = runLabel(run);
   if (!run.outcome) return { words: standing, tone };
-  const isWaived = run.waived && tone === "good";
-  return { words: words(run.outcome) + (isWaived ? ", waived" : ""), tone: isWaived ? "warning" : tone };
+  const isWaived = run.waived && runLabel({ ...run, waived: false }).tone === "good";
+  return { words: words(run.outcome) + (isWaived ? ", waived" : ""), tone };
 }
 
 export function SummaryBadge({ run }: { run: RunSummary }): VNode {

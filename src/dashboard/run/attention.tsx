@@ -7,6 +7,7 @@ import { dateAndTime } from "../format.ts";
 import { useNow } from "../parts/hooks.ts";
 import { Fold, Output } from "../parts/panel.tsx";
 import { Pairs, Prose } from "../parts/text.tsx";
+import { Answers } from "./answers.tsx";
 import { InterventionButtons } from "./steering.tsx";
 
 const titles: Record<AttentionItem["kind"], string> = {
@@ -34,8 +35,14 @@ const titles: Record<AttentionItem["kind"], string> = {
   host_away: "OpenCode is not running",
 };
 
+/** The status sends the user to OpenCode for these. */
+const answerHere: Partial<Record<AttentionItem["kind"], string>> = {
+  permission: "OpenCode shows it too, in the manager's session. To reject it ends the worker's turn.",
+  question: "`unblock` answers in your own words. OpenCode shows it too, in the manager's session.",
+};
+
 /** The heading has these for the whole run, whatever is the matter. */
-const inHeading = ["pause", "resume", "cancel"] as const;
+const inHeading = ["amend", "pause", "resume", "cancel"] as const;
 
 export function Attention({ status: { attentionItems, workers } }: { status: RunStatus }): VNode {
   return (
@@ -45,7 +52,7 @@ export function Attention({ status: { attentionItems, workers } }: { status: Run
         const failure = isFailure
           ? workers.find(({ alias }) => alias === item.targetAlias)?.failure
           : undefined;
-        return <Card key={`${item.kind} ${item.targetAlias}`} item={item} failure={failure} />;
+        return <Card key={item.id ?? `${item.kind} ${item.targetAlias}`} item={item} failure={failure} />;
       })}
       {attentionItems.every(({ targetAlias }) => targetAlias) && <InterventionButtons except={inHeading} />}
     </>
@@ -56,14 +63,16 @@ function Card({ item, failure }: { item: AttentionItem; failure?: FailureRecord 
   const { kind, targetAlias, reason, advice, suggestedAction } = item;
   const isQuota = failure?.failureKind === "provider_quota_limited";
   const title = isQuota ? "Usage limit reached" : titles[kind];
+  const isAdvised = (action: string): boolean => advice.includes(`\`${action}\``);
   const except = targetAlias ? (["nudge", "pause"] as const) : inHeading;
   return (
     <section class="attention" data-tone={needsUser(item) ? "warn" : "quiet"} aria-label={title}>
       <div>
         <h2>{title}</h2>
         {failure && isQuota ? <Quota alias={targetAlias} failure={failure} /> : <Prose text={reason} />}
+        <Answers item={item} />
         <div class="advice">
-          <Prose text={advice} />
+          <Prose text={suggestedAction === "answer" ? (answerHere[kind] ?? advice) : advice} />
         </div>
         {failure?.details && (
           <Fold summary="Details from the provider">
@@ -74,7 +83,7 @@ function Card({ item, failure }: { item: AttentionItem; failure?: FailureRecord 
       <InterventionButtons
         target={targetAlias}
         only={failure?.actions}
-        except={except.filter((action) => action !== suggestedAction)}
+        except={except.filter((action) => action !== suggestedAction && !isAdvised(action))}
         suggested={suggestedAction}
       />
     </section>

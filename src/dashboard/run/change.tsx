@@ -1,112 +1,93 @@
-import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import type { Patch } from "../../contract/dashboard.ts";
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { FilePage } from "../../contract/dashboard.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import { plural } from "../../contract/text.ts";
 import type { Changes } from "../../contract/workspace.ts";
 import { request } from "../hub/requests.ts";
 import { useLive } from "../hub/use-live.ts";
-import { Badge } from "../parts/badge.tsx";
-import { Pager } from "../parts/pager.tsx";
-import { Fold, Panel, Scroller } from "../parts/panel.tsx";
+import { Panel } from "../parts/panel.tsx";
 import { Pending } from "../parts/placeholders.tsx";
-import { type DiffLine, readDiff } from "./diff.ts";
+import type { Comments } from "./change/comments.ts";
+import { FILES_A_PAGE, FileList } from "./change/file-list.tsx";
+import { FileView } from "./change/file-view.tsx";
 
-const FILES_A_PAGE = 50;
-const LINES_A_PAGE = 500;
-/** A change of up to this many lines starts unfolded. */
-const SHORT = 200;
+interface ChangeProps {
+  status: RunStatus;
+  /** A position of the journal, for the change as it was then. */
+  at?: number;
+  /** Without them, no line takes a comment. */
+  comments?: Comments;
+  children?: ComponentChildren;
+}
 
-export function Change({ status: { runId, detail }, isPast }: { status: RunStatus; isPast: boolean }): VNode {
+/** The change, as a list of its files beside the diff of one. */
+export function Change({ status: { runId, detail, outcome }, at, comments, children }: ChangeProps): VNode {
   const changes = detail?.changes;
-  if (!changes?.fileCount) {
-    return (
-      <Panel title="Change">
-        <p class="none">
-          {changes ? "No file was changed." : "The change shows here once it has been checked."}
-        </p>
-      </Panel>
-    );
-  }
+  const absent = outcome ? "No change was checked." : "The change shows here once it has been checked.";
+  const aside = changes?.fileCount ? [plural(changes.fileCount, "file"), detail?.branch] : [];
   return (
-    <Panel
-      title="Change"
-      aside={[plural(changes.fileCount, "file"), detail?.branch].filter(Boolean).join(" · ")}
-    >
-      {changes.diff !== undefined ? (
-        <Files diff={changes.diff} changes={changes} />
-      ) : isPast ? (
-        <p class="none">Of a change this long, only the latest diff is kept.</p>
+    <Panel title="Change" aside={aside.filter(Boolean).join(" · ")}>
+      {changes?.fileCount ? (
+        <Files runId={runId} changes={changes} at={at} comments={comments} />
       ) : (
-        <LongChange runId={runId} changes={changes} />
+        <p class="none">{changes ? "No file was changed." : absent}</p>
       )}
+      {children}
     </Panel>
   );
 }
 
-function LongChange({ runId, changes }: { runId: string; changes: Changes }): VNode {
-  const load = (): Promise<Patch> => request(`/runs/${encodeURIComponent(runId)}/patch`);
-  const { data, error } = useLive(JSON.stringify(changes), load, () => false);
-  if (!data) return <Pending error={error} />;
+function Files({
+  runId,
+  changes,
+  at,
+  comments,
+}: { runId: string; changes: Changes } & Pick<ChangeProps, "at" | "comments">): VNode {
+  const [{ filter, offset }, setPage] = useState({ filter: "", offset: 0 });
+  const [chosenPath, choose] = useState<string>();
+  const path = `/runs/${encodeURIComponent(runId)}/files`;
+  const when: Record<string, string> = at === undefined ? {} : { at: String(at) };
+  const query = new URLSearchParams({ ...when, filter, offset: String(offset), limit: String(FILES_A_PAGE) });
+  const version = JSON.stringify(changes);
+  const { data, error } = useLive(
+    `${query} ${version}`,
+    () => request<FilePage>(`${path}?${query}`),
+    () => false,
+  );
+  if (!data || error) return <Pending error={error} />;
+
+  const chosen = data.files.find((file) => file.path === chosenPath) ?? data.files[0];
   return (
     <>
-      <Files diff={data.text} changes={changes} />
+      <div class="change" data-single={changes.fileCount === 1}>
+        {changes.fileCount > 1 && (
+          <FileList
+            page={data}
+            filter={filter}
+            offset={offset}
+            chosen={chosen?.path}
+            commented={comments?.all.map((comment) => comment.path) ?? []}
+            onChoose={choose}
+            onPage={setPage}
+          />
+        )}
+        {chosen && (
+          <FileView
+            key={chosen.path}
+            file={chosen}
+            address={`${path}/${chosen.index}?${new URLSearchParams(when)}`}
+            version={version}
+            affectsChecks={changes.affectChecks.includes(chosen.path)}
+            comments={comments}
+          />
+        )}
+      </div>
       {data.cut && (
         <p class="note">
-          The diff is cut here. All of it is in <code>{changes.patchFile}</code>.
+          The change is too long to list whole. All of it is in <code>{changes.patchFile}</code>.
         </p>
       )}
-    </>
-  );
-}
-
-function Files({ diff, changes }: { diff: string; changes: Changes }): VNode {
-  const files = useMemo(() => readDiff(diff), [diff]);
-  const [wanted, setOffset] = useState(0);
-  const offset = wanted < files.length ? wanted : 0;
-  const isShort = files.reduce((sum, { lines }) => sum + lines.length, 0) <= SHORT;
-  return (
-    <>
-      {files.slice(offset, offset + FILES_A_PAGE).map(({ path, lines }) => (
-        <Fold
-          key={path}
-          startsOpen={isShort}
-          summary={
-            <>
-              <code class="grows">{path}</code>
-              {changes.affectChecks.includes(path) && <Badge name="affects the checks" tone="warn" />}
-              <span class="count" data-tone="good">
-                +{lines.filter(({ kind }) => kind === "added").length}
-              </span>
-              <span class="count" data-tone="bad">
-                −{lines.filter(({ kind }) => kind === "removed").length}
-              </span>
-            </>
-          }
-        >
-          <Lines path={path} lines={lines} />
-        </Fold>
-      ))}
-      <Pager of="files" offset={offset} size={FILES_A_PAGE} total={files.length} onTurn={setOffset} />
-    </>
-  );
-}
-
-function Lines({ path, lines }: { path: string; lines: DiffLine[] }): VNode {
-  const [wanted, setOffset] = useState(0);
-  const offset = wanted < lines.length ? wanted : 0;
-  return (
-    <>
-      <Scroller label={`Diff of ${path}`}>
-        <pre class="diff">
-          {lines.slice(offset, offset + LINES_A_PAGE).map(({ kind, number, text }, index) => (
-            <span key={index} data-kind={kind} data-number={number}>
-              {text}
-            </span>
-          ))}
-        </pre>
-      </Scroller>
-      <Pager of="lines" offset={offset} size={LINES_A_PAGE} total={lines.length} onTurn={setOffset} />
     </>
   );
 }

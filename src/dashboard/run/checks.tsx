@@ -38,7 +38,7 @@ function Check({ check, label }: { check: CheckStatus; label: Label }): VNode {
   const tests = notableTests(check);
   return (
     <Fold
-      startsOpen={[label, ...tests].some(({ tone }) => tone === "bad" || tone === "warning")}
+      startsOpen={label.tone === "bad"}
       summary={
         <>
           <span class="grows check">
@@ -63,7 +63,7 @@ function Check({ check, label }: { check: CheckStatus; label: Label }): VNode {
       )}
       <Output
         label={`Output of ${command}`}
-        text={output || (output === undefined ? "It has not run on the change yet." : "It printed nothing.")}
+        text={output || (output === undefined ? "It has not run on the change." : "It printed nothing.")}
       />
       {logFile && (
         <p class="note">
@@ -71,21 +71,5 @@ function Check({ check, label }: { check: CheckStatus; label: Label }): VNode {
         </p>
       )}
     </Fold>
-  );
-}
-
-export function Review({ findings = [] }: { findings?: string[] }): VNode {
-  return (
-    <Panel title="Review">
-      {findings.length === 0 ? (
-        <p class="none">No findings.</p>
-      ) : (
-        <ul class="findings">
-          {findings.map((finding) => (
-            <li key={finding}>{finding}</li>
-          ))}
-        </ul>
-      )}
-    </Panel>
   );
 }

@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
 import type { RunView } from "../../contract/dashboard.ts";
-import { dollars, duration, oneLine } from "../../contract/text.ts";
+import { elapsedMs } from "../../contract/labels.ts";
+import { dollars, duration, oneLine, plural } from "../../contract/text.ts";
 import { folderName, timeOfDay, tokens } from "../format.ts";
 import { RunBadge } from "../parts/badge.tsx";
 import { useNow } from "../parts/hooks.ts";
 import { Fold, Output } from "../parts/panel.tsx";
+import { linkTo } from "../route.ts";
 import { InterventionButtons } from "./steering.tsx";
 
 const LONGEST_TITLE = 160;
@@ -20,14 +22,14 @@ interface HeadingProps {
 }
 
 export function Heading({ view, isPast, isMoving, isStateOnly, onReturn }: HeadingProps): VNode {
-  const { task, runId, workflow, usage, round, detail } = view.status;
+  const { task, runId, workflow, usage, round, detail, follows, amendments = [] } = view.status;
+  const related = { follows, "acts on": detail?.parentRunId, "continued by": detail?.landedBy };
   const now = useNow(1000);
-  const end = detail?.endedAt ? Date.parse(detail.endedAt) : isPast ? view.at : now;
   const title = oneLine(task, LONGEST_TITLE);
   const figures = {
     ...(usage.cost > 0 ? { Cost: dollars(usage.cost) } : { Requests: usage.requests ?? 0 }),
     Tokens: tokens(usage.tokens),
-    Time: duration(end - Date.parse(detail?.startedAt ?? "")),
+    Time: duration(detail ? elapsedMs(detail, isPast ? view.at : now) : 0),
     Rework: `${round} of ${detail?.maxRounds}`,
   };
 
@@ -41,11 +43,24 @@ export function Heading({ view, isPast, isMoving, isStateOnly, onReturn }: Headi
             <span title={detail?.project}>{folderName(detail?.project ?? "")}</span>
             <span>workflow {workflow}</span>
             <code>{runId}</code>
-            <InterventionButtons only={["pause", "resume", "cancel"]} />
+            {Object.entries(related).map(
+              ([words, id]) =>
+                id && (
+                  <a key={words} href={linkTo("runs", id)}>
+                    {words} {id}
+                  </a>
+                ),
+            )}
+            <InterventionButtons only={["amend", "pause", "resume", "cancel"]} />
           </div>
           {title !== task.trim() && (
             <Fold summary="The whole task">
               <Output label="The whole task" text={task} />
+            </Fold>
+          )}
+          {amendments.length > 0 && (
+            <Fold summary={plural(amendments.length, "amendment")}>
+              <Output label="The amendments" text={amendments.join("\n\n")} />
             </Fold>
           )}
         </div>

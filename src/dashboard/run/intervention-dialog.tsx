@@ -1,22 +1,35 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Intervention } from "../../contract/interventions.ts";
-import { capitalized } from "../format.ts";
+import { Scroller } from "../parts/panel.tsx";
 import { Refusal } from "../parts/placeholders.tsx";
+import { Prose } from "../parts/text.tsx";
 import type { Details, Form } from "./intervention-forms.ts";
 
-interface InterventionDialogProps {
-  intervention: Intervention;
-  form: Form;
+export interface Dialog extends Form {
+  /** Its button says the same. */
+  title: string;
+  /** What is being answered, as it was when the dialog opened. */
+  quotes?: string;
+  isDanger?: boolean;
+}
+
+interface InterventionDialogProps extends Dialog {
   refusal?: string;
+  /** Starting a run can take seconds, if OpenCode has to start first. */
+  isBusy?: boolean;
   onSubmit(details: Details): void;
   onClose(): void;
 }
 
 export function InterventionDialog({
-  intervention: { action, targetAlias },
-  form: { says, fields, needsNote },
+  title,
+  quotes,
+  isDanger,
+  says,
+  fields,
+  needsNote,
   refusal,
+  isBusy,
   onSubmit,
   onClose,
 }: InterventionDialogProps): VNode {
@@ -24,13 +37,12 @@ export function InterventionDialog({
   useLayoutEffect(() => {
     const opener = document.activeElement;
     dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>("input, textarea, button")?.focus();
     return () => {
       dialog.current?.close();
       if (opener instanceof HTMLElement) opener.focus();
     };
   }, []);
-
-  const title = `${capitalized(action)} ${targetAlias ?? "the run"}`;
 
   function submit(event: SubmitEvent & { currentTarget: HTMLFormElement }): void {
     event.preventDefault();
@@ -38,13 +50,20 @@ export function InterventionDialog({
     const text = (name: keyof Details): string | undefined =>
       String(form.get(name) ?? "").trim() || undefined;
     const interrupt = form.has("interrupt") || undefined;
-    onSubmit({ note: text("note"), model: text("model"), handoffTo: text("handoffTo"), interrupt });
+    // A note goes as it was typed. The hub refuses a blank one, and says why.
+    const note = String(form.get("note") ?? "") || undefined;
+    onSubmit({ note, model: text("model"), handoffTo: text("handoffTo"), interrupt });
   }
 
   return (
     <dialog ref={dialog} aria-label={title} onClose={onClose}>
       <form onSubmit={submit}>
         <h2>{title}</h2>
+        {quotes && (
+          <Scroller label="What this answers">
+            <Prose text={quotes} />
+          </Scroller>
+        )}
         <p>{says}</p>
         {fields.includes("handoffTo") && (
           <label>
@@ -75,7 +94,7 @@ export function InterventionDialog({
           <button type="button" onClick={onClose}>
             Close
           </button>
-          <button type="submit" class={action === "cancel" ? "danger" : "primary"}>
+          <button type="submit" aria-busy={isBusy} class={isDanger ? "danger" : "primary"}>
             {title}
           </button>
         </div>

@@ -9,14 +9,14 @@ export interface Details {
 }
 
 export interface Form {
+  /** Where the action's own name would not say what it does. */
+  title?: string;
   says: string;
   fields: (keyof Details)[];
   needsNote?: boolean;
 }
 
 type Forms = Partial<Record<Action, Form>>;
-
-const cancel: Form = { says: "Its work stops at once. This cannot be undone.", fields: [] };
 
 const forWorker: Forms = {
   unblock: {
@@ -34,16 +34,26 @@ const forWorker: Forms = {
     says: "Another worker gets the assignment and the work so far.",
     fields: ["handoffTo", "model", "note"],
   },
-  cancel,
+  cancel: {
+    says: "Only this worker stops, for good. The run is not canceled, and Reassign gives the assignment to another.",
+    fields: [],
+  },
 };
 
 const forRun: Forms = {
+  amend: {
+    title: "Amend the task",
+    says: "Your note changes the task. Work that was judged already is judged again.",
+    fields: ["note"],
+    needsNote: true,
+  },
   unblock: { says: "The team takes on fixing the checks that fail, as part of the task.", fields: [] },
   waive: {
-    says: "The run can then be accepted without the checks that fail. This cannot be undone.",
+    title: "Waive these failures",
+    says: "The run can then be accepted in spite of these failures. Any other still counts. This cannot be undone.",
     fields: [],
   },
-  cancel,
+  cancel: { says: "The whole run stops at once. This cannot be undone.", fields: [] },
 };
 
 /** What holds the run up changes what these interventions mean. */
@@ -60,16 +70,24 @@ const forBlock: Partial<Record<AttentionItem["kind"], Forms>> = {
   },
   tests_changed: {
     approve: { says: "The change may remove or alter these tests. This cannot be undone.", fields: [] },
-    waive: { says: "The change may remove or alter these tests. This cannot be undone.", fields: [] },
+    waive: {
+      title: "Waive these tests",
+      says: "The change may remove or alter these tests. This cannot be undone.",
+      fields: [],
+    },
     unblock: { says: "The change goes back, to keep these tests as they were.", fields: ["note"] },
   },
   command_approval: {
-    waive: { says: "The run goes on without these commands. This cannot be undone.", fields: [] },
+    waive: {
+      title: "Waive these commands",
+      says: "The run goes on without these commands. This cannot be undone.",
+      fields: [],
+    },
   },
 };
 
 /** Only the interventions that take details or cannot be undone have a form. The others happen at a click. */
-export function formFor({ action, targetAlias }: Intervention, attention: AttentionItem[]): Form | undefined {
+export function formFor({ action, targetAlias }: Intervention, item?: AttentionItem): Form | undefined {
   if (targetAlias !== undefined) return forWorker[action];
-  return attention.map(({ kind }) => forBlock[kind]?.[action]).find(Boolean) ?? forRun[action];
+  return (item && forBlock[item.kind]?.[action]) ?? forRun[action];
 }

@@ -1,6 +1,7 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { stepLabel } from "../../contract/labels.ts";
 import type { RunStatus, StepStatus } from "../../contract/status.ts";
 import { ArrowLine } from "../chart/arrow.tsx";
 import { toneOf } from "../parts/badge.tsx";
@@ -17,7 +18,8 @@ interface Placement {
   edges: { key: string; points: [number, number][] }[];
 }
 
-export function Plan({ status: { steps, stages, detail } }: { status: RunStatus }): VNode {
+export function Plan({ status }: { status: RunStatus }): VNode {
+  const { steps, stages, detail, outcome } = status;
   const [chosenId, choose] = useState<string>();
   const [ref, room] = useWidth();
   const structure = JSON.stringify(steps.map(({ id, dependsOn }) => [id, dependsOn]));
@@ -27,7 +29,7 @@ export function Plan({ status: { steps, stages, detail } }: { status: RunStatus 
   );
   const chosen = steps.find(({ id }) => id === chosenId);
   const noPlan = stages.some(({ kind }) => kind === "plan")
-    ? "There is no plan yet."
+    ? `There is no plan${outcome ? "" : " yet"}.`
     : "This workflow makes no plan.";
   const merged = steps.filter(({ state }) => state === "merged").length;
 
@@ -47,7 +49,7 @@ export function Plan({ status: { steps, stages, detail } }: { status: RunStatus 
                   key={id}
                   type="button"
                   class="step"
-                  data-tone={toneOf(state)}
+                  data-tone={stepLabel(state, status).tone === "waiting" ? "quiet" : toneOf(state)}
                   aria-pressed={id === chosenId}
                   style={{
                     ...placement.corners.get(id),
@@ -57,7 +59,7 @@ export function Plan({ status: { steps, stages, detail } }: { status: RunStatus 
                   onClick={() => choose(id === chosenId ? undefined : id)}
                 >
                   <strong>{title}</strong>
-                  <span>{[state, worker].filter(Boolean).join(" · ")}</span>
+                  <span>{[stepLabel(state, status).words, worker].filter(Boolean).join(" · ")}</span>
                 </button>
               ))}
             </div>

@@ -1,31 +1,48 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
+import { runLabel } from "../../contract/labels.ts";
 import type { RunStatus } from "../../contract/status.ts";
+import { listed } from "../../contract/text.ts";
+import { capitalized } from "../format.ts";
 import { Fold, Output, Panel } from "../parts/panel.tsx";
 import { Prose } from "../parts/text.tsx";
 
-/** What came of a run: that its change was not applied, its answer, and its report. */
-export function Result({ status: { outcome, detail } }: { status: RunStatus }): VNode {
+const tones = { good: "good", warning: "warn", bad: "bad", waiting: "quiet", active: "quiet" };
+
+interface ResultProps {
+  status: RunStatus;
+  summary?: string;
+  /** What can be done with the result. */
+  children?: ComponentChildren;
+}
+
+/** What came of a run: its verdict, where its change is, its answer, and its report. */
+export function Result({ status, summary = "", children }: ResultProps): VNode {
+  const { outcome, waived, detail } = status;
   const { answer, report } = detail ?? {};
-  // After its headline, the report's first paragraph says where the change is and how to get it.
-  const whereabouts = report?.split("\n\n")[0]?.split("\n").slice(1).join("\n") ?? "";
+  const isNotApplied = outcome === "not_applied";
+  const { words, tone } = runLabel(status);
   return (
     <>
-      {outcome === "not_applied" && (
-        <section class="attention" data-tone="warn" aria-label="Not applied">
+      {report && (
+        <section
+          class="attention"
+          data-tone={tones[tone]}
+          aria-label={isNotApplied ? "Not applied" : "Verdict"}
+        >
           <div>
-            <h2>Not applied: the change is not in your files</h2>
-            <Prose text={whereabouts} />
-          </div>
-        </section>
-      )}
-      {(answer || report) && (
-        <Panel title={answer ? "Answer" : "Result"}>
-          {answer && <p class="prose">{answer}</p>}
-          {report && (
+            <h2>{isNotApplied ? "Not applied: the change is not in your files" : capitalized(words)}</h2>
+            {waived && <p class="prose">You waived: {listed(waived, 5)}</p>}
+            <Prose text={summary} />
             <Fold summary="Final report">
               <Output label="Final report" text={report} />
             </Fold>
-          )}
+          </div>
+          {children}
+        </section>
+      )}
+      {answer && (
+        <Panel title="Answer">
+          <p class="prose">{answer}</p>
         </Panel>
       )}
     </>

@@ -2,9 +2,10 @@ import type { TurnResult } from "../../contract/turns.ts";
 import type { HostContext } from "../context.ts";
 import { maskData } from "../secrets/mask.ts";
 import { type DeliveryOrder, deliver } from "../sessions/delivery.ts";
+import { ToolCallFeed } from "../sessions/tool-call-feed.ts";
 
 /** The fields of a turn's progress events and outcome that hold a model's words. */
-const modelText = ["text", "what"];
+const modelText = ["text", "what", "questions"];
 
 /**
  * `deliver`, for a prompt that belongs to a run. The worker is enrolled before its turn, what it says is masked, and
@@ -12,10 +13,21 @@ const modelText = ["text", "what"];
  * the checks, after a cancel, or once a new host has read back a turn that a crash cut short.
  */
 export async function deliverContained(context: HostContext, order: DeliveryOrder): Promise<TurnResult> {
-  const { containment, activity, project } = context;
+  const { containment, activity, project, clock, hub, hostId } = context;
   const { sessionID, queued } = order;
   const { content, sender } = queued;
   const maskBefore = await containment.mask({ sessionID });
+  const feed =
+    content.kind === "work" && sender
+      ? new ToolCallFeed({
+          clock,
+          mask: maskBefore,
+          reloadMask: () => containment.mask({ sessionID }),
+          send: (calls) =>
+            hub.call("tool_calls_report", { workerId: sender.id, calls }, { as: "host", hostId }),
+        })
+      : undefined;
+  const stopFeeding = activity.listen(sessionID, (event) => feed?.take(event));
   try {
     const result = await deliver(context, {
       ...order,
@@ -23,6 +35,7 @@ export async function deliverContained(context: HostContext, order: DeliveryOrde
       async compose(session) {
         if (content.kind === "work" && sender) {
           const { directory, rules } = session;
+          if (feed) feed.directory = directory;
           const runId = sender.id.slice(0, sender.id.indexOf("."));
           await containment.enroll(sessionID, { runId, access: content.access, project, directory, rules });
         }
@@ -32,6 +45,8 @@ export async function deliverContained(context: HostContext, order: DeliveryOrde
     // Read again, since the turn may have written an env file.
     return maskData(result, await containment.mask({ sessionID }), modelText);
   } finally {
+    stopFeeding();
+    feed?.close();
     // Otherwise a user has taken the turn over, and its processes end with it.
     if (content.kind === "work" && activity.isSettled(sessionID)) await containment.endProcesses(sessionID);
   }

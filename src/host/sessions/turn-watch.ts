@@ -155,8 +155,8 @@ export class TurnWatch {
     this.#listeners.tell({ kind: "retrying", failure, waitMs: Math.max(ownWaitMs, statedMs) });
   }
 
-  #ask({ on, requestId, what }: EventOf<"asked">): void {
-    const waiting = { kind: "waiting", on, requestId, what: oneLine(what, 1000) } as const;
+  #ask({ on, requestId, what, questions }: EventOf<"asked">): void {
+    const waiting = { kind: "waiting", on, requestId, what: oneLine(what, 1000), questions } as const;
     this.#asked.set(requestId, waiting);
     if (this.#asked.size === 1) this.#listeners.tell(waiting);
   }

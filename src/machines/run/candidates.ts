@@ -1,5 +1,5 @@
 import { listed, oneLine, plural } from "../../contract/text.ts";
-import type { CandidateReport } from "../../contract/trials.ts";
+import type { CandidateFigures, CandidateReport } from "../../contract/trials.ts";
 import type { Outputs } from "../commands.ts";
 import { failedChecks } from "./failures.ts";
 import type { Candidate, Run, Step } from "./run.ts";
@@ -87,6 +87,21 @@ export function blockingTests(run: Run, { checks }: CandidateReport): string[] {
     ...[...failures, ...unproven].map(({ name }) => name),
     ...missing,
   ]);
+}
+
+export function figuresOf({ changes, checks, evidence }: CandidateReport): CandidateFigures {
+  const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+  const tests = checks.flatMap((check) => check.tests ?? []);
+  return {
+    files: changes.fileCount,
+    added: sum(changes.files.map(({ added }) => added)),
+    removed: sum(changes.files.map(({ removed }) => removed)),
+    ...(tests.length > 0 && {
+      passed: sum(tests.map(({ passed }) => passed)),
+      failed: sum(tests.map(({ failed }) => failed)),
+    }),
+    fixed: evidence?.shown.length ?? 0,
+  };
 }
 
 /** A test that does not load says only that two candidates named things differently. */

@@ -4,7 +4,7 @@ import { cancelQuestions } from "./announcements.ts";
 import { haltCommands, isRunning } from "./jobs.ts";
 import { tellParent } from "./later-landing.ts";
 import { announce } from "./news.ts";
-import { currentNode, outcomeOf } from "./progress.ts";
+import { countOutcome, currentNode, outcomeOf } from "./progress.ts";
 import { act, actOn, type InterventionEvent, type Run, when, whenOn } from "./run.ts";
 import { tellWorker } from "./slots.ts";
 
@@ -29,6 +29,7 @@ export const actions = {
   failStage: act((run, out) => {
     const { kind, stage } = currentNode(run);
     const outcome = outcomeOf(run) ?? "";
+    countOutcome(run);
     const own = kind.outcomes[outcome] === "fail" ? kind.failure?.(run, stage) : undefined;
     const feedback = own ? { userNote: own.account } : kind.feedback?.(run, stage);
     run.feedback = { failedChecks: [], findings: [], ...feedback };

@@ -84,11 +84,7 @@ export const actions = {
 
   approveStage: actOn("intervene.approve", (run, { note }) => decideStage(run, "approved", note)),
   rejectStage: actOn("intervene.unblock", (run, { note }) => decideStage(run, "rejected", note)),
-  refuseTests: actOn(
-    "intervene.unblock",
-    (run, { note = "Restore these tests, and make them pass as they were." }) =>
-      decideStage(run, "refused", note),
-  ),
+  refuseTests: actOn("intervene.unblock", (run, { note }) => decideStage(run, "refused", note)),
 
   declareStartingFailures: act((run) => {
     run.fixes.push(...unusableChecks(run).map(({ command }) => command));
@@ -132,15 +128,17 @@ export const actions = {
     run.workspaceIsStale = !run.edited;
   }),
 
-  pauseRun: actOn("intervene.pause", (run, { by, note }) => {
-    run.pause = { by, reason: `Paused by the ${by === "person" ? "user" : by}${note ? `: ${note}` : "."}` };
+  pauseRun: actOn("intervene.pause", (run, { by, note }, out) => {
+    const reason = `Paused by the ${by === "person" ? "user" : by}${note ? `: ${note}` : "."}`;
+    run.pause = { by, reason, since: run.pause?.since ?? out.now };
   }),
 
-  pauseAfterAbsence: actOn("host.adopted", (run, { awayMs }) => {
-    run.pause = { by: "person", reason: describeAbsence(awayMs) };
+  pauseAfterAbsence: actOn("host.adopted", (run, { awayMs }, out) => {
+    run.pause = { by: "person", reason: describeAbsence(awayMs), since: out.now };
   }),
 
-  unpauseRun: act((run) => {
+  unpauseRun: act((run, out) => {
+    run.pausedMs = (run.pausedMs ?? 0) + out.now - (run.pause?.since ?? out.now);
     run.pause = null;
   }),
 

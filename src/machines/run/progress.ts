@@ -133,10 +133,17 @@ export function needsNoModel(run: Run): boolean {
   );
 }
 
+/** Notes the edge that the run is about to take. */
+export function countOutcome(run: Run): void {
+  const edge = `${run.stage} ${outcomeOf(run)}`;
+  run.outcomes = { ...run.outcomes, [edge]: (run.outcomes?.[edge] ?? 0) + 1 };
+}
+
 function leaveStage(run: Run, out: Outputs): void {
   const node = currentNode(run);
   const outcome = outcomeOf(run, node) ?? "";
   resultOf(run, node.stage).outcome = outcome;
+  countOutcome(run);
   node.kind.leave?.(run, node.stage, outcome, out);
   // Whatever sent the work back has been settled without an implementer.
   if (node.kind.judges && node.kind.outcomes[outcome] === "next") run.feedback = null;

@@ -1,5 +1,6 @@
 import type { Brief, EarlierRun, Feedback, Note } from "../../contract/briefs.ts";
 import type { CheckReport, CheckResult, Evidence } from "../../contract/checks.ts";
+import type { Review } from "../../contract/dashboard.ts";
 import type { EffectType } from "../../contract/effects.ts";
 import type { Action, Authority } from "../../contract/interventions.ts";
 import type { Committing, Confirmation, Landing, Undoing } from "../../contract/landing.ts";
@@ -7,7 +8,7 @@ import type { Pushed } from "../../contract/pull-requests.ts";
 import type { Budget, CommandSettings, RunRequest } from "../../contract/runs.ts";
 import type { PlanStep, RemovedTest, SignalOf } from "../../contract/signals.ts";
 import type { InterventionOutcome } from "../../contract/status.ts";
-import type { CandidateReport, Reproduction } from "../../contract/trials.ts";
+import type { CandidateFigures, CandidateReport, Reproduction } from "../../contract/trials.ts";
 import type { Usage } from "../../contract/usage.ts";
 import type { HandInKind, Workflow } from "../../contract/workflows.ts";
 import type { CommandResult, Removal, TreeComparison, Workspace } from "../../contract/workspace.ts";
@@ -120,6 +121,7 @@ export interface Candidate {
   /** What spoke against it, as a sentence. */
   why?: string;
   usage?: Usage;
+  figures?: CandidateFigures;
 }
 
 /** The tests that a tester has written for the fault. */
@@ -259,6 +261,10 @@ export interface Run extends Omit<RunInput, "at" | "parent" | "unhosted">, Accep
   askedAboutFailing: boolean;
   /** What each reviewing role last asked for. */
   findings: { role: string; findings: string[] }[];
+  /** The latest verdicts, also on work that has changed since. */
+  reviews?: Review[];
+  /** How often each stage has ended in each way, by `<stage> <outcome>`. */
+  outcomes?: Record<string, number>;
   comparison: TreeComparison | null;
   /** The files that changed under each review that did not count. */
   treeChanges: string[][];
@@ -284,7 +290,9 @@ export interface Run extends Omit<RunInput, "at" | "parent" | "unhosted">, Accep
   hostAway: boolean;
   /** Its workers have been held up for so short a time that a queue still waits for it. */
   justBlocked?: boolean;
-  pause: { by: Authority; reason: string } | null;
+  pause: { by: Authority; reason: string; since?: number } | null;
+  /** How long its earlier pauses took. */
+  pausedMs?: number;
   /** Workers and commands are being held for a pause or a budget. */
   suspended: boolean;
 

@@ -39,7 +39,7 @@ export const actions = {
 
   nudgeWorker: steer((run, target, event, out) => {
     const note = noteOf(event) ?? {
-      from: event.by,
+      from: "relay",
       text: "Go on with your assignment, using your own judgement.",
     };
     // A turn that waits at a prompt would never read the note.

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Brief } from "../../contract/briefs.ts";
 import { namesTest } from "../../contract/checks.ts";
+import type { Review as ReviewRecord } from "../../contract/dashboard.ts";
 import { integer, list, word } from "../../contract/settings/values.ts";
 import type { Stage } from "../../contract/workflows.ts";
 import { commitPromptFor, takeCommitMessage } from "../run/commit-message.ts";
@@ -11,6 +12,8 @@ import { type Run, resultOf, type Slot, type Verdict } from "../run/run.ts";
 import { assign, findSlot, isHeldUp, memberOf, retire, slotAt } from "../run/slots.ts";
 import { countedSteps, noteOn, plannedText } from "../run/steps.ts";
 import { briefOption, commonBrief, isOnSameRevision, type StageKind } from "./stage-kind.ts";
+
+const KEPT_REVIEWS = 50;
 
 const options = z
   .object({
@@ -77,6 +80,7 @@ export const review: StageKind<Options> = {
     }
     const result = resultOf(run, stage);
     result.verdicts.push(verdict);
+    run.reviews = [...(run.reviews ?? []), reviewOf(run, verdict)].slice(-KEPT_REVIEWS);
     result.text = result.verdicts.flatMap(describeVerdict).join("\n");
   },
 
@@ -117,6 +121,11 @@ export const review: StageKind<Options> = {
 
 export function accepts({ verdict }: Verdict): boolean {
   return verdict === "final-acceptance-pass";
+}
+
+export function reviewOf({ round }: Run, verdict: Verdict): ReviewRecord {
+  const { role, note, findings } = verdict;
+  return { round, role, accepts: accepts(verdict), note, findings };
 }
 
 export function consentsTo(verdict: Verdict, test: string): boolean {

@@ -4,7 +4,7 @@ import { listed } from "../../contract/text.ts";
 import type { CandidateReport } from "../../contract/trials.ts";
 import type { Stage } from "../../contract/workflows.ts";
 import { checkCommandsOf } from "../run/baseline.ts";
-import { blockingTests, objectionsTo, openCandidates } from "../run/candidates.ts";
+import { blockingTests, figuresOf, objectionsTo, openCandidates } from "../run/candidates.ts";
 import { failedChecks } from "../run/failures.ts";
 import { checkTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import { type Run, resultOf } from "../run/run.ts";
@@ -87,8 +87,13 @@ export const select: StageKind<Options> = {
     "candidates.check"(run, _, reports) {
       const objections = objectionsTo(run, reports);
       run.selection = { reports, winner: null, reason: "" };
-      for (const { worktree, candidate } of openCandidates(run))
-        candidate.why = objections.get(worktree ?? 0);
+      for (const { worktree, candidate } of openCandidates(run)) {
+        const report = reports.find(({ lane }) => lane === worktree);
+        Object.assign(candidate, {
+          why: objections.get(worktree ?? 0),
+          figures: report && figuresOf(report),
+        });
+      }
       const finalists = finalistsOf(run);
       if (finalists.length === 0)
         decide(run, nearest(run, reports), "None passed the checks, and it came nearest.");

@@ -60,7 +60,11 @@ export const verify: StageKind = {
     run.changedUnderReview = undefined;
   },
 
-  feedback: (run, stage) => ({ failedChecks: testsForUser(run), userNote: resultOf(run, stage).text }),
+  feedback: (run, stage) => ({
+    failedChecks: testsForUser(run),
+    userNote: resultOf(run, stage).text,
+    testsRefused: resultOf(run, stage).outcome === "refused" || undefined,
+  }),
 };
 
 export function treeKeepsChanging(run: Run): boolean {

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { ReportedProgress, type Signal, type SignalReading } from "../../contract/signals.ts";
 import { clip, quote } from "../../contract/text.ts";
 import { HandInKind } from "../../contract/workflows.ts";
@@ -17,6 +18,9 @@ const MAX_GO_ONS = 3;
 const MAX_RESTARTS = 8;
 const MAX_TRUNCATIONS = 2;
 const REMEMBERED_TURNS = 20;
+
+/** The answers that a blocker offers. */
+const Options = z.array(z.string().trim().min(1)).min(1);
 
 const WRITTEN_CALL =
   "The last message has a tool call written as text. It never ran: only a call through the tool interface does.";
@@ -90,7 +94,12 @@ export const actions = {
     const signal = signalOf(worker);
     if (signal?.kind !== "blocker") return;
     const text = [signal.note, ...(signal.evidence ?? [])].join("\n").trim();
-    worker.trouble = { kind: "asked", text: text || "It signalled a blocker and gave no reason." };
+    worker.trouble = {
+      kind: "asked",
+      text: text || "It signalled a blocker and gave no reason.",
+      generation: worker.generation,
+      options: Options.safeParse(signal.metadata?.options).data,
+    };
   }),
 
   tellToGoOn: act((worker) => {

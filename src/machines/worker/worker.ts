@@ -4,6 +4,7 @@ import type { Authority } from "../../contract/interventions.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import type { RoleSettings } from "../../contract/runs.ts";
 import type { ReportedProgress, SignalOf, SignalReading } from "../../contract/signals.ts";
+import type { Question } from "../../contract/turns.ts";
 import type { Usage } from "../../contract/usage.ts";
 import type { Access, HandInKind } from "../../contract/workflows.ts";
 import type { EffectEvent, Stamped } from "../commands.ts";
@@ -20,11 +21,18 @@ export interface Assignment {
 
 /** Why a worker is not simply working. */
 export type WorkerCondition =
-  | { kind: "asked"; text: string }
+  /** The generation tells a question from the same words asked again. */
+  | { kind: "asked"; text: string; generation?: number; options?: string[] }
   | { kind: "stuck"; reason: string }
   /** With `resumeAt`, it tries again by itself. */
   | { kind: "failed"; failure: FailureRecord; resumeAt?: number }
-  | { kind: "waiting"; on: "permission" | "question"; requestId: string; what: string }
+  | {
+      kind: "waiting";
+      on: "permission" | "question";
+      requestId: string;
+      what: string;
+      questions?: Question[];
+    }
   | { kind: "taken_over"; reason: string }
   | { kind: "retrying"; failure: FailureRecord }
   | { kind: "stalled"; generation: number; tool?: string };

@@ -1,33 +1,50 @@
+import { itemAnsweredBy } from "../../contract/attention.ts";
+import { Action } from "../../contract/interventions.ts";
 import { list } from "../../contract/operations/arguments.ts";
-import { oneLine } from "../../contract/text.ts";
+import type { AttentionItem, RunStatus } from "../../contract/status.ts";
+import { inlineQuotes, oneLine } from "../../contract/text.ts";
 import type { HostContext } from "../../host/context.ts";
 import type { ToolCall } from "./execute.ts";
 
-/** Whether a user agrees to what the model asked for. They decide on the relay's words, not on the model's. */
+/**
+ * Asks a user whether they agree to what the model asked for. They decide on the relay's words, not on the model's.
+ * If they do, it returns the arguments that tie the call to what they were shown.
+ */
 export async function askUser(
   { hub, project }: HostContext,
   call: ToolCall,
   refusal: string,
-): Promise<boolean> {
+): Promise<{ runId: string; itemId?: string } | undefined> {
   const { sessionID, given } = call;
   const which = { runId: given.runId, roomCode: given.roomCode };
-  const { runId, policyDecisions } = await hub.call("team_status", which, {
-    as: "model",
-    sessionID,
-    project,
-  });
+  const status = await hub.call("team_status", which, { as: "model", sessionID, project });
+  const { runId } = status;
+  const item = itemMeantBy(call, status);
   const subject = [given.action ?? "clean up", runId, given.targetAlias].filter(Boolean).join(" ");
-  if (call.name === "team_cleanup" && !given.targetAlias)
-    return call.confirm(
-      `${subject}? This deletes its unlanded work and its copy of your files, for good.`,
-      subject,
-    );
-  const asked = String(given.action).trim().toLowerCase();
+  const reason = reasonFor(call, item ?? status.attentionItems[0], refusal);
+  if (!(await call.confirm(`${subject}? ${reason}`.trim(), subject))) return undefined;
+  return { runId, ...(item && { itemId: item.id }) };
+}
+
+function itemMeantBy({ given }: ToolCall, { attentionItems }: RunStatus): AttentionItem | undefined {
+  const lower = (value: unknown): string =>
+    String(value ?? "")
+      .trim()
+      .toLowerCase();
+  const action = Action.safeParse(lower(given.action)).data;
+  // With no worker named, the run takes the only one that is held up.
+  const [only, another] = attentionItems.flatMap(({ targetAlias }) => targetAlias ?? []);
+  const isAnswer = action === "unblock" || action === "nudge";
+  const targetAlias = lower(given.targetAlias) || (isAnswer && !another ? only : undefined);
+  return action && action !== "resume" ? itemAnsweredBy({ action, targetAlias }, attentionItems) : undefined;
+}
+
+function reasonFor({ name, given }: ToolCall, item: AttentionItem | undefined, refusal: string): string {
+  if (name === "team_cleanup" && !given.targetAlias)
+    return "This deletes its unlanded work and its copy of your files, for good.";
   // What they allow is shown whole.
   const tests = list.safeParse(given.tests).data ?? [];
-  if (tests.length > 0)
-    return call.confirm(`${subject}? Only these tests: ${JSON.stringify(tests)}`, subject);
-  if (asked === "retry" && !given.targetAlias) return call.confirm(`${subject}? ${refusal}`, subject);
-  const decision = policyDecisions.find(({ action }) => action === asked) ?? policyDecisions[0];
-  return call.confirm(oneLine(`${subject}? ${decision?.reason ?? ""}`, 240), subject);
+  if (tests.length > 0) return `Only these tests: ${JSON.stringify(tests)}`;
+  if (String(given.action).trim().toLowerCase() === "retry" && !given.targetAlias) return refusal;
+  return oneLine(inlineQuotes(item?.reason ?? ""), 160);
 }

@@ -96,8 +96,9 @@ async function callHub(context: HostContext, call: ToolCall): Promise<object> {
   } catch (error) {
     const needsUser = error instanceof RelayError && error.code === "NEEDS_PERSON";
     if (!needsUser) throw error;
-    if (!(await askUser(context, call, error.message)))
+    const agreed = await askUser(context, call, error.message);
+    if (!agreed)
       throw new RelayError(error.code, `The user did not agree, or could not be asked. ${error.message}`);
-    return hub.call(name, given as never, { ...caller, as: "person" });
+    return hub.call(name, { ...given, ...agreed } as never, { ...caller, as: "person" });
   }
 }

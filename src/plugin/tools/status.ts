@@ -11,6 +11,7 @@ export function presentStatus(status: RunStatus): object {
     task: detail ? task : clip(task, 160),
     // `state` names the current one.
     stages: detail && stages,
+    workers: status.workers.map(({ toolCalls: _, ...worker }) => worker),
     checks: status.checks.map((check) => ({
       ...check,
       newFailures: check.status === "passed" ? undefined : check.newFailures,

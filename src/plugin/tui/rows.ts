@@ -6,10 +6,11 @@ import {
   marks,
   runLabel,
   stageLabel,
+  stepLabel,
   type Tone,
   workerLabel,
 } from "../../contract/labels.ts";
-import { isOver, type RunStatus } from "../../contract/status.ts";
+import { isOver, type RunStatus, type WorkerStatus } from "../../contract/status.ts";
 import { inlineQuotes, oneLine } from "../../contract/text.ts";
 import { usageFigures } from "../../contract/usage.ts";
 
@@ -28,6 +29,8 @@ export interface Row {
 
 const MOST_ITEMS = 3;
 const MOST_CHECKS = 3;
+const MOST_STEPS = 5;
+const FINISHED = ["merged", "built", "dropped"];
 /** What fits on a line of OpenCode's sidebar, whose width is fixed. */
 const COLUMNS = 36;
 
@@ -42,7 +45,7 @@ const colourOfTone: Record<Tone, Colour> = {
 /** One run, as the sidebar shows it. */
 export function rowsOf(run: RunStatus): Row[] {
   const { runId, task, outcome, workers, steps, usage, attentionItems } = run;
-  const finished = steps.filter(({ state }) => ["merged", "built", "dropped"].includes(state)).length;
+  const finished = steps.filter(({ state }) => FINISHED.includes(state)).length;
   const figures = usageFigures(usage).slice(0, 2);
   if (steps.length > 1) figures.push(`${finished}/${steps.length} steps`);
 
@@ -51,14 +54,8 @@ export function rowsOf(run: RunStatus): Row[] {
     { text: oneLine(task, 70), colour: "textMuted" },
     ...(outcome === "not_applied" ? notApplied(runId) : []),
     ...(isOver(run) ? [] : stagesOf(run)),
-    ...workers.map(
-      (worker): Row => ({
-        text: `• ${worker.alias}`,
-        colour: "text",
-        aside: asideOf(workerLabel(worker)),
-        sessionID: worker.sessionID,
-      }),
-    ),
+    ...(isOver(run) ? [] : planOf(run)),
+    ...workers.flatMap(workerRows),
     ...checksOf(run),
     { text: figures.join(" · "), colour: "textMuted" },
     ...attentionItems.slice(0, MOST_ITEMS).flatMap((item): Row[] => [
@@ -95,6 +92,31 @@ function stagesOf(run: RunStatus): Row[] {
     else lines.push(marked);
   }
   return lines.map((text) => ({ text, colour: "textMuted" }));
+}
+
+/** A long plan is shown from the first step that is not finished. */
+function planOf(run: RunStatus): Row[] {
+  const { steps, stages } = run;
+  // Without a plan, the one step is the task itself.
+  if (steps.length < 2 && !stages.some(({ kind }) => kind === "plan")) return [];
+  const open = steps.findIndex(({ state }) => !FINISHED.includes(state));
+  const first = Math.max(0, Math.min(open < 0 ? steps.length : open, steps.length - MOST_STEPS));
+  return steps.slice(first, first + MOST_STEPS).map(({ state, title }) => {
+    const { tone } = stepLabel(state, run);
+    return {
+      text: `  ${marks[tone]} ${oneLine(title, COLUMNS - 4)}`,
+      colour: tone === "active" ? "text" : "textMuted",
+    };
+  });
+}
+
+function workerRows(worker: WorkerStatus): Row[] {
+  const { alias, action, sessionID } = worker;
+  const rows: Row[] = [
+    { text: `• ${alias}`, colour: "text", aside: asideOf(workerLabel(worker)), sessionID },
+  ];
+  if (action) rows.push({ text: `  ${oneLine(action, COLUMNS - 2)}`, colour: "textMuted", sessionID });
+  return rows;
 }
 
 /** The checks that have run, those that did not pass first. */

@@ -23,7 +23,8 @@ export type PromptBody = NonNullable<SessionPromptAsyncData["body"]>;
 type SessionPlace = Pick<Session, "id" | "directory">;
 
 /** The routes of OpenCode 1 that its runtime uses. A refusal rejects with OPENCODE_FAILED. */
-export interface OpenCodeApi extends Pick<Runtime, "agent" | "models" | "mcpServers" | "toast"> {
+export interface OpenCodeApi
+  extends Pick<Runtime, "replyToPermission" | "agent" | "models" | "mcpServers" | "toast"> {
   /** Undefined if it was deleted. */
   session(id: string): Promise<Session | undefined>;
   createSession(directory: string, body: NewSession): Promise<Session>;

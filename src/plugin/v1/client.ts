@@ -76,6 +76,8 @@ export function connectToOpenCode(
     prompt: ({ id, directory }, body) =>
       request("POST", `${at(id)}/${body.noReply ? "message" : "prompt_async"}`, directory, { body }),
     abort: ({ id, directory }) => request("POST", `${at(id)}/abort`, directory),
+    replyToPermission: ({ directory }, id, allow) =>
+      request("POST", `/permission/${id}/reply`, directory, { body: { reply: allow ? "once" : "reject" } }),
     async rejectRequests({ id: sessionID, directory }) {
       const open = async (kind: string): Promise<{ id: string }[]> =>
         (await request<{ id: string; sessionID: string }[]>("GET", `/${kind}`, directory)).filter(

@@ -125,7 +125,8 @@ function readPart(part: Part, turn: OpenTurn): SessionEvent[] {
 
   const { tool: name, state } = part;
   // No event shows that a call's arguments are streaming, which takes a slow model minutes for a large file.
-  if (state.status === "pending" || state.status === "running") return [{ type: "tool.started", id, name }];
+  if (state.status === "pending" || state.status === "running")
+    return [{ type: "tool.started", id, name, input: state.input }];
   // OpenCode updates a part again when it drops an old output.
   if (turn.endedTools.has(id) || !turn.spoken.has(messageID)) return [];
   turn.endedTools.add(id);
@@ -142,8 +143,13 @@ function readRequest({ type, properties }: Event): SessionEvent[] {
       return [{ type: "asked", on: "permission", requestId: properties.id, what }];
     }
     case "question.asked": {
-      const what = properties.questions.map(({ question }) => question).join(" ");
-      return [{ type: "asked", on: "question", requestId: properties.id, what }];
+      const questions = properties.questions.map(({ question, options, multiple }) => ({
+        question,
+        options,
+        multiple,
+      }));
+      const what = questions.map(({ question }) => question).join(" ");
+      return [{ type: "asked", on: "question", requestId: properties.id, what, questions }];
     }
     case "permission.replied":
       return [{ type: "answered", requestId: properties.requestID, refused: properties.reply === "reject" }];

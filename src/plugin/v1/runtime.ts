@@ -79,6 +79,7 @@ export function createRuntime({ api, project, hiddenTools, clock }: Dependencies
       await api.rejectRequests(session).catch(() => undefined);
     },
 
+    replyToPermission: (session, requestId, allow) => api.replyToPermission(session, requestId, allow),
     isBusy: (session) => api.isBusy(session),
     conversation: async (session, limit) => (await api.messages(session, limit)).map(chatMessageOf),
     agent: (name) => api.agent(name),

@@ -86,8 +86,11 @@ function entryFor(loaded: Loaded, toolPrefix: string): Entry {
 
   void known?.instance.dispose();
   const location = known?.location ?? new Location(loaded);
-  const isLoadedIn = (other: string): boolean => directories.get(other)?.location.isLoaded ?? false;
-  const runtime = createRuntime({ location, activity, isLoadedIn });
+  const runtime = createRuntime({
+    location,
+    activity,
+    locationOf: (other) => directories.get(other)?.location,
+  });
   const instance = createInstance({ directory, runtime, options, toolPrefix });
   location.onLost = () => {
     directories.delete(directory);

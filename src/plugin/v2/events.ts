@@ -105,7 +105,7 @@ function readToolCall({ type, data }: Event, reply: OpenReply | undefined): Sess
       const { name } = callOf(data.id);
       reply?.calls.set(data.id, { name, input: data.input });
       if (reply && !data.executed) reply.callsTools = true;
-      return [{ type: "tool.started", id: data.id, name }];
+      return [{ type: "tool.started", id: data.id, name, input: data.input }];
     }
     case "session.tool.success":
     case "session.tool.failed": {
@@ -136,8 +136,16 @@ function readProgress({ type, data }: Event): SessionEvent[] {
       return [{ type: "answered", requestId: data.requestID, refused: data.reply === "reject" }];
     case "form.created": {
       const { id, title, fields } = data.form;
-      const what = fields.map((field) => field.description ?? field.title ?? title).join(" ");
-      return [{ type: "asked", on: "question", requestId: id, what }];
+      const questions = fields.map((field) => ({
+        question: field.description ?? field.title ?? title,
+        options: (("options" in field && field.options) || []).map(({ label, description }) => ({
+          label,
+          description,
+        })),
+        multiple: field.type === "multiselect",
+      }));
+      const what = questions.map(({ question }) => question).join(" ");
+      return [{ type: "asked", on: "question", requestId: id, what, questions }];
     }
     case "form.replied":
     case "form.cancelled":

@@ -20,11 +20,14 @@ const STALE_BUSY_MS = 200;
 interface Dependencies {
   location: Location;
   activity: Activity;
-  isLoadedIn(directory: string): boolean;
+  /** Any directory in which the plugin has been loaded. */
+  locationOf(directory: string): Location | undefined;
 }
 
 /** OpenCode 2 as the host's runtime. */
-export function createRuntime({ location, activity, isLoadedIn }: Dependencies): Runtime {
+export function createRuntime({ location, activity, locationOf }: Dependencies): Runtime {
+  const isLoadedIn = (directory: string): boolean => locationOf(directory)?.isLoaded ?? false;
+
   /** Gives a method the context that is loaded when it is called. */
   const using =
     <Given extends unknown[], Result>(method: (context: Context, ...given: Given) => Promise<Result>) =>
@@ -158,6 +161,12 @@ export function createRuntime({ location, activity, isLoadedIn }: Dependencies):
     }),
 
     abort: using(async (context, { id }) => void (await context.session.interrupt({ sessionID: id }))),
+
+    replyToPermission: using(async (_, { id: sessionID, directory }, requestID, allow) => {
+      // Only the directory in which a session works knows its requests.
+      const { context } = await (locationOf(directory) ?? location).load();
+      await context.permission.reply({ sessionID, requestID, decision: allow ? "once" : "reject" });
+    }),
 
     isBusy: async ({ id }) => (await session(id)) !== undefined && !activity.isSettled(id),
 

@@ -10,13 +10,13 @@ const SEARCHED_CHARACTERS = 2000;
 
 export function summaryOf(snapshot: RunSnapshot): RunSummary {
   const { id: runId, task, project, startedAt, end } = snapshot.context;
-  const { status, state, outcome, usage, workflow, stages, attentionItems, checks } = viewOf(snapshot);
+  const { status, state, outcome, usage, workflow, stages, attentionItems, waived } = viewOf(snapshot);
   const item = attentionItems.find(needsUser);
   return {
     ...{ runId, task: oneLine(task, 200), project, workflow, startedAt, endedAt: end?.at },
     ...{ status, state, outcome, stages, usage },
     need: item && oneLine(inlineQuotes(item.reason), 300),
-    waived: checks.some((check) => check.status === "waived"),
+    waived: waived !== undefined,
   };
 }
 

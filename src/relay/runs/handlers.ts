@@ -20,6 +20,7 @@ import { findFollowed } from "./follow-up.ts";
 import { intervene } from "./intervening.ts";
 import { findLandable, holderOf, whenRemoved } from "./later-landing.ts";
 import { describeSettings, settingsForRetry } from "./new-settings.ts";
+import { replyToPermission } from "./permissions.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
 import { queueHandlers } from "./queue/handlers.ts";
 import { placeOf, statusOf } from "./status.ts";
@@ -199,11 +200,13 @@ export function teamHandlers(
     },
 
     team_status: async (input, caller) =>
-      statusOf(engine, await findRun(engine, input, caller), input.detail),
+      services.liveWork.addTo(await statusOf(engine, await findRun(engine, input, caller), input.detail)),
 
     team_intervene: steer,
 
-    async team_apply_policy({ action, targetAlias, ...which }, caller) {
+    permission_reply: (input) => replyToPermission(services, input),
+
+    async team_apply_policy({ action, targetAlias, itemId, ...which }, caller) {
       const { runId } = await findOwnRun(which, caller);
       const { recommendedActions: offered, workers } = await statusOf(engine, runId);
       const fitting = offered.filter(
@@ -215,7 +218,7 @@ export function teamHandlers(
         const target = workers.find(({ alias }) => alias === fitting[0]?.targetAlias);
         // A turn that hangs would never read a nudge.
         const interrupt = target?.health === "stalled" || undefined;
-        return steer({ action, runId, targetAlias: fitting[0]?.targetAlias, interrupt }, caller);
+        return steer({ action, runId, targetAlias: fitting[0]?.targetAlias, interrupt, itemId }, caller);
       }
       const valid = offered
         .map((each) => [each.action, each.targetAlias].filter(Boolean).join(" for "))

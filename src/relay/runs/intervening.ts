@@ -11,21 +11,27 @@ import type { InterventionDetails, InterventionEvent, Run } from "../../machines
 import { successorsOf } from "../../machines/run/steering.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { type RunSnapshot, readRun } from "./actors.ts";
+import { targetForItem } from "./named-item.ts";
 import { describeSettings } from "./new-settings.ts";
 import { listedTests } from "./view/checks.ts";
 
 const MAX_AMENDMENTS = 20;
+/** Nothing but spaces, and characters that cannot be seen. */
+const BLANK = /^[\s\p{Cc}\p{Default_Ignorable_Code_Point}]*$/u;
 
 /** Sends the intervention if the run's chart takes it, and otherwise says why it does not. Returns whom it meant. */
 export async function intervene(
   tx: Transaction,
   runId: string,
   action: Action,
-  given: InterventionDetails,
+  { itemId, ...given }: InterventionDetails & { itemId?: string },
 ): Promise<Intervention> {
   const run = await readRun(tx, runId);
+  if (given.note !== undefined && BLANK.test(given.note))
+    throw new RelayError("INVALID_INPUT", "The note is blank. Write what the team should be told.");
+  const targetAlias = given.targetAlias?.toLowerCase();
   const aliases = {
-    targetAlias: given.targetAlias?.toLowerCase(),
+    targetAlias: itemId ? targetForItem(run.context, itemId, { action, targetAlias }) : targetAlias,
     handoffTo: given.handoffTo?.toLowerCase(),
   };
   const event: InterventionEvent = { ...given, ...aliases, type: `intervene.${action}` };

@@ -1,7 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { FastifyReply } from "fastify";
+import { workStream } from "../../contract/dashboard.ts";
 import type { Growth } from "../../contract/journal.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { LiveWork } from "../hosts/live-work.ts";
 
 const BETWEEN_EVENTS_MS = 100;
 /** A reader that falls this far behind is cut off. It reads everything anew when it connects again. */
@@ -13,6 +15,7 @@ const MAX_BACKLOG_BYTES = 1024 * 1024;
  */
 export function changeFeed(
   engine: Pick<Engine, "onCommit">,
+  liveWork?: Pick<LiveWork, "onChange">,
 ): (request: unknown, reply: FastifyReply) => Promise<void> {
   const readers = new Set<FastifyReply["raw"]>();
   const untold = new Map<string, number>();
@@ -36,6 +39,13 @@ export function changeFeed(
   engine.onCommit(({ entries }) => {
     if (readers.size === 0) return;
     for (const { stream, seq } of entries) untold.set(stream, seq);
+    if (!isTelling) void tell();
+  });
+
+  // Tool calls are in no journal, so their stream has no positions.
+  liveWork?.onChange((runId) => {
+    if (readers.size === 0) return;
+    untold.set(workStream(runId), 1);
     if (!isTelling) void tell();
   });
 

@@ -54,6 +54,11 @@ export function sessionHandlers(
       return { halted: spending.length > 0 ? await haltedAmong(engine, spending) : [] };
     },
 
+    async tool_calls_report({ workerId, calls }, { hostId = "" }) {
+      if (!hosts.isGone(hostId)) services.liveWork.report(workerId, calls);
+      return {};
+    },
+
     async session_parts({ sessionID }) {
       const parts: Part[] = [];
       for (const { runId, alias, workerId } of await db.participation.findMany({ where: { sessionID } })) {

@@ -32,6 +32,17 @@ export function describeChecks(run: Run, detail: boolean): CheckStatus[] {
   });
 }
 
+/** What the change would not pass without the user's leave. Undefined if there is nothing. */
+export function waivedIn(run: Run): string[] | undefined {
+  const excused = [...checksOnChange(run), ...(run.confirmation?.checks ?? [])].flatMap((check) => {
+    const { missing = [], unproven = [] } = check.comparison ?? {};
+    const names = [...[...failuresIn(check), ...unproven].map(({ name }) => name), ...missing];
+    return names.filter((name) => isWaived(run, check.command, name));
+  });
+  const all = [...new Set([...run.skipped, ...excused])];
+  return all.length > 0 ? all : undefined;
+}
+
 export function hasWaiver(run: Run, check: CheckResult): boolean {
   return failuresIn(check).some(({ name }) => isWaived(run, check.command, name));
 }

@@ -78,7 +78,9 @@ function unbuiltPlan({ end, plan, workflow, results }: Run): string {
 }
 
 function totals(run: Run): string {
-  const took = duration((run.end?.at ?? run.startedAt) - run.startedAt);
+  const took = duration(
+    (run.pause?.since ?? run.end?.at ?? run.startedAt) - run.startedAt - (run.pausedMs ?? 0),
+  );
   const rounds =
     run.edited || run.answer === null ? `Rounds of rework: ${run.round} of ${run.maxRounds}. ` : "";
   return `${rounds}Cost: ${usageFigures(usageOf(run)).join(", ")}, ${took}.`;

@@ -13,7 +13,8 @@ import {
 import type { CommandResult } from "../../../contract/workspace.ts";
 import { failuresOnlyInWorktree, unusableChecks } from "../../../machines/run/baseline.ts";
 import type { Stop } from "../../../machines/run/blockers.ts";
-import { reasonForRemoving } from "../../../machines/run/failures.ts";
+import { reasonForRemoving, waiversFor } from "../../../machines/run/failures.ts";
+import { shownFailures } from "../../../machines/run/interventions.ts";
 import { currentNode } from "../../../machines/run/progress.ts";
 import { awaitsPushApproval } from "../../../machines/run/pull-request.ts";
 import { isQueued } from "../../../machines/run/queue.ts";
@@ -22,6 +23,7 @@ import { exceededKinds, spentOf } from "../../../machines/run/spending.ts";
 import { commonBrief } from "../../../machines/stages/stage-kind.ts";
 import { testsForUser } from "../../../machines/stages/verify.ts";
 import { describeFailedCheck, withOutput } from "./checks.ts";
+import { itemIdOf } from "./item-id.ts";
 
 type Description = Omit<AttentionItem, "severity">;
 
@@ -43,7 +45,18 @@ const describers: Record<Stop, (run: Run) => Description> = {
 /** What stops the run as a whole, with the reason and the way out. */
 export function describeStop(run: Run, stop: Stop): AttentionItem {
   const isAsMeant = stop === "paused" || (stop === "host" && isQueued(run));
-  return { ...describers[stop](run), severity: isAsMeant ? "info" : "critical" };
+  const description = describers[stop](run);
+  const id = itemIdOf(stop, subjectOf(run, stop, description.reason));
+  return { id, ...description, severity: isAsMeant ? "info" : "critical" };
+}
+
+/** All that an answer would decide. The reason alone will not do: it is cut short, and may come again for other work. */
+function subjectOf(run: Run, stop: Stop, reason: string): unknown {
+  // The spending in its reason still rises while the last turns end.
+  if (stop === "budget") return run.budget;
+  if (stop === "commands" || stop === "paused" || stop === "host") return reason;
+  const { stage, round, outcomes, change, plan } = run;
+  return [reason, stage, round, outcomes, change?.tree, plan, waiversFor(shownFailures(run))];
 }
 
 /** Each budget that is used up, in words. */

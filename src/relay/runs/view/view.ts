@@ -10,7 +10,7 @@ import { usageOf } from "../../../machines/run/spending.ts";
 import { LANDING, nodesOf } from "../../../machines/workflow/routes.ts";
 import { topState } from "../../engine/snapshots.ts";
 import { adviceFor } from "./advice.ts";
-import { describeChecks } from "./checks.ts";
+import { describeChecks, waivedIn } from "./checks.ts";
 import { describeCommit } from "./commit.ts";
 import { describeSequel, headlineOf, howItEnded, outcomeOf } from "./outcome.ts";
 import { reportOf } from "./report.ts";
@@ -61,6 +61,7 @@ export function viewOf(
     managerSessionID: run.managerSessionID,
     steps: run.steps.filter(({ rework }) => !rework).map((step) => describeStep(run, step, detail)),
     checks: describeChecks(run, detail),
+    waived: waivedIn(run),
     round: run.round,
     usage: usageOf(run),
     ...advice,
@@ -80,6 +81,8 @@ export function detailOf(run: Run): RunDetail {
     landedBy: run.laterLanding?.id,
     startedAt: new Date(run.startedAt).toISOString(),
     endedAt: run.end ? new Date(run.end.at).toISOString() : undefined,
+    pausedMs: run.pausedMs,
+    pausedAt: run.pause?.since === undefined ? undefined : new Date(run.pause.since).toISOString(),
     maxRounds: run.maxRounds,
     plan: run.plan?.note,
     findings: (verdicts.length > 0 ? verdicts : run.findings).flatMap(({ findings }) => findings),

@@ -5,6 +5,7 @@ import { duration, listed, oneLine, quote } from "../../../contract/text.ts";
 import type { Member, Run } from "../../../machines/run/run.ts";
 import { slotOfWorker } from "../../../machines/run/slots.ts";
 import type { WorkerCondition } from "../../../machines/worker/worker.ts";
+import { itemIdOf } from "./item-id.ts";
 
 type Description = Omit<AttentionItem, "targetAlias">;
 
@@ -45,7 +46,10 @@ const failures: Record<string, { words: string; advice?: string; action?: Action
 /** What is the matter with one worker, if anything, with the way out. */
 export function attentionFor(run: Run, member: Member): AttentionItem | undefined {
   const description = describe(run, member);
-  return description && { ...description, targetAlias: member.alias };
+  const { alias, trouble } = member;
+  return (
+    description && { id: itemIdOf(alias, description.kind, trouble), ...description, targetAlias: alias }
+  );
 }
 
 export function describeFailure(alias: string, failure: FailureRecord): string {
@@ -102,6 +106,9 @@ function describeCondition(run: Run, { alias, sessionID }: Member, trouble: Work
         reason: `${alias} needs help:\n${quote(trouble.text)}`,
         suggestedAction: "unblock",
         advice: "`unblock` with a note that answers it.",
+        questions: trouble.options && [
+          { question: trouble.text, options: trouble.options.map((label) => ({ label })) },
+        ],
       };
     case "stuck":
       return {
@@ -129,6 +136,7 @@ function describeCondition(run: Run, { alias, sessionID }: Member, trouble: Work
         suggestedAction: "answer",
         advice: "Answer it in OpenCode, where it shows in the manager's session.",
         requestId: trouble.requestId,
+        questions: trouble.questions,
       };
     case "taken_over":
       return {

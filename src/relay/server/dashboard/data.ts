@@ -7,6 +7,7 @@ import { chartOf } from "../../engine/snapshots.ts";
 import type { Relay } from "../../relay.ts";
 import { readRun } from "../../runs/actors.ts";
 import { changeFeed } from "../changes.ts";
+import { serveChange } from "./change.ts";
 import { outlineOf } from "./outline.ts";
 import { readPatch } from "./patch.ts";
 import { viewPastRun, viewRun } from "./run-view.ts";
@@ -26,13 +27,13 @@ export function serveData(app: FastifyInstance, relay: Relay, home: Home): void 
 
   app.get("/session", async () => ({}));
 
-  app.get("/changes", { sse: "only" }, changeFeed(relay.engine));
+  app.get("/changes", { sse: "only" }, changeFeed(relay.engine, relay.liveWork));
 
   app.get<{ Params: { taskId: string } }>("/tasks/:taskId", ({ params }) => viewTask(relay, params.taskId));
 
   app.get<OfRun>("/runs/:runId", async ({ params, query }) => {
     const { at } = Position.parse(query);
-    return at === undefined ? viewRun(engine, params.runId) : viewPastRun(engine, params.runId, at);
+    return at === undefined ? viewRun(relay, params.runId) : viewPastRun(engine, params.runId, at);
   });
 
   app.get<OfRun>("/runs/:runId/chart", async ({ params }) => {
@@ -41,6 +42,8 @@ export function serveData(app: FastifyInstance, relay: Relay, home: Home): void 
   });
 
   app.get<OfRun>("/runs/:runId/patch", ({ params }) => readPatch(engine, home, params.runId));
+
+  serveChange(app, engine, home);
 
   app.post<{ Params: { operation: PageOperation } }>("/call/:operation", async ({ params, body }) => {
     if (!pageOperations.includes(params.operation)) {

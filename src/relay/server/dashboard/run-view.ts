@@ -1,18 +1,25 @@
-import type { PastRunView, RunView, Track } from "../../../contract/dashboard.ts";
+import type { PastRunView, RunRecord, RunView, Track } from "../../../contract/dashboard.ts";
 import { RelayError } from "../../../contract/errors.ts";
 import { dotted } from "../../../contract/states.ts";
+import type { Run } from "../../../machines/run/run.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { lastPosition, latestSeq, stateChanges } from "../../engine/journal.ts";
 import { readPast } from "../../engine/past.ts";
+import type { Reader } from "../../engine/snapshots.ts";
 import { actorsAt } from "../../history/actors.ts";
 import { readRun } from "../../runs/actors.ts";
 import { statusOf } from "../../runs/status.ts";
+import { evidenceOf, outcomesOf } from "../../runs/view/evidence.ts";
+import { headlineOf } from "../../runs/view/outcome.ts";
+import { reportOf } from "../../runs/view/report.ts";
+import type { Services } from "../../services.ts";
 
 /** The run as it is. */
-export async function viewRun(engine: Engine, runId: string): Promise<RunView> {
+export async function viewRun({ engine, liveWork }: Services, runId: string): Promise<RunView> {
   const position = await positionOf(engine, runId);
-  const status = await statusOf(engine, runId, true);
-  return { ...position, status, latestSeq: position.seq, tracks: await tracksOf(engine, runId) };
+  const status = liveWork.addTo(await statusOf(engine, runId, true));
+  const record = await recordOf(engine, runId);
+  return { ...position, ...record, status, latestSeq: position.seq, tracks: await tracksOf(engine, runId) };
 }
 
 /** The run as it was at a position of its journal. */
@@ -23,9 +30,25 @@ export async function viewPastRun(engine: Engine, runId: string, seq: number): P
   const source = actors && { actor: async (id: string) => actors.get(id), store: engine.store };
   return {
     ...position,
+    ...(source && (await recordOf(source, runId))),
     state: dotted(past?.value),
     status: source ? await statusOf(source, runId, true) : null,
   };
+}
+
+async function recordOf(reader: Reader, runId: string): Promise<RunRecord> {
+  const { context: run } = await readRun(reader, runId);
+  return {
+    summary: run.end ? summaryOf(run) : undefined,
+    evidence: evidenceOf(run),
+    outcomes: outcomesOf(run),
+  };
+}
+
+/** The report's first paragraph without its headline, which only repeats the page's heading. */
+function summaryOf(run: Run): string {
+  const [first = ""] = reportOf(run).split("\n\n");
+  return first.replace(headlineOf(run), "").trim();
 }
 
 /** The latest position unless one is given. Rejects if there is no such run or position. */
