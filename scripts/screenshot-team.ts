@@ -4,6 +4,8 @@ import { call, type Reply, say } from "../src/cli/demo/scripted-model-reply.ts";
 import { roles } from "../src/contract/roles.ts";
 
 export const earlierTasks = ["Document the price helpers", "Fix the rounding of VAT on invoices"];
+export const unclearTask = "Move the orders to the new table";
+export const queuedTasks = ["Translate the checkout into German", "Remove the unused cart helpers"];
 export const task = "Add discount codes to the checkout";
 
 export const files = {
@@ -44,6 +46,8 @@ export function screenshotTeam(onSecondReview: () => void): Script {
     const role = roles.find((each) => system.includes(`You are the ${each}`));
     const isShown = raw.includes(task);
     if (!role) return say("OK");
+    if (raw.includes(unclearTask))
+      return say("[TEAM_BLOCKER] Should the old table stay readable for the reports?", { usage });
     if (isShown) await delay(role === "implementer" ? 1800 : 3500);
 
     if (role === "planner") {

@@ -1,4 +1,4 @@
-// Takes docs/images/dashboard.png from a real run: OpenCode, the hub, git and the checks, with a scripted model.
+// Takes the pictures in docs/images from real runs: OpenCode, the hub, git and the checks, with a scripted model.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
@@ -9,7 +9,7 @@ import which from "which";
 import { signInLink } from "../src/cli/commands/dashboard.ts";
 import { startScriptedModel } from "../src/cli/demo/scripted-model.ts";
 import { createSandboxFor, drivers, translateReply } from "../tests/rig/drivers/index.ts";
-import { earlierTasks, files, screenshotTeam, task } from "./screenshot-team.ts";
+import { earlierTasks, files, queuedTasks, screenshotTeam, task, unclearTask } from "./screenshot-team.ts";
 
 const inCheckout = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
@@ -31,8 +31,16 @@ function teamRelay(...args: string[]): { exited: Promise<unknown>; interrupt(): 
 async function capture(): Promise<void> {
   const page = await browser.newPage({ viewport: { width: 1400, height: 1214 }, reducedMotion: "reduce" });
   await page.goto(await signInLink(env));
+  await page.getByRole("link", { name: task }).click();
   await page.locator('[data-state="done.reviewing"][data-standing="current"]').waitFor();
   await page.screenshot({ path: inCheckout("docs/images/dashboard.png") });
+
+  for (const queued of queuedTasks) await teamRelay("queue", "add", queued).exited;
+  await teamRelay("run", unclearTask).exited;
+  await page.setViewportSize({ width: 1400, height: 800 });
+  await page.getByRole("link", { name: "Home" }).click();
+  await page.getByRole("region", { name: "Needs you" }).waitFor();
+  await page.screenshot({ path: inCheckout("docs/images/dashboard-home.png") });
 }
 
 const browser = await chromium.launch({ executablePath: which.sync("chromium") });

@@ -11,6 +11,8 @@ export const pageOperations = [
   "permission_reply",
   "journal_events",
   "journal_snapshot",
+  "queue_move",
+  "queue_remove",
   "room_list",
   "room_transcript",
   "task_list",

@@ -18,6 +18,17 @@ export interface RunSummary
   waived: boolean;
 }
 
+/** A run that has not had its turn. */
+export interface QueuedRun extends Pick<RunSummary, "runId" | "task" | "project"> {
+  /** From 1, in its project's queue. */
+  position: number;
+  isLast: boolean;
+  /** A sentence. */
+  waitsFor: string;
+  /** No OpenCode is open for it. */
+  isAway: boolean;
+}
+
 export interface RunPage {
   runs: RunSummary[];
   total: number;
@@ -36,6 +47,7 @@ export interface Spending {
 export interface Overview {
   needingUser: RunSummary[];
   running: RunSummary[];
+  queued: QueuedRun[];
   finished: RunPage;
   /** The days that `spending` covers, the earliest first. */
   days: string[];

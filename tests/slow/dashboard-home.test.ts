@@ -94,8 +94,7 @@ it("counts and notifies in hidden tabs, on any page, over one connection", async
 
   const run = await stage.startRun("Paint the shed");
   await run.say("planner", "[TEAM_BLOCKER] Which colour?");
-  for (const tab of [page, other])
-    await soon(() => tab.title()).toBe("(1) Team Relay");
+  for (const tab of [page, other]) await soon(() => tab.title()).toBe("(1) Team Relay");
   await page.close();
   await stage.call("team_intervene", { runId: run.runId, action: "cancel" });
 
@@ -239,4 +238,34 @@ it("finds a restarted hub again although no port is set, and takes a browser wit
   await page.evaluate("localStorage.clear()");
   await page.reload();
   await page.getByText("Sign in from your terminal").waitFor();
+});
+
+it("queues tasks behind a run, reorders and removes them by keyboard, and gives the first its turn", async () => {
+  const first = await stage.startRun("Going");
+  for (const task of ["One", "Two"]) await stage.startRun(task, {}, undefined, { queue: true });
+  const page = await signIn();
+  await page.getByRole("link", { name: "Start a run" }).click();
+  await page.getByLabel("Task").fill("Three");
+  await page.getByRole("button", { name: "Add to the queue" }).click();
+  const queue = rowsOf(page, "Queue of shop");
+  const button = (name: string) => page.getByRole("button", { name, exact: true });
+  await soon(queue).toEqual(["One", "Two", "Three"]);
+  await panel(page, "Queue of shop").getByText(`It waits for ${first.runId}.`).waitFor();
+  expect(await violations(page)).toEqual([]);
+
+  await button("Move down: One").press("Enter");
+  await soon(queue).toEqual(["Two", "One", "Three"]);
+  await page.keyboard.press("Enter");
+  await soon(queue).toEqual(["Two", "Three", "One"]);
+  await button("Move to the front: One").press("Enter");
+  await soon(queue).toEqual(["One", "Two", "Three"]);
+  await button("Move up: Three").press("Enter");
+  await soon(queue).toEqual(["One", "Three", "Two"]);
+  await button("Remove: One").dblclick();
+  await button("Really remove: One").press("Enter");
+  await soon(queue).toEqual(["Three", "Two"]);
+
+  await accept(first);
+  await soon(rowsOf(page, "Running")).toEqual(["Three"]);
+  expect(await queue()).toEqual(["Two"]);
 });

@@ -1,18 +1,19 @@
 import { expect, it, onTestFinished } from "vitest";
 import { panel, useBrowser } from "../dashboard/browser.ts";
-import { eventually, useRig } from "../rig/index.ts";
+import { eventually, gate, useRig } from "../rig/index.ts";
 import { kill, processesOf } from "../rig/processes.ts";
-import { obedient } from "../rig/team.ts";
+import { obedient, plan } from "../rig/team.ts";
 
 const rig = useRig();
 const open = useBrowser();
 
-it("starts a run from the page in a project whose OpenCode is closed, and leaves no OpenCode behind", async () => {
+it("starts and queues runs from the page in a project whose OpenCode is closed, with one in the background", async () => {
   const backgroundHosts = () => processesOf(rig.env, "host");
   onTestFinished(() => Promise.all(backgroundHosts().map(kill)));
   const project = await rig.project({ settings: { checks: ["node check.js"] } });
   const before = project.read("sum.js");
-  rig.script(obedient);
+  const held = gate(plan);
+  rig.script({ ...obedient, planner: [held] });
   await project.open();
   await eventually(() => rig.hub(), { what: "the hub that OpenCode starts" });
   const page = await open((await rig.cli(["dashboard"])).stdout.trim());
@@ -25,8 +26,15 @@ it("starts a run from the page in a project whose OpenCode is closed, and leaves
   await page.getByLabel("Task").fill("Fix the failing test.");
   await page.getByRole("button", { name: "Start now" }).click();
   await page.getByRole("heading", { name: "Fix the failing test." }).waitFor();
-  await page.getByRole("link", { name: "Home" }).click();
+  await page.getByRole("link", { name: "Start a run" }).click();
+  await page.getByLabel("Task").fill("And then this.");
+  await page.getByRole("button", { name: "Add to the queue" }).click();
+  await page.getByRole("button", { name: "Remove: And then this." }).click();
+  expect(backgroundHosts()).toHaveLength(1);
+  await page.getByRole("button", { name: "Really remove" }).press("Enter");
+  await panel(page, "Finished").getByText("canceled").waitFor();
 
+  held.open();
   await panel(page, "Finished").getByText("applied", { exact: true }).waitFor();
   expect(project.read("sum.js")).not.toBe(before);
   await eventually(() => backgroundHosts().length === 0, { what: "the OpenCode in the background to exit" });

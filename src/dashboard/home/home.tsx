@@ -8,6 +8,7 @@ import { Empty, Pending } from "../parts/placeholders.tsx";
 import { ProjectSelect, useProjects } from "../parts/projects.tsx";
 import { PAGE } from "../parts/split.tsx";
 import { useParameter, withQuery } from "../route.ts";
+import { Queues } from "./queue.tsx";
 import { RunRows } from "./run-rows.tsx";
 import { Cost } from "./spending.tsx";
 
@@ -29,7 +30,8 @@ export function Home(): VNode {
     set(value);
   };
 
-  const count = data && data.needingUser.length + data.running.length + data.finished.total;
+  const count =
+    data && data.needingUser.length + data.running.length + data.queued.length + data.finished.total;
   if (count === 0 && !data?.isFiltered && data?.spending.length === 0) {
     return <Empty title="No runs yet">Start one above, or type `/team &lt;task&gt;` in OpenCode.</Empty>;
   }
@@ -69,6 +71,7 @@ export function Home(): VNode {
                 )}
                 <RunRows runs={data.running} />
               </Panel>
+              <Queues runs={data.queued} />
               <Panel
                 title="Finished"
                 aside={

@@ -30,7 +30,7 @@ export function Runs({ id }: { id?: string }): VNode {
 
   const list = data ? (
     <>
-      {["Needs you", "Active", "Finished"].map((group) => {
+      {["Needs you", "Active", "Queued", "Finished"].map((group) => {
         const runs = data.runs.filter((run) => groupOf(run) === group);
         return (
           runs.length > 0 && (
@@ -67,5 +67,6 @@ export function Runs({ id }: { id?: string }): VNode {
 
 function groupOf({ need, status }: RunSummary): string {
   if (need) return "Needs you";
+  if (status === "queued") return "Queued";
   return ["completed", "failed", "canceled"].includes(status) ? "Finished" : "Active";
 }

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../contract/errors.ts";
 import type { Project } from "../../contract/overview.ts";
 import type { LandMode } from "../../contract/runs.ts";
 import { startRun } from "../hub/requests.ts";
+import { useRequest } from "../hub/use-request.ts";
 import { Empty, Pending, Refusal } from "../parts/placeholders.tsx";
 import { ProjectSelect, useProjects } from "../parts/projects.tsx";
 import { linkTo, useParameter } from "../route.ts";
@@ -37,8 +37,7 @@ function Form({ projects }: { projects: Project[] }): VNode {
   const [named, setProject] = useParameter("project");
   const [wanted, setWorkflow] = useParameter("workflow");
   const [land, setLand] = useState<LandMode | "">("");
-  const [refusal, setRefusal] = useState<string>();
-  const [isSending, setSending] = useState(false);
+  const { send, isSending, refusal } = useRequest();
   const field = useRef<HTMLTextAreaElement>(null);
   useEffect(() => field.current?.focus(), []);
   useEffect(() => sessionStorage.setItem(DRAFT, task), [task]);
@@ -54,23 +53,20 @@ function Form({ projects }: { projects: Project[] }): VNode {
   const workflow = workflows.find(({ name }) => name === wanted);
   const changesNothing = workflow && "changesFiles" in workflow && !workflow.changesFiles;
 
-  async function submit(event: SubmitEvent): Promise<void> {
+  async function start(queue: boolean): Promise<void> {
+    if (!project) throw new Error("Choose a project.");
+    if (!task.trim()) throw new Error("The task is empty. Say what the team should do.");
+    const choices = { workflow: wanted || undefined, land: (!changesNothing && land) || undefined };
+    const { runId } = await startRun({ project: project.path, task, ...choices, queue: queue || undefined });
+    sessionStorage.removeItem(DRAFT);
+    localStorage.setItem(LAST_PROJECT, project.path);
+    // A user who has gone to another page meanwhile stays there.
+    if (field.current) location.hash = queue ? linkTo("home") : linkTo("runs", runId);
+  }
+
+  function submit(event: SubmitEvent): void {
     event.preventDefault();
-    if (isSending) return;
-    if (!project) return setRefusal("Choose a project.");
-    if (!task.trim()) return setRefusal("The task is empty. Say what the team should do.");
-    setRefusal(undefined);
-    setSending(true);
-    try {
-      const choices = { workflow: wanted || undefined, land: (!changesNothing && land) || undefined };
-      const { runId } = await startRun({ project: project.path, task, ...choices });
-      sessionStorage.removeItem(DRAFT);
-      localStorage.setItem(LAST_PROJECT, project.path);
-      location.hash = linkTo("runs", runId);
-    } catch (error) {
-      setRefusal(messageOf(error));
-      setSending(false);
-    }
+    void send(() => start(false));
   }
 
   return (
@@ -130,14 +126,20 @@ function Form({ projects }: { projects: Project[] }): VNode {
         <p class="note">
           {project.isOpen
             ? `It runs in the OpenCode that is open in ${project.path}.`
-            : `No OpenCode is open in ${project.path}, so one is started in the background for this run.`}
+            : `No OpenCode is open in ${project.path}, so it runs in one in the background.`}
         </p>
       )}
       {refusal && <Refusal message={refusal} isUrgent />}
-      <div class="interventions" aria-busy={isSending}>
-        <button type="submit" class="primary" disabled={isSending}>
-          {isSending ? "Starting…" : "Start now"}
+      <div class="interventions">
+        <button type="submit" class="primary" aria-disabled={isSending}>
+          Start now
         </button>
+        <button type="button" aria-disabled={isSending} onClick={() => send(() => start(true))}>
+          Add to the queue
+        </button>
+        <span class="note" role="status">
+          {isSending && (project?.isOpen ? "Starting…" : "Starting OpenCode…")}
+        </span>
       </div>
     </form>
   );

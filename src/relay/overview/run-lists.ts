@@ -1,7 +1,9 @@
-import type { Alerts, Overview, RunPage, RunSummary } from "../../contract/overview.ts";
-import { listActors } from "../engine/listing.ts";
-import { unlessDamaged } from "../engine/snapshots.ts";
-import { type RunSnapshot, readRun } from "../runs/actors.ts";
+import type { Alerts, Overview, QueuedRun, RunPage, RunSummary } from "../../contract/overview.ts";
+import { oneLine } from "../../contract/text.ts";
+import type { RunSnapshot } from "../runs/actors.ts";
+import { planQueue } from "../runs/queue/plan.ts";
+import { readRuns } from "../runs/queue/read-runs.ts";
+import { describePlace } from "../runs/queue/view.ts";
 import type { Services } from "../services.ts";
 import { findFinishedRuns, findUnlistedRuns, listRunsLate, type RunFilter } from "./finished-runs.ts";
 import { lastDays, spendingOf, sumUp } from "./spending.ts";
@@ -27,10 +29,10 @@ export class RunLists {
     this.#services = services;
   }
 
-  /** Those that need a user, then the others that are going, then those that are over. */
+  /** Those that need a user, then the others that are going, then the queued, then those that are over. */
   async page({ offset, limit, ...filter }: RunQuery): Promise<RunPage> {
-    const { needingUser, running } = this.#group(await this.#openRuns(filter.project), filter);
-    const open = [...needingUser, ...running];
+    const { needingUser, running, waiting } = this.#group(await this.#openRuns(), filter);
+    const open = [...needingUser, ...running, ...waiting];
     const going = open.slice(offset, offset + limit);
     const over = await this.#finished(filter, Math.max(0, offset - open.length), limit - going.length);
     return { ...over, runs: [...going, ...over.runs], total: open.length + over.total };
@@ -40,14 +42,17 @@ export class RunLists {
   async overview({ offset, limit, ...filter }: RunQuery): Promise<Overview> {
     const { engine, clock } = this.#services;
     const finished = await this.#finished(filter, offset, limit);
-    const open = await this.#openRuns(filter.project);
+    const open = await this.#openRuns();
+    const { needingUser, running } = this.#group(open, filter);
     const days = lastDays(SPENDING_DAYS, clock.now());
     const spent = await engine.store.db.dailySpending.findMany({
       where: { project: filter.project, day: { gte: days[0] } },
     });
-    const beingSpent = await Promise.all(open.map(({ context }) => spendingOf(engine, context)));
+    const beingSpent = await Promise.all(
+      open.filter(matching({ project: filter.project })).map(({ context }) => spendingOf(engine, context)),
+    );
     const spending = sumUp([...spent, ...beingSpent.flat()]).filter(({ day }) => days.includes(day));
-    return { ...this.#group(open, filter), finished, days, spending };
+    return { needingUser, running, queued: queuedRuns(open, filter), finished, days, spending };
   }
 
   async alerts(): Promise<Alerts> {
@@ -60,27 +65,29 @@ export class RunLists {
     this.#unlisted = [];
   }
 
-  async #openRuns(project?: string): Promise<RunSnapshot[]> {
-    const { engine } = this.#services;
-    const rows = await listActors(engine, { machine: "run", open: true, project }, { first: "newest" });
-    const runs: RunSnapshot[] = [];
-    for (const { id } of rows) {
-      const snapshot = await readRun(engine, id).catch(unlessDamaged);
-      if (snapshot && !snapshot.hasTag("over")) runs.push(snapshot);
-    }
-    return runs;
+  async #openRuns(): Promise<RunSnapshot[]> {
+    const runs = await readRuns(this.#services.engine, { open: true });
+    return runs.filter((snapshot) => !snapshot.hasTag("over"));
   }
 
-  #group(open: RunSnapshot[], { search = "" }: RunFilter): Pick<Overview, "needingUser" | "running"> {
-    const terms = termsOf(search);
+  /** The newest comes first in each group. */
+  #group(
+    open: RunSnapshot[],
+    filter: RunFilter,
+  ): Record<"needingUser" | "running" | "waiting", RunSummary[]> {
     const runs = open
-      .filter(({ context }) => terms.every((term) => wordsOf(context).includes(term)))
+      .filter(matching(filter))
+      .reverse()
       .map((snapshot) => {
         const summary = this.#summaries.get(snapshot) ?? summaryOf(snapshot);
         this.#summaries.set(snapshot, summary);
         return summary;
       });
-    return { needingUser: runs.filter(({ need }) => need), running: runs.filter(({ need }) => !need) };
+    return {
+      needingUser: runs.filter(({ need }) => need),
+      running: runs.filter(({ need, status }) => !need && status !== "queued"),
+      waiting: runs.filter(({ need, status }) => !need && status === "queued"),
+    };
   }
 
   async #finished(filter: RunFilter, skip: number, take: number): Promise<RunPage> {
@@ -115,4 +122,22 @@ export class RunLists {
       giveUp(error);
     }
   }
+}
+
+function matching({ project, search = "" }: RunFilter): (snapshot: RunSnapshot) => boolean {
+  const terms = termsOf(search);
+  return ({ context: run }) =>
+    run.project === (project ?? run.project) && terms.every((term) => wordsOf(run).includes(term));
+}
+
+function queuedRuns(open: RunSnapshot[], filter: RunFilter): QueuedRun[] {
+  const wanted = open.filter(matching(filter)).map(({ context }) => context);
+  return [...new Set(wanted.map(({ project }) => project))].sort().flatMap((project) =>
+    planQueue(open, project).flatMap((place, _, { length }) => {
+      const { id: runId, task, hostAway } = place.run;
+      const { position, waitsFor } = describePlace(place);
+      const standing = { position, isLast: position === length, waitsFor, isAway: Boolean(hostAway) };
+      return wanted.includes(place.run) ? { runId, task: oneLine(task, 200), project, ...standing } : [];
+    }),
+  );
 }

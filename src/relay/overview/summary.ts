@@ -11,7 +11,10 @@ const SEARCHED_CHARACTERS = 2000;
 export function summaryOf(snapshot: RunSnapshot): RunSummary {
   const { id: runId, task, project, startedAt, end } = snapshot.context;
   const { status, state, outcome, usage, workflow, stages, attentionItems, waived } = viewOf(snapshot);
-  const item = attentionItems.find(needsUser);
+  // A queue may wait for OpenCode as long as it likes, and says so once for all its runs.
+  const item = attentionItems.find(
+    (each) => needsUser(each) && !(status === "queued" && each.kind === "host_away"),
+  );
   return {
     ...{ runId, task: oneLine(task, 200), project, workflow, startedAt, endedAt: end?.at },
     ...{ status, state, outcome, stages, usage },

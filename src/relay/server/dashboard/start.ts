@@ -20,6 +20,7 @@ export interface Machine {
 
 const user = { as: "person" } as const;
 const InProject = z.object({ project: z.string().optional() });
+const Resumption = z.strictObject({ project: z.string(), runId: z.string().optional() });
 const Launch = operations.run_launch.input
   .omit({ ticket: true, hostId: true })
   .extend({ project: z.string() });
@@ -31,6 +32,7 @@ export function serveStart(
   { home, workflowFiles, withBackgroundHost }: Machine,
 ): void {
   const { db } = engine.store;
+  const ticketOfProject = new Map<string, string>();
 
   async function requireKnown(project: string): Promise<void> {
     if (await db.host.findFirst({ where: { project }, select: { id: true } })) return;
@@ -38,6 +40,22 @@ export function serveStart(
       "NOT_FOUND",
       `There is no project ${oneLine(project, 200)}. Open it in OpenCode first.`,
     );
+  }
+
+  /** One OpenCode serves all that the page starts in a project, for as long as it has a run to stay for. */
+  async function inBackground<Result>(
+    project: string,
+    use: (ticket: string) => Promise<Result>,
+  ): Promise<Result> {
+    const earlier = hosts
+      .connected()
+      .find(({ ticket }) => ticket && ticket === ticketOfProject.get(project))?.ticket;
+    if (earlier && (await call("run_list", { ticket: earlier, open: true, limit: 1 }, user)).total > 0)
+      return use(earlier);
+    return withBackgroundHost(project, (ticket) => {
+      ticketOfProject.set(project, ticket);
+      return use(ticket);
+    });
   }
 
   app.get("/projects", async (): Promise<Project[]> => {
@@ -58,6 +76,15 @@ export function serveStart(
     await requireKnown(project);
     const { hostId } = await call("host_find", { project }, user);
     if (hostId) return call("run_launch", { ...start, hostId }, user);
-    return withBackgroundHost(project, (ticket) => call("run_launch", { ...start, ticket }, user));
+    return inBackground(project, (ticket) => call("run_launch", { ...start, ticket }, user));
+  });
+
+  app.post("/resume", async ({ body }) => {
+    const { project, runId } = parseArguments(Resumption, body);
+    await requireKnown(project);
+    await inBackground<unknown>(project, (ticket) =>
+      runId ? call("run_adopt", { ticket, runId }, user) : call("queue_adopt", { ticket }, user),
+    );
+    return {};
   });
 }
