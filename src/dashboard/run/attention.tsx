@@ -6,9 +6,10 @@ import { duration } from "../../contract/text.ts";
 import { dateAndTime } from "../format.ts";
 import { useNow } from "../parts/hooks.ts";
 import { Fold, Output } from "../parts/panel.tsx";
+import { ResumeButton } from "../parts/resume-button.tsx";
 import { Pairs, Prose } from "../parts/text.tsx";
 import { Answers } from "./answers.tsx";
-import { InterventionButtons } from "./steering.tsx";
+import { InterventionButtons, useControls } from "./steering.tsx";
 
 const titles: Record<AttentionItem["kind"], string> = {
   blocker: "A worker needs help",
@@ -44,7 +45,7 @@ const answerHere: Partial<Record<AttentionItem["kind"], string>> = {
 /** The heading has these for the whole run, whatever is the matter. */
 const inHeading = ["amend", "pause", "resume", "cancel"] as const;
 
-export function Attention({ status: { attentionItems, workers } }: { status: RunStatus }): VNode {
+export function Attention({ status: { attentionItems, workers, detail } }: { status: RunStatus }): VNode {
   return (
     <>
       {attentionItems.map((item) => {
@@ -52,14 +53,30 @@ export function Attention({ status: { attentionItems, workers } }: { status: Run
         const failure = isFailure
           ? workers.find(({ alias }) => alias === item.targetAlias)?.failure
           : undefined;
-        return <Card key={item.id ?? `${item.kind} ${item.targetAlias}`} item={item} failure={failure} />;
+        return (
+          <Card
+            key={item.id ?? `${item.kind} ${item.targetAlias}`}
+            item={item}
+            failure={failure}
+            project={detail?.project}
+          />
+        );
       })}
       {attentionItems.every(({ targetAlias }) => targetAlias) && <InterventionButtons except={inHeading} />}
     </>
   );
 }
 
-function Card({ item, failure }: { item: AttentionItem; failure?: FailureRecord }): VNode {
+function Card({
+  item,
+  failure,
+  project,
+}: {
+  item: AttentionItem;
+  failure?: FailureRecord;
+  project?: string;
+}): VNode {
+  const { runId, isPast } = useControls();
   const { kind, targetAlias, reason, advice, suggestedAction } = item;
   const isQuota = failure?.failureKind === "provider_quota_limited";
   const title = isQuota ? "Usage limit reached" : titles[kind];
@@ -71,6 +88,7 @@ function Card({ item, failure }: { item: AttentionItem; failure?: FailureRecord 
         <h2>{title}</h2>
         {failure && isQuota ? <Quota alias={targetAlias} failure={failure} /> : <Prose text={reason} />}
         <Answers item={item} />
+        {kind === "host_away" && project && !isPast && <ResumeButton project={project} runId={runId} />}
         <div class="advice">
           <Prose text={suggestedAction === "answer" ? (answerHere[kind] ?? advice) : advice} />
         </div>
