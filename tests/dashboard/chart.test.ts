@@ -69,6 +69,22 @@ describe.each(
     expect(arrows.filter(({ from, to }) => !shape.leadsTo(from, to))).toEqual([]);
   });
 
+  it("writes no label over another", () => {
+    const spans = arrows.flatMap(({ label }) => {
+      if (!label?.text) return [];
+      const width = label.text.length * 5.5;
+      const left = label.at[0] - { start: 0, middle: width / 2, end: width }[label.anchor];
+      return { text: label.text, left, right: left + width, y: label.at[1] };
+    });
+    const clashes = spans.flatMap((one, index) =>
+      spans
+        .slice(index + 1)
+        .filter((other) => Math.abs(one.y - other.y) < 10 && one.left < other.right && other.left < one.right)
+        .map((other) => [one.text, other.text]),
+    );
+    expect(clashes).toEqual([]);
+  });
+
   it("lets two boxes overlap only when one state holds the other", () => {
     for (const [index, one] of boxes.entries()) {
       for (const other of boxes.slice(index + 1)) {

@@ -1,6 +1,6 @@
 import type { StateOutline } from "../../contract/dashboard.ts";
 import { routesOf } from "./detours.ts";
-import type { Shape } from "./shape.ts";
+import type { Link, Shape } from "./shape.ts";
 
 type Point = [x: number, y: number];
 
@@ -40,6 +40,8 @@ const GAP = 6;
 const REASON = 26;
 const EXIT = 36;
 const TO_SIDING = 24;
+/** The room that a detour's label has beside its stop without more ado. */
+const LABEL = 66;
 
 /** Lays the line out from left to right, or from top to bottom, with the siding beside it. */
 export function layOut(shape: Shape, isUpright: boolean): Drawing {
@@ -48,7 +50,7 @@ export function layOut(shape: Shape, isUpright: boolean): Drawing {
     ? {
         link: 24,
         between: 26,
-        toLanes: 66,
+        toLanes: LABEL + overhangOf(shape.detours),
         lane: 8,
         stop: [PAD, PAD + Math.max(116, ...stages.map(widthOf))] as Span,
       }
@@ -78,7 +80,9 @@ export function layOut(shape: Shape, isUpright: boolean): Drawing {
     const isGroup = !stops.includes(state);
     if (isGroup) cursor += isUpright ? TITLE : PAD;
     for (const stop of stops) {
-      const ports = routes.filter(({ from }) => from === stop.path).length + 1;
+      const leaving = routes.filter(({ from }) => from === stop.path);
+      const ports = leaving.length + 1;
+      if (!isUpright) cursor += overhangOf(leaving.filter(({ isBack }) => isBack));
       const length = isUpright ? Math.max(36, ports * 15) : widthOf(stop);
       const across: Span = isUpright && !isGroup ? [0, Math.max(size.stop[1], widthOf(stop))] : size.stop;
       place(stop, "stop", [cursor, cursor + length], across);
@@ -171,6 +175,11 @@ function flow(states: StateOutline[], [left, top]: Point, room: number): Box[] {
 
 function widthOf({ name }: StateOutline): number {
   return Math.max(name.length, 6) * 7 + 22;
+}
+
+/** How much more than `LABEL` the longest of these labels needs. */
+function overhangOf(links: Link[]): number {
+  return Math.max(0, ...links.map(({ label }) => label.length * 6 - LABEL));
 }
 
 function extentOf(boxes: Box[]): Point {
