@@ -16,6 +16,8 @@ export interface RunSummary
   need?: string;
   /** A user let a failing check pass. */
   waived: boolean;
+  /** Its branch has one. */
+  hasPullRequest: boolean;
 }
 
 /** A run that has not had its turn. */

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Alerts, RunSummary } from "../contract/overview.ts";
 import { capitalized } from "./format.ts";
-import { summaryLabel } from "./home/run-rows.tsx";
+import { summaryLabel } from "./home/summary-label.ts";
 import { request } from "./hub/requests.ts";
 import { useLive } from "./hub/use-live.ts";
 import { linkTo } from "./route.ts";

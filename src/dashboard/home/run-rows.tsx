@@ -1,18 +1,11 @@
 import type { VNode } from "preact";
-import { type Label, runLabel, shortUsage } from "../../contract/labels.ts";
+import { shortUsage } from "../../contract/labels.ts";
 import type { RunSummary } from "../../contract/overview.ts";
-import { ago, dateAndTime, folderName, inLocalTime, words } from "../format.ts";
+import { ago, dateAndTime, folderName, inLocalTime } from "../format.ts";
 import { LabelBadge, RunBadge } from "../parts/badge.tsx";
 import { useNow } from "../parts/hooks.ts";
 import { linkTo } from "../route.ts";
-
-/** A list says where a run's work went, and not only that it was accepted. */
-export function summaryLabel(run: RunSummary): Label {
-  const { tone, words: standing } = runLabel(run);
-  if (!run.outcome) return { words: standing, tone };
-  const isWaived = run.waived && runLabel({ ...run, waived: false }).tone === "good";
-  return { words: words(run.outcome) + (isWaived ? ", waived" : ""), tone };
-}
+import { summaryLabel } from "./summary-label.ts";
 
 export function SummaryBadge({ run }: { run: RunSummary }): VNode {
   return run.outcome ? <LabelBadge label={summaryLabel(run)} /> : <RunBadge run={run} />;

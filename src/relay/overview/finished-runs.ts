@@ -64,7 +64,11 @@ async function record(tx: Transaction, runId: string): Promise<void> {
   const snapshot: RunSnapshot = await readRun(tx, runId);
   const run = snapshot.context;
   const spending = await spendingOf(tx, run);
-  const row = { summary: JSON.stringify(summaryOf(snapshot)), spending: JSON.stringify(spending) };
+  const later = run.laterLanding && (await tx.actor(run.laterLanding.id).catch(unlessDamaged));
+  const row = {
+    summary: JSON.stringify(summaryOf(snapshot, later?.snapshot.context)),
+    spending: JSON.stringify(spending),
+  };
   const before = await tx.db.finishedRun.findUnique({ where: { runId } });
   if (before?.summary === row.summary && before.spending === row.spending) return;
 

@@ -8,7 +8,8 @@ import { viewOf } from "../runs/view/view.ts";
 /** A search looks through this much of a task. */
 const SEARCHED_CHARACTERS = 2000;
 
-export function summaryOf(snapshot: RunSnapshot): RunSummary {
+/** `deliverer` is the run that landed its change, if that was another. */
+export function summaryOf(snapshot: RunSnapshot, { landing }: Run = snapshot.context): RunSummary {
   const { id: runId, task, project, startedAt, end } = snapshot.context;
   const { status, state, outcome, usage, workflow, stages, attentionItems, waived } = viewOf(snapshot);
   // A queue may wait for OpenCode as long as it likes, and says so once for all its runs.
@@ -20,6 +21,7 @@ export function summaryOf(snapshot: RunSnapshot): RunSummary {
     ...{ status, state, outcome, stages, usage },
     need: item && oneLine(inlineQuotes(item.reason), 300),
     waived: waived !== undefined,
+    hasPullRequest: landing?.status === "on_branch" && landing.pushed?.pullRequest !== undefined,
   };
 }
 

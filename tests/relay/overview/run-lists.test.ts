@@ -1,4 +1,5 @@
 import { expect, it, vi } from "vitest";
+import { summaryLabel } from "../../../src/dashboard/home/summary-label.ts";
 import { RunLists } from "../../../src/relay/overview/run-lists.ts";
 import { ACCEPT, DONE, PLAN } from "../../machines/samples.ts";
 import { eventually } from "../../rig/eventually.ts";
@@ -49,6 +50,25 @@ it("moves a run from those that need a user to those that run, and then to the f
     running: [],
     finished: { total: 1, runs: [{ outcome: "applied" }] },
   });
+});
+
+it("says what became of a finished run's change: committed, undone, or proposed by a later run", async () => {
+  const { hub, overview } = await startLists();
+  await hub.create({ land: "commit" });
+  for (const [alias, text] of Object.entries({ planner: PLAN, implementer: DONE, reviewer: ACCEPT }))
+    await hub.says(alias, text);
+  const label = async () => summaryLabel((await overview({ search: "run-1" })).finished.runs[0]).words;
+  expect(await label()).toBe("committed");
+
+  await hub.create({}, { runId: "run-2", landing: { parentRunId: "run-1", undo: true } });
+  expect(await label()).toBe("undone");
+
+  const base = { remote: "origin", branch: "main" };
+  const pullRequest = { url: "https://forge.invalid/shop/pulls/7", number: 7 };
+  const pushed = { remote: "origin", branch: "team/fix", commit: "c1", base, pullRequest };
+  hub.results["workspace.land"] = { status: "on_branch", branch: "team/fix", command: "git switch", pushed };
+  await hub.create({}, { runId: "run-3", landing: { parentRunId: "run-1", as: "pr" } });
+  expect(await label()).toBe("pull request");
 });
 
 it("lists finished runs without restoring one", async () => {
