@@ -166,6 +166,8 @@ export const RunStatus = z.object({
   summary: z.string(),
   /** Until a queued run has its turn. Position 1 is next. `isHeld`: the turn will not come without the user. */
   queue: z.object({ position: z.number(), waitsFor: z.string(), isHeld: z.boolean() }).optional(),
+  /** For a user: the tasks that wait in the project's queue, the next first. */
+  upcoming: z.array(z.object({ runId: z.string(), task: z.string() })).optional(),
   workflow: z.string(),
   /** Those of the workflow and the landing. The engine's other stages are listed only while the run is in them. */
   stages: z.array(StageStatus),

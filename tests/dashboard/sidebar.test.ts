@@ -1,8 +1,11 @@
+import { createColors } from "picocolors";
+import { frameOf } from "../../src/cli/views/frame.ts";
+import { atWork } from "./scenes.ts";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { rowsOf } from "../../src/plugin/tui/rows.ts";
-import { watchRuns } from "../../src/plugin/tui/watch-runs.ts";
+import { rowsOf, sidebarRows } from "../../src/plugin/tui/rows.ts";
+import { runsOf, watchRuns } from "../../src/plugin/tui/watch-runs.ts";
 import { pickWorker } from "../../src/plugin/tui/worker-picker.ts";
 import { blocked, failingCheck, item, notApplied, stagesIn, status, worker } from "../cli/doubles.ts";
 import { eventually } from "../rig/eventually.ts";
@@ -100,4 +103,22 @@ it("shows the plan from its first open step, and under each worker its tool call
   expect(shown(status({ steps, workers })).join("\n")).toContain(
     "  ● C\n  ○ D\n  ○ E\n  ○ F\n  ○ G\n• implementer | working\n  bash npm test \\x1b[2J",
   );
+});
+
+it("lists the project's queue below the run, as the terminal view does beside each worker's tool call", async () => {
+  const stage = await openStage();
+  onTestFinished(() => stage.close());
+  const { runId } = await atWork(stage);
+  for (const task of ["Sand it", "Paint it", "Dry it", "Sell it"])
+    await stage.startRun(task, {}, undefined, { queue: true, managerSessionID: `ses_${runId}` });
+  const calls = [{ id: "1", tool: "bash", subject: "npm test", state: "running", startedAt: 0 }];
+  await stage.call("tool_calls_report", { workerId: `${runId}.implementer`, calls }, { as: "host", hostId: "host" });
+
+  const rows = sidebarRows(await runsOf(stage.home, `ses_${runId}`)).map(({ text }) => text);
+  const run = await stage.call("team_status", { runId, detail: true });
+  const frame = frameOf(run, { colors: createColors(false), width: 100, now: 0 }).join("\n");
+
+  expect(rows.filter((text) => text === "Team")).toHaveLength(1);
+  expect(rows.slice(-4)).toEqual(["Queue", "1. Sand it", "2. Paint it", "3. Dry it"]);
+  expect(frame).toMatch(/implementer .* bash npm test\n.*Queue\n {2}1\. +run-\w+ +Sand it.*and 1 more/s);
 });

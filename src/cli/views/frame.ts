@@ -32,6 +32,7 @@ export interface Canvas {
 export const SPIN_MS = 120;
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const LIVE_STEPS = 6;
+const SHOWN_QUEUED = 3;
 const LIVE_TEXT_LINES = 6;
 const CELL = 200;
 
@@ -51,6 +52,7 @@ export function frameOf(status: RunStatus, canvas: Canvas): string[] {
     ...section("Steps", steps(run, canvas)),
     ...section("Checks", checks(run, canvas)),
     ...section("Review findings", findings(run, canvas)),
+    ...section("Queue", queue(run, canvas)),
     ...section("Needs attention", attention(run, canvas)),
   ];
 }
@@ -159,6 +161,12 @@ function findings(run: RunStatus, canvas: Canvas): string[] {
     found.flatMap((finding) => bulleted("-", finding, canvas)),
     canvas,
   );
+}
+
+function queue({ upcoming = [] }: RunStatus, { colors, width }: Canvas): string[] {
+  const rows = upcoming.slice(0, SHOWN_QUEUED).map(({ runId, task }, index) => [`${index + 1}.`, runId, task]);
+  const more = upcoming.length - rows.length;
+  return [...table(rows, width, "  "), ...(more > 0 ? [colors.dim(`  and ${more} more`)] : [])];
 }
 
 function attention(run: RunStatus, canvas: Canvas): string[] {

@@ -45,9 +45,18 @@ const answerHere: Partial<Record<AttentionItem["kind"], string>> = {
 /** The heading has these for the whole run, whatever is the matter. */
 const inHeading = ["amend", "pause", "resume", "cancel"] as const;
 
-export function Attention({ status: { attentionItems, workers, detail } }: { status: RunStatus }): VNode {
+export function Attention({ status }: { status: RunStatus }): VNode {
+  const { attentionItems, workers, queue, detail } = status;
   return (
     <>
+      {queue && (
+        <section class="attention" data-tone={queue.isHeld ? "warn" : "quiet"} aria-label="Queued">
+          <div>
+            <h2>Number {queue.position} in the queue</h2>
+            <Prose text={queue.waitsFor} />
+          </div>
+        </section>
+      )}
       {attentionItems.map((item) => {
         const isFailure = item.kind === "provider_failure" || item.kind === "provider_retry";
         const failure = isFailure

@@ -29,7 +29,7 @@ export function Heading({ view, isPast, isMoving, isStateOnly, onReturn }: Headi
   const figures = {
     ...(usage.cost > 0 ? { Cost: dollars(usage.cost) } : { Requests: usage.requests ?? 0 }),
     Tokens: tokens(usage.tokens),
-    Time: duration(detail ? elapsedMs(detail, isPast ? view.at : now) : 0),
+    [view.status.queue ? "Waited" : "Time"]: duration(detail ? elapsedMs(detail, isPast ? view.at : now) : 0),
     Rework: `${round} of ${detail?.maxRounds}`,
   };
 

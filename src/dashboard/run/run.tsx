@@ -114,7 +114,7 @@ function Chart({ view, state, isStateOnly }: { view: RunView; state: string; isS
   const isNotApplied = !isStateOnly && status.outcome === "not_applied";
   const marks = tracks.find(({ alias }) => !alias)?.marks ?? [];
   const visited = marks.filter((mark) => mark.seq <= seq).map((mark) => mark.state);
-  const isPlain = !isStateOnly && !status.outcome && status.attentionItems.length === 0;
+  const isPlain = !isStateOnly && !status.outcome && !status.queue && status.attentionItems.length === 0;
   return (
     <Panel title="Statechart" aside={isPlain && status.nextStep.replace(/^Wait\. /, "")}>
       <Statechart

@@ -42,15 +42,15 @@ export const guards = {
 export const actions = {
   takeTurn: actOn("queue.turn", (run, { cooldowns, predecessor, pause }, out) => {
     if (run.queue) run.queue.waiting = false;
-    Object.assign(run, { startedAt: out.now, cooldowns }, predecessor);
-    if (pause) run.pause = { by: "person", reason: pause };
+    Object.assign(run, { startedAt: out.now, pausedMs: undefined, cooldowns }, predecessor);
+    if (pause) run.pause = { by: "person", reason: pause, since: out.now };
     // The runs before it may have added tests or dependencies.
     readSettingsLater(run, out);
   }),
 
-  noteParentEnded: actOn("queue.parent_ended", (run, { pause }) => {
+  noteParentEnded: actOn("queue.parent_ended", (run, { pause }, out) => {
     if (run.queue) run.queue.awaitsParent = false;
-    if (pause) run.pause = { by: "person", reason: pause };
+    if (pause) run.pause = { by: "person", reason: pause, since: out.now };
   }),
 
   takeOrder: actOn("queue.moved", (run, { order }) => {

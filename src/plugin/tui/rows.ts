@@ -29,6 +29,7 @@ export interface Row {
 
 const MOST_ITEMS = 3;
 const MOST_CHECKS = 3;
+const MOST_QUEUED = 3;
 const MOST_STEPS = 5;
 const FINISHED = ["merged", "built", "dropped"];
 /** What fits on a line of OpenCode's sidebar, whose width is fixed. */
@@ -41,6 +42,23 @@ const colourOfTone: Record<Tone, Colour> = {
   warning: "warning",
   bad: "error",
 };
+
+/** A session's runs and then their project's queue. A run that only waits for its turn is a line of that. */
+export function sidebarRows(runs: RunStatus[]): Row[] {
+  const upcoming = runs.find((run) => run.upcoming)?.upcoming ?? [];
+  const isListed = ({ runId, attentionItems }: RunStatus): boolean =>
+    attentionItems.length === 0 && upcoming.some((each) => each.runId === runId);
+  return [...runs.filter((run) => !isListed(run)).flatMap(rowsOf), ...queueRows(upcoming)];
+}
+
+function queueRows(upcoming: NonNullable<RunStatus["upcoming"]>): Row[] {
+  if (upcoming.length === 0) return [];
+  const aside = { text: `${upcoming.length} waiting`, colour: "textMuted" } as const;
+  const tasks = upcoming.slice(0, MOST_QUEUED).map(
+    ({ task }, index): Row => ({ text: inert(oneLine(`${index + 1}. ${task}`, COLUMNS)), colour: "textMuted" }),
+  );
+  return [{ text: "Queue", colour: "text", isTitle: true, aside }, ...tasks];
+}
 
 /** One run, as the sidebar shows it. */
 export function rowsOf(run: RunStatus): Row[] {

@@ -3,7 +3,7 @@ import type { JSX } from "@opentui/solid";
 import { jsx } from "@opentui/solid/jsx-runtime";
 import { createEffect, createSignal, onCleanup } from "solid-js";
 import { findHome } from "../../contract/home.ts";
-import { type Row, rowsOf } from "./rows.ts";
+import { type Row, sidebarRows } from "./rows.ts";
 import type { Screen } from "./screen.ts";
 
 const stale: Row = { text: "The hub is away, so this may be out of date.", colour: "warning" };
@@ -19,7 +19,7 @@ export function sidebar(screen: Screen, sessionID: () => string): JSX.Element {
     // Loaded only now, so that the TUI starts as fast as it does without the plugin.
     void import("./watch-runs.ts").then(({ watchRuns }) =>
       watchRuns(findHome(process.env), session, closed.signal, ({ runs, isLive }) =>
-        setRows([...runs.flatMap(rowsOf), ...(runs.length > 0 && !isLive ? [stale] : [])]),
+        setRows([...sidebarRows(runs), ...(runs.length > 0 && !isLive ? [stale] : [])]),
       ),
     );
   });

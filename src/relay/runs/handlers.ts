@@ -1,3 +1,4 @@
+import { upcomingBeside } from "./queue/upcoming.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Action, Authority } from "../../contract/interventions.ts";
 import type { Input, Output } from "../../contract/operations/index.ts";
@@ -199,8 +200,11 @@ export function teamHandlers(
       };
     },
 
-    team_status: async (input, caller) =>
-      services.liveWork.addTo(await statusOf(engine, await findRun(engine, input, caller), input.detail)),
+    async team_status(input, caller) {
+      const runId = await findRun(engine, input, caller);
+      const status = services.liveWork.addTo(await statusOf(engine, runId, input.detail));
+      return caller.as === "person" ? { ...status, upcoming: await upcomingBeside(engine, runId) } : status;
+    },
 
     team_intervene: steer,
 

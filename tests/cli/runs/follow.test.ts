@@ -209,6 +209,24 @@ describe("any other block", () => {
     expect(err.written()).toContain("That needs a note.");
   });
 
+  test("is asked anew when another question takes its place, and the answer names that one and is never blank", async () => {
+    const asking = (id: string) =>
+      blocked("workers", [{ ...item("blocker", "unblock"), id, targetAlias: "planner", reason: `Is it ${id}?` }], {
+        detail: { possibleActions: [{ action: "unblock", targetAlias: "planner" }] },
+      });
+    const hub = fakeHub(asking("old"), () => accepted());
+    const answers = [];
+    const { code, err } = follow(hub, { answers });
+    await shown(err, "1) unblock planner");
+
+    answers.push("1", "", "Yes");
+    hub.become(asking("new"));
+
+    expect(await code).toBe(0);
+    expect(err.written()).toContain("Is it new?");
+    expect(hub.calls).toMatchObject([{ action: "unblock", itemId: "new", note: "Yes" }]);
+  });
+
   test("can be left for later", async () => {
     expect(await follow(fakeHub(plan), { answers: ["4"] }).code).toBe(3);
   });
