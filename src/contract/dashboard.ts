@@ -84,6 +84,12 @@ export interface RunRecord {
   outcomes: Record<string, number>;
 }
 
+/** A way to land a change, or to take it out, and the run that holds the change now. */
+export interface Delivery {
+  form: "apply" | "commit" | "pr" | "undo";
+  parentRunId: string;
+}
+
 /** A run at one position of its journal. The tracks always cover the whole run. */
 export interface RunView extends RunRecord {
   status: RunStatus;
@@ -91,6 +97,7 @@ export interface RunView extends RunRecord {
   at: number;
   latestSeq: number;
   tracks: Track[];
+  deliveries: Delivery[];
 }
 
 /** A run at an earlier position of its journal. */

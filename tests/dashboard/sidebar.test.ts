@@ -1,14 +1,14 @@
-import { createColors } from "picocolors";
-import { frameOf } from "../../src/cli/views/frame.ts";
-import { atWork } from "./scenes.ts";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { createColors } from "picocolors";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { frameOf } from "../../src/cli/views/frame.ts";
 import { rowsOf, sidebarRows } from "../../src/plugin/tui/rows.ts";
 import { runsOf, watchRuns } from "../../src/plugin/tui/watch-runs.ts";
 import { pickWorker } from "../../src/plugin/tui/worker-picker.ts";
 import { blocked, failingCheck, item, notApplied, stagesIn, status, worker } from "../cli/doubles.ts";
 import { eventually } from "../rig/eventually.ts";
+import { atWork } from "./scenes.ts";
 import { openStage } from "./stage.ts";
 
 it("follows only its session's run, starts no hub when that goes away, and carries on when it is back", async () => {
@@ -112,7 +112,11 @@ it("lists the project's queue below the run, as the terminal view does beside ea
   for (const task of ["Sand it", "Paint it", "Dry it", "Sell it"])
     await stage.startRun(task, {}, undefined, { queue: true, managerSessionID: `ses_${runId}` });
   const calls = [{ id: "1", tool: "bash", subject: "npm test", state: "running", startedAt: 0 }];
-  await stage.call("tool_calls_report", { workerId: `${runId}.implementer`, calls }, { as: "host", hostId: "host" });
+  await stage.call(
+    "tool_calls_report",
+    { workerId: `${runId}.implementer`, calls },
+    { as: "host", hostId: "host" },
+  );
 
   const rows = sidebarRows(await runsOf(stage.home, `ses_${runId}`)).map(({ text }) => text);
   const run = await stage.call("team_status", { runId, detail: true });

@@ -69,8 +69,15 @@ export async function openStage() {
   const answers = {
     "session.create": (_, key) => ({ sessionID: `ses_${key}` }),
     "session.open": (_, key) => ({ sessionID: `ses_${key}` }),
-    async "run.launch"({ runId, task, origin, queue, land = "apply" }) {
-      const request = { ...runRequest(task, { land }, runId), origin, queue, workflow: defaultWorkflow() };
+    async "run.launch"({ runId, task, origin, queue, landing, follows, land = "apply" }) {
+      const request = {
+        ...runRequest(task, { land }, runId),
+        origin,
+        queue,
+        landing,
+        follows,
+        workflow: defaultWorkflow(),
+      };
       return call("run_create", request, { as: "host", hostId: "host" });
     },
     "toast.show": () => ({}),

@@ -1,9 +1,9 @@
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { signInLink } from "../../src/cli/commands/dashboard.ts";
 import { litState, panel, useBrowser, violations } from "../dashboard/browser.ts";
 import { accepted, atWork, chosen, outOfRounds } from "../dashboard/scenes.ts";
 import { openStage } from "../dashboard/stage.ts";
-import { ACCEPT } from "../machines/samples.ts";
+import { ACCEPT, DONE } from "../machines/samples.ts";
 import { eventually } from "../rig/eventually.ts";
 
 const open = useBrowser();
@@ -13,6 +13,10 @@ beforeAll(async () => {
   stage = await openStage();
 });
 afterAll(() => stage.close());
+beforeEach(() => {
+  const usual = { ...stage.answers };
+  return () => Object.assign(stage.answers, usual);
+});
 
 async function pageOf({ runId }) {
   const page = await open(await signInLink(stage.env));
@@ -45,7 +49,7 @@ describe("an answer", () => {
     await button(dialog, "Unblock implementer").click();
 
     await dialog.getByRole("alert").getByText("nothing was done").waitFor();
-    expect(await dialog.getByLabel("What this answers").innerText()).toContain("Keep the old API?");
+    expect(await dialog.getByLabel("What this is about").innerText()).toContain("Keep the old API?");
     expect((await statusOf(run)).attentionItems[0].reason).toContain("Delete the customer table?");
     expect(await violations(page)).toEqual([]);
   });
@@ -307,5 +311,60 @@ Call it taxOf.`;
       expect.stringContaining("> new\nNot this."),
       "In euros.",
     ]);
+  });
+});
+
+describe("the buttons of a result", () => {
+  const verdict = (page) => page.locator(".attention").first();
+  const offered = (page) => verdict(page).getByRole("button").allInnerTexts();
+  async function press(page, name: string) {
+    const from = page.url();
+    await button(verdict(page), name).press("Enter");
+    await button(page.getByRole("dialog"), name).press("Enter");
+    await page.waitForURL((url) => url.href !== from);
+  }
+
+  it("open a pull request for a change that is on a branch, and link to it", async () => {
+    const pullRequest = { url: "https://forge.invalid/shop/pulls/7", number: 7 };
+    const base = { remote: "origin", branch: "main" };
+    stage.answers["workspace.land"] = ({ mode }) => ({
+      ...{ status: "on_branch", branch: "team/work", command: "git merge team/work" },
+      pushed: mode === "pr" ? { ...base, branch: "team/work", base, pullRequest } : undefined,
+    });
+    const run = await atWork(stage, "Propose it", { land: "branch" });
+    await run.work.say(DONE);
+    await run.say("reviewer", ACCEPT);
+    const page = await pageOf(run);
+
+    await press(page, "Open a pull request");
+
+    expect(await page.getByRole("link", { name: "Pull request #7" }).getAttribute("href")).toBe(
+      pullRequest.url,
+    );
+    expect(await offered(page)).not.toContain("Open a pull request");
+  });
+
+  it("land a change that was not applied, undo it, and commit it, each when it applies", async () => {
+    const land = stage.answers["workspace.land"];
+    const collided = { status: "collided", branch: "team/work", command: "git take", files: ["sum.js"] };
+    stage.answers["workspace.land"] = () => collided;
+    stage.answers["workspace.undo"] = () => ({ status: "undone", files: ["sum.js"], fileCount: 1 });
+    stage.answers["workspace.commit"] = () => ({ status: "committed", commit: "abc1234", message: "Fix" });
+    const page = await pageOf(await accepted(stage));
+    await panel(page, "Not applied").waitFor();
+    expect(await offered(page)).toEqual(["Land", "Commit", "Open a pull request", "Follow up"]);
+    stage.answers["workspace.land"] = land;
+
+    await press(page, "Land");
+    await expect.poll(() => offered(page), { timeout: 30_000 }).toEqual(["Commit", "Undo", "Follow up"]);
+    await press(page, "Undo");
+    await verdict(page).getByRole("heading", { name: "Undone" }).waitFor();
+    await press(page, "Commit");
+    await verdict(page).getByRole("heading", { name: "Committed" }).waitFor();
+
+    await button(verdict(page), "Follow up").click();
+    await page.getByLabel("Note").fill("  ");
+    await button(page.getByRole("dialog"), "Follow up").click();
+    await page.getByRole("dialog").getByText("may not be empty").waitFor();
   });
 });

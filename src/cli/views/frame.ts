@@ -164,7 +164,9 @@ function findings(run: RunStatus, canvas: Canvas): string[] {
 }
 
 function queue({ upcoming = [] }: RunStatus, { colors, width }: Canvas): string[] {
-  const rows = upcoming.slice(0, SHOWN_QUEUED).map(({ runId, task }, index) => [`${index + 1}.`, runId, task]);
+  const rows = upcoming
+    .slice(0, SHOWN_QUEUED)
+    .map(({ runId, task }, index) => [`${index + 1}.`, runId, task]);
   const more = upcoming.length - rows.length;
   return [...table(rows, width, "  "), ...(more > 0 ? [colors.dim(`  and ${more} more`)] : [])];
 }

@@ -23,7 +23,12 @@ interface HeadingProps {
 
 export function Heading({ view, isPast, isMoving, isStateOnly, onReturn }: HeadingProps): VNode {
   const { task, runId, workflow, usage, round, detail, follows, amendments = [] } = view.status;
-  const related = { follows, "acts on": detail?.parentRunId, "continued by": detail?.landedBy };
+  const related = {
+    follows,
+    "acts on": detail?.parentRunId,
+    "continued by": detail?.landedBy,
+    "undone by": detail?.undoneBy,
+  };
   const now = useNow(1000);
   const title = oneLine(task, LONGEST_TITLE);
   const figures = {

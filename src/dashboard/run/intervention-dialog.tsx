@@ -60,7 +60,7 @@ export function InterventionDialog({
       <form onSubmit={submit}>
         <h2>{title}</h2>
         {quotes && (
-          <Scroller label="What this answers">
+          <Scroller label="What this is about">
             <Prose text={quotes} />
           </Scroller>
         )}

@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
+import type { Delivery } from "../../contract/dashboard.ts";
 import type { RunStatus } from "../../contract/status.ts";
+import { quote } from "../../contract/text.ts";
 import type { Dialog } from "./intervention-dialog.tsx";
 import { launchFrom } from "./launch.ts";
 import { useControls } from "./steering.tsx";
@@ -11,12 +13,50 @@ const followUp: Dialog = {
   needsNote: true,
 };
 
+const dialogs: Record<Delivery["form"], Omit<Dialog, "fields">> = {
+  apply: {
+    title: "Land",
+    says: "The change is brought up to date with your files, checked, and applied to them.",
+  },
+  commit: {
+    title: "Commit",
+    says: "The change is committed as you, on your current branch. Your other edits stay uncommitted.",
+  },
+  pr: {
+    title: "Open a pull request",
+    says: "The change is pushed to your remote as a branch, where others can see it.",
+  },
+  undo: {
+    title: "Undo",
+    says: "The change is taken out of your files. Your own edits stay, and Land puts it back.",
+    isDanger: true,
+  },
+};
+
 /** What can be done with a run that is over. Each starts a run of its own. */
-export function NextSteps({ status }: { status: RunStatus }): VNode {
+export function NextSteps({ status, deliveries }: { status: RunStatus; deliveries: Delivery[] }): VNode {
   const { ask } = useControls();
-  const { runId } = status;
+  const { runId, task, outcome, detail } = status;
+
+  function deliver({ form, parentRunId }: Delivery): void {
+    const landing = form === "undo" ? { parentRunId, undo: true } : { parentRunId, as: form };
+    const message = form === "commit" || form === "pr" ? detail?.commitMessage : undefined;
+    const quotes = message && quote(message);
+    ask({ ...dialogs[form], fields: [], quotes }, () => launchFrom(status, { task, landing }));
+  }
+
   return (
     <div class="interventions">
+      {deliveries.map((delivery) => (
+        <button
+          key={delivery.form}
+          type="button"
+          class={delivery.form === "apply" && outcome === "not_applied" ? "primary" : undefined}
+          onClick={() => deliver(delivery)}
+        >
+          {dialogs[delivery.form].title}
+        </button>
+      ))}
       <button
         type="button"
         onClick={() =>

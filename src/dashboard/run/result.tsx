@@ -19,6 +19,8 @@ interface ResultProps {
 export function Result({ status, summary = "", children }: ResultProps): VNode {
   const { outcome, waived, detail } = status;
   const { answer, report } = detail ?? {};
+  const pullRequest =
+    detail?.landing?.status === "on_branch" ? detail.landing.pushed?.pullRequest : undefined;
   const isNotApplied = outcome === "not_applied";
   const { words, tone } = runLabel(status);
   return (
@@ -33,6 +35,14 @@ export function Result({ status, summary = "", children }: ResultProps): VNode {
             <h2>{isNotApplied ? "Not applied: the change is not in your files" : capitalized(words)}</h2>
             {waived && <p class="prose">You waived: {listed(waived, 5)}</p>}
             <Prose text={summary} />
+            {/* The forge has written the address. */}
+            {pullRequest && /^https?:\/\//.test(pullRequest.url) && (
+              <p class="facts">
+                <a href={pullRequest.url} target="_blank" rel="noreferrer">
+                  Pull request #{pullRequest.number}
+                </a>
+              </p>
+            )}
             <Fold summary="Final report">
               <Output label="Final report" text={report} />
             </Fold>

@@ -92,7 +92,7 @@ export function Run({ runId }: { runId: string }): VNode {
       {isMoving && past.error && <Refusal message={past.error} />}
       {!isStateOnly && (
         <Result status={status} summary={view.summary}>
-          {!isPast && <NextSteps status={status} />}
+          {!isPast && <NextSteps status={status} deliveries={view.deliveries} />}
         </Result>
       )}
       {!isStateOnly && <Attention status={status} />}

@@ -55,7 +55,10 @@ function queueRows(upcoming: NonNullable<RunStatus["upcoming"]>): Row[] {
   if (upcoming.length === 0) return [];
   const aside = { text: `${upcoming.length} waiting`, colour: "textMuted" } as const;
   const tasks = upcoming.slice(0, MOST_QUEUED).map(
-    ({ task }, index): Row => ({ text: inert(oneLine(`${index + 1}. ${task}`, COLUMNS)), colour: "textMuted" }),
+    ({ task }, index): Row => ({
+      text: inert(oneLine(`${index + 1}. ${task}`, COLUMNS)),
+      colour: "textMuted",
+    }),
   );
   return [{ text: "Queue", colour: "text", isTitle: true, aside }, ...tasks];
 }

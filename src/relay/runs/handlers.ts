@@ -1,4 +1,3 @@
-import { upcomingBeside } from "./queue/upcoming.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Action, Authority } from "../../contract/interventions.ts";
 import type { Input, Output } from "../../contract/operations/index.ts";
@@ -24,6 +23,7 @@ import { describeSettings, settingsForRetry } from "./new-settings.ts";
 import { replyToPermission } from "./permissions.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
 import { queueHandlers } from "./queue/handlers.ts";
+import { upcomingBeside } from "./queue/upcoming.ts";
 import { placeOf, statusOf } from "./status.ts";
 import { findUndoable } from "./undoing.ts";
 import { describeComingPush } from "./view/pull-request.ts";

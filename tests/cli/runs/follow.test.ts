@@ -211,9 +211,13 @@ describe("any other block", () => {
 
   test("is asked anew when another question takes its place, and the answer names that one and is never blank", async () => {
     const asking = (id: string) =>
-      blocked("workers", [{ ...item("blocker", "unblock"), id, targetAlias: "planner", reason: `Is it ${id}?` }], {
-        detail: { possibleActions: [{ action: "unblock", targetAlias: "planner" }] },
-      });
+      blocked(
+        "workers",
+        [{ ...item("blocker", "unblock"), id, targetAlias: "planner", reason: `Is it ${id}?` }],
+        {
+          detail: { possibleActions: [{ action: "unblock", targetAlias: "planner" }] },
+        },
+      );
     const hub = fakeHub(asking("old"), () => accepted());
     const answers = [];
     const { code, err } = follow(hub, { answers });

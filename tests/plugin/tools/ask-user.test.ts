@@ -27,5 +27,8 @@ it("lets a user's yes approve only the plan that the question showed", async () 
 
   await expect(overtaken).rejects.toThrow(/nothing was done.*Burn it down/s);
   expect(JSON.parse(await approve())).toMatchObject({ changed: "Approved." });
-  expect(questions).toEqual([expect.stringContaining("Paint it red."), expect.stringContaining("Burn it down.")]);
+  expect(questions).toEqual([
+    expect.stringContaining("Paint it red."),
+    expect.stringContaining("Burn it down."),
+  ]);
 });

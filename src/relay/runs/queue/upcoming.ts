@@ -10,7 +10,8 @@ import { readRuns } from "./read-runs.ts";
 export async function upcomingBeside(engine: Engine, runId: string): Promise<RunStatus["upcoming"]> {
   const { project } = (await readRun(engine, runId)).context;
   // Most projects have no queue, and their runs need not be read.
-  if ((await countActors(engine, { machine: "run", project, open: true, state: "queued" })) === 0) return undefined;
+  if ((await countActors(engine, { machine: "run", project, open: true, state: "queued" })) === 0)
+    return undefined;
   const places = planQueue(await readRuns(engine, { project, open: true }), project);
   return places.map(({ run }) => ({ runId: run.id, task: oneLine(run.task, 200) }));
 }

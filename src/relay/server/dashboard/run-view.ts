@@ -8,6 +8,7 @@ import { readPast } from "../../engine/past.ts";
 import type { Reader } from "../../engine/snapshots.ts";
 import { actorsAt } from "../../history/actors.ts";
 import { readRun } from "../../runs/actors.ts";
+import { possibleDeliveries } from "../../runs/deliveries.ts";
 import { statusOf } from "../../runs/status.ts";
 import { evidenceOf, outcomesOf } from "../../runs/view/evidence.ts";
 import { headlineOf } from "../../runs/view/outcome.ts";
@@ -19,7 +20,15 @@ export async function viewRun({ engine, liveWork }: Services, runId: string): Pr
   const position = await positionOf(engine, runId);
   const status = liveWork.addTo(await statusOf(engine, runId, true));
   const record = await recordOf(engine, runId);
-  return { ...position, ...record, status, latestSeq: position.seq, tracks: await tracksOf(engine, runId) };
+  const deliveries = await possibleDeliveries(engine, runId);
+  return {
+    ...position,
+    ...record,
+    status,
+    deliveries,
+    latestSeq: position.seq,
+    tracks: await tracksOf(engine, runId),
+  };
 }
 
 /** The run as it was at a position of its journal. */
