@@ -97,7 +97,6 @@ export const actions = {
     worker.trouble = {
       kind: "asked",
       text: text || "It signalled a blocker and gave no reason.",
-      generation: worker.generation,
       options: Options.safeParse(signal.metadata?.options).data,
     };
   }),

@@ -21,8 +21,7 @@ export interface Assignment {
 
 /** Why a worker is not simply working. */
 export type WorkerCondition =
-  /** The generation tells a question from the same words asked again. */
-  | { kind: "asked"; text: string; generation?: number; options?: string[] }
+  | { kind: "asked"; text: string; options?: string[] }
   | { kind: "stuck"; reason: string }
   /** With `resumeAt`, it tries again by itself. */
   | { kind: "failed"; failure: FailureRecord; resumeAt?: number }

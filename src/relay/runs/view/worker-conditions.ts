@@ -47,8 +47,16 @@ const failures: Record<string, { words: string; advice?: string; action?: Action
 export function attentionFor(run: Run, member: Member): AttentionItem | undefined {
   const description = describe(run, member);
   const { alias, trouble } = member;
+  // The same words, asked again after an answer, are another question.
+  const answered = run.interventions.findLast(
+    ({ action, targetAlias }) => targetAlias === alias && action !== "pause" && action !== "resume",
+  );
   return (
-    description && { id: itemIdOf(alias, description.kind, trouble), ...description, targetAlias: alias }
+    description && {
+      id: itemIdOf(alias, description.kind, trouble, answered?.at),
+      ...description,
+      targetAlias: alias,
+    }
   );
 }
 
