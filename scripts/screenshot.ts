@@ -29,7 +29,7 @@ function teamRelay(...args: string[]): { exited: Promise<unknown>; interrupt(): 
 }
 
 async function capture(): Promise<void> {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 1214 }, reducedMotion: "reduce" });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 1128 }, reducedMotion: "reduce" });
   await page.goto(await signInLink(env));
   await page.getByRole("link", { name: task }).click();
   await page.locator('[data-state="done.reviewing"][data-standing="current"]').waitFor();

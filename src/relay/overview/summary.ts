@@ -12,10 +12,9 @@ const SEARCHED_CHARACTERS = 2000;
 export function summaryOf(snapshot: RunSnapshot, { landing }: Run = snapshot.context): RunSummary {
   const { id: runId, task, project, startedAt, end } = snapshot.context;
   const { status, state, outcome, usage, workflow, stages, attentionItems, waived } = viewOf(snapshot);
-  // A queue may wait for OpenCode as long as it likes, and says so once for all its runs.
-  const item = attentionItems.find(
-    (each) => needsUser(each) && !(status === "queued" && each.kind === "host_away"),
-  );
+  const needs = attentionItems.filter(needsUser);
+  // A question says more than that OpenCode has closed since. A queue says that once for all its runs.
+  const item = needs.find(({ kind }) => kind !== "host_away") ?? (status === "queued" ? undefined : needs[0]);
   return {
     ...{ runId, task: oneLine(task, 200), project, workflow, startedAt, endedAt: end?.at },
     ...{ status, state, outcome, stages, usage },

@@ -71,6 +71,22 @@ it("says what became of a finished run's change: committed, undone, or proposed 
   expect(await label()).toBe("pull request");
 });
 
+it("keeps a run's question in view when OpenCode closes, and calls the user for no queued run", async () => {
+  const { hub, overview } = await startLists();
+  await hub.create();
+  await hub.says("planner", "[TEAM_BLOCKER] Which colour?");
+  await hub.create({}, { runId: "run-2", managerSessionID: "ses_2" });
+  await hub.create({}, { runId: "run-3", managerSessionID: "ses_3", queue: true });
+  await hub.relay.hosts.release("host");
+
+  const { needingUser, queued } = await overview();
+  expect(Object.fromEntries(needingUser.map(({ runId, need }) => [runId, need]))).toEqual({
+    "run-1": expect.stringContaining("Which colour?"),
+    "run-2": expect.stringContaining("has closed"),
+  });
+  expect(queued).toMatchObject([{ runId: "run-3", position: 1, isAway: true }]);
+});
+
 it("lists finished runs without restoring one", async () => {
   const { hub, overview, endRun } = await startLists();
   await endRun("run-a", "First");

@@ -32,7 +32,6 @@ export function serveStart(
   { home, workflowFiles, withBackgroundHost }: Machine,
 ): void {
   const { db } = engine.store;
-  const ticketOfProject = new Map<string, string>();
 
   async function requireKnown(project: string): Promise<void> {
     if (await db.host.findFirst({ where: { project }, select: { id: true } })) return;
@@ -40,22 +39,6 @@ export function serveStart(
       "NOT_FOUND",
       `There is no project ${oneLine(project, 200)}. Open it in OpenCode first.`,
     );
-  }
-
-  /** One OpenCode serves all that the page starts in a project, for as long as it has a run to stay for. */
-  async function inBackground<Result>(
-    project: string,
-    use: (ticket: string) => Promise<Result>,
-  ): Promise<Result> {
-    const earlier = hosts
-      .connected()
-      .find(({ ticket }) => ticket && ticket === ticketOfProject.get(project))?.ticket;
-    if (earlier && (await call("run_list", { ticket: earlier, open: true, limit: 1 }, user)).total > 0)
-      return use(earlier);
-    return withBackgroundHost(project, (ticket) => {
-      ticketOfProject.set(project, ticket);
-      return use(ticket);
-    });
   }
 
   app.get("/projects", async (): Promise<Project[]> => {
@@ -74,15 +57,15 @@ export function serveStart(
   app.post("/runs", async ({ body }) => {
     const { project, ...start } = parseArguments(Launch, body);
     await requireKnown(project);
-    const { hostId } = await call("host_find", { project }, user);
+    const { hostId } = await call("host_find", { project, orBackground: true }, user);
     if (hostId) return call("run_launch", { ...start, hostId }, user);
-    return inBackground(project, (ticket) => call("run_launch", { ...start, ticket }, user));
+    return withBackgroundHost(project, (ticket) => call("run_launch", { ...start, ticket }, user));
   });
 
   app.post("/resume", async ({ body }) => {
     const { project, runId } = parseArguments(Resumption, body);
     await requireKnown(project);
-    await inBackground<unknown>(project, (ticket) =>
+    await withBackgroundHost<unknown>(project, (ticket) =>
       runId ? call("run_adopt", { ticket, runId }, user) : call("queue_adopt", { ticket }, user),
     );
     return {};
