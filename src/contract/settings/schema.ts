@@ -136,7 +136,9 @@ const hubKeys = {
     host: word().prefault("127.0.0.1").describe("The address that the hub listens on."),
     port: integer(0, 65_535)
       .prefault(7331)
-      .describe("The hub's port. 0 picks a free one, and so does the default when it is taken. The hub then keeps that one."),
+      .describe(
+        "The hub's port. 0 picks a free one, and so does the default when it is taken. The hub then keeps that one.",
+      ),
     allowRemoteAccess: flag.prefault(false).describe("Whether `host` may be other than a loopback address."),
     publicUrl: z
       .url({ protocol: /^https?$/, error: "must be a URL that starts with http:// or https://" })
