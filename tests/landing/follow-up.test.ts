@@ -5,7 +5,12 @@ import { startHub } from "./hub.ts";
 import { files } from "./project.ts";
 
 /** The first run defines a name, and its follow-up uses it. So the checks pass only if both changes are there. */
-async function day({ firstWrites = { "first.txt": "def escape\n" }, duringFirst } = {}) {
+async function day({
+  firstWrites = { "first.txt": "def escape\n" },
+  secondWrites = { "second.txt": "use escape\ndef more\n" },
+  duringFirst,
+  beforeConfirming,
+} = {}) {
   const box = sandbox(files);
   const briefs = {};
   const errors = [];
@@ -14,8 +19,12 @@ async function day({ firstWrites = { "first.txt": "def escape\n" }, duringFirst 
       if (brief)
         briefs[`${runId} ${role}`] = { text: describeBrief(brief), sees: read(directory, "first.txt") };
       if (role !== "implementer") return;
-      write(directory, runId === "run-1" ? firstWrites : { "second.txt": "use escape\ndef more\n" });
+      write(directory, runId === "run-1" ? firstWrites : secondWrites);
       if (runId === "run-1") await duringFirst?.(hub, box);
+    },
+    async landing(type, input) {
+      if (type === "confirm" && input.workspace.runId === "run-1") await beforeConfirming?.();
+      return box.workspaces[type](input);
     },
     onError: (_, error) => errors.push(error),
   });
@@ -28,6 +37,7 @@ async function day({ firstWrites = { "first.txt": "def escape\n" }, duringFirst 
       return hub.stopped("run-1");
     },
     async followUp(request) {
+      errors.length = 0;
       await hub.create("run-2", { task: "Also handle Escape", follows: "run-1", ...request });
       const status = await hub.stopped("run-2");
       expect(errors).toEqual([]);
@@ -96,3 +106,35 @@ test("any later run of the same chat tells only its planner of the last one, and
   expect(briefs["run-2 planner"].text).toMatch(/as background.*Handle the space key/s);
   expect(briefs["run-2 implementer"].text).not.toContain("Handle the space key");
 });
+
+test("after a run that was canceled with its change in the files, it keeps what the user has typed since", async () => {
+  const { first, followUp, box, hub } = await day({
+    beforeConfirming: () => Promise.reject(new Error("The checks cannot start.")),
+  });
+  expect((await first()).status).toBe("blocked");
+  await cancel(hub);
+  expect((await hub.stopped("run-1")).outcome).toBe("canceled");
+  write(box.root, { "mine.txt": "typed later\n", "list.txt": "edited later\n" });
+  const run = await followUp();
+
+  expect([run.outcome, changed(run)]).toEqual(["applied", ["second.txt"]]);
+  expect(["mine.txt", "list.txt"].map((name) => read(box.root, name))).toEqual([
+    "typed later\n",
+    "edited later\n",
+  ]);
+});
+
+test.each(["--no-ff", "--squash"])(
+  "after the user has merged the branch with %s, its own goes on top",
+  async (how) => {
+    const { first, followUp, box } = await day({ secondWrites: { "first.txt": "def escape\ndef more\n" } });
+    const settings = { land: "branch" };
+    box.git("merge", how, "--no-commit", (await first({ settings })).detail.landing.branch);
+    box.git("commit", "--message=Take it");
+    const { outcome, detail } = await followUp({ settings });
+
+    expect(outcome).toBe("on_branch");
+    expect(box.git("rev-parse", `${detail.landing.branch}^`)).toBe(box.git("rev-parse", "HEAD"));
+    expect(box.git("show", `${detail.landing.branch}:first.txt`)).toBe("def escape\ndef more");
+  },
+);

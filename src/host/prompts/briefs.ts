@@ -149,7 +149,13 @@ function viewOf(brief: Brief): object {
 /** Whoever works out what to do gets all of it. The others get only what was asked, and only for a follow-up. */
 function describeEarlier(brief: Brief, earlier: EarlierRun): object | undefined {
   const { isParent, carried, outcome, tasks, plan, answer, findings, changes } = earlier;
-  const asked = { isParent, carried, outcome: outcome.replace("_", " "), tasks: bullets(tasks) };
+  const asked = {
+    isParent,
+    carried,
+    isUndone: outcome === "undone",
+    outcome: outcome.replace("_", " "),
+    tasks: bullets(tasks),
+  };
   const leads = "conversation" in brief ? brief.conversation !== undefined : brief.kind === "template";
   const found = { findings: bullets(findings) };
   if (!leads) return isParent ? { ...asked, ...(brief.kind === "review" && found) } : undefined;

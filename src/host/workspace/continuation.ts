@@ -1,18 +1,30 @@
 import { candidatesOf } from "./candidate-refs.ts";
 import { commitTree, mergeTrees, resolveRevision, treeOf } from "./history.ts";
-import { inherit, type Parent, type Start } from "./inheritance.ts";
+import { inherit, type Parent, type Start, wasApplied } from "./inheritance.ts";
 import { type LocalWorkspace, type Repositories, tipOf } from "./local-workspace.ts";
 import { withMarkers } from "./merging.ts";
 import { withoutRollbacks } from "./rollback.ts";
 import { copyPaths } from "./trees.ts";
+import { readUserBranch } from "./user-refs.ts";
 import { inWorktree, isIntact, workTree, worktreeNumbers } from "./worktree.ts";
 
 // What a follow-up begins with: all the work of its parent that is not in the user's files, handed in or not.
 
+/** Whether the user has merged, squashed or picked all of the parent's branch into the one that they are on. */
+export async function isMerged(
+  { user }: Repositories,
+  { workspace, hasRepository }: Parent,
+): Promise<boolean> {
+  const branch = await readUserBranch(workspace);
+  if (!user || !branch?.onto || (hasRepository && branch.tip !== (await tipOf(workspace)))) return false;
+  const { code, stdout } = await user.git.attempt(["cherry", "HEAD", branch.commit, branch.onto]);
+  return code === 0 && !/^\+/m.test(stdout.toString());
+}
+
 /** The parent's base and steps, and one more commit for what its workers had not handed in. */
 export async function inheritAll(repositories: Repositories, parent: Parent): Promise<Start> {
   // Written to the parent's repository first, so that the objects are among those that are linked.
-  const tree = parent.hasRepository && (await wholeWork(parent.workspace));
+  const tree = parent.hasRepository && !(await wasApplied(parent)) && (await wholeWork(parent.workspace));
   const start = await inherit(repositories, parent);
   const { git } = repositories;
   if (!tree || tree === (await treeOf(git, start.tip))) return start;

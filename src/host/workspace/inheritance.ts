@@ -30,18 +30,18 @@ export interface Parent {
 }
 
 /** Copies the parent's base and steps into a new repository, which then needs nothing of the parent's. */
-export async function inherit(
-  repositories: Repositories,
-  { workspace, hasRepository, inFiles = false }: Parent,
-): Promise<Start> {
+export async function inherit(repositories: Repositories, parent: Parent): Promise<Start> {
+  const { workspace, hasRepository, inFiles = false } = parent;
   const { head, base, baseTakenAt, paths } = workspace;
-  const wasApplied =
-    inFiles || workspace.mode === "in-place" || (await readLandingRecord(workspace))?.applied;
-  if (wasApplied) return fromAppliedChange(repositories, workspace, inFiles);
+  if (await wasApplied(parent)) return fromAppliedChange(repositories, workspace, inFiles);
   if (!hasRepository) return fromUserBranch(repositories, workspace);
   const tip = await tipOf(workspace);
   await linkObjects(join(paths.repository, "objects"), join(repositories.paths.repository, "objects"));
   return { head, base, baseTakenAt, tip };
+}
+
+export async function wasApplied({ workspace, inFiles }: Parent): Promise<boolean> {
+  return Boolean(inFiles || workspace.mode === "in-place" || (await readLandingRecord(workspace))?.applied);
 }
 
 /**

@@ -6,7 +6,7 @@ import type { Workspace } from "../../contract/workspace.ts";
 import { requireHead } from "../forge/publish.ts";
 import { commitBase, snapshotOf } from "./base-move.ts";
 import { checkedOutTree } from "./committed-tree.ts";
-import { inheritAll, rebased } from "./continuation.ts";
+import { inheritAll, isMerged, rebased } from "./continuation.ts";
 import { carryInto } from "./extras.ts";
 import { printable } from "./file-names.ts";
 import { removeAll, writeRecord } from "./files.ts";
@@ -52,7 +52,7 @@ export interface OpenRequest {
 export async function openWorkspace(
   host: HostEnvironment,
   request: OpenRequest,
-  parent?: Parent,
+  earlier?: Parent,
 ): Promise<Workspace> {
   const { runId, isolation, followUp } = request;
   const known = await readWorkspaceRecord(host.home, runId);
@@ -63,6 +63,8 @@ export async function openWorkspace(
   if (isolation === "worktree") await requireIsolable(source, host);
   const repositories = repositoriesOf(host, runId, source);
   const { paths, user } = repositories;
+  const isTaken = followUp && earlier && !request.continues && (await isMerged(repositories, earlier));
+  const parent = isTaken ? undefined : earlier;
   try {
     await removeAll(paths.state);
     const position = followUp === "on_base" && parent ? parent.workspace.position : await readPosition(user);

@@ -2,7 +2,7 @@ import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
-import { describeEnvFiles, LandMode, newRunId } from "../../contract/runs.ts";
+import { describeEnvFiles, LandMode, newRunId, type RunChoices } from "../../contract/runs.ts";
 import { listedCommands, oneLine } from "../../contract/text.ts";
 import { describeWorkflow } from "../../contract/workflows.ts";
 import type { HostContext } from "../../host/context.ts";
@@ -24,7 +24,7 @@ import {
   describeStop,
   describeTask,
 } from "./descriptions.ts";
-import { splitFlags } from "./flags.ts";
+import { splitFlags, splitRunId } from "./flags.ts";
 import type { CommandName } from "./table.ts";
 
 export interface Invocation extends AgentChoice {
@@ -46,17 +46,18 @@ export async function executeCommand(context: HostContext, invocation: Invocatio
 
   switch (name) {
     case "team":
-      return startTeam(context, invocation);
+      return startTeam(context, invocation, splitFlags(invocation.text));
     case "team-amend": {
-      const amendment = { action: "amend", note: invocation.text } as const;
+      const named = splitRunId(invocation.text);
+      const amendment = { action: "amend", runId: named.runId, note: named.text } as const;
       const { runId, changed } = await hub.call("team_intervene", amendment, caller);
       return `${runId}: ${changed}`;
     }
     case "team-follow":
-      return startTeam(context, invocation, (await hub.call("run_find_followed", {}, caller)).runId);
+      return startFollowUp(context, invocation, caller);
     case "team-queue":
       return id
-        ? startTeam(context, invocation)
+        ? startTeam(context, invocation, splitFlags(invocation.text))
         : describeQueue(await hub.call("queue_list", { project }, caller));
     case "team-land":
       return startLanding(context, invocation);
@@ -82,9 +83,21 @@ export async function executeCommand(context: HostContext, invocation: Invocatio
   }
 }
 
-async function startTeam(context: HostContext, invocation: Invocation, follows?: string): Promise<string> {
+/** The run may be named before the flags or after them. */
+async function startFollowUp(context: HostContext, invocation: Invocation, caller: Caller): Promise<string> {
+  const before = splitRunId(invocation.text);
+  const { task, ...choices } = splitFlags(before.text);
+  const named = before.runId ? { ...before, text: task } : splitRunId(task);
+  const { runId: follows } = await context.hub.call("run_find_followed", { runId: named.runId }, caller);
+  return startTeam(context, invocation, { ...choices, task: named.text, follows });
+}
+
+async function startTeam(
+  context: HostContext,
+  invocation: Invocation,
+  { task, follows, ...choices }: RunChoices & { task: string; follows?: string },
+): Promise<string> {
   const { sessionID } = invocation;
-  const { task, ...choices } = splitFlags(invocation.text);
   const session = await requireSession(context, sessionID);
   const prepared = await prepareRun(context, {
     ...invocation,

@@ -13,6 +13,15 @@ const FLAG = /^\s*(?:--?|[–—])([a-z]+)(?=[=:\s]|$)/i;
 const HELP = /^\s*(?:(?:--?|[–—])?help|-h|-?\?)\s*$/i;
 const VALUE = /^(?:=|:\s*|\s+)(?:"([^"]+)"|'([^']+)'|(?!--)(\S+))(?=\s|$)/;
 
+/** Also one with a digit or two missing, which is to be refused and not read as a word of the text. */
+const RUN_ID = /^\s*(run-[0-9a-f]{6,})[:,]?(?=\s|$)/;
+
+/** Splits off the id of a run with which the text begins. */
+export function splitRunId(typed: string): { runId: string | undefined; text: string } {
+  const [written = "", runId] = RUN_ID.exec(typed) ?? [];
+  return { runId, text: typed.slice(written.length).trim() };
+}
+
 /** Splits what follows `/team` into its leading flags and the task, which stays as typed. `--` ends the flags. */
 export function splitFlags(typed: string): RunChoices & { task: string } {
   const given: Record<string, string | undefined> = {};

@@ -1,8 +1,8 @@
 /** The slash commands, with the descriptions that OpenCode shows. */
 export const commandTable = {
   team: "Plan, build, check and review a task with a team: [--workflow W] [--land M] <task>",
-  "team-amend": "Change the task of this session's open run: <text>",
-  "team-follow": "Start a run that goes on from this session's last one: <task>",
+  "team-amend": "Change the task of an open or queued run: [run] <text>",
+  "team-follow": "Start a run that goes on from the last one, or another: [run] [--land M] <task>",
   "team-queue":
     "Run a task after the open and queued runs, or show the queue: [--workflow W] [--land M] [task]",
   "team-land": "Land an accepted change, commit it, or put it back after an undo: [run] [--as M]",

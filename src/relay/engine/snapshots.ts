@@ -1,5 +1,5 @@
 import { type AnyMachineSnapshot, type AnyStateMachine, createActor, type StateValue } from "xstate";
-import { RelayError } from "../../contract/errors.ts";
+import { RelayError, unlessNotFound } from "../../contract/errors.ts";
 import type { Command } from "../../machines/commands.ts";
 import { upgradeSnapshot } from "../store/format.ts";
 
@@ -85,4 +85,9 @@ export function restore(charts: Charts, row: StoredActor): Actor {
 
 export function topState(value: StateValue): string {
   return typeof value === "string" ? value : (Object.keys(value)[0] ?? "");
+}
+
+/** For an actor that may have been pruned or quarantined. */
+export function unlessLost(error: unknown): undefined {
+  return error instanceof DamagedActor ? undefined : unlessNotFound(error);
 }

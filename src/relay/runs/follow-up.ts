@@ -1,5 +1,6 @@
 import type { EarlierRun } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
+import type { Output } from "../../contract/operations/index.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import type { RunRequest } from "../../contract/runs.ts";
 import { isInFiles } from "../../contract/status.ts";
@@ -10,7 +11,7 @@ import { continuedBranch, pushedBy } from "../../machines/run/pull-request.ts";
 import type { Follows, Run, RunInput } from "../../machines/run/run.ts";
 import type { Engine } from "../engine/engine.ts";
 import { listActors } from "../engine/listing.ts";
-import { unlessDamaged } from "../engine/snapshots.ts";
+import { type Reader, unlessDamaged, unlessLost } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readRun } from "./actors.ts";
 import { findRun } from "./find-run.ts";
@@ -22,10 +23,28 @@ import { outcomeOf } from "./view/outcome.ts";
 const TASKS_TOLD = 5;
 const LONGEST_TEXT = 6000;
 
-/** The run that is named, or else the latest that the caller's session started, or else the nearest. */
-export async function findFollowed(engine: Engine, runId: string | undefined, caller: Caller): Promise<Run> {
+/** The run that is named, or else the latest that the caller's session started, or else the nearest, and how it is delivered. */
+export async function findFollowed(
+  engine: Engine,
+  runId: string | undefined,
+  caller: Caller,
+): Promise<Output<"run_find_followed">> {
   const latest = runId ?? (caller.sessionID && (await latestOfSession(engine, caller.sessionID)));
-  return (await readRun(engine, await findRun(engine, { runId: latest || undefined }, caller))).context;
+  const { context: run } = await readRun(
+    engine,
+    await findRun(engine, { runId: latest || undefined }, caller),
+  );
+  const author = await authorOf(engine, run);
+  const { land, patchOnly } = (run.parent && !run.end ? run : await holderOf(engine, author)).settings;
+  // An undo or a landing that is under way is still to be waited for.
+  return { runId: (run.end ? author : run).id, project: run.project, land, patchOnly };
+}
+
+/** An undo or a later landing has no task of its own, and stands for the run that made the change. */
+async function authorOf(reader: Reader, run: Run): Promise<Run> {
+  const id = run.undoes ?? run.parent?.id;
+  const earlier = id && (await readRun(reader, id).catch(unlessLost))?.context;
+  return earlier ? authorOf(reader, earlier) : run;
 }
 
 /** What a new run takes from the one that it follows up. Any other run of a chat is only told of the last one there. */
@@ -42,14 +61,15 @@ export async function predecessorOf(
   }
   const latest = await latestOfSession(tx, managerSessionID);
   const last = latest ? (await readRun(tx, latest).catch(unlessDamaged))?.context : undefined;
-  return last?.end ? { earlier: describeEarlier(last) } : {};
+  return last?.end ? { earlier: describeEarlier(await authorOf(tx, last)) } : {};
 }
 
 /** For a parent that is over. */
 export async function goingOnFrom(
   tx: Transaction,
-  parent: Run,
+  followed: Run,
 ): Promise<{ follows: Follows; earlier: EarlierRun }> {
+  const parent = await authorOf(tx, followed);
   const holder = await holderOf(tx, parent);
   const follows = { id: parent.id, work: unlandedWorkOf(holder), ...pushedWorkOf(holder) };
   return { follows, earlier: describeEarlier(parent) };

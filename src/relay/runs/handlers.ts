@@ -18,7 +18,7 @@ import { createRun, type OpenRoom } from "./creation.ts";
 import { findRun } from "./find-run.ts";
 import { findFollowed } from "./follow-up.ts";
 import { intervene } from "./intervening.ts";
-import { findLandable, holderOf, whenRemoved } from "./later-landing.ts";
+import { findLandable, whenRemoved } from "./later-landing.ts";
 import { describeSettings, settingsForRetry } from "./new-settings.ts";
 import { replyToPermission } from "./permissions.ts";
 import { closeQuarantinedRun } from "./quarantine.ts";
@@ -42,7 +42,7 @@ const changes: Record<Action, (whom: string) => string> = {
   approve: () => "Approved.",
   waive: () => "Those failures are waived for this run.",
   extend: (whom) => `${whom} is extended.`,
-  amend: () => "The task is amended. The team goes on with it at once, and no earlier verdict counts.",
+  amend: () => "The task is amended for the whole team, and no earlier verdict counts.",
 };
 
 export function teamHandlers(
@@ -179,11 +179,7 @@ export function teamHandlers(
     run_land: land,
     run_undo: undo,
 
-    async run_find_followed({ runId }, caller) {
-      const run = await findFollowed(engine, runId, caller);
-      const { land, patchOnly } = (await holderOf(engine, run)).settings;
-      return { runId: run.id, project: run.project, land, patchOnly };
-    },
+    run_find_followed: ({ runId }, caller) => findFollowed(engine, runId, caller),
 
     async run_list({ limit, offset, open, project, ticket, detail }) {
       const ids = ticket === undefined ? undefined : await runsOfHost(ticket);

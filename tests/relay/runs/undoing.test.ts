@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { describeBrief } from "../../../src/host/prompts/briefs.ts";
 import { ACCEPT, DONE, PLAN } from "../../machines/samples.ts";
 import { expectRefusal, startHub } from "./team.ts";
 
@@ -90,3 +91,21 @@ test("a branch is not undone, and a model undoes nothing by itself", async () =>
   await expectRefusal(undo("run-2", { runId: "run-1" }), "CONFLICT", /went to the branch team\/fix/);
   await expectRefusal(hub.manager("team_intervene", { action: "undo" }), "NEEDS_PERSON", /Only a user/);
 });
+
+test.each([
+  ["its undo", "run-2", "undone"],
+  ["the landing that put it back", "run-3", "committed"],
+])(
+  "a follow-up of %s goes on from the run itself, and is delivered as that was",
+  async (_, last, outcome) => {
+    const { hub, undo, land } = await accepted({ land: "commit" });
+    await undo("run-2");
+    if (last === "run-3") await land("run-3");
+
+    expect(await hub.user("run_find_followed")).toMatchObject({ runId: "run-1", land: "commit" });
+    await hub.create({}, { runId: "run-4", follows: last });
+    const { brief } = hub.turnOf("planner", "run-4").letter.content;
+    expect(brief.earlier).toMatchObject({ runId: "run-1", tasks: ["Fix the failing test"], outcome });
+    expect(describeBrief(brief).includes("taken its change out")).toBe(outcome === "undone");
+  },
+);

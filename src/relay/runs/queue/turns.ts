@@ -1,9 +1,8 @@
-import { unlessNotFound } from "../../../contract/errors.ts";
 import { describeAbsence } from "../../../machines/run/interventions.ts";
 import { isQueued } from "../../../machines/run/queue.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import { countActors } from "../../engine/listing.ts";
-import { type Actor, DamagedActor, topState } from "../../engine/snapshots.ts";
+import { type Actor, topState, unlessLost } from "../../engine/snapshots.ts";
 import type { Reaction, Transaction } from "../../engine/transaction.ts";
 import type { Entry } from "../../engine/writes.ts";
 import { type RunSnapshot, readRun } from "../actors.ts";
@@ -75,13 +74,9 @@ async function tellOfEndedParents(tx: Transaction, open: RunSnapshot[]): Promise
   return released.length > 0;
 }
 
+/** A parent that is lost must not undo the event that moved the queue. */
 async function readParent(tx: Transaction, id: string): Promise<Run | undefined> {
   return (await readRun(tx, id).catch(unlessLost))?.context;
-}
-
-/** A parent that is pruned or quarantined must not undo the event that moved the queue. */
-function unlessLost(error: unknown): undefined {
-  return error instanceof DamagedActor ? undefined : unlessNotFound(error);
 }
 
 /** Says once what became of the runs that have had their turn since the last summary. */
