@@ -15,7 +15,7 @@ import { type Reader, unlessDamaged, unlessLost } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readRun } from "./actors.ts";
 import { findRun } from "./find-run.ts";
-import { holderOf } from "./later-landing.ts";
+import { holderOf, successorOf } from "./later-landing.ts";
 import { outcomeOf } from "./view/outcome.ts";
 
 // A follow-up is a new run that knows what an earlier one did, and begins with that one's work.
@@ -71,11 +71,20 @@ export async function goingOnFrom(
 ): Promise<{ follows: Follows; earlier: EarlierRun }> {
   const parent = await authorOf(tx, followed);
   const holder = await holderOf(tx, parent);
-  const follows = { id: parent.id, work: unlandedWorkOf(holder), ...pushedWorkOf(holder) };
+  const follows = { id: parent.id, work: unlandedWorkOf(holder), ...(await pushedWorkAfter(tx, parent)) };
   return { follows, earlier: describeEarlier(parent) };
 }
 
-function pushedWorkOf(run: Run): Pick<Follows, "pushed" | "isAllPushed"> {
+type PushedWork = Pick<Follows, "pushed" | "isAllPushed">;
+
+/** Of the last to push among the runs that have held the change. A pull request stays open when its change is applied too. */
+async function pushedWorkAfter(reader: Reader, run: Run): Promise<PushedWork> {
+  const next = await successorOf(reader, run);
+  const later = next && (await pushedWorkAfter(reader, next));
+  return later?.pushed ? later : pushedWorkOf(run);
+}
+
+function pushedWorkOf(run: Run): PushedWork {
   const pushed = pushedBy(run);
   if (pushed) return { pushed, isAllPushed: true };
   return { pushed: continuedBranch(run), isAllPushed: !run.edited && run.follows?.isAllPushed };

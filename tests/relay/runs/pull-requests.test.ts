@@ -114,6 +114,18 @@ describe("consent to a push", () => {
     await expectRefusal(hub.user("run_find_landable", { runId: "run-1", as: "pr" }), "CONFLICT", /run-2/);
   });
 
+  test("once the user has also put the change in their files, failed CI is still fixed on its branch", async () => {
+    const hub = await proposed();
+    delete hub.results["workspace.land"];
+    await hub.create({}, { runId: "run-2", landing: { parentRunId: "run-1" } });
+    expect((await statusOf(hub)).outcome).toBe("applied");
+
+    await hub.create(asPullRequest, { runId: "run-3", origin: "forge", follows: "run-1" });
+
+    const { runId, continues, parent } = inputsOf(hub, "workspace.open").at(-1);
+    expect([runId, continues, parent]).toEqual(["run-3", pushed, undefined]);
+  });
+
   test("a project's file can only propose it, and can only lower the number of follow-ups", () => {
     const load = (followUps) =>
       loadSettings(folders({ "app/.opencode/team-relay.json": { land: "pr", pullRequests: { followUps } } }));
