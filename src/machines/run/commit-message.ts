@@ -6,9 +6,9 @@ import type { Run } from "./run.ts";
 const LONGEST_SUBJECT = 72;
 const conventional = /^[a-z]+(\([^)]*\))?!?: /;
 
-/** What a worker gave last, or else the task's first sentence in the style of the repository's subjects. */
-export function commitMessageOf({ commitMessage, task, workspace }: Run): string {
-  return commitMessage ?? subjectFrom(task, workspace?.recentSubjects ?? []);
+/** What a worker gave last, or else the first sentence of the task that began the change, in the repository's style. */
+export function commitMessageOf({ commitMessage, carriedTasks, task, workspace }: Run): string {
+  return commitMessage ?? subjectFrom(carriedTasks?.[0] ?? task, workspace?.recentSubjects ?? []);
 }
 
 /** Undefined outside git. Once a hook has refused, the message is left to the implementer, who has seen why. */

@@ -98,8 +98,9 @@ export const actions = {
 export function takeWorkspace(run: Run, { carried, ...workspace }: EffectResult<"workspace.open">): void {
   run.workspace = workspace;
   if (run.earlier && run.follows?.work && carried?.fileCount) {
-    const { fixes, waivers, removedTests } = run.follows.work;
+    const { carriedTasks, fixes, waivers, removedTests } = run.follows.work;
     Object.assign(run, {
+      carriedTasks,
       fixes,
       waivers,
       removedTests,

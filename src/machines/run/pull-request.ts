@@ -21,7 +21,7 @@ export function proposalOf(run: Run): Proposal {
   const { plan, waivers, skipped } = run;
   const steps = plan?.steps.filter(({ instructions }) => instructions !== plan.note) ?? [];
   return {
-    task: [...((run.follows?.work && run.earlier?.tasks) || []), amendedTask(run)].join("\n\n"),
+    task: [...(run.carriedTasks ?? []), amendedTask(run)].join("\n\n"),
     plan: plan ? { note: plan.note, steps: steps.map(({ title }) => title) } : undefined,
     checks: checksOnChange(run).map(({ command, status, tests }) => ({ command, status, tests })),
     waived: [...waivers.map(({ name }) => name), ...skipped],

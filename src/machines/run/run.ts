@@ -43,7 +43,10 @@ export interface RunInput
 export interface Follows {
   id: string;
   /** Work that is not in the user's files, with the run that holds it and what was decided about it. */
-  work?: { runId: string; workspace: Workspace } & Pick<AcceptedWork, "fixes" | "waivers" | "removedTests">;
+  work?: { runId: string; workspace: Workspace } & Pick<
+    AcceptedWork,
+    "carriedTasks" | "fixes" | "waivers" | "removedTests"
+  >;
   /** The branch that the runs before have pushed, and whether it has all of `work`. */
   pushed?: Pushed;
   isAllPushed?: boolean;
@@ -195,6 +198,8 @@ export type InterventionEvent = {
 /** The work and all that was decided about it. A later landing takes this over from its parent. */
 export interface AcceptedWork {
   amendments?: Note[];
+  /** The tasks of the earlier runs whose work is a part of this one's change, oldest first. */
+  carriedTasks?: string[];
   plan: { note: string; steps: PlanStep[]; approved: boolean; adopted: boolean } | null;
   steps: Step[];
   /** A worker or a command has been let at the files. */
@@ -328,6 +333,7 @@ export function acceptedWorkOf(run: AcceptedWork): AcceptedWork {
   const { needsCheck, testsSentBack, removedTests, reproduction, selection, escalations } = run;
   return {
     amendments: run.amendments,
+    carriedTasks: run.carriedTasks,
     plan,
     steps,
     edited,

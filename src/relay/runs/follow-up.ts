@@ -98,8 +98,12 @@ function unlandedWorkOf(run: Run): Follows["work"] {
   const hasLanded =
     workspace.mode === "in-place" || (edited && (isInFiles(outcome) || outcome === "unchanged"));
   const isDropped = removal?.force === true || outcome === "undone";
+  const carriedTasks = [
+    ...(run.carriedTasks ?? []),
+    ...(edited ? [clip(amendedTask(run), LONGEST_TEXT)] : []),
+  ];
   return (edited || follows?.work) && !hasLanded && !isDropped
-    ? { runId: id, workspace, fixes, waivers, removedTests }
+    ? { runId: id, workspace, carriedTasks, fixes, waivers, removedTests }
     : undefined;
 }
 

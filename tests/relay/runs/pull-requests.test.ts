@@ -138,6 +138,35 @@ describe("consent to a push", () => {
   });
 });
 
+test.each(["at once", "later"])(
+  "a follow-up that is proposed %s names the tasks whose work it has, and no other",
+  async (when) => {
+    const hub = await startHub();
+    await hub.create({}, { task: "A private experiment" });
+    await finish(hub);
+    await hub.create({}, { runId: "run-2", task: "Handle Escape", follows: "run-1" });
+    await hub.says("planner", PLAN, "run-2");
+    await hub.user("team_intervene", { action: "amend", note: "Only in the menu" });
+    await hub.user("team_intervene", { action: "cancel" });
+    hub.results["workspace.land"] = { ...PUSHED, pushed: undefined };
+    hub.results["workspace.open"] = ({ runId, project }) => ({
+      ...{ runId, project, base: "base", mode: "worktree", branch: "team/fix", plannerDirectory: "/plan" },
+      carried: { files: [], fileCount: 1, affectChecks: [], patchFile: "/changes.patch" },
+    });
+
+    const land = when === "later" ? "branch" : "pr";
+    await hub.create({ land }, { runId: "run-3", task: "Go on", follows: "run-2" });
+    await finish(hub, "run-3");
+    if (when === "later")
+      await hub.create({}, { runId: "run-4", landing: { parentRunId: "run-3", as: "pr" } });
+
+    expect(inputsOf(hub, "workspace.land").at(-1)).toMatchObject({
+      message: "Handle Escape",
+      pullRequest: { proposal: { task: "Handle Escape\n\nAmended: Only in the menu\n\nGo on" } },
+    });
+  },
+);
+
 describe("the watch", () => {
   /** A forge on which these keys have failed, and a host that starts each follow-up that it is asked for. */
   async function watched() {
