@@ -6,6 +6,8 @@ import { describeFinding, holds } from "./report.ts";
 import type { Row } from "./row.ts";
 import { a2aRates } from "./rows/a2a-rates.ts";
 import { addedBytes } from "./rows/added-bytes.ts";
+import { clusterBacklog } from "./rows/cluster-backlog.ts";
+import { clusterSpeedUp } from "./rows/cluster-speed-up.ts";
 import { dashboard } from "./rows/dashboard.ts";
 import { handOff } from "./rows/hand-off.ts";
 import { idleHub } from "./rows/idle-hub.ts";
@@ -33,6 +35,8 @@ const rows: Record<string, Row> = {
   "large-diff": largeDiff,
   "many-runs": manyRuns,
   dashboard,
+  "cluster-speed-up": clusterSpeedUp,
+  "cluster-backlog": clusterBacklog,
 };
 
 const { values, positionals } = parseArgs({

@@ -11,6 +11,7 @@ import { isAlive } from "./client/processes.ts";
 import { loadHubSettings } from "./client/settings/load.ts";
 import { listWorkflowFiles, readWorkflowFile } from "./client/workflow-files.ts";
 import { systemClock } from "./contract/clock.ts";
+import type { ConnectCluster } from "./contract/cluster-client.ts";
 import { type Environment, findHome } from "./contract/home.ts";
 import { isNewer, version } from "./contract/version.ts";
 import { newToken } from "./relay/auth/tokens.ts";
@@ -27,6 +28,9 @@ import { tryLock } from "./relay/store/lock.ts";
 import { openStore } from "./relay/store/store.ts";
 
 const IDLE_MS = 10 * 60_000;
+
+const connectCluster: ConnectCluster = async (...cluster) =>
+  (await import("./cluster/client.ts")).connectCluster(...cluster);
 
 export interface Hub {
   readonly address: HubAddress;
@@ -69,7 +73,8 @@ export async function startHub(
     const store = await openStore(home.database);
     opened.push(() => store.close());
 
-    const relay = createRelay({ store, clock: systemClock, log, isAlive });
+    const relay = createRelay({ store, clock: systemClock, log, isAlive, connectCluster });
+    if (env.TEAM_RELAY_CLUSTER) relay.cluster.join(env.TEAM_RELAY_CLUSTER);
     opened.push(() => relay.stop());
 
     const token = newToken();

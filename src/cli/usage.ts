@@ -129,6 +129,7 @@ function starting(command: Command): Command {
     .option(...DIR_FLAG)
     .option("--model <provider/model>", "the model of every role that has none set")
     .option("--workflow <name>", "the workflow (default: the setting `workflow`)")
+    .option("--remote", "have a worker of the cluster do it, from your pushed commit")
     .addOption(new Option("--land <mode>", "how accepted work is delivered").choices(LandMode.options));
 }
 
@@ -259,6 +260,17 @@ export function addHubCommands(program: Command, context: Context): void {
     });
 
   program
+    .command("worker")
+    .description("take runs from the cluster in TEAM_RELAY_CLUSTER, until it is stopped")
+    .requiredOption("--repo <url...>", "a git repository whose runs it may take")
+    .option("--concurrency <count>", "how many runs work at once", between(1, 1000), 1)
+    .option("--name <name>", "its name in the cluster (default: the host's name)")
+    .option("--auto", "allow workers' permission requests, instead of rejecting them")
+    .option("--lock <seconds>", "how long its runs stay its own while it is cut off", between(1, 86_400), 30)
+    .option("--grace <seconds>", "how long its runs get to finish after SIGTERM", between(0, 86_400), 60)
+    .action(async (options) => (await import("./commands/worker.ts")).worker(context, options));
+
+  program
     .command("stop")
     .description("stop the hub")
     .action(async () => (await import("./commands/stop.ts")).stop(context));
@@ -302,4 +314,12 @@ function addTokenCommands(token: Command, context: Context): void {
 function wholeNumber(text: string): number {
   if (/^\d{1,15}$/.test(text)) return Number(text);
   throw new InvalidArgumentError("It must be a whole number.");
+}
+
+function between(least: number, most: number): (text: string) => number {
+  return (text) => {
+    const number = wholeNumber(text);
+    if (number >= least && number <= most) return number;
+    throw new InvalidArgumentError(`It must be from ${least} to ${most}.`);
+  };
 }

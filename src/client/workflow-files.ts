@@ -32,6 +32,8 @@ export interface WorkflowFile {
   readonly path: string;
   /** Another file in the same folder that gives the same name. */
   readonly rival?: string;
+  /** Set if it is not on this machine's disk. */
+  readonly text?: string;
 }
 
 export interface Place {
@@ -101,15 +103,23 @@ export function builtInWorkflowFile(name: string): WorkflowFile {
   return { name, source: "built-in", path: join(builtInWorkflowFolder(), `${name}.yaml`) };
 }
 
+/** A workflow that came as text, as if the project had it. */
+export function sentWorkflowFile(
+  { name, text }: { name: string; text: string },
+  project: string,
+): WorkflowFile {
+  return { name, text, source: "project", path: join(project, ".opencode", "team-relay", `${name}.yaml`) };
+}
+
 /** Throws INVALID_WORKFLOW if the file cannot be had as text. */
-export function readWorkflowFile({ name, path, rival }: WorkflowFile): {
+export function readWorkflowFile({ name, path, rival, text }: WorkflowFile): {
   name: string;
   path: string;
   text: string;
 } {
   if (rival) throw workflowError(path, [{ cause: `${rival} exists too. Keep one of the two.` }]);
   try {
-    return { name, path, text: readText(path) };
+    return { name, path, text: text ?? readText(path) };
   } catch (error) {
     throw workflowError(path, [{ cause: messageOf(error) }]);
   }

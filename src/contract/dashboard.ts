@@ -1,4 +1,5 @@
 import type { Evidence, FailureBefore } from "./checks.ts";
+import type { ClusterWorker } from "./cluster.ts";
 import type { OperationName } from "./operations/index.ts";
 import type { AttentionItem, RunStatus } from "./status.ts";
 import type { CandidateFigures } from "./trials.ts";
@@ -163,4 +164,13 @@ export interface StateOutline {
   initial?: string;
   isEnd: boolean;
   states: StateOutline[];
+}
+
+/** The cluster's workers, and a page of its runs, the newest first. */
+export interface ClusterView {
+  /** Absent if the hub has no cluster. */
+  name?: string;
+  workers: ClusterWorker[];
+  runs: Pick<RunStatus, "runId" | "task" | "status" | "state" | "outcome" | "usage" | "remote">[];
+  total: number;
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CheckReport, CheckResult } from "./checks.ts";
+import { ClusterTerms, ImportedChange } from "./cluster.ts";
 import { BaseUpdate, Committing, Confirmation, HookVerdict, Landing, Undoing } from "./landing.ts";
 import { PermissionRule } from "./permissions.ts";
 import { QueuedPrompt } from "./prompts.ts";
@@ -71,6 +72,7 @@ export const effects = {
       ...Queueing.shape,
       landing: LaterLanding.optional(),
       follows: z.string().optional(),
+      ...ClusterTerms.shape,
     }),
     result: z.object({ runId: z.string(), managerSessionID: z.string() }),
   },
@@ -107,6 +109,8 @@ export const effects = {
       inFiles: z.boolean().optional(),
       /** The change is for this branch. Without a parent, the workspace starts from its tip on the remote. */
       continues: Pushed.optional(),
+      /** The new workspace starts with these commits of the user's repository. */
+      imports: ImportedChange.optional(),
     }),
     /** `carried` is the work that a follow-up begins with. */
     result: Workspace.extend({ carried: Changes.optional() }),

@@ -18,6 +18,7 @@ export const errorCatalogue = {
     meaning: "A git remote or its forge could not be reached, or refused a request.",
   },
   HUB_UNAVAILABLE: { status: 503, meaning: "The hub could not be started or reached." },
+  CLUSTER_UNAVAILABLE: { status: 503, meaning: "The cluster's database could not be reached or used." },
   DATABASE_REFUSED: {
     status: 503,
     meaning: "The database is damaged or from a newer version, and was left as it is.",

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Attachment } from "./briefs.ts";
+import { ClusterTerms, ImportedChange } from "./cluster.ts";
 import { landModes, landsInFiles } from "./landing.ts";
 import { choice, name } from "./operations/arguments.ts";
 import { PermissionRule } from "./permissions.ts";
@@ -120,6 +121,9 @@ export const RunRequest = z.object({
   ...Queueing.shape,
   /** With this, the task, the workflow and the settings are the parent's. */
   landing: LaterLanding.optional(),
+  /** With this, the run only lands a change that was made on another machine. */
+  imports: ImportedChange.optional(),
+  proposes: ClusterTerms.shape.proposes,
   /** The run that this one follows up. */
   follows: z.string().optional(),
   answers: Answers.optional(),

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { CheckResult } from "./checks.ts";
+import { RemoteRun } from "./cluster.ts";
 import { FailureRecord } from "./failures.ts";
 import { Action, Authority, Intervention } from "./interventions.ts";
 import { Committing, Confirmation, Landing } from "./landing.ts";
 import { ToolCallSummary } from "./live-work.ts";
+import { Proposal } from "./pull-requests.ts";
 import { ReportedProgress } from "./signals.ts";
 import { Question } from "./turns.ts";
 import { Usage } from "./usage.ts";
@@ -188,6 +190,8 @@ export const RunStatus = z.object({
   interventionOutcomes: z.array(InterventionOutcome),
   recentEvents: z.array(RecentEvent),
   nextStep: z.string(),
+  /** Only for a run of the cluster. */
+  remote: RemoteRun.optional(),
   /** Only when asked for. */
   detail: z
     .object({
@@ -204,6 +208,8 @@ export const RunStatus = z.object({
       branch: z.string().optional(),
       /** The message for a commit of the whole change. Its first line is the subject. */
       commitMessage: z.string().optional(),
+      /** What its pull request is to say, if a worker of the cluster opens that. */
+      proposal: Proposal.optional(),
       landing: Landing.optional(),
       confirmation: Confirmation.optional(),
       committing: Committing.optional(),

@@ -6,6 +6,7 @@ import { capitalized } from "./format.ts";
 import { Home } from "./home/home.tsx";
 import { type Connection, connect } from "./hub/feed.ts";
 import { signIn } from "./hub/requests.ts";
+import { Cluster } from "./pages/cluster.tsx";
 import { Rooms } from "./pages/rooms.tsx";
 import { Runs } from "./pages/runs.tsx";
 import { Start } from "./pages/start.tsx";
@@ -20,6 +21,7 @@ const sections: Record<string, (props: { id?: string }) => VNode> = {
   workflows: Workflows,
   tasks: Tasks,
   rooms: Rooms,
+  cluster: Cluster,
 };
 
 const pages: typeof sections = { ...sections, start: Start };

@@ -1,4 +1,5 @@
 import type { Clock } from "../contract/clock.ts";
+import type { ConnectCluster } from "../contract/cluster-client.ts";
 import { RelayError } from "../contract/errors.ts";
 import { parseArguments } from "../contract/operations/arguments.ts";
 import { type Call, isOperation, operations } from "../contract/operations/index.ts";
@@ -12,6 +13,8 @@ import { journalHandlers } from "./history/handlers.ts";
 import { Hosts } from "./hosts/hosts.ts";
 import { LiveWork } from "./hosts/live-work.ts";
 import { listFinishedRuns } from "./overview/finished-runs.ts";
+import { withRemoteRuns } from "./remote/handlers.ts";
+import { Membership } from "./remote/membership.ts";
 import { createRooms } from "./rooms/rooms.ts";
 import { openTeamRoom } from "./rooms/team-room.ts";
 import { teamHandlers } from "./runs/handlers.ts";
@@ -30,11 +33,13 @@ export interface RelayDependencies {
   log: Log;
   isAlive(pid: number): boolean;
   charts?: Charts;
+  connectCluster?: ConnectCluster;
 }
 
 /** The hub without its server: all that it decides, behind the table of operations. */
 export interface Relay extends Services {
   call: Call;
+  readonly cluster: Membership;
   /** Call it once every reaction is registered: overdue timers fire from here on. */
   start(): Promise<void>;
   /** Lets the work that has begun finish. The store stays open. */
@@ -52,9 +57,10 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
   const rooms = createRooms(services);
   const tasks = createTasks(services);
   const pullRequests = watchPullRequests(services);
+  const cluster = new Membership(rest.connectCluster);
 
   const handlers: Handlers<typeof operations> = {
-    ...teamHandlers(services, openTeamRoom),
+    ...withRemoteRuns(teamHandlers(services, openTeamRoom), services, cluster),
     ...rooms.handlers,
     ...tasks.handlers,
     ...sessionHandlers(services, [rooms.onSession, tasks.onSession]),
@@ -78,6 +84,7 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
   return {
     ...services,
     call: call as Call,
+    cluster,
     async start() {
       await hosts.start();
       stopTimers = runTimers(engine, clock, log);
@@ -89,6 +96,7 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
       hosts.stop();
       await engine.idle();
       await hosts.dispatcher.idle();
+      await cluster.close();
     },
   };
 }

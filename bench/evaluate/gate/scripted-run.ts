@@ -76,7 +76,7 @@ function playing(team: Team): typeof execute {
   };
 }
 
-function contextFor(env: Environment, project: string, options: object): HostContext {
+export function contextFor(env: Environment, project: string, options: object): HostContext {
   const home = findHome(env);
   const activity = new Activity(systemClock);
   const environments = createEnvironments({ home, env });

@@ -7,6 +7,7 @@ import { listed, oneLine, plural } from "../../contract/text.ts";
 import { version } from "../../contract/version.ts";
 import { type Context, hubOf } from "../context.ts";
 import { describeChecks } from "../doctor/checks.ts";
+import { checkCluster } from "../doctor/cluster.ts";
 import { checkDisk } from "../doctor/disk.ts";
 import { checkSettings, checkWorkflows } from "../doctor/files.ts";
 import { type Finding, failed, ok, warning } from "../doctor/finding.ts";
@@ -93,6 +94,7 @@ export async function doctor(context: Context, { json }: { json?: boolean }): Pr
   const checks = await examine(probes(findProgram(context.env)), context);
   if (checks.some(({ name, status }) => name === "hub" && status === "ok"))
     checks.push(...(await examine(probesOfHub, context)));
+  if (context.env.TEAM_RELAY_CLUSTER) checks.push(...(await examine({ cluster: checkCluster }, context)));
   const healthy = checks.every(({ status }) => status !== "failed");
 
   if (json) out.json({ ok: healthy, version, checks });

@@ -1,8 +1,10 @@
 import type { LandMode } from "../../contract/runs.ts";
+import { DEFAULT_WORKFLOW } from "../../contract/workflows.ts";
 import { type Context, hubOf } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
 import { withAdopted } from "../runs/adoption.ts";
 import { type FollowOptions, followRun, statusAtRest } from "../runs/follow.ts";
+import { run } from "./run.ts";
 
 export interface LandOptions extends FollowOptions {
   readonly as?: LandMode;
@@ -19,6 +21,14 @@ export async function land(
   const { as } = options;
   const parent = await hub.call("run_find_landable", { runId: named, as });
   const { runId: parentRunId, task } = parent;
+
+  if (parent.remote)
+    return run(
+      context,
+      task,
+      { ...options, workflow: DEFAULT_WORKFLOW, landing: { parentRunId, as } },
+      signal,
+    );
 
   return withAdopted(context, { hub, signal }, parent, async (opencode, ticket) => {
     await statusAtRest(hub, parentRunId);

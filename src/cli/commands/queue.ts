@@ -37,6 +37,7 @@ export async function add(
     if (json) out.json({ added: [] });
     return exitCodes.ok;
   }
+  if (options.remote) return (await import("../runs/remote.ts")).queueRemotely(context, tasks, options);
   const { project, program, hub } = await prepareStart(context, tasks, options, signal);
   const { added } = await withHost(program, { env, directory: project, signal }, ({ ticket }) =>
     hub.call("queue_add", { ticket, tasks, model, workflow, land }),

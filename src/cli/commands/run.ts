@@ -4,7 +4,7 @@ import { findWorkflowFile } from "../../client/workflow-files.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { teamOperations } from "../../contract/operations/teams.ts";
-import { describeEnvFiles, type RunChoices } from "../../contract/runs.ts";
+import { describeEnvFiles, type LaterLanding, type RunChoices } from "../../contract/runs.ts";
 import { describeWorkflow } from "../../contract/workflows.ts";
 import { type Context, hubOf, type UserHub } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
@@ -17,6 +17,8 @@ import { loadWorkflow } from "../workflows.ts";
 export interface RunOptions extends FollowOptions, RunChoices {
   readonly dir?: string;
   readonly model?: string;
+  readonly remote?: boolean;
+  readonly landing?: LaterLanding;
   readonly follows?: string;
 }
 
@@ -40,18 +42,19 @@ export async function run(
   signal: AbortSignal,
 ): Promise<ExitCode> {
   const { env, err } = context;
-  const { model, workflow, land, follows } = options;
+  const { model, workflow, land, follows, landing } = options;
   if (task.trim() === "") {
     const example = 'team-relay run "fix the failing test"';
     throw new RelayError("INVALID_INPUT", `The task is empty. Say what the team is to do: ${example}`);
   }
+  if (options.remote) return (await import("../runs/remote.ts")).runRemotely(context, task, options, signal);
   const { project, program, hub } = await prepareStart(context, [task], options, signal);
   return withHost(program, { env, directory: project, signal }, async ({ opencode, ticket }) => {
     const {
       runId,
       envFiles,
       notices = [],
-    } = await hub.call("run_launch", { ticket, task, model, workflow, land, follows });
+    } = await hub.call("run_launch", { ticket, task, model, workflow, land, follows, landing });
     for (const line of [...describeEnvFiles(envFiles), ...notices]) err.text(line);
     return followRun(context, { hub, opencode, signal }, runId, options);
   });

@@ -5,6 +5,7 @@ import type { RunStatus } from "../../contract/status.ts";
 import { duration, listed, oneLine } from "../../contract/text.ts";
 import { type Context, hubOf } from "../context.ts";
 import { table } from "../terminal/layout.ts";
+import { workerLines } from "../views/cluster.ts";
 import { badge } from "../views/frame.ts";
 
 export async function runs(
@@ -17,15 +18,19 @@ export async function runs(
   const setAside: string[] = [];
   const seen = (): number => found.length + setAside.length;
   let total = 0;
+  let clusterError: string | undefined;
   do {
     const page = await hub.call("run_list", { open, offset: seen(), limit: limit - seen(), detail: !json });
-    total = page.total;
+    ({ total, clusterError } = page);
     if (page.runs.length + page.setAside.length === 0) break;
     found.push(...page.runs);
     setAside.push(...page.setAside);
   } while (seen() < Math.min(limit, total));
 
-  if (json) return out.json({ runs: found, setAside, total });
+  if (clusterError) err.text(`Only this machine's runs are listed. ${clusterError}`);
+  const { cluster, workers = [] } = clusterError ? {} : await hub.call("cluster_workers", {});
+  if (json) return out.json({ runs: found, setAside, total, clusterError, ...(cluster && { workers }) });
+  if (cluster) out.view([...workerLines(workers, out.colors, out.width()), ""]);
   if (total === 0) return out.text(`No runs${open ? " are open" : " yet"}. Start one with /team <task>.`);
 
   const canvas = { colors: out.colors, width: out.width(), now: Date.now() };

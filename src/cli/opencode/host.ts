@@ -39,7 +39,7 @@ export async function withOpenCode<Result>(
   const opencode = await startOpenCode({
     ...program,
     directory,
-    env: { ...env, ...pastProxy(env), TEAM_RELAY_TICKET: ticket },
+    env: { ...env, ...pastProxy(env), TEAM_RELAY_TICKET: ticket, TEAM_RELAY_CLUSTER: undefined },
   });
   try {
     const plugin = await adapters[program.major]

@@ -2,6 +2,7 @@ import type { AttentionItem, RunStatus } from "../../contract/status.ts";
 
 /** The longest wait that is sat out without `--wait`. */
 const SHORT_WAIT_MS = 2 * 60_000;
+const UNKNOWN_RESET_MS = 15 * 60_000;
 
 /** Why following a run any longer is of no use. */
 export type Standstill = "needsUser" | "outOfQuota";
@@ -19,6 +20,17 @@ export function standstillOf(run: RunStatus, patient: boolean, now: number): Sta
   if (waits.some((item) => patient || !isLong(item))) return undefined;
   const long = run.attentionItems.map(isLong);
   return long.includes(true) && !long.includes(false) ? "outOfQuota" : "needsUser";
+}
+
+/** When a run that is out of quota can first go on. If no provider has said, it is worth a try after a while. */
+export function quotaResetOf({ attentionItems, workers }: RunStatus, now: number): number {
+  const times = [
+    ...attentionItems.map(({ resumeAt }) => resumeAt),
+    ...workers.map(({ failure }) => failure?.resetAt),
+  ]
+    .map((time) => Date.parse(time ?? ""))
+    .filter((time) => time > now);
+  return times.length > 0 ? Math.min(...times) : now + UNKNOWN_RESET_MS;
 }
 
 function isQuota({ workers }: RunStatus, { kind, targetAlias }: AttentionItem): boolean {

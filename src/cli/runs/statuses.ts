@@ -1,4 +1,5 @@
 import { workStream } from "../../contract/dashboard.ts";
+import { RelayError } from "../../contract/errors.ts";
 import { Growth } from "../../contract/journal.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import type { UserHub } from "../context.ts";
@@ -33,7 +34,8 @@ export async function* statusesOf(
     while (!signal.aborted) {
       if (stale) {
         stale = false;
-        yield await readStatus(hub, runId);
+        const status = await readStatus(hub, runId).catch(unlessClusterIsAway);
+        if (status) yield status;
       } else {
         await new Promise<void>((resolve) => {
           wake = resolve;
@@ -55,4 +57,10 @@ export async function statusWhen(
 ): Promise<RunStatus | undefined> {
   for await (const status of statusesOf(hub, runId, signal)) if (test(status)) return status;
   return undefined;
+}
+
+/** A remote run goes on while the cluster's database restarts, and so does whoever follows it. */
+function unlessClusterIsAway(error: unknown): undefined {
+  if (error instanceof RelayError && error.code === "CLUSTER_UNAVAILABLE") return undefined;
+  throw error;
 }

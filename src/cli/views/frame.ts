@@ -19,6 +19,7 @@ import { type CheckStatus, isOver, type RunStatus, type StepStatus } from "../..
 import { duration, oneLine } from "../../contract/text.ts";
 import { table, truncated, wrapped } from "../terminal/layout.ts";
 import type { Colors } from "../terminal/printer.ts";
+import { whereLines } from "./cluster.ts";
 import { shownTests, spending } from "./words.ts";
 
 export interface Canvas {
@@ -48,6 +49,7 @@ export function frameOf(status: RunStatus, canvas: Canvas): string[] {
     truncated(`${colors.bold(run.runId)}  ${oneLine(run.task, CELL)}`, width),
     ...stageLines(run, canvas).map((line) => truncated(line, width)),
     truncated(colors.dim(totals(run, canvas)), width),
+    ...whereLines(run).map((line) => truncated(colors.dim(line), width)),
     ...section("Workers", workers(run, canvas)),
     ...section("Steps", steps(run, canvas)),
     ...section("Checks", checks(run, canvas)),

@@ -10,10 +10,11 @@ export function reportLines({ detail, nextStep, outcome }: RunStatus, colors: Co
   return [colors.bold(outcome === "not_applied" ? colors.yellow(headline) : headline), ...rest];
 }
 
-export function diffLines({ detail }: RunStatus, colors: Colors): string[] {
+export function diffLines({ detail, remote }: RunStatus, colors: Colors): string[] {
   const { diff, patchFile, fileCount = 0 } = detail?.changes ?? {};
   if (fileCount === 0) return [];
-  if (diff === undefined) return [inert(`The diff is long. It is in ${patchFile}.`)];
+  const where = remote?.published ? `on the branch ${remote.published.branch}` : `in ${patchFile}`;
+  if (diff === undefined) return [inert(`The diff is long. It is ${where}.`)];
   return inert(diff)
     .trimEnd()
     .split("\n")

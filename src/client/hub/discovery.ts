@@ -43,7 +43,7 @@ export async function ensureHub(home: Home, env: Environment): Promise<HubAddres
   try {
     while (Date.now() < deadline) {
       const hub = await findHub(home);
-      if (hub && !isNewer(version, hub.version)) return hub;
+      if (hub && !isNewer(version, hub.version)) return await nameCluster(hub, env);
 
       const failure = launch?.failure();
       if (failure) throw new Error(failure);
@@ -61,4 +61,11 @@ export async function ensureHub(home: Home, env: Environment): Promise<HubAddres
   } finally {
     launch?.finish();
   }
+}
+
+/** The hub may have been started by a process that knew of no cluster. */
+async function nameCluster(hub: HubAddress, { TEAM_RELAY_CLUSTER: url }: Environment): Promise<HubAddress> {
+  // A hub that does not answer fails the call that follows.
+  if (url) await requestJson(hub, "/api/cluster_join", { body: { input: { url } } }).catch(() => undefined);
+  return hub;
 }

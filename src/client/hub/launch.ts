@@ -34,6 +34,8 @@ export function spawnCommand(
     env: {
       ...env,
       TEAM_RELAY_HOME: home.root,
+      // It holds a password, which any process of the user could read there. A client tells the hub instead.
+      TEAM_RELAY_CLUSTER: undefined,
       ...(process.versions.bun && bunVariables),
       ...(process.versions.electron && electronVariables),
     },

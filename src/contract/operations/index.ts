@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { clusterOperations } from "./cluster.ts";
 import { journalOperations } from "./journal.ts";
 import type { Caller } from "./operation.ts";
 import { queueOperations } from "./queue.ts";
@@ -15,6 +16,7 @@ export const operations = {
   ...taskOperations,
   ...sessionOperations,
   ...journalOperations,
+  ...clusterOperations,
 } as const;
 
 export type OperationName = keyof typeof operations;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ClusterTerms } from "../cluster.ts";
 import { Action, actions, LaterAction, laterActions } from "../interventions.ts";
 import { CallerTerms, LandMode, LaterLanding, RunChoices, RunRequest } from "../runs.ts";
 import { RunStatus } from "../status.ts";
@@ -66,6 +67,7 @@ export const teamOperations = {
       queue: flag.optional(),
       landing: LaterLanding.optional(),
       follows: name.optional(),
+      ...ClusterTerms.shape,
     }),
     output: Started,
   },
@@ -127,6 +129,8 @@ export const teamOperations = {
       /** The runs of this page that cannot be restored. */
       setAside: z.array(z.string()),
       total: z.number(),
+      /** Why the cluster's runs are missing. */
+      clusterError: z.string().optional(),
     }),
   },
   team_status: {

@@ -58,7 +58,7 @@ export function Run({ runId }: { runId: string }): VNode {
     <Fragment key="progress">
       <Chart view={view} state={then?.state ?? dotted(status.state)} isStateOnly={isStateOnly} />
       {!isStateOnly && <Workers status={status} />}
-      <Timeline view={view} workers={present.workers} position={position} onMove={goTo} />
+      {!status.remote && <Timeline view={view} workers={present.workers} position={position} onMove={goTo} />}
       {hasWork && (hasStage("plan") || evidence.candidates.length === 0) && <Plan status={status} />}
     </Fragment>
   );
@@ -66,13 +66,13 @@ export function Run({ runId }: { runId: string }): VNode {
     <Fragment key="work">
       {hasWork && (
         <>
-          <Evidence status={status} evidence={evidence} />
+          {!status.remote && <Evidence status={status} evidence={evidence} />}
           <Candidates candidates={evidence.candidates} />
           <div class="beside">
-            {hasStage("review") && <Reviews status={status} reviews={evidence.reviews} />}
+            {hasStage("review") && !status.remote && <Reviews status={status} reviews={evidence.reviews} />}
             <Checks status={status} />
           </div>
-          <Change status={status} at={then?.seq} comments={isPast ? undefined : comments}>
+          <Change status={status} at={then?.seq} comments={isPast || status.remote ? undefined : comments}>
             {!isPast && <UnsentComments status={status} comments={comments} />}
           </Change>
         </>
@@ -92,19 +92,21 @@ export function Run({ runId }: { runId: string }): VNode {
       {isMoving && past.error && <Refusal message={past.error} />}
       {!isStateOnly && (
         <Result status={status} summary={view.summary}>
-          {!isPast && <NextSteps status={status} deliveries={view.deliveries} />}
+          {!isPast && !status.remote && <NextSteps status={status} deliveries={view.deliveries} />}
         </Result>
       )}
       {!isStateOnly && <Attention status={status} />}
       {/* The present decides the order, so that the panels keep it while the slider is dragged. */}
       {present.outcome ? [work, progress] : [progress, work]}
-      <Journal
-        id={runId}
-        position={position}
-        latestSeq={latestSeq}
-        isNotApplied={present.outcome === "not_applied"}
-        onMove={goTo}
-      />
+      {!status.remote && (
+        <Journal
+          id={runId}
+          position={position}
+          latestSeq={latestSeq}
+          isNotApplied={present.outcome === "not_applied"}
+          onMove={goTo}
+        />
+      )}
     </Steering>
   );
 }

@@ -9,8 +9,8 @@ import { activatePython } from "./python/activate.ts";
 import { type EnvironmentRecord, readEnvironmentRecord } from "./record.ts";
 import { redirectVariables } from "./redirect.ts";
 
-/** What starts and guards the OpenCode itself. `BUN_BE_BUN` would turn any Bun-built program into plain Bun. */
-const ownVariables = /^(BUN_BE_BUN|TEAM_RELAY_TICKET|OPENCODE_(SERVER_)?PASSWORD)$/;
+/** What starts and guards the OpenCode itself, and the cluster. `BUN_BE_BUN` would turn any Bun-built program into plain Bun. */
+const ownVariables = /^(BUN_BE_BUN|TEAM_RELAY_(TICKET|CLUSTER)|OPENCODE_(SERVER_)?PASSWORD)$/;
 
 /** The whole environment of a command in that directory, given the variables of the user's shell. */
 export async function variablesIn(

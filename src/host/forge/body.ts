@@ -1,7 +1,7 @@
+import { defuse } from "../../contract/defuse.ts";
 import { inert } from "../../contract/inert.ts";
 import type { Proposal } from "../../contract/pull-requests.ts";
 import { clip, listed, oneLine, plural } from "../../contract/text.ts";
-import { defuse } from "./defuse.ts";
 
 /** GitHub takes 65,536 characters, and Gitea a title of 255 bytes. */
 const LONGEST_SECTION = 15_000;

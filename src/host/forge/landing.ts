@@ -1,3 +1,4 @@
+import { defuse } from "../../contract/defuse.ts";
 import type { Landing } from "../../contract/landing.ts";
 import type { Proposal, Pushed } from "../../contract/pull-requests.ts";
 import { moveBase, planRebaseOnto } from "../workspace/base-move.ts";
@@ -15,7 +16,6 @@ import {
   type UserBranch,
 } from "../workspace/user-refs.ts";
 import { describeProposal } from "./body.ts";
-import { defuse } from "./defuse.ts";
 import { findDestination } from "./destination.ts";
 import { describeUnpushed, headOf, publish } from "./publish.ts";
 import { type Checkout, hasCommit, push, remoteTip } from "./remote.ts";

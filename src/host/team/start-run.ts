@@ -5,9 +5,11 @@ import {
   builtInWorkflowFile,
   findWorkflowFile,
   readWorkflowFile,
+  sentWorkflowFile,
   type WorkflowFile,
 } from "../../client/workflow-files.ts";
 import type { Attachment } from "../../contract/briefs.ts";
+import { type ClusterTerms, remoteRunId } from "../../contract/cluster.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import { landsInFiles } from "../../contract/landing.ts";
@@ -36,10 +38,11 @@ import { storeAttachments } from "./attachments.ts";
 import { excerptOf } from "./briefing.ts";
 import { withChoices } from "./caller-choices.ts";
 import { warningsOf } from "./model-warnings.ts";
+import { fetchChange } from "./remote-change.ts";
 import { requireModel, resolveRole } from "./roles.ts";
 
 /** The task, and the manager as it is at this moment. What is left out is the runtime's default. */
-export interface StartOptions extends AgentChoice, RunChoices, CallerTerms, Queueing {
+export interface StartOptions extends AgentChoice, RunChoices, CallerTerms, ClusterTerms, Queueing {
   task: string;
   origin?: RunRequest["origin"];
   /** Unset if the manager's session is still to be made. */
@@ -63,6 +66,8 @@ export interface PreparedRun {
     | "unapproved"
     | "landing"
     | "follows"
+    | "imports"
+    | "proposes"
     | keyof Queueing
     | "answers"
     | "pushesByDefault"
@@ -84,6 +89,8 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
       "The task is empty. Say what the team should do, as in: /team fix the failing test",
     );
   parseArguments(teamStart.input, { task });
+  if (start.landing && !start.landing.undo && remoteRunId(start.landing.parentRunId))
+    return prepareImport(context, start, start.landing);
   const loaded = await settingsOf(context);
   const parent = start.follows
     ? await hub.call("run_find_followed", { runId: start.follows }, { as: "host", hostId })
@@ -107,7 +114,9 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
   // The hub gives a later landing its parent's workflow, so no file of today may stand in its way.
   const file = start.landing
     ? builtInWorkflowFile(DEFAULT_WORKFLOW)
-    : findWorkflowFile(start.workflow ?? settings.workflow, context);
+    : start.definition
+      ? sentWorkflowFile(start.definition, project)
+      : findWorkflowFile(start.workflow ?? settings.workflow, context);
   const [read, agent, models, { root }, user] = await Promise.all([
     hub.call("workflow_read", readWorkflowFile(file), { as: "host", hostId }),
     runtime.agent(start.agent),
@@ -193,12 +202,13 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
     request: {
       task: start.landing
         ? task
-        : await withIssue(checkout, { task, isFromUser: isFromUser(start.origin) }, () =>
+        : await withIssue(checkout, { task, isFromUser: isFromUser(start.origin) && !start.definition }, () =>
             context.containment.mask(),
           ),
       pushesByDefault: loaded.settings.land === "pr",
       // A peer gets the form that the owner's settings allow, whatever the parent's was.
       landing: start.landing && { ...start.landing, ...(start.origin === "a2a" && { as: settings.land }) },
+      proposes: start.proposes || undefined,
       follows: parent?.runId,
       queue: start.queue,
       unhosted: start.unhosted,
@@ -223,6 +233,32 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
     manager: { agent: agent.name, model: managersModel },
     models,
   };
+}
+
+/**
+ * The landing of a remote run's change. None of that run's settings or commands is taken over: it has this machine's
+ * checks, and a built-in workflow for the case that the change must be edited.
+ */
+async function prepareImport(
+  context: HostContext,
+  start: StartOptions,
+  { parentRunId: runId, as = "apply" }: LaterLanding,
+): Promise<PreparedRun> {
+  const parent = await context.hub.call("run_find_landable", { runId, as }, { as: "person" });
+  const imports = await fetchChange(context, parent);
+  const wasReviewed = parent.stages.some(({ kind }) => kind === "review");
+  const definition = readWorkflowFile(builtInWorkflowFile(wasReviewed ? DEFAULT_WORKFLOW : "solo"));
+  // The task is the parent's as it is, and no issue that it names is read again.
+  const prepared = await prepareRun(context, {
+    ...start,
+    task: runId,
+    landing: undefined,
+    land: as,
+    definition,
+  });
+  const { request } = prepared;
+  const settings = { ...request.settings, isolation: "worktree" as const };
+  return { ...prepared, request: { ...request, task: parent.task, imports, settings, inPlace: false } };
 }
 
 /** Nobody is asked to approve a command that the workflow would never run. */

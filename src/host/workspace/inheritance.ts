@@ -9,6 +9,7 @@ import { commitsBetween, commitTree, mergeTrees, pathsBetween, resolveRevision }
 import { readLandingRecord } from "./landing-record.ts";
 import { type LocalWorkspace, type Repositories, tipOf } from "./local-workspace.ts";
 import { linkObjects } from "./objects.ts";
+import type { UserGit } from "./source.ts";
 import { copyPaths } from "./trees.ts";
 import { readUserBranch, tipOfUserBranch } from "./user-refs.ts";
 
@@ -78,7 +79,7 @@ async function fromAppliedChange(
 
 /** A run that has handed over a branch keeps no other copy of its change. */
 async function fromUserBranch(repositories: Repositories, parent: LocalWorkspace): Promise<Start> {
-  const { git, user } = repositories;
+  const { user } = repositories;
   const branch = await readUserBranch(parent);
   const { name = `${parent.branch}`, onto: head = parent.base } = branch ?? {};
   const end = user && (await tipOfUserBranch(user, name));
@@ -86,10 +87,22 @@ async function fromUserBranch(repositories: Repositories, parent: LocalWorkspace
     const message = `The change of ${parent.runId} is gone: its repository was cleaned up, and there is no branch ${name}. Its last patch is ${parent.paths.patchFile}`;
     throw new RelayError("NOT_FOUND", message);
   }
+  const start = await fromUserCommits(repositories, user, head, branch?.commit ?? end);
+  return { ...start, baseTakenAt: parent.baseTakenAt };
+}
+
+/** The commits of the user's repository from `head` to `end`, as they would be on the disk. */
+export async function fromUserCommits(
+  repositories: Repositories,
+  user: UserGit,
+  head: string,
+  end: string,
+): Promise<Start> {
+  const { git } = repositories;
   const snapshot = await snapshotOf(repositories);
   const base = await commitBase(repositories, head, await checkedOutTree(repositories, user, head, snapshot));
   let tip = base;
-  for (const { commit, message } of await commitsBetween(user.git, head, branch?.commit ?? end))
+  for (const { commit, message } of await commitsBetween(user.git, head, end))
     tip = await commitTree(git, await checkedOutTree(repositories, user, commit, tip), [tip], message);
-  return { head, base, baseTakenAt: parent.baseTakenAt, tip };
+  return { head, base, baseTakenAt: undefined, tip };
 }

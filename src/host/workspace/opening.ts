@@ -1,4 +1,5 @@
 import { realpath } from "node:fs/promises";
+import type { ImportedChange } from "../../contract/cluster.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Pushed } from "../../contract/pull-requests.ts";
 import { oneLine } from "../../contract/text.ts";
@@ -11,7 +12,7 @@ import { carryInto } from "./extras.ts";
 import { printable } from "./file-names.ts";
 import { removeAll, writeRecord } from "./files.ts";
 import { resolveRevision } from "./history.ts";
-import { inherit, type Parent, type Start } from "./inheritance.ts";
+import { fromUserCommits, inherit, type Parent, type Start } from "./inheritance.ts";
 import { requireIsolable } from "./isolation.ts";
 import { recordLayout } from "./layout.ts";
 import {
@@ -46,6 +47,7 @@ export interface OpenRequest {
   readonly followUp?: "on_files" | "on_base" | undefined;
   /** The change is for this branch. Without a parent, the workspace starts from its tip on the remote. */
   readonly continues?: Pushed | undefined;
+  readonly imports?: ImportedChange | undefined;
 }
 
 /** The record is written last. Until then nothing builds on what is there, so a second attempt starts afresh. */
@@ -106,10 +108,12 @@ async function styleOf({ user, head }: LocalWorkspace): Promise<Pick<Workspace, 
 
 async function startOf(
   repositories: Repositories,
-  { isolation, followUp }: OpenRequest,
+  { isolation, followUp, imports }: OpenRequest,
   lastCommit: string | undefined,
   parent: Parent | undefined,
 ): Promise<Start> {
+  if (imports && repositories.user)
+    return fromUserCommits(repositories, repositories.user, imports.base, imports.commit);
   if (!parent) return startFromUserTree(repositories, lastCommit, isolation);
   if (!followUp) return inherit(repositories, parent);
   if (isolation === "none") {
@@ -158,14 +162,18 @@ async function isolate(
   return { branch, plannerDirectory, takeCommand: await writeTakeCommand(workspace) };
 }
 
-async function branchName({ user, paths }: Repositories, name: string): Promise<string> {
+/** The first words of a text, as part of a branch's name. */
+export function slugOf(name: string): string {
   const words = name
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")
     .toLowerCase()
     .match(/[a-z0-9]+/g) ?? ["run"];
-  const slug = words.join("-").slice(0, 40).replace(/-$/, "");
+  return words.join("-").slice(0, 40).replace(/-$/, "");
+}
+
+async function branchName({ user, paths }: Repositories, name: string): Promise<string> {
   // Git cannot hold both a branch `team` and branches below it.
   const separator = user && (await resolveRevision(user.git, "refs/heads/team")) ? "-" : "/";
-  return `team${separator}${slug}-${paths.tag}`;
+  return `team${separator}${slugOf(name)}-${paths.tag}`;
 }

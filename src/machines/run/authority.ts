@@ -2,7 +2,7 @@ import type { Authority } from "../../contract/interventions.ts";
 import { planAwaitsApproval } from "../stages/plan.ts";
 import { isRunning } from "./jobs.ts";
 import { hasSomethingToDrop } from "./preparation.ts";
-import type { InterventionEvent, Member, Run } from "./run.ts";
+import { type InterventionEvent, landsLater, type Member, type Run } from "./run.ts";
 import { isHeldUp, memberOf, slotOfWorker } from "./slots.ts";
 
 // Who may intervene, and whom an intervention means.
@@ -17,7 +17,8 @@ export function objectionTo(run: Run, event: InterventionEvent): Objection | und
   const stopsConfirmation =
     event.type === "intervene.cancel" && run.stopping === null && isRunning(run, "workspace.confirm");
   if (stops && isLanding(run) && !stopsConfirmation) return "landing";
-  if (event.type === "intervene.amend" && (run.parent || run.landing || isLanding(run))) return "landing";
+  if (event.type === "intervene.amend" && (landsLater(run) || run.landing || isLanding(run)))
+    return "landing";
   if (event.by === "person") return undefined;
   // Stopping spends nothing, so it stays open to a manager that has had its moves.
   if (event.by === "manager" && !stops && run.managerMoves >= MAX_MANAGER_MOVES)

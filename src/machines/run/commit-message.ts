@@ -1,4 +1,5 @@
 import type { CommitPrompt } from "../../contract/briefs.ts";
+import { defuse } from "../../contract/defuse.ts";
 import type { Run } from "./run.ts";
 
 // The message for a commit of the run's whole change.
@@ -7,8 +8,9 @@ const LONGEST_SUBJECT = 72;
 const conventional = /^[a-z]+(\([^)]*\))?!?: /;
 
 /** What a worker gave last, or else the first sentence of the task that began the change, in the repository's style. */
-export function commitMessageOf({ commitMessage, carriedTasks, task, workspace }: Run): string {
-  return commitMessage ?? subjectFrom(carriedTasks?.[0] ?? task, workspace?.recentSubjects ?? []);
+export function commitMessageOf({ commitMessage, carriedTasks, task, workspace, proposes }: Run): string {
+  const message = commitMessage ?? subjectFrom(carriedTasks?.[0] ?? task, workspace?.recentSubjects ?? []);
+  return proposes ? defuse(message) : message;
 }
 
 /** Undefined outside git. Once a hook has refused, the message is left to the implementer, who has seen why. */

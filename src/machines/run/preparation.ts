@@ -64,6 +64,7 @@ export const actions = {
       continues,
       ...(work && { followUp: landsInFiles(settings.land) ? "on_files" : "on_base" }),
       inFiles: parent?.inFiles,
+      imports: run.imports,
     });
   }),
 

@@ -6,7 +6,7 @@ import { takeBaseline } from "./baseline.ts";
 import { finishJob, jobTypes } from "./jobs.ts";
 import { takeSettings } from "./new-settings.ts";
 import { takeRemoval, takeWorkspace, takeWorktree } from "./preparation.ts";
-import { act, actOn, type Job, type JobType, type Run, resultOf, when, whenOn } from "./run.ts";
+import { act, actOn, type Job, type JobType, landsLater, type Run, resultOf, when, whenOn } from "./run.ts";
 
 // Moving from stage to stage, and bringing each result to the stage that waits for it.
 
@@ -23,7 +23,7 @@ export const guards = {
   isAwaited: whenOn(jobEndings, (run, { key }) => run.jobs.some((job) => job.key === key && !job.halted)),
   wasHalted: whenOn(jobEndings, (run, { key }) => run.jobs.some((job) => job.key === key && job.halted)),
   hasBegun: when((run) => run.stage !== null),
-  isLaterLanding: when((run) => run.parent !== undefined),
+  isLaterLanding: when((run) => landsLater(run)),
   isInLateStage: when((run) => nodeOf(run)?.kind.isLate === true),
   hasRoundsLeft: when((run) => run.round < run.maxRounds),
 };

@@ -15,6 +15,7 @@ import type { CommandResult, Removal, TreeComparison, Workspace } from "../../co
 import type { EffectEvent, Stamped } from "../commands.ts";
 import { vocabularyOf } from "../vocabulary.ts";
 import type { Assignment, Cooldowns, WorkerReport, WorkerSummary } from "../worker/worker.ts";
+import { importedWork } from "./imported-work.ts";
 import type { QueueEvent, QueuePlace } from "./queue.ts";
 
 export interface RunInput
@@ -371,6 +372,7 @@ export function newRun({ at, parent, unhosted = false, ...input }: RunInput, slo
       ...parent.accepted,
       parent: { id: parent.id, workspace: parent.workspace, inFiles: parent.inFiles },
     }),
+    ...(input.imports && importedWork(input.imports, input.workflow)),
     commandsAsRead: fingerprintOf(input.settings),
     serial: 0,
     startedAt: at,
@@ -379,7 +381,7 @@ export function newRun({ at, parent, unhosted = false, ...input }: RunInput, slo
     workspaceIsStale: false,
     jobs: [],
     // A later landing seldom needs a worker, so it hires none ahead of the work.
-    slots: slots.map((slot) => ({ ...slot, staffed: parent !== undefined })),
+    slots: slots.map((slot) => ({ ...slot, staffed: landsLater({ ...input, parent }) })),
     members: [],
     stage: null,
     round: 0,
@@ -408,6 +410,11 @@ export function newRun({ at, parent, unhosted = false, ...input }: RunInput, slo
     interventions: [],
     announced: [],
   };
+}
+
+/** Whether the run only delivers a change that another has made. */
+export function landsLater({ parent, imports }: Pick<Run, "parent" | "imports">): boolean {
+  return parent !== undefined || imports !== undefined;
 }
 
 export function fingerprintOf(settings: Omit<CommandSettings, "unapproved">): string {

@@ -95,9 +95,15 @@ async function startFollowUp(context: HostContext, invocation: Invocation, calle
 async function startTeam(
   context: HostContext,
   invocation: Invocation,
-  { task, follows, ...choices }: RunChoices & { task: string; follows?: string },
+  { task, follows, remote, ...choices }: RunChoices & { task: string; follows?: string; remote?: true },
 ): Promise<string> {
   const { sessionID } = invocation;
+  if (remote && follows)
+    throw new RelayError(
+      "INVALID_INPUT",
+      "A follow-up runs on this machine. Leave out --remote, or use /team.",
+    );
+  if (remote) return (await import("./remote.ts")).submitFromChat(context, invocation, { task, ...choices });
   const session = await requireSession(context, sessionID);
   const prepared = await prepareRun(context, {
     ...invocation,

@@ -4,9 +4,9 @@ import { misspelt } from "../../contract/nearest.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { RunChoices } from "../../contract/runs.ts";
 
-const flags = Object.keys(RunChoices.shape);
+const flags = [...Object.keys(RunChoices.shape), "remote"];
 
-const USAGE = `Usage: /team [--workflow <name>] [--land ${landModes.join("|")}] <task>. \`team-relay workflows\` lists the workflows.`;
+const USAGE = `Usage: /team [--workflow <name>] [--land ${landModes.join("|")}] [--remote] <task>. \`team-relay workflows\` lists the workflows.`;
 
 /** People type one hyphen for two, and autocorrection turns two into a dash. */
 const FLAG = /^\s*(?:--?|[–—])([a-z]+)(?=[=:\s]|$)/i;
@@ -23,7 +23,7 @@ export function splitRunId(typed: string): { runId: string | undefined; text: st
 }
 
 /** Splits what follows `/team` into its leading flags and the task, which stays as typed. `--` ends the flags. */
-export function splitFlags(typed: string): RunChoices & { task: string } {
+export function splitFlags(typed: string): RunChoices & { task: string; remote?: true } {
   const given: Record<string, string | undefined> = {};
   let rest = typed;
   for (let match = FLAG.exec(rest); match; match = FLAG.exec(rest)) {
@@ -33,13 +33,20 @@ export function splitFlags(typed: string): RunChoices & { task: string } {
     // A task may well begin with another program's flag.
     if (!flags.includes(flag)) break;
     if (flag in given) refuse(`--${flag} is given twice.`);
+    if (flag === "remote") {
+      given[flag] = "";
+      rest = rest.slice(spelling.length);
+      if (/^[=:]/.test(rest)) refuse("--remote takes no value.");
+      continue;
+    }
     const [written, ...values] =
       VALUE.exec(rest.slice(spelling.length)) ?? refuse(`--${flag} needs a value.`);
     given[flag] = values.find(Boolean);
     rest = rest.slice(spelling.length + written.length);
   }
   if (HELP.test(rest)) throw new RelayError("INVALID_INPUT", USAGE);
-  return { ...parseArguments(RunChoices, given), task: rest.replace(/^\s*--(?=\s)/, "").trim() };
+  const task = rest.replace(/^\s*--(?=\s)/, "").trim();
+  return { ...parseArguments(RunChoices, given), task, ...("remote" in given && { remote: true }) };
 }
 
 function refuse(cause: string): never {

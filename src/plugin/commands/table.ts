@@ -1,6 +1,6 @@
 /** The slash commands, with the descriptions that OpenCode shows. */
 export const commandTable = {
-  team: "Plan, build, check and review a task with a team: [--workflow W] [--land M] <task>",
+  team: "Plan, build, check and review a task with a team: [--workflow W] [--land M] [--remote] <task>",
   "team-amend": "Change the task of an open or queued run: [run] <text>",
   "team-follow": "Start a run that goes on from the last one, or another: [run] [--land M] <task>",
   "team-queue":

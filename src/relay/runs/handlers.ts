@@ -29,7 +29,7 @@ import { findUndoable } from "./undoing.ts";
 import { describeComingPush } from "./view/pull-request.ts";
 import { viewOf } from "./view/view.ts";
 
-const LONGEST_PAGE = 200;
+export const LONGEST_PAGE = 200;
 
 const changes: Record<Action, (whom: string) => string> = {
   retry: (whom) => `${whom} is trying again.`,

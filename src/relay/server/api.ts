@@ -46,7 +46,7 @@ export async function api(app: FastifyInstance, { relay, token, stop }: ApiOptio
     hangUp?.();
   });
 
-  app.get("/changes", { sse: "only" }, changeFeed(relay.engine, relay.liveWork));
+  app.get("/changes", { sse: "only" }, changeFeed(relay.engine, relay.liveWork, relay.cluster));
 
   app.post<{ Params: { operation: OperationName } }>("/:operation", async (request) => {
     const { input, caller } = CallBody.parse(request.body ?? {});

@@ -4,6 +4,7 @@ import { workStream } from "../../contract/dashboard.ts";
 import type { Growth } from "../../contract/journal.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { LiveWork } from "../hosts/live-work.ts";
+import type { Membership } from "../remote/membership.ts";
 
 const BETWEEN_EVENTS_MS = 100;
 /** A reader that falls this far behind is cut off. It reads everything anew when it connects again. */
@@ -16,6 +17,7 @@ const MAX_BACKLOG_BYTES = 1024 * 1024;
 export function changeFeed(
   engine: Pick<Engine, "onCommit">,
   liveWork?: Pick<LiveWork, "onChange">,
+  cluster?: Pick<Membership, "onChange">,
 ): (request: unknown, reply: FastifyReply) => Promise<void> {
   const readers = new Set<FastifyReply["raw"]>();
   const untold = new Map<string, number>();
@@ -46,6 +48,12 @@ export function changeFeed(
   liveWork?.onChange((runId) => {
     if (readers.size === 0) return;
     untold.set(workStream(runId), 1);
+    if (!isTelling) void tell();
+  });
+
+  // The cluster's streams have no journal here, so the time stands for their position.
+  cluster?.onChange((stream) => {
+    untold.set(stream, Date.now());
     if (!isTelling) void tell();
   });
 

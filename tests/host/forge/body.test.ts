@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { defuse } from "../../../src/contract/defuse.ts";
 import { describeProposal } from "../../../src/host/forge/body.ts";
-import { defuse } from "../../../src/host/forge/defuse.ts";
 
 const nothing = { task: "", checks: [], waived: [] };
 

@@ -8,6 +8,7 @@ it.each([
   ["—workflow solo fix it", { workflow: "solo", task: "fix it" }],
   ["-workflow solo fix it", { workflow: "solo", task: "fix it" }],
   ["--workflow: solo fix it", { workflow: "solo", task: "fix it" }],
+  ["--remote --land pr fix it", { remote: true, land: "pr", task: "fix it" }],
   ["--help prints nothing", { task: "--help prints nothing" }],
   ["-- -w is ignored", { task: "-w is ignored" }],
   ["add --workflow solo to the docs", { task: "add --workflow solo to the docs" }],
@@ -24,6 +25,7 @@ it.each([
   ["--workflow", "--workflow needs a value"],
   ["--workflow --land branch fix it", "--workflow needs a value"],
   ["--land apply --land branch fix it", "given twice"],
+  ["--remote=yes fix it", "takes no value"],
   ["--land fix it", "land must be one of apply, branch"],
 ])("refuses %j", (typed, cause) => {
   expect(() => splitFlags(typed)).toThrow(cause);

@@ -26,6 +26,7 @@ export function reportOf(run: Run): string {
       installFirst(run),
       headlineOf(run),
       run.end?.reason,
+      run.imports && `This run took over the accepted change of the remote ${run.imports.runId}.`,
       run.parent && `This run took over the accepted change of ${run.parent.id}.`,
       followedRun(run),
       ...whyFailed(run),

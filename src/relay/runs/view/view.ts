@@ -4,6 +4,7 @@ import { commitMessageOf } from "../../../machines/run/commit-message.ts";
 import { verdictsOnChange } from "../../../machines/run/judgements.ts";
 import { awaitsRemoval, isAtWork } from "../../../machines/run/preparation.ts";
 import { nodeOf } from "../../../machines/run/progress.ts";
+import { proposalOf } from "../../../machines/run/pull-request.ts";
 import { isQueued } from "../../../machines/run/queue.ts";
 import type { Run, Step } from "../../../machines/run/run.ts";
 import { usageOf } from "../../../machines/run/spending.ts";
@@ -76,7 +77,7 @@ export function detailOf(run: Run): RunDetail {
   const verdicts = verdictsOnChange(run);
   return {
     project: run.project,
-    parentRunId: run.parent?.id ?? run.undoes,
+    parentRunId: run.parent?.id ?? run.undoes ?? run.imports?.runId,
     undoneBy: run.undo?.id,
     landedBy: run.laterLanding?.id,
     startedAt: new Date(run.startedAt).toISOString(),
@@ -91,6 +92,7 @@ export function detailOf(run: Run): RunDetail {
     commitMessage: run.edited ? commitMessageOf(run) : undefined,
     committing: run.committing,
     landing: run.landing ?? undefined,
+    proposal: run.proposes && run.end ? proposalOf(run) : undefined,
     confirmation: run.confirmation ?? undefined,
     windingDown: (run.end !== null || run.suspended) && (awaitsRemoval(run) || isAtWork(run)),
     answer: run.answer ?? undefined,

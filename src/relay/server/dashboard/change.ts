@@ -1,14 +1,16 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
+import { remoteRunId } from "../../../contract/cluster.ts";
 import type { FilePage } from "../../../contract/dashboard.ts";
 import { RelayError } from "../../../contract/errors.ts";
 import type { Home } from "../../../contract/home.ts";
 import type { Run } from "../../../machines/run/run.ts";
-import type { Engine } from "../../engine/engine.ts";
 import { readPast } from "../../engine/past.ts";
+import type { Relay } from "../../relay.ts";
 import { readRun } from "../../runs/actors.ts";
 import { listFiles, readFileDiff } from "./file-diffs.ts";
 import { readPatchFile } from "./patch.ts";
+import { remotePatch } from "./remote-runs.ts";
 
 const LONGEST_PATCH_BYTES = 64 * 2 ** 20;
 
@@ -25,8 +27,9 @@ interface OfFile {
 }
 
 /** A run's change, a page of files or of one file's lines at a time. */
-export function serveChange(app: FastifyInstance, engine: Engine, home: Home): void {
+export function serveChange(app: FastifyInstance, { engine, cluster }: Relay, home: Home): void {
   async function patchOf(runId: string, at: number | undefined): Promise<Buffer> {
+    if (remoteRunId(runId)) return remotePatch(await (await cluster.client()).status(runId));
     const { context: now } = await readRun(engine, runId);
     const past =
       at === undefined ? undefined : await readPast(engine, { id: runId, machine: "run", stream: runId }, at);

@@ -10,6 +10,7 @@ import { changeFeed } from "../changes.ts";
 import { serveChange } from "./change.ts";
 import { outlineOf } from "./outline.ts";
 import { readPatch } from "./patch.ts";
+import { serveCluster } from "./remote-runs.ts";
 import { viewPastRun, viewRun } from "./run-view.ts";
 import { viewTask } from "./task-view.ts";
 
@@ -25,9 +26,11 @@ interface OfRun {
 export function serveData(app: FastifyInstance, relay: Relay, home: Home): void {
   const { engine } = relay;
 
+  serveCluster(app, relay);
+
   app.get("/session", async () => ({}));
 
-  app.get("/changes", { sse: "only" }, changeFeed(relay.engine, relay.liveWork));
+  app.get("/changes", { sse: "only" }, changeFeed(relay.engine, relay.liveWork, relay.cluster));
 
   app.get<{ Params: { taskId: string } }>("/tasks/:taskId", ({ params }) => viewTask(relay, params.taskId));
 
@@ -43,7 +46,7 @@ export function serveData(app: FastifyInstance, relay: Relay, home: Home): void 
 
   app.get<OfRun>("/runs/:runId/patch", ({ params }) => readPatch(engine, home, params.runId));
 
-  serveChange(app, engine, home);
+  serveChange(app, relay, home);
 
   app.post<{ Params: { operation: PageOperation } }>("/call/:operation", async ({ params, body }) => {
     if (!pageOperations.includes(params.operation)) {

@@ -1,7 +1,9 @@
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
+import type { RunSummary } from "../../../contract/overview.ts";
 import { RunLists } from "../../overview/run-lists.ts";
-import type { Services } from "../../services.ts";
+import type { Relay } from "../../relay.ts";
+import { remoteRunsInNeed } from "./remote-runs.ts";
 
 const LONGEST_SEARCH = 200;
 
@@ -14,11 +16,19 @@ const RunQuery = z.object({
 });
 
 /** The lists of runs. */
-export function serveOverview(app: FastifyInstance, services: Services): void {
-  const lists = new RunLists(services);
+export function serveOverview(app: FastifyInstance, relay: Relay): void {
+  const lists = new RunLists(relay);
   app.addHook("onClose", async () => lists.stop());
 
   app.get("/runs", async ({ query }) => lists.page(RunQuery.parse(query)));
-  app.get("/overview", async ({ query }) => lists.overview(RunQuery.parse(query)));
-  app.get("/alerts", () => lists.alerts());
+  app.get("/overview", async ({ query }) => {
+    const wanted = RunQuery.parse(query);
+    const overview = await lists.overview(wanted);
+    return wanted.project || wanted.search ? overview : withRemote(overview);
+  });
+  app.get("/alerts", async () => withRemote(await lists.alerts()));
+
+  async function withRemote<List extends { needingUser: RunSummary[] }>(list: List): Promise<List> {
+    return { ...list, needingUser: [...list.needingUser, ...(await remoteRunsInNeed(relay))] };
+  }
 }

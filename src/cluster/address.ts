@@ -1,0 +1,50 @@
+import { messageOf, RelayError } from "../contract/errors.ts";
+
+const EXAMPLE = "postgres://user:password@host:5432/database";
+
+/** The cluster's database. Only `url` holds the password, and it goes to the driver alone. */
+export interface Address {
+  readonly url: string;
+  /** Host, port and database. */
+  readonly name: string;
+  /** It is on another machine, and the URL does not ask for TLS. */
+  readonly isExposed: boolean;
+  /** An error's message, without the password. */
+  describe(error: unknown): string;
+}
+
+/** No refusal quotes the value, since a password may be anywhere in a URL that is wrong. */
+export function parseAddress(given: string | undefined): Address {
+  const url = given?.trim();
+  if (!url)
+    throw new RelayError("INVALID_SETTINGS", `Set TEAM_RELAY_CLUSTER to the cluster's database: ${EXAMPLE}`);
+  const parsed = /^postgres(ql)?:\/\//.test(url) && URL.canParse(url) ? new URL(url) : undefined;
+  // With a bare /, ? or # in the password, its beginning would pass for the port, and its rest for the database.
+  if (!parsed || parsed.hash || /@/.test(parsed.pathname + [...parsed.searchParams.keys()].join()))
+    throw new RelayError(
+      "INVALID_SETTINGS",
+      `TEAM_RELAY_CLUSTER is not a PostgreSQL URL. Write it as ${EXAMPLE}, and percent-encode any / ? # or @ in the password.`,
+    );
+  const passwords = [parsed.password, parsed.searchParams.get("password")].flatMap((each) => each || []);
+  const host = parsed.searchParams.get("host") ?? parsed.host;
+  const isLocal = /^($|\/|%2F|(localhost|127(\.\d+){3}|\[::1\])(:|$))/i.test(host);
+  return {
+    url,
+    name: `${host}${parsed.pathname}`,
+    isExposed: !isLocal && !/[?&](ssl=(true|1)|sslmode=(?!disable))/.test(parsed.search),
+    describe(error) {
+      // A host name with several addresses fails with one error for each, and no message of its own.
+      const causes = error instanceof AggregateError ? error.errors : [error];
+      const message = causes.map(messageOf).join("; ");
+      return passwords.reduce((text, password) => text.replaceAll(password, "***"), message);
+    },
+  };
+}
+
+export function unavailable(address: Address, error: unknown): RelayError {
+  if (error instanceof RelayError) return error;
+  return new RelayError(
+    "CLUSTER_UNAVAILABLE",
+    `The cluster's database at ${address.name} cannot be used: ${address.describe(error)}. Check TEAM_RELAY_CLUSTER and the server, then try again.`,
+  );
+}

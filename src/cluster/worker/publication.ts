@@ -1,0 +1,80 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { messageOf, RelayError } from "../../contract/errors.ts";
+import type { RunStatus } from "../../contract/status.ts";
+import { shellQuote } from "../../host/shell-quote.ts";
+import type { Git } from "../../host/workspace/git.ts";
+import { slugOf } from "../../host/workspace/opening.ts";
+import { onRemote, remoteRefs } from "../../host/workspace/remote-git.ts";
+import type { JobLog } from "./job-log.ts";
+import type { Lock } from "./lock.ts";
+import { asPublished, asUnpublished } from "./presentation.ts";
+
+// However many workers finish a run, the remote takes one result: a push creates the run's branch only if there is
+// none. Each worker first writes its result into the job's log, so whoever finds the branch can report for its author.
+
+/** Before each try at the remote or its forge. */
+export const PAUSES_MS = [0, 1000, 4000];
+
+export interface Publication {
+  readonly log: JobLog;
+  readonly lock: Lock;
+  /** In the run's checkout. */
+  readonly git: Git;
+  /** The worker's own URL of the repository. A run could have changed the checkout's `origin`. */
+  readonly url: string;
+  readonly branch: string;
+}
+
+/** Every worker arrives at the same name. */
+export function branchOf(runId: string, task: string): string {
+  return `team/${slugOf(task)}-${runId.replace("run-", "")}`;
+}
+
+/** The result that is on the remote already, if there is one. */
+export async function findPublished({ git, url, branch, log }: Publication): Promise<RunStatus | undefined> {
+  const ref = `refs/heads/${branch}`;
+  if (!(await remoteRefs(git, url, ref)).has(ref)) return undefined;
+  await onRemote(git, ["fetch", "--quiet", "--no-tags", "--", url, ref], `fetch ${branch}`);
+  for (const result of await log.read("result")) {
+    const commit = result.remote?.published?.commit;
+    // Someone may have added to the branch since.
+    if (commit && (await git.holds(["merge-base", "--is-ancestor", commit, "FETCH_HEAD"]))) return result;
+  }
+  throw new RelayError("CONFLICT", `The remote has a branch ${branch} that no worker of this run made.`);
+}
+
+/** Pushes an accepted run's branch. Resolves with the run's one result, which may be another worker's. */
+export async function publish(publication: Publication, run: RunStatus, local: string): Promise<RunStatus> {
+  const { log, lock, git, url, branch } = publication;
+  const commit = await git.run(["rev-parse", "--verify", `refs/heads/${local}`]);
+  const result = asPublished(run, { branch, commit });
+  await log.add({ result });
+
+  const ref = `refs/heads/${branch}`;
+  const push = [
+    "push",
+    "--quiet",
+    "--no-follow-tags",
+    `--force-with-lease=${ref}:`,
+    "--",
+    url,
+    `${commit}:${ref}`,
+  ];
+  let failure = "";
+  for (const pause of PAUSES_MS) {
+    await delay(pause);
+    await lock.whileHeld(async () => {});
+    try {
+      await onRemote(git, push, `push ${branch}`);
+      return result;
+    } catch (error) {
+      failure = messageOf(error);
+    }
+    const winner = await findPublished(publication).catch(() => undefined);
+    if (winner) return winner;
+  }
+  return asUnpublished(
+    run,
+    `${failure}\nThe change is kept on ${run.remote?.worker}. Fix the cause, and push it there: git -C ${shellQuote(git.folder)} push origin ${local}:${branch}`,
+  );
+}

@@ -1,0 +1,28 @@
+import { describeSubmitted, submit } from "../../cluster/submission.ts";
+import { RelayError } from "../../contract/errors.ts";
+import type { RunChoices } from "../../contract/runs.ts";
+import type { HostContext } from "../../host/context.ts";
+
+/** `/team --remote`. The run has no session here, so the answer says where to follow it. */
+export async function submitFromChat(
+  { env, project, options, hub, runtime }: HostContext,
+  { sessionID, attachments }: { sessionID: string; attachments: readonly unknown[] },
+  { task, ...choices }: RunChoices & { task: string },
+): Promise<string> {
+  if (attachments.length > 0)
+    throw new RelayError(
+      "INVALID_INPUT",
+      "A remote run gets only the task's text and your pushed commit, and would miss the attachments. Name a pushed file by its path, without @.",
+    );
+  const variables = { ...env, ...(await runtime.environment(sessionID)) };
+  const { runs, notices } = await submit(
+    { env: variables, project, options, call: hub.call },
+    [task],
+    choices,
+  );
+  const where = runs.map(
+    ({ runId }) =>
+      `It does not see this conversation, and does not report here. Follow it with /relay-status ${runId}, \`team-relay watch ${runId}\` or the dashboard.`,
+  );
+  return [...runs.map(describeSubmitted), ...notices, ...where].join(" ");
+}
