@@ -27,6 +27,7 @@ test("a canceled run says how to take what was merged, and names no branch that 
   const world = reviewing();
   world.intervene("cancel");
   expect(world.report).toContain("To take what was merged so far: git take-change\n");
+  expect(world.report).toContain("To go on from its work: `/team-follow run-1 <task>`");
   expect(world.report).not.toContain("team/fix");
 
   world.send(RUN, { type: "cleanup", force: true });

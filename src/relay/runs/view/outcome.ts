@@ -67,6 +67,7 @@ export function whereabouts(run: Run): string[] {
     const takenOut = run.confirmation?.status === "taken_out";
     return [
       `${takenOut ? "The change broke the checks in your directory, and was taken out again." : "Your tree is untouched."} \`team-relay cleanup ${id}\` removes the worktrees, and says how to take any work that is in them.`,
+      `To go on from its work: \`/team-follow ${id} <task>\`, or \`team-relay follow ${id} <task>\`.`,
       hasMerged ? `To take what was merged so far: ${workspace.takeCommand}` : "",
     ];
   }
