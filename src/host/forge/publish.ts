@@ -78,7 +78,7 @@ export async function describeUnpushed(
   const shown = commits.slice(0, SHOWN_COMMITS).map((line) => oneLine(line, 100));
   if (commits.length > SHOWN_COMMITS) shown.push(`and ${commits.length - SHOWN_COMMITS} more`);
   return [
-    `Nothing was pushed: the branch would carry ${plural(commits.length, "commit")} that the team did not make, and that ${base.remote}/${base.branch} lacks.`,
+    `Nothing was pushed: the branch would carry ${plural(commits.length, "earlier commit")} that ${base.remote}/${base.branch} lacks.`,
     quote(shown.join("\n")),
     "Push that work yourself first.",
   ].join("\n");

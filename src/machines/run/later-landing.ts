@@ -38,6 +38,6 @@ export function tellParent(run: Run, out: Outputs): void {
 }
 
 /** The run whose work this one delivers: a later landing's parent, or the one that a follow-up began with. */
-function earlierHolderOf({ parent, follows, earlier }: Run): string | undefined {
+export function earlierHolderOf({ parent, follows, earlier }: Run): string | undefined {
   return parent?.id ?? (earlier?.carried ? follows?.work?.runId : undefined);
 }

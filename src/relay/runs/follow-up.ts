@@ -7,6 +7,7 @@ import { isInFiles } from "../../contract/status.ts";
 import { clip } from "../../contract/text.ts";
 import { amendedTask } from "../../machines/run/amended-task.ts";
 import { verdictsOnChange } from "../../machines/run/judgements.ts";
+import { earlierHolderOf } from "../../machines/run/later-landing.ts";
 import { continuedBranch, pushedBy } from "../../machines/run/pull-request.ts";
 import type { Follows, Run, RunInput } from "../../machines/run/run.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -15,7 +16,7 @@ import { type Reader, unlessDamaged, unlessLost } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readRun } from "./actors.ts";
 import { findRun } from "./find-run.ts";
-import { holderOf, successorOf } from "./later-landing.ts";
+import { holderOf } from "./later-landing.ts";
 import { outcomeOf } from "./view/outcome.ts";
 
 // A follow-up is a new run that knows what an earlier one did, and begins with that one's work.
@@ -71,17 +72,22 @@ export async function goingOnFrom(
 ): Promise<{ follows: Follows; earlier: EarlierRun }> {
   const parent = await authorOf(tx, followed);
   const holder = await holderOf(tx, parent);
-  const follows = { id: parent.id, work: unlandedWorkOf(holder), ...(await pushedWorkAfter(tx, parent)) };
+  const follows = {
+    id: parent.id,
+    work: unlandedWorkOf(holder),
+    ...(await lastPushedWork(tx, holder, parent)),
+  };
   return { follows, earlier: describeEarlier(parent) };
 }
 
 type PushedWork = Pick<Follows, "pushed" | "isAllPushed">;
 
-/** Of the last to push among the runs that have held the change. A pull request stays open when its change is applied too. */
-async function pushedWorkAfter(reader: Reader, run: Run): Promise<PushedWork> {
-  const next = await successorOf(reader, run);
-  const later = next && (await pushedWorkAfter(reader, next));
-  return later?.pushed ? later : pushedWorkOf(run);
+/** Looks from the run that holds the change back to its author, since a pull request stays open when its change is applied too. */
+async function lastPushedWork(reader: Reader, holder: Run, author: Run): Promise<PushedWork> {
+  const own = pushedWorkOf(holder);
+  const id = !own.pushed && holder.id !== author.id && earlierHolderOf(holder);
+  const earlier = id && (await readRun(reader, id).catch(unlessLost))?.context;
+  return earlier ? lastPushedWork(reader, earlier, author) : own;
 }
 
 function pushedWorkOf(run: Run): PushedWork {

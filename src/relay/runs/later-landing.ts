@@ -45,13 +45,9 @@ export async function landableOf(reader: Reader, runId: string, as: LandMode | u
 
 /** The last of the later landings that have taken the change over from each other, or the run itself. */
 export async function holderOf(reader: Reader, run: Run): Promise<Run> {
-  const next = await successorOf(reader, run);
-  return next ? holderOf(reader, next) : run;
-}
-
-export async function successorOf(reader: Reader, { laterLanding }: Run): Promise<Run | undefined> {
-  if (!laterLanding || laterLanding.status === "going") return undefined;
-  return (await readRun(reader, laterLanding.id)).context;
+  const { laterLanding } = run;
+  if (!laterLanding || laterLanding.status === "going") return run;
+  return holderOf(reader, (await readRun(reader, laterLanding.id)).context);
 }
 
 /** The latest runs of the caller's checkout, newest first. */

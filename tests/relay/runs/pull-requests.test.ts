@@ -114,16 +114,25 @@ describe("consent to a push", () => {
     await expectRefusal(hub.user("run_find_landable", { runId: "run-1", as: "pr" }), "CONFLICT", /run-2/);
   });
 
-  test("once the user has also put the change in their files, failed CI is still fixed on its branch", async () => {
-    const hub = await proposed();
+  test.each([
+    ["the run itself", "run-1"],
+    ["a later landing", "run-2"],
+  ])("CI is fixed on the branch that %s pushed, also once the user has applied that", async (_, pusher) => {
+    const hub = await startHub();
+    hub.results["workspace.land"] = pusher === "run-1" ? PUSHED : { ...PUSHED, pushed: undefined };
+    await hub.create(asPullRequest);
+    await finish(hub);
+    hub.results["workspace.land"] = PUSHED;
+    if (pusher === "run-2")
+      await hub.create({}, { runId: pusher, landing: { parentRunId: "run-1", as: "pr" } });
     delete hub.results["workspace.land"];
-    await hub.create({}, { runId: "run-2", landing: { parentRunId: "run-1" } });
+    await hub.create({}, { runId: "run-3", landing: { parentRunId: pusher } });
     expect((await statusOf(hub)).outcome).toBe("applied");
 
-    await hub.create(asPullRequest, { runId: "run-3", origin: "forge", follows: "run-1" });
+    await hub.create(asPullRequest, { runId: "run-4", origin: "forge", follows: pusher });
 
     const { runId, continues, parent } = inputsOf(hub, "workspace.open").at(-1);
-    expect([runId, continues, parent]).toEqual(["run-3", pushed, undefined]);
+    expect([runId, continues, parent]).toEqual(["run-4", pushed, undefined]);
   });
 
   test("a project's file can only propose it, and can only lower the number of follow-ups", () => {
