@@ -1,8 +1,11 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
+import { testsAll } from "./tests/rig/extent.ts";
 
 const isLong = ({ moduleId }: TestSpecification) =>
-  /\/(slow\/install|simulation|service-v2|chaos)\.test\.ts$/.test(moduleId);
+  /\/(slow\/install|simulation|service-v2|chaos|cluster|cluster-failures|working-day)\.test\.ts$/.test(
+    moduleId,
+  );
 
 /** These files take minutes. Started late, they would run on alone after all the others. */
 class LongestFirst extends BaseSequencer {
@@ -18,6 +21,11 @@ const ignoringTheDefault = ["tests/e2e/{*-v1,*-v2,runtime,main-run,packaging-imp
 
 /** These test the hub's rules and git, to which the version of OpenCode makes no difference. */
 const aboutTheHub = ["tests/e2e/{acceptance,checks,interventions,worktrees}.test.ts"];
+
+/** What these need of OpenCode, other files test on both versions. */
+const sampledOnOne = testsAll
+  ? []
+  : ["tests/e2e/{a2a,cli-demo,cli-doctor,evidence,landing,mcp,queue,workflows}.test.ts"];
 
 /** These take long, so `npm test` leaves them to the slow tests. */
 const lengthy = [
@@ -44,7 +52,7 @@ export default defineConfig({
         test: {
           name: "opencode-1",
           include: ["tests/e2e/**/*.test.ts"],
-          exclude: [...ignoringTheDefault, ...aboutTheHub],
+          exclude: [...ignoringTheDefault, ...aboutTheHub, ...sampledOnOne],
           env: { TEST_OPENCODE: "1" },
           ...patient,
         },

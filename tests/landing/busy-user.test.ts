@@ -10,7 +10,7 @@ import { User } from "./user.ts";
 // The user acts between any two of the host's git commands. A seed fixes the choices, but not how two runs interleave.
 
 /** `LANDING_SEEDS=1-200` runs more, and `LANDING_SEEDS=17` one. */
-const [first, last = first] = (process.env.LANDING_SEEDS ?? "1-5").split("-").map(Number);
+const [first, last = first] = (process.env.LANDING_SEEDS ?? "1-3").split("-").map(Number);
 const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
 
 const MAX_ACTIONS = 8;

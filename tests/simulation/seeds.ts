@@ -3,7 +3,7 @@ import { queueScenarioOf, scenarioOf, workflowScenarioOf } from "./scenario.ts";
 import { simulate } from "./simulate.ts";
 
 const BATCH = 5;
-/** Of those that the fast and the slow tests play between them. */
+/** Of those that the fast and the slow tests play between them, with `TEST_ALL=1`. */
 export const LAST_SEED = 120;
 
 const range = (first: number, count: number) => Array.from({ length: count }, (_, index) => first + index);

@@ -15,7 +15,7 @@ const servers = [
     service: true,
     seeds: allSeeds.filter(usesService),
   },
-  { name: "OpenCode 1", opencode: 1, seeds: allSeeds },
+  { name: "OpenCode 1", opencode: 1, seeds: process.env.CHAOS_SEEDS ? allSeeds : allSeeds.slice(0, 1) },
 ].filter(({ opencode, seeds }) => versions.includes(opencode) && seeds.length > 0);
 
 describe.each(servers)("$name", ({ opencode, service, seeds }) => {

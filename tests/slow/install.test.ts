@@ -6,6 +6,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import which from "which";
 import { openCodeConfigFolder } from "../../src/contract/home.ts";
 import { useBrowser } from "../dashboard/browser.ts";
+import { testsAll } from "../rig/extent.ts";
 import { useRig } from "../rig/index.ts";
 import { sources, useSources } from "../rig/registry-sources.ts";
 import { done, obedient, startTeam } from "../rig/team.ts";
@@ -80,7 +81,8 @@ describe.each([2, 1] as const)("on OpenCode %i", (version) => {
     });
 
     // The command of OpenCode 2 takes no tarball.
-    test.skipIf(version === 2 && source === "a tarball")(
+    const isTaken = version === 2 ? source !== "a tarball" : testsAll || source === "a tarball";
+    test.runIf(isTaken)(
       "and runs a team after `opencode plugin`, whose entries uninstall takes out",
       async () => {
         await rig.stopOpenCode();
@@ -99,7 +101,8 @@ describe.each([2, 1] as const)("on OpenCode %i", (version) => {
   });
 
   // How npm installs the command does not depend on OpenCode, so one source stands for all on the older one.
-  describe.each(version === 2 ? (["a folder", ...sources] as const) : (["a tarball"] as const))(
+  const npmSources = version === 2 ? (["a folder", ...sources] as const) : (["a tarball"] as const);
+  describe.each(npmSources.filter((source) => testsAll || (version === 2 && source !== "a git URL")))(
     "npm installs the command from %s",
     (source) => {
       const { rig, run, readConfig, expectTeamToWork } = useFreshHome(version);

@@ -1,8 +1,9 @@
 import { describe } from "vitest";
+import { testsAll } from "../rig/extent.ts";
 import { LAST_SEED, testSeeds } from "../simulation/seeds.ts";
 
 describe("the simulation", () => {
-  testSeeds(31, LAST_SEED, {
+  testSeeds(31, testsAll ? LAST_SEED : 60, {
     toReach: [
       "tests: fixed",
       "landing: conflict with a run",
@@ -16,7 +17,7 @@ describe("the simulation", () => {
   });
 
   describe("with random workflows", () =>
-    testSeeds(11, 50, {
+    testSeeds(11, testsAll ? 50 : 25, {
       workflows: true,
       toReach: ["progress.rechecking", "blocker.approval", "outcome: applied"],
     }));
