@@ -128,6 +128,8 @@ export function readWorkflowFile({ name, path, rival, text }: WorkflowFile): {
 /** The text of a role's `prompt: { file }`, which is relative to the workflow's file. */
 export function readPromptFile(workflow: WorkflowFile, file: string, line: number, project: string): string {
   try {
+    // Its sender puts each prompt's text into it. Even the refusal of a path would tell them whether that exists here.
+    if (workflow.text !== undefined) throw new Error("A workflow that was sent as text may name no file.");
     const named = resolve(dirname(workflow.path), expandHome(file));
     if (!isPresent(named)) throw new Error(`There is no ${named}. A path starts at the workflow's folder.`);
     const path = realpathSync.native(named);

@@ -5,6 +5,7 @@ import {
   listWorkflowFiles,
   readPromptFile,
   readWorkflowFile,
+  sentWorkflowFile,
 } from "../../src/client/workflow-files.ts";
 import { readWorkflow } from "../../src/machines/workflow/read.ts";
 import { folders, refusal } from "./settings/folders.ts";
@@ -115,6 +116,14 @@ describe("a prompt file", () => {
     expect(refusal(() => prompts(projects)("docs/review.md")).message).toMatch(
       /There is no \S+team-relay\/docs\/review\.md\. A path starts at the workflow's folder/,
     );
+  });
+
+  it("may not be named by a workflow that was sent as text, which learns nothing of what exists", () => {
+    const { project } = folders({ "app/docs/review.md": "Be strict.", "diary.md": "Dear diary" });
+    const sent = sentWorkflowFile({ name: "own", text: TEXT }, project);
+
+    for (const file of ["../../docs/review.md", "../../../diary.md", "../../../absent.md"])
+      expect(refusal(() => readPromptFile(sent, file, 3, project)).message).toMatch(/may name no file/);
   });
 
   it.each(["../../../diary.md", "../../link.md", "../../.env", "../../env.md"])(
