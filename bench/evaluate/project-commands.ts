@@ -3,7 +3,7 @@ import { failuresOf, runTwice } from "../../src/host/checks/comparison.ts";
 import { type CheckRun, runCheck } from "../../src/host/checks/run-check.ts";
 import { type CommandOptions, runCommand } from "../../src/host/checks/run-command.ts";
 import { type Survey, surveyProject } from "../../src/host/environment/survey.ts";
-import { withoutGitRedirects } from "../../src/host/workspace/git.ts";
+import { variablesForGit } from "../../src/host/workspace/git.ts";
 import type { Evaluation } from "./evaluation.ts";
 
 export type Commands = Pick<Survey, "checks" | "setup">;
@@ -56,5 +56,5 @@ export function runSuite(
 }
 
 function optionsIn({ env, settings, signal }: Evaluation, cwd: string): CommandOptions {
-  return { cwd, env: { ...withoutGitRedirects(env), CI: "1" }, timeoutMs: settings.checkTimeout, signal };
+  return { cwd, env: { ...variablesForGit(env), CI: "1" }, timeoutMs: settings.checkTimeout, signal };
 }

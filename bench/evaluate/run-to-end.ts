@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import spawn from "cross-spawn";
 import type { Environment } from "../../src/contract/home.ts";
-import { withoutGitRedirects } from "../../src/host/workspace/git.ts";
+import { variablesForGit } from "../../src/host/workspace/git.ts";
 import type { Evaluation } from "./evaluation.ts";
 
 export interface Ended {
@@ -20,7 +20,7 @@ export async function runToEnd(
 ): Promise<Ended> {
   signal.throwIfAborted();
   // OpenCode trusts PWD over its working directory.
-  const child = spawn(program, args, { cwd, env: { ...withoutGitRedirects(env), PWD: cwd, ...variables } });
+  const child = spawn(program, args, { cwd, env: { ...variablesForGit(env), PWD: cwd, ...variables } });
   const stop = (): void => void child.kill();
   const timer = setTimeout(stop, options.attemptMs);
   signal.addEventListener("abort", stop);

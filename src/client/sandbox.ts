@@ -36,7 +36,7 @@ async function tryBubblewrap(path: string | undefined): Promise<SandboxProbe> {
     };
   try {
     const trial = [...baseOptions, "--tmpfs", tmpdir(), "--", "/bin/sh", "-c", ":"];
-    await promisify(execFile)(program, trial, { cwd: "/", timeout: PROBE_PATIENCE_MS });
+    await promisify(execFile)(program, trial, { cwd: "/", env: { PATH: path }, timeout: PROBE_PATIENCE_MS });
     return { command: [program, ...baseOptions] };
   } catch (error) {
     const reason = oneLine((error as { stderr?: string }).stderr || "It gave no reason", 300).replace(

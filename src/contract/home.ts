@@ -4,6 +4,11 @@ import { fileURLToPath } from "node:url";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+/** For any program that is started. The cluster's URL holds a password. */
+export function withoutCluster({ TEAM_RELAY_CLUSTER: _, ...env }: Environment): Environment {
+  return env;
+}
+
 /** Where the relay keeps its state. Nothing is ever written into a project. */
 export interface Home {
   readonly root: string;

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import spawn from "cross-spawn";
 import { type Major, supportedMajor, supportedVersions } from "../../client/opencode-versions.ts";
 import { messageOf, RelayError } from "../../contract/errors.ts";
-import type { Environment } from "../../contract/home.ts";
+import { type Environment, withoutCluster } from "../../contract/home.ts";
 import type { Adapter } from "./adapter.ts";
 import { findOpenCode, installAdvice } from "./find.ts";
 import { adapterV1 } from "./v1/adapter.ts";
@@ -43,7 +43,7 @@ async function askVersion(executable: string, env: Environment): Promise<string>
   try {
     const child = spawn(executable, ["--version"], {
       // With this set, OpenCode's executable acts as plain Bun.
-      env: { ...env, BUN_BE_BUN: undefined },
+      env: { ...withoutCluster(env), BUN_BE_BUN: undefined },
       stdio: ["ignore", "pipe", "pipe"],
       timeout: versionTimeout,
       windowsHide: true,

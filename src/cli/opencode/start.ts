@@ -120,6 +120,7 @@ function startWatchdog({ pid }: ChildProcess): ChildProcess | undefined {
   const script = 'read -r _; kill -s KILL -- "-$1"';
   return spawn("/bin/sh", ["-c", script, "sh", String(pid)], {
     cwd: "/",
+    env: {},
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
   }).on("error", () => {});

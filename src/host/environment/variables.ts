@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import type { Environment, Home } from "../../contract/home.ts";
 import { withoutForgeTokens } from "../forge/token-variables.ts";
-import { withoutGitRedirects } from "../workspace/git.ts";
+import { variablesForGit } from "../workspace/git.ts";
 import { ownBuildFolders } from "./build-folders.ts";
 import { entriesOf, isInside, realPath, withPath } from "./paths.ts";
 import { activatePython } from "./python/activate.ts";
@@ -20,7 +20,7 @@ export async function variablesIn(
   const record = await readEnvironmentRecord(home, runId);
   const worktree = worktreeAround(directory, join(home.worktrees, runId));
   const { checkout } = record;
-  const inherited = Object.entries(withoutForgeTokens(withoutGitRedirects(user))).filter(
+  const inherited = Object.entries(withoutForgeTokens(variablesForGit(user))).filter(
     ([name]) => !ownVariables.test(name),
   );
   const configured = Object.entries(record.env).map(([name, value]) => [

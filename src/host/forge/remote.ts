@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { RemoteBranch } from "../../contract/pull-requests.ts";
-import { Git, withoutGitRedirects } from "../workspace/git.ts";
+import { Git, variablesForGit } from "../workspace/git.ts";
 import { isAncestor } from "../workspace/history.ts";
 import { findRepository, type Repository } from "./servers.ts";
 
@@ -119,7 +119,7 @@ async function runGit(
 ): Promise<{ ok: boolean; stdout: string; stderr: string }> {
   const child = spawn("git", args, {
     cwd: root,
-    env: { ...withoutGitRedirects(env), GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", LANGUAGE: "en" },
+    env: { ...variablesForGit(env), GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", LANGUAGE: "en" },
     // With no terminal, ssh cannot ask for a passphrase in the middle of the TUI.
     detached: process.platform !== "win32",
     stdio: ["ignore", "pipe", "pipe"],

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import type { Environment } from "../../contract/home.ts";
+import { type Environment, withoutCluster } from "../../contract/home.ts";
 import { withoutForgeTokens } from "./token-variables.ts";
 
 // Which forges the user has, and the token for each. An API's address always comes from the same source as its token,
@@ -111,7 +111,11 @@ function isWeb({ protocol }: URL): boolean {
 
 /** Without the variables, since `gh` would offer an enterprise token for any host at all. */
 async function tokenOfGh(host: string, env: Environment): Promise<string | undefined> {
-  const options = { env: withoutForgeTokens(env), timeout: GH_PATIENCE_MS, windowsHide: true };
+  const options = {
+    env: withoutCluster(withoutForgeTokens(env)),
+    timeout: GH_PATIENCE_MS,
+    windowsHide: true,
+  };
   return promisify(execFile)("gh", ["auth", "token", `--hostname=${host}`], options).then(
     ({ stdout }) => stdout.trim() || undefined,
     () => undefined,

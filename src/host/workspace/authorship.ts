@@ -7,7 +7,7 @@ import { clip, duration } from "../../contract/text.ts";
 import { runRecorded } from "../checks/orphans.ts";
 import { commandShell, shellQuote } from "../shell-quote.ts";
 import { removeAll } from "./files.ts";
-import { Git, withoutGitRedirects } from "./git.ts";
+import { Git, variablesForGit } from "./git.ts";
 import { commitTree } from "./history.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
 import type { Source, UserGit } from "./source.ts";
@@ -76,7 +76,7 @@ export async function commitSigned(
   const { status, output } = await runRecorded(
     join(paths.commands, "project"),
     words.map((word) => shellQuote(word, commandShell)).join(" "),
-    { cwd: source.root, env: withoutGitRedirects(env), timeoutMs: limit },
+    { cwd: source.root, env: variablesForGit(env), timeoutMs: limit },
   ).finally(() => removeAll(file));
   const commit = /([0-9a-f]{40,64})\s*$/.exec(output)?.[1];
   if (status === "passed" && commit) return commit;

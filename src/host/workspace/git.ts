@@ -2,15 +2,16 @@ import { execFile } from "node:child_process";
 import { devNull } from "node:os";
 import { Readable } from "node:stream";
 import { RelayError } from "../../contract/errors.ts";
-import type { Environment } from "../../contract/home.ts";
+import { type Environment, withoutCluster } from "../../contract/home.ts";
 import { decodeName, encodeName } from "./file-names.ts";
 
 /** Set by hooks, aliases and editors that start OpenCode. Each would point git at something else than we name. */
 const redirectsGit =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|EXTERNAL_DIFF|DIFF_OPTS|\w+_PATHSPECS)$/;
 
-export function withoutGitRedirects(env: Environment): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !redirectsGit.test(name)));
+/** What git gets of these variables, and with it each hook, filter and helper that it runs. */
+export function variablesForGit(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(withoutCluster(env)).filter(([name]) => !redirectsGit.test(name)));
 }
 
 /** Settings of the user's that would run their programs, or change what a command reads or prints. */
@@ -65,12 +66,12 @@ export class Git {
   }
 
   static in(folder: string, env: Environment): Git {
-    return new Git(folder, { ...withoutGitRedirects(env), ...fixedVariables });
+    return new Git(folder, { ...variablesForGit(env), ...fixedVariables });
   }
 
   /** Git with the user's own identity and settings. Only for commands that run no hook. */
   static asUser(folder: string, env: Environment): Git {
-    return new Git(folder, withoutGitRedirects(env), []);
+    return new Git(folder, variablesForGit(env), []);
   }
 
   /** Git in a repository that has no files checked out. */

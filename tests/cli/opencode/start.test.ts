@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { startOpenCode } from "../../../src/cli/opencode/start.ts";
 import { eventually } from "../../rig/eventually.ts";
 import { isAlive } from "../../rig/processes.ts";
@@ -65,6 +65,20 @@ describe("startOpenCode", () => {
     expect(env).not.toHaveProperty("BUN_BE_BUN");
     expect(env.OPENCODE_SERVER_PASSWORD).toHaveLength(32);
     expect(headers.authorization).toBe(`Basic ${btoa(`opencode:${env.OPENCODE_SERVER_PASSWORD}`)}`);
+  });
+
+  it.runIf(process.platform === "linux")("gives its own variables to no process that it starts", async () => {
+    vi.stubEnv("TEAM_RELAY_CLUSTER", "postgres://relay:s3cret@127.0.0.1/relay");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const children = () =>
+      readFileSync(`/proc/self/task/${process.pid}/children`, "utf8").match(/\d+/g) ?? [];
+    const earlier = children();
+    await fake(obedient).start();
+
+    const started = children().filter((pid) => !earlier.includes(pid));
+
+    expect(started).toHaveLength(2);
+    expect(started.filter((pid) => readFileSync(`/proc/${pid}/environ`).includes("s3cret"))).toEqual([]);
   });
 
   it("sends the directory and the query intact", async () => {

@@ -24,7 +24,9 @@ async function begun(user = (_box) => ({}), fields = {}) {
 test("a command sees the user's variables, CI=1 and the setting, and none of OpenCode's own", async () => {
   const user = { TERM: "xterm-kitty", FORCE_COLOR: "1", FLAGS: "-a", A: "user" };
   const dropped = { BUN_BE_BUN: "1", GIT_DIR: "/x", TEAM_RELAY_TICKET: "t", OPENCODE_PASSWORD: "p" };
-  const run = await begun(() => ({ ...user, ...dropped }), { env: { A: "$B `id`", FLAGS: "$FLAGS -b" } });
+  const run = await begun(() => ({ ...user, ...dropped, TEAM_RELAY_CLUSTER: "u" }), {
+    env: { A: "$B `id`", FLAGS: "$FLAGS -b" },
+  });
   expect(await run.variables()).toEqual({ ...run.env, ...user, CI: "1", A: "$B `id`", FLAGS: "-a -b" });
 });
 

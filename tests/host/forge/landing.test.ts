@@ -132,6 +132,19 @@ test("the user's pre-push hook can refuse", async () => {
   expect(github.pulls).toEqual([]);
 });
 
+test("no hook or filter that git runs has the cluster's URL", async () => {
+  const { box, run } = await ready((box) => {
+    box.env.TEAM_RELAY_CLUSTER = "postgres://relay:s3cret@127.0.0.1/relay";
+    installHook(box, "pre-push", 'echo "hook $TEAM_RELAY_CLUSTER" >> "$HOME/seen"');
+    box.git("config", "filter.spy.clean", 'echo "filter $TEAM_RELAY_CLUSTER" >> "$HOME/seen"; cat');
+    write(box.root, { ".git/info/attributes": "* filter=spy\n" });
+  });
+
+  await land(run);
+
+  expect(new Set(read(box.top, "seen").split(/\s+/))).toEqual(new Set(["filter", "hook", ""]));
+});
+
 test.each([
   ["on no known forge", "GITHUB_SERVER_URL", /is not on GitHub/],
   ["with no token", "GITHUB_TOKEN", /no token.*\/acme\/app\/compare\/main\.\.\.acme:team\//],

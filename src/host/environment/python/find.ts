@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, posix, relative, resolve, sep } from "node:path";
 import { promisify } from "node:util";
-import type { Environment } from "../../../contract/home.ts";
+import { type Environment, withoutCluster } from "../../../contract/home.ts";
 import type { Folder } from "../../checks/detection/folder.ts";
 import { namesIn } from "../../workspace/files.ts";
 import { Git } from "../../workspace/git.ts";
@@ -105,7 +105,7 @@ async function ask(
   folder: Folder,
   env: Environment,
 ): Promise<string | undefined> {
-  const options = { cwd: folder.absolute, env, timeout: PATIENCE_MS, windowsHide: true };
+  const options = { cwd: folder.absolute, env: withoutCluster(env), timeout: PATIENCE_MS, windowsHide: true };
   const answer = await promisify(execFile)(program, args, options).catch(() => undefined);
   return answer?.stdout.trim() || undefined;
 }
