@@ -1,6 +1,9 @@
+import { isAbsolute } from "node:path";
 import { messageOf, RelayError } from "../contract/errors.ts";
 
 const EXAMPLE = "postgres://user:password@host:5432/database";
+/** Each of these turns TLS on. */
+const TLS_FILES = ["sslrootcert", "sslcert", "sslkey"];
 
 /** The cluster's database. Only `url` holds the password, and it goes to the driver alone. */
 export interface Address {
@@ -25,13 +28,20 @@ export function parseAddress(given: string | undefined): Address {
       "INVALID_SETTINGS",
       `TEAM_RELAY_CLUSTER is not a PostgreSQL URL. Write it as ${EXAMPLE}, and percent-encode any / ? # or @ in the password.`,
     );
+  const files = TLS_FILES.filter((name) => parsed.searchParams.get(name));
+  // The hub opens them, and it runs in a folder of its own.
+  const relative = files.find((name) => !isAbsolute(parsed.searchParams.get(name) ?? ""));
+  if (relative)
+    throw new RelayError("INVALID_SETTINGS", `In TEAM_RELAY_CLUSTER, ${relative} must be an absolute path.`);
   const passwords = [parsed.password, parsed.searchParams.get("password")].flatMap((each) => each || []);
   const host = parsed.searchParams.get("host") ?? parsed.host;
   const isLocal = /^($|\/|%2F|(localhost|127(\.\d+){3}|\[::1\])(:|$))/i.test(host);
+  const mode = parsed.searchParams.get("sslmode");
+  const isEncrypted = mode ? mode !== "disable" : files.length > 0 || /[?&]ssl=(true|1)/.test(parsed.search);
   return {
     url,
     name: `${host}${parsed.pathname}`,
-    isExposed: !isLocal && !/[?&](ssl=(true|1)|sslmode=(?!disable))/.test(parsed.search),
+    isExposed: !isLocal && !isEncrypted,
     describe(error) {
       // A host name with several addresses fails with one error for each, and no message of its own.
       const causes = error instanceof AggregateError ? error.errors : [error];

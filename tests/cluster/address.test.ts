@@ -30,8 +30,16 @@ test.each([
   ["db.example.com/relay?sslmode=disable", true],
   ["localhost.example.com/relay", true],
   ["db.example.com/relay?sslmode=verify-full", false],
+  ["db.example.com/relay?sslrootcert=/etc/ca.pem", false],
   ["127.0.0.1:5432/relay", false],
   ["/relay?host=/run/postgresql", false],
 ])("whether postgres://%s crosses a network in the clear", (rest, isExposed) => {
   expect(parseAddress(`postgres://${rest}`).isExposed).toBe(isExposed);
 });
+
+test.each(["sslrootcert=ca.pem", "sslcert=~/me.pem", "sslkey=../me.key"])(
+  "%s is refused, since the hub does not run in the user's folder",
+  (file) => {
+    expect(() => parseAddress(`postgres://db/relay?${file}`)).toThrow(/must be an absolute path/);
+  },
+);
