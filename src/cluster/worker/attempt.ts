@@ -9,7 +9,7 @@ import type { Messages, StopAnswering } from "../messages.ts";
 import type { Clone } from "./clone.ts";
 import type { JobLog } from "./job-log.ts";
 import type { Lock } from "./lock.ts";
-import { presented, renamed } from "./presentation.ts";
+import { presented, renamed, renamedRefusal } from "./presentation.ts";
 import { branchOf, findPublished, publish } from "./publication.ts";
 import { openPullRequest } from "./pull-request.ts";
 import type { Runner, Steer } from "./runner.ts";
@@ -57,7 +57,8 @@ export async function makeAttempt(attempt: Attempt): Promise<RunStatus | null> {
   if (job.canceledAt !== undefined) return null;
 
   let stopAnswering: StopAnswering | undefined;
-  async function answerCalls(steer: Steer, { amendments = [] }: RunStatus): Promise<void> {
+  async function answerCalls(steer: Steer, local: RunStatus): Promise<void> {
+    const { amendments = [] } = local;
     // What the task was changed to while another worker had it.
     for (const note of (await log.read("amendment")).slice(amendments.length))
       await steer("team_intervene", { action: "amend", note });
@@ -65,7 +66,9 @@ export async function makeAttempt(attempt: Attempt): Promise<RunStatus | null> {
       messages.answer(runId, async ({ operation, input }) => {
         lock.signal.throwIfAborted();
         const steering = parseArguments(teamOperations[operation].input, input);
-        const output = await steer(operation, steering);
+        const output = await steer(operation, steering).catch((error: unknown) =>
+          Promise.reject(renamedRefusal(error, local.runId, runId)),
+        );
         if (steering.action === "amend" && "note" in steering) await log.add({ amendment: steering.note });
         return renamed(output, output.runId, runId);
       }),

@@ -1,4 +1,5 @@
 import type { RemoteRun } from "../../contract/cluster.ts";
+import { RelayError } from "../../contract/errors.ts";
 import type { Pushed } from "../../contract/pull-requests.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import { oneLine } from "../../contract/text.ts";
@@ -38,6 +39,12 @@ export function whoApproves(localRunId: string, worker = "its machine"): string 
 /** Wherever the text names the run, but not in a path on the worker. */
 export function renamed<Value>(value: Value, from: string, to: string): Value {
   return JSON.parse(JSON.stringify(value).replace(new RegExp(`(?<!/)${from}\\b`, "g"), to));
+}
+
+/** What is forbidden from afar keeps the worker's own id, since it says what to type there. */
+export function renamedRefusal(error: unknown, from: string, to: string): unknown {
+  if (!(error instanceof RelayError) || error.code === "FORBIDDEN") return error;
+  return new RelayError(error.code, renamed(error.message, from, to));
 }
 
 /** An accepted run whose branch is on the remote. */
