@@ -12,7 +12,7 @@ import { teamOperations } from "../contract/operations/teams.ts";
 import { isOver, type RunStatus } from "../contract/status.ts";
 import { parseAddress, unavailable } from "./address.ts";
 import { openDatabase, PRIORITY, Queue, queueOf, storable } from "./database.ts";
-import { statusOfJob } from "./job-status.ts";
+import { queuedStatus, statusOfJob } from "./job-status.ts";
 import { blockedJobs, countJobs, type JobRow, newestJobs, readJobs } from "./job-table.ts";
 import { Messages } from "./messages.ts";
 
@@ -44,10 +44,12 @@ export const connectCluster: ConnectCluster = async (url, onChange) => {
     throw new RelayError("CONFLICT", `The job of ${runId} cannot be read. ${cause}`);
   }
 
-  async function submit(runId: string, job: Job): Promise<void> {
+  async function submit(runId: string, job: Job): Promise<RunStatus> {
     const queue = await queues.get(queueOf(job.repository));
-    await queue.add("run", storable(job), { ...jobOptions, jobId: runId });
+    const { timestamp } = await queue.add("run", storable(job), { ...jobOptions, jobId: runId });
     await messages.announce(runId);
+    // Not read back: if that failed, the user would submit a stored task a second time.
+    return queuedStatus(runId, job, timestamp);
   }
 
   async function steer(

@@ -30,9 +30,13 @@ export function statusOfJob(row: JobRow): RunStatus | undefined {
   const reported = RunStatus.safeParse(row.progress).data;
   // A run is over only once the queue says so. Until then its worker may still lose it.
   if (state === "active") return reported && !isOver(reported) ? reported : waiting("A worker has taken it.");
+  return queuedStatus(id, job, addedAt, failure);
+}
+
+export function queuedStatus(runId: string, job: Job, addedAt: number, failure?: string | null): RunStatus {
   const earlier = failure ? ` An attempt failed: ${oneLine(failure, 300)}` : "";
-  const queued = waiting(`It waits for a worker that has ${job.repository}.${earlier}`);
-  return { ...queued, status: "queued", state: "queued" };
+  const activity = `It waits for a worker that has ${job.repository}.${earlier}`;
+  return { ...unstartedStatus(runId, job, addedAt, activity), status: "queued", state: "queued" };
 }
 
 /** The status of a run that no hub has yet. */

@@ -40,7 +40,7 @@ export async function submit(
   onSubmitted: (run: RunStatus) => void = () => {},
 ): Promise<Submitted> {
   const { env, project, options, call } = submitter;
-  const { url } = parseAddress(env.TEAM_RELAY_CLUSTER);
+  const { url, name: cluster } = parseAddress(env.TEAM_RELAY_CLUSTER);
   for (const task of tasks) parseArguments(teamStart.input, { task: task.trim() });
   if (choices.land && choices.land !== "branch" && choices.land !== "pr")
     throw new RelayError(
@@ -69,7 +69,7 @@ export async function submit(
   );
   const runs: RunStatus[] = [];
   for (const job of jobs) {
-    const run = await call("cluster_submit", { runId: newRemoteRunId(), job }, user);
+    const run = await call("cluster_submit", { runId: newRemoteRunId(), job, cluster }, user);
     onSubmitted(run);
     runs.push(run);
   }

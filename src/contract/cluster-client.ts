@@ -10,8 +10,8 @@ export type ForwardedOperation = (typeof forwardedOperations)[number];
 export interface ClusterClient {
   /** The database, without user and password. */
   readonly name: string;
-  /** Resolves once the job is on the database's disk. */
-  submit(runId: string, job: Job): Promise<void>;
+  /** Resolves once the job is on the database's disk, with its status as it was queued. */
+  submit(runId: string, job: Job): Promise<RunStatus>;
   /** With `detail`. Rejects with `NOT_FOUND`. */
   status(runId: string): Promise<RunStatus>;
   /** The newest runs, at most `take` of them. */

@@ -16,6 +16,8 @@ export const clusterOperations = {
     input: z.strictObject({
       runId: z.string().refine((id) => remoteRunId(id) === id, "must be run- and 12 hex digits"),
       job: Job.omit({ canceledAt: true }),
+      /** The database that is meant, without user and password. A hub that has another refuses the job. */
+      cluster: z.string().optional(),
     }),
     output: RunStatus,
   },

@@ -122,10 +122,14 @@ export function withRemoteRuns(
       return {};
     },
 
-    async cluster_submit({ runId, job }) {
+    async cluster_submit({ runId, job, cluster: meant }) {
       const client = await cluster.client();
-      await client.submit(runId, job);
-      return client.status(runId);
+      if (meant !== undefined && meant !== client.name)
+        throw new RelayError(
+          "CONFLICT",
+          `The task was not submitted, since another process has just named the cluster ${client.name} in place of ${meant}. Try again. To use both at once, give each a TEAM_RELAY_HOME of its own.`,
+        );
+      return client.submit(runId, job);
     },
 
     async cluster_workers() {
