@@ -140,10 +140,8 @@ async function expectMergedOnce(rig, project, run) {
   if (landing.status === "applied") {
     expect(project.git("status", "--short")).toBe(STEPS.map((id) => `?? ${id}.txt`).join("\n"));
   } else {
-    const subjects = project.git("log", "--format=%s", landing.branch).split("\n");
-    expect(subjects.filter((subject) => subject.startsWith("Step ")).sort()).toEqual(
-      STEPS.map((id) => `Step ${id}`),
-    );
+    const committed = project.git("log", "--format=", "--name-only", `HEAD..${landing.branch}`);
+    expect(committed.split("\n")).toEqual(STEPS.map((id) => `${id}.txt`));
   }
   expect(existsSync(join(findHome(rig.env).worktrees, run.runId))).toBe(false);
 }

@@ -11,7 +11,7 @@ describe("the simulation", () => {
       "confirmation: failed_alike",
       "blocker.tests",
       "blocker.rounds",
-      "blocker.fault",
+      ...(testsAll ? ["blocker.fault"] : []),
       "outcome: canceled",
     ],
   });
@@ -19,6 +19,6 @@ describe("the simulation", () => {
   describe("with random workflows", () =>
     testSeeds(11, testsAll ? 50 : 25, {
       workflows: true,
-      toReach: ["progress.rechecking", "blocker.approval", "outcome: applied"],
+      toReach: ["progress.rechecking", ...(testsAll ? ["blocker.approval"] : []), "outcome: applied"],
     }));
 });
