@@ -9,6 +9,8 @@ import { Fold, Output } from "../parts/panel.tsx";
 import { linkTo } from "../route.ts";
 import { InterventionButtons } from "./steering.tsx";
 
+/** A longer one is set in smaller type, or it would fill a phone's screen. */
+const LONG_TITLE = 80;
 const LONGEST_TITLE = 160;
 
 interface HeadingProps {
@@ -42,7 +44,7 @@ export function Heading({ view, isPast, isMoving, isStateOnly, onReturn }: Headi
     <>
       <header class="heading">
         <div>
-          <h1>{title}</h1>
+          <h1 data-long={title.length > LONG_TITLE}>{title}</h1>
           <div class="facts">
             {!isStateOnly && <RunBadge run={view.status} />}
             <span title={detail?.project}>{folderName(detail?.project ?? "")}</span>
