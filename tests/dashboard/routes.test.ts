@@ -6,6 +6,7 @@ import { signInLink } from "../../src/cli/commands/dashboard.ts";
 import { systemClock } from "../../src/contract/clock.ts";
 import { SECRET_HEADER } from "../../src/contract/dashboard.ts";
 import { eventually } from "../rig/eventually.ts";
+import { accepted } from "./scenes.ts";
 import { openStage } from "./stage.ts";
 
 let stage: Awaited<ReturnType<typeof openStage>>;
@@ -205,5 +206,40 @@ describe("the page's data", () => {
     const { text, cut } = await read(`/runs/${run.runId}/patch`);
 
     expect([text.length, cut]).toEqual([2 * 2 ** 20, true]);
+  });
+});
+
+describe("a run that lands or undoes another's change", () => {
+  const ended = (runId: string) =>
+    eventually(async () => {
+      const view = await read(`/runs/${runId}`);
+      return view.status.outcome && !view.status.detail.windingDown && view;
+    });
+
+  async function actOn(task: string, landing: object) {
+    const { runId: parentRunId } = await accepted(stage, undefined, task);
+    const { project } = (await ended(parentRunId)).status.detail;
+    const body = { project, task, landing: { parentRunId, ...landing } };
+    const headers = { cookie, [SECRET_HEADER]: secret, origin: stage.address().url };
+    const { json } = await send("/dashboard/runs", { body, ...headers });
+    return { parentRunId, ...(await ended(json.runId)) };
+  }
+
+  it("is told apart from that run in the lists", async () => {
+    stage.answers["workspace.commit"] = () => ({ status: "committed", commit: "abc1234", message: "Oil" });
+
+    await actOn("Oil the hinge", { as: "commit" });
+
+    const { runs } = (await read("/overview?search=hinge")).finished;
+    expect(runs.map(({ task }) => task)).toEqual(["Commit: Oil the hinge", "Oil the hinge"]);
+  });
+
+  it("can be tried again from its own page if it failed", async () => {
+    stage.answers["workspace.undo"] = () => ({ status: "refused", reason: "Later edits overlap it." });
+
+    const { status, deliveries, parentRunId } = await actOn("Mend the gate", { undo: true });
+
+    expect(status.outcome).toBe("failed");
+    expect(deliveries).toContainEqual({ form: "undo", parentRunId });
   });
 });

@@ -9,8 +9,13 @@ const user = { as: "person" } as const;
 
 /** What could be done with a run's change now. The rules of `land` and `undo` are asked, so none is written twice. */
 export async function possibleDeliveries(engine: Engine, runId: string): Promise<Delivery[]> {
-  const { end, task, undoes } = (await readRun(engine, runId)).context;
+  const { end, task, undoes, parent } = (await readRun(engine, runId)).context;
   if (!end) return [];
+  // An undo or a landing that came to nothing has left the change as it was, so it can be tried again from here.
+  const actedOn = undoes ?? parent?.id;
+  if (actedOn && end.outcome !== "accepted")
+    return (await possibleDeliveries(engine, actedOn).catch(unlessRefused)) ?? [];
+
   const deliveries: Delivery[] = [];
   for (const form of ["apply", "commit", "pr", "undo"] as const) {
     const finding =
