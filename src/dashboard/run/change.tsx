@@ -25,7 +25,8 @@ interface ChangeProps {
 export function Change({ status: { runId, detail, outcome }, at, comments, children }: ChangeProps): VNode {
   const changes = detail?.changes;
   const absent = outcome ? "No change was checked." : "The change shows here once it has been checked.";
-  const aside = changes?.fileCount ? [plural(changes.fileCount, "file"), detail?.branch] : [];
+  // A run's own branch may go when it ends. From then on, the verdict says where the change is.
+  const aside = changes?.fileCount ? [plural(changes.fileCount, "file"), !outcome && detail?.branch] : [];
   return (
     <Panel title="Change" aside={aside.filter(Boolean).join(" · ")}>
       {changes?.fileCount ? (

@@ -8,7 +8,7 @@ import { useControls } from "./steering.tsx";
 
 const followUp: Dialog = {
   title: "Follow up",
-  says: "A new run goes on from this one's work. Your note is its task.",
+  says: "A new run goes on from this one's work, and lands in the same way. Your note is its task.",
   fields: ["note"],
   needsNote: true,
 };
@@ -28,7 +28,7 @@ const dialogs: Record<Delivery["form"], Omit<Dialog, "fields">> = {
   },
   undo: {
     title: "Undo",
-    says: "The change is taken out of your files. Your own edits stay, and Land puts it back.",
+    says: "The change is taken out of your files. Your own edits and your commits stay, and Land puts it back.",
     isDanger: true,
   },
 };

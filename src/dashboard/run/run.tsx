@@ -50,14 +50,15 @@ export function Run({ runId }: { runId: string }): VNode {
   const { status, evidence } = view;
   const isMoving = isPast && position !== view.seq;
   const goTo = (seq?: number): void => setPosition(seq !== undefined && seq < latestSeq ? seq : undefined);
-  const hasWork =
-    !isStateOnly && status.outcome !== "answered" && !status.stages.every(({ kind }) => kind === "ask");
   const hasStage = (wanted: string): boolean => status.stages.some(({ kind }) => kind === wanted);
+  const isUndo = hasStage("undo");
+  const onlyAnswers = status.outcome === "answered" || status.stages.every(({ kind }) => kind === "ask");
+  const hasWork = !isStateOnly && !isUndo && !onlyAnswers;
 
   const progress = (
     <Fragment key="progress">
+      {!isStateOnly && !isUndo && <Workers status={status} />}
       <Chart view={view} state={then?.state ?? dotted(status.state)} isStateOnly={isStateOnly} />
-      {!isStateOnly && <Workers status={status} />}
       {!status.remote && <Timeline view={view} workers={present.workers} position={position} onMove={goTo} />}
       {hasWork && (hasStage("plan") || evidence.candidates.length === 0) && <Plan status={status} />}
     </Fragment>

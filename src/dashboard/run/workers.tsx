@@ -16,10 +16,10 @@ const marks = { running: "●", done: "✓", failed: "✗" };
 const tones = { running: "active", done: "quiet", failed: "bad" };
 
 export function Workers({ status }: { status: RunStatus }): VNode {
-  const { workers, attentionItems } = status;
+  const { workers, attentionItems, outcome } = status;
   return (
     <Panel title="Workers">
-      {workers.length === 0 && <p class="none">Nobody has joined yet.</p>}
+      {workers.length === 0 && <p class="none">{outcome ? "Nobody joined." : "Nobody has joined yet."}</p>}
       <ul class="workers">
         {byRole(workers).map((worker) => {
           const { alias, model, usage, lastNote } = worker;

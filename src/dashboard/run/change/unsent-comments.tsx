@@ -26,7 +26,7 @@ export function UnsentComments({
 
   const title = `Send ${plural(comments.all.length, "comment")} as ${outcome ? "a follow-up" : "an amendment"}`;
   const says = outcome
-    ? "A new run goes on from this one's work, with your comments as its task. A note comes before them."
+    ? "A new run goes on from this one's work, and lands in the same way. Your comments are its task, and a note comes before them."
     : "The team gets your comments as a change of its task. A note comes before them.";
 
   async function send({ note = "" }: Details): Promise<{ changed: string }> {
