@@ -14,6 +14,12 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
+/** Loading the product anew for each file costs over a minute. So a test restores any global that it changes. */
+const quick = { isolate: false, testTimeout: 60_000, hookTimeout: 60_000 };
+
+/** Starting a program takes twice as long from a process that has loaded the hub, so these get workers of their own. */
+const callingGit = ["tests/host/{checks,environment,forge,workspace}/**/*.test.ts"];
+
 const patient = { testTimeout: 180_000, hookTimeout: 180_000 };
 
 /** These choose their versions of OpenCode themselves, or need none. */
@@ -22,10 +28,11 @@ const ignoringTheDefault = ["tests/e2e/{*-v1,*-v2,runtime,main-run,packaging-imp
 /** These test the hub's rules and git, to which the version of OpenCode makes no difference. */
 const aboutTheHub = ["tests/e2e/{acceptance,checks,interventions,worktrees}.test.ts"];
 
-/** What these need of OpenCode, other files test on both versions. */
-const sampledOnOne = testsAll
-  ? []
-  : ["tests/e2e/{a2a,cli-demo,cli-doctor,evidence,landing,mcp,queue,workflows}.test.ts"];
+/** On OpenCode 1, CI has time only for the files about what differs most between the versions. */
+const leftOutOnOne = [
+  "tests/e2e/{a2a,cli,cli-demo,cli-doctor,environment,evidence,landing,mcp,queue}.test.ts",
+  "tests/e2e/{role-agents,rooms,runaway,users,workflows}.test.ts",
+];
 
 /** These take long, so `npm test` leaves them to the slow tests. */
 const lengthy = [
@@ -39,20 +46,18 @@ export default defineConfig({
         test: {
           name: "fast",
           include: ["tests/**/*.test.ts"],
-          exclude: ["tests/e2e/**", "tests/slow/**"],
-          // Loading the product anew for each file costs over a minute. So a test restores any global that it changes.
-          isolate: false,
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
+          exclude: ["tests/e2e/**", "tests/slow/**", ...callingGit],
+          ...quick,
         },
       },
+      { test: { name: "git", include: callingGit, ...quick } },
       { test: { name: "e2e", include: ["tests/e2e/**/*.test.ts"], exclude: lengthy, ...patient } },
       { test: { name: "slow", include: ["tests/slow/**/*.test.ts", ...lengthy], ...patient } },
       {
         test: {
           name: "opencode-1",
           include: ["tests/e2e/**/*.test.ts"],
-          exclude: [...ignoringTheDefault, ...aboutTheHub, ...sampledOnOne],
+          exclude: [...ignoringTheDefault, ...aboutTheHub, ...(testsAll ? [] : leftOutOnOne)],
           env: { TEST_OPENCODE: "1" },
           ...patient,
         },

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { devNull } from "node:os";
-import { Readable } from "node:stream";
+import { pipeline, Readable } from "node:stream";
 import { RelayError } from "../../contract/errors.ts";
 import { type Environment, withoutCluster } from "../../contract/home.ts";
 import { decodeName, encodeName } from "./file-names.ts";
@@ -124,7 +124,7 @@ export class Git {
       );
       // Git may exit before it has read its input; the exit code tells why.
       const stdin = child.stdin?.on("error", () => {});
-      if (stdin && input instanceof Readable) input.on("error", () => stdin.end()).pipe(stdin);
+      if (stdin && input instanceof Readable) pipeline(input, stdin, () => {});
       else stdin?.end(input);
     });
   }

@@ -35,7 +35,8 @@ test("one commit holds the team's change alone, and staged and unstaged work in 
   const box = project(
     {
       // As lint-staged does, and with no care for what it finds.
-      "pre-commit": 'git diff --cached --name-only > "$HOME/seen"; git stash -q; git stash pop -q --index',
+      "pre-commit":
+        'git diff --cached --name-only --no-renames > "$HOME/seen"; git stash -q; git stash pop -q --index',
       "commit-msg": 'printf "\\nBranch: %s\\n" "$(git branch --show-current)" >> "$1"',
     },
     { "a.txt": lines(), gone: "1" },
