@@ -73,7 +73,7 @@ test("unpushed commits of the user's are named, and nothing is pushed until they
 
   expect(await land(run)).toMatchObject({
     status: "postponed",
-    reason: expect.stringMatching(/1 commit .*\n> \w+ Secret experiment/),
+    reason: expect.stringMatching(/1 earlier commit .*\n> \w+ Secret experiment/),
   });
   expect([github.git("branch", "--list", "team/*"), github.pulls]).toEqual(["", []]);
 
