@@ -85,7 +85,7 @@ export const teamOperations = {
   },
   run_find_followed: {
     summary: "Find the run that a follow-up would go on from.",
-    callers: ["host", "model", "person", "agent"],
+    callers: ["host", "person", "agent"],
     input: z.strictObject({ runId: name.optional() }),
     output: z.object({
       runId: z.string(),

@@ -64,7 +64,7 @@ async function startTeam(context: HostContext, { given, sessionID, agent }: Tool
   const start = parseArguments(teamStart.input, given);
   // A model reaches only the runs that it is part of.
   if (start.follows)
-    await context.hub.call("run_find_followed", { runId: start.follows }, { as: "model", sessionID });
+    await context.hub.call("team_status", { runId: start.follows }, { as: "model", sessionID });
   const session = await requireSession(context, sessionID);
   const { model, variant, rules: sessionRules } = session;
   const prepared = await prepareRun(context, { ...start, sessionID, agent, model, variant, sessionRules });

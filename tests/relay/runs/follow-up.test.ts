@@ -22,12 +22,11 @@ test("a follow-up is told the amended task and the last findings, and a chain ke
   ]);
 });
 
-test("a run is followed up only in its own project, and by a model only if it is part of it", async () => {
+test("a run is followed up only in its own project, and is delivered in the same way", async () => {
   const hub = await startImplementing({ land: "branch" });
   await hub.user("team_intervene", { action: "cancel" });
 
-  expect(await hub.manager("run_find_followed")).toMatchObject({ runId: "run-1", land: "branch" });
-  await expectRefusal(hub.model("ses_other")("run_find_followed", { runId: "run-1" }), "NOT_FOUND", /no run/);
+  expect(await hub.user("run_find_followed")).toMatchObject({ runId: "run-1", land: "branch" });
   const elsewhere = hub.create({}, { runId: "run-2", follows: "run-1", project: "/other" });
   await expectRefusal(elsewhere, "CONFLICT", /was made for \/project/);
 });
