@@ -9,7 +9,7 @@ import { fallsShort } from "../../contract/status.ts";
 import { oneLine, plural } from "../../contract/text.ts";
 import { type Context, hubOf, type UserHub } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
-import { projectAt, withHost } from "../opencode/host.ts";
+import { chosenProject, withHost } from "../opencode/host.ts";
 import { findProgram } from "../opencode/identify.ts";
 import { readTaskFile } from "../queue/task-file.ts";
 import { workOff } from "../queue/work-off.ts";
@@ -57,7 +57,7 @@ export async function add(
 }
 
 export async function list(context: Context, options: Options & { all?: boolean }): Promise<void> {
-  const project = options.all ? undefined : projectOf(context, options);
+  const project = options.all ? undefined : chosenProject(context, options);
   show(context, await hubOf(context).call("queue_list", { project }), options);
 }
 
@@ -83,7 +83,7 @@ export async function run(
 ): Promise<ExitCode> {
   const { env, out, err } = context;
   const { auto, json } = options;
-  const project = projectOf(context, options);
+  const project = chosenProject(context, options);
   const hub = hubOf(context);
   let queue = await hub.call("queue_list", { project });
   if (queue.entries.length > 0) {
@@ -164,10 +164,6 @@ function show({ out }: Context, queue: QueueList, { json, all }: Options & { all
       .map(({ runId, note }) => `${runId}: ${note}`);
     out.view([...table([heading, ...rows], canvas.width), "", ...notes]);
   }
-}
-
-function projectOf({ cwd }: Context, { dir = "." }: Options): string {
-  return projectAt(resolve(cwd, dir), "Name the project's folder with --dir.");
 }
 
 function isOpen({ entries }: Pick<QueueList, "entries">): boolean {

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { loadSettings } from "../../client/settings/load.ts";
 import { findWorkflowFile } from "../../client/workflow-files.ts";
 import { RelayError } from "../../contract/errors.ts";
@@ -8,7 +7,7 @@ import { describeEnvFiles, type LaterLanding, type RunChoices } from "../../cont
 import { describeWorkflow } from "../../contract/workflows.ts";
 import { type Context, hubOf, type UserHub } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
-import { projectAt, withHost } from "../opencode/host.ts";
+import { chosenProject, withHost } from "../opencode/host.ts";
 import { findProgram, type Program } from "../opencode/identify.ts";
 import { pluginOptions } from "../opencode/plugin-config.ts";
 import { type FollowOptions, followRun } from "../runs/follow.ts";
@@ -64,12 +63,12 @@ export async function run(
 export async function prepareStart(
   context: Context,
   tasks: string[],
-  { workflow, dir = "." }: RunOptions,
+  { workflow, dir }: RunOptions,
   signal: AbortSignal,
 ): Promise<{ project: string; program: Program; hub: UserHub }> {
-  const { env, cwd, err } = context;
+  const { env, err } = context;
   for (const task of tasks) parseArguments(teamOperations.run_launch.input.pick({ task: true }), { task });
-  const project = projectAt(resolve(cwd, dir), "Name the project's folder with --dir.");
+  const project = chosenProject(context, { dir });
   const { settings } = loadSettings({ env, project, options: pluginOptions(env, project) });
   const file = findWorkflowFile(workflow ?? settings.workflow, { env, project });
   for (const line of describeWorkflow(file, loadWorkflow(file, project).commands)) err.text(line);

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { PluginState, Project } from "./adapter.ts";
@@ -74,4 +75,9 @@ export function projectAt(path: string, advice: string): string {
     cause = code === "ENOENT" ? "does not exist" : `cannot be opened (${messageOf(error)})`;
   }
   throw new RelayError("INVALID_INPUT", `${path} ${cause}. ${advice}`);
+}
+
+/** The project that `--dir` names, or else the current directory. */
+export function chosenProject({ cwd }: { cwd: string }, { dir = "." }: { dir?: string }): string {
+  return projectAt(resolve(cwd, dir), "Name the project's folder with --dir.");
 }

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { createHubClient } from "../../client/hub/client.ts";
 import { describeSubmitted, type Submitter, submit } from "../../cluster/submission.ts";
 import { RelayError } from "../../contract/errors.ts";
@@ -7,7 +6,7 @@ import type { RunChoices } from "../../contract/runs.ts";
 import { oneLine } from "../../contract/text.ts";
 import { type Context, hubOf } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
-import { projectAt } from "../opencode/host.ts";
+import { chosenProject } from "../opencode/host.ts";
 import { pluginOptions } from "../opencode/plugin-config.ts";
 import { type FollowOptions, followRun } from "./follow.ts";
 
@@ -50,7 +49,7 @@ export async function queueRemotely(
   return exitCodes.ok;
 }
 
-function submitterOf({ env, cwd }: Context, { dir = "." }: RemoteOptions): Submitter {
-  const project = projectAt(resolve(cwd, dir), "Name the project's folder with --dir.");
+function submitterOf({ env, cwd }: Context, options: RemoteOptions): Submitter {
+  const project = chosenProject({ cwd }, options);
   return { env, project, options: pluginOptions(env, project), call: createHubClient(env).call };
 }

@@ -27,3 +27,9 @@ export function hasPassedChecks({ results, change }: Run): boolean {
 export function verdictsOnChange({ results, revision }: Run): Verdict[] {
   return Object.values(results).flatMap((result) => (result.revision === revision ? result.verdicts : []));
 }
+
+/** Those of the verdicts on the change, or else what was last asked for. */
+export function latestFindings(run: Run): string[] {
+  const verdicts = verdictsOnChange(run);
+  return (verdicts.length > 0 ? verdicts : run.findings).flatMap(({ findings }) => findings);
+}

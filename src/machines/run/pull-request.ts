@@ -3,6 +3,7 @@ import { pushApproval } from "../../contract/runs.ts";
 import { amendedTask } from "./amended-task.ts";
 import { checksOnChange, evidenceOnChange } from "./judgements.ts";
 import type { Run } from "./run.ts";
+import { ownStepsOf } from "./steps.ts";
 
 /** The pushed branch to which the run adds its change. */
 export function continuedBranch({
@@ -19,7 +20,7 @@ export function pushedBy({ landing }: Run): Pushed | undefined {
 
 export function proposalOf(run: Run): Proposal {
   const { plan, waivers, skipped } = run;
-  const steps = plan?.steps.filter(({ instructions }) => instructions !== plan.note) ?? [];
+  const steps = ownStepsOf(plan);
   return {
     task: [...(run.carriedTasks ?? []), amendedTask(run)].join("\n\n"),
     plan: plan ? { note: plan.note, steps: steps.map(({ title }) => title) } : undefined,

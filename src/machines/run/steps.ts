@@ -31,6 +31,11 @@ export function noteOn({
   return { title, instructions, note, unchanged, ...(writesTests && { tester: dispute ? answer : "wrote" }) };
 }
 
+/** The steps that say more than the plan's note. A plan in plain text is one step that repeats it. */
+export function ownStepsOf(plan: Run["plan"]): PlanStep[] {
+  return plan?.steps.filter(({ instructions }) => instructions !== plan.note) ?? [];
+}
+
 /** All but the candidates that have lost, or may still lose. */
 export function countedSteps({ steps }: Run): Step[] {
   return steps.filter(({ candidate }) => !candidate || candidate.state === "won");

@@ -7,6 +7,7 @@ import { declaresCheck, failuresIn } from "../run/failures.ts";
 import { describing, isPrepared, judgingBaseline, preparing } from "../run/preparation.ts";
 import { type Run, resultOf } from "../run/run.ts";
 import { assign, slotAt } from "../run/slots.ts";
+import { ownStepsOf } from "../run/steps.ts";
 import { briefOption, commonBrief, roleOption, type StageKind, takeFeedbackText } from "./stage-kind.ts";
 
 const options = z.object({ role: roleOption.default("planner"), brief: briefOption });
@@ -51,7 +52,7 @@ export const plan: StageKind<Options> = {
   onHandIn(run, stage, handIn) {
     if (handIn.kind === "plan") takePlan(run, handIn);
     else if (handIn.kind === "answer") takeAnswer(run, handIn);
-    const steps = (run.plan?.steps ?? []).filter(({ instructions }) => instructions !== run.plan?.note);
+    const steps = ownStepsOf(run.plan);
     const lines = [run.plan?.note, ...steps.map(({ title, instructions }) => `- ${title}: ${instructions}`)];
     resultOf(run, stage).text = run.answer ?? lines.join("\n");
   },

@@ -6,10 +6,11 @@ import type { RunRequest } from "../../contract/runs.ts";
 import { isInFiles } from "../../contract/status.ts";
 import { clip } from "../../contract/text.ts";
 import { amendedTask } from "../../machines/run/amended-task.ts";
-import { verdictsOnChange } from "../../machines/run/judgements.ts";
+import { latestFindings } from "../../machines/run/judgements.ts";
 import { earlierHolderOf } from "../../machines/run/later-landing.ts";
 import { continuedBranch, pushedBy } from "../../machines/run/pull-request.ts";
 import type { Follows, Run, RunInput } from "../../machines/run/run.ts";
+import { ownStepsOf } from "../../machines/run/steps.ts";
 import type { Engine } from "../engine/engine.ts";
 import { listActors } from "../engine/listing.ts";
 import { type Reader, unlessDamaged, unlessLost } from "../engine/snapshots.ts";
@@ -132,17 +133,15 @@ async function latestOfSession(source: Engine | Transaction, sessionID: string):
 
 function describeEarlier(run: Run): EarlierRun {
   const { id, earlier, follows, plan, answer, change, feedback } = run;
-  const verdicts = verdictsOnChange(run);
-  const steps = (plan?.steps ?? []).filter(({ instructions }) => instructions !== plan?.note);
+  const steps = ownStepsOf(plan);
   const failing = (feedback?.failedChecks ?? []).map(({ command }) => `The check ${command} failed.`);
-  const findings = (verdicts.length > 0 ? verdicts : run.findings).flatMap(({ findings }) => findings);
   return {
     runId: id,
     tasks: [...((follows && earlier?.tasks) || []), clip(amendedTask(run), LONGEST_TEXT)].slice(-TASKS_TOLD),
     outcome: outcomeOf(run) ?? "open",
     plan: clip([plan?.note, ...steps.map(({ title }) => `- ${title}`)].join("\n").trim(), LONGEST_TEXT),
     answer: clip(answer ?? "", LONGEST_TEXT),
-    findings: [...findings, ...failing],
+    findings: [...latestFindings(run), ...failing],
     changes: run.edited ? change?.changes : undefined,
   };
 }

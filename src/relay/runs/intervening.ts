@@ -5,7 +5,6 @@ import { type Action, actions, type Intervention } from "../../contract/interven
 import { MODEL_NAME } from "../../contract/settings/values.ts";
 import { listed } from "../../contract/text.ts";
 import { MAX_MANAGER_MOVES, objectionTo, targetOf } from "../../machines/run/authority.ts";
-import { failuresIn } from "../../machines/run/failures.ts";
 import { shownFailures } from "../../machines/run/interventions.ts";
 import type { InterventionDetails, InterventionEvent, Run } from "../../machines/run/run.ts";
 import { successorsOf } from "../../machines/run/steering.ts";
@@ -13,7 +12,7 @@ import type { Transaction } from "../engine/transaction.ts";
 import { type RunSnapshot, readRun } from "./actors.ts";
 import { targetForItem } from "./named-item.ts";
 import { describeSettings } from "./new-settings.ts";
-import { listedTests } from "./view/checks.ts";
+import { listedTests, waivableIn } from "./view/checks.ts";
 
 const MAX_AMENDMENTS = 20;
 /** Nothing but spaces, and characters that cannot be seen. */
@@ -112,11 +111,7 @@ function waivableTests(run: Run): string[] {
     ...(run.confirmation?.checks ?? []),
     ...(run.baseline?.checks ?? []),
   ];
-  const names = checks.flatMap((check) => {
-    const { missing = [], unproven = [] } = check.comparison ?? {};
-    return [...[...failuresIn(check), ...unproven].map(({ name }) => name), ...missing];
-  });
-  return [...new Set(names)];
+  return [...new Set(checks.flatMap(waivableIn))];
 }
 
 function refusalOf(run: RunSnapshot, action: Action, event: InterventionEvent): RelayError {

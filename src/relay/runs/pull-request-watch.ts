@@ -1,16 +1,16 @@
-import { messageOf, unlessNotFound } from "../../contract/errors.ts";
+import { messageOf } from "../../contract/errors.ts";
 import type { ForgeFeedback } from "../../contract/pull-requests.ts";
 import { newRunId } from "../../contract/runs.ts";
 import { plural } from "../../contract/text.ts";
 import { continuedBranch, pushedBy } from "../../machines/run/pull-request.ts";
 import type { Run } from "../../machines/run/run.ts";
-import { listActors } from "../engine/listing.ts";
-import { unlessDamaged } from "../engine/snapshots.ts";
+import { unlessLost } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { sendToInbox } from "../hosts/inboxes.ts";
 import type { Services } from "../services.ts";
 import { readRun } from "./actors.ts";
 import { answeredKeys, recordPushes } from "./pull-request-records.ts";
+import { readRuns } from "./queue/read-runs.ts";
 
 const WATCHED_FOR_MS = 30 * 24 * 3600_000;
 const LONGEST_BACKOFF_MS = 30 * 60_000;
@@ -64,7 +64,7 @@ export function watchPullRequests({ engine, hosts, clock, log }: Services): {
   async function latestRunOf(url: string): Promise<Run | undefined> {
     const row = await db.pullRequest.findFirst({ where: { url, watched: true } });
     if (!row) return undefined;
-    const run = (await readRun(engine, row.runId).catch(unlessNotFound).catch(unlessDamaged))?.context;
+    const run = (await readRun(engine, row.runId).catch(unlessLost))?.context;
     if (run?.settings.pullRequests?.followUps && clock.now() - (run.end?.at ?? clock.now()) < WATCHED_FOR_MS)
       return run;
     await engine.transact((tx) => stopWatching(tx, url, row.runId));
@@ -118,12 +118,11 @@ export function watchPullRequests({ engine, hosts, clock, log }: Services): {
   }
 
   async function isBeingWorkedOn(url: string, latest: Run): Promise<boolean> {
-    for (const { id } of await listActors(engine, { machine: "run", open: true, project: latest.project })) {
-      const run = (await readRun(engine, id).catch(unlessDamaged))?.context;
-      if (run && !run.end && (id === latest.id || continuedBranch(run)?.pullRequest?.url === url))
-        return true;
-    }
-    return false;
+    const open = await readRuns(engine, { open: true, project: latest.project });
+    return open.some(
+      ({ context: run }) =>
+        !run.end && (run.id === latest.id || continuedBranch(run)?.pullRequest?.url === url),
+    );
   }
 
   function reportFailure(url: string, run: Run, error: unknown): Promise<void> {

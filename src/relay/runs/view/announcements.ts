@@ -7,6 +7,7 @@ import { stopsOf } from "../../../machines/run/blockers.ts";
 import type { Announcement, News } from "../../../machines/run/news.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import { memberOf } from "../../../machines/run/slots.ts";
+import { ownStepsOf } from "../../../machines/run/steps.ts";
 import type { Presenter } from "../../engine/snapshots.ts";
 import { headlineOf, installFirst, outcomeOf } from "./outcome.ts";
 import { reportOf } from "./report.ts";
@@ -89,12 +90,10 @@ function wordsFor(run: Run, news: News): Words | undefined {
   }
 }
 
-function outlineOf({ note, steps }: NonNullable<Run["plan"]>): string {
-  const titles = steps
-    .filter(({ instructions }) => instructions !== note)
-    .map(({ title }, index) => `${index + 1}. ${oneLine(title, 100)}`);
+function outlineOf(plan: NonNullable<Run["plan"]>): string {
+  const titles = ownStepsOf(plan).map(({ title }, index) => `${index + 1}. ${oneLine(title, 100)}`);
   const more = titles.length > SHOWN_STEPS && `and ${plural(titles.length - SHOWN_STEPS, "more step")}`;
-  return [oneLine(note, 300), ...titles.slice(0, SHOWN_STEPS), more].filter(Boolean).join("\n");
+  return [oneLine(plan.note, 300), ...titles.slice(0, SHOWN_STEPS), more].filter(Boolean).join("\n");
 }
 
 function aboutItem({ id }: Run, { severity, reason, advice, targetAlias }: AttentionItem): Words {

@@ -32,13 +32,17 @@ export function describeChecks(run: Run, detail: boolean): CheckStatus[] {
   });
 }
 
+/** The names of a check's failing, unproven and missing tests. */
+export function waivableIn(check: CheckResult): string[] {
+  const { missing = [], unproven = [] } = check.comparison ?? {};
+  return [...[...failuresIn(check), ...unproven].map(({ name }) => name), ...missing];
+}
+
 /** What the change would not pass without the user's leave. Undefined if there is nothing. */
 export function waivedIn(run: Run): string[] | undefined {
-  const excused = [...checksOnChange(run), ...(run.confirmation?.checks ?? [])].flatMap((check) => {
-    const { missing = [], unproven = [] } = check.comparison ?? {};
-    const names = [...[...failuresIn(check), ...unproven].map(({ name }) => name), ...missing];
-    return names.filter((name) => isWaived(run, check.command, name));
-  });
+  const excused = [...checksOnChange(run), ...(run.confirmation?.checks ?? [])].flatMap((check) =>
+    waivableIn(check).filter((name) => isWaived(run, check.command, name)),
+  );
   const all = [...new Set([...run.skipped, ...excused])];
   return all.length > 0 ? all : undefined;
 }

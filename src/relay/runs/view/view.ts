@@ -1,7 +1,7 @@
 import type { StateValue } from "xstate";
 import type { RunStatus, StageStatus, StepStatus } from "../../../contract/status.ts";
 import { commitMessageOf } from "../../../machines/run/commit-message.ts";
-import { verdictsOnChange } from "../../../machines/run/judgements.ts";
+import { latestFindings } from "../../../machines/run/judgements.ts";
 import { awaitsRemoval, isAtWork } from "../../../machines/run/preparation.ts";
 import { nodeOf } from "../../../machines/run/progress.ts";
 import { proposalOf } from "../../../machines/run/pull-request.ts";
@@ -74,7 +74,6 @@ export function viewOf(
 }
 
 export function detailOf(run: Run): RunDetail {
-  const verdicts = verdictsOnChange(run);
   return {
     project: run.project,
     parentRunId: run.parent?.id ?? run.undoes ?? run.imports?.runId,
@@ -86,7 +85,7 @@ export function detailOf(run: Run): RunDetail {
     pausedAt: run.pause?.since === undefined ? undefined : new Date(run.pause.since).toISOString(),
     maxRounds: run.maxRounds,
     plan: run.plan?.note,
-    findings: (verdicts.length > 0 ? verdicts : run.findings).flatMap(({ findings }) => findings),
+    findings: latestFindings(run),
     changes: run.change?.changes,
     branch: run.workspace?.branch,
     commitMessage: run.edited ? commitMessageOf(run) : undefined,
