@@ -49,9 +49,11 @@ export async function removeWorkspace(
       const isExpendable = hasCandidates || (landed && worktree.state.underReview);
       if (mayKeep && !isExpendable && (await isIntact(worktree))) await keepUnmergedWork(worktree);
       if (await entryAt(worktree.folder)) worktrees += 1;
-      await deleteWorktree(worktree);
+      await releaseWorktree(worktree);
     });
   }
+  if (workspace.mode === "worktree")
+    for (const name of ["plan", "check"] as const) await inWorktree(workspace, name, releaseWorktree);
   await removeAll(paths.worktrees);
   await removeAll(paths.scratch);
 
@@ -71,6 +73,11 @@ export async function removeWorkspace(
     ...(keptBranch && { keptBranch }),
     ...(holdsWork && { takeCommand: takeCommand(workspace) }),
   };
+}
+
+/** Each directory of a run that is over goes through here, once its work is saved. It may be absent already. */
+function releaseWorktree(worktree: Worktree): Promise<void> {
+  return deleteWorktree(worktree);
 }
 
 /** Worktrees that conflict are kept with markers, and each one's own commit stays reachable as a parent. */
