@@ -13,7 +13,7 @@ import { statechartMethods } from "./extension/methods.ts";
 import { Feed } from "./feed.ts";
 import { type Dialect, refuseJsonRpc, serveJsonRpc } from "./json-rpc.ts";
 import { coreMethods } from "./methods.ts";
-import { startCourier } from "./push/courier.ts";
+import { startPushDelivery } from "./push/delivery.ts";
 import { createGuard, type Resolver } from "./push/guard.ts";
 import { webhookMethods } from "./push/webhooks.ts";
 import { REST_PREFIX, refuseRest, serveRest } from "./rest.ts";
@@ -37,8 +37,8 @@ export async function a2a(
   if (!settings.a2a.enabled) return;
   const { engine, clock } = relay;
   const guard = createGuard(settings.a2a.webhookAllow, resolve, clock);
-  const stopCourier = await startCourier(relay, guard);
-  app.addHook("onClose", async () => stopCourier());
+  const stopPushDelivery = await startPushDelivery(relay, guard);
+  app.addHook("onClose", async () => stopPushDelivery());
 
   const core = {
     ...coreMethods({ relay, settings, guard }, new Feed(engine)),

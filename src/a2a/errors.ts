@@ -6,7 +6,7 @@ import { oneLine } from "../contract/text.ts";
 import type { Log } from "../relay/engine/engine.ts";
 
 /** JSON-RPC leaves this code to the server, and A2A has none for a caller that is turned away. */
-const TURNED_AWAY = -32000;
+const ACCESS_DENIED = -32000;
 const SHOWN_VIOLATIONS = 10;
 
 /** Each reason's JSON-RPC code, HTTP status and gRPC status name. */
@@ -21,8 +21,8 @@ const catalogue = {
   UNSUPPORTED_OPERATION: [codes.UNSUPPORTED_OPERATION, 400, "FAILED_PRECONDITION"],
   CONTENT_TYPE_NOT_SUPPORTED: [codes.CONTENT_TYPE_NOT_SUPPORTED, 400, "INVALID_ARGUMENT"],
   VERSION_NOT_SUPPORTED: [codes.VERSION_NOT_SUPPORTED, 400, "FAILED_PRECONDITION"],
-  UNAUTHENTICATED: [TURNED_AWAY, 401, "UNAUTHENTICATED"],
-  PERMISSION_DENIED: [TURNED_AWAY, 403, "PERMISSION_DENIED"],
+  UNAUTHENTICATED: [ACCESS_DENIED, 401, "UNAUTHENTICATED"],
+  PERMISSION_DENIED: [ACCESS_DENIED, 403, "PERMISSION_DENIED"],
 } as const;
 
 export type Reason = keyof typeof catalogue;
@@ -38,7 +38,7 @@ const reasonOfCode: Partial<Record<ErrorCode, Reason>> = {
   FORBIDDEN: "PERMISSION_DENIED",
 };
 
-interface Particulars {
+interface RefusalDetails {
   violations?: { field: string; description: string }[];
   /** For an error of the HTTP request itself, which has this status on every binding. */
   httpStatus?: number;
@@ -48,12 +48,12 @@ interface Particulars {
 export class Refusal extends Error {
   override readonly name = "Refusal";
   readonly reason: Reason;
-  readonly particulars: Particulars;
+  readonly details: RefusalDetails;
 
-  constructor(reason: Reason, message: string, particulars: Particulars = {}) {
+  constructor(reason: Reason, message: string, details: RefusalDetails = {}) {
     super(message);
     this.reason = reason;
-    this.particulars = particulars;
+    this.details = details;
   }
 }
 
@@ -102,14 +102,14 @@ export function restErrorOf(refusal: Refusal): {
 } {
   const [, code, status] = catalogue[refusal.reason];
   return {
-    code: refusal.particulars.httpStatus ?? code,
+    code: refusal.details.httpStatus ?? code,
     status,
     message: refusal.message,
     details: detailsOf(refusal),
   };
 }
 
-function detailsOf({ reason, particulars: { violations } }: Refusal): object[] {
+function detailsOf({ reason, details: { violations } }: Refusal): object[] {
   const info = { "@type": ERROR_INFO_TYPE, reason, domain: A2A_ERROR_DOMAIN };
   return violations
     ? [info, { "@type": "type.googleapis.com/google.rpc.BadRequest", fieldViolations: violations }]

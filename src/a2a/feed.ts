@@ -14,7 +14,7 @@ interface Reader {
   wake(): void;
 }
 
-export interface Fed {
+export interface FeedEntry {
   seq: number;
   update: Update;
   /** The chart's state at that position, dotted. */
@@ -40,7 +40,7 @@ export class Feed {
   }
 
   /** Every update after that position, past and future. Ends only when the caller hangs up or loses its token. */
-  async *follow(stream: string, afterSeq: number, { caller, onHangUp }: Call): AsyncGenerator<Fed> {
+  async *follow(stream: string, afterSeq: number, { caller, onHangUp }: Call): AsyncGenerator<FeedEntry> {
     const reader: Reader = { caller, hasUpdates: true, hasEnded: false, wake() {} };
     const readers = this.#readers.get(stream) ?? new Set();
     this.#readers.set(stream, readers.add(reader));

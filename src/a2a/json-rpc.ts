@@ -79,6 +79,6 @@ export async function serveJsonRpc(
 export function refuseJsonRpc(reply: FastifyReply, error: unknown, log: Log, id: Id = null): FastifyReply {
   const refusal = asRefusal(error, log);
   return reply
-    .code(refusal.particulars.httpStatus ?? 200)
+    .code(refusal.details.httpStatus ?? 200)
     .send({ jsonrpc: "2.0", id, error: jsonRpcErrorOf(refusal) });
 }

@@ -18,7 +18,7 @@ import type { Frame } from "./frames.ts";
 import { findPage } from "./listing.ts";
 import { type View, wireTaskOf, wireUpdateOf } from "./mapping.ts";
 import { List, Send, TaskName } from "./requests.ts";
-import { accept, type Desk } from "./sending.ts";
+import { accept, type MethodContext } from "./sending.ts";
 
 const LAUNCH_PATIENCE_MS = 20_000;
 
@@ -28,8 +28,8 @@ const endsWait = (state: TaskState): boolean => endsStream(state) || state === "
 const stateOf = ({ snapshot }: TaskAt): TaskState => snapshot.context.status.state;
 
 /** The methods of A2A 1.0 that concern tasks and the card. Every binding and dialect ends up here. */
-export function coreMethods(desk: Desk, feed: Feed): Methods {
-  const { engine, hosts, clock } = desk.relay;
+export function coreMethods(context: MethodContext, feed: Feed): Methods {
+  const { engine, hosts, clock } = context.relay;
 
   const find = (taskId: string, { caller }: Call): Promise<TaskAt> =>
     engine.transact(async (tx) => taskAt(tx, (await ownTask(tx, caller, taskId)).id));
@@ -124,7 +124,7 @@ export function coreMethods(desk: Desk, feed: Feed): Methods {
     async SendMessage(params, call) {
       const request = Send.parse(params);
       const { returnImmediately, historyLength } = request.configuration ?? {};
-      const accepted = await accept(desk, request, call);
+      const accepted = await accept(context, request, call);
       const value = returnImmediately
         ? await show(accepted, call, { historyLength, metadata: await launched(accepted, call) })
         : await show(await settled(accepted, call), call, { historyLength });
@@ -133,7 +133,7 @@ export function coreMethods(desk: Desk, feed: Feed): Methods {
 
     async SendStreamingMessage(params, call) {
       const request = Send.parse(params);
-      const accepted = await accept(desk, request, call);
+      const accepted = await accept(context, request, call);
       const view = {
         historyLength: request.configuration?.historyLength,
         metadata: await launched(accepted, call),

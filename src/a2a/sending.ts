@@ -6,7 +6,7 @@ import type { Services } from "../relay/services.ts";
 import { type TaskAt, taskAt } from "../relay/tasks/actors.ts";
 import { continuationOf } from "../relay/tasks/continuation.ts";
 import { continueTask } from "../relay/tasks/steering.ts";
-import { submit, twinOf } from "../relay/tasks/submission.ts";
+import { findDuplicateTask, submit } from "../relay/tasks/submission.ts";
 import { notFound, ownTask } from "./access.ts";
 import type { Call } from "./call.ts";
 import { Refusal } from "./errors.ts";
@@ -17,20 +17,20 @@ import { setWebhook } from "./push/webhooks.ts";
 import type { Send } from "./requests.ts";
 
 /** What the methods work with. */
-export interface Desk {
+export interface MethodContext {
   relay: Services;
   settings: HubSettings;
   guard: Guard;
 }
 
 /** Commits the message and its webhook together, or neither. */
-export async function accept(desk: Desk, request: Send, call: Call): Promise<TaskAt> {
+export async function accept(context: MethodContext, request: Send, call: Call): Promise<TaskAt> {
   const webhook = request.configuration?.taskPushNotificationConfig;
-  if (webhook) await desk.guard.refuseIfBarred(webhook.url);
+  if (webhook) await context.guard.refuseIfBarred(webhook.url);
   const { taskId: named } = request.message;
-  return desk.relay.engine.transact(async (tx) => {
+  return context.relay.engine.transact(async (tx) => {
     const taskId =
-      named === undefined ? await begin(tx, desk, request, call) : await goOn(tx, named, request, call);
+      named === undefined ? await begin(tx, context, request, call) : await goOn(tx, named, request, call);
     // Named after its task, so that a message which comes twice does not set two.
     if (webhook) await setWebhook(tx, { ...webhook, taskId, id: webhook.id ?? taskId }, call);
     return taskAt(tx, taskId);
@@ -39,13 +39,13 @@ export async function accept(desk: Desk, request: Send, call: Call): Promise<Tas
 
 async function begin(
   tx: Transaction,
-  { relay, settings }: Desk,
+  { relay, settings }: MethodContext,
   request: Send,
   { caller }: Call,
 ): Promise<string> {
   const { messageId, contextId, referenceTaskIds = [], parts } = request.message;
-  const twin = await twinOf(tx, caller, messageId);
-  if (twin) return twin;
+  const duplicate = await findDuplicateTask(tx, caller, messageId);
+  if (duplicate) return duplicate;
 
   const { skill, sessionId, sourceSessionId, project, ...choices } = workOf(request);
   for (const id of referenceTaskIds)

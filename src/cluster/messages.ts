@@ -10,12 +10,12 @@ const REPLY_PATIENCE_MS = 20_000;
 /** Whether a worker is there is for its lease to say. This only bounds how long a dead one's note is stored. */
 const KEEP_LOAD_MS = 7 * 24 * 3600_000;
 
-export const Call = z.object({
+const Call = z.object({
   id: z.uuid(),
   operation: z.enum(forwardedOperations),
   input: z.record(z.string(), z.unknown()),
 });
-export type Call = z.infer<typeof Call>;
+type Call = z.infer<typeof Call>;
 
 const Reply = z.object({
   output: z.unknown().optional(),

@@ -4,7 +4,7 @@ import { ClusterTerms, ImportedChange } from "./cluster.ts";
 import { BaseUpdate, Committing, Confirmation, HookVerdict, Landing, Undoing } from "./landing.ts";
 import { PermissionRule } from "./permissions.ts";
 import { QueuedPrompt } from "./prompts.ts";
-import { Answers, Proposal, PullRequestNews, Pushed } from "./pull-requests.ts";
+import { Answers, Proposal, PullRequestStatus, Pushed } from "./pull-requests.ts";
 import { CallerTerms, CommandSettings, LandMode, LaterLanding, Queueing, RunChoices } from "./runs.ts";
 import { CandidateReport, Reproduction } from "./trials.ts";
 import { TurnResult } from "./turns.ts";
@@ -79,7 +79,7 @@ export const effects = {
   /** Asks the forge about the pull request to which that run pushed, leaving out the feedback that is `answered`. */
   "pull_request.read": {
     input: z.object({ runId: z.string(), pushed: Pushed, number: z.number(), answered: z.array(z.string()) }),
-    result: PullRequestNews,
+    result: PullRequestStatus,
   },
   /** Starts an automatic follow-up, in that session if it still exists. */
   "pull_request.answer": {

@@ -39,14 +39,14 @@ export const ForgeFeedback = z.object({
 });
 export type ForgeFeedback = z.infer<typeof ForgeFeedback>;
 
-export const PullRequestNews = z.object({
+export const PullRequestStatus = z.object({
   /** It is merged or closed. */
   isOver: z.boolean(),
   feedback: ForgeFeedback.optional(),
   /** How long the forge wants to be left alone. */
   waitMs: z.number(),
 });
-export type PullRequestNews = z.infer<typeof PullRequestNews>;
+export type PullRequestStatus = z.infer<typeof PullRequestStatus>;
 
 /** The pull request and the feedback for which an automatic follow-up is started. */
 export const Answers = z.object({ url: z.string(), keys: z.array(z.string()) });

@@ -1,7 +1,8 @@
 import type { Effect, EffectResult, EffectType } from "../contract/effects.ts";
 import type { ErrorCode } from "../contract/errors.ts";
 import type { DeliveryEvent, InboxEvent, InboxInput } from "./inbox/inbox.ts";
-import type { RunEvent, RunInput } from "./run/run.ts";
+import type { RunEvent } from "./run/events.ts";
+import type { RunInput } from "./run/input.ts";
 import type { TaskEvent, TaskInput } from "./task/task.ts";
 import type { WorkerEvent, WorkerInput } from "./worker/worker.ts";
 

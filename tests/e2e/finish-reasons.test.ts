@@ -17,7 +17,7 @@ describe.each(endings)("with a provider that sends %s with its tool calls", (_, 
 
     await rig.replyToPermission(await rig.waitForPermission(), "reject");
 
-    expect((await run.needs("stuck")).reason).toContain("A person rejected its permission request");
+    expect((await run.needs("stuck")).reason).toContain("A user rejected its permission request");
     expect(requestsOf(rig, "implementer")).toHaveLength(1);
   });
 

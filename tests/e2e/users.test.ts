@@ -25,7 +25,7 @@ describe("a worker's prompt", () => {
 
     await rig.replyToPermission(await rig.waitForPermission(), "reject");
 
-    expect((await run.needs("stuck")).reason).toContain("A person rejected its permission request");
+    expect((await run.needs("stuck")).reason).toContain("A user rejected its permission request");
     expect(requestsOf(rig, "implementer")).toHaveLength(1);
   });
 
@@ -79,8 +79,8 @@ describe("a user who", () => {
       const worker = await run.worker("implementer");
 
       await takeOver(worker, turn);
-      expect((await run.needs("taken_over")).reason).toContain("A person aborted a turn");
-      await run.notice("A person aborted a turn");
+      expect((await run.needs("taken_over")).reason).toContain("A user aborted a turn");
+      await run.notice("A user aborted a turn");
       await rig.killHub();
       await run.manager.promptAsync("Fix it.");
       await rig.answerApproval(await rig.waitForApproval(), false);

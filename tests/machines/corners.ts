@@ -1,4 +1,4 @@
-import { acceptedWorkOf } from "../../src/machines/run/run.ts";
+import { acceptedWorkOf } from "../../src/machines/run/accepted-work.ts";
 import { readSignal } from "../../src/machines/signals/read-signal.ts";
 import { undoWorkflow } from "../../src/machines/stages/undo.ts";
 import * as samples from "./samples.ts";

@@ -2,7 +2,7 @@ import { RelayError } from "../../src/contract/errors.ts";
 import { type LaterLanding, newRunId } from "../../src/contract/runs.ts";
 import type { AttentionItem } from "../../src/contract/status.ts";
 import { prepareRun, startRun } from "../../src/host/team/start-run.ts";
-import { submit, twinOf } from "../../src/relay/tasks/submission.ts";
+import { findDuplicateTask, submit } from "../../src/relay/tasks/submission.ts";
 import { isPaused } from "./audit.ts";
 import { editCheckout } from "./checkout.ts";
 import { CANNOT_TAKE_OUT } from "./landing.ts";
@@ -131,7 +131,9 @@ export class Users {
     const message = { messageId: text, role: "user", parts: [{ text }] };
     const submission = { caller: "owner", skill, contextId: skill, message };
     const serve = (relay) =>
-      relay.engine.transact(async (tx) => (await twinOf(tx, "owner", text)) ?? submit(tx, relay, submission));
+      relay.engine.transact(
+        async (tx) => (await findDuplicateTask(tx, "owner", text)) ?? submit(tx, relay, submission),
+      );
     // Until a host has connected, the hub knows no project.
     const taskId = await this.#insist(() => this.#hub.request(serve), [...TRY_AGAIN, "NOT_FOUND"]);
     this.#world.disk.owed.tasks.push({ taskId, text });

@@ -24,7 +24,7 @@ const UPKEEP_MS = 60_000;
 /** After an error it takes nothing for so long, so that a broken machine does not use up the attempts of a whole queue. */
 const REST_MS = 5000;
 /** No other worker, and no later attempt, would fare better. */
-const faultsOfTheJob: readonly ErrorCode[] = [
+const permanentErrors: readonly ErrorCode[] = [
   "INVALID_INPUT",
   "INVALID_WORKFLOW",
   "LIMIT_EXCEEDED",
@@ -187,7 +187,7 @@ export class ClusterMember {
         throw new WaitingError();
       }
       const message = storable(`On ${name}: ${address.describe(error)}`);
-      if (error instanceof RelayError && faultsOfTheJob.includes(error.code))
+      if (error instanceof RelayError && permanentErrors.includes(error.code))
         throw new UnrecoverableError(message);
       this.#rest(REST_MS);
       throw new Error(message);

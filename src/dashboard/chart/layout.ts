@@ -50,11 +50,11 @@ export function layOut(shape: Shape, isUpright: boolean): Drawing {
     ? {
         link: 24,
         between: 26,
-        toLanes: LABEL + overhangOf(shape.detours),
-        lane: 8,
+        toTracks: LABEL + overhangOf(shape.detours),
+        track: 8,
         stop: [PAD, PAD + Math.max(116, ...stages.map(widthOf))] as Span,
       }
-    : { link: 20, between: 22, toLanes: 4, lane: 15, stop: [TITLE + 12, TITLE + 46] as Span };
+    : { link: 20, between: 22, toTracks: 4, track: 15, stop: [TITLE + 12, TITLE + 46] as Span };
   const point = (along: number, across: number): Point => (isUpright ? [across, along] : [along, across]);
   const boxes: Box[] = [];
   const arrows: Arrow[] = [];
@@ -71,8 +71,8 @@ export function layOut(shape: Shape, isUpright: boolean): Drawing {
   }
 
   const routes = routesOf(shape);
-  const depthOf = (lane: number): number => size.stop[1] + size.toLanes + (lane + 1) * size.lane;
-  const lineEdge = depthOf(Math.max(-1, ...routes.map(({ lane }) => lane))) + PAD;
+  const depthOf = (track: number): number => size.stop[1] + size.toTracks + (track + 1) * size.track;
+  const lineEdge = depthOf(Math.max(-1, ...routes.map(({ track }) => track))) + PAD;
   let cursor = 0;
   const sections: { path: string; along: Span; across: Span }[] = [];
   for (const { state, stops } of shape.line) {
@@ -105,8 +105,8 @@ export function layOut(shape: Shape, isUpright: boolean): Drawing {
     arrows.push({ from, to, kind: "onward", points: gap.map((along) => point(along, axis)), label });
   }
 
-  for (const { from, to, label: text, lane, isBack, ...ports } of routes) {
-    const [source, target, depth] = [spanOf(from), spanOf(to), depthOf(lane)];
+  for (const { from, to, label: text, track, isBack, ...ports } of routes) {
+    const [source, target, depth] = [spanOf(from), spanOf(to), depthOf(track)];
     const [start, end] = [at(source.along, ports.start), at(target.along, ports.end)];
     const points = [
       point(start, source.across[1]),

@@ -100,6 +100,6 @@ function inOrder(stops: StateOutline[], transitions: TransitionOutline[]): State
   return [...ordered, ...stops.filter(({ path }) => path === GOAL)];
 }
 
-export function isWithin(path: string, ancestor: string): boolean {
+function isWithin(path: string, ancestor: string): boolean {
   return path === ancestor || path.startsWith(`${ancestor}.`);
 }

@@ -94,7 +94,7 @@ export function Chart({
               isNotApplied={isNotApplied && box.state.path === GOAL}
             />
           ))}
-          {/* Edges share lanes, so those that were taken are drawn last. */}
+          {/* Edges share tracks, so those that were taken are drawn last. */}
           {drawing.arrows
             .toSorted((one, other) => timesTaken(one) - timesTaken(other))
             .map((arrow) => (

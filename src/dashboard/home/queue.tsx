@@ -28,7 +28,7 @@ export function Queues({ runs }: { runs: QueuedRun[] }): VNode {
 function Queue({ project, runs }: { project: string; runs: QueuedRun[] }): VNode {
   const [wanted, setOffset] = useState(0);
   const offset = Math.min(wanted, Math.floor((runs.length - 1) / SHOWN) * SHOWN);
-  const [doomed, setDoomed] = useState<string>();
+  const [toRemove, setToRemove] = useState<string>();
   const { send, refusal } = useRequest();
   const shown = runs.slice(offset, offset + SHOWN);
 
@@ -67,16 +67,16 @@ function Queue({ project, runs }: { project: string; runs: QueuedRun[] }): VNode
                 {mover("Move down", "↓", position + 1, isLast)}
                 <button
                   type="button"
-                  class={doomed === runId ? "danger" : undefined}
-                  aria-label={`${doomed === runId ? "Really remove" : "Remove"}: ${task}`}
-                  onBlur={() => setDoomed(undefined)}
+                  class={toRemove === runId ? "danger" : undefined}
+                  aria-label={`${toRemove === runId ? "Really remove" : "Remove"}: ${task}`}
+                  onBlur={() => setToRemove(undefined)}
                   onClick={({ detail: clicks }) =>
-                    doomed === runId && clicks < 2
+                    toRemove === runId && clicks < 2
                       ? send(() => call("queue_remove", { runId }))
-                      : setDoomed(runId)
+                      : setToRemove(runId)
                   }
                 >
-                  {doomed === runId ? "Really remove" : "Remove"}
+                  {toRemove === runId ? "Really remove" : "Remove"}
                 </button>
               </div>
             </li>

@@ -7,11 +7,11 @@ import { useControls } from "./steering.tsx";
 
 /** The answers that an item offers, as buttons: a question's options, or yes and no to a permission request. */
 export function Answers({ item }: { item: AttentionItem }): VNode | null {
-  const { runId, isPast, perform } = useControls();
+  const { runId, isPast, execute } = useControls();
   const { kind, id: itemId = "", targetAlias, questions = [] } = item;
   if (isPast) return null;
   if (kind === "permission") {
-    const reply = (allow: boolean) => () => perform(() => call("permission_reply", { runId, itemId, allow }));
+    const reply = (allow: boolean) => () => execute(() => call("permission_reply", { runId, itemId, allow }));
     return (
       <div class="interventions">
         <button type="button" class="primary" onClick={reply(true)}>
@@ -25,7 +25,7 @@ export function Answers({ item }: { item: AttentionItem }): VNode | null {
   }
   if (!questions.some(({ options }) => options.length > 0)) return null;
   const answer = (note: string): void =>
-    perform(() => call("team_intervene", { runId, action: "unblock", targetAlias, itemId, note }));
+    execute(() => call("team_intervene", { runId, action: "unblock", targetAlias, itemId, note }));
   return <Options questions={questions} onAnswer={answer} />;
 }
 

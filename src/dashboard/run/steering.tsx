@@ -20,7 +20,7 @@ interface Controls {
   /** Makes the intervention, after a dialog if it needs one. */
   begin(intervention: Intervention): void;
   /** Sends any request, and says what came of it. */
-  perform(request: Request): void;
+  execute(request: Request): void;
   /** The same, once the user has filled in a dialog. */
   ask(dialog: Dialog, request: (details: Details) => ReturnType<Request>): void;
 }
@@ -63,7 +63,7 @@ export function Steering({ status, isPast, children }: SteeringProps): VNode {
       article.current?.focus({ preventScroll: true });
   });
 
-  async function perform(request: Request): Promise<void> {
+  async function execute(request: Request): Promise<void> {
     if (isPending.current) return;
     isPending.current = true;
     setOutcome({ isBusy: true });
@@ -89,7 +89,7 @@ export function Steering({ status, isPast, children }: SteeringProps): VNode {
     const form = formFor(intervention, item);
     const isDanger = intervention.action === "cancel";
     if (form) ask({ title: nameOf(intervention), ...form, quotes: item?.reason, isDanger }, request);
-    else void perform(request);
+    else void execute(request);
   }
 
   function close(): void {
@@ -99,7 +99,7 @@ export function Steering({ status, isPast, children }: SteeringProps): VNode {
 
   const refusal = outcome.error === undefined ? undefined : messageOf(outcome.error);
   return (
-    <Context.Provider value={{ runId, isPast, possible, begin, perform, ask }}>
+    <Context.Provider value={{ runId, isPast, possible, begin, execute, ask }}>
       <article
         ref={article}
         class="stack run"
@@ -122,7 +122,7 @@ export function Steering({ status, isPast, children }: SteeringProps): VNode {
           {...asking.dialog}
           refusal={refusal}
           isBusy={outcome.isBusy}
-          onSubmit={(details) => perform(() => asking.request(details))}
+          onSubmit={(details) => execute(() => asking.request(details))}
           onClose={close}
         />
       )}

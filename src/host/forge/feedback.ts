@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import { inert } from "../../contract/inert.ts";
-import type { ForgeFeedback, PullRequestNews, Pushed } from "../../contract/pull-requests.ts";
+import type { ForgeFeedback, PullRequestStatus, Pushed } from "../../contract/pull-requests.ts";
 import { clip, listed, oneLine, quote } from "../../contract/text.ts";
 import { fill } from "../prompts/prompt.ts";
 import type { Mask } from "../secrets/mask.ts";
@@ -28,7 +28,7 @@ export async function readNews(
   checkout: Checkout,
   poll: Poll,
   loadMask: () => Promise<Mask>,
-): Promise<PullRequestNews> {
+): Promise<PullRequestStatus> {
   const found = await forgeOf(checkout, poll.pushed);
   if ("whyNone" in found) throw new RelayError("FORGE_FAILED", found.whyNone);
   const { forge } = found;

@@ -110,7 +110,7 @@ function closeTurn(inbox: Inbox, { outcome, usage }: TurnResult, out: Outputs): 
   }
   if (outcome.kind === "taken_over" && prompt.guarded) {
     const deed = outcome.how === "typed" ? "typed into" : "aborted";
-    pause(inbox, `A person ${deed} a turn that the relay had started.`, out);
+    pause(inbox, `A user ${deed} a turn that the relay had started.`, out);
     announcePause(inbox, prompt, out);
   }
   if (outcome.kind === "looped" || outcome.kind === "repeated") announceStop(inbox, prompt, out);

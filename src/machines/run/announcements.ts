@@ -1,8 +1,8 @@
 import type { Outputs } from "../commands.ts";
 import { type Sender, tellInbox } from "../inbox/inbox.ts";
-import { MAX_MANAGER_MOVES } from "./authority.ts";
+import { announce } from "./announce.ts";
+import { MAX_MANAGER_INTERVENTIONS } from "./authority.ts";
 import { stopsOf } from "./blockers.ts";
-import { announce } from "./news.ts";
 import { act, actOn, type Run } from "./run.ts";
 
 // When the user and the manager are told something.
@@ -32,7 +32,7 @@ export function askManager(
 ): void {
   // A session that the relay made for the command line or for a peer knows nothing with which to answer.
   const knowsTheTask = run.origin === "command" || run.origin === "tool";
-  const isTrusted = run.managerMoves < MAX_MANAGER_MOVES && run.managerWakes < MAX_MANAGER_WAKES;
+  const isTrusted = run.managerMoves < MAX_MANAGER_INTERVENTIONS && run.managerWakes < MAX_MANAGER_WAKES;
   const wakes = knowsTheTask && isTrusted && !run.suspended;
   if (wakes) run.managerWakes += 1;
   const content = { kind: "question", runId: run.id, ...question } as const;

@@ -1,15 +1,17 @@
 import type { Authority } from "../../contract/interventions.ts";
 import { planAwaitsApproval } from "../stages/plan.ts";
+import type { InterventionEvent } from "./events.ts";
 import { isRunning } from "./jobs.ts";
 import { hasSomethingToDrop } from "./preparation.ts";
-import { type InterventionEvent, landsLater, type Member, type Run } from "./run.ts";
+import { landsLater, type Run } from "./run.ts";
+import type { Member } from "./slots.ts";
 import { isHeldUp, memberOf, slotOfWorker } from "./slots.ts";
 
 // Who may intervene, and whom an intervention means.
 
-export const MAX_MANAGER_MOVES = 3;
+export const MAX_MANAGER_INTERVENTIONS = 3;
 
-export type Objection = "run_is_over" | "landing" | "manager_has_had_its_moves" | "needs_person";
+export type Objection = "run_is_over" | "landing" | "manager_limit_reached" | "needs_user";
 
 export function objectionTo(run: Run, event: InterventionEvent): Objection | undefined {
   if (run.end) return "run_is_over";
@@ -21,9 +23,9 @@ export function objectionTo(run: Run, event: InterventionEvent): Objection | und
     return "landing";
   if (event.by === "person") return undefined;
   // Stopping spends nothing, so it stays open to a manager that has had its moves.
-  if (event.by === "manager" && !stops && run.managerMoves >= MAX_MANAGER_MOVES)
-    return "manager_has_had_its_moves";
-  return isUsersCall(run, event) ? "needs_person" : undefined;
+  if (event.by === "manager" && !stops && run.managerMoves >= MAX_MANAGER_INTERVENTIONS)
+    return "manager_limit_reached";
+  return isUsersCall(run, event) ? "needs_user" : undefined;
 }
 
 /** Cleaning up an open run cancels it, and `force` drops work. Only the user may do either. */
@@ -31,9 +33,9 @@ export function objectionToCleanup(
   run: Run,
   force: boolean,
   by: Authority,
-): "run_is_open" | "needs_person" | undefined {
+): "run_is_open" | "needs_user" | undefined {
   if (!force) return run.end ? undefined : "run_is_open";
-  return by !== "person" && (!run.end || hasSomethingToDrop(run)) ? "needs_person" : undefined;
+  return by !== "person" && (!run.end || hasSomethingToDrop(run)) ? "needs_user" : undefined;
 }
 
 /** From here on the user's tree is being changed, and a run that stopped would report otherwise. */
@@ -47,10 +49,10 @@ export function targetOf(run: Run, { type, targetAlias }: InterventionEvent): Me
   if (targetAlias !== undefined) return memberOf(run, targetAlias);
   if (type === "intervene.pause" || type === "intervene.cancel") return undefined;
   const assigned = run.members.filter(({ alias }) => slotOfWorker(run, alias)?.assignment);
-  const troubled = (type === "intervene.resume" ? run.members : assigned).filter(
+  const heldUp = (type === "intervene.resume" ? run.members : assigned).filter(
     (member) => slotOfWorker(run, member.alias) && (isHeldUp(member) || member.trouble),
   );
-  const candidates = troubled.length > 0 ? troubled : assigned;
+  const candidates = heldUp.length > 0 ? heldUp : assigned;
   return candidates.length === 1 ? candidates[0] : undefined;
 }
 

@@ -1,12 +1,24 @@
 import { listed, oneLine, plural } from "../../contract/text.ts";
 import type { CandidateFigures, CandidateReport } from "../../contract/trials.ts";
+import type { Usage } from "../../contract/usage.ts";
 import type { Outputs } from "../commands.ts";
 import { failedChecks } from "./failures.ts";
-import type { Candidate, Run, Step } from "./run.ts";
+import type { Run } from "./run.ts";
 import { isHeldUp, memberOf, retire } from "./slots.ts";
+import type { Step } from "./steps.ts";
 import { newStep } from "./steps.ts";
 
 // Several tries at one task: starting them, and telling which of them are still in the running.
+
+/** One of several tries at the task. */
+export interface Candidate {
+  label: string;
+  state: "open" | "dropped" | "won";
+  /** What spoke against it, as a sentence. */
+  why?: string;
+  usage?: Usage;
+  figures?: CandidateFigures;
+}
 
 /** With fewer, a test that one candidate fails may as well be the wrong one. */
 const FEWEST_TO_OUTVOTE = 3;

@@ -12,8 +12,9 @@ import {
   preparing,
   takeWorktree,
 } from "./preparation.ts";
-import type { Run, Step } from "./run.ts";
+import type { Run } from "./run.ts";
 import { assign, directoryOf, slotAt } from "./slots.ts";
+import type { Step } from "./steps.ts";
 import { nextStart, plannedText, stepInWorktree } from "./steps.ts";
 
 // What the kinds of stage share whose workers edit files: a step gets a worktree and a worker, and is merged.

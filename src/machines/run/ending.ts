@@ -1,11 +1,12 @@
 import { isDelivered } from "../../contract/landing.ts";
 import type { Outputs } from "../commands.ts";
+import { announce } from "./announce.ts";
 import { cancelQuestions } from "./announcements.ts";
+import type { InterventionEvent } from "./events.ts";
 import { haltCommands, isRunning } from "./jobs.ts";
 import { tellParent } from "./later-landing.ts";
-import { announce } from "./news.ts";
 import { countOutcome, currentNode, outcomeOf } from "./progress.ts";
-import { act, actOn, type InterventionEvent, type Run, when, whenOn } from "./run.ts";
+import { act, actOn, type Run, when, whenOn } from "./run.ts";
 import { tellWorker } from "./slots.ts";
 
 export const guards = {

@@ -1,6 +1,6 @@
 import type { Feedback } from "../../contract/briefs.ts";
 import type { Rule } from "../stages/stage-kind.ts";
-import { announce } from "./news.ts";
+import { announce } from "./announce.ts";
 import type { Run } from "./run.ts";
 import { findSlot, memberOf, retire } from "./slots.ts";
 import { reworkWorktree } from "./steps.ts";

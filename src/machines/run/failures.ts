@@ -1,8 +1,15 @@
 import type { FailedCheck } from "../../contract/briefs.ts";
 import { type CheckResult, type Failure, MAX_LISTED_TESTS, namesTest } from "../../contract/checks.ts";
-import type { Run, Waiver } from "./run.ts";
+import type { Run } from "./run.ts";
 
 // Which failures stand in the way of a change. The host says what is new, old or missing; these rules judge that.
+
+/** The user's leave for one failure, or for one test to go. */
+export interface Waiver {
+  name: string;
+  /** The check in which they saw it. Without one, they typed the name, and a part of it will do. */
+  command?: string;
+}
 
 /** The checks that keep the change from being accepted, each with the reasons. */
 export function failedChecks(run: Run, checks: CheckResult[] | null | undefined): FailedCheck[] {

@@ -1,6 +1,6 @@
 import type { ImportedChange } from "../../contract/cluster.ts";
 import type { Workflow } from "../../contract/workflows.ts";
-import type { AcceptedWork, StageResult } from "./run.ts";
+import type { AcceptedWork, StageResult } from "./accepted-work.ts";
 
 /**
  * What is known of a change that a worker of the cluster accepted. Its review holds until a worker here edits it. Its

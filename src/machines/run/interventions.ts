@@ -4,12 +4,13 @@ import { duration } from "../../contract/text.ts";
 import { testsAwaitUser, testsForUser } from "../stages/verify.ts";
 import { isLanding, objectionTo, targetOf } from "./authority.ts";
 import { startsFromRed, unusableChecks } from "./baseline.ts";
+import type { InterventionEvent } from "./events.ts";
 import { waiversFor } from "./failures.ts";
 import { hasBeenJudged, readSettingsLater, takeSettings, workflowCommandsOf } from "./new-settings.ts";
 import { beginStage, currentNode, nodeOf, outcomeOf, roundsAreUsed } from "./progress.ts";
 import { awaitsPushApproval } from "./pull-request.ts";
 import { isQueued } from "./queue.ts";
-import { act, actOn, type InterventionEvent, type Run, resultOf, when, whenOn } from "./run.ts";
+import { act, actOn, type Run, resultOf, when, whenOn } from "./run.ts";
 import { slotOfWorker } from "./slots.ts";
 
 // Interventions on the run as a whole. Those on one worker are in steering.ts.

@@ -1,9 +1,24 @@
-import type { Effect, EffectInput } from "../../contract/effects.ts";
+import type { Effect, EffectInput, EffectType } from "../../contract/effects.ts";
 import type { Workspace } from "../../contract/workspace.ts";
 import type { Outputs } from "../commands.ts";
-import type { Job, JobType, Run } from "./run.ts";
+import type { Run } from "./run.ts";
 
 // The git work and the commands that a run has its host do.
+
+export type JobType = Exclude<
+  EffectType,
+  `${"session" | "pull_request"}.${string}` | "toast.show" | "run.launch"
+>;
+
+/** An effect whose outcome the run awaits. */
+export interface Job {
+  key: string;
+  type: JobType;
+  worktree: number | null;
+  /** The stage that takes its result. Null where the run itself does. */
+  stage: string | null;
+  halted: boolean;
+}
 
 /** A haltable job can be stopped halfway and simply run again. The others are left to finish. */
 export const jobTypes: Record<JobType, { name: string; haltable: boolean }> = {

@@ -1,5 +1,6 @@
 import type { CheckResult, Evidence } from "../../contract/checks.ts";
-import type { Run, Verdict } from "./run.ts";
+import type { Verdict } from "./accepted-work.ts";
+import type { Run } from "./run.ts";
 
 // What the stages have found out about the change as it is now.
 

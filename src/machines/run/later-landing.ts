@@ -1,8 +1,12 @@
+import type { Landing } from "../../contract/landing.ts";
 import { isDelivered } from "../../contract/landing.ts";
 import type { Outputs } from "../commands.ts";
 import { actOn, type Run } from "./run.ts";
 
 // How an accepted run learns what became of its change in the small run that delivers it later, or takes it out.
+
+/** What a later landing has made of a change. */
+export type LaterLandingStatus = Landing["status"] | "committed" | "going";
 
 export const actions = {
   noteLaterLanding: actOn("later_landing.changed", (run, { id, status }, out) => {

@@ -3,7 +3,7 @@ import type { CommandSettings } from "../../contract/runs.ts";
 import type { Outputs } from "../commands.ts";
 import { commandNeedsOf, LANDING, nodesOf } from "../workflow/routes.ts";
 import { haltCommands, isRunning, startJob } from "./jobs.ts";
-import { fingerprintOf, type Run } from "./run.ts";
+import type { Run } from "./run.ts";
 
 // A user's `retry` takes the checks and the setup as the settings have them now.
 
@@ -55,4 +55,9 @@ export function takeSettings(run: Run, settings: CommandSettings, out: Outputs):
 
 export function workflowCommandsOf({ workflow }: Run): string[] {
   return nodesOf(workflow).flatMap(({ kind, stage }) => kind.commands?.(stage) ?? []);
+}
+
+export function fingerprintOf(settings: Omit<CommandSettings, "unapproved">): string {
+  const { checks, trialChecks = [], checkTimeout, setup, carry } = settings;
+  return JSON.stringify([checks, trialChecks, checkTimeout, setup, carry]);
 }

@@ -3,10 +3,11 @@ import type { Outputs } from "../commands.ts";
 import { successHolds } from "../stages/stage-kind.ts";
 import { FAILED, type Node, nodesOf, successPath } from "../workflow/routes.ts";
 import { takeBaseline } from "./baseline.ts";
+import type { Job, JobType } from "./jobs.ts";
 import { finishJob, jobTypes } from "./jobs.ts";
 import { takeSettings } from "./new-settings.ts";
 import { takeRemoval, takeWorkspace, takeWorktree } from "./preparation.ts";
-import { act, actOn, type Job, type JobType, landsLater, type Run, resultOf, when, whenOn } from "./run.ts";
+import { act, actOn, landsLater, type Run, resultOf, when, whenOn } from "./run.ts";
 
 // Moving from stage to stage, and bringing each result to the stage that waits for it.
 

@@ -1,6 +1,6 @@
 import type { Cooldowns } from "../worker/worker.ts";
+import { announce } from "./announce.ts";
 import { readSettingsLater } from "./new-settings.ts";
-import { announce } from "./news.ts";
 import { act, actOn, type Run, when, whenOn } from "./run.ts";
 
 // A run's side of the queue. The hub decides whose turn it is, since that depends on the project's other runs.

@@ -1,6 +1,10 @@
+import type { Note } from "../../contract/briefs.ts";
+import type { Authority } from "../../contract/interventions.ts";
 import { agentFor } from "../../contract/roles.ts";
+import type { HandInKind } from "../../contract/workflows.ts";
 import { accessFor } from "../../contract/workflows.ts";
 import type { Outputs } from "../commands.ts";
+import type { WorkerSummary } from "../worker/worker.ts";
 import {
   type Assignment,
   isBlocking,
@@ -8,9 +12,37 @@ import {
   type WorkerInput,
   workerId,
 } from "../worker/worker.ts";
-import { act, type Member, type Run, type Slot, when, whenOn } from "./run.ts";
+import { act, type Run, when, whenOn } from "./run.ts";
 
 // Who works where: hiring workers for slots, and handing them their assignments.
+
+/** A place in the team. Workers come and go; the slot keeps the directory and the assignment. */
+export interface Slot {
+  role: string;
+  handIn: HandInKind;
+  /** From 1, which also holds the merged tree. Null for the copy that is read before anything has changed. */
+  worktree: number | null;
+  directory: string | null;
+  worker: string | null;
+  /** It has had a worker, so the next is hired only when there is work. */
+  staffed: boolean;
+  assignment: Assignment | null;
+  /** The worker has been told the assignment. */
+  handed: boolean;
+  /** What an intervention wants the next worker to be told, and to run on. */
+  notes: Note[];
+  model?: string;
+}
+
+/** A worker, as the run knows it. */
+export interface Member extends WorkerSummary {
+  alias: string;
+  role: string;
+  retired: boolean;
+  pausedBy: Authority | null;
+  /** The last generation whose stall was announced. */
+  stalledIn: number;
+}
 
 /** What tells one slot from another. */
 export type Position = Pick<Slot, "role" | "handIn" | "worktree">;

@@ -4,8 +4,10 @@ import { accessFor } from "../../contract/workflows.ts";
 import type { Outputs } from "../commands.ts";
 import { tellInbox } from "../inbox/inbox.ts";
 import { targetOf } from "./authority.ts";
+import type { InterventionEvent } from "./events.ts";
 import { anyIntervention } from "./interventions.ts";
-import { actOn, type InterventionEvent, type Member, type Run, type Slot, whenOn } from "./run.ts";
+import { actOn, type Run, whenOn } from "./run.ts";
+import type { Member, Slot } from "./slots.ts";
 import { assign, memberOf, retire, slotOfWorker, tellWorker } from "./slots.ts";
 import { stepInWorktree } from "./steps.ts";
 

@@ -1,9 +1,37 @@
-import type { StepNote } from "../../contract/briefs.ts";
+import type { Brief, StepNote } from "../../contract/briefs.ts";
 import type { PlanStep } from "../../contract/signals.ts";
-import type { Run, Step } from "./run.ts";
+import type { Candidate } from "./candidates.ts";
+import type { Run } from "./run.ts";
 import { findSlot, isHeldUp, memberOf } from "./slots.ts";
 
 // Scheduling steps over the worktrees.
+
+export interface Step extends PlanStep {
+  state: "waiting" | "opening" | "working" | "handed_in" | "merged";
+  worktree: number | null;
+  worker: string | null;
+  note: string;
+  /** How often it was handed in with no file changed, and how often with a conflict. */
+  emptyHandIns: number;
+  conflicts: number;
+  unchanged: boolean;
+  newFilesShown?: boolean;
+  /** It stands for the whole task, since there is no plan. */
+  unplanned?: boolean;
+  /** Set on a round of rework, which is scheduled like a step of the plan. */
+  rework?: Brief;
+  /** The model for its worker, where that is not the role's. */
+  model?: string;
+  /** Its worker is still to be replaced by a stronger one. */
+  escalates?: boolean;
+  /** It is a tester's. Once it is merged, `files` are those that it changed. */
+  writesTests?: boolean;
+  /** What an implementer objected to the tests, which this step of the tester answers. */
+  dispute?: string;
+  /** The locked files whose edits were undone. */
+  reverted?: string[];
+  candidate?: Candidate;
+}
 
 export function newStep(step: PlanStep): Step {
   return {

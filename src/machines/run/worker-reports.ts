@@ -1,10 +1,11 @@
 import type { Outputs } from "../commands.ts";
 import { cooldownOf } from "../worker/recovery.ts";
 import type { WorkerCondition } from "../worker/worker.ts";
+import { announce } from "./announce.ts";
 import { askManager } from "./announcements.ts";
-import { announce } from "./news.ts";
 import { currentNode } from "./progress.ts";
-import { actOn, type Member, type Run } from "./run.ts";
+import { actOn, type Run } from "./run.ts";
+import type { Member } from "./slots.ts";
 import { memberOf, slotOfWorker } from "./slots.ts";
 
 // What the run makes of its workers' reports.

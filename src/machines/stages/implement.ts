@@ -8,7 +8,8 @@ import { candidateSteps, dropUnfinished, onlyHeldUpRemain, openCandidates } from
 import { commitMessageOf, commitPromptFor, takeCommitMessage } from "../run/commit-message.ts";
 import { editing, takeWork } from "../run/editing.ts";
 import { escalate, strongerModelFor } from "../run/escalation.ts";
-import { beginRevision, type Run, resultOf, type Step } from "../run/run.ts";
+import { beginRevision, type Run, resultOf } from "../run/run.ts";
+import type { Step } from "../run/steps.ts";
 import { countedSteps, newStep, noteOn } from "../run/steps.ts";
 import { briefOption, commonBrief, roleOption, type StageKind } from "./stage-kind.ts";
 

@@ -2,11 +2,13 @@ import { z } from "zod";
 import type { Brief } from "../../contract/briefs.ts";
 import { listed, oneLine } from "../../contract/text.ts";
 import type { Stage } from "../../contract/workflows.ts";
+import type { Tests } from "../run/accepted-work.ts";
 import { checkCommandsOf } from "../run/baseline.ts";
 import { editing, takeWork } from "../run/editing.ts";
 import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import { isPrepared } from "../run/preparation.ts";
-import { beginRevision, type Run, resultOf, type Step, type Tests } from "../run/run.ts";
+import { beginRevision, type Run, resultOf } from "../run/run.ts";
+import type { Step } from "../run/steps.ts";
 import { newStep } from "../run/steps.ts";
 import { briefOption, commonBrief, roleOption, type StageKind } from "./stage-kind.ts";
 

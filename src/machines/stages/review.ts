@@ -4,11 +4,13 @@ import { namesTest } from "../../contract/checks.ts";
 import type { Review as ReviewRecord } from "../../contract/dashboard.ts";
 import { integer, list, word } from "../../contract/settings/values.ts";
 import type { Stage } from "../../contract/workflows.ts";
+import type { Verdict } from "../run/accepted-work.ts";
 import { commitPromptFor, takeCommitMessage } from "../run/commit-message.ts";
 import { failuresIn, isWaived, missingTests, reasonForRemoving } from "../run/failures.ts";
 import { checksOnChange, evidenceOnChange } from "../run/judgements.ts";
 import { describing } from "../run/preparation.ts";
-import { type Run, resultOf, type Slot, type Verdict } from "../run/run.ts";
+import { type Run, resultOf } from "../run/run.ts";
+import type { Slot } from "../run/slots.ts";
 import { assign, findSlot, isHeldUp, memberOf, retire, slotAt } from "../run/slots.ts";
 import { countedSteps, noteOn, plannedText } from "../run/steps.ts";
 import { briefOption, commonBrief, isOnSameRevision, type StageKind } from "./stage-kind.ts";
@@ -119,7 +121,7 @@ export const review: StageKind<Options> = {
   },
 };
 
-export function accepts({ verdict }: Verdict): boolean {
+function accepts({ verdict }: Verdict): boolean {
   return verdict === "final-acceptance-pass";
 }
 

@@ -4,8 +4,11 @@ import type { EffectResult } from "../../contract/effects.ts";
 import { text, word } from "../../contract/settings/values.ts";
 import type { HandInKind, Stage } from "../../contract/workflows.ts";
 import type { Outputs } from "../commands.ts";
+import type { StageResult } from "../run/accepted-work.ts";
 import { failuresForBrief } from "../run/baseline.ts";
-import type { Job, JobType, Run, Slot, StageResult } from "../run/run.ts";
+import type { Job, JobType } from "../run/jobs.ts";
+import type { Run } from "../run/run.ts";
+import type { Slot } from "../run/slots.ts";
 import type { Assignment, HandIn } from "../worker/worker.ts";
 
 /**

@@ -14,7 +14,7 @@ const MAX_RESTARTS = 2;
 const LONGEST_SILENCE_MS = 60 * 60_000;
 
 const whyItFailed: Partial<Record<Ending["kind"], string>> = {
-  refused: "A person rejected a permission request or dismissed a question, which ended the turn.",
+  refused: "A user rejected a permission request or dismissed a question, which ended the turn.",
   repeated: "The model kept making the same tool calls with the same results, so the turn was stopped.",
   looped: `The model made ${MAX_REQUESTS_OF_A_TURN} requests without finishing, so the turn was stopped.`,
   gone: "The session was deleted. Send the message again without its sessionId.",
@@ -90,7 +90,7 @@ export const actions = {
             ? { state: "input-required", text: `The session asks:\n${quote(news.what)}` }
             : {
                 state: "auth-required",
-                text: "The session waits for a permission that only a person can grant, in OpenCode.",
+                text: "The session waits for a permission that only a user can grant, in OpenCode.",
               },
         );
       case "text":
@@ -132,12 +132,12 @@ export const actions = {
 
   announceTakeover: act((task, out) => {
     const text =
-      "A person has taken the session over. Send a message to go on once they hand it back, or cancel.";
+      "A user has taken the session over. Send a message to go on once they hand it back, or cancel.";
     announce(task, out, { state: "input-required", text });
   }),
 
   announcePause: act((task, out) => {
-    const text = "A person has paused delivery to the session. The task goes on when they resume it.";
+    const text = "A user has paused delivery to the session. The task goes on when they resume it.";
     announce(task, out, { state: "input-required", text });
   }),
 

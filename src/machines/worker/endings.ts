@@ -5,7 +5,7 @@ import { HandInKind } from "../../contract/workflows.ts";
 import type { Outputs } from "../commands.ts";
 import { readSignal } from "../signals/read-signal.ts";
 import { hasWrittenCall } from "../signals/written-call.ts";
-import { forgetWhatWasSaid } from "./generations.ts";
+import { markPromptReceived } from "./generations.ts";
 import { forgetSession } from "./membership.ts";
 import { fallbackOf } from "./recovery.ts";
 import { act, actOn, type HandIn, noLoops, type Worker, when } from "./worker.ts";
@@ -65,7 +65,7 @@ export const actions = {
 
   closeGeneration: actOn("turn.ended", (worker, { outcome }, out) => {
     if (outcome.kind === "finished") {
-      forgetWhatWasSaid(worker);
+      markPromptReceived(worker);
       keep(worker, readSignal(outcome.text, worker.assignment?.handIn ?? "work"), out);
       if (worker.reading.found === "nothing" && outcome.text.trim())
         worker.lastNote = clip(outcome.text.trim(), 2000);
@@ -195,7 +195,7 @@ function whyStuck(worker: Worker): string {
         ? `It was told ${MAX_GO_ONS} times to go on, and still only reports progress.`
         : `It gave no valid signal, even after a reminder. ${whatWasWrong(worker.reading)}`;
     case "refused":
-      return "A person rejected its permission request or dismissed its question, which ended its turn.";
+      return "A user rejected its permission request or dismissed its question, which ended its turn.";
     case "repeated":
       return `It kept making the same tool calls with the same results:\n${quote(repeatedCalls(worker))}`;
     case "looped":

@@ -63,7 +63,7 @@ export const actions = {
   followTurn: actOn("turn.news", (worker, { news, generation }, out) => {
     switch (news.kind) {
       case "started":
-        return forgetWhatWasSaid(worker);
+        return markPromptReceived(worker);
       case "usage":
         return count(worker, generation, news.usage, out.now);
       case "retrying":
@@ -105,7 +105,7 @@ export const actions = {
 };
 
 /** The session now has the prompt, so the next one need not repeat it. */
-export function forgetWhatWasSaid(worker: Worker): void {
+export function markPromptReceived(worker: Worker): void {
   if (!worker.turn || worker.turn.started) return;
   worker.turn.started = true;
   worker.briefed = worker.assignment?.id ?? null;

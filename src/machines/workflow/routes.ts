@@ -50,7 +50,7 @@ export interface Node {
   edges: Edge[];
 }
 
-export function kindOf({ kind }: Stage): StageKind {
+function kindOf({ kind }: Stage): StageKind {
   const found = Object.hasOwn(stageKinds, kind) ? stageKinds[kind] : engineKinds[kind];
   if (!found) throw new Error(`There is no kind of stage named ${kind}.`);
   return found;

@@ -5,14 +5,14 @@ const LONGEST_LOOK_MS = 30_000;
 /** Twice the longest pause of a host that is trying to connect. */
 const RETURN_WITHIN_MS = 120_000;
 
-export interface Absentee {
+export interface AbsentHost {
   id: string;
   pid: number;
   /** It was last seen before the machine started, so its pid may be another program's by now. */
   predatesBoot: boolean;
 }
 
-export interface Lookout {
+export interface AbsenceWatcher {
   clock: Clock;
   isAlive(pid: number): boolean;
   /** False once the host is back, or the hub stops. */
@@ -22,8 +22,8 @@ export interface Lookout {
 }
 
 /** A broken connection proves nothing. The host is gone only once its process is. */
-export function watchAbsent(lookout: Lookout, { id, pid, predatesBoot }: Absentee): void {
-  const { clock, isAlive, isMissed, markDead } = lookout;
+export function watchAbsent(watcher: AbsenceWatcher, { id, pid, predatesBoot }: AbsentHost): void {
+  const { clock, isAlive, isMissed, markDead } = watcher;
 
   function look(waitedMs: number): void {
     const waitMs = Math.min(waitedMs + FIRST_LOOK_MS, LONGEST_LOOK_MS);
@@ -31,8 +31,8 @@ export function watchAbsent(lookout: Lookout, { id, pid, predatesBoot }: Absente
     clock.after(waitMs, () => {
       if (!isMissed(id)) return;
       // The time of the boot shifts when the clock is set, so it alone does not settle the matter.
-      const isImpostor = predatesBoot && waitedMs >= RETURN_WITHIN_MS;
-      if (isAlive(pid) && !isImpostor) lookAgain();
+      const isPidReused = predatesBoot && waitedMs >= RETURN_WITHIN_MS;
+      if (isAlive(pid) && !isPidReused) lookAgain();
       else markDead(id).catch(lookAgain);
     });
   }

@@ -5,7 +5,7 @@ import type { HostIdentity } from "../../contract/host-events.ts";
 import type { Engine, Log } from "../engine/engine.ts";
 import { releaseEffects } from "../engine/outbox.ts";
 import type { Transaction } from "../engine/transaction.ts";
-import { type Absentee, watchAbsent } from "./absences.ts";
+import { type AbsentHost, watchAbsent } from "./absences.ts";
 import { adopt, findOrphans, type IsGone, markLost } from "./adoption.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { type Outcome, parseOutcome } from "./outcome.ts";
@@ -231,7 +231,7 @@ export class Hosts {
     this.#watch({ id, pid, predatesBoot: false });
   }
 
-  #watch(absentee: Absentee): void {
+  #watch(host: AbsentHost): void {
     const { clock, engine, isAlive, log } = this.#with;
     const markDead = async (id: string): Promise<void> => {
       try {
@@ -244,6 +244,6 @@ export class Hosts {
       }
     };
     const isMissed = (id: string): boolean => !this.#stopped && !this.isConnected(id);
-    watchAbsent({ clock, isAlive, isMissed, markDead }, absentee);
+    watchAbsent({ clock, isAlive, isMissed, markDead }, host);
   }
 }

@@ -1,13 +1,13 @@
 import type { Spending } from "../../contract/overview.ts";
 import type { Run } from "../../machines/run/run.ts";
 import type { Reader } from "../engine/snapshots.ts";
-import { readSoundWorker } from "../runs/quarantine.ts";
+import { readRestorableWorker } from "../runs/quarantine.ts";
 
 /** A turn counts for the day on which it began. */
 export async function spendingOf(reader: Reader, run: Run): Promise<Spending[]> {
   const turns: Spending[] = [];
   for (const { alias } of run.members) {
-    const worker = (await readSoundWorker(reader, run.id, alias))?.context;
+    const worker = (await readRestorableWorker(reader, run.id, alias))?.context;
     if (!worker) continue;
     for (const { cost, tokens, model = worker.model, at = run.startedAt } of Object.values(worker.usage))
       turns.push({ day: dayOf(at), model, cost, tokens });

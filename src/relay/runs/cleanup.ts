@@ -46,7 +46,7 @@ export async function cleanUpRun(
   await engine.transact(async (tx) => {
     const { context: run } = await readRun(tx, runId);
     const objection = objectionToCleanup(run, force, by);
-    if (objection === "needs_person") requireUser(runId, by);
+    if (objection === "needs_user") requireUser(runId, by);
     if (objection === "run_is_open") {
       const message = `${runId} is still going. Cancel it first. A user can pass force to cancel it and drop its work.`;
       throw new RelayError("CONFLICT", message);

@@ -44,7 +44,7 @@ export async function createRun(
   const { managerSessionID, project, origin } = request;
   const awaitsParent = request.follows && !(await readRun(tx, request.follows.id)).context.end;
   const queue = isToWait || awaitsParent ? { ...(await lastPlace(tx, project)), awaitsParent } : undefined;
-  if (!queue) await refuseIfCrowded(tx, request);
+  if (!queue) await refuseIfDirectoryIsInUse(tx, request);
   if (origin === "tool")
     await refuseIfUnattended(tx, managerSessionID, queue ? MAX_UNATTENDED_QUEUED : MAX_UNATTENDED_RUNS);
 
@@ -74,7 +74,7 @@ async function refuseIfUsersChange(
   );
 }
 
-async function refuseIfCrowded(
+async function refuseIfDirectoryIsInUse(
   tx: Transaction,
   { root, inPlace, workflow }: Pick<RunRequest, "root" | "inPlace" | "workflow">,
 ): Promise<void> {

@@ -4,9 +4,10 @@ import { RelayError } from "../../contract/errors.ts";
 import { type Action, actions, type Intervention } from "../../contract/interventions.ts";
 import { MODEL_NAME } from "../../contract/settings/values.ts";
 import { listed } from "../../contract/text.ts";
-import { MAX_MANAGER_MOVES, objectionTo, targetOf } from "../../machines/run/authority.ts";
+import { MAX_MANAGER_INTERVENTIONS, objectionTo, targetOf } from "../../machines/run/authority.ts";
+import type { InterventionDetails, InterventionEvent } from "../../machines/run/events.ts";
 import { shownFailures } from "../../machines/run/interventions.ts";
-import type { InterventionDetails, InterventionEvent, Run } from "../../machines/run/run.ts";
+import type { Run } from "../../machines/run/run.ts";
 import { successorsOf } from "../../machines/run/steering.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { type RunSnapshot, readRun } from "./actors.ts";
@@ -42,7 +43,7 @@ export async function intervene(
   }
   if (action === "amend") requireAmendment(run, event);
   if (event.tests?.length) requireKnownTests(run, action, event.tests);
-  if (!accepts(run, event) || namesStranger(run, event)) throw refusalOf(run, action, event);
+  if (!accepts(run, event) || namesUnknownWorker(run, event)) throw refusalOf(run, action, event);
   await tx.send<"run">(runId, event);
   return { action, targetAlias: lastTarget(await readRun(tx, runId)) };
 }
@@ -69,7 +70,7 @@ function accepts(run: RunSnapshot, event: InterventionEvent): boolean {
   return run.can({ ...event, at: 0 });
 }
 
-function namesStranger({ context }: RunSnapshot, event: InterventionEvent): boolean {
+function namesUnknownWorker({ context }: RunSnapshot, event: InterventionEvent): boolean {
   return event.targetAlias !== undefined && !targetOf(context, event);
 }
 
@@ -132,15 +133,15 @@ function refusalOf(run: RunSnapshot, action: Action, event: InterventionEvent): 
   }
   if (objection === "landing")
     return new RelayError("CONFLICT", `${context.id} was accepted and is landing. Wait for that to end.`);
-  if (namesStranger(run, event)) {
+  if (namesUnknownWorker(run, event)) {
     const aliases = context.members.filter(({ retired }) => !retired).map(({ alias }) => alias);
     return new RelayError(
       "NOT_FOUND",
       `${context.id} has no worker ${event.targetAlias}. Its workers are: ${listed(aliases) || "none yet"}.`,
     );
   }
-  if (objection === "manager_has_had_its_moves") {
-    const message = `You have intervened ${MAX_MANAGER_MOVES} times since the user last spoke, so the run now waits for them. Tell them what it needs, and end your turn.`;
+  if (objection === "manager_limit_reached") {
+    const message = `You have intervened ${MAX_MANAGER_INTERVENTIONS} times since the user last spoke, so the run now waits for them. Tell them what it needs, and end your turn.`;
     return new RelayError("FORBIDDEN", message);
   }
   if (accepts(run, { ...event, by: "person" })) {

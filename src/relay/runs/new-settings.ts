@@ -1,7 +1,7 @@
 import type { CommandSettings } from "../../contract/runs.ts";
 import { listedCommands } from "../../contract/text.ts";
+import type { InterventionDetails } from "../../machines/run/events.ts";
 import { areNewSettings, settingsQuery } from "../../machines/run/new-settings.ts";
-import type { InterventionDetails } from "../../machines/run/run.ts";
 import type { Services } from "../services.ts";
 import { readRun } from "./actors.ts";
 

@@ -1,7 +1,7 @@
 import type { Output } from "../../contract/operations/index.ts";
 import type { AttentionItem } from "../../contract/status.ts";
 import { inboxId } from "../../machines/inbox/inbox.ts";
-import type { Member } from "../../machines/run/run.ts";
+import type { Member } from "../../machines/run/slots.ts";
 import { workerId } from "../../machines/worker/worker.ts";
 import type { Engine } from "../engine/engine.ts";
 import { closeActors } from "../engine/listing.ts";
@@ -11,7 +11,7 @@ import { readWorker, type WorkerSnapshot } from "./actors.ts";
 // An actor that cannot be restored tells nobody, so no chart knows of it. These functions speak for it.
 
 /** Undefined if the worker is quarantined, or the inbox through which it would be prompted. */
-export function readSoundWorker(
+export function readRestorableWorker(
   reader: Reader,
   runId: string,
   alias: string,

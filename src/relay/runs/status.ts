@@ -1,13 +1,14 @@
 import type { AttentionItem, RecentEvent, RunStatus, WorkerStatus } from "../../contract/status.ts";
 import { oneLine } from "../../contract/text.ts";
 import { isQueued } from "../../machines/run/queue.ts";
-import type { Member, Run } from "../../machines/run/run.ts";
+import type { Run } from "../../machines/run/run.ts";
+import type { Member } from "../../machines/run/slots.ts";
 import type { Engine } from "../engine/engine.ts";
 import { recentEntries } from "../engine/journal.ts";
 import { topState } from "../engine/snapshots.ts";
 import { readRun, type WorkerSnapshot } from "./actors.ts";
 import { possibleInterventions } from "./intervening.ts";
-import { quarantineItem, readSoundWorker } from "./quarantine.ts";
+import { quarantineItem, readRestorableWorker } from "./quarantine.ts";
 import { planQueue } from "./queue/plan.ts";
 import { readRuns } from "./queue/read-runs.ts";
 import { describePlace } from "./queue/view.ts";
@@ -28,7 +29,7 @@ const healthOfCondition = {
 } as const;
 
 /** Bookkeeping between the charts, which would crowd out the events that tell the story. */
-const chatter = [
+const hiddenEvents = [
   "turn.news",
   "turn.settled",
   "worker.changed",
@@ -51,7 +52,7 @@ export async function statusOf(engine: Source, runId: string, detail = false): P
     view.nextStep = `${item.reason} ${item.advice}`;
   };
   for (const member of run.members) {
-    const worker = await readSoundWorker(engine, runId, member.alias);
+    const worker = await readRestorableWorker(engine, runId, member.alias);
     if (worker) workers.push(describeWorker(member, worker, detail));
     else if (!run.end && !member.retired) putFirst(quarantineItem(member));
   }
@@ -109,7 +110,7 @@ function describeWorker(
 }
 
 async function recentEvents(engine: Source, stream: string, take: number): Promise<RecentEvent[]> {
-  const rows = await recentEntries(engine, stream, chatter, take);
+  const rows = await recentEntries(engine, stream, hiddenEvents, take);
   return rows.map(({ seq, at, type, actorId }) => ({
     seq,
     at: new Date(at).toISOString(),

@@ -16,7 +16,7 @@ export interface Submission extends Address {
 }
 
 /** The task that a message has started already, if the caller has sent it before. */
-export async function twinOf(
+export async function findDuplicateTask(
   tx: Transaction,
   caller: string,
   messageId: string,
@@ -38,7 +38,7 @@ export async function submit(
     hosts,
     submission,
   );
-  if (sessionID !== null) await refuseIfSwamped(tx, sessionID);
+  if (sessionID !== null) await refuseIfInboxIsFull(tx, sessionID);
 
   const id = `task-${orderedUuid(tx.now)}`;
   const contextId = submission.contextId ?? orderedUuid(tx.now);
@@ -70,7 +70,7 @@ function orderedUuid(now: number): string {
   return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
 }
 
-async function refuseIfSwamped(tx: Transaction, sessionID: string): Promise<void> {
+async function refuseIfInboxIsFull(tx: Transaction, sessionID: string): Promise<void> {
   const waiting = (await readInbox(tx, sessionID))?.context.queue.length ?? 0;
   if (waiting < limits.undeliveredMessages) return;
   throw new RelayError(

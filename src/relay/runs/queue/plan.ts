@@ -3,14 +3,15 @@ import type { Standing } from "../../../contract/queue.ts";
 import { listed } from "../../../contract/text.ts";
 import { continuedBranch } from "../../../machines/run/pull-request.ts";
 import { isQueued } from "../../../machines/run/queue.ts";
-import type { Member, Run } from "../../../machines/run/run.ts";
+import type { Run } from "../../../machines/run/run.ts";
+import type { Member } from "../../../machines/run/slots.ts";
 import { changesFiles } from "../../../machines/workflow/routes.ts";
 import type { RunSnapshot } from "../actors.ts";
 
 // Whose turn it is. A pure function of the open runs, so the queue needs no state of its own.
 
 /** So many runs work at once when each goes to a branch of its own. */
-export const SIDE_BY_SIDE = 3;
+const SIDE_BY_SIDE = 3;
 
 /** What would strike the next task just the same. */
 const providerFailures = ["quota_limited", "rate_limited", "billing", "auth", "overloaded", "network"].map(

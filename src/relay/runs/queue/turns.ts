@@ -14,7 +14,7 @@ import { entriesOf, summaryOf } from "./view.ts";
 
 const ACTIVE_STATES = ["ready", "progress", "done"];
 /** These can free a place although their run is at work afterwards. */
-const COMEBACKS = ["host.adopted", "intervene.resume", "intervene.retry", "intervene.reassign"];
+const RESUMING_EVENTS = ["host.adopted", "intervene.resume", "intervene.retry", "intervene.reassign"];
 
 /** Gives the next runs their turn, in the very transaction that ends or stops the one before. So no crash falls between. */
 export const advanceQueues: Reaction = (tx, entry, actor) =>
@@ -22,7 +22,7 @@ export const advanceQueues: Reaction = (tx, entry, actor) =>
 
 function mayMoveQueue({ type, kind }: Entry, { machine, snapshot }: Actor): boolean {
   if (machine !== "run" || kind === "note" || type === "queue.summarized") return false;
-  if (!ACTIVE_STATES.includes(topState(snapshot.value)) || COMEBACKS.includes(type)) return true;
+  if (!ACTIVE_STATES.includes(topState(snapshot.value)) || RESUMING_EVENTS.includes(type)) return true;
   // A provider may be serving again.
   return type === "worker.changed" && (snapshot.context as Run).queue !== undefined;
 }

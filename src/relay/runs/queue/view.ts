@@ -5,7 +5,7 @@ import { inlineQuotes, oneLine, plural } from "../../../contract/text.ts";
 import { totalUsage, usageFigures } from "../../../contract/usage.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import type { RunSnapshot } from "../actors.ts";
-import { whereabouts } from "../view/outcome.ts";
+import { describeLocation } from "../view/outcome.ts";
 import { activityOf, type RunView, viewOf } from "../view/view.ts";
 import { byOrder, type Place, planQueue, standingOf } from "./plan.ts";
 
@@ -119,7 +119,7 @@ function noteOn(run: Run, { attentionItems, outcome, nextStep }: RunView): strin
   if (outcome === "not_committed") return `It is in your files, but could not be committed. ${more}`;
   if (outcome === "answered") return `It answered. ${more}`;
   if (outcome === "unchanged") return "It was accepted with no file changed.";
-  if (run.end?.outcome === "accepted") return short(whereabouts(run).join(" ") || nextStep);
+  if (run.end?.outcome === "accepted") return short(describeLocation(run).join(" ") || nextStep);
   if (run.end) return `${short(run.end.reason)} ${more}`;
   const own = attentionItems.filter(({ kind }) => kind !== "host_away");
   const item = own.find(needsUser) ?? own[0] ?? attentionItems[0];

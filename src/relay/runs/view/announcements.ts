@@ -3,8 +3,8 @@ import type { AttentionItem, Outcome } from "../../../contract/status.ts";
 import { inlineQuotes, oneLine, plural, quote } from "../../../contract/text.ts";
 import { type Command, Outputs } from "../../../machines/commands.ts";
 import { tellInbox } from "../../../machines/inbox/inbox.ts";
+import type { AnnouncedEvent, Announcement } from "../../../machines/run/announce.ts";
 import { stopsOf } from "../../../machines/run/blockers.ts";
-import type { Announcement, News } from "../../../machines/run/news.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import { memberOf } from "../../../machines/run/slots.ts";
 import { ownStepsOf } from "../../../machines/run/steps.ts";
@@ -33,8 +33,8 @@ const variants: Partial<Record<Outcome, Toast["variant"]>> = {
 /** Turns what a run announces into a toast, and a notice in the manager's chat. */
 export const present: Presenter = (context, announcement): Command[] => {
   const run = context as Run;
-  const { news, toastKey, chat } = announcement as Announcement;
-  const words = wordsFor(run, news);
+  const { event, toastKey, chat } = announcement as Announcement;
+  const words = wordsFor(run, event);
   if (!words) return [];
   const out = new Outputs(0);
   if (toastKey && words.toast) {
@@ -51,37 +51,40 @@ export const present: Presenter = (context, announcement): Command[] => {
   return out.commands;
 };
 
-/** Undefined if the news is outdated by the time that the run has come to rest. */
-function wordsFor(run: Run, news: News): Words | undefined {
+/** Undefined if the event is outdated by the time that the run has come to rest. */
+function wordsFor(run: Run, event: AnnouncedEvent): Words | undefined {
   const plain = (variant: Toast["variant"], text: string): Words => ({
     toast: toast(variant, text),
     notice: `${run.id}: ${text}`,
   });
-  switch (news.kind) {
+  switch (event.kind) {
     case "stop":
-      return stopsOf(run).includes(news.stop) ? aboutItem(run, describeStop(run, news.stop)) : undefined;
+      return stopsOf(run).includes(event.stop) ? aboutItem(run, describeStop(run, event.stop)) : undefined;
     case "condition": {
-      const member = memberOf(run, news.alias);
+      const member = memberOf(run, event.alias);
       const item = member && attentionFor(run, member);
       return item && (item.kind === "blocker" ? plain("warning", item.reason) : aboutItem(run, item));
     }
     case "question":
-      return plain("info", `${news.alias} asks: ${news.text}`);
+      return plain("info", `${event.alias} asks: ${event.text}`);
     case "fallback":
-      return plain("warning", `${describeFailure(news.alias, news.failure)} It goes on with ${news.model}.`);
+      return plain(
+        "warning",
+        `${describeFailure(event.alias, event.failure)} It goes on with ${event.model}.`,
+      );
     case "restart":
       return plain(
         "warning",
-        `${news.alias} got nowhere, and begins again in a fresh session with ${news.model}. ${news.reason}`,
+        `${event.alias} got nowhere, and begins again in a fresh session with ${event.model}. ${event.reason}`,
       );
     case "escalation":
-      return plain("info", `The same tests failed again, so ${news.model} takes over as ${news.role}.`);
+      return plain("info", `The same tests failed again, so ${event.model} takes over as ${event.role}.`);
     case "checkout_changed":
-      return plain("warning", describeCheckoutChanges(news.alias, news.files));
+      return plain("warning", describeCheckoutChanges(event.alias, event.files));
     case "plan":
       return run.plan ? { notice: `${run.id} has a plan:\n${quote(outlineOf(run.plan))}` } : undefined;
     case "queue":
-      return { toast: toast("info", news.text.split("\n")[0] ?? ""), notice: news.text };
+      return { toast: toast("info", event.text.split("\n")[0] ?? ""), notice: event.text };
     case "end":
       return {
         toast: toast(variants[outcomeOf(run) ?? "applied"] ?? "success", headlineOf(run), installFirst(run)),

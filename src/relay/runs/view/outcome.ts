@@ -49,7 +49,7 @@ export function installFirst(run: Run): string {
     : "";
 }
 
-export function whereabouts(run: Run): string[] {
+export function describeLocation(run: Run): string[] {
   const { id, workspace, landing, laterLanding, removal } = run;
   if (run.undoing) return describeUndoing(run);
   if (laterLanding || run.undo) return [describeSequel(run)];

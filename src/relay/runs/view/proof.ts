@@ -1,7 +1,8 @@
 import { oneLine, quote } from "../../../contract/text.ts";
 import { usageFigures } from "../../../contract/usage.ts";
 import { evidenceOnChange } from "../../../machines/run/judgements.ts";
-import type { Run, Step } from "../../../machines/run/run.ts";
+import type { Run } from "../../../machines/run/run.ts";
+import type { Step } from "../../../machines/run/steps.ts";
 import { listedTests } from "./checks.ts";
 
 // The report's account of why the change is believed to work, and of how it was found.

@@ -10,7 +10,7 @@ import { usageOf } from "../../../machines/run/spending.ts";
 import { countedSteps } from "../../../machines/run/steps.ts";
 import { confirmationPlan } from "../../../machines/stages/confirm.ts";
 import { describeFailedCheck, hasWaiver, listedTests } from "./checks.ts";
-import { describeSequel, headlineOf, inPlaceNotes, installFirst, whereabouts } from "./outcome.ts";
+import { describeLocation, describeSequel, headlineOf, inPlaceNotes, installFirst } from "./outcome.ts";
 import { describeCandidates, describeEscalations, describeEvidence, describeReproduction } from "./proof.ts";
 import { describeCheckoutChanges } from "./worker-conditions.ts";
 
@@ -20,7 +20,8 @@ const SHOWN_FILES = 30;
 export function reportOf(run: Run): string {
   if (run.end?.report !== undefined)
     return [describeSequel(run), run.end.report].filter(Boolean).join("\n\n");
-  if (run.undoes) return [headlineOf(run), run.end?.reason, ...whereabouts(run)].filter(Boolean).join("\n");
+  if (run.undoes)
+    return [headlineOf(run), run.end?.reason, ...describeLocation(run)].filter(Boolean).join("\n");
   const sections = [
     [
       installFirst(run),
@@ -30,7 +31,7 @@ export function reportOf(run: Run): string {
       run.parent && `This run took over the accepted change of ${run.parent.id}.`,
       followedRun(run),
       ...whyFailed(run),
-      ...whereabouts(run),
+      ...describeLocation(run),
       ...inPlaceNotes(run),
     ],
     amendments(run),

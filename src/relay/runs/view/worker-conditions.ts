@@ -2,7 +2,8 @@ import type { FailureRecord } from "../../../contract/failures.ts";
 import type { Action } from "../../../contract/interventions.ts";
 import type { AttentionItem } from "../../../contract/status.ts";
 import { duration, listed, oneLine, quote } from "../../../contract/text.ts";
-import type { Member, Run } from "../../../machines/run/run.ts";
+import type { Run } from "../../../machines/run/run.ts";
+import type { Member } from "../../../machines/run/slots.ts";
 import { slotOfWorker } from "../../../machines/run/slots.ts";
 import type { WorkerCondition } from "../../../machines/worker/worker.ts";
 import { itemIdOf } from "./item-id.ts";
@@ -10,7 +11,7 @@ import { itemIdOf } from "./item-id.ts";
 type Description = Omit<AttentionItem, "targetAlias">;
 
 /** What to try when the one before did not help. After the last, it is for a user. */
-const ladder: Action[] = ["nudge", "retry", "reassign"];
+const escalationOrder: Action[] = ["nudge", "retry", "reassign"];
 
 const RETRY = "`retry`, on another model if need be, or `reassign`.";
 const CHANGE_MODEL = "`retry` or `reassign`, with another model.";
@@ -73,15 +74,15 @@ export function describeCheckoutChanges(alias: string, files: readonly string[])
   return `Your checkout changed while ${alias} ran a command with no sandbox: ${names}. If that was not you, it was possibly the worker. Nothing was reverted.`;
 }
 
-/** The next rung for a worker whose assignment has outlived interventions, or `person` when none is left. */
+/** The next position for a worker whose assignment has outlived interventions, or `person` when none is left. */
 export function escalationFor(run: Run, alias: string): Action | "person" | undefined {
   const assignmentId = slotOfWorker(run, alias)?.assignment?.id;
   const tried = run.interventions.filter(
     (each) => assignmentId && each.assignmentId === assignmentId && each.status === "still_problematic",
   );
   if (tried.length === 0) return undefined;
-  const rung = Math.max(tried.length, ...tried.map(({ action }) => ladder.indexOf(action) + 1));
-  return ladder[rung] ?? "person";
+  const position = Math.max(tried.length, ...tried.map(({ action }) => escalationOrder.indexOf(action) + 1));
+  return escalationOrder[position] ?? "person";
 }
 
 function describe(run: Run, member: Member): Description | undefined {

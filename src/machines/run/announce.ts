@@ -3,9 +3,9 @@ import { effectKey, type Outputs } from "../commands.ts";
 import type { Stop } from "./blockers.ts";
 import type { Run } from "./run.ts";
 
-// What a run can tell its user. The hub's presenter finds the words.
+// What a run can tell its user. The hub's presenter writes the text.
 
-export type News =
+export type AnnouncedEvent =
   | { kind: "stop"; stop: Stop }
   | { kind: "condition"; alias: string }
   | { kind: "question"; alias: string; text: string }
@@ -18,14 +18,19 @@ export type News =
   | { kind: "end" };
 
 export interface Announcement {
-  news: News;
+  event: AnnouncedEvent;
   /** The key for its toast. Null for a plan, and while no OpenCode is there to show one. */
   toastKey: string | null;
   /** A notice is stored in the manager's chat, and costs no model request unless it wakes the manager. */
   chat: "none" | "notice" | "wake";
 }
 
-export function announce(run: Run, out: Outputs, news: News, chat: Announcement["chat"] = "notice"): void {
-  const toastKey = run.hostAway || news.kind === "plan" ? null : effectKey(run.id, ++run.serial);
-  out.announce({ news, toastKey, chat } satisfies Announcement);
+export function announce(
+  run: Run,
+  out: Outputs,
+  event: AnnouncedEvent,
+  chat: Announcement["chat"] = "notice",
+): void {
+  const toastKey = run.hostAway || event.kind === "plan" ? null : effectKey(run.id, ++run.serial);
+  out.announce({ event, toastKey, chat } satisfies Announcement);
 }

@@ -14,7 +14,7 @@ import type { Target } from "./webhooks.ts";
 
 const RETRY_DELAYS_MS = [1000, 4000, 15_000, 60_000, 240_000];
 
-interface Parcel extends Push {
+interface PendingPush extends Push {
   key: string;
   taskId: string;
 }
@@ -23,50 +23,50 @@ interface Parcel extends Push {
  * Delivers the outbox's push notifications: at least once, and in order for each webhook. What is still due when
  * it is stopped stays in the outbox for the next hub. Resolves to the function that stops it.
  */
-export async function startCourier({ engine, clock, log }: Services, guard: Guard): Promise<() => void> {
+export async function startPushDelivery({ engine, clock, log }: Services, guard: Guard): Promise<() => void> {
   const { db } = engine.store;
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const queues = new Map<string, Promise<void>>();
 
   function enqueue(key: string, taskId: string, input: unknown): void {
-    const parcel = { ...(input as Push), key, taskId };
-    const name = `${taskId} ${parcel.webhookId}`;
+    const push = { ...(input as Push), key, taskId };
+    const name = `${taskId} ${push.webhookId}`;
     const done = (queues.get(name) ?? Promise.resolve())
-      .then(() => deliver(parcel))
+      .then(() => deliver(push))
       .catch((err: unknown) => log.error({ err, key }, "A push notification could not be settled"))
       .finally(() => queues.get(name) === done && queues.delete(name));
     queues.set(name, done);
   }
 
-  async function deliver(parcel: Parcel): Promise<void> {
-    let failure = await attempt(parcel);
+  async function deliver(push: PendingPush): Promise<void> {
+    let failure = await attempt(push);
     for (const delay of RETRY_DELAYS_MS) {
       if (!failure?.mayPass) break;
       await sleep(clock, delay);
-      failure = await attempt(parcel);
+      failure = await attempt(push);
     }
     if (stop.signal.aborted) return;
     await engine.transact(async (tx) => {
-      tx.settle(parcel.key);
+      tx.settle(push.key);
       if (failure)
-        await tx.note(parcel.taskId, "webhook.failed", {
-          webhookId: parcel.webhookId,
+        await tx.note(push.taskId, "webhook.failed", {
+          webhookId: push.webhookId,
           reason: failure.reason,
         });
     });
   }
 
-  async function attempt(parcel: Parcel): Promise<{ reason: string; mayPass: boolean } | undefined> {
+  async function attempt(push: PendingPush): Promise<{ reason: string; mayPass: boolean } | undefined> {
     if (stop.signal.aborted) return undefined;
     // Read each time, so that deleting a webhook also ends its retries.
     const webhook = await db.webhook.findUnique({
-      where: { taskId_id: { taskId: parcel.taskId, id: parcel.webhookId } },
+      where: { taskId_id: { taskId: push.taskId, id: push.webhookId } },
     });
     if (!webhook) return undefined;
     try {
       const target: Target = JSON.parse(webhook.target);
-      const status = await post(guard, target, await notificationOf(parcel, webhook.version), stop.signal);
+      const status = await post(guard, target, await notificationOf(push, webhook.version), stop.signal);
       if (status >= 200 && status < 300) return undefined;
       return { reason: `HTTP ${status}`, mayPass: status >= 500 || status === 408 || status === 429 };
     } catch (error) {
@@ -76,7 +76,7 @@ export async function startCourier({ engine, clock, log }: Services, guard: Guar
     }
   }
 
-  async function notificationOf({ taskId, update }: Parcel, version: string): Promise<Notification> {
+  async function notificationOf({ taskId, update }: PendingPush, version: string): Promise<Notification> {
     const task = (await readTask(engine, taskId)).context;
     if (version === "1.0")
       return {
