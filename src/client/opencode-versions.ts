@@ -1,3 +1,5 @@
+import { isNewer } from "../contract/version.ts";
+
 /** The oldest version of each major that Team Relay is tested on. */
 export const oldestVersions = { 1: "1.18.33", 2: "2.2.5" } as const;
 
@@ -10,7 +12,7 @@ export function supportedMajor(version: string): Major | undefined {
   const [numbers, major] = /^(\d+)\.\d+\.\d+/.exec(version) ?? [];
   if (!numbers || !major || !(major in oldestVersions)) return undefined;
   const known = Number(major) as Major;
-  return numbers.localeCompare(oldestVersions[known], "en", { numeric: true }) >= 0 ? known : undefined;
+  return isNewer(oldestVersions[known], numbers) ? undefined : known;
 }
 
 export function isSupported(version: string): boolean {

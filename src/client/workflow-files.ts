@@ -10,7 +10,8 @@ import {
 import { suggestion } from "../contract/nearest.ts";
 import { oneLine } from "../contract/text.ts";
 import { workflowError, workflowLimits } from "../contract/workflows.ts";
-import { decode, isPresent, projectFolders } from "./settings/files.ts";
+import { decodeText } from "./decode-text.ts";
+import { isPresent, projectFolders } from "./settings/files.ts";
 
 // Finds and reads workflow files. What they say is checked in `machines/workflow`.
 
@@ -151,7 +152,7 @@ function readText(path: string): string {
   if (!stats.isFile()) throw new Error("It is not a file.");
   if (stats.size > workflowLimits.fileBytes)
     throw new Error(`It is larger than the limit of ${workflowLimits.fileBytes / 1024} KiB.`);
-  return decode(readFileSync(path)).replace(/\r\n?/g, "\n");
+  return decodeText(readFileSync(path)).replace(/\r\n?/g, "\n");
 }
 
 /** Without the hidden files that editors and macOS leave behind. */

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createPostgresRelayBackend, Relay } from "bullmq";
+import pLimit from "p-limit";
 import type { Pool } from "pg";
 import { z } from "zod";
 import { ClusterWorker } from "../contract/cluster.ts";
@@ -74,22 +75,21 @@ export class Messages {
 
   /** Answers the calls for a run, one at a time. */
   async answer(runId: string, handle: (call: Call) => Promise<unknown>): Promise<StopAnswering> {
-    let last: Promise<unknown> = Promise.resolve();
+    const inOrder = pLimit(1);
     const subscription = await this.#relay.subscribe(`calls.${runId}`, ({ data }) => {
       const call = Call.safeParse(data).data;
       if (!call) return;
-      last = last
-        .then(() => handle(call))
-        .then(
+      inOrder(async () => {
+        const reply = await handle(call).then(
           (output) => ({ output }),
           (error) => ({ error: { code: error?.code, message: messageOf(error) } }),
-        )
-        .then((reply) => this.#relay.publish(`replies.${call.id}`, reply))
-        .catch(() => undefined);
+        );
+        await this.#relay.publish(`replies.${call.id}`, reply);
+      }).catch(() => undefined);
     });
     return async () => {
       await subscription.unsubscribe().catch(() => undefined);
-      await last;
+      await inOrder(() => {});
     };
   }
 

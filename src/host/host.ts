@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { sleep } from "../contract/clock.ts";
 import type { Dispatch } from "../contract/effects.ts";
 import { messageOf, RelayError } from "../contract/errors.ts";
@@ -26,7 +27,7 @@ export class Host {
   readonly #executor: typeof execute;
   readonly #connection = new AbortController();
   readonly #running = new Map<string, { type: string; halt: AbortController; ended: Promise<void> }>();
-  readonly #finished = new Set<string>();
+  readonly #finished = new LRUCache<string, true>({ max: REMEMBERED_EFFECTS });
   #connected: Promise<void> | undefined;
   /** While it is leaving it takes nothing new, and still reports the progress of the turns that it follows. */
   #presence: "present" | "leaving" | "gone" = "present";
@@ -121,7 +122,7 @@ export class Host {
     if (known || this.#presence !== "present") return;
     const ended = this.#executeUntilHubAnswers(dispatch, halt.signal).then((outcome) => {
       this.#running.delete(key);
-      this.#remember(key);
+      this.#finished.set(key, true);
       if (this.#presence === "present") this.report(outcome);
     });
     this.#running.set(key, { type, halt, ended });
@@ -155,14 +156,6 @@ export class Host {
     } catch (error) {
       const code = error instanceof RelayError ? error.code : undefined;
       return { type: "effect.failed", key, reason: messageOf(error), code };
-    }
-  }
-
-  #remember(key: string): void {
-    this.#finished.add(key);
-    for (const oldest of this.#finished) {
-      if (this.#finished.size <= REMEMBERED_EFFECTS) break;
-      this.#finished.delete(oldest);
     }
   }
 }

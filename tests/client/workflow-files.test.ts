@@ -74,7 +74,7 @@ describe("a file as people save it", () => {
     ["CRLF", TEXT.replaceAll("\n", "\r\n")],
     ["CR", TEXT.replaceAll("\n", "\r")],
     ["UTF-16", Buffer.from(`\uFEFF${TEXT}`, "utf16le")],
-    ["UTF-16, big-endian with no BOM", Buffer.from(TEXT, "utf16le").swap16()],
+    ["UTF-16, big-endian", Buffer.from(`\uFEFF${TEXT}`, "utf16le").swap16()],
   ])("is the same with %s", (_, content) => {
     const clean = read("mine", folders({ [`${projects}/mine.yaml`]: TEXT }));
     expect(read("mine", folders({ [`${projects}/mine.yaml`]: content }))).toEqual(clean);

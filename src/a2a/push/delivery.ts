@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { A2A_CONTENT_TYPE, StreamResponse } from "@a2a-js/sdk";
 import { sleep } from "../../contract/clock.ts";
+import { createKeyedQueue } from "../../contract/keyed-queue.ts";
 import { HUB, type Push } from "../../machines/task/updates.ts";
 import { readOutbox } from "../../relay/engine/outbox.ts";
 import type { Services } from "../../relay/services.ts";
@@ -27,16 +28,13 @@ export async function startPushDelivery({ engine, clock, log }: Services, guard:
   const { db } = engine.store;
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
-  const queues = new Map<string, Promise<void>>();
+  const inOrder = createKeyedQueue();
 
   function enqueue(key: string, taskId: string, input: unknown): void {
     const push = { ...(input as Push), key, taskId };
-    const name = `${taskId} ${push.webhookId}`;
-    const done = (queues.get(name) ?? Promise.resolve())
-      .then(() => deliver(push))
-      .catch((err: unknown) => log.error({ err, key }, "A push notification could not be settled"))
-      .finally(() => queues.get(name) === done && queues.delete(name));
-    queues.set(name, done);
+    inOrder(`${taskId} ${push.webhookId}`, () => deliver(push)).catch((err: unknown) =>
+      log.error({ err, key }, "A push notification could not be settled"),
+    );
   }
 
   async function deliver(push: PendingPush): Promise<void> {

@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { stripVTControlCharacters } from "node:util";
 import { Lexer, type Token, type Tokens } from "marked";
+import { decodeText } from "../../client/decode-text.ts";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import { limits } from "../../contract/limits.ts";
 import { oneLine } from "../../contract/text.ts";
@@ -36,8 +37,12 @@ export async function readTaskFile(path: string): Promise<TaskList> {
   );
   if (bytes.length > limits.textBytes)
     refuse(`is longer than ${limits.textBytes / 1024} KiB. Split it.`, "LIMIT_EXCEEDED");
-  const text = new TextDecoder().decode(bytes);
-  if (/[\0\uFFFD]/.test(text)) refuse("is not UTF-8 text. Save it as UTF-8.");
+  let text: string;
+  try {
+    text = decodeText(bytes);
+  } catch (error) {
+    return refuse(`cannot be read. ${messageOf(error)}`);
+  }
 
   const list = parseTasks(text);
   const { tasks, done, leftOut } = list;

@@ -1,4 +1,5 @@
 import { Agent, type IncomingMessage, request } from "node:http";
+import { json } from "node:stream/consumers";
 import { createParser } from "eventsource-parser";
 import { errorCodes, RelayError } from "../../contract/errors.ts";
 import type { HubAddress } from "./address.ts";
@@ -33,20 +34,14 @@ async function open(
   });
   response.setEncoding("utf8");
   if (response.statusCode === 200) return response;
-  const { error } = (await readJson(response)) as { error: { code: string; message: string } };
+  const { error } = (await json(response)) as { error: { code: string; message: string } };
   // A newer hub may have codes that this version does not know.
   throw new RelayError(errorCodes.find((code) => code === error.code) ?? "INTERNAL", error.message);
 }
 
-async function readJson(response: IncomingMessage): Promise<unknown> {
-  let text = "";
-  for await (const chunk of response) text += chunk;
-  return JSON.parse(text);
-}
-
 /** Rejects with a `RelayError` when the hub refuses, and with any other error when it does not answer. */
 export async function requestJson(hub: HubAddress, path: string, options: Options = {}): Promise<unknown> {
-  return readJson(await open(hub, path, options));
+  return json(await open(hub, path, options));
 }
 
 /** Reads server-sent events until either side ends the stream. */

@@ -2,6 +2,7 @@ import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { getNodeValue } from "jsonc-parser";
 import { messageOf } from "../../contract/errors.ts";
+import { decodeText } from "../decode-text.ts";
 import { parseJsonc, repeatedKeys } from "./jsonc.ts";
 
 export const settingsFileNames = ["team-relay.json", "team-relay.jsonc"];
@@ -21,7 +22,7 @@ export function readLayer(folder: string): Layer | undefined {
   if (!source) return undefined;
   if (rival) return { source, written: {}, issues: [`${rival} exists too. Join the two into one file.`] };
   try {
-    const text = decode(readFileSync(source));
+    const text = decodeText(readFileSync(source));
     const tree = parseJsonc(text);
     return { source, written: tree ? getNodeValue(tree) : {}, issues: tree ? repeatedKeys(text, tree) : [] };
   } catch (error) {
@@ -47,18 +48,4 @@ export function isPresent(file: string): boolean {
   } catch (error) {
     return !["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
   }
-}
-
-/** Windows PowerShell and Notepad save UTF-16. JSON and YAML start with ASCII, so a zero byte shows it without a BOM. */
-export function decode(bytes: Buffer): string {
-  const bigEndian = bytes[0] === 0xfe || bytes[0] === 0;
-  const littleEndian = bytes[0] === 0xff || bytes[1] === 0;
-  const encoding = bigEndian ? "utf-16be" : littleEndian ? "utf-16le" : "utf-8";
-  try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-    if (!text.includes("\0")) return text;
-  } catch {
-    // Falls through: guessing a legacy code page would garble commands and paths.
-  }
-  throw new SyntaxError("It is neither UTF-8 nor UTF-16 text. Save it as UTF-8.");
 }

@@ -1,4 +1,5 @@
 import type { Job as QueuedJob } from "bullmq";
+import pLimit from "p-limit";
 import type { Job } from "../../contract/cluster.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { teamOperations } from "../../contract/operations/teams.ts";
@@ -99,7 +100,7 @@ export async function makeAttempt(attempt: Attempt): Promise<RunStatus | null> {
 function reporterOf({ runId, queued, lock, messages }: Attempt): (status: RunStatus) => Promise<void> {
   let newest: RunStatus | undefined;
   let stored = "";
-  let writing = Promise.resolve();
+  const inOrder = pLimit(1);
   async function write(): Promise<void> {
     if (JSON.stringify(newest) === stored) return;
     await lock.whileHeld(async () => {
@@ -111,7 +112,6 @@ function reporterOf({ runId, queued, lock, messages }: Attempt): (status: RunSta
   }
   return (status) => {
     newest = status;
-    writing = writing.then(write).catch(() => undefined);
-    return writing;
+    return inOrder(write).catch(() => undefined);
   };
 }

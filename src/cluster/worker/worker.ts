@@ -1,4 +1,5 @@
 import { type Job as QueuedJob, UnrecoverableError, WaitingError } from "bullmq";
+import pLimit from "p-limit";
 import type { Pool } from "pg";
 import { type ClusterWorker, Job } from "../../contract/cluster.ts";
 import { type ErrorCode, RelayError } from "../../contract/errors.ts";
@@ -56,9 +57,9 @@ export class ClusterMember {
   #restsUntil = 0;
   #adjustment: NodeJS.Immediate | undefined;
   #reopening: NodeJS.Timeout | undefined;
-  #reporting = Promise.resolve();
+  readonly #reporting = pLimit(1);
   #reported = "";
-  #sweeping = Promise.resolve();
+  readonly #sweeping = pLimit(1);
   #lastError = "";
 
   /** Resolves once it takes runs. */
@@ -104,7 +105,7 @@ export class ClusterMember {
     this.#adjust();
     await Promise.all(this.#intakes.map(({ worker }) => worker.close()));
     clearImmediate(this.#adjustment);
-    await Promise.all([this.#sweeping, this.#reporting]);
+    await Promise.all([this.#sweeping(() => {}), this.#reporting(() => {})]);
     await this.#messages.close();
     await this.#pool.end();
   }
@@ -226,7 +227,7 @@ export class ClusterMember {
       const closedMs = Math.max(this.#quotaResetsAt, this.#restsUntil) - Date.now();
       if (!this.#isOpen() && !this.#isStopping)
         this.#reopening = setTimeout(() => this.#adjust(), Math.min(closedMs, UPKEEP_MS)).unref();
-      this.#reporting = this.#reporting.then(() => this.#report()).catch((error) => this.#complain(error));
+      this.#reporting(() => this.#report()).catch((error) => this.#complain(error));
     });
   }
 
@@ -257,9 +258,9 @@ export class ClusterMember {
     const { clones, runner } = this.#options;
     const isHeld = (runId: string): boolean => this.#held.has(runId);
     for (const clone of clones)
-      this.#sweeping = this.#sweeping
-        .then(() => sweep(clone, { pool: this.#pool, runner, isHeld }))
-        .catch((error) => this.#complain(error));
+      this.#sweeping(() => sweep(clone, { pool: this.#pool, runner, isHeld })).catch((error) =>
+        this.#complain(error),
+      );
   }
 
   #complain(error: unknown): void {

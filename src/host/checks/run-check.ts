@@ -3,6 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
+import escapeStringRegexp from "escape-string-regexp";
 import { z } from "zod";
 import { CheckResult, Failure, type TestCounts } from "../../contract/checks.ts";
 import type { CommandResult } from "../../contract/workspace.ts";
@@ -127,7 +128,7 @@ async function rootAbove(directory: string, folder = directory): Promise<string>
 function portableIn(directory: string, root: string, temporary = tmpdir()): (text: string) => string {
   const spellings = [directory, root].flatMap((folder) => [pathToFileURL(folder).href, folder]);
   const folders = [temporary, realPath(temporary)].map((path) =>
-    path.replace(/[\\/]$/, "").replace(/\W/g, "\\$&"),
+    escapeStringRegexp(path.replace(/[\\/]$/, "")),
   );
   const madeUp = new RegExp(`(?<![\\w.])(${folders.join("|")})[\\\\/](pytest-of-[^/]+/)?[\\w.-]+`, "g");
   return (text) =>

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { delimiter, isAbsolute, join, relative } from "node:path";
+import escapeStringRegexp from "escape-string-regexp";
 import type { Environment } from "../../contract/home.ts";
 import { Git } from "../workspace/git.ts";
 import { isInside, realPath } from "./paths.ts";
@@ -23,7 +24,7 @@ export function redirectPath(path: string, { checkout, worktree }: Copy): string
 
 /** Replaces the checkout's path wherever it stands in a text, as in `--require /app/x.js` or `sqlite:////app/x.db`. */
 export function redirectText(text: string, { checkout, worktree }: Copy): string {
-  const escaped = checkout.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  const escaped = escapeStringRegexp(checkout);
   // It must begin a word or follow a flag such as `-I`, and be the whole of its last name.
   const mention = new RegExp(
     `(?<=^|[\\s"'=:;,(@[]|:/{2,3}|(?:^|\\s)-[A-Za-z])${escaped}(?=$|[\\s"'/\\\\:;,)\\]])`,

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Clock } from "../../contract/clock.ts";
 import { KEPT_TOOL_CALLS, type ToolCallSummary } from "../../contract/live-work.ts";
 import { isRecord } from "../../contract/records.ts";
@@ -28,8 +29,7 @@ export class ToolCallFeed {
   readonly #calls = new Map<string, ToolCallSummary>();
   #mask: Mask;
   #maskIsStale = false;
-  #sending = Promise.resolve();
-  #isQueued = false;
+  readonly #sending = pLimit(1);
   #cancel: (() => void) | undefined;
 
   constructor(dependencies: Dependencies) {
@@ -70,14 +70,11 @@ export class ToolCallFeed {
   #flush(): void {
     this.#cancel?.();
     this.#cancel = undefined;
-    if (this.#isQueued) return;
-    this.#isQueued = true;
-    this.#sending = this.#sending.then(() => this.#send()).catch(() => undefined);
+    if (this.#sending.pendingCount === 0) this.#sending(() => this.#send()).catch(() => undefined);
   }
 
   async #send(): Promise<void> {
     const { reloadMask, send } = this.#with;
-    this.#isQueued = false;
     const calls = [...this.#calls.values()];
     if (this.#maskIsStale) {
       this.#maskIsStale = false;

@@ -1,5 +1,6 @@
 // A new file under an ignore rule works in the worker's directory, and does not land.
 import { join, posix } from "node:path";
+import escapeStringRegexp from "escape-string-regexp";
 import type { Failure } from "../../contract/checks.ts";
 import { wasEditedIn } from "./edited-files.ts";
 import { dependencyFolders, matchExtras } from "./extras.ts";
@@ -100,9 +101,8 @@ export async function neededAmong(
 /** Its name, or in an import its name without the extension. An index file goes by its folder. */
 function namePattern(path: string): RegExp {
   const { base, name, dir } = posix.parse(path);
-  const literal = (text: string): string => text.replace(/\W/g, "\\$&");
   const module =
     /^(index|__init__|mod)$/.test(name) || path.endsWith(".go") ? posix.basename(dir) || name : name;
-  const imported = `(\\b(import|from|require|mod|include)\\b.*[\\s/."']|^\\s*"[\\w./-]+/)${literal(module)}(?![\\w-])`;
-  return new RegExp(`(?<![\\w.-])${literal(base)}(?![\\w-])|${imported}`, "m");
+  const imported = `(\\b(import|from|require|mod|include)\\b.*[\\s/."']|^\\s*"[\\w./-]+/)${escapeStringRegexp(module)}(?![\\w-])`;
+  return new RegExp(`(?<![\\w.-])${escapeStringRegexp(base)}(?![\\w-])|${imported}`, "m");
 }

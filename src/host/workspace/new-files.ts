@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import escapeStringRegexp from "escape-string-regexp";
 import { wasEditedIn } from "./edited-files.ts";
 import { printable } from "./file-names.ts";
 import { pathsBetween } from "./history.ts";
@@ -27,7 +28,7 @@ export async function newFilesToShow(
     workspace.mode === "in-place" ? workspace.source.root : folder,
   );
   const isNamed = (path: string): boolean =>
-    new RegExp(`(?<![\\w.-])${posix.basename(path).replace(/\W/g, "\\$&")}(?!\\.?[\\w-])`).test(
+    new RegExp(`(?<![\\w.-])${escapeStringRegexp(posix.basename(path))}(?!\\.?[\\w-])`).test(
       expected.unlessNamedIn,
     );
   const unexpected = added.filter((path) => !isNamed(path) && !(expected.unlessEdited && wasEdited(path)));

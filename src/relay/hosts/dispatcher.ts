@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Dispatch } from "../../contract/effects.ts";
 import type { Engine, Log } from "../engine/engine.ts";
 import { readOutbox } from "../engine/outbox.ts";
@@ -10,7 +11,7 @@ export class Dispatcher {
   readonly #engine: Engine;
   readonly #log: Log;
   readonly #send: (hostId: string, dispatch: Dispatch) => void;
-  #queue: Promise<void> = Promise.resolve();
+  readonly #queue = pLimit(1);
 
   /** `send` does nothing for a host that is not connected: its effects stay in the outbox. */
   constructor(engine: Engine, log: Log, send: (hostId: string, dispatch: Dispatch) => void) {
@@ -38,13 +39,11 @@ export class Dispatcher {
   }
 
   idle(): Promise<void> {
-    return this.#queue;
+    return this.#queue(() => {});
   }
 
   #enqueue(job: () => Promise<void>): void {
-    this.#queue = this.#queue
-      .then(job)
-      .catch((err: unknown) => this.#log.error({ err }, "Effects could not be sent"));
+    this.#queue(job).catch((err: unknown) => this.#log.error({ err }, "Effects could not be sent"));
   }
 
   async #route(effects: Routed[], again: boolean, hostId?: string): Promise<void> {

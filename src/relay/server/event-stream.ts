@@ -1,5 +1,6 @@
 import type { SSEMessage } from "@fastify/sse";
 import type { FastifyReply } from "fastify";
+import pLimit from "p-limit";
 
 /** A reader that falls this far behind is cut off. It catches up from the store when it connects again. */
 const MAX_BACKLOG = 10_000;
@@ -15,20 +16,12 @@ export interface EventStream {
  * leaves under back-pressure; given a stream, it logs each hang-up as an error.
  */
 export function openEventStream({ sse, raw }: FastifyReply): EventStream {
-  let sent = Promise.resolve();
-  let backlog = 0;
+  const inOrder = pLimit(1);
   sse.keepAlive();
   return {
     send(message) {
-      backlog += 1;
-      if (backlog > MAX_BACKLOG) raw.destroy();
-      if (!sse.isConnected) return;
-      sent = sent
-        .then(() => sse.send(message))
-        .catch(() => void raw.destroy())
-        .finally(() => {
-          backlog -= 1;
-        });
+      if (inOrder.pendingCount >= MAX_BACKLOG) raw.destroy();
+      if (sse.isConnected) inOrder(() => sse.send(message)).catch(() => raw.destroy());
     },
     closed: new Promise((resolve) => sse.onClose(resolve)),
   };

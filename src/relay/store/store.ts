@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { type Prisma, PrismaClient } from "../../../prisma/generated/client.ts";
 import { CarriedError, SingleConnectionAdapter } from "./adapter.ts";
 import { busyTimeoutMs, type Connection, connect, disconnect, inMemory } from "./connection.ts";
@@ -42,12 +43,7 @@ export async function openStore(
     adapter,
     transactionOptions: { maxWait: longestTimerMs, timeout: longestTimerMs },
   });
-  let queue: Promise<unknown> = Promise.resolve();
-  function enqueue<T>(job: () => Promise<T>): Promise<T> {
-    const result = queue.then(job);
-    queue = result.catch(() => {});
-    return result;
-  }
+  const enqueue = pLimit(1);
   const transaction: UnrestrictedStore["transaction"] = (work) =>
     enqueue(() => db.$transaction((tx) => work(tx, preparedInsert(adapter.openTransaction().execute)))).catch(
       (error: unknown) => {

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { dirname, relative, resolve } from "node:path";
+import escapeStringRegexp from "escape-string-regexp";
 import type { Run } from "../../machines/run/run.ts";
 
 /** What makes `/app` the tail of another path, as in `src/app` or `../app`. A flag such as `-I` or a spelt-out `\n` does not. */
@@ -27,6 +28,6 @@ export function withoutPaths(run: Run, text: string): string {
 }
 
 function wholePath(path: string): RegExp {
-  const literal = path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const literal = escapeStringRegexp(path);
   return new RegExp(`${notAfterName}${literal}${notBeforeName}`, "gu");
 }

@@ -16,6 +16,7 @@ function read(content) {
 test.each([
   ["hyphens", "- Fix A\n- Add B\n"],
   ["mixed bullets with empty lines", "* Fix A\n\n\n+ Add B"],
+  ["UTF-16", Buffer.from("\uFEFF- Fix A\r\n- Add B", "utf16le")],
   ["numbers", "1. Fix A\n1) Add B\n"],
   ["checkboxes", "- [ ] Fix A\n- [x] Old\n- [X] Older\n- [] Add B\n- ~~Dropped~~\n- [ ]\n-\n"],
   ["checkboxes with no bullet", "[ ] Fix A\n[x] Old\n☐ Add B\n✅ Older"],
@@ -74,7 +75,7 @@ test("an open checkbox below a ticked one is a task, and text outside the list i
 
 test.each([
   ["is empty", "# Todo\n\n", "has no task"],
-  ["is UTF-16", Buffer.from("\uFEFF- Fix A", "utf16le"), "Save it as UTF-8"],
+  ["is UTF-16 with no byte order mark", Buffer.from("- Fix A", "utf16le"), "Save it as UTF-8"],
   ["is Latin-1", Buffer.from("- Fix café", "latin1"), "Save it as UTF-8"],
   ["mixes lines and a list", "Fix A\nAdd B\nDo C:\n- one\n", 'outside it, such as "Fix A"'],
   ["has too many tasks", "- Fix A\n".repeat(201), "has 201 tasks, and a queue holds 200"],

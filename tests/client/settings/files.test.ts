@@ -13,7 +13,6 @@ describe("a settings file", () => {
     ["a byte order mark", `\uFEFF${clean}`],
     ["UTF-16 LE", utf16(`\uFEFF${clean}`)],
     ["UTF-16 BE", utf16(`\uFEFF${clean}`).swap16()],
-    ["UTF-16 without a mark", utf16(clean)],
     ["CRLF", clean.replaceAll("\n", "\r\n")],
     ["comments", `// mine\n${clean.replace("5,", "5, /* more */")}`],
     ["trailing commas", clean.replace('"]', '",],')],
@@ -42,6 +41,7 @@ describe("a settings file", () => {
     ["[]", "The content is [], but must be an object"],
     ["null", "The content is null"],
     [Buffer.from(clean, "latin1"), "Save it as UTF-8"],
+    [utf16(clean), "Save it as UTF-8"],
   ])("is refused with the cause: %#", (content, cause) => {
     expect(() => load(content)).toThrow(cause);
   });
