@@ -14,6 +14,9 @@ export const exitCodes = {
 
 export type ExitCode = (typeof exitCodes)[keyof typeof exitCodes];
 
+/** Takes the exit code of a command that has one of its own. */
+export type Finish = (code: ExitCode) => void;
+
 const badUsage: readonly ErrorCode[] = [
   "INVALID_INPUT",
   "INVALID_SETTINGS",

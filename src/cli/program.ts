@@ -3,13 +3,18 @@ import { messageOf, RelayError } from "../contract/errors.ts";
 import { version } from "../contract/version.ts";
 import type { Context } from "./context.ts";
 import { type ExitCode, exitCodeOf, exitCodes } from "./exit-codes.ts";
-import { addHubCommands, addReadingCommands, addSetupCommands, addTeamCommands } from "./usage.ts";
+import { addHubCommands } from "./usage/hub.ts";
+import { addReadingCommands } from "./usage/reading.ts";
+import { addSetupCommands } from "./usage/setup.ts";
+import { addTeamCommands } from "./usage/team.ts";
+
+// `usage/` declares the commands. Each one's code is loaded only when it is called, so the hub and `--help` start quickly.
 
 const epilogue = `
 \`run\`, \`resume\`, \`land\`, \`undo\` and \`queue run\` exit with 0 accepted, 1 failed or canceled, 2 bad usage or settings,
-3 needs a user, 4 out of quota, 130 paused by Ctrl-C.`;
+3 needs a user, 4 out of quota, 5 accepted but not delivered as asked, 130 paused by Ctrl-C.`;
 
-/** Carries out a command line, prints whatever goes wrong, and returns the exit code. */
+/** Runs a command line, prints whatever goes wrong, and returns the exit code. */
 export async function runProgram(args: readonly string[], context: Context): Promise<number> {
   const { out, err } = context;
   let code: number = exitCodes.ok;

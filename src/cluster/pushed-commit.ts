@@ -3,7 +3,7 @@ import { RelayError } from "../contract/errors.ts";
 import type { Environment } from "../contract/home.ts";
 import { listed, oneLine } from "../contract/text.ts";
 import type { Git } from "../host/workspace/git.ts";
-import { gitIn, namesOfRemote, onRemote, remoteRefs } from "../host/workspace/remote-git.ts";
+import { gitIn, listRemotes, namesOfRemote, onRemote, remoteRefs } from "../host/workspace/remote-git.ts";
 
 /** The commit that a remote run starts from. Refuses a checkout that holds work which a worker could not fetch. */
 export async function findPushedCommit(
@@ -42,7 +42,7 @@ export async function findPushedCommit(
 
 /** The remote that the branch follows, or else `origin`, or else the only one. */
 async function remoteOf(git: Git, branch: string): Promise<string> {
-  const remotes = (await git.run(["remote"])).split("\n").filter(Boolean);
+  const remotes = await listRemotes(git);
   const followed = branch && (await answer(git, ["config", `branch.${branch}.remote`]));
   const [only] = remotes.length === 1 ? remotes : [];
   return (

@@ -11,7 +11,8 @@ import { maskData } from "./secrets/mask.ts";
 import { deliver } from "./sessions/delivery.ts";
 import { readCommandSettings } from "./team/command-settings.ts";
 import { withWarnings } from "./team/model-warnings.ts";
-import { prepareRun, requireSession, runTitle, startRun } from "./team/start-run.ts";
+import { prepareRun } from "./team/prepare-run.ts";
+import { requireSession, runTitle, startRun } from "./team/start-run.ts";
 
 export interface Execution {
   key: string;

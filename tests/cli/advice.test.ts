@@ -1,12 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { Command } from "commander";
 import { expect, test } from "vitest";
-import {
-  addHubCommands,
-  addReadingCommands,
-  addSetupCommands,
-  addTeamCommands,
-} from "../../src/cli/usage.ts";
+import { addHubCommands } from "../../src/cli/usage/hub.ts";
+import { addReadingCommands } from "../../src/cli/usage/reading.ts";
+import { addSetupCommands } from "../../src/cli/usage/setup.ts";
+import { addTeamCommands } from "../../src/cli/usage/team.ts";
 import { commandTable } from "../../src/plugin/commands/table.ts";
 
 const source = new URL("../../src/", import.meta.url);

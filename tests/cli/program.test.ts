@@ -11,6 +11,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { exitCodes } from "../../src/cli/exit-codes.ts";
 import { runProgram } from "../../src/cli/program.ts";
 import { supportedVersions } from "../../src/client/opencode-versions.ts";
 import { startHub } from "../../src/hub.ts";
@@ -111,6 +112,11 @@ describe("before anything is started", () => {
 
   test("stop has nothing to do", async () => {
     expect(await cli("stop")).toMatchObject({ code: 0, stdout: "No hub is running.\n" });
+  });
+
+  test("the help explains every exit code", async () => {
+    const { stdout } = await cli("--help");
+    for (const code of Object.values(exitCodes)) expect(stdout).toMatch(new RegExp(`\\s${code} [a-z]`));
   });
 
   test("the manual names every command and flag", async () => {

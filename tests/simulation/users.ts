@@ -1,7 +1,8 @@
 import { RelayError } from "../../src/contract/errors.ts";
 import { type LaterLanding, newRunId } from "../../src/contract/runs.ts";
 import type { AttentionItem } from "../../src/contract/status.ts";
-import { prepareRun, startRun } from "../../src/host/team/start-run.ts";
+import { prepareRun } from "../../src/host/team/prepare-run.ts";
+import { startRun } from "../../src/host/team/start-run.ts";
 import { findDuplicateTask, submit } from "../../src/relay/tasks/submission.ts";
 import { isPaused } from "./audit.ts";
 import { editCheckout } from "./checkout.ts";

@@ -1,6 +1,7 @@
 import { RelayError } from "../../contract/errors.ts";
 import type { RemoteBranch } from "../../contract/pull-requests.ts";
 import { Git } from "../workspace/git.ts";
+import { listRemotes } from "../workspace/remote-git.ts";
 import { settingsOf } from "../workspace/source.ts";
 import { type Checkout, defaultBranchOf, remoteTip } from "./remote.ts";
 
@@ -10,14 +11,9 @@ export interface Destination {
   readonly base: RemoteBranch;
 }
 
-export async function remotesOf({ root, env }: Checkout): Promise<string[]> {
-  const { stdout } = await Git.in(root, env).attempt(["remote"]);
-  return stdout.toString().split("\n").filter(Boolean);
-}
-
 /** Throws unless there is somewhere to push to. It contacts nobody. */
 export async function requireRemote(checkout: Checkout): Promise<[string, ...string[]]> {
-  const [first, ...others] = await remotesOf(checkout);
+  const [first, ...others] = await listRemotes(Git.in(checkout.root, checkout.env));
   if (first) return [first, ...others];
   throw new RelayError(
     "INVALID_INPUT",

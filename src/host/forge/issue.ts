@@ -3,8 +3,9 @@ import { inert } from "../../contract/inert.ts";
 import { clip, oneLine, quote } from "../../contract/text.ts";
 import { fill } from "../prompts/prompt.ts";
 import type { Mask } from "../secrets/mask.ts";
+import { Git } from "../workspace/git.ts";
+import { listRemotes } from "../workspace/remote-git.ts";
 import { connect } from "./connect.ts";
-import { remotesOf } from "./destination.ts";
 import { type Checkout, repositoryOf } from "./remote.ts";
 import { findRepository, type Repository, webUrlOf } from "./servers.ts";
 
@@ -51,7 +52,7 @@ export async function withIssue(
 }
 
 async function isRemoteOf(checkout: Checkout, repository: Repository): Promise<boolean> {
-  for (const remote of await remotesOf(checkout)) {
+  for (const remote of await listRemotes(Git.in(checkout.root, checkout.env))) {
     const found = await repositoryOf(checkout, remote);
     if (found && webUrlOf(found).toLowerCase() === webUrlOf(repository).toLowerCase()) return true;
   }

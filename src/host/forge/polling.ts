@@ -1,7 +1,8 @@
 import type { EffectInput, EffectResult } from "../../contract/effects.ts";
 import type { HostContext } from "../context.ts";
 import type { Execution } from "../effects.ts";
-import { prepareRun, runTitle, startRun } from "../team/start-run.ts";
+import { prepareRun } from "../team/prepare-run.ts";
+import { runTitle, startRun } from "../team/start-run.ts";
 
 // A host's part in what follows a pull request. The hub decides when to ask, and whether a follow-up may start.
 

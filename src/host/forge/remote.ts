@@ -5,6 +5,7 @@ import type { Environment } from "../../contract/home.ts";
 import type { RemoteBranch } from "../../contract/pull-requests.ts";
 import { Git, variablesForGit } from "../workspace/git.ts";
 import { isAncestor } from "../workspace/history.ts";
+import { errorOutput, isFetched, parseRefs } from "../workspace/remote-git.ts";
 import { findRepository, type Repository } from "./servers.ts";
 
 const LISTING_PATIENCE_MS = 2 * 60_000;
@@ -39,8 +40,7 @@ export async function remoteTip(
   { remote, branch }: RemoteBranch,
 ): Promise<string | undefined> {
   const ref = `refs/heads/${branch}`;
-  const lines = (await contact(checkout, remote, ["ls-remote"], ref)).split("\n");
-  return lines.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0];
+  return parseRefs(await contact(checkout, remote, ["ls-remote"], ref)).get(ref);
 }
 
 export async function defaultBranchOf(checkout: Checkout, remote: string): Promise<string | undefined> {
@@ -51,8 +51,7 @@ export async function defaultBranchOf(checkout: Checkout, remote: string): Promi
 /** Like `remoteTip`, and gets that commit. It moves no ref, since the user's `--force-with-lease` relies on those. */
 export async function fetchTip(checkout: Checkout, where: RemoteBranch): Promise<string | undefined> {
   const tip = await remoteTip(checkout, where);
-  if (!tip || (await Git.in(checkout.root, checkout.env).holds(["cat-file", "-e", `${tip}^{commit}`])))
-    return tip;
+  if (!tip || (await isFetched(Git.in(checkout.root, checkout.env), tip))) return tip;
   const onlyObjects = [
     "--refmap=",
     "--no-tags",
@@ -95,7 +94,7 @@ async function contact(checkout: Checkout, remote: string, command: string[], re
     }
   }
   if (exit.ok) return exit.stdout;
-  const said = exit.stderr.trim().slice(-2000) || "It did not end in time.";
+  const said = errorOutput(exit.stderr) || "It did not end in time.";
   throw new RelayError(
     "FORGE_FAILED",
     `git ${command[0]} failed for the remote ${remote}: ${said}\nFix that, then try again.`,
@@ -113,6 +112,7 @@ function offeringTokenTo(url: string): string[] {
   return settings.flatMap((setting) => ["-c", setting]);
 }
 
+/** Unlike `Git`, this keeps the user's hooks and settings, and has a time limit. */
 async function runGit(
   { root, env }: Checkout,
   args: string[],

@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import { parseRemoteUrl } from "../../client/remote-url.ts";
 import { type Environment, withoutCluster } from "../../contract/home.ts";
 import { withoutForgeTokens } from "./token-variables.ts";
 
@@ -25,7 +26,7 @@ export interface Repository {
 
 /** Undefined unless the address is a repository's, on a forge that the user has. It takes all of git's spellings. */
 export async function findRepository(address: string, env: Environment): Promise<Repository | undefined> {
-  const url = parseAddress(address);
+  const url = parseRemoteUrl(address);
   if (!url) return undefined;
   const server = await findServer(url, env);
   if (!server) return undefined;
@@ -98,11 +99,6 @@ function serves(server: Server, address: URL): boolean {
   return (
     address.hostname.toLowerCase().replace(/^ssh\.(?=github\.com$)/, "") === new URL(server.url).hostname
   );
-}
-
-function parseAddress(address: string): URL | undefined {
-  const url = URL.parse(address.includes("://") ? address : address.replace(/^([^/:]{2,}):\/?/, "ssh://$1/"));
-  return url?.hostname ? url : undefined;
 }
 
 function isWeb({ protocol }: URL): boolean {

@@ -2,7 +2,7 @@ import type { EffectInput } from "../../contract/effects.ts";
 import { CommandSettings } from "../../contract/runs.ts";
 import type { HostContext } from "../context.ts";
 import { commandsToApprove } from "./approvals.ts";
-import { settingsOf, withoutUnused } from "./start-run.ts";
+import { settingsOf, withoutUnused } from "./run-settings.ts";
 
 /** The checks and the setup that the run would get if it started now. Changes nothing. */
 export async function readCommandSettings(

@@ -3,7 +3,8 @@ import { type LaterLanding, newRunId, type RunRequest } from "../../contract/run
 import type { RunStatus } from "../../contract/status.ts";
 import type { HostContext } from "../context.ts";
 import type { AgentChoice } from "../runtime.ts";
-import { prepareRun, requireSession, runTitle, startRun } from "./start-run.ts";
+import { prepareRun } from "./prepare-run.ts";
+import { requireSession, runTitle, startRun } from "./start-run.ts";
 
 /** What is to become of an accepted run's change: a landing in some form, or its undoing. */
 export type Handling = Omit<LaterLanding, "parentRunId">;

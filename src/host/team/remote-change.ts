@@ -4,7 +4,7 @@ import type { Environment } from "../../contract/home.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import type { Git } from "../workspace/git.ts";
 import { isAncestor } from "../workspace/history.ts";
-import { gitIn, namesOfRemote, onRemote } from "../workspace/remote-git.ts";
+import { gitIn, isFetched, listRemotes, namesOfRemote, onRemote } from "../workspace/remote-git.ts";
 
 /** Brings a remote run's accepted commit into the user's repository. What others have added to its branch stays out. */
 export async function fetchChange(
@@ -18,14 +18,13 @@ export async function fetchChange(
   const name = await findRemote(git, repository);
   if (!name)
     throw new RelayError("CONFLICT", `${runId} was made for ${repository}. Land it from a checkout of that.`);
-  const isHere = (): Promise<boolean> => git.holds(["cat-file", "-e", `${commit}^{commit}`]);
-  if (!(await isHere()))
+  if (!(await isFetched(git, commit)))
     await onRemote(
       git,
       ["fetch", "--quiet", "--no-tags", "--", name, `refs/heads/${branch}`],
       `fetch ${branch}`,
     );
-  if (!(await isHere()) || !(await isAncestor(git, base, commit)))
+  if (!(await isFetched(git, commit)) || !(await isAncestor(git, base, commit)))
     throw new RelayError(
       "CONFLICT",
       `The branch ${branch} was rewritten, and no longer has the change that was accepted. Merge it by hand.`,
@@ -37,7 +36,7 @@ async function findRemote(git: Git, repository: string): Promise<string | undefi
   const { code, stdout } = await git.attempt(["rev-parse", "--show-toplevel"]);
   if (code !== 0) return undefined;
   const atRoot = git.at(stdout.toString().trimEnd());
-  for (const name of (await atRoot.run(["remote"])).split("\n").filter(Boolean))
+  for (const name of await listRemotes(atRoot))
     if ((await namesOfRemote(atRoot, name)).includes(repository)) return name;
   return undefined;
 }

@@ -12,14 +12,36 @@ export function gitIn(folder: string, env: Environment): Git {
 export async function onRemote(git: Git, args: string[], what: string, input?: string): Promise<string> {
   const { code, stdout, stderr } = await git.attempt(args, input);
   if (code === 0) return stdout.toString();
-  const said = stderr.replace(/\/\/[^/\s]*@/g, "//").trim();
-  throw new RelayError("CONFLICT", `Could not ${what}: ${said.slice(-1000)}`);
+  throw new RelayError("CONFLICT", `Could not ${what}: ${errorOutput(stderr)}`);
+}
+
+/** The end of what git printed, without the user and password of any URL. */
+export function errorOutput(stderr: string): string {
+  return stderr
+    .replace(/\/\/[^/\s]*@/g, "//")
+    .trim()
+    .slice(-2000);
+}
+
+/** Empty outside a repository. */
+export async function listRemotes(git: Git): Promise<string[]> {
+  return (await git.attempt(["remote"])).stdout.toString().split("\n").filter(Boolean);
+}
+
+/** Whether the repository has that commit, so that it need not be fetched. */
+export function isFetched(git: Git, commit: string): Promise<boolean> {
+  return git.holds(["cat-file", "-e", `${commit}^{commit}`]);
 }
 
 /** The commits of a remote's branches and tags, by the ref's full name. With `pattern`, only those that match. */
 export async function remoteRefs(git: Git, remote: string, pattern?: string): Promise<Map<string, string>> {
   const args = ["ls-remote", "--heads", "--tags", "--", remote, ...(pattern ? [pattern] : [])];
-  const lines = (await onRemote(git, args, "read the remote")).split("\n").filter(Boolean);
+  return parseRefs(await onRemote(git, args, "read the remote"));
+}
+
+/** Reads the output of `git ls-remote`. */
+export function parseRefs(listing: string): Map<string, string> {
+  const lines = listing.split("\n").filter(Boolean);
   return new Map(lines.map((line) => line.split("\t").reverse() as [string, string]));
 }
 

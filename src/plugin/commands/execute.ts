@@ -9,13 +9,8 @@ import type { HostContext } from "../../host/context.ts";
 import type { AgentChoice } from "../../host/runtime.ts";
 import { withMentioned } from "../../host/team/attachments.ts";
 import { findParent, startLaterRun } from "../../host/team/later-run.ts";
-import {
-  type PreparedRun,
-  prepareRun,
-  requireSession,
-  runTitle,
-  startRun,
-} from "../../host/team/start-run.ts";
+import { type PreparedRun, prepareRun } from "../../host/team/prepare-run.ts";
+import { requireSession, runTitle, startRun } from "../../host/team/start-run.ts";
 import {
   describeDelivery,
   describeQueue,

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
 import { surveyProject } from "../../../src/host/environment/survey.ts";
-import { prepareRun } from "../../../src/host/team/start-run.ts";
+import { prepareRun } from "../../../src/host/team/prepare-run.ts";
 import { readWorkflow } from "../../../src/machines/workflow/read.ts";
 import { folders } from "../../client/settings/folders.ts";
 

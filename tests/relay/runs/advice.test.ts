@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { describe, expect, test } from "vitest";
-import { addTeamCommands } from "../../../src/cli/usage.ts";
+import { addTeamCommands } from "../../../src/cli/usage/team.ts";
 import { wayOnLines } from "../../../src/cli/views/outcome.ts";
 import { actions } from "../../../src/contract/interventions.ts";
 import { blockers } from "../../../src/machines/run/blockers.ts";

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { prepareRun } from "../../../src/host/team/start-run.ts";
+import { prepareRun } from "../../../src/host/team/prepare-run.ts";
 import { createWorkspaces } from "../../../src/host/workspace/workspaces.ts";
 import { folders } from "../../client/settings/folders.ts";
 
