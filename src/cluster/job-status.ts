@@ -1,4 +1,5 @@
 import { Job } from "../contract/cluster.ts";
+import { reportText } from "../contract/report.ts";
 import { isOver, RunStatus } from "../contract/status.ts";
 import { oneLine } from "../contract/text.ts";
 import type { JobRow } from "./job-table.ts";
@@ -15,19 +16,19 @@ export function statusOfJob(row: JobRow): RunStatus | undefined {
   const job = Job.safeParse(row.data).data;
   if (!job) return undefined;
   const waiting = (nextStep: string): RunStatus => unstartedStatus(id, job, addedAt, nextStep);
-  const ended = (outcome: "failed" | "canceled", reason: string, at: number | null): RunStatus =>
-    endedStatus(waiting(""), outcome, reason, at ?? addedAt);
+  const reported = RunStatus.safeParse(row.progress).data;
+  const ended = (outcome: "failed" | "canceled", cause: string, at: number | null): RunStatus =>
+    endedStatus(waiting(""), { outcome, cause, at: at ?? addedAt, worker: reported?.remote?.worker });
 
   const result = state === "completed" ? RunStatus.safeParse(row.result).data : undefined;
   if (result) return result;
   if (job.canceledAt !== undefined) return ended("canceled", "A user canceled it.", job.canceledAt);
   if (state === "completed") return undefined;
   if (state === "failed") {
-    const reason = failure === STALLED ? `It lost its worker ${MAX_TAKEOVERS + 1} times.` : failure;
+    const reason = failure === STALLED ? "It lost its worker too often." : failure;
     return ended("failed", `${reason}\nFix the cause, and submit it again.`, finishedAt);
   }
 
-  const reported = RunStatus.safeParse(row.progress).data;
   // A run is over only once the queue says so. Until then its worker may still lose it.
   if (state === "active") return reported && !isOver(reported) ? reported : waiting("A worker has taken it.");
   return queuedStatus(id, job, addedAt, failure);
@@ -75,16 +76,39 @@ export function unstartedStatus(runId: string, job: Job, addedAt: number, activi
   };
 }
 
-function endedStatus(run: RunStatus, outcome: "failed" | "canceled", reason: string, at: number): RunStatus {
+/** For a run that the queue has ended, since no worker could. */
+function endedStatus(
+  run: RunStatus,
+  {
+    outcome,
+    cause,
+    at,
+    worker,
+  }: { outcome: "failed" | "canceled"; cause: string; at: number; worker?: string },
+): RunStatus {
   const how = outcome === "failed" ? "failed" : "was canceled";
-  const report = `Team run ${run.runId} ${how}: ${oneLine(run.task, 100)}\n${reason}`;
+  const reportParts = {
+    todo: "",
+    headline: `Team run ${run.runId} ${how}: ${oneLine(run.task, 100)}`,
+    cause,
+    location: worker
+      ? `Any work that ${worker} had done stays there. On ${worker}, \`team-relay runs\` lists the run under a local id.`
+      : "",
+    body: "",
+  };
   return {
     ...run,
     status: outcome,
     state: outcome,
     outcome,
     summary: `The run ${how}.`,
-    nextStep: `Nothing: the run ${how}. ${reason}`,
-    detail: run.detail && { ...run.detail, endedAt: new Date(at).toISOString(), possibleActions: [], report },
+    nextStep: `Nothing: the run ${how}. ${cause}`,
+    detail: run.detail && {
+      ...run.detail,
+      endedAt: new Date(at).toISOString(),
+      possibleActions: [],
+      report: reportText(reportParts),
+      reportParts,
+    },
   };
 }

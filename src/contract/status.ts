@@ -6,10 +6,11 @@ import { Action, Authority, Intervention } from "./interventions.ts";
 import { Committing, Confirmation, Landing } from "./landing.ts";
 import { ToolCallSummary } from "./live-work.ts";
 import { Proposal } from "./pull-requests.ts";
+import { ReportParts } from "./report.ts";
 import { ReportedProgress } from "./signals.ts";
 import { Question } from "./turns.ts";
 import { Usage } from "./usage.ts";
-import { Changes, CommandResult } from "./workspace.ts";
+import { Changes, CommandResult, Removal } from "./workspace.ts";
 
 export const AttentionItem = z.object({
   /** Changes with what the item is about. An intervention that gives it as `itemId` is refused once it has. */
@@ -226,6 +227,10 @@ export const RunStatus = z.object({
       /** The whole answer of a stage that answered. The report quotes it. */
       answer: z.string().optional(),
       report: z.string().optional(),
+      /** Only for a run of the cluster, whose workers add to the report. */
+      reportParts: ReportParts.optional(),
+      /** The unlanded work that stays, once the run's worktrees have been removed. */
+      kept: Removal.omit({ worktrees: true }).optional(),
     })
     .optional(),
 });

@@ -13,6 +13,11 @@ export function quote(text: string): string {
   return `> ${text.replace(/\r\n|[\n\v\f\r\u0085\u2028\u2029]/g, "$&> ")}`;
 }
 
+/** Leaves out the lines that are empty or absent. */
+export function joinLines(lines: readonly (string | false | null | undefined)[]): string {
+  return lines.filter(Boolean).join("\n");
+}
+
 /** Runs quoted lines into the sentence before them, for a place that shows one line. */
 export function inlineQuotes(text: string): string {
   return text.replace(/\n> ?/g, " ");

@@ -36,3 +36,12 @@ test("a result that was published stands, even if a cancellation came at the sam
   expect(statusOf({ state: "completed", data: canceled, result }).outcome).toBe("on_branch");
   expect(RunStatus.parse(statusOf({ state: "completed", data: canceled })).outcome).toBe("canceled");
 });
+
+test("a run that ends without its worker says where that worker's work is", () => {
+  const progress = { ...statusOf({}), remote: { ...statusOf({}).remote, worker: "ada" } };
+
+  expect(statusOf({ state: "failed", failure: "Lost.", progress }).detail.report).toContain(
+    "ada had done stays there",
+  );
+  expect(statusOf({ state: "failed", failure: "Refused." }).detail.report).not.toContain("stays");
+});

@@ -154,6 +154,34 @@ describe("with one worker", () => {
     expect(Object.keys(cluster.branches()).filter((name) => name.includes("never"))).toEqual([]);
   });
 
+  test("a canceled run's work stays on its worker, and the report says how to take it and how to delete it", async () => {
+    cluster.model = () => question;
+    const [runId] = await cluster.submit("Stop halfway");
+    await cluster.when(runId, isBlocked);
+    await cluster.cli(["intervene", runId, "cancel"]);
+    const { report } = (await cluster.ended(runId)).detail;
+    const [, checkout, command] = /kept on ada\. .* checkout (\S+): git (.*)/.exec(report);
+    cluster.model = signs;
+    // The end of another run has the worker sweep its checkouts.
+    const sweep = async () => {
+      const [other] = await cluster.submit("Sweep");
+      await cluster.ended(other);
+      await eventually(() => !existsSync(join(checkout, "..", other)));
+    };
+
+    await sweep();
+    cluster.git(...command.replaceAll("'", "").split(" "));
+    expect(readFileSync(join(checkout, "draft.txt"), "utf8")).toBe("half done\n");
+
+    const [, local] = /delete it there: team-relay cleanup (\S+) --force/.exec(report);
+    await hubOf({ env: worker.env, cwd: cluster.project }).call("team_cleanup", {
+      runId: local,
+      force: true,
+    });
+    await sweep();
+    await eventually(() => !existsSync(checkout));
+  });
+
   test("a command that the worker's rules refuse does not run, and cannot be approved from afar", async () => {
     const proof = join(cluster.root, "proof");
     const text = `stages:\n  building: { kind: implement }\n  testing: { kind: check, commands: ["touch ${proof}"] }\n`;
@@ -212,6 +240,17 @@ describe("with one worker", () => {
       code: 1,
       stdout: expect.stringContaining("lost its worker 4 times"),
     });
+  });
+
+  test("a run whose last worker is lost right after its push has that worker's result", async () => {
+    const [runId] = await cluster.submit("Be lost after the push");
+    const { remote } = await cluster.ended(runId);
+    const lost =
+      "state = 'active', return_value = NULL, lock_token = 'gone', locked_until_ms = 0, stalled_marked = true, stalled_count = 3";
+    await query(cluster.url, `UPDATE bullmq.job SET ${lost} WHERE id = $1`, [runId]);
+
+    expect(await cluster.ended(runId)).toMatchObject({ outcome: "on_branch", remote });
+    expect(cluster.turns.filter((turn) => turn.runId === runId)).toHaveLength(1);
   });
 
   test("a change that the remote refuses exits with 5, and stays on the worker until it is pushed", async () => {

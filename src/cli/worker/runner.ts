@@ -10,7 +10,7 @@ import { findPrompt } from "../runs/prompts.ts";
 import { hasItem, quotaResetOf, standstillOf } from "../runs/standstill.ts";
 import { readStatus, statusesOf, statusWhen } from "../runs/statuses.ts";
 
-const DISCARD_PATIENCE_MS = 120_000;
+const CLEANUP_PATIENCE_MS = 120_000;
 
 /** A machine's hub and OpenCode, with nobody at its terminal. */
 export interface Machine {
@@ -53,18 +53,24 @@ export function runnerOn(machine: Machine): Runner {
     }
   }
 
-  async function discard(directory: string): Promise<void> {
+  async function cleanUp(directory: string, { dropWork }: { dropWork: boolean }): Promise<boolean> {
     const runId = await runIn(directory);
-    if (!runId) return;
-    await hub.call("team_cleanup", { runId, force: true });
-    if (!(await readStatus(hub, runId)).detail?.windingDown) return;
-    await machine.withHost(directory, AbortSignal.timeout(DISCARD_PATIENCE_MS), async ({ ticket }) => {
-      await hub.call("run_adopt", { ticket, runId });
-      await statusAtRest(hub, runId);
-    });
+    if (!runId) return false;
+    const before = await readStatus(hub, runId);
+    if (!dropWork && before.detail?.kept) return true;
+    if (!isOver(before)) await hub.call("team_intervene", { runId, action: "cancel" });
+    await hub.call("team_cleanup", { runId, force: dropWork });
+    if ((await readStatus(hub, runId)).detail?.windingDown)
+      await machine.withHost(directory, AbortSignal.timeout(CLEANUP_PATIENCE_MS), async ({ ticket }) => {
+        await hub.call("run_adopt", { ticket, runId });
+        await statusAtRest(hub, runId);
+      });
+    const after = await readStatus(hub, runId);
+    // After a removal that failed, nobody knows what is left.
+    return !dropWork && (after.detail?.kept !== undefined || hasItem(after, "fault"));
   }
 
-  return { carryOut, discard };
+  return { carryOut, cleanUp };
 }
 
 /** Adoption pauses a run that was left alone for long, for a user who is not here. */
@@ -81,9 +87,11 @@ async function follow(machine: Machine, opencode: OpenCode, runId: string, order
   const { hub, auto } = machine;
   for await (const run of statusesOf(hub, runId, order.signal)) {
     if (isOver(run)) {
-      // Nobody could take a canceled run's work from this machine, and the report must not offer it.
-      if (run.status !== "completed") await hub.call("team_cleanup", { runId, force: true });
-      return statusAtRest(hub, runId);
+      // Only the cleanup tells whether a canceled or failed run has left any work.
+      if (run.status !== "completed") await hub.call("team_cleanup", { runId });
+      const last = await statusAtRest(hub, runId);
+      const reportParts = await hub.call("run_report", { runId });
+      return { ...last, detail: last.detail && { ...last.detail, reportParts } };
     }
     if (hasItem(run, "host_away")) throw new RelayError("OPENCODE_FAILED", "OpenCode ended during the run.");
     const requests = run.attentionItems.filter(({ kind }) => kind === "permission");

@@ -1,16 +1,17 @@
 import type { Job as QueuedJob } from "bullmq";
+import { UnrecoverableError } from "bullmq";
 import pLimit from "p-limit";
 import type { Job } from "../../contract/cluster.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { teamOperations } from "../../contract/operations/teams.ts";
 import { isOver, type RunStatus } from "../../contract/status.ts";
 import { storable } from "../database.ts";
-import { unstartedStatus } from "../job-status.ts";
+import { MAX_TAKEOVERS, unstartedStatus } from "../job-status.ts";
 import type { Messages, StopAnswering } from "../messages.ts";
 import type { Clone } from "./clone.ts";
 import type { JobLog } from "./job-log.ts";
 import type { Lock } from "./lock.ts";
-import { presented, renamed, renamedRefusal } from "./presentation.ts";
+import { asUnfinished, presented, renamed, renamedRefusal } from "./presentation.ts";
 import { branchOf, findPublished, publish } from "./publication.ts";
 import { openPullRequest } from "./pull-request.ts";
 import type { Runner, Steer } from "./runner.ts";
@@ -40,10 +41,12 @@ export async function makeAttempt(attempt: Attempt): Promise<RunStatus | null> {
   const identity = { runId, submittedAt: queued.timestamp, remote };
   const report = reporterOf(attempt);
   const isCanceled = (): Promise<boolean> => lock.whileHeld(attempt.isCanceled);
-  // An earlier worker may have pushed just before the cancellation, and that result stands.
-  if (job.canceledAt !== undefined && (await log.read("result")).length === 0) return null;
+  // An earlier worker may have pushed just before it was lost or the run was canceled. That result stands.
+  const mayRun = job.canceledAt === undefined && queued.stalledCounter <= MAX_TAKEOVERS;
+  if (!mayRun && (await log.read("result")).length === 0) return giveUp(attempt);
 
-  void report({ ...unstartedStatus(runId, job, queued.timestamp, `${worker} is preparing it.`), remote });
+  if (mayRun)
+    void report({ ...unstartedStatus(runId, job, queued.timestamp, `${worker} is preparing it.`), remote });
   await clone.checkOut(runId, job.commit);
   const publication = {
     ...attempt,
@@ -55,7 +58,7 @@ export async function makeAttempt(attempt: Attempt): Promise<RunStatus | null> {
   const deliver = async (pushed: RunStatus): Promise<RunStatus> =>
     job.land === "pr" && job.base ? openPullRequest(await clone.checkoutOf(runId), pushed, job.base) : pushed;
   if (earlier) return deliver(earlier);
-  if (job.canceledAt !== undefined) return null;
+  if (!mayRun) return giveUp(attempt);
 
   let stopAnswering: StopAnswering | undefined;
   async function answerCalls(steer: Steer, local: RunStatus): Promise<void> {
@@ -88,12 +91,18 @@ export async function makeAttempt(attempt: Attempt): Promise<RunStatus | null> {
       onOutOfQuota: attempt.onOutOfQuota,
     });
     const run = presented(last, identity);
+    if (last.status !== "completed") return asUnfinished(run, last, clone.directoryOf(runId));
     const landing = last.detail?.landing;
     if (landing?.status !== "on_branch") return run;
     return (await isCanceled()) ? null : await deliver(await publish(publication, run, landing.branch));
   } finally {
     await stopAnswering?.();
   }
+}
+
+function giveUp({ job, queued }: Attempt): null {
+  if (job.canceledAt !== undefined) return null;
+  throw new UnrecoverableError(`It lost its worker ${queued.stalledCounter} times.`);
 }
 
 /** Stores statuses as the job's progress, one at a time. While the database is slow or away, only the newest waits. */

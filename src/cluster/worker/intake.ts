@@ -41,7 +41,8 @@ export class Intake {
       lockDuration: lockMs,
       lockRenewTime: Math.round(lockMs / 3),
       stalledInterval: Math.round(lockMs / 6),
-      maxStalledCount: MAX_TAKEOVERS,
+      // After the last takeover, one more worker looks whether the lost one had pushed.
+      maxStalledCount: MAX_TAKEOVERS + 1,
       runRetryDelay: RETRY_MS,
     });
     // BullMQ puts a job that has lost its worker behind the whole backlog. It has waited its turn already.

@@ -1,8 +1,10 @@
 import type { RemoteRun } from "../../contract/cluster.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Pushed } from "../../contract/pull-requests.ts";
+import type { ReportParts } from "../../contract/report.ts";
+import { reportText } from "../../contract/report.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import { oneLine } from "../../contract/text.ts";
+import { joinLines, oneLine } from "../../contract/text.ts";
 
 // A run's status as the worker's hub gives it, turned into one that is true on every machine.
 
@@ -51,56 +53,66 @@ export function renamedRefusal(error: unknown, from: string, to: string): unknow
 export function asPublished(run: RunStatus, published: NonNullable<RemoteRun["published"]>): RunStatus {
   const { branch } = published;
   const landing = { status: "on_branch", branch, command: `team-relay land ${run.runId}` } as const;
-  const where = `The change is on the branch ${branch} of ${run.remote?.repository}. To take it: ${landing.command}`;
-  return {
-    ...run,
-    remote: run.remote && { ...run.remote, published },
-    detail: run.detail && { ...run.detail, branch, landing, report: reportWith(run, () => where) },
-  };
+  const location = `The change is on the branch ${branch} of ${run.remote?.repository}. To take it: ${landing.command}`;
+  const remote = run.remote && { ...run.remote, published };
+  return revised({ ...run, remote }, { location }, { branch, landing });
 }
 
 /** A published run, with its pull request or with the reason why its repository can have none. */
 export function asProposed(run: RunStatus, pushed: Pushed): RunStatus {
   const { pullRequest, base, whyNone } = pushed;
-  const { detail } = run;
-  if (detail?.landing?.status !== "on_branch") return run;
+  const { landing, reportParts } = run.detail ?? {};
+  if (landing?.status !== "on_branch") return run;
   const line = pullRequest
     ? `Its pull request into ${base.branch} is ${pullRequest.url}`
     : `No pull request was opened on ${run.remote?.worker}. ${whyNone}`;
-  const report = reportWith(run, (whereabouts) => `${whereabouts}\n${line}`);
-  return { ...run, detail: { ...detail, landing: { ...detail.landing, pushed }, report } };
+  return revised(
+    run,
+    { location: joinLines([reportParts?.location, line]) },
+    { landing: { ...landing, pushed } },
+  );
 }
 
 /** A published run whose pull request the forge did not open. */
 export function asUnproposed(run: RunStatus, failure: string): RunStatus {
   const reason = `Its pull request could not be opened, so open it by hand. ${failure}`;
-  const report = reportWith(run, (whereabouts) => `${whereabouts}\n${reason}`);
-  return {
-    ...run,
-    outcome: "not_applied",
-    nextStep: reason,
-    detail: run.detail && { ...run.detail, report },
-  };
+  const location = joinLines([run.detail?.reportParts?.location, reason]);
+  return revised({ ...run, outcome: "not_applied", nextStep: reason }, { location });
 }
 
 /** An accepted run whose branch is only on the worker. `reason` says why, and how to get it. */
 export function asUnpublished(run: RunStatus, reason: string): RunStatus {
   const headline = `Not applied: the change of team run ${run.runId} was not pushed: ${oneLine(run.task, 100)}`;
-  const report = reportWith(run, () => reason).replace(/^.*/, () => headline);
-  return {
-    ...run,
-    outcome: "not_applied",
-    summary: "The run passed, but its change was not pushed.",
-    nextStep: reason,
-    detail: run.detail && { ...run.detail, landing: { status: "postponed", command: "", reason }, report },
-  };
+  const summary = "The run passed, but its change was not pushed.";
+  return revised(
+    { ...run, outcome: "not_applied", summary, nextStep: reason },
+    { headline, location: reason },
+    { landing: { status: "postponed", command: "", reason } },
+  );
 }
 
-/** Replaces the line that says where the change is. */
-function reportWith({ detail }: RunStatus, rewrite: (whereabouts: string) => string): string {
-  const lines = (detail?.report ?? "").split("\n");
-  const index = lines.findIndex((line) => line.startsWith("The change is on the branch "));
-  return (
-    index < 0 ? lines.toSpliced(1, 0, rewrite("")) : lines.with(index, rewrite(lines[index] ?? ""))
-  ).join("\n");
+/** A canceled or failed run. Nothing has accepted its work, so that is not pushed, and stays on the worker. */
+export function asUnfinished(run: RunStatus, local: RunStatus, checkout: string): RunStatus {
+  const takeCommand = local.detail?.kept?.takeCommand;
+  const location = takeCommand
+    ? joinLines([
+        `Its unfinished work is kept on ${run.remote?.worker}. There, this puts it into the checkout ${checkout}: ${takeCommand}`,
+        `To delete it there: team-relay cleanup ${local.runId} --force`,
+      ])
+    : "It has left no work.";
+  return revised(run, { location });
+}
+
+/** The run with other parts in its report, and other fields in its detail. */
+function revised(
+  run: RunStatus,
+  parts: Partial<ReportParts>,
+  fields: Partial<RunStatus["detail"]> = {},
+): RunStatus {
+  if (!run.detail) return run;
+  const reportParts = run.detail.reportParts && { ...run.detail.reportParts, ...parts };
+  return {
+    ...run,
+    detail: { ...run.detail, ...fields, reportParts, report: reportParts && reportText(reportParts) },
+  };
 }

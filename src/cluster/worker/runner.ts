@@ -6,12 +6,16 @@ import type { RunStatus } from "../../contract/status.ts";
 /** How a worker has a run done on its own machine. The run has an id of its own there. */
 export interface Runner {
   /**
-   * Starts the run, or goes on with the one that the directory already has, and resolves with its last status.
+   * Starts the run, or goes on with the one that the directory already has, and resolves with its last status,
+   * which has `reportParts`.
    * Once `signal` aborts, it stops all spending, keeps the work, and rejects.
    */
   carryOut(order: Order): Promise<RunStatus>;
-  /** Cancels the directory's run if it has one, and removes all that it keeps outside the directory. */
-  discard(directory: string): Promise<void>;
+  /**
+   * Cancels the directory's run if it has one, and removes its worktrees. Its work stays unless `dropWork` is set.
+   * Resolves with whether the directory is still needed for that work.
+   */
+  cleanUp(directory: string, terms: { dropWork: boolean }): Promise<boolean>;
 }
 
 export interface Order {

@@ -5,8 +5,8 @@ import type { Clone } from "./clone.ts";
 import type { Runner } from "./runner.ts";
 
 /**
- * Removes the checkouts of runs that are over. One that may come back keeps its work, and so does an accepted change
- * that could not be pushed.
+ * Removes the checkouts of runs that are over. A checkout whose work was never pushed stays, until the worker's user
+ * drops that work with `team-relay cleanup --force`.
  */
 export async function sweep(
   clone: Clone,
@@ -15,9 +15,8 @@ export async function sweep(
   for (const row of await readJobs(pool, await clone.runs())) {
     const isFinished = row.state === "completed" || row.state === "failed";
     if (!isFinished || isHeld(row.id)) continue;
-    const run = statusOfJob(row);
-    if (run?.outcome === "not_applied" && !run.remote?.published) continue;
-    await runner.discard(clone.directoryOf(row.id));
-    await clone.remove(row.id);
+    const dropWork = statusOfJob(row)?.remote?.published !== undefined;
+    const isNeeded = await runner.cleanUp(clone.directoryOf(row.id), { dropWork });
+    if (!isNeeded) await clone.remove(row.id);
   }
 }

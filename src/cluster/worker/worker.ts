@@ -187,6 +187,7 @@ export class ClusterMember {
         if (reason.kind === "handed_back") return await handBack();
         throw new WaitingError();
       }
+      if (error instanceof UnrecoverableError) throw error;
       const message = storable(`On ${name}: ${address.describe(error)}`);
       if (error instanceof RelayError && permanentErrors.includes(error.code))
         throw new UnrecoverableError(message);

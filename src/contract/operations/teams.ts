@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ClusterTerms } from "../cluster.ts";
 import { Action, actions, LaterAction, laterActions } from "../interventions.ts";
+import { ReportParts } from "../report.ts";
 import { CallerTerms, LandMode, LaterLanding, RunChoices, RunRequest } from "../runs.ts";
 import { RunStatus } from "../status.ts";
 import { ReadWorkflow } from "../workflows.ts";
@@ -100,17 +101,12 @@ export const teamOperations = {
     input: z.strictObject({ runId: name.optional() }),
     output: RunStatus,
   },
-  run_land: {
-    summary: "Deliver an accepted run's change, in an OpenCode that has its project open.",
+
+  run_report: {
+    summary: "Give the report of a local run that is over, in its parts.",
     callers: ["person"],
-    input: z.strictObject({ runId: name.optional(), as: LandMode.optional() }),
-    output: Started,
-  },
-  run_undo: {
-    summary: "Take a run's change out of the user's files, in an OpenCode that has its project open.",
-    callers: ["person"],
-    input: z.strictObject({ runId: name.optional() }),
-    output: Started,
+    input: z.strictObject({ runId: name }),
+    output: ReportParts,
   },
   run_list: {
     summary: "List runs, newest first.",

@@ -27,6 +27,7 @@ import { upcomingBeside } from "./queue/upcoming.ts";
 import { placeOf, statusOf } from "./status.ts";
 import { findUndoable } from "./undoing.ts";
 import { describeComingPush } from "./view/pull-request.ts";
+import { reportPartsOf } from "./view/report.ts";
 import { viewOf } from "./view/view.ts";
 
 export const LONGEST_PAGE = 200;
@@ -98,14 +99,6 @@ export function teamHandlers(
     return started((await hosts.directCall(host.id, "run.launch", launch)).runId);
   }
 
-  async function land({ runId, as }: Input<"run_land">, caller: Caller): Promise<Started> {
-    return launchLater({ parentRunId: await findLandable(engine, { runId, as }, caller), as });
-  }
-
-  async function undo({ runId }: Input<"run_undo">, caller: Caller): Promise<Started> {
-    return launchLater({ parentRunId: await findUndoable(engine, runId, caller), undo: true });
-  }
-
   async function steer(
     { action, runId: named, roomCode, ...details }: Input<"team_intervene">,
     caller: Caller,
@@ -117,7 +110,11 @@ export function teamHandlers(
           `Only a user can ${action} a change. They can run \`team-relay ${action}\`.`,
         );
       const parent = roomCode ? await findRun(engine, { runId: named, roomCode }, caller) : named;
-      const { runId } = await (action === "undo" ? undo : land)({ runId: parent }, caller);
+      const { runId } = await launchLater(
+        action === "undo"
+          ? { parentRunId: await findUndoable(engine, parent, caller), undo: true }
+          : { parentRunId: await findLandable(engine, { runId: parent }, caller) },
+      );
       const { status, nextStep } = await statusOf(engine, runId);
       return { runId, action, changed: `${runId} has started.`, status, nextStep };
     }
@@ -176,8 +173,11 @@ export function teamHandlers(
     run_find_undoable: async ({ runId }, caller) =>
       statusOf(engine, await findUndoable(engine, runId, caller), true),
 
-    run_land: land,
-    run_undo: undo,
+    async run_report({ runId }) {
+      const { context: run } = await readRun(engine, runId);
+      if (!run.end) throw new RelayError("CONFLICT", `${runId} is still going, and has no report yet.`);
+      return reportPartsOf(run);
+    },
 
     run_find_followed: ({ runId }, caller) => findFollowed(engine, runId, caller),
 

@@ -12,7 +12,7 @@ async function heard(refusal: RelayError) {
   const attempt = makeAttempt({
     runId,
     job: { task: "Fix it", workflow: {} },
-    queued: { timestamp: 0, updateProgress: async () => {} },
+    queued: { timestamp: 0, stalledCounter: 0, updateProgress: async () => {} },
     lock: { signal: new AbortController().signal, whileHeld: (use) => use() },
     clone: { checkOut: async () => {}, gitOf: () => noBranch, directoryOf: () => "" },
     log: { read: async () => [] },

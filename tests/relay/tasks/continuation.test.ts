@@ -83,7 +83,7 @@ describe("a message after a team's task", () => {
     expect(launched().landing).toEqual({ parentRunId: metadata.runId });
 
     await order("undo");
-    const { runId } = await hub.user("run_land", { runId: metadata.runId });
+    const { runId } = await hub.user("team_intervene", { action: "land", runId: metadata.runId });
     await eventually(async () => (await hub.user("team_status", { runId })).outcome === "applied");
     expect(stateOf(await order("undo", { referenceTaskIds: [id] }))).toBe("REJECTED");
   });

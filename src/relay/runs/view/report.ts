@@ -1,5 +1,16 @@
 import type { CheckResult } from "../../../contract/checks.ts";
-import { clip, duration, listed, listedCommands, oneLine, plural, quote } from "../../../contract/text.ts";
+import type { ReportParts } from "../../../contract/report.ts";
+import { reportText } from "../../../contract/report.ts";
+import {
+  clip,
+  duration,
+  joinLines,
+  listed,
+  listedCommands,
+  oneLine,
+  plural,
+  quote,
+} from "../../../contract/text.ts";
 import { usageFigures } from "../../../contract/usage.ts";
 import type { ChangedFile } from "../../../contract/workspace.ts";
 import { checkCommandsOf } from "../../../machines/run/baseline.ts";
@@ -20,20 +31,29 @@ const SHOWN_FILES = 30;
 export function reportOf(run: Run): string {
   if (run.end?.report !== undefined)
     return [describeSequel(run), run.end.report].filter(Boolean).join("\n\n");
-  if (run.undoes)
-    return [headlineOf(run), run.end?.reason, ...describeLocation(run)].filter(Boolean).join("\n");
+  return reportText(reportPartsOf(run));
+}
+
+export function reportPartsOf(run: Run): ReportParts {
+  return {
+    todo: installFirst(run),
+    headline: headlineOf(run),
+    cause: run.undoes
+      ? (run.end?.reason ?? "")
+      : joinLines([
+          run.end?.reason,
+          run.imports && `This run took over the accepted change of the remote ${run.imports.runId}.`,
+          run.parent && `This run took over the accepted change of ${run.parent.id}.`,
+          followedRun(run),
+          ...whyFailed(run),
+        ]),
+    location: joinLines([...describeLocation(run), ...(run.undoes ? [] : inPlaceNotes(run))]),
+    body: run.undoes ? "" : bodyOf(run),
+  };
+}
+
+function bodyOf(run: Run): string {
   const sections = [
-    [
-      installFirst(run),
-      headlineOf(run),
-      run.end?.reason,
-      run.imports && `This run took over the accepted change of the remote ${run.imports.runId}.`,
-      run.parent && `This run took over the accepted change of ${run.parent.id}.`,
-      followedRun(run),
-      ...whyFailed(run),
-      ...describeLocation(run),
-      ...inPlaceNotes(run),
-    ],
     amendments(run),
     [answerOf(run), unbuiltPlan(run)],
     run.members.map(
@@ -47,10 +67,7 @@ export function reportOf(run: Run): string {
     verdicts(run),
     [...describeEscalations(run), totals(run)],
   ];
-  return sections
-    .map((lines) => lines.filter(Boolean).join("\n"))
-    .filter(Boolean)
-    .join("\n\n");
+  return sections.map(joinLines).filter(Boolean).join("\n\n");
 }
 
 function followedRun({ follows, earlier }: Run): string {

@@ -97,7 +97,13 @@ export function detailOf(run: Run): RunDetail {
     windingDown: (run.end !== null || run.suspended) && (awaitsRemoval(run) || isAtWork(run)),
     answer: run.answer ?? undefined,
     report: run.end ? reportOf(run) : undefined,
+    kept: keptBy(run),
   };
+}
+
+function keptBy({ removal }: Run): RunDetail["kept"] {
+  const { keptBranch, takeCommand } = removal?.result ?? {};
+  return keptBranch || takeCommand ? { keptBranch, takeCommand } : undefined;
 }
 
 /** What the run is doing, as a sentence. */

@@ -5,6 +5,7 @@ import type { ClusterClient } from "../../../contract/cluster-client.ts";
 import { type ClusterView, needsUser, type RunView } from "../../../contract/dashboard.ts";
 import { RelayError } from "../../../contract/errors.ts";
 import type { RunSummary } from "../../../contract/overview.ts";
+import { reportSummary } from "../../../contract/report.ts";
 import type { RunStatus } from "../../../contract/status.ts";
 import { inlineQuotes, oneLine } from "../../../contract/text.ts";
 import { readWorkflow } from "../../../machines/workflow/read.ts";
@@ -23,9 +24,13 @@ export function serveCluster(app: FastifyInstance, { cluster, engine }: Relay): 
       return outlineOf(chartOf(engine.charts, "run", { workflow }));
     }
     const status = await client.status(runId);
-    const [, ...summary] = status.detail?.report?.split("\n\n", 1)[0]?.split("\n") ?? [];
+    const parts = status.detail?.reportParts;
     return {
-      ...{ status, summary: summary.join("\n"), at: Date.parse(status.detail?.endedAt ?? "") || Date.now() },
+      ...{
+        status,
+        summary: parts && reportSummary(parts),
+        at: Date.parse(status.detail?.endedAt ?? "") || Date.now(),
+      },
       ...{ seq: 0, latestSeq: 0, tracks: [], outcomes: {}, deliveries: [] },
       evidence: { reproduced: [], reviews: [], candidates: [] },
     } satisfies RunView;

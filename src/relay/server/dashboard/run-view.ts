@@ -1,7 +1,7 @@
 import type { PastRunView, RunRecord, RunView, Track } from "../../../contract/dashboard.ts";
 import { RelayError } from "../../../contract/errors.ts";
+import { reportSummary } from "../../../contract/report.ts";
 import { dotted } from "../../../contract/states.ts";
-import type { Run } from "../../../machines/run/run.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { lastPosition, latestSeq, stateChanges } from "../../engine/journal.ts";
 import { readPast } from "../../engine/past.ts";
@@ -11,8 +11,7 @@ import { readRun } from "../../runs/actors.ts";
 import { possibleDeliveries } from "../../runs/deliveries.ts";
 import { statusOf } from "../../runs/status.ts";
 import { evidenceOf, outcomesOf } from "../../runs/view/evidence.ts";
-import { headlineOf } from "../../runs/view/outcome.ts";
-import { reportOf } from "../../runs/view/report.ts";
+import { reportPartsOf } from "../../runs/view/report.ts";
 import type { Services } from "../../services.ts";
 
 /** The run as it is. */
@@ -48,16 +47,10 @@ export async function viewPastRun(engine: Engine, runId: string, seq: number): P
 async function recordOf(reader: Reader, runId: string): Promise<RunRecord> {
   const { context: run } = await readRun(reader, runId);
   return {
-    summary: run.end ? summaryOf(run) : undefined,
+    summary: run.end ? reportSummary(reportPartsOf(run)) : undefined,
     evidence: evidenceOf(run),
     outcomes: outcomesOf(run),
   };
-}
-
-/** The report's first paragraph without its headline, which only repeats the page's heading. */
-function summaryOf(run: Run): string {
-  const [first = ""] = reportOf(run).split("\n\n");
-  return first.replace(headlineOf(run), "").trim();
 }
 
 /** The latest position unless one is given. Rejects if there is no such run or position. */
