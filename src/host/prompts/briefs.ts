@@ -4,6 +4,7 @@ import type { Changes } from "../../contract/workspace.ts";
 import { describeFailedChecks, describeFailures, describeResults } from "./checks.ts";
 import { describeEvidence, describeOthersTests } from "./evidence.ts";
 import { fill } from "./prompt.ts";
+import { type RepeatFilter, repeatFilter } from "./repeats.ts";
 
 // Fills the templates of this folder. Every word that a user, a model or a file wrote goes in quoted.
 
@@ -18,8 +19,9 @@ const testerWho = {
 
 export function describeBrief(brief: Brief): string {
   const { task, amendments = [], passages = [], toFix = [], oldFailures = [], locked, commit } = brief;
+  const once = repeatFilter();
   const own = fill(`brief-${brief.kind === "template" ? brief.template : brief.kind}`, {
-    ...viewOf(brief),
+    ...viewOf(brief, once),
     task: quote(task),
   });
   const common = fill("every-brief", {
@@ -35,7 +37,7 @@ export function describeBrief(brief: Brief): string {
     commit: commit && { subjects: bullets(commit.subjects), message: quoted(commit.message ?? "") },
     locked: locked && {
       files: bullets(locked.files),
-      failures: describeFailures(locked.failures),
+      failures: once(describeFailures(locked.failures)),
       mayDispute: brief.kind === "implement" || brief.kind === "rework",
     },
   });
@@ -49,13 +51,13 @@ export function describeFollowUp(followUp: FollowUp): string {
     ...("note" in followUp && { note: quoted(followUp.note) }),
     ...("what" in followUp && { what: quoted(followUp.what) }),
     ...("files" in followUp && { files: bullets(followUp.files) }),
-    ...("checks" in followUp && { checks: describeFailedChecks(followUp.checks) }),
+    ...("checks" in followUp && { checks: repeatFilter()(describeFailedChecks(followUp.checks)) }),
     ...("tests" in followUp && { tests: bullets(followUp.tests) }),
   };
   return fill("follow-up", { [followUp.kind]: view });
 }
 
-function viewOf(brief: Brief): object {
+function viewOf(brief: Brief, once: RepeatFilter): object {
   switch (brief.kind) {
     case "plan":
       return {
@@ -84,9 +86,9 @@ function viewOf(brief: Brief): object {
       return {
         ...brief,
         steps: describeSteps(brief.steps, false),
-        failedChecks: describeFailedChecks(brief.failedChecks),
+        failedChecks: once(describeFailedChecks(brief.failedChecks)),
         missing: bullets(brief.failedChecks.flatMap(({ missing = [] }) => missing)),
-        unproven: describeFailures(brief.failedChecks.flatMap(({ unproven = [] }) => unproven)),
+        unproven: once(describeFailures(brief.failedChecks.flatMap(({ unproven = [] }) => unproven))),
         leftOut: bullets(brief.leftOut ?? []),
         movedFiles: bullets(brief.movedFiles ?? []),
         conflict: brief.conflict && {
@@ -107,7 +109,7 @@ function viewOf(brief: Brief): object {
         ),
         earlierFindings: bullets(brief.earlierFindings),
         changedSinceLastReview: paths(brief.changedSinceLastReview),
-        checks: describeResults(brief.checks, brief.waived),
+        checks: once(describeResults(brief.checks, brief.waived)),
         evidence: describeEvidence(brief.evidence),
         unplannedFiles: paths(brief.unplannedFiles ?? []),
         removedTests: bullets((brief.removedTests ?? []).map(({ name, reason }) => `${name}: ${reason}`)),
@@ -124,7 +126,7 @@ function viewOf(brief: Brief): object {
       return {
         conversation: quoted(brief.conversation),
         checks: listedCommands(brief.checks),
-        passed: describeResults(brief.passed ?? [], []),
+        passed: once(describeResults(brief.passed ?? [], [])),
         notTests: bullets(brief.notTests ?? []),
         dispute: quoted(brief.dispute ?? ""),
         envFiles: bullets(brief.envFiles ?? []),
@@ -133,7 +135,7 @@ function viewOf(brief: Brief): object {
       return {
         candidates: brief.candidates.map(({ label, changes, checks, evidence, inOthersTests }) => ({
           label,
-          checks: describeResults(checks, []),
+          checks: once(describeResults(checks, [])),
           evidence: describeEvidence(evidence),
           inOthersTests: describeOthersTests(inOthersTests),
           diff: quoted(changes.diff ?? ""),

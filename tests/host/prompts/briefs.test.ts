@@ -33,3 +33,26 @@ test("in place, the reviewer is sent to the patch, and to no commit that its git
 
   expect(text).toContain("Read it in /changes.patch. `git diff` here is not the same change.");
 });
+
+test("a traceback that several tests share is told once, and each test keeps its name, its own frame and its error", () => {
+  const shared = [
+    "  File cache.py, line 9",
+    "    store()",
+    "  File disk.py, line 3",
+    "    open(path)",
+    "KeyError: 1",
+  ];
+  const failures = ["get", "set", "pop"].map((name) => ({
+    name: `test_${name}`,
+    message: ["Traceback:", `  File test_cache.py, in test_${name}`, ...shared].join("\n"),
+  }));
+  const failedChecks = [{ command: "pytest", status: "failed", output: "", tests: {}, failures }];
+  const brief = { kind: "rework", task: "Fix it.", steps: [], findings: [], failedChecks };
+
+  const text = describeBrief({ ...brief, locked: { files: ["test_cache.py"], failures } });
+
+  expect(text.match(/disk\.py/g)).toHaveLength(1);
+  expect(text).toMatch(
+    /- test_pop\n.*Traceback:\n.*in test_pop\n.*cache\.py, line 9\n.*\[as above\]\n.*KeyError: 1/,
+  );
+});
