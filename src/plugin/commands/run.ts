@@ -34,7 +34,7 @@ export async function runCommand(
       command: quote(clip(line, 2000)),
       result: quote(result),
       failed,
-      isTeam: ["team", "team-queue", "team-land"].includes(invocation.name),
+      isTeam: invocation.name.startsWith("team"),
     }),
   };
 }
