@@ -14,7 +14,7 @@ const assignments: Record<Role, string> = {
   reviewer: `Review median.js for this task: ${sampleTask}\nThe implementer says: ${conclusions.implementer}`,
 };
 
-/** The same tool calls and conclusions, by a team and by OpenCode's subagents. The counts do not vary. */
+/** The same tool calls and conclusions, by a run and by OpenCode alone. The counts do not vary. */
 export const requests: Row = async ({ scope, driver }) => {
   const model = await startModel(scope, driver);
   const { alone, withPlugin } = await openBoth(scope, model);
@@ -23,11 +23,14 @@ export const requests: Row = async ({ scope, driver }) => {
   assertAccepted(await (await startRun(withPlugin)).ended());
   const general = await delegate(model, alone, "general");
   const explore = await delegate(model, alone, "explore");
+  const solo = model.play(obedientTeam);
+  assertAccepted(await (await startRun(withPlugin, "solo")).ended());
+  const plain = await workAlone(model, alone);
 
   const bytesOf = (exchanges: readonly Exchange[]): number[] => [
     exchanges.reduce((sum, { request }) => sum + request.bytes, 0),
   ];
-  const bytes = { unit: "bytes", samples: bytesOf(team), target: { on: "ratio", atMost: 0.6 } } as const;
+  const bytes = { unit: "bytes", samples: bytesOf(team), target: { on: "ratio", atMost: 0.5 } } as const;
   return [
     {
       what: "model requests",
@@ -41,6 +44,13 @@ export const requests: Row = async ({ scope, driver }) => {
       what: "request bytes, against the leaner explore subagent for plan and review",
       ...bytes,
       baseline: bytesOf(explore),
+    },
+    {
+      what: "request bytes of a solo run, against one plain agent",
+      unit: "bytes",
+      samples: bytesOf(solo),
+      baseline: bytesOf(plain),
+      target: { on: "ratio", atMost: 0.6 },
     },
   ];
 };
@@ -60,8 +70,21 @@ async function delegate(model: Model, project: Project, reader: string): Promise
     return toolCalls[role][step] ?? say(conclusions[role]);
   });
   await manager.prompt(sampleTask);
-  assert.match(readFileSync(join(project.directory, "median.js"), "utf8"), /a - b/);
   assert.ok(exchanges.at(-1)?.request.toolResults.at(-1)?.includes(conclusions.reviewer), "Nobody reviewed.");
-  project.reset();
+  takeBackFix(project);
   return exchanges;
+}
+
+/** OpenCode's default agent does what the implementer does. Unlike a solo run, it runs no checks. */
+async function workAlone(model: Model, project: Project): Promise<readonly Exchange[]> {
+  const session = await project.newSession();
+  const exchanges = model.play(({ step }) => toolCalls.implementer[step] ?? say(conclusions.implementer));
+  await session.prompt(sampleTask);
+  takeBackFix(project);
+  return exchanges;
+}
+
+function takeBackFix(project: Project): void {
+  assert.match(readFileSync(join(project.directory, "median.js"), "utf8"), /a - b/);
+  project.reset();
 }

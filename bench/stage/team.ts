@@ -48,9 +48,9 @@ export interface Run {
 }
 
 /** Types `/team` in a new session. */
-export async function startRun(project: Project): Promise<Run> {
+export async function startRun(project: Project, workflow = "team"): Promise<Run> {
   const manager = await project.newSession();
-  await manager.command("team", sampleTask);
+  await manager.command("team", `--workflow ${workflow} ${sampleTask}`);
   const hub = await hubOf(project.sandbox);
   const [run] = (await hub.call("run_list", { limit: 1 }, { as: "person" })).runs;
   assert.ok(run?.managerSessionID === manager.id, "/team started no run.");

@@ -68,6 +68,7 @@ function executorsFor(context: HostContext): Executors {
         containment.toolchains(input.runId),
       ]);
       const rules = workerRules(input, { ownRules: own?.ownRules ?? [], mcpServers, toolchains }, context);
+      rules.push(...(await runtime.denyUseless(rules)));
       const { id } = await runtime.openSession({ directory, parentID, title, agent, rules }, execution);
       return { sessionID: id };
     },

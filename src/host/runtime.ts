@@ -49,6 +49,11 @@ export interface Runtime {
   models(): Promise<Models>;
   /** The MCP servers in the user's config. The permission of each of their tools is `<server>_<tool>`. */
   mcpServers(): Promise<string[]>;
+  /**
+   * Rules that deny those of its own tools and skills for which a worker with these rules has no use, and so keep them
+   * out of its model requests. What one of these rules names is left alone.
+   */
+  denyUseless(rules: readonly PermissionRule[]): Promise<PermissionRule[]>;
   /** May be lost, as when nobody is looking. */
   toast(toast: EffectInput<"toast.show">): Promise<void>;
   /** Frees what it can of a directory that is about to be removed. */

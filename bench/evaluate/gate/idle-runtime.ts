@@ -28,6 +28,7 @@ export function idleRuntime(env: Environment): Runtime {
     isBusy: async () => false,
     conversation: async () => [],
     mcpServers: async () => [],
+    denyUseless: async () => [],
     environment: async () => env,
     agent: async (name = "build") => ({
       name,

@@ -2,6 +2,7 @@ import type { Hooks } from "@opencode-ai/plugin";
 import type { HostContext } from "../../host/context.ts";
 import type { Invocation } from "../commands/execute.ts";
 import { isCommand, typedLine } from "../commands/table.ts";
+import type { CommandReplies } from "./command-reply.ts";
 import { isOneShot } from "./invocation.ts";
 import { ascendingId } from "./messages.ts";
 
@@ -18,7 +19,10 @@ export const EMPTY_TEMPLATE = "$999999999";
  * A command is noted when OpenCode expands it, and carried out a moment later with its message. Only then are
  * the agent and the model known, and it is still before any model is asked.
  */
-export function commandHooks(ready: () => Promise<HostContext>): {
+export function commandHooks(
+  ready: () => Promise<HostContext>,
+  replies: CommandReplies,
+): {
   note: NonNullable<Hooks["command.execute.before"]>;
   /** `joinsTurn` says that the command was typed while the model was at work. */
   carryOut(input: ChatMessage[0], output: ChatMessage[1], joinsTurn: boolean): Promise<void>;
@@ -71,6 +75,7 @@ export function commandHooks(ready: () => Promise<HostContext>): {
         synthetic: true,
       });
       Object.assign(line, { text: forUser, ignored: true });
+      if (!joinsTurn) replies.expect(sessionID, message.id);
     },
   };
 }

@@ -21,8 +21,13 @@ export function configure(config: Config, toolset: Toolset): void {
   const own = permissionsOf(config);
   for (const [name, prompt] of rolePrompts()) {
     const agent = config.agent[name] ?? {};
-    // OpenCode would ask a user who is not there about three equal calls in one reply. The host stops loops itself.
-    const permission = { ...(!own.doom_loop && { doom_loop: "allow" as const }), ...permissionsOf(agent) };
+    const permission = {
+      // OpenCode would ask a user who is not there about three equal calls in one reply. The host stops loops itself.
+      ...(!own.doom_loop && { doom_loop: "allow" as const }),
+      // The session's rules deny it too, but only an agent's take it off the list of skills.
+      skill: { "relay-room": "deny" as const },
+      ...permissionsOf(agent),
+    };
     config.agent[name] = { mode: "primary", hidden: true, prompt, ...agent, permission };
   }
 

@@ -1,4 +1,5 @@
 import type { PluginInput } from "@opencode-ai/plugin";
+import { LRUCache } from "lru-cache";
 import { systemClock } from "../../contract/clock.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import { createInstance, type Instance } from "../instance.ts";
@@ -12,6 +13,7 @@ import { createRuntime } from "./runtime.ts";
 
 export interface OpenDirectory {
   readonly instance: Instance;
+  /** Asks OpenCode only about a session of which no event has told. */
   rulesOf(sessionID: string): Promise<PermissionRule[]>;
   take(event: Event): void;
   close(): Promise<void>;
@@ -50,11 +52,15 @@ export function openDirectory(input: PluginInput, options: unknown, toolset: Too
   const instance = directories.get(directory)?.instance ?? start();
   directories.set(directory, { instance, inputs });
   const isInUse = (): boolean => inputs.at(-1) === input;
+  const rules = new LRUCache<string, PermissionRule[]>({ max: 100 });
 
   return {
     instance,
-    rulesOf: async (sessionID) => (await api.session(sessionID))?.permission ?? [],
+    rulesOf: async (sessionID) => rules.get(sessionID) ?? (await api.session(sessionID))?.permission ?? [],
     take(event) {
+      // Each prompt updates its session.
+      if (event.type === "session.updated")
+        rules.set(event.properties.info.id, event.properties.info.permission ?? []);
       if (isInUse()) reader.take(event, directory);
     },
     async close() {

@@ -85,6 +85,7 @@ export function createRuntime({ api, project, hiddenTools, clock }: Dependencies
     agent: (name) => api.agent(name),
     models: () => api.models(),
     mcpServers: () => api.mcpServers(),
+    denyUseless: async () => [],
     toast: (toast) => api.toast(toast),
     environment: async () => process.env,
 

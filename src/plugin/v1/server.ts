@@ -1,10 +1,13 @@
 import type { Hooks, PluginInput, PluginOptions } from "@opencode-ai/plugin";
 import type { Config } from "@opencode-ai/sdk/v2";
 import { isSupported } from "../../client/opencode-versions.ts";
+import { findHome } from "../../contract/home.ts";
 import type { HostContext } from "../../host/context.ts";
 import { activity, oncePerProcess } from "../process-state.ts";
 import { toolsetFor } from "../tools/settings.ts";
+import { isWorktree } from "../worker-tools.ts";
 import type { Event, Part, StoredMessage } from "./api.ts";
+import { CommandReplies } from "./command-reply.ts";
 import { commandHooks } from "./commands.ts";
 import { configure } from "./configuration.ts";
 import { hideTools, seesAllTools } from "./hidden-tools.ts";
@@ -27,7 +30,8 @@ export async function server(input: PluginInput, options?: PluginOptions): Promi
   // Not awaited: OpenCode waits for this function, and deadlocks if it is asked anything meanwhile.
   const opened = import("./directory.ts").then(({ openDirectory }) => openDirectory(input, options, toolset));
   const ready = async (): Promise<HostContext> => (await opened).instance.ready();
-  const commands = commandHooks(ready);
+  const replies = new CommandReplies();
+  const commands = commandHooks(ready, replies);
   const workers = workerHooks(input, opened);
   const children = new Set<string>();
   let configured: Config | undefined;
@@ -39,7 +43,7 @@ export async function server(input: PluginInput, options?: PluginOptions): Promi
       workers.configure(configured);
     },
 
-    ...toolHooks(toolset, ready),
+    ...toolHooks(toolset, ready, isWorktree(input.directory, findHome(process.env))),
     ...workers.hooks,
 
     async event(happened) {
@@ -77,12 +81,19 @@ export async function server(input: PluginInput, options?: PluginOptions): Promi
       const { sessionID, agent } = request;
       if (agent === "title") return;
       await activity.admit(sessionID);
-      if (toolset.hidden.length === 0) return;
+      if (replies.trimTools(request) || toolset.hidden.length === 0) return;
       const rules = await (await opened).rulesOf(sessionID).catch(() => []);
       if (!seesAllTools(rules)) hideTools(request, toolset.hidden, configured);
     },
 
+    "experimental.session.compacting": async ({ sessionID }) => replies.forget(sessionID),
+
+    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+      if (sessionID) replies.trimSystem(sessionID, system);
+    },
+
     async "experimental.chat.messages.transform"(_, { messages }) {
+      replies.trimHistory(messages as StoredMessage[]);
       const compaction = (messages as StoredMessage[]).findLast(({ parts }) =>
         parts.some(({ type }) => type === "compaction"),
       );

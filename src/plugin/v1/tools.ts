@@ -4,10 +4,12 @@ import { activity } from "../process-state.ts";
 import type { Toolset } from "../tools/toolset.ts";
 import { USER_PERMISSION } from "./configuration.ts";
 import { mayAnswerPromptsItself, readCommandLine } from "./invocation.ts";
+import { describeForWorkers } from "./worker-requests.ts";
 
 export function toolHooks(
   { tools }: Toolset,
   ready: () => Promise<HostContext>,
+  hasOnlyWorkers: boolean,
 ): Pick<Hooks, "tool" | "tool.definition"> {
   const definitions = tools.map(({ id, name, description, parameters }): [string, ToolDefinition] => [
     id,
@@ -36,6 +38,8 @@ export function toolHooks(
     async "tool.definition"({ toolID }, definition) {
       const tool = tools.find(({ id }) => id === toolID);
       if (tool) Object.assign(definition, { jsonSchema: tool.parameters });
+      // This hook is told no session.
+      else if (hasOnlyWorkers) definition.description = describeForWorkers(toolID, definition.description);
     },
   };
 }

@@ -12,6 +12,7 @@ import { chatMessagesOf, type Receipt, recordOf } from "./history.ts";
 import type { Location } from "./location.ts";
 import { fromOpenCode, toOpenCode, withoutShared } from "./rules.ts";
 import { sessionEnvironment } from "./session-environment.ts";
+import { denyUseless } from "./worker-requests.ts";
 import { workerLimits } from "./workers.ts";
 
 /** `wait` answers within this time for a session that only looks busy, as a crash leaves one. */
@@ -178,6 +179,7 @@ export function createRuntime({ location, activity, locationOf }: Dependencies):
     agent,
     models,
     mcpServers: using(async (context) => (await context.mcp.list()).data.map(({ name }) => name)),
+    denyUseless: using(denyUseless),
     toast: async (toast) => (await location.load()).toast(toast),
 
     // A plugin cannot unload a directory. OpenCode does, once that has been idle.

@@ -4,12 +4,14 @@ import type { Skill } from "@opencode/plugin";
 import { isSupported, supportedVersions } from "../../client/opencode-versions.ts";
 import { activity } from "../process-state.ts";
 import { toolsetFor } from "../tools/settings.ts";
+import { isWorker } from "../worker-tools.ts";
 import type { Context } from "./api.ts";
 import { toastChannel } from "./api.ts";
 import { addCommands } from "./commands.ts";
 import type { OpenDirectory } from "./directory.ts";
 import { addTools, offerTools } from "./tools.ts";
 import { addWorkerHooks } from "./worker-hooks.ts";
+import { trimWorkerRequest } from "./worker-requests.ts";
 import { addWorkerAgents } from "./workers.ts";
 
 /** The plugin in one of OpenCode 2's directories. Returns its cleanup. */
@@ -41,7 +43,10 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
     if (kind !== "title") await activity.admit(sessionID);
   });
   for (const kind of ["context", "compaction", "generate"] as const)
-    await context.session.hook(kind, (request) => offerTools(context, toolset, request));
+    await context.session.hook(kind, async (request) => {
+      if (isWorker(request.sessionID)) trimWorkerRequest(request);
+      await offerTools(context, toolset, request);
+    });
   await context.session.hook("context", async ({ sessionID, system, messages }) => {
     const [first] = messages[0]?.content ?? [];
     if (first?.type !== "text" || !first.text.startsWith("<conversation-checkpoint>")) return;

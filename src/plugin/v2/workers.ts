@@ -19,6 +19,10 @@ export const workerLimits: Runtime["workerLimits"] = {
   asksOutside: false,
 };
 
+export function isDeniedToWorkers(tool: string): boolean {
+  return workerLimits.tools.some((denied) => matches(tool, denied));
+}
+
 /** OpenCode applies the user's config after this, so what they set for one of these agents wins. */
 export async function addWorkerAgents(context: Context): Promise<void> {
   const prompts = new Map(rolePrompts());
@@ -29,7 +33,7 @@ export async function addWorkerAgents(context: Context): Promise<void> {
   await context.tool.hook("execute.before", ({ sessionID, tool, input }) => {
     if (!isWorker(sessionID)) return;
     // A rule misses a tool that goes by another's permission, as the removal of a worktree goes by `edit`.
-    if (tool.startsWith("opencode_") && workerLimits.tools.some((denied) => matches(tool, denied)))
+    if (tool.startsWith("opencode_") && isDeniedToWorkers(tool))
       throw new Error(`A worker cannot use ${tool}.`);
     // When such a command ends, OpenCode starts a turn by itself, which nothing would watch or count.
     if (tool === "shell" && isRecord(input) && input.background)
