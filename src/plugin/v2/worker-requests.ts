@@ -39,7 +39,7 @@ export async function denyUseless(
   );
   // Code Mode holds the tools of MCP servers and of other plugins. Without it, one that comes later is offered directly.
   const needsCodeMode = servers.length > 0 || inCodeMode.some(({ id }) => !resourceTools.includes(id));
-  // It files an issue against OpenCode with `gh`, which no worker may do.
+  // It interviews the user about a bug of OpenCode, and files an issue there.
   const reports = skills.filter(({ path }) => path === "/builtin/report.md");
   return [
     ...(needsCodeMode ? [] : ["execute", ...resourceTools]).map((permission) => ({
