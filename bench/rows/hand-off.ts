@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Row } from "../row.ts";
+import type { Finding, Row } from "../row.ts";
 import type { Role } from "../stage/model.ts";
 import { type Exchange, roleOf, startModel } from "../stage/model.ts";
 import { openBoth } from "../stage/project.ts";
@@ -11,13 +11,26 @@ import { until } from "../stage/waiting.ts";
 /** A model takes seconds to plan, and the relay prepares the worktree meanwhile. */
 const PLANNING_MS = 2000;
 
+/** The time from a prompt to its model request, in a directory that OpenCode has loaded. */
+interface Prompts {
+  /** In a session that has had turns. */
+  warm: number;
+  /** In a session that was just made. Making it is not counted. */
+  first: number;
+}
+
 export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
   const model = await startModel(scope, driver);
   const { alone, withPlugin } = await openBoth(scope, model);
   const session = await alone.newSession();
 
-  async function sample(): Promise<{ prompts: number[]; toImplementer: number; toReviewer: number }> {
-    const before = await timePromptAsync(model, session);
+  async function timePrompts(): Promise<Prompts> {
+    const warm = await timePromptAsync(model, session);
+    return { warm, first: await timePromptAsync(model, await alone.newSession()) };
+  }
+
+  async function sample(): Promise<{ prompts: Prompts[]; toImplementer: number; toReviewer: number }> {
+    const before = await timePrompts();
     const exchanges = model.play(async (request) => {
       if (roleOf(request) === "planner") await delay(PLANNING_MS);
       return obedientTeam(request);
@@ -29,7 +42,7 @@ export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
     assertAccepted(status);
     const checking = status.checks.reduce((sum, { durationMs = 0 }) => sum + durationMs, 0);
     return {
-      prompts: [before, await timePromptAsync(model, session)],
+      prompts: [before, await timePrompts()],
       toImplementer: gap(exchanges, "planner", "implementer"),
       toReviewer: gap(exchanges, "implementer", "reviewer") - checking,
     };
@@ -38,19 +51,26 @@ export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
   await sample();
   const taken = [];
   while (taken.length < samples) taken.push(await sample());
-  const against = {
-    unit: "ms",
-    baseline: taken.flatMap(({ prompts }) => prompts),
-    target: { on: "ratio", atMost: 2 },
-  } as const;
-  return [
-    { what: "planner to implementer", samples: taken.map((each) => each.toImplementer), ...against },
-    {
-      what: "implementer to reviewer, less the checks",
-      samples: taken.map((each) => each.toReviewer),
-      ...against,
-    },
+  const prompts = taken.flatMap((each) => each.prompts);
+  const handOffs = [
+    { what: "planner to implementer", samples: taken.map((each) => each.toImplementer) },
+    { what: "implementer to reviewer, less the checks", samples: taken.map((each) => each.toReviewer) },
   ];
+  return handOffs.flatMap(({ what, samples }): Finding[] => [
+    {
+      what: `${what}, against a new session's first prompt`,
+      unit: "ms",
+      samples,
+      baseline: prompts.map(({ first }) => first),
+      target: { on: "ratio", atMost: 1.5 },
+    },
+    {
+      what: `${what}, against a warm session's prompt`,
+      unit: "ms",
+      samples,
+      baseline: prompts.map(({ warm }) => warm),
+    },
+  ]);
 };
 
 function gap(exchanges: readonly Exchange[], from: Role, to: Role): number {

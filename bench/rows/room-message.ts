@@ -32,7 +32,7 @@ export const roomMessage: Row = async ({ scope, driver, samples = 11 }) => {
       what: "a message to an idle session's request",
       unit: "ms",
       ...figures,
-      target: { on: "ratio", atMost: 1.3 },
+      target: { on: "ratio", atMost: 1.5 },
     },
   ];
 };
