@@ -34,7 +34,7 @@ const connectCluster: ConnectCluster = async (...cluster) =>
 
 export interface Hub {
   readonly address: HubAddress;
-  /** Resolves once it has stopped: by `stop`, at a client's request, or for want of work. */
+  /** Resolves once it has stopped: by `stop`, at a client's request, or because it was idle. */
   readonly stopped: Promise<void>;
   stop(): Promise<void>;
 }
@@ -48,13 +48,13 @@ export async function startHub(
   const settings = loadHubSettings(env);
   mkdirSync(home.logs, { recursive: true, mode: 0o700 });
   chmodSync(home.root, 0o700);
-  // Asked by the hub that is ready to take over, so that the older one's hosts have no time to start their own.
+  // The new hub stops the older one, and only now. Otherwise that one's hosts would have time to start an old hub again.
   const running = await findHub(home);
   if (running && isNewer(version, running.version)) await stopHub(home, running);
   const lock = tryLock(home.lock);
   if (!lock) return undefined;
 
-  // Undone in reverse, whether the hub stops or fails to start.
+  // These run in reverse order, whether the hub stops or fails to start.
   const opened: (() => unknown)[] = [() => lock.release(), () => rmSync(home.hubFile, { force: true })];
   let markStopped = (): void => {};
   const stopped = new Promise<void>((resolve) => {
@@ -82,7 +82,7 @@ export async function startHub(
     opened.push(() => app.close());
     await app.register(a2a, { relay, token, settings });
     await app.register(dashboard, { relay, token, machine: machineOf(env) });
-    // The hosts that the server is about to hang up on have not gone anywhere.
+    // Stopped before the server, so that closing the hosts' connections does not mark them as lost.
     opened.push(() => relay.hosts.stop());
 
     relay.hosts.bootedAt = Date.now() - uptime() * 1000;

@@ -5,7 +5,7 @@ import type { Arguments, OperationName, Output } from "../contract/operations/in
 import type { Printer } from "./terminal/printer.ts";
 import type { Ask } from "./terminal/questions.ts";
 
-/** What a command has to work with, so that none reaches for the process's own. */
+/** A command's environment and streams. Commands use these, and not those of `process`. */
 export interface Context {
   readonly env: Environment;
   readonly cwd: string;

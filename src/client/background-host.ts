@@ -6,7 +6,7 @@ import { type Environment, findHome } from "../contract/home.ts";
 import { spawnCommand } from "./hub/launch.ts";
 
 /**
- * Starts an OpenCode for a project that has none open, and lets `use` give it runs by its ticket. It outlives this
+ * Starts an OpenCode for a project that has none open, and passes its ticket to `use`, which gives it runs. It outlives this
  * process, and exits by itself when those runs no longer need it.
  */
 export async function withBackgroundHost<Result>(
@@ -19,9 +19,9 @@ export async function withBackgroundHost<Result>(
   try {
     await once(child, "spawn");
     if (!stdout || !stderr) throw new Error("The background host has no pipes.");
-    const complaint = text(stderr).catch(() => "");
+    const errorOutput = text(stderr).catch(() => "");
     for await (const ticket of createInterface(stdout)) return await use(ticket);
-    const reason = (await complaint).trim() || "OpenCode did not start. Run `team-relay doctor`.";
+    const reason = (await errorOutput).trim() || "OpenCode did not start. Run `team-relay doctor`.";
     throw new RelayError("OPENCODE_FAILED", reason);
   } finally {
     // The end of its input tells it that no further run is coming.

@@ -4,8 +4,8 @@ import { fileURLToPath } from "node:url";
 import { parseRemoteUrl } from "./remote-url.ts";
 
 /**
- * One name for all the URLs of a repository, such as `github.com/acme/shop`, so that SSH on one machine meets HTTPS
- * on another. It holds no user or password. A path is taken from `folder`.
+ * One name for all the URLs of a repository, such as `github.com/acme/shop`, so that an SSH URL on one machine
+ * matches an HTTPS URL on another. It holds no user or password. A relative path starts at `folder`.
  */
 export function repositoryName(url: string, folder: string): string {
   const hosted = parseRemoteUrl(url);

@@ -8,7 +8,7 @@ import { oneLine } from "../contract/text.ts";
 /** The start of bubblewrap's command line, or why there is no sandbox and how to get one. */
 export type SandboxProbe = { readonly command: readonly string[] } | { readonly advice: string };
 
-const PROBE_PATIENCE_MS = 30_000;
+const PROBE_TIMEOUT_MS = 30_000;
 
 /** The whole system as the user has it. Root loses only what would let it undo a mount or look behind one. */
 const baseOptions = [
@@ -36,7 +36,7 @@ async function tryBubblewrap(path: string | undefined): Promise<SandboxProbe> {
     };
   try {
     const trial = [...baseOptions, "--tmpfs", tmpdir(), "--", "/bin/sh", "-c", ":"];
-    await promisify(execFile)(program, trial, { cwd: "/", env: { PATH: path }, timeout: PROBE_PATIENCE_MS });
+    await promisify(execFile)(program, trial, { cwd: "/", env: { PATH: path }, timeout: PROBE_TIMEOUT_MS });
     return { command: [program, ...baseOptions] };
   } catch (error) {
     const reason = oneLine((error as { stderr?: string }).stderr || "It gave no reason", 300).replace(

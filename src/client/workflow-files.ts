@@ -32,8 +32,8 @@ export interface WorkflowFile {
   readonly source: "project" | "user" | "built-in";
   readonly path: string;
   /** Another file in the same folder that gives the same name. */
-  readonly rival?: string;
-  /** Set if it is not on this machine's disk. */
+  readonly duplicate?: string;
+  /** Set for a workflow that was sent as text, and so is not on this machine's disk. */
   readonly text?: string;
 }
 
@@ -42,11 +42,8 @@ export interface Place {
   readonly project: string;
 }
 
-/** Where workflows are looked for. Of two with one name, the earlier counts. */
-export function workflowFolders({
-  env,
-  project,
-}: Place): { source: WorkflowFile["source"]; folder: string }[] {
+/** Where workflows are looked for. If two have the same name, the earlier folder wins. */
+function workflowFolders({ env, project }: Place): { source: WorkflowFile["source"]; folder: string }[] {
   return [
     ...projectFolders(project).map((folder) => ({
       source: "project" as const,
@@ -67,7 +64,7 @@ export function listWorkflowFiles(place: Place): WorkflowFile[] {
   return all.flatMap((file) => {
     const [first, second] = all.filter(({ name }) => name === file.name);
     if (first !== file) return [];
-    return second && dirname(second.path) === dirname(file.path) ? { ...file, rival: second.path } : file;
+    return second && dirname(second.path) === dirname(file.path) ? { ...file, duplicate: second.path } : file;
   });
 }
 
@@ -99,7 +96,7 @@ function adviceOnStrayFile(name: string, names: string[], place: Place): string 
   return undefined;
 }
 
-/** Whatever the project or the user has put in its place. */
+/** The built-in file, even if the project or the user has a workflow of that name. */
 export function builtInWorkflowFile(name: string): WorkflowFile {
   return { name, source: "built-in", path: join(builtInWorkflowFolder(), `${name}.yaml`) };
 }
@@ -112,13 +109,13 @@ export function sentWorkflowFile(
   return { name, text, source: "project", path: join(project, ".opencode", "team-relay", `${name}.yaml`) };
 }
 
-/** Throws INVALID_WORKFLOW if the file cannot be had as text. */
-export function readWorkflowFile({ name, path, rival, text }: WorkflowFile): {
+/** Throws INVALID_WORKFLOW if the file cannot be read as text. */
+export function readWorkflowFile({ name, path, duplicate, text }: WorkflowFile): {
   name: string;
   path: string;
   text: string;
 } {
-  if (rival) throw workflowError(path, [{ cause: `${rival} exists too. Keep one of the two.` }]);
+  if (duplicate) throw workflowError(path, [{ cause: `${duplicate} exists too. Keep one of the two.` }]);
   try {
     return { name, path, text: text ?? readText(path) };
   } catch (error) {

@@ -29,7 +29,7 @@ type Executors = {
   [Type in EffectType]: (input: EffectInput<Type>, execution: Execution) => Promise<EffectResult<Type>>;
 };
 
-/** Carries out one effect as the hub sent it. */
+/** Executes one effect as the hub sent it. */
 export async function execute(
   context: HostContext,
   type: string,
@@ -59,7 +59,7 @@ function executorsFor(context: HostContext): Executors {
   return {
     async "session.create"(input, execution) {
       const { parentID, title, agent, directory } = input;
-      // A runtime may make an orphan without complaint.
+      // A runtime may create a child of a deleted session without an error.
       if (!(await runtime.session(parentID))) throw new Error("The manager's session was deleted.");
       // An agent that the user disabled is reported when its first prompt does not start.
       const own = await runtime.agent(agent).catch(() => undefined);

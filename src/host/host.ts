@@ -10,9 +10,9 @@ import { Reporter } from "./reporter.ts";
 import type { Runtime } from "./runtime.ts";
 
 const REMEMBERED_EFFECTS = 2000;
-const FLUSH_PATIENCE_MS = 5000;
+const FLUSH_TIMEOUT_MS = 5000;
 const LONGEST_PAUSE_MS = 30_000;
-const GOODBYE_PATIENCE_MS = 1500;
+const GOODBYE_TIMEOUT_MS = 1500;
 
 /** Loaded with the first effect, so that an OpenCode in which nothing happens pays for none of it. */
 const executeOnDemand: typeof execute = async (...effect) =>
@@ -29,7 +29,7 @@ export class Host {
   readonly #running = new Map<string, { type: string; halt: AbortController; ended: Promise<void> }>();
   readonly #finished = new LRUCache<string, true>({ max: REMEMBERED_EFFECTS });
   #connected: Promise<void> | undefined;
-  /** While it is leaving it takes nothing new, and still reports the progress of the turns that it follows. */
+  /** While it is leaving, it accepts no new effect, but still reports the progress of the turns that are running. */
   #presence: "present" | "leaving" | "gone" = "present";
 
   constructor(
@@ -69,7 +69,7 @@ export class Host {
         if (event === "effect") this.#take(data as Dispatch);
         if (event !== "ready") return;
         this.hasConnected = true;
-        // A new hub knows only what the host said of itself at first.
+        // A new hub has only the host's identity, and must be told again that it is leaving.
         if (this.#presence === "leaving") this.report({ type: "host.retiring" });
         this.#reporter.open();
         resolve();
@@ -82,26 +82,26 @@ export class Host {
     if (this.#presence !== "gone") this.#reporter.report(event);
   }
 
-  /** So that an operation does not overtake the events that came before it. */
+  /** Await this before an operation, so that it does not overtake the events that came before it. */
   flushed(): Promise<void> {
-    return this.#reporter.flushed(FLUSH_PATIENCE_MS);
+    return this.#reporter.flushed(FLUSH_TIMEOUT_MS);
   }
 
-  /** Lets go of all runs. Their effects stay in the hub's outbox for the next host, so none is answered. */
+  /** Releases all runs. Their effects stay in the hub's outbox for the next host, so none is answered. */
   async leave(): Promise<void> {
     this.#presence = "leaving";
     const running = [...this.#running.values()];
-    const chores = running.filter(({ type }) => type !== "session.prompt");
-    for (const { halt } of chores) halt.abort();
-    if (chores.length < running.length) this.report({ type: "host.retiring" });
+    const stoppable = running.filter(({ type }) => type !== "session.prompt");
+    for (const { halt } of stoppable) halt.abort();
+    if (stoppable.length < running.length) this.report({ type: "host.retiring" });
     // When only the project is reloaded, turns in worktrees go on, and no other OpenCode could see them.
     void Promise.all(running.map(({ ended }) => ended)).then(() => this.#sayGoodbye());
     // If OpenCode quits before the goodbye, the hub finds its process gone.
     await Promise.race([
-      Promise.all(chores.map(({ ended }) => ended)),
-      sleep(this.#with.clock, GOODBYE_PATIENCE_MS),
+      Promise.all(stoppable.map(({ ended }) => ended)),
+      sleep(this.#with.clock, GOODBYE_TIMEOUT_MS),
     ]);
-    if (this.hasConnected) await this.#reporter.flushed(GOODBYE_PATIENCE_MS);
+    if (this.hasConnected) await this.#reporter.flushed(GOODBYE_TIMEOUT_MS);
   }
 
   /** After a reload the process lives on, so nothing but this frees its runs. The reporter keeps trying. */
@@ -128,7 +128,7 @@ export class Host {
     this.#running.set(key, { type, halt, ended });
   }
 
-  /** Some effects call the hub. Its absence is no fault of theirs, and what they asked may even have been done. */
+  /** Some effects call the hub. If it is away, they are repeated and do not fail: the call may even have been committed. */
   async #executeUntilHubAnswers(dispatch: Dispatch, signal: AbortSignal): Promise<HostEvent> {
     let outcome = await this.#execute(dispatch, signal);
     for (
@@ -162,6 +162,6 @@ export class Host {
 
 function failedForLackOfHub({ type }: Dispatch, outcome: HostEvent): boolean {
   if (outcome.type !== "effect.failed") return false;
-  // Any other effect's storage is the project's, which is for a user to hear of.
+  // For any other effect, STORAGE_FAILED is about the project's disk, and the user must be told.
   return outcome.code === "HUB_UNAVAILABLE" || (outcome.code === "STORAGE_FAILED" && type === "run.launch");
 }

@@ -52,9 +52,9 @@ export class Reporter {
     while (this.#acknowledged < count) await new Promise<void>((resolve) => this.#afterReport.add(resolve));
   }
 
-  /** Resolves when the hub has all that was reported, or after `patienceMs`. */
-  async flushed(patienceMs: number): Promise<void> {
-    if (this.#sending) await Promise.race([this.#sending, sleep(this.#clock, patienceMs)]);
+  /** Resolves when the hub has all that was reported, or after `timeoutMs`. */
+  async flushed(timeoutMs: number): Promise<void> {
+    if (this.#sending) await Promise.race([this.#sending, sleep(this.#clock, timeoutMs)]);
   }
 
   #send(): void {

@@ -26,19 +26,19 @@ export async function demo(context: Context, signal: AbortSignal): Promise<ExitC
     out.text(trySample(sandbox, cwd));
     const inSandbox = { ...context, env: { ...sandbox.env, ...chosen }, cwd, ask: undefined };
     const code = await run(inSandbox, sampleTask, { diff: true }, signal);
-    const farewell =
+    const closingNote =
       code === exitCodes.ok
         ? "That was a scripted model. To use your own, run `team-relay install`\nand type /team <task> in OpenCode."
         : "The demo's run goes with its sandbox, so it cannot be resumed.";
-    out.text(`\n${farewell}`);
+    out.text(`\n${closingNote}`);
     return code;
   } finally {
     await model.stop();
-    await dismantle(sandbox);
+    await removeSandbox(sandbox);
   }
 }
 
-async function dismantle(sandbox: Sandbox): Promise<void> {
+async function removeSandbox(sandbox: Sandbox): Promise<void> {
   const home = findHome(sandbox.env);
   const hub = await findHub(home);
   if (hub) await stopHub(home, hub);

@@ -18,7 +18,7 @@ import { findProgram, type Program } from "../opencode/identify.ts";
 import { wrapped } from "../terminal/layout.ts";
 import { badge } from "../views/frame.ts";
 
-const VERSION_PATIENCE_MS = 30_000;
+const VERSION_TIMEOUT_MS = 30_000;
 
 /** A probe that throws has failed, and its error says why. */
 type Probe = (context: Context) => Finding | Promise<Finding>;
@@ -32,7 +32,7 @@ const probes = (program: Promise<Program>): Record<string, Probe> => ({
   },
 
   git({ env }) {
-    const options = { env, encoding: "utf8", timeout: VERSION_PATIENCE_MS } as const;
+    const options = { env, encoding: "utf8", timeout: VERSION_TIMEOUT_MS } as const;
     const { status, stdout, stderr, error } = spawn.sync("git", ["--version"], options);
     if (status === 0) return ok(stdout.trim());
     const reason = error?.message ?? stderr.trim();
@@ -66,7 +66,7 @@ const probes = (program: Promise<Program>): Record<string, Probe> => ({
   },
 });
 
-/** These have nothing to say without a hub. */
+/** These run only if the hub answers. */
 const probesOfHub: Record<string, Probe> = {
   async journals(context) {
     const { actors, faults } = await hubOf(context).call("journal_verify", {});

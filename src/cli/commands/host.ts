@@ -3,8 +3,9 @@ import { withoutLaunchVariables } from "../../client/hub/launch.ts";
 import { BACKGROUND_TICKET } from "../../contract/host-events.ts";
 import { type Context, hubOf } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
-import { projectAt, withHost } from "../opencode/host.ts";
+import { withHost } from "../opencode/host.ts";
 import { findProgram } from "../opencode/identify.ts";
+import { projectAt } from "../project.ts";
 import { stayWithRuns } from "../runs/staying.ts";
 
 /** The process behind `withBackgroundHost`. It prints its ticket, and takes runs until its input ends. */

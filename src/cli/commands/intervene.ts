@@ -24,10 +24,7 @@ export async function intervene(
 ): Promise<void> {
   const details = { ...others, ...(tests && { tests }) };
   if (policy && Object.keys(details).length > 0)
-    throw new RelayError(
-      "INVALID_INPUT",
-      "--policy carries out a decision as it is, and takes only --target.",
-    );
+    throw new RelayError("INVALID_INPUT", "--policy applies a decision as it is, and takes only --target.");
   const hub = hubOf(context);
   const intervention = { runId, action, targetAlias: target, itemId: item };
   const result = await (policy

@@ -39,7 +39,7 @@ export async function land(
     });
     for (const line of notices) context.err.text(line);
     const code = await followRun(context, { hub, opencode, signal }, runId, options);
-    // Its worktrees go once the new run has the change.
+    // Removing the parent's worktrees needs a host, now that the new run has the change.
     await hub.call("run_adopt", { ticket, runId: parentRunId });
     await statusAtRest(hub, parentRunId);
     return code;

@@ -9,13 +9,15 @@ import { fallsShort } from "../../contract/status.ts";
 import { oneLine, plural } from "../../contract/text.ts";
 import { type Context, hubOf, type UserHub } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
-import { chosenProject, withHost } from "../opencode/host.ts";
+import { withHost } from "../opencode/host.ts";
 import { findProgram } from "../opencode/identify.ts";
+import { chosenProject } from "../project.ts";
 import { readTaskFile } from "../queue/task-file.ts";
 import { workOff } from "../queue/work-off.ts";
 import { table } from "../terminal/layout.ts";
+import { confirm } from "../terminal/questions.ts";
 import { badge } from "../views/frame.ts";
-import { stepsToGoOn } from "../views/outcome.ts";
+import { commandsToContinue } from "../views/outcome.ts";
 import { prepareStart, type RunOptions } from "./run.ts";
 
 interface Options {
@@ -50,9 +52,7 @@ export async function add(
   const { envFiles, notices = [] } = added[0] ?? {};
   for (const line of [...describeEnvFiles(envFiles), ...notices]) err.text(line);
   const isApproved = await askForApproval(context, hub, added, signal);
-  err.text(
-    "OpenCode works the queue off while it is open in the project. Without it: `team-relay queue run`",
-  );
+  err.text("OpenCode runs the queue while it is open in the project. Without it: `team-relay queue run`");
   return isApproved ? exitCodes.ok : exitCodes.needsUser;
 }
 
@@ -131,10 +131,10 @@ async function askForApproval(
   let isApproved = true;
   for (const [reason, runIds] of asking) {
     err.text(reason);
-    const answer = await ask?.(`Approve that for ${plural(runIds.length, "task")}? [y/N] `, signal);
-    const agrees = /^y(es)?$/i.test(answer ?? "");
+    const question = `Approve that for ${plural(runIds.length, "task")}?`;
+    const agrees = Boolean(ask && (await confirm(ask, question, signal)));
     isApproved &&= agrees;
-    if (!agrees) err.text("The queue passes over a task until you approve or waive that:");
+    if (!agrees) err.text("The queue skips a task until you approve or waive that:");
     for (const runId of runIds) {
       if (agrees) await hub.call("team_intervene", { runId, action: "approve" });
       else err.text(`  team-relay intervene ${runId} approve`);
@@ -170,11 +170,12 @@ function isOpen({ entries }: Pick<QueueList, "entries">): boolean {
   return entries.some(({ standing }) => standing !== "over");
 }
 
-/** The commands that answer for each run, and then the one that goes on with them all. */
+/** The commands that unblock each run, and then the one that continues the queue. */
 async function stepsFor(hub: UserHub, { entries }: QueueList): Promise<string[]> {
   const steps: string[] = [];
   for (const { runId, standing, position } of entries) {
-    if (standing === "needs_user") steps.push(...stepsToGoOn(await hub.call("team_status", { runId })));
+    if (standing === "needs_user")
+      steps.push(...commandsToContinue(await hub.call("team_status", { runId })));
     else if (standing === "paused" && position) steps.push(`intervene ${runId} resume`);
   }
   const auto = steps.some((step) => step.endsWith("--auto")) ? " --auto" : "";

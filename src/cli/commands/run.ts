@@ -1,4 +1,3 @@
-import { loadSettings } from "../../client/settings/load.ts";
 import { findWorkflowFile } from "../../client/workflow-files.ts";
 import { RelayError } from "../../contract/errors.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
@@ -7,9 +6,10 @@ import { describeEnvFiles, type LaterLanding, type RunChoices } from "../../cont
 import { describeWorkflow } from "../../contract/workflows.ts";
 import { type Context, hubOf, type UserHub } from "../context.ts";
 import type { ExitCode } from "../exit-codes.ts";
-import { chosenProject, withHost } from "../opencode/host.ts";
+import { withHost } from "../opencode/host.ts";
 import { findProgram, type Program } from "../opencode/identify.ts";
-import { pluginOptions } from "../opencode/plugin-config.ts";
+import { projectSettings } from "../opencode/plugin-config.ts";
+import { chosenProject } from "../project.ts";
 import { type FollowOptions, followRun } from "../runs/follow.ts";
 import { loadWorkflow } from "../workflows.ts";
 
@@ -69,12 +69,12 @@ export async function prepareStart(
   const { env, err } = context;
   for (const task of tasks) parseArguments(teamOperations.run_launch.input.pick({ task: true }), { task });
   const project = chosenProject(context, { dir });
-  const { settings } = loadSettings({ env, project, options: pluginOptions(env, project) });
+  const { settings } = projectSettings(env, project);
   const file = findWorkflowFile(workflow ?? settings.workflow, { env, project });
   for (const line of describeWorkflow(file, loadWorkflow(file, project).commands)) err.text(line);
   const program = await findProgram(env, signal);
   const hub = hubOf(context);
-  // Started from here, a hub that cannot start says so at once, and not through a plugin that never calls.
+  // Starts the hub. If that fails, the user sees why at once, and does not wait for a plugin that never connects.
   await hub.call("run_list", { limit: 0 });
 
   err.text(`Starting OpenCode ${program.version} in ${project} …`);

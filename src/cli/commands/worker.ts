@@ -19,7 +19,7 @@ export interface WorkerFlags {
   readonly grace: number;
 }
 
-/** Takes runs from the cluster until a signal comes. A second one ends the grace. */
+/** Takes runs from the cluster until a signal comes. A second signal ends the grace period. */
 export async function worker(context: Context, flags: WorkerFlags, hostsIn = openCodesIn): Promise<void> {
   const { cwd, out } = context;
   const { repo, concurrency, name = hostname(), auto = false, lock, grace } = flags;
@@ -51,10 +51,10 @@ export async function worker(context: Context, flags: WorkerFlags, hostsIn = ope
 
   await first;
   log(`Stopping. A run that is not over in ${grace} s goes back to the cluster.`);
-  const impatience = new AbortController();
-  const timer = setTimeout(() => impatience.abort(), grace * 1000);
-  void nextSignal().then(() => impatience.abort());
-  await member.leave(impatience.signal);
+  const graceOver = new AbortController();
+  const timer = setTimeout(() => graceOver.abort(), grace * 1000);
+  void nextSignal().then(() => graceOver.abort());
+  await member.leave(graceOver.signal);
   clearTimeout(timer);
 }
 

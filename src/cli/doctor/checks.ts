@@ -1,17 +1,16 @@
 import { realpathSync } from "node:fs";
-import { loadSettings } from "../../client/settings/load.ts";
 import { describeEnvFiles } from "../../contract/runs.ts";
 import { listedCommands } from "../../contract/text.ts";
 import { surveyProject } from "../../host/environment/survey.ts";
 import { findSource } from "../../host/workspace/source.ts";
 import type { Context } from "../context.ts";
-import { pluginOptions } from "../opencode/plugin-config.ts";
+import { projectSettings } from "../opencode/plugin-config.ts";
 import { type Finding, ok } from "./finding.ts";
 
 /** What a run in this folder would execute. It runs none of it. */
 export async function describeChecks({ env, cwd }: Context): Promise<Finding> {
   const project = realpathSync.native(cwd);
-  const { settings } = loadSettings({ env, project, options: pluginOptions(env, project) });
+  const { settings } = projectSettings(env, project);
   const { root } = await findSource(project, env);
   const inPlace = settings.isolation === "none";
   const { checks, trialChecks, setup, python, withheld } = await surveyProject({

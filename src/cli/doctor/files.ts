@@ -1,13 +1,12 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { isPresent, projectFolders, settingsFileNames } from "../../client/settings/files.ts";
-import { loadSettings } from "../../client/settings/load.ts";
 import { refuseMisspeltRoles } from "../../client/settings/role-names.ts";
 import { findWorkflowFile, listWorkflowFiles } from "../../client/workflow-files.ts";
 import { findHome, openCodeConfigFolder } from "../../contract/home.ts";
 import { listed } from "../../contract/text.ts";
 import type { Context } from "../context.ts";
-import { pluginOptions } from "../opencode/plugin-config.ts";
+import { projectSettings } from "../opencode/plugin-config.ts";
 import { tryWorkflow } from "../workflows.ts";
 import { type Finding, failed, ok, warning } from "./finding.ts";
 
@@ -15,7 +14,7 @@ import { type Finding, failed, ok, warning } from "./finding.ts";
 
 export function checkSettings({ env, cwd }: Context): Finding {
   const place = { env, project: cwd };
-  const { settings, projectFile } = loadSettings({ ...place, options: pluginOptions(env, cwd) });
+  const { settings, projectFile } = projectSettings(env, cwd);
   findWorkflowFile(settings.workflow, place);
   const roles = listWorkflowFiles(place).flatMap((file) => tryWorkflow(file, cwd).roles ?? []);
   refuseMisspeltRoles(settings, roles, place);

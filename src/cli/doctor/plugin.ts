@@ -9,19 +9,19 @@ import { installedEntry } from "../opencode/plugin-config.ts";
 import { type Finding, failed, ok, warning } from "./finding.ts";
 
 /** OpenCode may have to install the package first. */
-const LOAD_PATIENCE_MS = 3 * 60_000;
+const LOAD_TIMEOUT_MS = 3 * 60_000;
 
 /** Starts OpenCode with the user's own config, and asks it whether the plugin loaded and `/team` exists. */
 export async function checkPlugin(program: Program, { env, cwd }: Context): Promise<Finding> {
   const directory = realpathSync.native(cwd);
-  const signal = AbortSignal.timeout(LOAD_PATIENCE_MS);
+  const signal = AbortSignal.timeout(LOAD_TIMEOUT_MS);
   try {
     const state = await withOpenCode(program, { directory, env, signal }, async ({ plugin }) => plugin);
     const entry = installedEntry(env, directory);
     return state.loaded ? judgeLoaded(program, state, entry) : judgeMissing(program, state, entry);
   } catch (error) {
     if (!signal.aborted) throw error;
-    const minutes = LOAD_PATIENCE_MS / 60_000;
+    const minutes = LOAD_TIMEOUT_MS / 60_000;
     return failed(`OpenCode did not load its plugins in ${minutes} minutes. Look for one that hangs.`);
   }
 }

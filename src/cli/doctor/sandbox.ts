@@ -1,7 +1,6 @@
 import { probeSandbox } from "../../client/sandbox.ts";
-import { loadSettings } from "../../client/settings/load.ts";
 import type { Context } from "../context.ts";
-import { pluginOptions } from "../opencode/plugin-config.ts";
+import { projectSettings } from "../opencode/plugin-config.ts";
 import { type Finding, ok, warning } from "./finding.ts";
 
 const RISK = "so workers, setup and checks could write to your checkout and read the hub's token";
@@ -15,7 +14,7 @@ export async function checkSandbox({ env, cwd }: Context): Promise<Finding> {
 
 function isSwitchedOff({ env, cwd }: Pick<Context, "env" | "cwd">): boolean {
   try {
-    return loadSettings({ env, project: cwd, options: pluginOptions(env, cwd) }).settings.sandbox === "off";
+    return projectSettings(env, cwd).settings.sandbox === "off";
   } catch {
     // The line on the settings says what is wrong with them.
     return false;

@@ -3,7 +3,8 @@ import { landModes } from "../../contract/landing.ts";
 import { choice, name } from "../../contract/operations/arguments.ts";
 import type { LaterLanding } from "../../contract/runs.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import { inOpenCode, projectOf } from "./hosting.ts";
+import { projectOf } from "../project.ts";
+import { inOpenCode } from "./hosting.ts";
 import { agent, defineTool, type HubAccess, type McpTool } from "./tool.ts";
 
 const undo = defineTool({

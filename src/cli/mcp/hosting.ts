@@ -1,9 +1,9 @@
 import { isOver, type RunStatus } from "../../contract/status.ts";
-import { projectAt } from "../opencode/host.ts";
+import { projectOf } from "../project.ts";
 import { hasItem } from "../runs/standstill.ts";
 import { agent, type HubAccess } from "./tool.ts";
 
-/** Has `use` name the OpenCode that is open in the project, or else one that is started in the background. */
+/** Calls `use` with the OpenCode that is open in the project, or else with one that it starts in the background. */
 export async function inOpenCode<Result>(
   hub: HubAccess,
   { project, queue }: { project: string; queue?: boolean | undefined },
@@ -18,8 +18,4 @@ export async function reopen(hub: HubAccess, run: RunStatus): Promise<void> {
   if (!(isOver(run) ? run.detail?.windingDown : hasItem(run, "host_away"))) return;
   const { runId } = run;
   await hub.withBackgroundHost(projectOf(run), (ticket) => hub.call("run_adopt", { ticket, runId }, agent));
-}
-
-export function projectOf({ runId, detail }: RunStatus): string {
-  return projectAt(detail?.project ?? "", `${runId} worked there, so put the folder back first.`);
 }

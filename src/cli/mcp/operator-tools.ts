@@ -30,13 +30,13 @@ export const operatorTools: McpTool[] = [
       return { hub: { url, pid, version }, database: home.database, logs: home.logs, journals };
     },
   },
-  view("relay-team-status", "team_status", true),
-  view("relay-pause", "session_pause", false),
-  view("relay-resume", "session_resume", false),
-  view("relay-replay", "task_replay", false),
+  operationTool("relay-team-status", "team_status", true),
+  operationTool("relay-pause", "session_pause", false),
+  operationTool("relay-resume", "session_resume", false),
+  operationTool("relay-replay", "task_replay", false),
 ];
 
-function view(tool: string, operation: OperationName, readOnly: boolean): McpTool {
+function operationTool(tool: string, operation: OperationName, readOnly: boolean): McpTool {
   const { summary: description, input } = operations[operation];
   return {
     name: tool,

@@ -10,7 +10,7 @@ import { operations } from "../../contract/operations/index.ts";
 import { describeEnvFiles } from "../../contract/runs.ts";
 import { isOver } from "../../contract/status.ts";
 import type { UserHub } from "../context.ts";
-import { projectAt } from "../opencode/host.ts";
+import { projectAt } from "../project.ts";
 import { hasItem } from "../runs/standstill.ts";
 import { readStatus } from "../runs/statuses.ts";
 import { inOpenCode, reopen } from "./hosting.ts";

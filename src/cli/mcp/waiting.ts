@@ -12,10 +12,10 @@ export async function waitForRun(
   { signal, progress }: ToolCall,
 ): Promise<object> {
   let run = await readStatus(hub, runId);
-  const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(), timeoutMs);
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), timeoutMs);
   try {
-    for await (run of statusesOf(hub, run.runId, AbortSignal.any([signal, patience.signal]))) {
+    for await (run of statusesOf(hub, run.runId, AbortSignal.any([signal, timeout.signal]))) {
       if (endsWait(run)) break;
       progress(run.summary);
     }

@@ -46,7 +46,7 @@ interface Server {
   readonly password: string;
 }
 
-const quotedReplyLength = 500;
+const QUOTED_REPLY_LENGTH = 500;
 
 export function openCodeClient(server: Server): OpenCodeClient {
   return {
@@ -86,7 +86,7 @@ async function send(
   });
   const status = response.statusCode ?? 0;
   if (status >= 200 && status < 300) return response;
-  const reason = (await text(response).catch(messageOf)).slice(0, quotedReplyLength);
+  const reason = (await text(response).catch(messageOf)).slice(0, QUOTED_REPLY_LENGTH);
   throw failure(`OpenCode refused ${method} ${path} with status ${status}: ${reason}`);
 }
 

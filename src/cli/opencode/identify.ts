@@ -21,7 +21,7 @@ export interface Program {
   readonly major: Major;
 }
 
-const versionTimeout = 60_000;
+const VERSION_TIMEOUT_MS = 60_000;
 
 /** The OpenCode that the command uses. Throws `OPENCODE_FAILED` if it is missing, or of a version that does not work. */
 export async function findProgram(env: Environment, signal?: AbortSignal): Promise<Program> {
@@ -45,7 +45,7 @@ async function askVersion(executable: string, env: Environment): Promise<string>
       // With this set, OpenCode's executable acts as plain Bun.
       env: { ...withoutCluster(env), BUN_BE_BUN: undefined },
       stdio: ["ignore", "pipe", "pipe"],
-      timeout: versionTimeout,
+      timeout: VERSION_TIMEOUT_MS,
       windowsHide: true,
     });
     const [output, errors] = await Promise.all([

@@ -1,5 +1,6 @@
 import { getNodeValue } from "jsonc-parser";
 import { isPresent } from "../../client/settings/files.ts";
+import { type LoadedSettings, loadSettings } from "../../client/settings/load.ts";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import { type Config, type Entry, entriesOf, parseConfig, readConfig } from "../install/config.ts";
@@ -16,6 +17,11 @@ export function installedEntry(env: Environment, project: string): Entry | undef
 export function pluginOptions(env: Environment, project: string): unknown {
   const options = installedEntry(env, project)?.options;
   return options && getNodeValue(options);
+}
+
+/** The settings that the plugin would have in that project. */
+export function projectSettings(env: Environment, project: string): LoadedSettings {
+  return loadSettings({ env, project, options: pluginOptions(env, project) });
 }
 
 /**

@@ -19,7 +19,7 @@ export interface StartOptions {
   readonly env: Environment;
   /** How long OpenCode gets to start listening, in milliseconds. */
   readonly startTimeout?: number;
-  /** How long each polite step of `stop` may take, in milliseconds. */
+  /** How long each graceful step of `stop` may take, in milliseconds. */
   readonly stopTimeout?: number;
 }
 
@@ -40,7 +40,7 @@ export interface OpenCode extends OpenCodeClient {
 }
 
 const windows = process.platform === "win32";
-const keptOutputLength = 2_000;
+const KEPT_OUTPUT_LENGTH = 2_000;
 
 /** Runs `opencode serve` on a free loopback port, behind a password that only the returned client knows. */
 export async function startOpenCode(options: StartOptions): Promise<OpenCode> {
@@ -138,7 +138,7 @@ function announcedUrl(child: ChildProcess, timeout: number): Promise<string> {
     const read = (chunk: string): void => {
       output += chunk;
       const url = /(?:listening on |"url":")(http:\/\/127\.0\.0\.1:\d+)[\s"]/.exec(output)?.[1];
-      output = output.slice(-keptOutputLength);
+      output = output.slice(-KEPT_OUTPUT_LENGTH);
       if (!url) return;
       clearTimeout(timer);
       resolve(url);

@@ -1,16 +1,14 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { QueueEntry, QueueList } from "../../contract/queue.ts";
-import type { RunStatus } from "../../contract/status.ts";
 import { type Attendance, attend } from "../runs/attend.ts";
 import { pause, statusAtRest } from "../runs/follow.ts";
 import type { Printer } from "../terminal/printer.ts";
-import { changesBetween } from "../views/changes.ts";
-import type { Progress } from "../views/progress.ts";
+import { type Progress, plainProgress } from "../views/progress.ts";
 
-/** The hub gives the turns, so this only delays what is printed and the adoption of new tasks. */
+/** The hub starts the queued runs, so this only delays what is printed and the adoption of new tasks. */
 const LOOK_AGAIN_MS = 500;
 
-export interface Shift extends Pick<Attendance, "hub" | "opencode" | "auto" | "err" | "signal"> {
+export interface QueueHost extends Pick<Attendance, "hub" | "opencode" | "auto" | "err" | "signal"> {
   readonly project: string;
   readonly ticket: string;
   /** Where the runs' progress goes. */
@@ -18,8 +16,8 @@ export interface Shift extends Pick<Attendance, "hub" | "opencode" | "auto" | "e
 }
 
 /** Hosts the project's queue until nothing more happens without the user. Returns every run that it has seen. */
-export async function workOff(shift: Shift, known: string[]): Promise<QueueList> {
-  const { hub, project, signal, log } = shift;
+export async function workOff(host: QueueHost, known: string[]): Promise<QueueList> {
+  const { hub, project, signal, log } = host;
   const seen = new Set(known);
   const shown = new Map<string, Progress>();
   const attended = new Set<string>();
@@ -31,24 +29,24 @@ export async function workOff(shift: Shift, known: string[]): Promise<QueueList>
     return list;
   }
 
-  /** Each run is looked at once at least: what it waited for may have gone with its last OpenCode. */
+  /** Follows each run at least once, because what blocked it may have ended with its last OpenCode. */
   function attendTo({ runId, standing, position }: QueueEntry): void {
     if (position || attended.has(runId) || (shown.has(runId) && standing !== "working")) return;
     const progress = shown.get(runId) ?? progressOf(runId, log);
     shown.set(runId, progress);
     attended.add(runId);
-    attend(runId, { ...shift, progress, wait: true, signal: AbortSignal.any([signal, failure.signal]) }).then(
+    attend(runId, { ...host, progress, wait: true, signal: AbortSignal.any([signal, failure.signal]) }).then(
       () => attended.delete(runId),
       (error: unknown) => failure.abort(error),
     );
   }
 
-  for (const { runId } of await takeOver(shift)) seen.add(runId);
+  for (const { runId } of await takeOver(host)) seen.add(runId);
   while (!signal.aborted) {
     failure.signal.throwIfAborted();
     const { entries, isMoving } = await look();
     const needsHost = entries.some(({ standing }) => standing === "away");
-    if (needsHost) await takeOver(shift);
+    if (needsHost) await takeOver(host);
     else entries.forEach(attendTo);
     if (!isMoving && !needsHost && attended.size === 0) break;
     await delay(LOOK_AGAIN_MS, undefined, { signal }).catch(() => undefined);
@@ -56,13 +54,13 @@ export async function workOff(shift: Shift, known: string[]): Promise<QueueList>
 
   // A run that is landing cannot be paused, and its end gives the next its turn.
   for (let working = await workingOf(look); signal.aborted && working; working = await workingOf(look))
-    await pause(shift, working.runId);
+    await pause(host, working.runId);
   for (const runId of shown.keys()) await statusAtRest(hub, runId);
   return look();
 }
 
 /** A paused run holds the queue, and whoever runs the queue wants it to go on. */
-async function takeOver({ hub, ticket }: Shift): Promise<QueueEntry[]> {
+async function takeOver({ hub, ticket }: QueueHost): Promise<QueueEntry[]> {
   const { entries } = await hub.call("queue_adopt", { ticket });
   for (const { runId, standing, position } of entries)
     if (standing === "paused" && !position) await hub.call("team_intervene", { runId, action: "resume" });
@@ -75,15 +73,5 @@ async function workingOf(look: () => Promise<QueueList>): Promise<QueueEntry | u
 
 /** Runs may go side by side, so each line names its own. */
 function progressOf(runId: string, log: Printer): Progress {
-  let before: RunStatus | undefined;
-  return {
-    show(status) {
-      log.view(
-        changesBetween(before, status).map((line) => (line.startsWith(runId) ? line : `${runId}  ${line}`)),
-      );
-      before = status;
-    },
-    hide() {},
-    finish() {},
-  };
+  return plainProgress(log, (line) => (line.startsWith(runId) ? line : `${runId}  ${line}`));
 }

@@ -19,7 +19,7 @@ export interface Attendance extends Pick<Context, "ask" | "err"> {
 
 export type Ending = "over" | "interrupted" | Standstill;
 
-/** Shows a run and answers for it, until it is over or nothing more can be done from here. */
+/** Shows a run and handles its requests, until it is over or nothing more can be done from here. */
 export async function attend(runId: string, attendance: Attendance): Promise<Ending> {
   const { hub, progress, signal, ask, wait = false } = attendance;
   // The status shows a prompt until the host has reported its answer.

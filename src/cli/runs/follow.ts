@@ -1,7 +1,7 @@
 import { fallsShort, isOver, type RunStatus } from "../../contract/status.ts";
 import type { Context } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
-import { diffLines, reportLines, wayOnLines } from "../views/outcome.ts";
+import { diffLines, reportLines, stoppedLines } from "../views/outcome.ts";
 import { progressOn } from "../views/progress.ts";
 import { type Attendance, attend, type Ending } from "./attend.ts";
 import { hasItem } from "./standstill.ts";
@@ -42,7 +42,7 @@ export async function followRun(
 
   if (options.json) out.json(run);
   if (isOver(run)) return conclude(context, run, options);
-  err.view(["", ...wayOnLines(run, err.colors)]);
+  err.view(["", ...stoppedLines(run, err.colors)]);
   return exitCodes[ending === "over" ? "failed" : ending];
 }
 

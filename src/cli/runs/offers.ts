@@ -12,7 +12,7 @@ interface Offer {
   readonly intervention?: { action: Action; targetAlias?: string };
 }
 
-/** What a user can do about a standstill, the suggested first. Pausing or nudging would leave it standing. */
+/** What a user can do about a standstill, the suggested first. Pausing or nudging would not get the run going. */
 function offersFor({ attentionItems, detail }: RunStatus): Offer[] {
   const affected = attentionItems.map(({ targetAlias }) => targetAlias);
   const rank = ({ action, targetAlias }: NonNullable<Offer["intervention"]>): number => {

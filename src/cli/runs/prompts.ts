@@ -3,7 +3,7 @@ import { quote } from "../../contract/text.ts";
 import type { OpenRequest, Question } from "../opencode/adapter.ts";
 import type { OpenCode } from "../opencode/start.ts";
 import type { Printer } from "../terminal/printer.ts";
-import type { Ask } from "../terminal/questions.ts";
+import { type Ask, confirm } from "../terminal/questions.ts";
 
 /** The request that holds up a worker's turn, and the item of the status that tells of it. */
 export interface Prompt extends OpenRequest {
@@ -46,9 +46,9 @@ export async function answerPrompt(prompt: Prompt, user: User, signal: AbortSign
   const { item, questions } = prompt;
   if (item.kind === "permission") {
     user.err.text(item.reason);
-    const answer = await user.ask("Allow it once? [y/N] ", signal);
-    if (answer !== undefined) await prompt.reply({ reply: /^y(es)?$/i.test(answer) ? "once" : "reject" });
-    return answer !== undefined;
+    const allows = await confirm(user.ask, "Allow it once?", signal);
+    if (allows !== undefined) await prompt.reply({ reply: allows ? "once" : "reject" });
+    return allows !== undefined;
   }
 
   const answers: string[][] = [];

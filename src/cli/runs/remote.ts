@@ -6,8 +6,8 @@ import type { RunChoices } from "../../contract/runs.ts";
 import { oneLine } from "../../contract/text.ts";
 import { type Context, hubOf } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
-import { chosenProject } from "../opencode/host.ts";
 import { pluginOptions } from "../opencode/plugin-config.ts";
+import { chosenProject } from "../project.ts";
 import { type FollowOptions, followRun } from "./follow.ts";
 
 type RemoteOptions = FollowOptions & RunChoices & { readonly model?: string; readonly dir?: string };

@@ -1,6 +1,6 @@
 import type { AttentionItem, RunStatus } from "../../contract/status.ts";
 
-/** The longest wait that is sat out without `--wait`. */
+/** Without `--wait`, the command waits at most this long for a provider. */
 const SHORT_WAIT_MS = 2 * 60_000;
 const UNKNOWN_RESET_MS = 15 * 60_000;
 
@@ -8,16 +8,16 @@ const UNKNOWN_RESET_MS = 15 * 60_000;
 export type Standstill = "needsUser" | "outOfQuota";
 
 /** Undefined as long as the run moves, or will do so again by itself in a time that is worth waiting. */
-export function standstillOf(run: RunStatus, patient: boolean, now: number): Standstill | undefined {
+export function standstillOf(run: RunStatus, waitsLong: boolean, now: number): Standstill | undefined {
   if (run.queue?.isHeld) return "needsUser";
   if (run.status !== "blocked" && run.status !== "paused") return undefined;
-  // A block of the whole run outlasts any worker's wait.
+  // If the whole run is blocked, the end of a worker's wait does not unblock it.
   if (typeof run.state === "string" || run.state.blocker !== "workers") return "needsUser";
 
   const isLong = (item: AttentionItem): boolean =>
     isQuota(run, item) || Date.parse(item.resumeAt ?? "") - now > SHORT_WAIT_MS;
   const waits = run.attentionItems.filter(({ suggestedAction }) => suggestedAction === "wait");
-  if (waits.some((item) => patient || !isLong(item))) return undefined;
+  if (waits.some((item) => waitsLong || !isLong(item))) return undefined;
   const long = run.attentionItems.map(isLong);
   return long.includes(true) && !long.includes(false) ? "outOfQuota" : "needsUser";
 }

@@ -5,7 +5,7 @@ import { hasItem, standstillOf } from "./standstill.ts";
 import { statusWhen } from "./statuses.ts";
 
 /** How long an OpenCode in the background stays with a run that waits for somebody's answer. */
-const ANSWER_PATIENCE_MS = 10 * 60_000;
+const ANSWER_TIMEOUT_MS = 10 * 60_000;
 
 type Need = "work" | "answer" | "nothing";
 
@@ -23,7 +23,7 @@ export async function stayWithRuns(hub: UserHub, ticket: string, signal: AbortSi
       else unanswered.add(run.runId);
       continue;
     }
-    // A run's worktrees go once a later one has its change, which takes a host too.
+    // Once a later run has a parent's change, the parent's worktrees are removed. That needs a host too.
     const parent = runs
       .flatMap((each) => (each.status === "completed" && (each.detail?.parentRunId ?? each.follows)) || [])
       .find((runId) => !parents.has(runId));
@@ -36,9 +36,9 @@ export async function stayWithRuns(hub: UserHub, ticket: string, signal: AbortSi
 /** False if the run has waited too long for an answer. */
 async function needChanges(hub: UserHub, run: RunStatus, signal: AbortSignal): Promise<boolean> {
   const need = needOf(run);
-  const patience = new AbortController();
-  const timer = need === "answer" ? setTimeout(() => patience.abort(), ANSWER_PATIENCE_MS) : undefined;
-  const waiting = AbortSignal.any([signal, patience.signal]);
+  const timeout = new AbortController();
+  const timer = need === "answer" ? setTimeout(() => timeout.abort(), ANSWER_TIMEOUT_MS) : undefined;
+  const waiting = AbortSignal.any([signal, timeout.signal]);
   const changed = await statusWhen(hub, run.runId, (now) => needOf(now) !== need, waiting);
   clearTimeout(timer);
   return changed !== undefined;

@@ -21,6 +21,12 @@ export function askOn(input: NodeJS.ReadableStream, { stream: output }: Printer)
   };
 }
 
+/** Only "y" or "yes" agrees. Undefined if there was no answer. */
+export async function confirm(ask: Ask, question: string, signal: AbortSignal): Promise<boolean | undefined> {
+  const answer = await ask(`${question} [y/N] `, signal);
+  return answer === undefined ? undefined : /^y(es)?$/i.test(answer);
+}
+
 /** Asks until the answer is one of the choices, by its number or by its words. */
 export async function choose<Choice extends { label: string }>(
   { ask, err }: { ask: Ask; err: Printer },

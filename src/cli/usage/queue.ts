@@ -32,7 +32,7 @@ export function addQueueCommands(queue: Command, context: Context, finish: Finis
     (await code()).remove(context, runId, options),
   );
 
-  command("run", "work the queue off, on an OpenCode that this command starts")
+  command("run", "run the queued tasks, on an OpenCode that this command starts")
     .option(...DIR_FLAG)
     .option(...AUTO_FLAG)
     .action(async (options) => {

@@ -2,11 +2,11 @@ import { allInert } from "../../contract/inert.ts";
 import { checkLabel, confirmationLabels, runLabel, testCounts, workerLabel } from "../../contract/labels.ts";
 import type { CheckStatus, RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
 import { dollars, inlineQuotes, oneLine } from "../../contract/text.ts";
-import { shownTests } from "./words.ts";
+import { shownTests } from "./tests.ts";
 
 const LONGEST_NOTE = 160;
 
-/** One line for each thing that has changed, for a reader that cannot be redrawn. */
+/** One line for each thing that has changed, for output that cannot be redrawn. */
 export function changesBetween(before: RunStatus | undefined, after: RunStatus): string[] {
   const known = before ? statementsOf(before) : new Map<string, Statement>();
   return [...statementsOf(after)]
@@ -22,7 +22,7 @@ interface Statement {
 
 type Entry = [subject: string, statement: Statement];
 
-/** In the order of a story: what has ended, the stage that follows from it, and what is now under way. */
+/** In this order: what has ended, the stage that follows from it, and what is now under way. */
 function statementsOf(status: RunStatus): Map<string, Statement> {
   const run = allInert(status);
   const rework = run.round > 0 ? ` (rework ${run.round} of ${run.detail?.maxRounds})` : "";

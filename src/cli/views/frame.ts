@@ -17,10 +17,11 @@ import {
 } from "../../contract/labels.ts";
 import { type CheckStatus, isOver, type RunStatus, type StepStatus } from "../../contract/status.ts";
 import { duration, oneLine } from "../../contract/text.ts";
+import { usageFigures } from "../../contract/usage.ts";
 import { table, truncated, wrapped } from "../terminal/layout.ts";
 import type { Colors } from "../terminal/printer.ts";
 import { whereLines } from "./cluster.ts";
-import { shownTests, spending } from "./words.ts";
+import { shownTests } from "./tests.ts";
 
 export interface Canvas {
   readonly colors: Colors;
@@ -67,7 +68,7 @@ function markOf(tone: Tone, { live, now }: Canvas): string {
   return tone === "active" && live ? spinner.charAt((now / SPIN_MS) % spinner.length) : marks[tone];
 }
 
-/** The stages of a run that is moving, on as many lines as they need. Of any other run, how it stands. */
+/** The stages of a run that is moving, on as many lines as they need. For any other run, its status. */
 function stageLines(run: RunStatus, canvas: Canvas): string[] {
   const label = runLabel(run);
   const stage = currentStage(run);
@@ -89,10 +90,10 @@ function stageLines(run: RunStatus, canvas: Canvas): string[] {
 }
 
 function totals({ workflow, usage, round, detail }: RunStatus, { now }: Canvas): string {
-  if (!detail) return spending(usage);
+  if (!detail) return usageFigures(usage).join(" · ");
   const took = duration(elapsedMs(detail, now));
   const rework = round > 0 ? [`rework ${round} of ${detail.maxRounds}`] : [];
-  return [`workflow ${workflow}`, took, spending(usage), ...rework].join(" · ");
+  return [`workflow ${workflow}`, took, ...usageFigures(usage), ...rework].join(" · ");
 }
 
 function workers(run: RunStatus, canvas: Canvas): string[] {

@@ -26,10 +26,10 @@ export function diffLines({ detail, remote }: RunStatus, colors: Colors): string
 }
 
 /** Why a run that is not over has stopped, and the commands that go on with it. */
-export function wayOnLines(status: RunStatus, colors: Colors): string[] {
+export function stoppedLines(status: RunStatus, colors: Colors): string[] {
   const run = allInert(status);
   const mustEnd = run.attentionItems.some(({ suggestedAction }) => suggestedAction === "cancel");
-  const steps = mustEnd ? [`intervene ${run.runId} cancel`] : stepsToGoOn(run);
+  const steps = mustEnd ? [`intervene ${run.runId} cancel`] : commandsToContinue(run);
   return [
     colors.bold(`${run.runId} is ${run.status === "paused" ? "paused" : "waiting"}.`),
     ...(run.status === "queued" && run.queue ? [run.queue.waitsFor] : []),
@@ -40,9 +40,9 @@ export function wayOnLines(status: RunStatus, colors: Colors): string[] {
   ];
 }
 
-/** The commands, less `team-relay`. The last is a `resume`. */
-export function stepsToGoOn(run: RunStatus): string[] {
-  // A command may stand twice, as when both the budget and the rounds must be extended.
+/** The commands, without the leading `team-relay`. The last is a `resume`. */
+export function commandsToContinue(run: RunStatus): string[] {
+  // A command may appear twice, as when both the budget and the rounds must be extended.
   const commands = run.attentionItems.flatMap((item) => commandsFor(run, item));
   const resumes = commands.filter((command) => command.startsWith("resume "));
   // One `resume` follows the run to its next stop, so it takes the flags of all.
@@ -50,11 +50,11 @@ export function stepsToGoOn(run: RunStatus): string[] {
   return [...commands.filter((each) => !resumes.includes(each)), ["resume", run.runId, ...flags].join(" ")];
 }
 
-/** The hub's advice on a prompt or a wait counts on an OpenCode that stays open. */
+/** The hub's advice on a prompt or a wait assumes that OpenCode stays open, and this command's does not. */
 function adviceOn({ suggestedAction, advice, resumeAt, kind }: AttentionItem): string {
   if (kind === "permission") return "Resume it on a terminal to be asked, or with --auto to allow it.";
   if (kind === "question") return "Resume it on a terminal to be asked, or answer with a note.";
-  if (resumeAt) return "Resume it with --wait to sit that out, or `retry` with --model to go on sooner.";
+  if (resumeAt) return "Resume it with --wait to wait until then, or `retry` with --model to go on sooner.";
   return suggestedAction === "resume" || suggestedAction === "reopen" ? "" : advice;
 }
 

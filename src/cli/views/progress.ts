@@ -13,14 +13,15 @@ export interface Progress {
 }
 
 export function progressOn(printer: Printer): Progress {
-  return printer.canRedraw ? redrawn(printer) : plain(printer);
+  return printer.canRedraw ? redrawn(printer) : plainProgress(printer);
 }
 
-function plain(printer: Printer): Progress {
+/** Prints a line for each change, as `format` gives it. */
+export function plainProgress(printer: Printer, format = (line: string): string => line): Progress {
   let shown: RunStatus | undefined;
   return {
     show(status) {
-      printer.view(changesBetween(shown, status));
+      printer.view(changesBetween(shown, status).map(format));
       shown = status;
     },
     hide() {},

@@ -10,7 +10,7 @@ import { findPrompt } from "../runs/prompts.ts";
 import { hasItem, quotaResetOf, standstillOf } from "../runs/standstill.ts";
 import { readStatus, statusesOf, statusWhen } from "../runs/statuses.ts";
 
-const CLEANUP_PATIENCE_MS = 120_000;
+const CLEANUP_TIMEOUT_MS = 120_000;
 
 /** A machine's hub and OpenCode, with nobody at its terminal. */
 export interface Machine {
@@ -61,7 +61,7 @@ export function runnerOn(machine: Machine): Runner {
     if (!isOver(before)) await hub.call("team_intervene", { runId, action: "cancel" });
     await hub.call("team_cleanup", { runId, force: dropWork });
     if ((await readStatus(hub, runId)).detail?.windingDown)
-      await machine.withHost(directory, AbortSignal.timeout(CLEANUP_PATIENCE_MS), async ({ ticket }) => {
+      await machine.withHost(directory, AbortSignal.timeout(CLEANUP_TIMEOUT_MS), async ({ ticket }) => {
         await hub.call("run_adopt", { ticket, runId });
         await statusAtRest(hub, runId);
       });

@@ -39,7 +39,7 @@ export function createHubClient(env: Environment): HubClient {
   }
 
   const call = async (name: string, input: unknown, caller: Caller): Promise<unknown> => {
-    // The hub may have died after it committed the call. Under the same id, it does not carry it out twice.
+    // The hub may have died after it committed the call. Under the same id, it does not execute the call twice.
     const body = { input, caller: { callId: crypto.randomUUID(), ...caller } };
     let reached = false;
     const send = (hub: HubAddress): Promise<unknown> => {

@@ -7,9 +7,9 @@ import { type HubAddress, readAddress } from "./address.ts";
 import { requestJson } from "./http.ts";
 import { type Launch, launchHub } from "./launch.ts";
 
-const PATIENCE_MS = 45_000;
+const TIMEOUT_MS = 45_000;
 const POLL_MS = 40;
-/** How long the winner of a race gets to come up before a loser tries again. */
+/** Of several hubs that start at once, one survives. It gets this long to answer before we start another. */
 const RELAUNCH_MS = 3000;
 
 /** The hub that answers now, if any. */
@@ -22,11 +22,11 @@ export async function findHub(home: Home): Promise<HubAddress | undefined> {
   );
 }
 
-/** Resolves once the hub has let go of its database. */
+/** Resolves once the hub has closed its database. */
 export async function stopHub(home: Home, hub: HubAddress): Promise<void> {
   // Another client may have asked first.
   await requestJson(hub, "/api/stop", { body: {} }).catch(() => undefined);
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   while (readAddress(home)?.pid === hub.pid && isAlive(hub.pid)) {
     if (Date.now() > deadline) {
       throw new RelayError("HUB_UNAVAILABLE", `The hub does not stop. End process ${hub.pid} and try again.`);
@@ -37,13 +37,13 @@ export async function stopHub(home: Home, hub: HubAddress): Promise<void> {
 
 /** Finds the hub, and starts one if there is none or only an older one, which it asks to exit. */
 export async function ensureHub(home: Home, env: Environment): Promise<HubAddress> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   let launch: Launch | undefined;
   let launchedAt = 0;
   try {
     while (Date.now() < deadline) {
       const hub = await findHub(home);
-      if (hub && !isNewer(version, hub.version)) return await nameCluster(hub, env);
+      if (hub && !isNewer(version, hub.version)) return await joinCluster(hub, env);
 
       const failure = launch?.failure();
       if (failure) throw new Error(failure);
@@ -54,7 +54,7 @@ export async function ensureHub(home: Home, env: Environment): Promise<HubAddres
       }
       await delay(POLL_MS);
     }
-    throw new Error(`It did not answer within ${PATIENCE_MS / 1000} s.`);
+    throw new Error(`It did not answer within ${TIMEOUT_MS / 1000} s.`);
   } catch (cause) {
     const message = `The Team Relay hub could not start in ${home.root}. ${messageOf(cause)}\nFix that and try again.`;
     throw new RelayError("HUB_UNAVAILABLE", message, { cause });
@@ -64,7 +64,7 @@ export async function ensureHub(home: Home, env: Environment): Promise<HubAddres
 }
 
 /** The hub may have been started by a process that knew of no cluster. */
-async function nameCluster(hub: HubAddress, { TEAM_RELAY_CLUSTER: url }: Environment): Promise<HubAddress> {
+async function joinCluster(hub: HubAddress, { TEAM_RELAY_CLUSTER: url }: Environment): Promise<HubAddress> {
   // A hub that does not answer fails the call that follows.
   if (url) await requestJson(hub, "/api/cluster_join", { body: { input: { url } } }).catch(() => undefined);
   return hub;

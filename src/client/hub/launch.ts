@@ -8,7 +8,7 @@ const command = fileURLToPath(new URL("../../../bin/team-relay.js", import.meta.
 
 const bunVariables = {
   BUN_BE_BUN: "1",
-  // No limit, but the size by which Bun paces its collector. Left to the machine's, it keeps far more garbage.
+  // This is no limit. Bun paces its garbage collector by it, and keeps far more garbage with the machine's real size.
   BUN_JSC_forceRAMSize: String(256 * 2 ** 20),
 };
 
@@ -45,7 +45,7 @@ export function spawnCommand(
   });
 }
 
-/** For the programs that such a process starts in turn. */
+/** Removes what `spawnCommand` added, which the process must not pass on to its own children. */
 export function withoutLaunchVariables(env: Environment): Environment {
   const added = { ...bunVariables, ...electronVariables };
   return Object.fromEntries(Object.entries(env).filter(([name]) => !(name in added)));
@@ -54,7 +54,7 @@ export function withoutLaunchVariables(env: Environment): Environment {
 export function launchHub(home: Home, env: Environment): Launch {
   mkdirSync(home.logs, { recursive: true, mode: 0o700 });
   const errorFile = join(home.logs, `start-${crypto.randomUUID()}.log`);
-  // On a full disk the hub could not even say why it failed. This either fails here, or leaves it room.
+  // On a full disk the hub could not write why it failed. So this write fails in its place, or reserves it a block.
   writeFileSync(errorFile, "\n", { mode: 0o600 });
   const stderr = openSync(errorFile, "a");
   const child = spawnCommand(home, env, ["serve", "--on-demand"], ["ignore", "ignore", stderr]);
@@ -64,7 +64,9 @@ export function launchHub(home: Home, env: Environment): Launch {
   let failure: string | undefined;
   const onExit = (code: number | null): void => {
     failure =
-      code === 0 ? "" : readFileSync(errorFile, "utf8").trim().slice(-1000) || "It ended without a word.";
+      code === 0
+        ? ""
+        : readFileSync(errorFile, "utf8").trim().slice(-1000) || "It exited and printed nothing.";
   };
   child.once("exit", onExit).once("error", (error) => {
     failure = error.message;

@@ -18,9 +18,10 @@ export interface Layer {
 
 /** The settings file in a folder, or undefined when there is none. */
 export function readLayer(folder: string): Layer | undefined {
-  const [source, rival] = settingsFileNames.map((name) => join(folder, name)).filter(isPresent);
+  const [source, duplicate] = settingsFileNames.map((name) => join(folder, name)).filter(isPresent);
   if (!source) return undefined;
-  if (rival) return { source, written: {}, issues: [`${rival} exists too. Join the two into one file.`] };
+  if (duplicate)
+    return { source, written: {}, issues: [`${duplicate} exists too. Join the two into one file.`] };
   try {
     const text = decodeText(readFileSync(source));
     const tree = parseJsonc(text);

@@ -12,7 +12,7 @@ export interface SettingsSources {
   readonly project?: string;
   /** The plugin's options in OpenCode's config. */
   readonly options?: unknown;
-  /** Settings that the project's file may change without approval after all. */
+  /** Guarded settings that this project's file may change without approval. */
   readonly trusted?: readonly GuardedKey[];
 }
 
@@ -21,11 +21,11 @@ export interface LoadedSettings {
   readonly projectFile?: string;
   /** Whether a list came from the project's file. Its commands then need the `bash` rules or a user's approval. */
   readonly fromProject: { readonly checks: boolean; readonly setup: boolean };
-  /** What the project's file would make of the settings that it may change only with the user's approval. */
+  /** The project file's values for the guarded settings. They take effect only with the user's approval. */
   readonly proposed: Partial<Pick<Settings, GuardedKey>>;
 }
 
-/** For each such setting, whether the project's value needs approval, given the user's own. */
+/** For each guarded setting, whether the project's value needs approval, given the user's own. */
 const guardedSettings = {
   confirm: (theirs, own) => theirs.confirm && !own.confirm,
   env: (theirs, own) => Object.entries(theirs.env).some(([name, value]) => own.env[name] !== value),

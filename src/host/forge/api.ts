@@ -6,7 +6,7 @@ import { messageOf, RelayError } from "../../contract/errors.ts";
 import { duration, oneLine } from "../../contract/text.ts";
 import { howToSignIn, type Server } from "./servers.ts";
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const MAX_REDIRECTS = 5;
 const MAX_PAGES = 20;
 const MAX_ATTEMPTS = 3;
@@ -29,7 +29,7 @@ export class ForgeError extends RelayError {
   }
 }
 
-/** For `catch`, where these refusals are an answer. */
+/** A handler for `catch` that turns these statuses into `undefined`, and throws any other error again. */
 export function unless(...statuses: number[]): (error: unknown) => undefined {
   return (error) => {
     if (error instanceof ForgeError && statuses.includes(error.status)) return undefined;
@@ -58,7 +58,7 @@ export class Api {
     });
   }
 
-  /** How long the forge wants to be left alone before the next poll. */
+  /** How long the forge asks us to wait before the next poll. */
   get waitMs(): number {
     return Math.max(this.#limitedUntil - Date.now(), this.#pollIntervalMs);
   }
@@ -168,14 +168,14 @@ export class Api {
 
 /** Follows redirects by itself, so that the token is dropped for good at the first that leaves the API's origin. */
 async function fetchFrom({ api, token }: Server, first: string, init: RequestInit): Promise<Response> {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
   let url = new URL(first);
-  let isAtHome = true;
+  let isSameOrigin = true;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects += 1) {
-    isAtHome &&= url.origin === new URL(api).origin;
+    isSameOrigin &&= url.origin === new URL(api).origin;
     const headers = new Headers(init.headers);
-    if (isAtHome && token) headers.set("authorization", `token ${token}`);
-    if (!isAtHome && init.method !== "GET") throw new Error(`it redirects to ${url.origin}`);
+    if (isSameOrigin && token) headers.set("authorization", `token ${token}`);
+    if (!isSameOrigin && init.method !== "GET") throw new Error(`it redirects to ${url.origin}`);
     const response = await fetch(url, { ...init, headers, signal, redirect: "manual" });
     const location = response.headers.get("location");
     if (!location || ![301, 302, 303, 307, 308].includes(response.status)) return response;

@@ -8,7 +8,7 @@ const LONGEST_SECTION = 15_000;
 const LONGEST_TITLE = 200;
 const SHOWN_TESTS = 30;
 
-/** Foreign text goes into code blocks, and is defused too, since a squash merge makes the body a commit message. */
+/** Untrusted text goes into code blocks, and is defused too, since a squash merge makes the body a commit message. */
 export function describeProposal(subject: string, proposal: Proposal): { title: string; body: string } {
   const shown = (text: string): string => defuse(inert(text));
   const { task, plan } = proposal;

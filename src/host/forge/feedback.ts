@@ -24,7 +24,7 @@ export interface Poll {
 }
 
 /** Asks the forge what has happened to a pull request. Changes nothing. */
-export async function readNews(
+export async function pollPullRequest(
   checkout: Checkout,
   poll: Poll,
   loadMask: () => Promise<Mask>,

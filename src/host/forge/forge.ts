@@ -23,7 +23,7 @@ export interface FailedCheck {
   log(): Promise<string>;
 }
 
-/** A review that asks for changes, and is its author's last word. */
+/** A review that asks for changes, and is its author's latest. */
 export interface ChangeRequest {
   readonly id: string;
   readonly author: string;
@@ -33,7 +33,7 @@ export interface ChangeRequest {
 }
 
 /**
- * One repository on a forge. Every text that it returns is somebody else's. A failure rejects with a `ForgeError`.
+ * One repository on a forge. Every text that it returns is untrusted. A failure rejects with a `ForgeError`.
  * It has no way to merge, close or comment.
  */
 export interface Forge {

@@ -10,9 +10,9 @@ export async function readPullRequest(
   { project, environments, containment }: HostContext,
   { runId, ...poll }: EffectInput<"pull_request.read">,
 ): Promise<EffectResult<"pull_request.read">> {
-  const { readNews } = await import("./feedback.ts");
+  const { pollPullRequest } = await import("./feedback.ts");
   const checkout = { root: project, env: await environments.userVariables(runId) };
-  return readNews(checkout, poll, () => containment.mask({ runId }));
+  return pollPullRequest(checkout, poll, () => containment.mask({ runId }));
 }
 
 /** The follow-up reports to the chat that the pull request came from, if that still exists. */

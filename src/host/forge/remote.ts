@@ -8,9 +8,9 @@ import { isAncestor } from "../workspace/history.ts";
 import { errorOutput, isFetched, parseRefs } from "../workspace/remote-git.ts";
 import { findRepository, type Repository } from "./servers.ts";
 
-const LISTING_PATIENCE_MS = 2 * 60_000;
+const LISTING_TIMEOUT_MS = 2 * 60_000;
 /** A push runs the user's hooks, which may run tests. */
-const TRANSFER_PATIENCE_MS = 15 * 60_000;
+const TRANSFER_TIMEOUT_MS = 15 * 60_000;
 const LAST_OUTPUT_MS = 5000;
 const TOKEN_VARIABLE = "TEAM_RELAY_FORGE_TOKEN";
 
@@ -123,7 +123,7 @@ async function runGit(
     // With no terminal, ssh cannot ask for a passphrase in the middle of the TUI.
     detached: process.platform !== "win32",
     stdio: ["ignore", "pipe", "pipe"],
-    timeout: args.includes("ls-remote") ? LISTING_PATIENCE_MS : TRANSFER_PATIENCE_MS,
+    timeout: args.includes("ls-remote") ? LISTING_TIMEOUT_MS : TRANSFER_TIMEOUT_MS,
     windowsHide: true,
   });
   const output = { stdout: "", stderr: "" };

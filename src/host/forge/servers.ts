@@ -8,7 +8,7 @@ import { withoutForgeTokens } from "./token-variables.ts";
 // and never from a repository or a task.
 
 const GITHUB = "https://github.com";
-const GH_PATIENCE_MS = 15_000;
+const GH_TIMEOUT_MS = 15_000;
 
 export interface Server {
   readonly kind: "github" | "gitea";
@@ -109,7 +109,7 @@ function isWeb({ protocol }: URL): boolean {
 async function tokenOfGh(host: string, env: Environment): Promise<string | undefined> {
   const options = {
     env: withoutCluster(withoutForgeTokens(env)),
-    timeout: GH_PATIENCE_MS,
+    timeout: GH_TIMEOUT_MS,
     windowsHide: true,
   };
   return promisify(execFile)("gh", ["auth", "token", `--hostname=${host}`], options).then(

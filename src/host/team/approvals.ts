@@ -7,7 +7,7 @@ import type { Survey } from "../environment/survey.ts";
 import { isAllowed } from "../permissions/matching.ts";
 import { maskOf } from "../secrets/mask.ts";
 
-/** Which commands wait for the user, and which of those that a run can do without it keeps. */
+/** The commands that need the user's approval, and the optional commands that the run keeps. */
 export function commandsToApprove(
   { checks, setup, trialChecks, updates }: Survey,
   { settings, fromProject }: LoadedSettings,

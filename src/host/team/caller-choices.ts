@@ -9,7 +9,7 @@ type Choices = RunChoices & CallerTerms & { origin?: RunRequest["origin"] | unde
 /** How the run that is followed up was to be delivered. */
 type Parent = Pick<Output<"run_find_followed">, "land" | "patchOnly">;
 
-/** The settings with what the caller chose. A budget only goes down, and a peer reaches no further than the owner's `land`. */
+/** The settings with what the caller chose. A caller can only lower the budget. An A2A peer writes to the user's files only if `land` does. */
 export function withChoices(
   settings: Settings,
   choices: Choices,

@@ -9,7 +9,7 @@ import { requireSession, runTitle, startRun } from "./start-run.ts";
 /** What is to become of an accepted run's change: a landing in some form, or its undoing. */
 export type Handling = Omit<LaterLanding, "parentRunId">;
 
-/** The run that is meant. Rejects, with the reason, if that cannot be done to its change. */
+/** The run whose change is to be landed or undone. Rejects with the reason if that is not possible. */
 export function findParent(
   { hub, project }: HostContext,
   sessionID: string,

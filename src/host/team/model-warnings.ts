@@ -7,7 +7,7 @@ import type { Workflow } from "../../contract/workflows.ts";
 import { taskPrompt } from "../prompts/task.ts";
 import type { Models, Runtime } from "../runtime.ts";
 
-// What the chosen models would let fail in silence, for the start of a run or a task to say.
+// Warnings for the start of a run or a task: what would fail silently with the chosen models.
 
 type Tell = (progress: TurnProgress) => void;
 

@@ -78,7 +78,7 @@ export interface PreparedRun {
   environment: { record: EnvironmentRecord; user: Environment };
 }
 
-/** Gathers and verifies all that a run needs, and changes nothing. */
+/** Gathers and verifies all that a run needs. Changes nothing, and rejects with the cause if the run cannot start. */
 export async function prepareRun(context: HostContext, start: StartOptions): Promise<PreparedRun> {
   const { hub, hostId, runtime, workspaces, environments, project, env } = context;
   const task = start.task.trim();

@@ -3,7 +3,7 @@ import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
 import { changesBetween } from "../../../src/cli/views/changes.ts";
 import { frameOf } from "../../../src/cli/views/frame.ts";
-import { diffLines, reportLines, wayOnLines } from "../../../src/cli/views/outcome.ts";
+import { diffLines, reportLines, stoppedLines } from "../../../src/cli/views/outcome.ts";
 import { progressOn } from "../../../src/cli/views/progress.ts";
 import {
   accepted,
@@ -166,7 +166,7 @@ describe("the way on", () => {
       ['intervene run-1 unblock --target planner --note "<your answer>"', "resume run-1"],
     ],
   ])("from $kind is its reason and commands", (attention, commands) => {
-    const lines = wayOnLines(blocked("workers", [attention]), colors);
+    const lines = stoppedLines(blocked("workers", [attention]), colors);
     expect(lines).toContain(attention.reason);
     expect(lines.slice(lines.indexOf("To go on:") + 1)).toEqual(
       commands.map((each) => `  team-relay ${each}`),
@@ -204,7 +204,7 @@ test("every view shows terminal escapes as text", () => {
   const views = [
     frameOf(run, canvas),
     changesBetween(undefined, run),
-    ...[wayOnLines, reportLines, diffLines].map((view) => view(run, colors)),
+    ...[stoppedLines, reportLines, diffLines].map((view) => view(run, colors)),
   ];
   for (const lines of views) {
     expect(lines.join("")).toContain("\\x1b[2J\\x9b\\x0d");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readNews } from "../../../src/host/forge/feedback.ts";
+import { pollPullRequest } from "../../../src/host/forge/feedback.ts";
 import { publish } from "../../../src/host/forge/publish.ts";
 import { maskOf } from "../../../src/host/secrets/mask.ts";
 import { sandbox } from "../workspace/sandbox.ts";
@@ -13,7 +13,7 @@ async function openPullRequest() {
   const pushed = await publish(github.checkout, { ...where, commit, text: { title: "Fix", body: "" } });
   github.requests.length = 0;
   const mask = async () => maskOf([{ DB_PASSWORD: "correct-horse" }]);
-  const poll = (answered = []) => readNews(github.checkout, { pushed, number: 1, answered }, mask);
+  const poll = (answered = []) => pollPullRequest(github.checkout, { pushed, number: 1, answered }, mask);
   return { github, poll, commit };
 }
 

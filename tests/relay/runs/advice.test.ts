@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { describe, expect, test } from "vitest";
 import { addTeamCommands } from "../../../src/cli/usage/team.ts";
-import { wayOnLines } from "../../../src/cli/views/outcome.ts";
+import { stoppedLines } from "../../../src/cli/views/outcome.ts";
 import { actions } from "../../../src/contract/interventions.ts";
 import { blockers } from "../../../src/machines/run/blockers.ts";
 import { viewOf } from "../../../src/relay/runs/view/view.ts";
@@ -111,7 +111,7 @@ const situations = {
 /** Carries out the lines below "To go on:", as the command reads them. */
 function goOn(world) {
   const workers = world.run.members.map(({ alias }) => ({ alias, failure: world.worker(alias).failure }));
-  const lines = wayOnLines({ ...viewOf(world.actors.snapshots.get(RUN)), workers }, recorder().colors);
+  const lines = stoppedLines({ ...viewOf(world.actors.snapshots.get(RUN)), workers }, recorder().colors);
   for (const line of lines.slice(lines.indexOf("To go on:") + 1)) {
     const [, name, ...words] = line
       .replace("<provider/model>", "other/small")

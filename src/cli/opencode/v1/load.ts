@@ -3,7 +3,7 @@ import type { PluginState, Project } from "../adapter.ts";
 import { brokenConfig } from "../adapter.ts";
 import type { OpenCodeClient } from "../client.ts";
 
-/** OpenCode 1 does not list its plugins, and skips one that fails in silence. So the plugin's tools are its sign. */
+/** OpenCode 1 does not list its plugins, and skips one that fails in silence. So this looks for the plugin's tools. */
 export async function load(client: OpenCodeClient, { directory, signal }: Project): Promise<PluginState> {
   const options = { directory, signal };
   try {

@@ -1,9 +1,6 @@
 import { type Label, notableTests } from "../../contract/labels.ts";
 import type { CheckStatus } from "../../contract/status.ts";
 import { oneLine } from "../../contract/text.ts";
-import { type Usage, usageFigures } from "../../contract/usage.ts";
-
-// What only the terminal says, in the redrawn view and the plain lines alike.
 
 const SHOWN_TESTS = 5;
 
@@ -19,8 +16,4 @@ export function shownTests(check: CheckStatus): Label[] {
     tone: "waiting",
   };
   return more > 0 ? [...tests.slice(0, SHOWN_TESTS), rest] : tests;
-}
-
-export function spending(usage: Usage): string {
-  return usageFigures(usage).join(" · ");
 }
