@@ -1,5 +1,5 @@
 import { chmodSync, mkdirSync, rmSync } from "node:fs";
-import { uptime } from "node:os";
+import { tmpdir, uptime } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import writeFileAtomic from "write-file-atomic";
@@ -19,6 +19,7 @@ import type { Log } from "./relay/engine/engine.ts";
 import { countActors } from "./relay/engine/listing.ts";
 import { createRelay } from "./relay/relay.ts";
 import { logFile } from "./relay/retention/log-file.ts";
+import { runReclaiming } from "./relay/retention/reclaiming.ts";
 import { runRetention } from "./relay/retention/retention.ts";
 import { dashboard } from "./relay/server/dashboard/dashboard.ts";
 import type { Machine } from "./relay/server/dashboard/start.ts";
@@ -87,6 +88,7 @@ export async function startHub(
 
     relay.hosts.bootedAt = Date.now() - uptime() * 1000;
     await relay.start();
+    opened.push(runReclaiming(relay, { home, temporary: tmpdir() }));
     if (settings.retention !== undefined)
       opened.push(runRetention(relay, { keepMs: settings.retention, runFolders: home.runs }));
     const address = { url: await listen(app, settings, home.portFile), token, pid: process.pid, version };

@@ -8,3 +8,6 @@ export const limits = {
   roomMembers: 64,
   undeliveredMessages: 10_000,
 } as const;
+
+/** How long a run that did not deliver its change keeps its worktrees, for the user to look into. */
+export const WORKTREES_KEPT_DAYS = 3;

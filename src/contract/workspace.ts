@@ -98,5 +98,7 @@ export const Removal = z.object({
   keptBranch: z.string().optional(),
   /** Set when the run's repository stays, because it holds work that has not landed. */
   takeCommand: z.string().optional(),
+  /** The folder with what workers edited or stashed, and that no landing or take command brings. */
+  leftOut: z.string().optional(),
 });
 export type Removal = z.infer<typeof Removal>;

@@ -2,11 +2,9 @@ import { candidatesOf } from "./candidate-refs.ts";
 import { commitTree, mergeTrees, resolveRevision, treeOf } from "./history.ts";
 import { inherit, type Parent, type Start, wasApplied } from "./inheritance.ts";
 import { type LocalWorkspace, type Repositories, tipOf } from "./local-workspace.ts";
-import { withMarkers } from "./merging.ts";
-import { withoutRollbacks } from "./rollback.ts";
-import { copyPaths } from "./trees.ts";
+import { withUnfinishedWork } from "./unfinished-work.ts";
 import { readUserBranch } from "./user-refs.ts";
-import { inWorktree, isIntact, workTree, worktreeNumbers } from "./worktree.ts";
+import { inWorktree, isIntact, worktreeNumbers } from "./worktree.ts";
 
 // What a follow-up begins with: all the work of its parent that is not in the user's files, handed in or not.
 
@@ -42,25 +40,16 @@ export async function rebased({ git }: Repositories, inherited: Start, now: Star
   return { ...now, tip: await commitTree(git, tree, [now.base], "The work of the run before") };
 }
 
-/** Where two worktrees conflict, the later one's file is taken. No conflict marker is. */
 async function wholeWork(workspace: LocalWorkspace): Promise<string> {
   const { git } = workspace;
   const [firstCandidate] = (await candidatesOf(workspace)).values();
   if (firstCandidate) return treeOf(git, firstCandidate);
   // After a cleanup, HEAD has what was in the worktrees.
-  const kept = workspace.withMarkers ? undefined : await resolveRevision(git, "HEAD");
-  let whole = await treeOf(git, kept ?? (await tipOf(workspace)));
+  let whole = (await resolveRevision(git, "HEAD")) ?? (await tipOf(workspace));
   for (const number of await worktreeNumbers(workspace))
     await inWorktree(workspace, number, async (worktree) => {
-      const { start, underReview } = worktree.state;
-      if (underReview || !(await isIntact(worktree))) return;
-      const { tree: onDisk } = await withoutRollbacks(worktree, await workTree(worktree));
-      const work = await copyPaths(workspace, await withMarkers(worktree, onDisk), {
-        from: start,
-        into: onDisk,
-      });
-      const { tree, conflicts } = await mergeTrees(git, { base: start, ours: whole, theirs: work });
-      whole = conflicts.length > 0 ? await copyPaths(workspace, conflicts, { from: work, into: tree }) : tree;
+      if (worktree.state.underReview || !(await isIntact(worktree))) return;
+      whole = (await withUnfinishedWork(worktree, whole)) ?? whole;
     });
-  return whole;
+  return treeOf(git, whole);
 }

@@ -1,6 +1,6 @@
 // The files that workers wrote with an edit tool, and so on purpose. What their commands write may be a by-product.
 import { appendFile, mkdir, readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import type { Home } from "../../contract/home.ts";
 import { realPath } from "../environment/paths.ts";
 import { ifPresent } from "./files.ts";
@@ -16,13 +16,23 @@ export async function recordEdits(home: Home, runId: string, paths: readonly str
   await appendFile(join(state, FILE), paths.map((path) => `${realPath(path)}\0`).join(""));
 }
 
-/** Answers for paths relative to the folder. */
-export async function wasEditedIn(
+/** Those below the folder, as git names them from there. */
+export async function editedIn(
   { home, runId }: { home: Home; runId: string },
   folder: string,
-): Promise<(path: string) => boolean> {
+): Promise<string[]> {
   const text = await ifPresent(readFile(join(runPaths(home, runId).state, FILE), "utf8"));
-  const edited = new Set(text?.split("\0"));
-  const root = realPath(folder);
-  return (path) => edited.has(join(root, path));
+  const root = realPath(folder) + sep;
+  return (text?.split("\0") ?? [])
+    .filter((path) => path.startsWith(root))
+    .map((path) => path.slice(root.length).replaceAll(sep, "/"));
+}
+
+/** Answers for paths relative to the folder. */
+export async function wasEditedIn(
+  run: { home: Home; runId: string },
+  folder: string,
+): Promise<(path: string) => boolean> {
+  const edited = new Set(await editedIn(run, folder));
+  return (path) => edited.has(path);
 }

@@ -19,7 +19,7 @@ export interface IgnoredFile {
 
 /** Unless a worker wrote it with an edit tool, only source code outside the folders of build output counts. */
 const sourceFile = /\.([cm]?[jt]sx?|py|rb|php|sh|bash|go|rs|java|kt|cs|swift|exs?|[ch](pp)?|sql|lua|pl)$/;
-const outputFolder =
+export const outputFolder =
   /(^|\/)(dist|build|out|obj|coverage|htmlcov|vendor|deps|_build|(__)?generated(__)?|\.[^/]+)\//;
 const envFile = /(^|\/)\.env[^/]*$/;
 const notCode = /(^|\/)\.[^/]*ignore$|\.(md|txt|rst|png|jpe?g|gif|pdf|zip|gz|wasm|bin)$/;
@@ -36,7 +36,7 @@ export async function ignoredWork(workspace: LocalWorkspace, tree: string): Prom
   );
 }
 
-async function ignoredIn(worktree: Worktree): Promise<IgnoredFile[]> {
+export async function ignoredIn(worktree: Worktree): Promise<IgnoredFile[]> {
   if (!(await isIntact(worktree))) return [];
   const { workspace, git, folder, state } = worktree;
   const [isExtra, wasEdited] = [matchExtras(state.extras), await wasEditedIn(workspace, folder)];

@@ -9,6 +9,7 @@ import { withoutLockedEdits } from "./locked-files.ts";
 import { type ExpectedFiles, newFilesToShow } from "./new-files.ts";
 import { projectTree } from "./project-tree.ts";
 import { type OwnWork, withoutRollbacks } from "./rollback.ts";
+import { inheritedConflictsIn } from "./unfinished-work.ts";
 import { isIntact, type MergePlan, requireIntact, type Worktree, workTree } from "./worktree.ts";
 import { showCommit } from "./worktree-git.ts";
 
@@ -79,6 +80,8 @@ export async function mergeWorktree(
     await worktree.save({ pending: plan });
     return carryOut(worktree, plan, start);
   };
+  const inherited = await inheritedConflictsIn(worktree.workspace, work);
+  if (inherited.length > 0) return answer(worktree, key, { status: "conflict", files: inherited });
   const files = (await pathsBetween(git, start, work)).map(printable);
   if (files.length === 0) {
     // Settling a conflict wholly in favour of the branch is work too.

@@ -30,6 +30,7 @@ import { readWorkspaceRecord } from "./record.ts";
 import { createRunRepository } from "./run-repository.ts";
 import { findSource, realFolder, type UserGit } from "./source.ts";
 import { writeTakeCommand } from "./take-command.ts";
+import { noteInheritedConflicts } from "./unfinished-work.ts";
 import { saveRecoveryRef } from "./user-refs.ts";
 import { checkOut, inWorktree } from "./worktree.ts";
 
@@ -82,6 +83,7 @@ export async function openWorkspace(
     const mode = isolation === "worktree" ? "worktree" : "in-place";
     const local: LocalWorkspace = { ...repositories, ...taken, runId, project, mode, base, position };
     const rest = mode === "worktree" ? await isolate(local, tip, request) : await saveRecoveryRef(local);
+    if (followUp && parent) await noteInheritedConflicts(local, tip);
     const workspace: Workspace = { runId, project, mode, base, ...rest, ...(await styleOf(local)) };
     await writeRecord(paths.record, { workspace, source, position, ...taken });
     return workspace;

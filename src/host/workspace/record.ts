@@ -28,6 +28,8 @@ export interface RunPaths {
   readonly baselines: string;
   /** The user's uncommitted files, as they were before the change replaced or deleted them. */
   readonly replaced: string;
+  /** What workers edited and does not land, once their worktrees are gone. */
+  readonly leftOut: string;
   readonly worktrees: string;
 }
 
@@ -50,6 +52,7 @@ export function runPaths(home: Home, runId: string): RunPaths {
     logs: join(home.runs, runId, "logs"),
     baselines: join(state, "baselines"),
     replaced: join(home.runs, runId, "replaced"),
+    leftOut: join(home.runs, runId, "left-out"),
     worktrees: join(home.worktrees, runId),
   };
 }

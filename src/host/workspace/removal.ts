@@ -1,9 +1,10 @@
 import type { Removal } from "../../contract/workspace.ts";
 import { keepCandidates } from "./candidates.ts";
 import { entryAt, removeAll, writeRecord } from "./files.ts";
-import { commitTree, isAncestor, mergeTrees, pathsBetween, resolveRevision, treeOf } from "./history.ts";
+import { isAncestor, pathsBetween, resolveRevision } from "./history.ts";
 import { dropReservation } from "./landing-lock.ts";
 import { settleLanding } from "./landing-record.ts";
+import { keepLeftOut } from "./left-out.ts";
 import {
   branchRef,
   type HostEnvironment,
@@ -15,17 +16,10 @@ import {
 } from "./local-workspace.ts";
 import { finishPendingMerge } from "./merging.ts";
 import type { WorkspaceRecord } from "./record.ts";
-import { withoutRollbacks } from "./rollback.ts";
 import { takeCommand } from "./take-command.ts";
+import { withUnfinishedWork } from "./unfinished-work.ts";
 import { deleteRecoveryRefs, deleteUserBranch, readUserBranch, tipOfUserBranch } from "./user-refs.ts";
-import {
-  deleteWorktree,
-  inWorktree,
-  isIntact,
-  type Worktree,
-  workTree,
-  worktreeNumbers,
-} from "./worktree.ts";
+import { deleteWorktree, inWorktree, isIntact, type Worktree, worktreeNumbers } from "./worktree.ts";
 
 export interface RemovalTerms {
   /** The run was accepted and its change delivered, so what the reviewer left behind is nobody's work. */
@@ -47,7 +41,10 @@ export async function removeWorkspace(
   for (const number of await worktreeNumbers(workspace)) {
     await inWorktree(workspace, number, async (worktree) => {
       const isExpendable = hasCandidates || (landed && worktree.state.underReview);
-      if (mayKeep && !isExpendable && (await isIntact(worktree))) await keepUnmergedWork(worktree);
+      if (mayKeep && (await isIntact(worktree))) {
+        if (!isExpendable) await keepUnmergedWork(worktree);
+        await keepLeftOut(worktree);
+      }
       if (await entryAt(worktree.folder)) worktrees += 1;
       await releaseWorktree(worktree);
     });
@@ -68,8 +65,10 @@ export async function removeWorkspace(
     await writeRecord(paths.record, { ...record, discarded: true });
     await removeAll(paths.repository);
   }
+  if (force) await removeAll(paths.leftOut);
   return {
     worktrees,
+    ...((await entryAt(paths.leftOut)) && { leftOut: paths.leftOut }),
     ...(keptBranch && { keptBranch }),
     ...(holdsWork && { takeCommand: takeCommand(workspace) }),
   };
@@ -82,20 +81,10 @@ function releaseWorktree(worktree: Worktree): Promise<void> {
 
 /** Worktrees that conflict are kept with markers, and each one's own commit stays reachable as a parent. */
 async function keepUnmergedWork(worktree: Worktree): Promise<void> {
-  const { workspace, git, name } = worktree;
+  const { workspace, git, state } = worktree;
   if (await resolveRevision(git, branchRef(workspace))) await finishPendingMerge(worktree);
-  const { start } = worktree.state;
-  const { tree: work } = await withoutRollbacks(worktree, await workTree(worktree));
-  if (work === (await treeOf(git, start))) return;
-
-  // This worktree has the conflict with the base, as far as it was resolved.
-  const replacesHead = workspace.withMarkers && worktree.state.conflicts.length > 0;
-  const onto = replacesHead ? start : ((await resolveRevision(git, "HEAD")) ?? start);
-  let kept = await commitTree(git, work, [start], `Unmerged work of worktree ${name}`);
-  if (onto !== start) {
-    const { tree } = await mergeTrees(git, { base: start, ours: kept, theirs: onto });
-    kept = await commitTree(git, tree, [onto, kept], `Keep the unmerged work of worktree ${name}`);
-  }
+  const kept = await withUnfinishedWork(worktree, (await resolveRevision(git, "HEAD")) ?? state.start);
+  if (!kept) return;
   const ref = branchRef({ branch: unmergedBranch(workspace) });
   await setRef(workspace, ref, kept);
   await setHead(workspace, ref);

@@ -1,5 +1,6 @@
 import type { Action, Authority } from "../../contract/interventions.ts";
 import type { CommandSettings } from "../../contract/runs.ts";
+import type { Removal } from "../../contract/workspace.ts";
 import type { EffectEvent } from "../commands.ts";
 import type { WorkerReport } from "../worker/worker.ts";
 import type { JobType } from "./jobs.ts";
@@ -38,4 +39,5 @@ export type RunEvent =
   | { type: "host.adopted"; awayMs: number }
   | { type: "later_landing.changed"; id: string; status: LaterLandingStatus | "stopped" }
   | { type: "undo.changed"; id: string; status: "going" | "undone" | "stopped" }
-  | { type: "cleanup"; force: boolean };
+  /** With a `result`, the hub has had the worktrees removed already. */
+  | { type: "cleanup"; force: boolean; result?: Removal };

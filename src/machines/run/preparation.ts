@@ -1,4 +1,4 @@
-import type { EffectResult } from "../../contract/effects.ts";
+import type { EffectInput, EffectResult } from "../../contract/effects.ts";
 import { landsInFiles } from "../../contract/landing.ts";
 import type { Outputs } from "../commands.ts";
 import type { Rules } from "../stages/stage-kind.ts";
@@ -72,7 +72,11 @@ export const actions = {
     startJob(run, out, "workspace.remove", { workspace: workspaceOf(run), landed: false, force: true }),
   ),
 
-  askForRemoval: actOn("cleanup", (run, { force }) => {
+  askForRemoval: actOn("cleanup", (run, { force, result }) => {
+    if (result) {
+      run.removal ??= { force, result };
+      return;
+    }
     const earlier = run.removal?.result;
     if (earlier && !(force && hasSomethingToDrop(run))) {
       // Nothing is left to remove, so no host is needed.
@@ -87,14 +91,16 @@ export const actions = {
     run.fault = null;
   }),
 
-  removeWorkspace: act((run, out) =>
-    startJob(run, out, "workspace.remove", {
-      workspace: workspaceOf(run),
-      landed: run.landing?.status === "applied" || run.landing?.status === "on_branch",
-      force: run.removal?.force ?? false,
-    }),
-  ),
+  removeWorkspace: act((run, out) => startJob(run, out, "workspace.remove", removalOf(run))),
 };
+
+export function removalOf(run: Run): EffectInput<"workspace.remove"> {
+  return {
+    workspace: workspaceOf(run),
+    landed: run.landing?.status === "applied" || run.landing?.status === "on_branch",
+    force: run.removal?.force ?? false,
+  };
+}
 
 export function takeWorkspace(run: Run, { carried, ...workspace }: EffectResult<"workspace.open">): void {
   run.workspace = workspace;
@@ -145,8 +151,8 @@ export function awaitsRemoval(run: Run): boolean {
 /** Whether a removal with `force` would delete what cannot be had again: unlanded work, or a recovery copy. */
 export function hasSomethingToDrop({ workspace, removal }: Run): boolean {
   if (!removal?.result) return workspace !== null;
-  const { keptBranch, takeCommand } = removal.result;
-  return Boolean(keptBranch ?? takeCommand) || (workspace?.mode === "in-place" && !removal.force);
+  const { keptBranch, takeCommand, leftOut } = removal.result;
+  return Boolean(keptBranch ?? takeCommand ?? leftOut) || (workspace?.mode === "in-place" && !removal.force);
 }
 
 /** A job is under way, or a worker is live. */

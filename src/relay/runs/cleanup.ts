@@ -87,7 +87,12 @@ export function requireUser(runId: string, by: Authority): void {
 
 function describeKept(
   runId: string,
-  { keptBranch, takeCommand, recoveryRef }: Omit<Removal, "worktrees"> & { recoveryRef: string | undefined },
+  {
+    keptBranch,
+    takeCommand,
+    leftOut,
+    recoveryRef,
+  }: Omit<Removal, "worktrees"> & { recoveryRef: string | undefined },
   wasForced: boolean,
 ): string | undefined {
   if (wasForced)
@@ -96,6 +101,7 @@ function describeKept(
     keptBranch && `The branch ${keptBranch} holds work that has not landed, so it stays.`,
     recoveryRef && `Your files as they were before the run stay under ${recoveryRef}.`,
     takeCommand && `The run's repository keeps the work that has not landed. To take it: ${takeCommand}`,
+    leftOut && `What workers stashed, or wrote to files that do not land, is in ${leftOut}.`,
   ].filter(Boolean);
   return kept.length > 0
     ? [...kept, `\`team-relay cleanup ${runId} --force\` deletes what stays.`].join("\n")

@@ -1,4 +1,5 @@
 import { isDelivered, type Landing } from "../../../contract/landing.ts";
+import { WORKTREES_KEPT_DAYS } from "../../../contract/limits.ts";
 import type { Outcome } from "../../../contract/status.ts";
 import { listed, listedCommands, oneLine } from "../../../contract/text.ts";
 import type { Run } from "../../../machines/run/run.ts";
@@ -66,7 +67,7 @@ export function describeLocation(run: Run): string[] {
     const hasMerged = run.steps.some(({ state, unchanged }) => state === "merged" && !unchanged);
     const takenOut = run.confirmation?.status === "taken_out";
     return [
-      `${takenOut ? "The change broke the checks in your directory, and was taken out again." : "Your tree is untouched."} \`team-relay cleanup ${id}\` removes the worktrees, and says how to take any work that is in them.`,
+      `${takenOut ? "The change broke the checks in your directory, and was taken out again." : "Your tree is untouched."} \`team-relay cleanup ${id}\` removes the worktrees, and says how to take any work that is in them. Otherwise they go within ${WORKTREES_KEPT_DAYS} days, and that work is saved.`,
       `To go on from its work: \`/team-follow ${id} <task>\`, or \`team-relay follow ${id} <task>\`.`,
       hasMerged ? `To take what was merged so far: ${workspace.takeCommand}` : "",
     ];
@@ -91,6 +92,15 @@ function describeLaterLanding({ id, status }: NonNullable<Run["laterLanding"]>):
   if (status === "applied") return `${id} has since applied its change to your files.`;
   if (status === "on_branch") return `${id} has since handed its change over as a branch.`;
   return `${id} has its change now, and could not deliver it either. \`team-relay land ${id}\` tries again.`;
+}
+
+/** Where the work of a stopped run is, once its worktrees are gone. */
+export function savedWork({ removal }: Run): string[] {
+  const { takeCommand, leftOut } = removal?.result ?? {};
+  return [
+    leftOut ? `What workers stashed, or wrote to files that do not land, is in ${leftOut}.` : "",
+    takeCommand ? `To take its work: ${takeCommand}` : "",
+  ].filter(Boolean);
 }
 
 export function inPlaceNotes({ workspace, settings, edited }: Run): string[] {

@@ -1,3 +1,4 @@
+import { dirname, join } from "node:path";
 import type { CheckResult } from "../../../contract/checks.ts";
 import type { ReportParts } from "../../../contract/report.ts";
 import { reportText } from "../../../contract/report.ts";
@@ -118,7 +119,7 @@ function whyFailed({ end, feedback }: Run): string[] {
 function files(run: Run): string[] {
   const { change, edited } = run;
   if (!change || !edited) return [];
-  const { files: changed, fileCount, affectChecks, leftOut } = change.changes;
+  const { files: changed, fileCount, affectChecks, leftOut, patchFile } = change.changes;
   const empty = countedSteps(run)
     .filter(({ unchanged }) => unchanged)
     .map(({ title }) => `"${oneLine(title, 60)}"`);
@@ -133,7 +134,7 @@ function files(run: Run): string[] {
       ? `Look twice at these, which decide what the checks do: ${listed(affectChecks)}`
       : "",
     leftOut
-      ? `The team also edited these ignored or local files, which do not land: ${listed(leftOut, SHOWN_FILES)}`
+      ? `The team also edited these ignored or local files, which do not land: ${listed(leftOut, SHOWN_FILES)}. When the worktrees are removed, copies go to ${join(dirname(patchFile), "left-out")}`
       : "",
   ];
 }

@@ -14,7 +14,7 @@ import { topState } from "../../engine/snapshots.ts";
 import { adviceFor } from "./advice.ts";
 import { describeChecks, waivedIn } from "./checks.ts";
 import { describeCommit } from "./commit.ts";
-import { describeSequel, headlineOf, howItEnded, outcomeOf } from "./outcome.ts";
+import { describeSequel, headlineOf, howItEnded, outcomeOf, savedWork } from "./outcome.ts";
 import { reportOf } from "./report.ts";
 
 /** The one view of a run. It is the status, less what only the workers' actors and the journal know. */
@@ -147,7 +147,10 @@ function nextStep(run: Run, { attentionItems, policyDecisions }: ReturnType<type
   if (run.laterLanding || run.undo) return describeSequel(run);
   if (outcomeOf(run) === "not_committed") return describeCommit(run);
   if (outcomeOf(run) === "not_applied") return `${headlineOf(run)}. \`team-relay land ${run.id}\` lands it.`;
-  if (run.end) return `Nothing: the run ${howItEnded(run)}. ${run.end.reason}`.trim();
+  if (run.end) {
+    const saved = run.end.outcome === "accepted" ? [] : savedWork(run);
+    return [`Nothing: the run ${howItEnded(run)}.`, run.end.reason, ...saved].filter(Boolean).join(" ");
+  }
   const [item] = attentionItems;
   const [decision] = policyDecisions;
   if (!item || !decision) return `Wait. ${activityOf(run)}`;
