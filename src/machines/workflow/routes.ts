@@ -56,8 +56,17 @@ function kindOf({ kind }: Stage): StageKind {
   return found;
 }
 
-/** Every state in which the run works, in the order of the workflow, and then the engine's. */
+/** Nearly every guard of a run asks for these, and a workflow never changes. */
+const knownNodes = new WeakMap<Workflow, Node[]>();
+
+/** Every state in which the run works, in the order of the workflow, and then the engine's. Do not change the list. */
 export function nodesOf(workflow: Workflow): Node[] {
+  const nodes = knownNodes.get(workflow) ?? routeStages(workflow);
+  knownNodes.set(workflow, nodes);
+  return nodes;
+}
+
+function routeStages(workflow: Workflow): Node[] {
   const own = ownNodes(workflow);
   return changesFiles(workflow) ? [...own, ...landingNodes(own)] : own;
 }

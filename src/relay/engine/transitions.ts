@@ -1,4 +1,4 @@
-import { type AnyMachineSnapshot, type AnyStateMachine, initialTransition, transition } from "xstate";
+import { type AnyActorScope, type AnyMachineSnapshot, type AnyStateMachine, createEmptyActor } from "xstate";
 import type { JournalEntry } from "../../contract/journal.ts";
 import type { Command } from "../../machines/commands.ts";
 import { type Charts, chartOf } from "./snapshots.ts";
@@ -21,9 +21,12 @@ interface ReturnedAction {
   params?: unknown;
 }
 
+/** Never started. No chart spawns an actor or sends to one, so all transitions can share it. */
+const nobody = createEmptyActor();
+
 export function begin(chart: AnyStateMachine, input: object, at: number): Transition {
-  const [snapshot, actions] = initialTransition(chart, { ...input, at });
-  return read(snapshot, actions, at);
+  const actions: ReturnedAction[] = [];
+  return read(chart.getInitialSnapshot(collectingInto(actions), { ...input, at }), actions, at);
 }
 
 /** Undefined if the chart ignores the event. */
@@ -32,7 +35,8 @@ export function advance(
   event: { type: string },
   at: number,
 ): Transition | undefined {
-  const [snapshot, actions] = transition(before.machine, before, { ...event, at });
+  const actions: ReturnedAction[] = [];
+  const snapshot = before.machine.transition(before, { ...event, at }, collectingInto(actions));
   return snapshot === before && actions.length === 0 ? undefined : read(snapshot, actions, at);
 }
 
@@ -47,6 +51,26 @@ export function replayEntry(
   if (!before) throw new Error("The journal has no beginning.");
   return advance(before, { ...data, type }, at)?.snapshot ?? before;
 }
+
+/**
+ * A scope in which a chart's actions are listed and not executed. XState's `transition()` does the same, but creates an
+ * actor for each call, and so runs the chart's whole initial transition before every event.
+ */
+function collectingInto(actions: ReturnedAction[]): AnyActorScope {
+  return {
+    self: nobody,
+    system: nobody.system,
+    id: nobody.id,
+    sessionId: nobody.sessionId,
+    actionExecutor: (action) => actions.push(action),
+    defer: ignore,
+    emit: ignore,
+    logger: ignore,
+    stopChild: ignore,
+  };
+}
+
+function ignore(): void {}
 
 function read(snapshot: AnyMachineSnapshot, actions: readonly ReturnedAction[], at: number): Transition {
   if (snapshot.status === "error") throw snapshot.error;

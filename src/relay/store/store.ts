@@ -41,6 +41,8 @@ export async function openStore(
   const adapter = new SingleConnectionAdapter(connection, file);
   const db = new PrismaClient({
     adapter,
+    // Any other format captures a stack trace for each query, in case it fails.
+    errorFormat: "minimal",
     transactionOptions: { maxWait: longestTimerMs, timeout: longestTimerMs },
   });
   const enqueue = pLimit(1);
