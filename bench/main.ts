@@ -18,6 +18,7 @@ import { parallelSteps } from "./rows/parallel-steps.ts";
 import { pluginLoad } from "./rows/plugin-load.ts";
 import { requests } from "./rows/requests.ts";
 import { roomMessage } from "./rows/room-message.ts";
+import { status } from "./rows/status.ts";
 import { usageLimit } from "./rows/usage-limit.ts";
 import { withScope } from "./stage/scope.ts";
 
@@ -34,6 +35,7 @@ const rows: Record<string, Row> = {
   "large-store": largeStore,
   "large-diff": largeDiff,
   "many-runs": manyRuns,
+  status,
   dashboard,
   "cluster-speed-up": clusterSpeedUp,
   "cluster-backlog": clusterBacklog,

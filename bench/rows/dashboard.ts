@@ -1,20 +1,14 @@
 import assert from "node:assert/strict";
 import type { Browser } from "playwright-core";
 import { signInLink } from "../../src/cli/commands/dashboard.ts";
-import { findHome } from "../../src/contract/home.ts";
 import type { Driver } from "../../tests/rig/drivers/driver.ts";
 import type { Finding, Row } from "../row.ts";
 import { interleave, timed } from "../sampling.ts";
 import { launchBrowser, openPage } from "../stage/browser.ts";
-import { multiplyRun } from "../stage/history.ts";
-import { endHub, openHome, startHub } from "../stage/home.ts";
-import { type Scope, withScope } from "../stage/scope.ts";
-import { connectHost } from "../stage/simulated-host.ts";
-import { createRun } from "../stage/simulated-run.ts";
-import { until } from "../stage/waiting.ts";
+import { hubWithRuns } from "../stage/finished-runs.ts";
+import type { Scope } from "../stage/scope.ts";
 
 const WARM_UP_ROUNDS = 3;
-const user = { as: "person" } as const;
 
 type Work = Record<string, () => Promise<unknown>>;
 
@@ -38,18 +32,7 @@ export const dashboard: Row = async ({ scope, driver, samples = 15 }) => {
 };
 
 async function workOnRuns(scope: Scope, driver: Driver, browser: Browser, count: number): Promise<Work> {
-  const sandbox = openHome(scope, driver);
-  const { runId, project } = await withScope(async (first) => {
-    const hub = await startHub(sandbox);
-    const host = await connectHost(first, hub, "history");
-    const runId = await createRun(hub, host);
-    await until("the run", async () => (await hub.call("team_status", { runId }, user)).outcome);
-    return { runId, project: host.project };
-  });
-  await endHub(sandbox);
-  multiplyRun(findHome(sandbox.env).database, count, runId);
-
-  const hub = await startHub(sandbox);
+  const { sandbox } = await hubWithRuns(scope, driver, count);
   const page = await browser.newPage();
   await page.goto(await signInLink(sandbox.env));
   const total = `of ${count.toLocaleString("en")}`;
@@ -59,8 +42,6 @@ async function workOnRuns(scope: Scope, driver: Driver, browser: Browser, count:
     (path: string, ...texts: string[]) =>
     () =>
       openPage(page, path, texts);
-  const status = (caller: { project?: string }) => async () =>
-    assert.equal((await hub.call("team_status", {}, { ...user, ...caller })).runId, runId);
 
   return {
     Home: open("home", total),
@@ -68,7 +49,5 @@ async function workOnRuns(scope: Scope, driver: Driver, browser: Browser, count:
     "Home, with a search that none matches": open("home?search=absent", "None matches"),
     "Runs, with the latest run": open("runs", total, "Journal"),
     Rooms: open("rooms", "No rooms yet"),
-    "status with no id": status({}),
-    "status with no id, in a project": status({ project }),
   };
 }

@@ -19,12 +19,8 @@ export async function findRun(
   const own = parts.map((part) => part.runId);
   const reachable = (ids: string[] | undefined): string[] | undefined =>
     caller.as === "model" ? own.filter((id) => ids?.includes(id) ?? true) : ids;
-  const runs = ({ ids, ...filter }: ActorFilter): Promise<ListedActor[]> =>
-    listActors(
-      engine,
-      { ...filter, machine: "run", ids: reachable(ids) },
-      { first: "newest", take: CANDIDATES },
-    );
+  const runs = ({ ids, ...filter }: ActorFilter, take = CANDIDATES): Promise<ListedActor[]> =>
+    listActors(engine, { ...filter, machine: "run", ids: reachable(ids) }, { first: "newest", take });
 
   if (runId !== undefined || roomCode !== undefined) {
     const id = runId ?? (await db.room.findUnique({ where: { code: roomCode } }))?.runId ?? "";
@@ -51,7 +47,7 @@ export async function findRun(
         `Several runs are ${begun.length > 0 ? "going" : "queued"}. Name one: ${listed(open.map((run) => run.id))}.`,
       );
     }
-    const [run] = open.length > 0 ? open : await runs({ ...scope, open: false });
+    const [run] = open.length > 0 ? open : await runs({ ...scope, open: false }, 1);
     if (run) return run.id;
   }
   throw new RelayError("NOT_FOUND", "There is no team run here yet. Start one with /team <task>.");
