@@ -111,6 +111,19 @@ test("a call that comes again under its id gets the first answer, in the same gr
   expect(await box.journal("a")).toHaveLength(2);
 });
 
+test("receipts that are a day old are deleted, at most once an hour", async () => {
+  const box = await kitchen();
+  async function callAt(callId, minutesLater) {
+    await box.clock.advance(minutesLater * 60_000);
+    await transactOnce(box.engine, { as: "model", callId }, async () => ({}));
+    return (await box.db.receipt.findMany({ orderBy: { at: "asc" } })).map((each) => each.callId);
+  }
+  await callAt("first", 0);
+  expect(await callAt("second", 24 * 60 - 1)).toEqual(["first", "second"]);
+  expect(await callAt("third", 59)).toEqual(["first", "second", "third"]);
+  expect(await callAt("fourth", 1)).toEqual(["second", "third", "fourth"]);
+});
+
 test.each([
   ["is not JSON", { snapshot: "{" }],
   ["names an unknown state", { snapshot: '{"status":"active","value":"melted","context":{},"children":{}}' }],

@@ -39,7 +39,8 @@ async function advance(tx: Transaction, { context: cause }: RunSnapshot, entry: 
   );
   const due =
     [...new Set(beside.map(({ context }) => context.project))]
-      .map((project) => planQueue(open, project).flatMap(({ run, wait }) => (wait ? [] : run)))
+      .map((project) => (project === cause.project ? places : planQueue(open, project)))
+      .map((plan) => plan.flatMap(({ run, wait }) => (wait ? [] : run)))
       .find((runs) => runs.length > 0) ?? [];
   const awayMs = entry.type === "host.adopted" ? Number(entry.data.awayMs) : 0;
   for (const { id, settings, follows } of due) {
