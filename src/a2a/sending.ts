@@ -27,14 +27,24 @@ export interface MethodContext {
 export async function accept(context: MethodContext, request: Send, call: Call): Promise<TaskAt> {
   const webhook = request.configuration?.taskPushNotificationConfig;
   if (webhook) await context.guard.refuseIfBarred(webhook.url);
-  const { taskId: named } = request.message;
-  return context.relay.engine.transact(async (tx) => {
-    const taskId =
-      named === undefined ? await begin(tx, context, request, call) : await goOn(tx, named, request, call);
-    // Named after its task, so that a message which comes twice does not set two.
-    if (webhook) await setWebhook(tx, { ...webhook, taskId, id: webhook.id ?? taskId }, call);
-    return taskAt(tx, taskId);
-  });
+  const commit = (findTask: (tx: Transaction) => Promise<string>): Promise<TaskAt> =>
+    context.relay.engine.transact(async (tx) => {
+      const taskId = await findTask(tx);
+      // Named after its task, so that a message which comes twice does not set two.
+      if (webhook) await setWebhook(tx, { ...webhook, taskId, id: webhook.id ?? taskId }, call);
+      return taskAt(tx, taskId);
+    });
+
+  const { taskId: named, messageId } = request.message;
+  if (named !== undefined) return commit((tx) => goOn(tx, named, request, call));
+  try {
+    return await commit((tx) => begin(tx, context, request, call));
+  } catch (error) {
+    // The table of tasks refuses a message that it has already. That is rare, so no other message pays for a lookup.
+    return commit(
+      async (tx) => (await findDuplicateTask(tx, call.caller, messageId)) ?? Promise.reject(error),
+    );
+  }
 }
 
 async function begin(
@@ -44,9 +54,6 @@ async function begin(
   { caller }: Call,
 ): Promise<string> {
   const { messageId, contextId, referenceTaskIds = [], parts } = request.message;
-  const duplicate = await findDuplicateTask(tx, caller, messageId);
-  if (duplicate) return duplicate;
-
   const { skill, sessionId, sourceSessionId, project, ...choices } = workOf(request);
   for (const id of referenceTaskIds)
     if ((await ownTask(tx, caller, id)).caller !== caller) throw notFound(id);
