@@ -65,8 +65,8 @@ export class Hubs {
     const transaction = async (work) => {
       this.transactions += 1;
       this.inTransaction += 1;
-      const outcome = world.store.transaction(async (db, insert) => {
-        const result = life.isAlive ? await work(db, insert) : undefined;
+      const outcome = world.store.transaction(async (db, prepared) => {
+        const result = life.isAlive ? await work(db, prepared) : undefined;
         if (life.isAlive) world.pass("commit");
         if (!life.isAlive) throw new Error("The hub was killed.");
         if (world.diskIsFull) throw new RelayError("STORAGE_FAILED", "The disk is full.");

@@ -120,8 +120,8 @@ export class Engine {
     const results: unknown[] = [];
     let tx: Transaction;
     try {
-      tx = await unrestricted(this.store).transaction(async (db, insert) => {
-        const each = new Transaction({ db, insert }, this.#clock.now(), {
+      tx = await unrestricted(this.store).transaction(async (db, prepared) => {
+        const each = new Transaction({ db, ...prepared }, this.#clock.now(), {
           charts: this.charts,
           present: this.#present,
           memory: this.#memory,
@@ -157,6 +157,7 @@ export class Engine {
   }
 
   #publish(tx: Transaction): void {
+    for (const [id, actor] of tx.loaded) this.#memory.actors.set(id, actor);
     for (const id of tx.erased) this.#memory.actors.delete(id);
     for (const [id, actor] of tx.actors) this.#memory.actors.set(id, actor);
     for (const [stream, seq] of tx.latestSeqs) this.#memory.latestSeqs.set(stream, seq);

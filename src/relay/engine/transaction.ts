@@ -1,6 +1,6 @@
 import { dotted } from "../../contract/states.ts";
 import type { ChartEvent, ChartInputs, Command, Recipient } from "../../machines/commands.ts";
-import type { Insert } from "../store/inserts.ts";
+import type { Insert, Update } from "../store/prepared.ts";
 import type { Db, SharedTable } from "../store/store.ts";
 import { type Change, recordChange } from "./changes.ts";
 import { lastPositionIn } from "./journal.ts";
@@ -23,7 +23,10 @@ type Message = Extract<Command, { type: "tell" | "spawn" }> & { project: string 
 export class Transaction {
   readonly db: Db;
   readonly insert: Insert<SharedTable>;
+  readonly update: Update<SharedTable>;
   readonly now: number;
+  /** The actors that it read from the database, as they were then. */
+  readonly loaded = new Map<string, Actor>();
   /** The actors that it changed, the streams that grew, and all that it wrote. */
   readonly actors = new Map<string, Actor>();
   readonly latestSeqs = new Map<string, number>();
@@ -46,6 +49,7 @@ export class Transaction {
   ) {
     this.db = writer.db;
     this.insert = writer.insert;
+    this.update = writer.update;
     this.#writer = writer;
     this.now = now;
     this.#charts = engine.charts;
@@ -55,10 +59,12 @@ export class Transaction {
   }
 
   async actor(id: string): Promise<Actor | undefined> {
-    const known = this.actors.get(id) ?? (this.erased.has(id) ? undefined : this.#memory.actors.get(id));
+    if (this.actors.has(id) || this.erased.has(id)) return this.actors.get(id);
+    const known = this.loaded.get(id) ?? this.#memory.actors.get(id);
     if (known) return known;
     const row = await this.#writer.db.actor.findUnique({ where: { id } });
-    return row ? restore(this.#charts, row) : undefined;
+    if (row) this.loaded.set(id, restore(this.#charts, row));
+    return this.loaded.get(id);
   }
 
   /** The chart's input gets the time as `at`. The id must be new. */

@@ -1,7 +1,7 @@
 import type { Actor as ActorRow, Prisma } from "../../../prisma/generated/client.ts";
 import type { JournalEntry } from "../../contract/journal.ts";
 import { FORMAT } from "../store/format.ts";
-import type { Insert, Table } from "../store/inserts.ts";
+import type { PreparedWrites, Table } from "../store/prepared.ts";
 import { type Change, checksumOf, noChange } from "./changes.ts";
 import { type Actor, topState } from "./snapshots.ts";
 import type { TimerChange } from "./transitions.ts";
@@ -19,9 +19,8 @@ export interface PendingEffect {
 }
 
 /** An open transaction of the store, with all of its tables. */
-export interface Writer {
+export interface Writer extends PreparedWrites<Table> {
   db: Prisma.TransactionClient;
-  insert: Insert<Table>;
 }
 
 /** Rows that wait to be written, so that a whole group of transitions costs a handful of statements. */
@@ -53,14 +52,13 @@ export class Writes {
     this.timers.set(`${actorId} ${change.name}`, { ...change, actorId });
   }
 
-  async apply({ db, insert }: Writer, now: number): Promise<void> {
+  async apply({ db, insert, update }: Writer, now: number): Promise<void> {
     const actors = [...this.created.values()].map((actor) => {
       const { id, machine, stream, project, createdAt } = actor;
       return { id, machine, stream, project, createdAt, ...stateOf(actor, now) };
     });
     await insert("actor", actors);
-    for (const [id, actor] of this.updated)
-      await db.actor.updateMany({ where: { id }, data: stateOf(actor, now) });
+    for (const [id, actor] of this.updated) await update("actor", { id }, stateOf(actor, now));
 
     const entries = this.entries.map((entry) => {
       const { data, state = null } = entry;

@@ -57,7 +57,7 @@ export async function markLost(tx: Transaction, orphan: Orphan, bootedAt: number
   const last = await lastPosition(tx, { stream: runId, upToTime });
   if (!(await tx.offer<"run">(runId, { type: "host.lost" }))) return orphan;
   const lastSeenAt = Math.max(orphan.lastSeenAt, last?.at ?? 0);
-  await tx.db.host.updateMany({ where: { id: hostId }, data: { seenAt: lastSeenAt } });
+  await tx.update("host", { id: hostId }, { seenAt: lastSeenAt });
   return { ...orphan, lastSeenAt };
 }
 

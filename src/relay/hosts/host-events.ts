@@ -92,8 +92,7 @@ async function takeUse(
 
   // A run's own sessions stay with the run's host, whoever types into them.
   const moves = ownership?.hostId !== hostId && !ownership?.runId;
-  if (ownership)
-    await db.claim.updateMany({ where: { subject }, data: { updatedAt, ...(moves && { hostId }) } });
+  if (ownership) await tx.update("claim", { subject }, { updatedAt, ...(moves && { hostId }) });
   if (moves) {
     if (ownership && (await db.host.findFirst({ where: { id: ownership.hostId, released: false } }))) {
       // The earlier host may be about to prompt, and the new one could not see that.

@@ -71,13 +71,10 @@ export class Hosts {
   /** Sends the host all that is due from it, now and from here on. Returns the function to call when it hangs up. */
   async connect(identity: HostIdentity, send: (dispatch: Dispatch) => void): Promise<() => void> {
     const { id, project, pid } = identity;
-    await this.#with.engine.transact(({ db, now: seenAt }) =>
-      db.host.upsert({
-        where: { id },
-        create: { id, project, pid, seenAt },
-        update: { seenAt, released: false },
-      }),
-    );
+    await this.#with.engine.transact(async ({ insert, update, now: seenAt }) => {
+      const known = await update("host", { id }, { seenAt, released: false });
+      if (known === 0) await insert("host", { id, project, pid, seenAt });
+    });
     // Its goodbye has overtaken its request to connect.
     if (this.#left.has(id)) return this.release(id).then(() => () => {});
     const connection = { identity, send, directCalls: new Map() };
@@ -203,7 +200,7 @@ export class Hosts {
   }
 
   async #writeOff(tx: Transaction, id: string, seenAt?: number): Promise<void> {
-    await tx.db.host.updateMany({ where: { id }, data: { released: true, seenAt } });
+    await tx.update("host", { id }, { released: true, seenAt });
     const held = await releaseEffects(tx, id);
     tx.afterCommit(() => this.dispatcher.sendAgain(held));
   }
@@ -226,7 +223,7 @@ export class Hosts {
     if (this.#stopped || this.#connections.get(id) !== connection) return;
     this.#forget(connection);
     this.#with.engine
-      .transact(({ db, now: seenAt }) => db.host.updateMany({ where: { id }, data: { seenAt } }))
+      .transact((tx) => tx.update("host", { id }, { seenAt: tx.now }))
       .catch((err: unknown) => this.#with.log.error({ err }, "A host's absence could not be recorded"));
     this.#watch({ id, pid, predatesBoot: false });
   }

@@ -11,9 +11,6 @@ export interface Ownership {
 /** Gives a session or a run to a host, whoever had it before. */
 export async function assignOwner(tx: Transaction, ownership: Ownership): Promise<void> {
   const { subject, hostId, runId } = ownership;
-  await tx.db.claim.upsert({
-    where: { subject },
-    create: { ...ownership, updatedAt: tx.now },
-    update: { hostId, runId },
-  });
+  const known = await tx.update("claim", { subject }, { hostId, runId });
+  if (known === 0) await tx.insert("claim", { ...ownership, updatedAt: tx.now });
 }

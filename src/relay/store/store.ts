@@ -3,9 +3,9 @@ import { type Prisma, PrismaClient } from "../../../prisma/generated/client.ts";
 import { CarriedError, SingleConnectionAdapter } from "./adapter.ts";
 import { busyTimeoutMs, type Connection, connect, disconnect, inMemory } from "./connection.ts";
 import { storageError } from "./errors.ts";
-import { type Insert, preparedInsert, type Table } from "./inserts.ts";
 import { inspect } from "./inspection.ts";
 import { type Migration, readMigrations, upgradeDatabase } from "./migrations.ts";
+import { type PreparedWrites, preparedWrites, type Table } from "./prepared.ts";
 import { type CountTasks, taskCounter } from "./tally.ts";
 
 /** Every table but the engine's own four. */
@@ -21,7 +21,7 @@ export interface Store<Client = Db, Tables extends Table = SharedTable> {
    * Runs transactions one at a time, in the order of the calls, and resolves once the commit is on disk.
    * A disk error undoes all of `work`, even if `work` catches it, and rejects with STORAGE_FAILED.
    */
-  transaction<T>(work: (db: Client, insert: Insert<Tables>) => Promise<T>): Promise<T>;
+  transaction<T>(work: (db: Client, prepared: PreparedWrites<Tables>) => Promise<T>): Promise<T>;
   readonly countTasks: CountTasks;
   /** Lets the transactions that were already asked for finish. */
   close(): Promise<void>;
@@ -47,7 +47,7 @@ export async function openStore(
   });
   const enqueue = pLimit(1);
   const transaction: UnrestrictedStore["transaction"] = (work) =>
-    enqueue(() => db.$transaction((tx) => work(tx, preparedInsert(adapter.openTransaction().execute)))).catch(
+    enqueue(() => db.$transaction((tx) => work(tx, preparedWrites(adapter.openTransaction().execute)))).catch(
       (error: unknown) => {
         throw error instanceof CarriedError ? error.original : error;
       },

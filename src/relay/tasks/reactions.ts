@@ -20,9 +20,9 @@ export const followTasks: Reaction = (tx, entry, actor) => {
   return undefined;
 };
 
-async function indexStatus({ db }: Transaction, { actorId: id, data }: Entry): Promise<void> {
+async function indexStatus(tx: Transaction, { actorId: id, data }: Entry): Promise<void> {
   const { state: status, at: statusAt } = data.status as Status;
-  await db.task.updateMany({ where: { id }, data: { status, statusAt } });
+  await tx.update("task", { id }, { status, statusAt });
 }
 
 async function shareSession(tx: Transaction, { actorId: id, data }: Entry): Promise<void> {
