@@ -18,10 +18,10 @@ export const actions = {
     const { assignment } = slot;
     slot.assignment = null;
     const { kind, stage } = currentNode(run);
-    const earlierPlan = run.plan;
+    const earlierPlan = JSON.stringify(run.plan);
     if (assignment) kind.onHandIn?.(run, stage, signal, slot, assignment);
     // A plan that needs approval is shown with the request for that.
-    if (run.plan?.approved && run.plan !== earlierPlan) announce(run, out, { kind: "plan" });
+    if (run.plan?.approved && JSON.stringify(run.plan) !== earlierPlan) announce(run, out, { kind: "plan" });
   }),
 
   takeSummary: actOn("worker.changed", (run, { alias, summary }, out) => {

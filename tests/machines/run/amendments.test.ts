@@ -112,6 +112,16 @@ test("it is refused once the change is landing, and from a model while the user 
   expect([amend(landing), amend(held, { by: "manager" }), amend(held)]).toEqual([false, false, true]);
 });
 
+test("a plan that is handed in again, after a question about failing checks, shows in the chat only if it changed", () => {
+  const plansShown = (steps) => {
+    const world = implementing({ failing: ["npm test"], plan: planOf({ a: {} }) });
+    world.says("planner", planOf(steps, { fixes: ["npm test"] }));
+    return world.wholeChat.filter(({ content }) => content.text.includes("has a plan")).length;
+  };
+
+  expect([plansShown({ a: {} }), plansShown({ a: {}, b: {} })]).toEqual([1, 2]);
+});
+
 test("the plan shows in the chat as soon as it is made, briefly and without waking the model", () => {
   const steps = Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`s${index}`, {}]));
   const world = implementing({ plan: planOf(steps), slow: ["checks.run"] });
