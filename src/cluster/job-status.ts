@@ -102,7 +102,7 @@ function endedStatus(
     state: outcome,
     outcome,
     summary: `The run ${how}.`,
-    nextStep: `Nothing: the run ${how}. ${cause}`,
+    nextStep: `The run ${how}. ${cause}`,
     detail: run.detail && {
       ...run.detail,
       endedAt: new Date(at).toISOString(),

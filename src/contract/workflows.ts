@@ -61,7 +61,9 @@ export const RoleDefinition = section({
     .optional()
     .describe("What the role is told: text, a file relative to this one, or one of your OpenCode agents."),
   access: Access.optional().describe("With `read`, no stage may let it edit files."),
-  model: model().optional().describe("The role's `provider/model`. Unset: the manager's model."),
+  model: model()
+    .optional()
+    .describe("The role's `provider/model`. Unset: its agent's model, or else the manager's."),
   variant: word().optional().describe("The variant of `model`, such as `high`."),
   fallback: list(model()).optional().describe("Models to switch to, in order, when a provider fails."),
   escalate: list(model())

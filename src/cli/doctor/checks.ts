@@ -25,7 +25,7 @@ export async function describeChecks({ env, cwd }: Context): Promise<Finding> {
       ? `A run here checks with ${listedCommands(checks)}.`
       : "A run here has no checks. Name some with the setting `checks`.",
     trialChecks.length > 0 &&
-      `It adds ${listedCommands(trialChecks)}, each if it ends, passes and changes no file before the change.`,
+      `It also tries ${listedCommands(trialChecks)} before the change, and uses as a check what passes and changes no file.`,
     setup.length > 0 && `Setup: ${listedCommands(setup)}.`,
     ...python.map(({ prefix, interpreter }) => `Python's packages come from ${prefix ?? interpreter}.`),
     ...describeEnvFiles(withheld),

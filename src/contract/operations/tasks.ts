@@ -23,7 +23,7 @@ export const taskOperations = {
     output: TaskSummary,
   },
   task_replay: {
-    summary: "Run a failed or canceled A2A task again, as a new task that is linked to the old.",
+    summary: "Run a failed, rejected or canceled A2A task again, as a new task that is linked to the old.",
     callers: ["person"],
     input: z.strictObject({ taskId: name }),
     output: TaskSummary,

@@ -22,7 +22,11 @@ import {
 const longestTimer = "24d";
 
 const role = section({
-  model: model().optional().describe("The role's `provider/model`. Unset: the manager's model."),
+  model: model()
+    .optional()
+    .describe(
+      "The role's `provider/model`. Unset: the first model that the workflow, the agent or the manager has.",
+    ),
   variant: word().optional().describe("The variant of `model`, such as `high`."),
   fallback: list(model()).prefault([]).describe("Models to switch to, in order, when a provider fails."),
   escalate: list(model())

@@ -82,7 +82,7 @@ export function createTasks(services: Services): {
       if (!["failed", "canceled", "rejected"].includes(status.state))
         throw new RelayError(
           "CONFLICT",
-          `${taskId} is ${status.state}. Only a failed or canceled task is replayed.`,
+          `${taskId} is ${status.state}. Only a failed, rejected or canceled task is replayed.`,
         );
       const message = { messageId: randomUUID(), role: "user", parts: history[0]?.parts ?? [] } as const;
       const sessionId = (skill === "session" && !ownsSession && sessionID) || undefined;

@@ -226,7 +226,7 @@ describe("the owner", () => {
     const old = await ann.start("Do it");
     const { sessionID } = await hub.host.nextTurn();
     await expect(hub.user("task_replay", { taskId: old.id })).rejects.toThrow(
-      "Only a failed or canceled task",
+      "Only a failed, rejected or canceled task",
     );
     await ann.call("CancelTask", old);
 

@@ -149,7 +149,7 @@ function nextStep(run: Run, { attentionItems, policyDecisions }: ReturnType<type
   if (outcomeOf(run) === "not_applied") return `${headlineOf(run)}. \`team-relay land ${run.id}\` lands it.`;
   if (run.end) {
     const saved = run.end.outcome === "accepted" ? [] : savedWork(run);
-    return [`Nothing: the run ${howItEnded(run)}.`, run.end.reason, ...saved].filter(Boolean).join(" ");
+    return [`The run ${howItEnded(run)}.`, run.end.reason, ...saved].filter(Boolean).join(" ");
   }
   const [item] = attentionItems;
   const [decision] = policyDecisions;
