@@ -41,7 +41,7 @@ Generated from the schemas by \`npm run docs:reference\`.
 ## Slash commands
 
 A command takes effect before any model is asked, so it works when the provider is down.
-Give no command of your own [one of these names](opencode.md).
+Do not give your own commands these names, because [one replaces the other](opencode.md).
 The [sidebar](dashboard.md) adds \`/team-workers\`, which opens a worker's session.
 
 ${table(
@@ -55,9 +55,10 @@ ${table(
 ## Tools
 
 The caller is always the session that calls the tool. Results are compact JSON, and a refusal is the tool's error.
-\`runId\` and \`roomCode\` may be left out where only one fits. A list takes an array, a JSON string or comma-separated text.
+\`runId\` and \`roomCode\` may be left out if only one run or room fits. You can give a list as an array, as a JSON string
+or as comma-separated text.
 
-Every session sees the tools marked ★. The rest appear once it has joined a room or started a run, or always with
+Every session sees the tools marked ★. It sees the others after it has joined a room or started a run, or always with
 \`"tools": "all"\`. A worker sees only \`relay_room_send\`. \`"toolNames": "namespaced"\` turns \`relay_\` into \`mcp__relay__\`.
 
 ${table(
