@@ -179,7 +179,7 @@ export const effects = {
       /** The branch is pushed: as a new pull request, or onto the one that the run continues. */
       pullRequest: z.object({ proposal: Proposal, continues: Pushed.optional() }).optional(),
       /** For a commit of the change. */
-      message: z.string().optional(),
+      message: z.string(),
       /** Whether what the user's hooks make of the change's files becomes a step of the run. */
       takesRewrites: z.boolean().optional(),
       /** For a commit whose tree is not the checked one, and for the hooks. */

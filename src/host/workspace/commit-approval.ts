@@ -16,7 +16,7 @@ export interface CommitTerms {
   /** The same when a landing is repeated. */
   readonly key?: string | undefined;
   /** For a commit of the whole change. */
-  readonly message?: string | undefined;
+  readonly message: string;
   /** Whether what the hooks make of the change's files becomes a step of the run. */
   readonly takesRewrites?: boolean | undefined;
   /** For a commit that does not hold the very tree that was checked. Hooks run on the same terms. */

@@ -10,7 +10,7 @@ import { askHooks, type CommitTerms } from "./commit-approval.ts";
 import { findHooks, hookFilesAmong } from "./commit-hooks.ts";
 import { printable } from "./file-names.ts";
 import { readRecord, writeRecord } from "./files.ts";
-import { type Change, makeDraft, messageFor } from "./hand-over.ts";
+import { type Change, makeDraft } from "./hand-over.ts";
 import { conflictPath, isAncestor, mergeTrees, pathsBetween, treeOf } from "./history.ts";
 import { inUserTree } from "./landing-record.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
@@ -67,7 +67,7 @@ async function draftCommit(
     return { reason };
   }
   const { user, commit, onto } = made;
-  const message = await messageFor(workspace, change, terms);
+  const { message } = terms;
   if ((await pathsBetween(user.git, onto, commit)).length === 0) return { commit, onto, message };
 
   const failures = terms.checks && (await failuresOnBranch(workspace, made, terms.checks, signal));

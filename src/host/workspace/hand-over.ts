@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { entryAt, foldersAbove, removeAll } from "./files.ts";
 import type { Git } from "./git.ts";
-import { commitsBetween, commitTree, isAncestor, mergeCommits, resolveRevision } from "./history.ts";
+import { commitTree, isAncestor, mergeCommits, resolveRevision } from "./history.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
 import { readFromDisk, withScratchIndex } from "./snapshot.ts";
 import type { UserGit } from "./source.ts";
@@ -74,15 +74,6 @@ export async function makeDraft(
   let made = await replay(workspace, user, change, hasAdvanced ? now : head);
   if ("inseparable" in made && hasAdvanced) made = await replay(workspace, user, change, head);
   return "inseparable" in made ? made : { ...made, user, tip, ...(!workspace.head && { isFirst: true }) };
-}
-
-/** A landing that an older hub asked for names no message, and gets that of the run's first step. */
-export async function messageFor(
-  { git, base }: LocalWorkspace,
-  { tip }: Pick<Change, "tip">,
-  { message }: { readonly message?: string | undefined },
-): Promise<string> {
-  return message ?? (await commitsBetween(git, base, tip))[0]?.message.trim() ?? "";
 }
 
 /** Gives the user's repository a branch with that commit, in place of any earlier one of this run. */

@@ -11,7 +11,7 @@ import { askHooks, type CommitTerms, DEFAULT_TIMEOUT_MS, repeatRewrite } from ".
 import { prepareCommit } from "./committing.ts";
 import { printable } from "./file-names.ts";
 import { entryAt } from "./files.ts";
-import { handOver, type MadeBranch, makeBranch, messageFor } from "./hand-over.ts";
+import { handOver, type MadeBranch, makeBranch } from "./hand-over.ts";
 import { blobsBetween, conflictPath, isAncestor, pathsBetween, treeOf } from "./history.ts";
 import { blameConflicts, keepChange } from "./landing-log.ts";
 import { inUserTree, type LandingRecord, writeLandingRecord } from "./landing-record.ts";
@@ -216,7 +216,7 @@ async function leaveToUser(
   const made = await makeBranch(workspace, { tip, touched: [...blobs.keys()] });
   let branch: UserBranch | undefined;
   if ("commit" in made) {
-    const content = await contentOf(made, await messageFor(workspace, made, terms));
+    const content = await contentOf(made, terms.message);
     branch = await handOver(workspace, {
       ...made,
       commit: await commitUnsigned(workspace, made.user, content),
@@ -265,7 +265,7 @@ async function finishBranch(
   if ((await readUserBranch(workspace))?.commit === made.commit) return made.commit;
   const proposal = {
     ...made,
-    message: await messageFor(workspace, made, terms),
+    message: terms.message,
     branch: branchRef(workspace),
   };
   const answer = await askHooks(workspace, proposal, terms, signal);

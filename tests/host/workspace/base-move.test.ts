@@ -72,7 +72,7 @@ describe("a tree that has moved", () => {
     expect(await run.step({ draft: null })).toMatchObject({ status: "restored", files: ["draft"] });
     write(box.root, { b: "mine", draft: null });
     const { branch, command } = await run.land("apply", update);
-    expect(box.git("log", "--format=%s", branch)).toBe("Step\nMine\nWork");
+    expect(box.git("log", "--format=%s", branch)).toBe("The change\nMine\nWork");
     expect(box.git("diff", "--name-only", "main", branch)).toBe("b\nc");
 
     write(box.root, { b: null });

@@ -203,5 +203,5 @@ test("new commits on the user's branch are checked with the change before it is 
   expect(await run.land("branch", { ifMoved: "update" })).toMatchObject({ status: "moved", files: ["c"] });
   await run.runChecks();
   const { branch } = await run.land("branch", { ifMoved: "update" });
-  expect(box.git("log", "--format=%s", branch)).toBe("Step\nMine\nWork");
+  expect(box.git("log", "--format=%s", branch)).toBe("The change\nMine\nWork");
 });

@@ -37,7 +37,7 @@ test.each([
   expect(contents(box.root)).toEqual(before);
 
   box.sh(comeBack);
-  expect(box.git("log", "--format=%s", "--name-only", `main..${landing.branch}`)).toBe("Step\n\nb");
+  expect(box.git("log", "--format=%s", "--name-only", `main..${landing.branch}`)).toBe("The change\n\nb");
   expect(await run.land("apply", { ifMoved: "update" })).toEqual({ status: "applied" });
 });
 

@@ -72,7 +72,7 @@ test("a hand-over that is cut short again and again makes one branch", async () 
   await run.step({ b: "1" });
 
   const landing = await cutAfterEveryWrite(box, (host) =>
-    host.land({ workspace: run.workspace, mode: "branch" }),
+    host.land({ workspace: run.workspace, mode: "branch", message: "The change" }),
   );
 
   expect(await run.land("branch")).toEqual(landing);

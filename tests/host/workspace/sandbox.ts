@@ -132,7 +132,7 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
       /** Git in the run's own repository. */
       git: (...args) => git("--git-dir", runPaths(home, workspace.runId).repository, ...args),
       compare: (tree) => host.compare({ workspace, tree }),
-      land: (mode = "apply", terms = {}) => host.land({ workspace, mode, ...terms }),
+      land: (mode = "apply", terms = {}) => host.land({ workspace, mode, message: "The change", ...terms }),
       confirm: (checks, { known = [], signal } = {}) =>
         host.confirm({ workspace, checks, timeoutMs, known }, signal),
       commit: (limit = timeoutMs) => host.commit({ workspace, timeoutMs: limit }),

@@ -2,6 +2,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { checksumOf } from "../../../src/relay/engine/changes.ts";
 import { readUpgraded } from "../../../src/relay/engine/journal.ts";
 import { readOutbox } from "../../../src/relay/engine/outbox.ts";
+import { upgradeEffect } from "../../../src/relay/store/format.ts";
 import { type Upgrade, upgrades } from "../../../src/relay/store/upgrades.ts";
 import { eventually } from "../../rig/eventually.ts";
 import { downgradeToFirstFormat } from "../engine/first-format.ts";
@@ -95,4 +96,10 @@ it("upgrades the event of an older timer, and of no newer one", async () => {
 
   expect((await box.journal("a")).at(-1)).toBe("3 event unplug");
   expect((await box.journal("b")).at(-1)).toContain("event xstate.after");
+});
+
+it("gives a landing that 0.1.0 had asked for a commit message", () => {
+  const { input } = upgradeEffect({ type: "workspace.land", input: { workspace: { runId: "run-1" } } }, 1);
+
+  expect(input.message).toBe("Apply the work of run-1");
 });

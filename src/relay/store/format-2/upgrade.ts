@@ -42,7 +42,9 @@ export const toFormat2: Upgrade = {
 
   effect(effect) {
     const { type } = effect;
-    const input = effect.input as { role: string; letter: Prompt };
+    const input = effect.input as { role: string; letter: Prompt; workspace: { runId: string } };
+    if (type === "workspace.land")
+      return { type, input: { ...input, message: `Apply the work of ${input.workspace.runId}` } };
     if (type === "session.create") return { type, input: { ...input, ...impliedBy(input.role) } };
     return type === "session.prompt"
       ? { type, input: { ...input, letter: upgradePrompt(input.letter) } }
