@@ -4,7 +4,7 @@ import type { OperationName } from "./operations/index.ts";
 import type { AttentionItem, RunStatus } from "./status.ts";
 import type { CandidateFigures } from "./trials.ts";
 import type { Usage } from "./usage.ts";
-import type { ChangedFile } from "./workspace.ts";
+import type { ChangedFile, Changes } from "./workspace.ts";
 
 /** The operations that a signed-in page may call. Its cookie opens no other. */
 export const pageOperations = [
@@ -99,6 +99,8 @@ export interface RunView extends RunRecord {
   latestSeq: number;
   tracks: Track[];
   deliveries: Delivery[];
+  /** The change as it was last checked, while the status has none because the work is changing. */
+  lastChecked?: Changes;
 }
 
 /** A run at an earlier position of its journal. */
@@ -133,12 +135,6 @@ export interface FileDiff {
   lines: DiffLine[];
   offset: number;
   total: number;
-}
-
-export interface Patch {
-  text: string;
-  /** The file is longer than `text`. */
-  cut: boolean;
 }
 
 /** What a chart's definition says about its shape. States are named by their dotted paths. */

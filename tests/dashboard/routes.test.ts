@@ -74,7 +74,7 @@ describe("signing in", () => {
   it.each([
     "/runs",
     "/runs/run-1",
-    "/runs/run-1/patch",
+    "/runs/run-1/files",
     "/runs/run-1/chart",
     "/changes",
     "/overview",
@@ -191,7 +191,7 @@ describe("the page's data", () => {
     expect((await read("/runs?limit=-1")).error.code).toBe("INVALID_INPUT");
   });
 
-  it("reads a long diff from the run's own folder only, and cuts it at 2 MiB", async () => {
+  it("reads a long diff from the run's own folder only", async () => {
     const elsewhere = join(stage.env.HOME, "changes.patch");
     writeFileSync(elsewhere, "not the run's");
     stage.checkReport.changes = { ...stage.checkReport.changes, diff: undefined, patchFile: elsewhere };
@@ -199,13 +199,27 @@ describe("the page's data", () => {
     await run.say("planner", "[TEAM_DONE] One step.");
     await run.say("implementer", "[TEAM_DONE] Done.");
     await run.turn("reviewer");
-    expect((await read(`/runs/${run.runId}/patch`)).error.code).toBe("NOT_FOUND");
+    expect((await read(`/runs/${run.runId}/files`)).error.code).toBe("NOT_FOUND");
 
     mkdirSync(join(stage.home.runs, run.runId), { recursive: true });
-    writeFileSync(join(stage.home.runs, run.runId, "changes.patch"), "+".repeat(3 * 2 ** 20));
-    const { text, cut } = await read(`/runs/${run.runId}/patch`);
+    writeFileSync(join(stage.home.runs, run.runId, "changes.patch"), "diff --git a/own.js b/own.js\n");
 
-    expect([text.length, cut]).toEqual([2 * 2 ** 20, true]);
+    expect((await read(`/runs/${run.runId}/files`)).files).toMatchObject([{ path: "own.js" }]);
+  });
+
+  it("shows the change as it was last checked while the work is back for rework", async () => {
+    const changes = { ...stage.checkReport.changes, fileCount: 1, diff: "diff --git a/sum.js b/sum.js\n" };
+    stage.checkReport.changes = changes;
+    const run = await stage.startRun("Rework it");
+    await run.say("planner", "[TEAM_DONE] One step.");
+    const implementer = await run.turn("implementer");
+    expect((await read(`/runs/${run.runId}`)).lastChecked).toBeUndefined();
+    await implementer.say("[TEAM_DONE] Done.");
+    await run.say("reviewer", '[TEAM_DONE] {"phase": "changes-requested", "findings": ["Handle zero."]}');
+    await run.turn("implementer");
+
+    expect(await read(`/runs/${run.runId}`)).toMatchObject({ status: { round: 1 }, lastChecked: changes });
+    expect((await read(`/runs/${run.runId}/files`)).files).toMatchObject([{ path: "sum.js" }]);
   });
 });
 

@@ -9,8 +9,9 @@ import { useLive } from "../hub/use-live.ts";
 import { Badge } from "../parts/badge.tsx";
 import { useNow } from "../parts/hooks.ts";
 import { Pager } from "../parts/pager.tsx";
-import { Fold, Output, Panel, Scroller } from "../parts/panel.tsx";
+import { Output, Panel, Scroller } from "../parts/panel.tsx";
 import { Empty, Pending } from "../parts/placeholders.tsx";
+import { ProviderDetails } from "../parts/provider-details.tsx";
 import { ListEntry, PAGE, Split, useShown } from "../parts/split.tsx";
 import { Pairs } from "../parts/text.tsx";
 import { linkTo } from "../route.ts";
@@ -117,11 +118,7 @@ function Task({ taskId }: { taskId: string }): VNode {
             Resets: failure?.resetAt && dateAndTime(failure.resetAt),
           }}
         />
-        {failure?.details && (
-          <Fold summary="Details from the provider">
-            <Output label="Details from the provider" text={failure.details} />
-          </Fold>
-        )}
+        <ProviderDetails failure={failure} />
       </Panel>
       <Journal
         id={taskId}

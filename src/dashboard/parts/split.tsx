@@ -44,17 +44,21 @@ interface EntryProps {
   isCurrent: boolean;
   title: string;
   badge: VNode;
+  /** The first is cut short where there is no room for all. */
   facts: string[];
 }
 
-export function ListEntry({ href, isCurrent, title, badge, facts }: EntryProps): VNode {
+export function ListEntry({ href, isCurrent, title, badge, facts: [first, ...others] }: EntryProps): VNode {
   return (
     <li>
       <a class="entry" href={href} aria-current={isCurrent ? "true" : undefined}>
         <strong>{title}</strong>
         <span class="facts">
           {badge}
-          <span>{facts.join(" · ")}</span>
+          <span class="first" title={first}>
+            {first}
+          </span>
+          {others.length > 0 && <span>{others.map((fact) => `· ${fact}`).join(" ")}</span>}
         </span>
       </a>
     </li>

@@ -5,7 +5,7 @@ import type { AttentionItem, RunStatus } from "../../contract/status.ts";
 import { duration } from "../../contract/text.ts";
 import { dateAndTime } from "../format.ts";
 import { useNow } from "../parts/hooks.ts";
-import { Fold, Output } from "../parts/panel.tsx";
+import { ProviderDetails } from "../parts/provider-details.tsx";
 import { ResumeButton } from "../parts/resume-button.tsx";
 import { Pairs, Prose } from "../parts/text.tsx";
 import { Answers } from "./answers.tsx";
@@ -101,11 +101,7 @@ function Card({
         <div class="advice">
           <Prose text={suggestedAction === "answer" ? (answerHere[kind] ?? advice) : advice} />
         </div>
-        {failure?.details && (
-          <Fold summary="Details from the provider">
-            <Output label="Details from the provider" text={failure.details} />
-          </Fold>
-        )}
+        <ProviderDetails failure={failure} />
       </div>
       <InterventionButtons
         target={targetAlias}

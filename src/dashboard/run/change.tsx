@@ -16,19 +16,30 @@ interface ChangeProps {
   status: RunStatus;
   /** A position of the journal, for the change as it was then. */
   at?: number;
+  /** Shown while the status has no change. */
+  lastChecked?: Changes;
   /** Without them, no line takes a comment. */
   comments?: Comments;
   children?: ComponentChildren;
 }
 
 /** The change, as a list of its files beside the diff of one. */
-export function Change({ status: { runId, detail, outcome }, at, comments, children }: ChangeProps): VNode {
-  const changes = detail?.changes;
+export function Change({
+  status: { runId, detail, outcome },
+  at,
+  lastChecked,
+  comments,
+  children,
+}: ChangeProps): VNode {
+  const changes = detail?.changes ?? lastChecked;
   const absent = outcome ? "No change was checked." : "The change shows here once it has been checked.";
   // A run's own branch may go when it ends. From then on, the verdict says where the change is.
   const aside = changes?.fileCount ? [plural(changes.fileCount, "file"), !outcome && detail?.branch] : [];
   return (
     <Panel title="Change" aside={aside.filter(Boolean).join(" · ")}>
+      {lastChecked && (
+        <p class="note">This is the change as it was last checked. It has gone back for more work since.</p>
+      )}
       {changes?.fileCount ? (
         <Files runId={runId} changes={changes} at={at} comments={comments} />
       ) : (

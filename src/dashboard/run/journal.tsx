@@ -50,7 +50,7 @@ export function Journal({ id, position, latestSeq, isNotApplied, onMove }: Journ
                 <span class="time">{timeOfDay(entry.at)}</span>
                 <span class="actor">{entry.actorId.slice(id.length + 1)}</span>
                 <code>
-                  {entry.type}
+                  {withBreaks(entry.type)}
                   {entry.kind === "ignored" && " (ignored)"}
                 </code>
                 {entry.state && (
@@ -83,4 +83,9 @@ function Snapshot({ seq, load }: { seq: number; load(): Promise<ActorSnapshot> }
   ) : (
     <Pending error={error} />
   );
+}
+
+/** Lets a narrow screen break an event's name after a dot or an underscore. */
+function withBreaks(type: string): (string | VNode)[] {
+  return type.split(/(?<=[._])/).flatMap((part, index) => [part, <wbr key={index} />]);
 }

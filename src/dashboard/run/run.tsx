@@ -73,7 +73,12 @@ export function Run({ runId }: { runId: string }): VNode {
             {hasStage("review") && !status.remote && <Reviews status={status} reviews={evidence.reviews} />}
             <Checks status={status} />
           </div>
-          <Change status={status} at={then?.seq} comments={isPast || status.remote ? undefined : comments}>
+          <Change
+            status={status}
+            at={then?.seq}
+            lastChecked={isPast ? undefined : view.lastChecked}
+            comments={isPast || status.remote ? undefined : comments}
+          >
             {!isPast && <UnsentComments status={status} comments={comments} />}
           </Change>
         </>

@@ -9,13 +9,11 @@ import { readRun } from "../../runs/actors.ts";
 import { changeFeed } from "../changes.ts";
 import { serveChange } from "./change.ts";
 import { outlineOf } from "./outline.ts";
-import { readPatch } from "./patch.ts";
+import { Position } from "./queries.ts";
 import { serveCluster } from "./remote-runs.ts";
 import { viewPastRun, viewRun } from "./run-view.ts";
 import { viewTask } from "./task-view.ts";
 
-const whole = z.coerce.number().int().min(0);
-const Position = z.object({ at: whole.optional() });
 const Arguments = z.record(z.string(), z.unknown());
 
 interface OfRun {
@@ -43,8 +41,6 @@ export function serveData(app: FastifyInstance, relay: Relay, home: Home): void 
     const { context } = await readRun(engine, params.runId);
     return outlineOf(chartOf(engine.charts, "run", context));
   });
-
-  app.get<OfRun>("/runs/:runId/patch", ({ params }) => readPatch(engine, home, params.runId));
 
   serveChange(app, relay, home);
 

@@ -3,14 +3,12 @@ import { z } from "zod";
 import type { RunSummary } from "../../../contract/overview.ts";
 import { RunLists } from "../../overview/run-lists.ts";
 import type { Relay } from "../../relay.ts";
+import { RunPaging } from "./queries.ts";
 import { remoteRunsInNeed } from "./remote-runs.ts";
 
 const LONGEST_SEARCH = 200;
 
-const whole = z.coerce.number().int().min(0);
-const RunQuery = z.object({
-  offset: whole.default(0),
-  limit: whole.max(200).default(25),
+const RunQuery = RunPaging.extend({
   project: z.string().optional(),
   search: z.string().max(LONGEST_SEARCH).optional(),
 });

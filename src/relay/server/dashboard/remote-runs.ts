@@ -1,5 +1,4 @@
 import type { FastifyInstance } from "fastify";
-import { z } from "zod";
 import { remoteRunId } from "../../../contract/cluster.ts";
 import type { ClusterClient } from "../../../contract/cluster-client.ts";
 import { type ClusterView, needsUser, type RunView } from "../../../contract/dashboard.ts";
@@ -12,9 +11,7 @@ import { readWorkflow } from "../../../machines/workflow/read.ts";
 import { chartOf } from "../../engine/snapshots.ts";
 import type { Relay } from "../../relay.ts";
 import { outlineOf } from "./outline.ts";
-
-const whole = z.coerce.number().int().min(0);
-const Paging = z.object({ offset: whole.default(0), limit: whole.max(200).default(25) });
+import { RunPaging } from "./queries.ts";
 
 /** The cluster's page, and the answers of a run's routes for a remote run. Its journal stays on its worker. */
 export function serveCluster(app: FastifyInstance, { cluster, engine }: Relay): void {
@@ -45,7 +42,7 @@ export function serveCluster(app: FastifyInstance, { cluster, engine }: Relay): 
 
   app.get("/cluster", async ({ query }): Promise<ClusterView> => {
     if (!cluster.isJoined) return { workers: [], runs: [], total: 0 };
-    const { offset, limit } = Paging.parse(query);
+    const { offset, limit } = RunPaging.parse(query);
     const client = await cluster.client();
     const [workers, newest, total] = await Promise.all([
       client.workers(),

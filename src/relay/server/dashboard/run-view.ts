@@ -13,6 +13,7 @@ import { statusOf } from "../../runs/status.ts";
 import { evidenceOf, outcomesOf } from "../../runs/view/evidence.ts";
 import { reportPartsOf } from "../../runs/view/report.ts";
 import type { Services } from "../../services.ts";
+import { lastCheckedChange } from "./change.ts";
 
 /** The run as it is. */
 export async function viewRun({ engine, liveWork }: Services, runId: string): Promise<RunView> {
@@ -20,11 +21,13 @@ export async function viewRun({ engine, liveWork }: Services, runId: string): Pr
   const status = liveWork.addTo(await statusOf(engine, runId, true));
   const record = await recordOf(engine, runId);
   const deliveries = await possibleDeliveries(engine, runId);
+  const { context: run } = await readRun(engine, runId);
   return {
     ...position,
     ...record,
     status,
     deliveries,
+    lastChecked: run.change ? undefined : (await lastCheckedChange(engine, run))?.changes,
     latestSeq: position.seq,
     tracks: await tracksOf(engine, runId),
   };
