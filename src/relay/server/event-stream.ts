@@ -15,12 +15,12 @@ export interface EventStream {
  * Answers with server-sent events, one message at a time. Given a generator, the SSE plugin leaks when the client
  * leaves under back-pressure; given a stream, it logs each hang-up as an error.
  */
-export function openEventStream({ sse, raw }: FastifyReply): EventStream {
+export function openEventStream({ sse, raw }: FastifyReply, maxBacklog = MAX_BACKLOG): EventStream {
   const inOrder = pLimit(1);
   sse.keepAlive();
   return {
     send(message) {
-      if (inOrder.pendingCount >= MAX_BACKLOG) raw.destroy();
+      if (inOrder.pendingCount >= maxBacklog) raw.destroy();
       if (sse.isConnected) inOrder(() => sse.send(message)).catch(() => raw.destroy());
     },
     closed: new Promise((resolve) => sse.onClose(resolve)),
