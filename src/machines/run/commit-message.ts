@@ -1,15 +1,23 @@
 import type { CommitPrompt } from "../../contract/briefs.ts";
 import { defuse } from "../../contract/defuse.ts";
+import { oneLine } from "../../contract/text.ts";
 import type { Run } from "./run.ts";
 
 // The message for a commit of the run's whole change.
 
 const LONGEST_SUBJECT = 72;
+const LONGEST_AMENDMENT = 500;
 const conventional = /^[a-z]+(\([^)]*\))?!?: /;
 
-/** What a worker gave last, or else the first sentence of the task that began the change, in the repository's style. */
-export function commitMessageOf({ commitMessage, carriedTasks, task, workspace, proposes }: Run): string {
-  const message = commitMessage ?? subjectFrom(carriedTasks?.[0] ?? task, workspace?.recentSubjects ?? []);
+/**
+ * What a worker gave last. Without that, the subject is the first sentence of the task that began the change, in the
+ * repository's style, and the body has the run's amendments.
+ */
+export function commitMessageOf(run: Run): string {
+  const { commitMessage, carriedTasks, task, amendments = [], workspace, proposes } = run;
+  const subject = subjectFrom(carriedTasks?.[0] ?? task, workspace?.recentSubjects ?? []);
+  const message =
+    commitMessage ?? [subject, ...amendments.map(({ text }) => amendmentFrom(text))].join("\n\n");
   return proposes ? defuse(message) : message;
 }
 
@@ -38,6 +46,12 @@ function subjectFrom(task: string, subjects: readonly string[]): string {
   if (isUsual(conventional)) return shortened(typed(lower));
   if (isUsual(/^\p{Ll}/u)) return shortened(lower);
   return shortened(sentence.replace(/^\p{Ll}(?=\p{Ll}*( |$))/u, (letter) => letter.toUpperCase()));
+}
+
+/** Wrapped at 72 characters, since commit hooks often limit the length of a line. */
+function amendmentFrom(text: string): string {
+  const line = `Amended: ${oneLine(text.replace(/\p{Cc}/gu, " "), LONGEST_AMENDMENT)}`;
+  return line.replace(/(.{1,72})(?: |$)/gu, "$1\n").trimEnd();
 }
 
 function typed(words: string): string {

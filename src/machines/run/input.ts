@@ -34,10 +34,12 @@ export interface RunInput
 export interface Follows {
   id: string;
   /** Work that is not in the user's files, with the run that holds it and what was decided about it. */
-  work?: { runId: string; workspace: Workspace } & Pick<
-    AcceptedWork,
-    "carriedTasks" | "fixes" | "waivers" | "removedTests"
-  >;
+  work?: {
+    runId: string;
+    workspace: Workspace;
+    /** It has collided with the user's edits, and the user has been told. */
+    hasCollided?: boolean;
+  } & Pick<AcceptedWork, "carriedTasks" | "fixes" | "waivers" | "removedTests">;
   /** The branch that the runs before have pushed, and whether it has all of `work`. */
   pushed?: Pushed;
   isAllPushed?: boolean;

@@ -1,7 +1,7 @@
 import type { Landing } from "../../contract/landing.ts";
 import { isDelivered } from "../../contract/landing.ts";
 import type { Outputs } from "../commands.ts";
-import { actOn, type Run } from "./run.ts";
+import { actOn, landsLater, type Run } from "./run.ts";
 
 // How an accepted run learns what became of its change in the small run that delivers it later, or takes it out.
 
@@ -44,4 +44,9 @@ export function tellParent(run: Run, out: Outputs): void {
 /** The run whose work this one delivers: a later landing's parent, or the one that a follow-up began with. */
 export function earlierHolderOf({ parent, follows, earlier }: Run): string | undefined {
   return parent?.id ?? (earlier?.carried ? follows?.work?.runId : undefined);
+}
+
+/** A user who lands or follows up a change that has collided with their edits wants the team to merge the two. */
+export function resolvesCollisions(run: Run): boolean {
+  return landsLater(run) || (run.earlier?.carried === true && run.follows?.work?.hasCollided === true);
 }

@@ -26,7 +26,7 @@ export const guards = {
   hasBegun: when((run) => run.stage !== null),
   isLaterLanding: when((run) => landsLater(run)),
   isInLateStage: when((run) => nodeOf(run)?.kind.isLate === true),
-  hasRoundsLeft: when((run) => run.round < run.maxRounds),
+  hasRoundsLeft: when(hasRoundsLeft),
 };
 
 export const actions = {
@@ -57,7 +57,7 @@ export const actions = {
     ]);
     run.testsSentBack = [...new Set([...run.testsSentBack, ...disputed])];
     run.feedback = feedback;
-    run.round += 1;
+    if (!kind.returnsForAmendment?.(run)) run.round += 1;
     run.revision += 1;
   }),
 };
@@ -114,7 +114,7 @@ export function outcomeOf(run: Run, node: Node | undefined = nodeOf(run)): strin
 }
 
 export function roundsAreUsed(run: Run): boolean {
-  if (run.round < run.maxRounds || run.end) return false;
+  if (hasRoundsLeft(run) || run.end) return false;
   const outcome = outcomeOf(run);
   const edge = nodeOf(run)?.edges.find((each) => each.outcome === outcome);
   return edge?.spendsRound === true && edge.target !== FAILED;
@@ -138,6 +138,10 @@ export function needsNoModel(run: Run): boolean {
 export function countOutcome(run: Run): void {
   const edge = `${run.stage} ${outcomeOf(run)}`;
   run.outcomes = { ...run.outcomes, [edge]: (run.outcomes?.[edge] ?? 0) + 1 };
+}
+
+function hasRoundsLeft(run: Run): boolean {
+  return run.round < run.maxRounds || nodeOf(run)?.kind.returnsForAmendment?.(run) === true;
 }
 
 function leaveStage(run: Run, out: Outputs): void {

@@ -5,8 +5,9 @@ import { commitMessageOf } from "../run/commit-message.ts";
 import { failedChecks } from "../run/failures.ts";
 import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import { hasPassedChecks } from "../run/judgements.ts";
+import { resolvesCollisions } from "../run/later-landing.ts";
 import { continuedBranch, proposalOf } from "../run/pull-request.ts";
-import { beginRevision, landsLater, type Run, resultOf } from "../run/run.ts";
+import { beginRevision, type Run, resultOf } from "../run/run.ts";
 import { confirmationPlan } from "./confirm.ts";
 import type { StageKind } from "./stage-kind.ts";
 
@@ -43,7 +44,7 @@ export const land: StageKind = {
             workspace: workspaceOf(run),
             mode: run.settings.land,
             ifMoved: run.moves < MAX_RECHECKS ? "update" : "land",
-            ifCollided: landsLater(run) && hasImplementer ? "resolve" : "hand_over",
+            ifCollided: resolvesCollisions(run) && hasImplementer ? "resolve" : "hand_over",
             confirms: confirmationPlan(run).checks.length > 0,
             message: commitMessageOf(run),
             takesRewrites: (run.hookRewrites ?? 0) < MAX_HOOK_REWRITES,

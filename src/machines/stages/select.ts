@@ -83,6 +83,8 @@ export const select: StageKind<Options> = {
     run.amendmentIsOpen = true;
   },
 
+  returnsForAmendment: (run) => run.amendmentIsOpen === true,
+
   onResult: {
     "candidates.check"(run, _, reports) {
       const objections = objectionsTo(run, reports);
@@ -104,8 +106,7 @@ export const select: StageKind<Options> = {
       const { tree = null, checks = [] } = winnerOf(run) ?? {};
       for (const { worktree, candidate } of openCandidates(run))
         candidate.state = worktree === run.selection?.winner ? "won" : "dropped";
-      // The winner goes back for an amendment that it has not followed, which costs no round.
-      if (run.amendmentIsOpen) run.maxRounds += 1;
+
       const outcome = run.amendmentIsOpen || failedChecks(run, checks).length > 0 ? "failed" : "selected";
       Object.assign(resultOf(run, stage), { outcome, tree, text: run.selection?.reason });
       // The other reports would only weigh on every later snapshot.

@@ -75,6 +75,8 @@ export interface StageKind<Options = object> {
   outcome?(run: Run, stage: Stage & Options): string | null;
   /** Runs on the edge that leaves the stage. */
   leave?(run: Run, stage: Stage & Options, outcome: string, out: Outputs): void;
+  /** Whether the work goes back only for an amendment, which spends no round. */
+  returnsForAmendment?(run: Run): boolean;
   /** Why it sends the work back. */
   feedback?(run: Run, stage: Stage & Options): Partial<Feedback>;
   /** Why it fails the run: a sentence of its own, and its worker's words. */

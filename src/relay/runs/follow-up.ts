@@ -106,12 +106,13 @@ function unlandedWorkOf(run: Run): Follows["work"] {
   const hasLanded =
     workspace.mode === "in-place" || (edited && (isInFiles(outcome) || outcome === "unchanged"));
   const isDropped = removal?.force === true || outcome === "undone";
+  const hasCollided = run.landing ? run.landing.status === "collided" : follows?.work?.hasCollided;
   const carriedTasks = [
     ...(run.carriedTasks ?? []),
     ...(edited ? [clip(amendedTask(run), LONGEST_TEXT)] : []),
   ];
   return (edited || follows?.work) && !hasLanded && !isDropped
-    ? { runId: id, workspace, carriedTasks, fixes, waivers, removedTests }
+    ? { runId: id, workspace, hasCollided, carriedTasks, fixes, waivers, removedTests }
     : undefined;
 }
 

@@ -81,7 +81,12 @@ test("a candidate that was built before it goes back once it has won", () => {
   amend(world);
   for (const alias of ["implementer-2", "implementer-3"]) world.says(alias, DONE);
   world.says("judge", CHOOSE_B);
-  expect(world.promptOf("implementer-2").brief).toMatchObject({ kind: "rework", amended: true });
+  expect(world.promptOf("implementer-2").brief).toMatchObject({
+    kind: "rework",
+    amended: true,
+    round: 0,
+    maxRounds: 0,
+  });
 });
 
 test("it ends a wait for an answer or for more rounds, but no pause and no wait for a quota", () => {

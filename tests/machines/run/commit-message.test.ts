@@ -31,6 +31,14 @@ test.each([
   expect(commitMessageOf({ task, workspace: { recentSubjects } })).toBe(subject);
 });
 
+test("a message that no worker gave has the amendments in its body, in short lines", () => {
+  const amendments = [{ text: "No\u0000changeset" }, { text: "word ".repeat(20) }];
+
+  expect(commitMessageOf({ task: "Fix the sum", amendments })).toBe(
+    `Fix the sum\n\nAmended: No changeset\n\nAmended:${" word".repeat(12)}\nword${" word".repeat(7)}`,
+  );
+});
+
 test.each([
   ["Fix it\nBecause.\u0000", "Fix it\n\nBecause."],
   [{ subject: "Fix it", body: "Because." }, "Fix it\n\nBecause."],
