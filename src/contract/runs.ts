@@ -38,6 +38,9 @@ export const LaterLanding = z.object({
 });
 export type LaterLanding = z.infer<typeof LaterLanding>;
 
+/** What is to become of an accepted run's change: a landing in some form, or its undoing. */
+export type Handling = Omit<LaterLanding, "parentRunId">;
+
 /** The settings as a run froze them, with all that was left to detection or to the manager filled in. */
 export const RunSettings = z.object({
   roles: z.record(z.string(), RoleSettings),

@@ -19,7 +19,7 @@ export async function land(
 ): Promise<ExitCode> {
   const hub = hubOf(context);
   const { as } = options;
-  const parent = await hub.call("run_find_landable", { runId: named, as });
+  const parent = await hub.call("run_find_change", { runId: named, as });
   const { runId: parentRunId, task } = parent;
 
   if (parent.remote)

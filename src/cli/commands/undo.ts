@@ -11,7 +11,7 @@ export async function undo(
   signal: AbortSignal,
 ): Promise<ExitCode> {
   const hub = hubOf(context);
-  const parent = await hub.call("run_find_undoable", { runId: named });
+  const parent = await hub.call("run_find_change", { undo: true, runId: named });
   const { runId: parentRunId, task } = parent;
 
   return withAdopted(context, { hub, signal }, parent, async (opencode, ticket) => {

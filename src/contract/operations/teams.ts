@@ -78,10 +78,11 @@ export const teamOperations = {
     input: z.strictObject({ ticket: name, runId: name }),
     output: Started,
   },
-  run_find_landable: {
-    summary: "Find the accepted run whose change waits to be delivered, or say why that cannot be.",
+  run_find_change: {
+    summary:
+      "Find the run whose change is to be landed, or with `undo` taken out, or say why that cannot be.",
     callers: ["person", "agent"],
-    input: z.strictObject({ runId: name.optional(), as: LandMode.optional() }),
+    input: z.strictObject({ runId: name.optional(), ...LaterLanding.omit({ parentRunId: true }).shape }),
     output: RunStatus,
   },
   run_find_followed: {
@@ -94,12 +95,6 @@ export const teamOperations = {
       land: LandMode,
       patchOnly: z.boolean().optional(),
     }),
-  },
-  run_find_undoable: {
-    summary: "Find the run whose change is to be taken out of the user's files, or say why that cannot be.",
-    callers: ["person", "agent"],
-    input: z.strictObject({ runId: name.optional() }),
-    output: RunStatus,
   },
 
   run_report: {

@@ -1,25 +1,20 @@
 import type { Started } from "../../contract/operations/teams.ts";
-import { type LaterLanding, newRunId, type RunRequest } from "../../contract/runs.ts";
+import type { Handling } from "../../contract/runs.ts";
+import { newRunId, type RunRequest } from "../../contract/runs.ts";
 import type { RunStatus } from "../../contract/status.ts";
 import type { HostContext } from "../context.ts";
 import type { AgentChoice } from "../runtime.ts";
 import { prepareRun } from "./prepare-run.ts";
 import { requireSession, runTitle, startRun } from "./start-run.ts";
 
-/** What is to become of an accepted run's change: a landing in some form, or its undoing. */
-export type Handling = Omit<LaterLanding, "parentRunId">;
-
 /** The run whose change is to be landed or undone. Rejects with the reason if that is not possible. */
 export function findParent(
   { hub, project }: HostContext,
   sessionID: string,
   runId: string | undefined,
-  { undo, as }: Handling,
+  handling: Handling,
 ): Promise<RunStatus> {
-  const caller = { as: "person", sessionID, project } as const;
-  return undo
-    ? hub.call("run_find_undoable", { runId }, caller)
-    : hub.call("run_find_landable", { runId, as }, caller);
+  return hub.call("run_find_change", { runId, ...handling }, { as: "person", sessionID, project });
 }
 
 /** Starts the small run that lands or undoes the parent's change, with this session as its manager. */

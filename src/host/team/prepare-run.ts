@@ -216,7 +216,7 @@ async function prepareImport(
   start: StartOptions,
   { parentRunId: runId, as = "apply" }: LaterLanding,
 ): Promise<PreparedRun> {
-  const parent = await context.hub.call("run_find_landable", { runId, as }, { as: "person" });
+  const parent = await context.hub.call("run_find_change", { runId, as }, { as: "person" });
   const imports = await fetchChange(context, parent);
   const wasReviewed = parent.stages.some(({ kind }) => kind === "review");
   const definition = readWorkflowFile(builtInWorkflowFile(wasReviewed ? DEFAULT_WORKFLOW : "solo"));

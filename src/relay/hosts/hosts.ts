@@ -92,6 +92,11 @@ export class Hosts {
     return [...this.#connections.values()].map(({ identity }) => identity);
   }
 
+  /** A connected host of the project that takes runs. A one-shot `opencode run` takes none. */
+  openIn(project: string): HostIdentity | undefined {
+    return this.connected().find((host) => host.adopts && host.project === project);
+  }
+
   isConnected(hostId: string | undefined): boolean {
     return hostId !== undefined && this.#connections.has(hostId);
   }

@@ -30,3 +30,9 @@ export function deliveryOf(inbox: InboxSnapshot | undefined): Omit<Delivery, "se
   if (pause !== null) return { state: "paused", pausedBecause: pause, waiting };
   return { state: inbox.matches("busy") ? "busy" : "idle", waiting };
 }
+
+/** Adds a text to a session's chat, and starts no turn. */
+export function postNotice(tx: Transaction, sessionID: string, text: string): Promise<void> {
+  const letter = { content: { kind: "notice", text }, wakes: false, guarded: false } as const;
+  return sendToInbox(tx, sessionID, { type: "post", letter });
+}

@@ -90,9 +90,14 @@ export function withRemoteRuns(
       return newest?.remote ? statusOf(newest.runId) : local.team_status(input, caller);
     },
 
-    async run_find_landable(input, caller) {
+    async run_find_change(input, caller) {
       const runId = remoteOf(input, caller);
-      if (!runId) return local.run_find_landable(input, caller);
+      if (!runId) return local.run_find_change(input, caller);
+      if (input.undo)
+        throw new RelayError(
+          "CONFLICT",
+          `${runId} is a remote run, and changed none of your files. If you have landed it, undo the run that did so.`,
+        );
       const run = await (await cluster.client()).status(runId);
       const objection = objectionToLanding(run, input.as);
       if (objection) throw new RelayError("CONFLICT", objection);

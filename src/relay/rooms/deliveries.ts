@@ -1,7 +1,8 @@
 import type { MailNote } from "../../machines/inbox/mail.ts";
 import type { Reaction, Transaction } from "../engine/transaction.ts";
+import { postNotice } from "../hosts/inboxes.ts";
 import { MAX_STREAK } from "./directory.ts";
-import { postNotice, rangeOf, releaseHeldMail, stretchesOf } from "./mailbox.ts";
+import { rangeOf, releaseHeldMail, stretchesOf } from "./mailbox.ts";
 import { leaveAllRooms } from "./membership.ts";
 import { giveUpMail } from "./undelivered.ts";
 

@@ -91,11 +91,6 @@ export async function stretchesOf(db: Db, where: Selection): Promise<Stretch[]> 
   return stretches;
 }
 
-export function postNotice(tx: Transaction, sessionID: string, text: string): Promise<void> {
-  const letter = { content: { kind: "notice", text }, wakes: false, guarded: false } as const;
-  return sendToInbox(tx, sessionID, { type: "post", letter });
-}
-
 async function handToInbox(tx: Transaction, sessionID: string, bytes: number): Promise<number> {
   const latest = await tx.db.mail.findFirst({
     where: { sessionID, position: { not: null } },

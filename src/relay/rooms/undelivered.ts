@@ -1,7 +1,8 @@
 import { plural } from "../../contract/text.ts";
 import type { Transaction } from "../engine/transaction.ts";
+import { postNotice } from "../hosts/inboxes.ts";
 import type { Db } from "../store/store.ts";
-import { postNotice, type Selection, type Stretch, stretchesOf } from "./mailbox.ts";
+import { type Selection, type Stretch, stretchesOf } from "./mailbox.ts";
 
 /** The senders were told that their messages would follow, so they are told that they will not. */
 export async function giveUpMail(tx: Transaction, which: Selection, reason: string): Promise<void> {

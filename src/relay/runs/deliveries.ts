@@ -2,10 +2,7 @@ import type { Delivery } from "../../contract/dashboard.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Engine } from "../engine/engine.ts";
 import { readRun } from "./actors.ts";
-import { findLandable } from "./later-landing.ts";
-import { findUndoable } from "./undoing.ts";
-
-const user = { as: "person" } as const;
+import { changeOf } from "./find-change.ts";
 
 /** What could be done with a run's change now. The rules of `land` and `undo` are asked, so none is written twice. */
 export async function possibleDeliveries(engine: Engine, runId: string): Promise<Delivery[]> {
@@ -18,9 +15,8 @@ export async function possibleDeliveries(engine: Engine, runId: string): Promise
 
   const deliveries: Delivery[] = [];
   for (const form of ["apply", "commit", "pr", "undo"] as const) {
-    const finding =
-      form === "undo" ? findUndoable(engine, runId, user) : findLandable(engine, { runId, as: form }, user);
-    const parentRunId = await finding.catch(unlessRefused);
+    const handling = form === "undo" ? { undo: true } : { as: form };
+    const parentRunId = await changeOf(engine, runId, handling).catch(unlessRefused);
     if (!parentRunId) continue;
     // A follow-up that has taken the change over holds more than this run's page shows.
     if (undoes || (await readRun(engine, parentRunId)).context.task === task)

@@ -15,7 +15,6 @@ import { type Reader, unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import type { Services } from "../services.ts";
 import { readRun } from "./actors.ts";
-import { findRun } from "./find-run.ts";
 import { howItEnded, outcomeOf } from "./view/outcome.ts";
 
 // `team-relay land`: a small run that takes over the change of an accepted one, and delivers it.
@@ -24,17 +23,7 @@ import { howItEnded, outcomeOf } from "./view/outcome.ts";
 const SEARCHED_RUNS = 200;
 const REMOVAL_PATIENCE_MS = 15_000;
 
-/** The run that holds the change which is meant. Refuses one that cannot be delivered so. */
-export async function findLandable(
-  engine: Engine,
-  { runId, as }: { runId?: string; as?: LandMode },
-  caller: Caller,
-): Promise<string> {
-  const meant = runId ?? (await findWaiting(engine, caller));
-  return landableOf(engine, await findRun(engine, { runId: meant }, caller), as);
-}
-
-/** The same for a run that is known. */
+/** The run that holds this run's change now. Refuses a change that cannot be delivered so. */
 export async function landableOf(reader: Reader, runId: string, as: LandMode | undefined): Promise<string> {
   let { context: run } = await readRun(reader, runId);
   if (run.undoes) run = (await readRun(reader, run.undoes)).context;
@@ -67,7 +56,7 @@ export async function runsOfCheckout(engine: Engine, { project }: Caller): Promi
 }
 
 /** What was undone just now in the caller's checkout, or the one change that waits there, or else its latest run. */
-async function findWaiting(engine: Engine, caller: Caller): Promise<string> {
+export async function findWaiting(engine: Engine, caller: Caller): Promise<string> {
   const runs = await runsOfCheckout(engine, caller);
   if (runs[0]?.undoing?.status === "undone") return runs[0].id;
   const waiting = runs.filter(

@@ -6,7 +6,7 @@ import { continuedBranch, pushedBy } from "../../machines/run/pull-request.ts";
 import type { Run } from "../../machines/run/run.ts";
 import { unlessLost } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
-import { sendToInbox } from "../hosts/inboxes.ts";
+import { postNotice } from "../hosts/inboxes.ts";
 import type { Services } from "../services.ts";
 import { readRun } from "./actors.ts";
 import { answeredKeys, recordPushes } from "./pull-request-records.ts";
@@ -154,10 +154,5 @@ async function stopWatching({ db }: Transaction, url: string, runId: string): Pr
 }
 
 function tell(tx: Transaction, { id, managerSessionID }: Run, text: string): Promise<void> {
-  const letter = {
-    content: { kind: "notice", text: `${id}: ${text}` },
-    wakes: false,
-    guarded: false,
-  } as const;
-  return sendToInbox(tx, managerSessionID, { type: "post", letter });
+  return postNotice(tx, managerSessionID, `${id}: ${text}`);
 }

@@ -42,21 +42,17 @@ const hiddenEvents = [
 export async function statusOf(engine: Source, runId: string, detail = false): Promise<RunStatus> {
   const snapshot = await readRun(engine, runId);
   const run = snapshot.context;
-  const view = viewOf(snapshot, detail);
-  view.queue = await placeOf(engine, run);
-  if (view.queue && view.attentionItems.length === 0)
-    view.nextStep = `Wait. It is number ${view.queue.position} in the queue. ${view.queue.waitsFor}`;
   const workers: WorkerStatus[] = [];
-  const putFirst = (item: AttentionItem): void => {
-    view.attentionItems.unshift(item);
-    view.nextStep = `${item.reason} ${item.advice}`;
-  };
+  const storageItems = engine.storageError ? [storageItem(engine.storageError)] : [];
   for (const member of run.members) {
     const worker = await readRestorableWorker(engine, runId, member.alias);
     if (worker) workers.push(describeWorker(member, worker, detail));
-    else if (!run.end && !member.retired) putFirst(quarantineItem(member));
+    else if (!member.retired) storageItems.push(quarantineItem(member));
   }
-  if (engine.storageError && !run.end) putFirst(storageItem(engine.storageError));
+  const view = viewOf(snapshot, detail, storageItems);
+  view.queue = await placeOf(engine, run);
+  if (view.queue && view.attentionItems.length === 0)
+    view.nextStep = `Wait. It is number ${view.queue.position} in the queue. ${view.queue.waitsFor}`;
   return {
     ...view,
     summary: summaryOf(run, view, workers),

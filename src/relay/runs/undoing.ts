@@ -9,23 +9,12 @@ import type { Engine } from "../engine/engine.ts";
 import type { Reader } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readRun } from "./actors.ts";
-import { findRun } from "./find-run.ts";
 import { holderOf, runsOfCheckout } from "./later-landing.ts";
 import { howItEnded, outcomeOf } from "./view/outcome.ts";
 
 // `team-relay undo`: a small run that takes the change of an accepted one out of the user's files.
 
-/** The run that put the change which is meant in the user's files. Without a name, the last to do so in their checkout. */
-export async function findUndoable(
-  engine: Engine,
-  runId: string | undefined,
-  caller: Caller,
-): Promise<string> {
-  const meant = runId ?? (await findLastLanded(engine, caller));
-  return undoableOf(engine, await findRun(engine, { runId: meant }, caller));
-}
-
-/** The same for a run that is known. */
+/** The run that put this run's change in the user's files. Refuses a change that cannot be taken out. */
 export async function undoableOf(reader: Reader, runId: string): Promise<string> {
   const { context: named } = await readRun(reader, runId);
   const holder = await holderOf(reader, named);
@@ -39,7 +28,8 @@ export async function undoableOf(reader: Reader, runId: string): Promise<string>
   return holder.id;
 }
 
-async function findLastLanded(engine: Engine, caller: Caller): Promise<string> {
+/** The last run to put a change in the files of the caller's checkout. */
+export async function findLastLanded(engine: Engine, caller: Caller): Promise<string> {
   const [last] = (await runsOfCheckout(engine, caller))
     .filter((run) => isInFiles(outcomeOf(run)))
     .sort((a, b) => (b.end?.at ?? 0) - (a.end?.at ?? 0));

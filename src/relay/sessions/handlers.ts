@@ -94,10 +94,11 @@ export function sessionHandlers(
     },
 
     async host_find({ project, orBackground }) {
-      const present = hosts.connected().filter((host) => host.project === project);
-      const open = present.find(({ adopts }) => adopts);
+      const open = hosts.openIn(project);
       if (open || !orBackground) return { hostId: open?.id };
-      const background = present.filter(({ ticket }) => ticket?.startsWith(BACKGROUND_TICKET));
+      const background = hosts
+        .connected()
+        .filter((host) => host.project === project && host.ticket?.startsWith(BACKGROUND_TICKET));
       const runs = await listActors(engine, { machine: "run", project, open: true });
       const ids = (rows: { id: string }[]): string[] => rows.map(({ id }) => id);
       const where = { hostId: { in: ids(background) }, subject: { in: ids(runs) } };

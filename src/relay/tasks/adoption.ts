@@ -16,8 +16,7 @@ export async function reassignSessions(tx: Transaction, hosts: Hosts, isGone: Is
   for (const subject of new Set(tasks.flatMap(({ sessionID }) => sessionID ?? []))) {
     const ownership = await db.claim.findUniqueOrThrow({ where: { subject } });
     const isOrphan = isGone(await db.host.findUniqueOrThrow({ where: { id: ownership.hostId } }));
-    const successor =
-      isOrphan && hosts.connected().find(({ project, adopts }) => adopts && project === ownership.project);
+    const successor = isOrphan && hosts.openIn(ownership.project);
     if (successor) {
       await db.claim.updateMany({ where: { subject }, data: { hostId: successor.id } });
       tx.afterCommit(() => hosts.dispatcher.resend(successor.id, [subject]));

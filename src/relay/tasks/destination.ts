@@ -167,6 +167,6 @@ async function knownProjects(db: Db, hosts: Hosts): Promise<string[]> {
 
 /** With none open, the last host holds the task until the next one adopts it. */
 async function hostOf(db: Db, hosts: Hosts, project: string): Promise<string> {
-  const open = hosts.connected().find((host) => host.project === project && host.adopts);
+  const open = hosts.openIn(project);
   return (open ?? (await db.host.findFirstOrThrow({ where: { project }, orderBy: { seenAt: "desc" } }))).id;
 }

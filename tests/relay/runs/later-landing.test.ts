@@ -17,7 +17,7 @@ async function accepted(landing, settings = {}) {
   return {
     hub,
     status: (runId) => hub.user("team_status", { runId, detail: true }),
-    find: (which = {}) => hub.user("run_find_landable", which, { project: "/project" }),
+    find: (which = {}) => hub.user("run_find_change", which, { project: "/project" }),
     land: (runId, { today = {}, ...landing } = {}, request = {}) =>
       hub.create(today, { runId, task: "Other", landing: { parentRunId: "run-1", ...landing }, ...request }),
   };
@@ -43,6 +43,27 @@ test("a later landing needs no worker, and its parent then shows as applied and 
   await expectRefusal(land("run-3"), "CONFLICT", /run-2 has taken over/);
   await expectRefusal(find(), "CONFLICT", /applied to your files already|has taken over/);
 });
+
+test.each([
+  ["collided", COLLIDED, "resolve"],
+  ["went to a branch", ON_BRANCH, "hand_over"],
+])(
+  "only the follow-up of a collision has an implementer resolve the next one: it %s",
+  async (_, landing, ifCollided) => {
+    const { hub } = await accepted(landing);
+    hub.results["workspace.open"] = (input) => ({
+      ...hub.host.resultOf({ type: "workspace.open", input }),
+      carried: { files: [], fileCount: 1, affectChecks: [], patchFile: "/changes.patch" },
+    });
+    await hub.create({}, { runId: "run-2", task: "Go on", follows: "run-1" });
+    await hub.says("planner", PLAN, "run-2");
+    await hub.says("implementer", DONE, "run-2");
+    await hub.says("reviewer", ACCEPT, "run-2");
+
+    const asked = hub.effects.filter(({ type }) => type === "workspace.land");
+    expect(asked.map(({ input }) => input.ifCollided)).toEqual(["hand_over", ifCollided]);
+  },
+);
 
 test("only one landing goes at a time, and one that is canceled leaves the change with its parent", async () => {
   const { hub, status, find, land } = await accepted(COLLIDED);
@@ -96,7 +117,7 @@ test("a user who has turned `confirm` off since gets no confirmation", async () 
 test("work that is still going, canceled, dropped or of another project is refused", async () => {
   const { hub, find, land } = await accepted(COLLIDED);
   await expectRefusal(land("run-2", {}, { project: "/other" }), "CONFLICT", /was made for \/project/);
-  const findFrom = (project) => hub.user("run_find_landable", {}, { project });
+  const findFrom = (project) => hub.user("run_find_change", {}, { project });
   expect((await findFrom("/project/src")).runId).toBe("run-1");
   await expectRefusal(findFrom("/project-2"), "NOT_FOUND", /No change waits/);
   await hub.create({}, { runId: "run-3" });

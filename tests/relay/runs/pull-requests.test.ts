@@ -107,11 +107,11 @@ describe("consent to a push", () => {
 
     expect(await hub.user("run_find_followed", { runId: "run-1" })).toMatchObject({ land: "pr" });
     await expectRefusal(
-      hub.user("run_find_landable", { runId: "run-2", as: "pr" }),
+      hub.user("run_find_change", { runId: "run-2", as: "pr" }),
       "CONFLICT",
       /pushed already/,
     );
-    await expectRefusal(hub.user("run_find_landable", { runId: "run-1", as: "pr" }), "CONFLICT", /run-2/);
+    await expectRefusal(hub.user("run_find_change", { runId: "run-1", as: "pr" }), "CONFLICT", /run-2/);
   });
 
   test.each([

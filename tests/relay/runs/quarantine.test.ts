@@ -12,7 +12,8 @@ test.each([
   const { runs } = await hub.user("run_list");
   expect(runs[0].attentionItems).toMatchObject([{ kind: "fault", targetAlias: "implementer" }]);
   expect(runs[0].nextStep).toMatch(/quarantined.*`cancel`/);
-  expect((await hub.user("team_intervene", { action: "cancel" })).status).toBe("canceled");
+  expect(runs[0].recommendedActions).toMatchObject([{ action: "cancel", targetAlias: undefined }]);
+  expect((await hub.user("team_apply_policy", { action: "cancel" })).status).toBe("canceled");
 });
 
 test("a damaged run is named in the list, and closed only by force", async () => {

@@ -13,14 +13,14 @@ async function accepted(settings = {}, results = {}) {
   await hub.says("reviewer", ACCEPT);
   const status = (runId) => hub.user("team_status", { runId, detail: true });
   const start =
-    (finder, more) =>
+    (more) =>
     async (runId, which = {}) => {
-      const parent = await hub.user(finder, which, { project: "/project" });
+      const parent = await hub.user("run_find_change", { ...which, ...more }, { project: "/project" });
       await hub.create({}, { runId, landing: { parentRunId: parent.runId, as: which.as, ...more } });
       return status(runId);
     };
   const outcomes = (...ids) => Promise.all(ids.map(async (id) => (await status(id)).outcome));
-  const [undo, land] = [start("run_find_undoable", { undo: true }), start("run_find_landable", {})];
+  const [undo, land] = [start({ undo: true }), start({})];
   return { hub, status, outcomes, undo, land };
 }
 

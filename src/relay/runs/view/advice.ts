@@ -10,13 +10,17 @@ type Advice = Pick<RunStatus, "attentionItems" | "recommendedActions" | "policyD
 
 const bySeverity = ["critical", "warning", "info"];
 
-/** What needs attention, the gravest first, and what to do about each. */
-export function adviceFor(run: Run): Advice {
+/**
+ * What needs attention, the gravest first, and what to do about each. `storageItems` are what the run's context cannot
+ * know of: a quarantined worker, or a disk that refuses commits.
+ */
+export function adviceFor(run: Run, storageItems: AttentionItem[] = []): Advice {
   const items = run.end
     ? run.fault !== null && run.removal !== null
       ? [describeStop(run, "fault")]
       : []
     : [
+        ...storageItems,
         ...stopsOf(run).map((stop) => describeStop(run, stop)),
         ...run.members.flatMap((member) => attentionFor(run, member) ?? []),
       ];
@@ -39,6 +43,8 @@ function decide(
   if (!action)
     return { mode: suggestedAction === "wait" ? "observe" : "manual_intervention", targetAlias, reason };
 
+  // A fault is fixed for the whole run, even where it names a quarantined worker.
+  if (kind === "fault") return { mode: "manual_intervention", action, reason };
   const next =
     targetAlias && kind !== "paused" && kind !== "taken_over" ? escalationFor(run, targetAlias) : undefined;
   if (!next) return { mode: "manual_intervention", action, targetAlias, reason };

@@ -1,5 +1,5 @@
 import type { StateValue } from "xstate";
-import type { RunStatus, StageStatus, StepStatus } from "../../../contract/status.ts";
+import type { AttentionItem, RunStatus, StageStatus, StepStatus } from "../../../contract/status.ts";
 import { commitMessageOf } from "../../../machines/run/commit-message.ts";
 import { latestFindings } from "../../../machines/run/judgements.ts";
 import { awaitsRemoval, isAtWork } from "../../../machines/run/preparation.ts";
@@ -47,8 +47,9 @@ const candidateStates = { open: "built", won: "merged", dropped: "dropped" } as 
 export function viewOf(
   { value, context: run }: { value: StateValue; context: Run },
   detail = false,
+  storageItems: AttentionItem[] = [],
 ): RunView {
-  const advice = adviceFor(run);
+  const advice = adviceFor(run, storageItems);
   return {
     runId: run.id,
     roomCode: run.roomCode,
