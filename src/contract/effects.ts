@@ -171,7 +171,9 @@ export const effects = {
     input: inWorkspace.extend({
       mode: LandMode,
       /** What to do if the user's tree has moved and the change merges cleanly. */
-      ifMoved: z.enum(["update", "land"]).optional(),
+      ifMoved: z.enum(["update", "land", "postpone"]).optional(),
+      /** The checks that the user's edits kept from running. While there are any, the change waits. */
+      hindered: z.array(z.string()).optional(),
       /** What to do if it conflicts with the user's edits. A conflict with another run is always resolved. */
       ifCollided: z.enum(["hand_over", "resolve"]).optional(),
       /** `workspace.confirm` follows at once, and other runs' landings must wait for it. */

@@ -131,6 +131,7 @@ export const confirmationLabels: Record<Confirmation["status"], Label> = {
   passed: { words: "confirmed in your directory", tone: "good" },
   failed_alike: { words: "fails in your directory, with or without the change", tone: "warning" },
   taken_out: { words: "failed in your directory, so the change was taken out", tone: "bad" },
+  withdrawn: { words: "not confirmed in your directory, so the change was taken out", tone: "warning" },
 };
 
 /** For a cell of a list: dollars, or tokens where they have no price. */

@@ -18,6 +18,13 @@ const handOver = {
   command: z.string(),
 };
 
+/**
+ * The user is on another branch or in the middle of a rebase, the change could not be checked with their files, or the
+ * branch may not be pushed. `reason` is in sentences.
+ */
+const Postponement = z.object({ status: z.literal("postponed"), ...handOver, reason: z.string() });
+export type Postponement = z.infer<typeof Postponement>;
+
 /** Where an accepted change ended up. */
 export const Landing = z.discriminatedUnion("status", [
   /** It is in the user's tree as uncommitted edits. */
@@ -36,8 +43,7 @@ export const Landing = z.discriminatedUnion("status", [
   }),
   /** It conflicts with the user's edits to these files. */
   z.object({ status: z.literal("collided"), ...handOver, files: z.array(z.string()) }),
-  /** The user is on another branch, or in the middle of a rebase, or the branch may not be pushed. `reason` is in sentences. */
-  z.object({ status: z.literal("postponed"), ...handOver, reason: z.string() }),
+  Postponement,
   /** A branch was asked for, but the change builds on what the user's last commit lacks. */
   z.object({
     status: z.literal("withheld"),
@@ -99,13 +105,18 @@ export type Undoing = z.infer<typeof Undoing>;
 export const Confirmation = z.object({
   /**
    * `passed`: no failure that was not known. `failed_alike`: they fail without the change too, so it was put back.
-   * `taken_out`: the change broke them, and is no longer in the user's files.
+   * `taken_out`: the change broke them, and is no longer in the user's files. `withdrawn`: it was taken out with no
+   * verdict, because the run was canceled or nothing could check it.
    */
-  status: z.enum(["passed", "failed_alike", "taken_out"]),
+  status: z.enum(["passed", "failed_alike", "taken_out", "withdrawn"]),
   /** With the change. After a failure, `comparison` is against the run without it. */
   checks: z.array(CheckResult),
   /** With `taken_out`, the workspace's base. It follows the user's files, so that the implementer sees their edits. */
   base: z.string().optional(),
+  /** Files that the user or a check changed meanwhile, and the folder that has them as they were before. */
+  overwritten: z.object({ files: z.array(z.string()), savedIn: z.string() }).optional(),
+  /** Where a change waits that nothing could check. */
+  landing: Postponement.optional(),
 });
 export type Confirmation = z.infer<typeof Confirmation>;
 

@@ -6,6 +6,7 @@ import type { HostEvent, HostIdentity } from "../contract/host-events.ts";
 import type { TurnProgress } from "../contract/turns.ts";
 import type { HostContext } from "./context.ts";
 import type { execute } from "./effects.ts";
+import { HOST_IS_LEAVING } from "./leaving.ts";
 import { Reporter } from "./reporter.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -92,7 +93,7 @@ export class Host {
     this.#presence = "leaving";
     const running = [...this.#running.values()];
     const stoppable = running.filter(({ type }) => type !== "session.prompt");
-    for (const { halt } of stoppable) halt.abort();
+    for (const { halt } of stoppable) halt.abort(HOST_IS_LEAVING);
     if (stoppable.length < running.length) this.report({ type: "host.retiring" });
     // When only the project is reloaded, turns in worktrees go on, and no other OpenCode could see them.
     void Promise.all(running.map(({ ended }) => ended)).then(() => this.#sayGoodbye());

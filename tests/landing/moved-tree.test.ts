@@ -38,21 +38,18 @@ test.each([
     "keeps a check from starting",
     { "first.sh": "halftyped\n" },
     { settings: { checks: [`sh first.sh && ${check}`] } },
+    "not_applied",
   ],
-  ["breaks the setup", { "setup.sh": "exit 1\n" }, { settings: { setup: ["sh setup.sh"] } }],
-  ["breaks a workflow's own command", { "draft.txt": "use unwritten\n" }, { workflow }],
+  ["breaks the setup", { "setup.sh": "exit 1\n" }, { settings: { setup: ["sh setup.sh"] } }, "not_applied"],
+  ["breaks a workflow's own command", { "draft.txt": "use unwritten\n" }, { workflow }, "applied"],
 ])(
-  "an edit of the user's that %s costs no round, and the report says whose failure it is",
+  "an edit of the user's that %s costs no round, and the change lands only if it could be checked",
   { timeout: 120_000 },
-  async (_, edit, request) => {
+  async (_, edit, request, outcome) => {
     const run = await renameWhile((root) => write(root, edit), request);
 
-    expect(run).toMatchObject({
-      outcome: "applied",
-      round: 0,
-      reviews: 1,
-      library: expect.stringContaining("def new"),
-    });
+    expect(run).toMatchObject({ outcome, round: 0, reviews: 1 });
+    expect(run.library.includes("def new")).toBe(outcome === "applied");
     expect(run.detail.report).toMatch(/failed (as before|as it does without) the change/);
   },
 );

@@ -276,6 +276,14 @@ export const corners = {
       world.intervene("cancel") &&
       world.answer("workspace.confirm", TAKEN_OUT),
   ],
+  "a canceled confirmation cannot take the change out": [
+    reviewing,
+    { confirm: true, slow: ["workspace.confirm"] },
+    (world) =>
+      world.says("reviewer", ACCEPT) &&
+      world.intervene("cancel") &&
+      world.answer("workspace.confirm", new Error("Edited.")),
+  ],
   "it was made to land an earlier run's change": [landingLater, {}, () => {}],
   "a red start is retried": [startingFromRed, {}, (world) => world.intervene("retry")],
   "a retry has no host to read the settings": [

@@ -34,6 +34,7 @@ export class Invariants {
     const { type, input, halted, signalled } = effect;
     if (type === "workspace.confirm") this.#confirmed = true;
     if (result.status === "taken_out") this.#landing = undefined;
+    if (result.status === "withdrawn") this.#landing = result.landing;
     if (halted) return;
     if (type === "checks.run") {
       for (const check of result.checks) this.#checked.set(check.command, { ...check, tree: result.tree });
@@ -90,7 +91,7 @@ export class Invariants {
     ok(Boolean(this.#landing) === (run.landing !== null), "The run is wrong about its landing.");
     if (run.end?.outcome === "accepted" && run.edited) {
       ok(this.#landing, "It was accepted without a landing.");
-      ok(this.#confirmed || run.stopping, "It was accepted without its confirmation.");
+      ok(this.#confirmed, "It was accepted without its confirmation.");
     }
     if (!fresh.some(({ type }) => type === "workspace.land")) return;
     const couldBeTouched = run.members.length > 0;

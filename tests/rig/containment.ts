@@ -7,6 +7,17 @@ import { shell } from "./tools.ts";
 
 export const hasBubblewrap = spawnSync("bwrap", ["--dev-bind", "/", "/", "true"]).status === 0;
 
+const overlay = [
+  "--dev-bind",
+  "/",
+  "/",
+  "--overlay-src",
+  import.meta.dirname,
+  "--tmp-overlay",
+  import.meta.dirname,
+];
+export const hasOverlay = spawnSync("bwrap", [...overlay, "true"]).status === 0;
+
 /** The variables with a `PATH` on which bubblewrap fails, as it does where user namespaces are forbidden. */
 export function withoutBubblewrap(env: Environment, root: string) {
   const folder = mkdtempSync(join(root, "bin-"));

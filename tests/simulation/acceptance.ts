@@ -2,7 +2,7 @@ import { failing, KEPT_TEST, outputs, PROJECT_CHECK } from "./commands.ts";
 import { type Change, changeBetween, type Files, treeOf, withChange } from "./files.ts";
 import type { World } from "./world.ts";
 
-/** So many checks of a moved tree come before a clean merge may land without one. */
+/** So many checks of a moved tree come before a clean merge may be left to the confirmation. */
 const RECHECKS = 2;
 
 /** What has happened to a run's change in its repository, its sessions and the user's directory. */
@@ -87,7 +87,10 @@ export class Acceptance {
       this.#demand(2, passers.length >= needed, breach);
     }
 
-    const isAtBound = tip !== tree && evidence.rechecked.length >= RECHECKS;
+    const { confirm } = this.#world.scenario;
+    evidence.unconfirmed = confirm ? this.#allChecks().filter((command) => !(command in outputs)) : [];
+    const isConfirmed = required.every((command) => evidence.unconfirmed.includes(command));
+    const isAtBound = tip !== tree && evidence.rechecked.length >= RECHECKS && isConfirmed;
     for (const command of required) {
       const hasRun = evidence.checked.includes(`${command} ${isAtBound ? tip : tree}`);
       if (evidence.hasMoved)
@@ -101,9 +104,6 @@ export class Acceptance {
       );
       this.#demand(1, lost.length === 0, `${runId} landed with ${lost} failing or missing in ${command}.`);
     }
-
-    const { confirm } = this.#world.scenario;
-    evidence.unconfirmed = confirm ? this.#allChecks().filter((command) => !(command in outputs)) : [];
   }
 
   /** `without` is what the user's files would be without the change. */

@@ -94,7 +94,7 @@ function auditRun(world: World, { runId, status, outcome, managerSessionID, deta
   if (!repository) return referee.demand(wasCanceled, `${runId} never had a workspace.`);
   const { base, files, worktrees, delivery, successor } = repository;
   const changed = namesChanged(base, files);
-  if (changed.length > 0) acceptance.ended(runId, detail.landing?.status, wasCanceled);
+  if (changed.length > 0) acceptance.ended(runId, detail.landing?.status, status === "canceled");
   if (status !== "completed") return;
   referee.demand(delivery || changed.length === 0, `${runId} was accepted, and its change went nowhere.`);
   const keepsWorktrees = isWaiting(repository) && !disk.repositories[successor]?.delivery;

@@ -1,5 +1,6 @@
 import { RelayError } from "../../src/contract/errors.ts";
 import type { BaseUpdate, Confirmation, Landing } from "../../src/contract/landing.ts";
+import { isHalted } from "../../src/host/leaving.ts";
 import type { LandingRequest } from "../../src/host/workspace/landing.ts";
 import { isSuspect, resultOf, runWithChange, runWithoutChange } from "../../src/host/workspace/suspects.ts";
 import { runOnce } from "./commands.ts";
@@ -53,6 +54,8 @@ function deliver(
     if (isDue(repository.update)) return repository.update;
   }
 
+  if (repository.update && ifMoved === "postpone")
+    return { status: "postponed", ...handOver, reason: "Your files kept changing." };
   if (repository.update) world.reached.add("landing: unchecked");
   acceptance.delivering(runId, merged, treeOf(files));
   repository.applied = { tree: treeOf(merged), before: checkout.files, after: merged };
@@ -86,6 +89,15 @@ export async function confirm(
   const { applied } = repository;
   if (!applied) return { status: "passed", checks: [] };
   if (applied.confirmation) return applied.confirmation;
+  const { merged: without, conflicts } = merge(applied.after, checkout.files, applied.before);
+  if (isHalted(signal)) {
+    if (conflicts.length > 0) throw new RelayError("CONFLICT", CANNOT_TAKE_OUT);
+    checkout.files = without;
+    repository.delivery = undefined;
+    applied.confirmation = { status: "withdrawn", checks: [] };
+    world.reached.add("confirmation: withdrawn");
+    return applied.confirmation;
+  }
   signal.throwIfAborted();
 
   const inDirectory = (files: Files) => ({
@@ -95,7 +107,6 @@ export async function confirm(
   });
   const project = inDirectory(checkout.files);
   const runs = await runWithChange(project);
-  const { merged: without, conflicts } = merge(applied.after, checkout.files, applied.before);
   let confirmation: Confirmation = { status: "passed", checks: runs.map(resultOf) };
   if (runs.some((run) => isSuspect(project, run))) {
     if (conflicts.length > 0) throw new RelayError("CONFLICT", CANNOT_TAKE_OUT);

@@ -49,10 +49,11 @@ export function fakeWorkspaces(world: World, slowly): Workspaces {
     open({ runId, project, parent }) {
       if (!disk.repositories[runId] || disk.repositories[runId].isDiscarded) {
         const snapshot = { ...disk.checkout.files };
-        const { base, files } = parent ? at(parent) : { base: snapshot, files: snapshot };
+        const { base, files, update } = parent ? at(parent) : { base: snapshot, files: snapshot };
         disk.repositories[runId] = {
           base,
           files,
+          update,
           startedOn: disk.checkout.branch,
           worktrees: {},
           answers: {},

@@ -12,6 +12,8 @@ export interface ExtraLimits {
   readonly hiddenFiles: readonly string[];
   /** For a command in the user's own directory: how their files are kept as they are. Unset, it may write them. */
   readonly checkout?: "overlay" | "read-only";
+  /** Where an overlay keeps what is written, for later commands to see. Unset, it is gone when the command ends. */
+  readonly layer?: { readonly writes: string; readonly work: string };
 }
 
 /** Bubblewrap's options that make the user's checkout read-only, unless the command runs there, and hide the relay's home. */
@@ -21,6 +23,7 @@ export function mountOptions(
   extra: ExtraLimits = { readOnly: [], hiddenFiles: [] },
 ): string[] {
   const overlaid = extra.checkout === "overlay" ? [checkout] : [];
+  const layer = extra.layer ? ["--overlay", extra.layer.writes, extra.layer.work] : ["--tmp-overlay"];
   const ofUser = (worktree || extra.checkout ? [checkout, gitFolder ?? checkout] : []).filter(
     (folder) => !overlaid.includes(folder),
   );
@@ -34,7 +37,7 @@ export function mountOptions(
 
   const mounts = [
     ...present(readOnly).map((path) => ({ path, options: ["--ro-bind", path, path] })),
-    ...overlaid.map((path) => ({ path, options: ["--overlay-src", path, "--tmp-overlay", path] })),
+    ...overlaid.map((path) => ({ path, options: ["--overlay-src", path, ...layer, path] })),
     ...present(writable).map((path) => ({ path, options: ["--bind", path, path] })),
     ...present(extra.hiddenFiles).map((path) => ({ path, options: ["--ro-bind", "/dev/null", path] })),
     // The whole folder is covered, since a cover on a file falls off when the hub replaces that file.

@@ -208,6 +208,12 @@ export async function noteChecked(workspace: LocalWorkspace): Promise<void> {
   if (workspace.update?.status === "moved") await amendRecord(workspace, () => ({ update: undefined }));
 }
 
+/** Notes that the checks which ran on the base said nothing, and are still owed. */
+export async function noteUnchecked(workspace: LocalWorkspace): Promise<void> {
+  const { base, update = { status: "moved", base, files: [] } } = workspace;
+  await amendRecord(workspace, () => ({ update }));
+}
+
 /** Notes that the conflict with the base is resolved on the branch, which is still to be checked. */
 export async function noteResolved(workspace: LocalWorkspace): Promise<void> {
   if (workspace.update?.status !== "conflict") return;

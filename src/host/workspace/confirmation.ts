@@ -3,23 +3,19 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Confirmation } from "../../contract/landing.ts";
 import { listed, listedCommands } from "../../contract/text.ts";
 import { endRecorded } from "../checks/orphans.ts";
-import { runCheck } from "../checks/run-check.ts";
+import { isHalted } from "../leaving.ts";
 import { applyToDisk, mergeWithDisk } from "./applying.ts";
 import { moveBase, planRebase, snapshotOf } from "./base-move.ts";
-import { commandOptions } from "./command-options.ts";
 import { printable } from "./file-names.ts";
 import { entryAt } from "./files.ts";
 import { blobsBetween, pathsBetween } from "./history.ts";
+import { describeHindered, postponeUnchecked } from "./landing.ts";
 import { inUserTree, type LandingRecord, readLandingRecord, writeLandingRecord } from "./landing-record.ts";
 import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
 import { describeDeparture, describeOperation, type Position, readPosition } from "./position.ts";
-import { isSuspect, type ProjectChecks, resultOf, runWithChange, runWithoutChange } from "./suspects.ts";
+import { isSuspect, resultOf, runWithChange, runWithoutChange } from "./suspects.ts";
 import { takeCommand } from "./take-command.ts";
-
-export interface ConfirmationPlan extends Omit<ProjectChecks, "run"> {
-  /** For each check. */
-  readonly timeoutMs: number;
-}
+import { type ConfirmationPlan, UserDirectory } from "./user-directory.ts";
 
 /** A verdict does not count if the user's edits may have decided it. The last attempt's does, so that typing starves no run. */
 const MAX_ATTEMPTS = 3;
@@ -28,78 +24,120 @@ const MAX_ATTEMPTS = 3;
 type Applied = LandingRecord & Required<Pick<LandingRecord, "trees">>;
 
 /**
- * Runs the checks in the user's own directory, and takes the change out if it broke them. Whenever this rejects, the
- * change is in the user's files unless the message says otherwise. After a crash it begins again.
+ * Runs the checks in the user's own directory, and takes the change out if it broke them, if nothing has checked it, or
+ * if the hub halts this. Whenever it rejects, the change is in the user's files unless the message says otherwise.
+ * After a crash it begins again.
  */
 export async function confirm(
   workspace: LocalWorkspace,
   plan: ConfirmationPlan,
   signal?: AbortSignal,
 ): Promise<Confirmation> {
-  const { commands, logs } = workspace.paths;
-  const records = join(commands, "project");
-  await endRecorded(records);
-  // Even a halted call must put back a change that a crash left out.
+  await endRecorded(join(workspace.paths.commands, "project"));
+  const settle = (
+    work: (landing: Applied) => Promise<Confirmation>,
+    wait?: AbortSignal,
+  ): Promise<Confirmation> =>
+    inUserTree(
+      workspace,
+      async (last) => {
+        // A run in place has no landing, and its checks have run in the user's directory already.
+        if (!last?.trees) return { status: "passed", checks: [] };
+        const confirmation = last.confirmation ?? (await work({ ...last, trees: last.trees }));
+        return confirmation.status === "taken_out"
+          ? { ...confirmation, base: await catchUp(workspace) }
+          : confirmation;
+      },
+      wait,
+    );
+  // Even a host that quits must put back a change that a crash left out.
   const isOut = (await readLandingRecord(workspace))?.takenOutAt !== undefined;
-
-  async function confirmLanding(last: LandingRecord | undefined): Promise<Confirmation> {
-    // A run in place has no landing, and its checks have run in the user's directory already.
-    if (!last?.trees) return { status: "passed", checks: [] };
-    const { takenOutAt, wasRemoved, ...rest } = last;
-    const landing: Applied = { ...rest, trees: last.trees, applied: true };
-    if (takenOutAt) await putBack(workspace, landing, takenOutAt);
-    signal?.throwIfAborted();
-    if (wasRemoved) await putBack(workspace, landing, workspace.position);
-
-    // A check may write the user's files, but not their index, refs, config or hooks.
-    const limits = { readOnly: workspace.user ? [workspace.user.commonDir] : [], hiddenFiles: [] };
-    const options = await commandOptions(workspace, workspace.project, plan.timeoutMs, signal, limits);
-    const project = { ...plan, run: (command: string) => runCheck(command, { ...options, records, logs }) };
-    for (let attempt = 1; ; attempt += 1) {
-      const confirmation = await judge(workspace, landing, project, attempt === MAX_ATTEMPTS);
-      if (!confirmation) continue;
-      const applied = confirmation.status !== "taken_out";
-      await writeLandingRecord(workspace, { ...landing, applied, confirmation });
-      return confirmation;
-    }
+  try {
+    return await settle((last) => confirmLanding(workspace, last, plan, signal), isOut ? undefined : signal);
+  } catch (error) {
+    if (!isHalted(signal)) throw error;
+    return settle((last) => withdraw(workspace, last));
   }
-  return inUserTree(
-    workspace,
-    async (last) => {
-      const confirmation = last?.confirmation ?? (await confirmLanding(last));
-      return confirmation.status === "taken_out"
-        ? { ...confirmation, base: await catchUp(workspace) }
-        : confirmation;
-    },
-    isOut ? undefined : signal,
-  );
+}
+
+async function confirmLanding(
+  workspace: LocalWorkspace,
+  last: Applied,
+  plan: ConfirmationPlan,
+  signal: AbortSignal | undefined,
+): Promise<Confirmation> {
+  const landing = inFiles(last);
+  if (last.takenOutAt && !isHalted(signal)) await putBack(workspace, landing, last.takenOutAt);
+  signal?.throwIfAborted();
+  if (last.wasRemoved) await putBack(workspace, landing, workspace.position);
+
+  const directory = new UserDirectory(workspace, plan, signal);
+  for (let attempt = 1; ; attempt += 1) {
+    const verdict = await judge(workspace, landing, directory, attempt === MAX_ATTEMPTS);
+    if (verdict) return record(workspace, landing, { ...verdict, ...directory.overwritten() });
+  }
+}
+
+/** The record of the landing, with the change in the user's files. */
+function inFiles({ takenOutAt, wasRemoved, ...landing }: Applied): Applied {
+  return { ...landing, applied: true };
+}
+
+async function record(
+  workspace: LocalWorkspace,
+  landing: Applied,
+  confirmation: Confirmation,
+): Promise<Confirmation> {
+  const applied = confirmation.status === "passed" || confirmation.status === "failed_alike";
+  await writeLandingRecord(workspace, { ...landing, applied, confirmation });
+  return confirmation;
+}
+
+async function withdraw(workspace: LocalWorkspace, last: Applied): Promise<Confirmation> {
+  const { before, after } = last.trees;
+  // A crash may have come before the files were written. If they collide now, the user has edited them since.
+  if (last.takenOutAt) await applyToDisk(workspace, { from: after, to: before });
+  else await takeOut(workspace, inFiles(last), "The change cannot be taken out.");
+  return record(workspace, inFiles(last), { status: "withdrawn", checks: [] });
 }
 
 /** Undefined if the user's edits may have decided the verdict. Then the change is in their files. */
 async function judge(
   workspace: LocalWorkspace,
   landing: Applied,
-  project: ProjectChecks,
+  directory: UserDirectory,
   isLast: boolean,
 ): Promise<Confirmation | undefined> {
   const [tree, stamps] = await Promise.all([snapshotOf(workspace), stampsOf(workspace, landing)]);
   await requirePresent(workspace, landing);
-  const runs = await runWithChange(project);
+  const runs = await directory.check(tree, runWithChange);
   await requirePresent(workspace, landing);
   // A stash that was popped again leaves the same bytes, but the checks may have run without the change.
   if (!isLast && (await stampsOf(workspace, landing)) !== stamps) return undefined;
-  const failing = runs.filter((run) => isSuspect(project, run)).map(({ result }) => result.command);
+  const failing = runs.filter((run) => isSuspect(directory.plan, run)).map(({ result }) => result.command);
   if (failing.length === 0) return { status: "passed", checks: runs.map(resultOf) };
   if (!isLast && (await snapshotOf(workspace)) !== tree) return undefined;
 
-  const position = await takeOut(workspace, landing, failing);
+  const lead = `${listedCommands(failing)} failed in your directory, and the change cannot be taken out to see whether it is the cause.`;
+  const position = await takeOut(workspace, landing, lead);
   let staysOut = false;
   try {
     const without = await snapshotOf(workspace);
-    const { checks, isCause } = await runWithoutChange(project, runs);
+    const { checks, isCause } = await directory.check(without, (project) => runWithoutChange(project, runs));
     if (!isLast && (await snapshotOf(workspace)) !== without) return undefined;
-    staysOut = isCause;
-    return { status: isCause ? "taken_out" : "failed_alike", checks };
+    const hindered = failing.filter((each) =>
+      checks.some(({ command, comparison }) => command === each && !comparison),
+    );
+    staysOut = isCause || (hindered.length > 0 && Boolean(landing.unchecked?.length));
+    if (isCause || !staysOut) return { status: isCause ? "taken_out" : "failed_alike", checks };
+    return {
+      status: "withdrawn",
+      checks,
+      landing: await postponeUnchecked(workspace, describeHindered(hindered), {}),
+    };
+  } catch (error) {
+    staysOut = isHalted(directory.signal);
+    throw error;
   } finally {
     if (!staysOut) await putBack(workspace, landing, position);
   }
@@ -126,11 +164,11 @@ async function requirePresent(workspace: LocalWorkspace, landing: Applied): Prom
   );
 }
 
-async function takeOut(workspace: LocalWorkspace, landing: Applied, commands: string[]): Promise<Position> {
+async function takeOut(workspace: LocalWorkspace, landing: Applied, lead: string): Promise<Position> {
   const refuse = (cause: string, remedy: string): RelayError =>
     new RelayError(
       "CONFLICT",
-      `${listedCommands(commands)} failed in your directory, and the change cannot be taken out to see whether it is the cause. ${cause} The change is still in your files. ${remedy} and retry, or cancel the run to keep your files as they are.`,
+      `${lead} ${cause} The change is still in your files. ${remedy} and retry, or cancel the run to keep your files as they are.`,
     );
   const position = await readPosition(workspace.user);
   const operation = describeOperation(workspace.position, position);

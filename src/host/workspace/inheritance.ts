@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
+import type { BaseUpdate } from "../../contract/landing.ts";
 import { listed } from "../../contract/text.ts";
 import { readAppliedChange } from "./applied-change.ts";
 import { commitBase, snapshotOf } from "./base-move.ts";
@@ -20,6 +21,8 @@ export interface Start {
   readonly baseTakenAt: number | undefined;
   readonly tip: string;
   readonly inFiles?: string;
+  /** A move of the base that no checks have followed yet. */
+  readonly update?: BaseUpdate;
 }
 
 /** An earlier run, whose change a new one goes on with. */
@@ -33,12 +36,12 @@ export interface Parent {
 /** Copies the parent's base and steps into a new repository, which then needs nothing of the parent's. */
 export async function inherit(repositories: Repositories, parent: Parent): Promise<Start> {
   const { workspace, hasRepository, inFiles = false } = parent;
-  const { head, base, baseTakenAt, paths } = workspace;
+  const { head, base, baseTakenAt, paths, update } = workspace;
   if (await wasApplied(parent)) return fromAppliedChange(repositories, workspace, inFiles);
   if (!hasRepository) return fromUserBranch(repositories, workspace);
   const tip = await tipOf(workspace);
   await linkObjects(join(paths.repository, "objects"), join(repositories.paths.repository, "objects"));
-  return { head, base, baseTakenAt, tip };
+  return { head, base, baseTakenAt, tip, ...(update?.status === "moved" && { update }) };
 }
 
 export async function wasApplied({ workspace, inFiles }: Parent): Promise<boolean> {

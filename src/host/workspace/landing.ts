@@ -1,11 +1,17 @@
 import { join } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
-import { type BaseUpdate, type HookVerdict, type Landing, landsInFiles } from "../../contract/landing.ts";
+import {
+  type BaseUpdate,
+  type HookVerdict,
+  type Landing,
+  landsInFiles,
+  type Postponement,
+} from "../../contract/landing.ts";
 import type { LandMode } from "../../contract/runs.ts";
-import { listed } from "../../contract/text.ts";
+import { listed, listedCommands } from "../../contract/text.ts";
 import { applyToDisk, mergeWithDisk } from "./applying.ts";
 import { type CommitContent, commitSigned, commitUnsigned } from "./authorship.ts";
-import { moveBase, planRebase } from "./base-move.ts";
+import { moveBase, noteUnchecked, planRebase } from "./base-move.ts";
 import { failuresOnBranch } from "./branch-check.ts";
 import { askHooks, type CommitTerms, DEFAULT_TIMEOUT_MS, repeatRewrite } from "./commit-approval.ts";
 import { prepareCommit } from "./committing.ts";
@@ -26,8 +32,10 @@ import { type ChangedBlobs, readUserTree } from "./user-tree.ts";
 
 export interface LandingRequest extends CommitTerms {
   readonly mode: LandMode;
-  /** What follows a clean merge with a tree that has moved: new checks, or by default the landing. */
-  readonly ifMoved?: "update" | "land" | undefined;
+  /** What follows a clean merge with a tree that has moved: new checks, a wait, or by default the landing. */
+  readonly ifMoved?: "update" | "land" | "postpone" | undefined;
+  /** The checks that the user's edits kept from running. The change waits, unless their files have moved again. */
+  readonly hindered?: readonly string[] | undefined;
   /** Whether a conflict with the user's own edits is left to them, as by default, or to an implementer. */
   readonly ifCollided?: "hand_over" | "resolve" | undefined;
   /** A confirmation follows at once, and no other run may land before it. */
@@ -147,6 +155,8 @@ async function apply(
   const { git, user, base, update, paths } = workspace;
   const change = await changeOf(workspace);
   const { tip, blobs } = change;
+  const whyUnchecked = describeUnchecked(workspace, request);
+  if (whyUnchecked) return postponeUnchecked(workspace, whyUnchecked, request);
   if (request.mode === "commit") {
     const verdict = await prepareCommit(workspace, { tip, touched: [...blobs.keys()] }, request, signal);
     if (verdict) return verdict;
@@ -179,6 +189,32 @@ async function apply(
   return finishApplying(workspace, record);
 }
 
+/** Why nothing has checked, or will check, the change together with the user's files. */
+function describeUnchecked({ update }: LocalWorkspace, { ifMoved, hindered = [] }: LandingRequest): string {
+  if (!update) return hindered.length > 0 ? describeHindered(hindered) : "";
+  return ifMoved === "postpone"
+    ? `Your files kept changing, so it was not checked with your latest edits to ${listed(update.files)}.`
+    : "";
+}
+
+export function describeHindered(commands: readonly string[]): string {
+  return `${listedCommands([...commands])} cannot run on your files as they are now, even without the change, so the two were not checked together.`;
+}
+
+/** Hands over a change that no check has judged with the user's files. A later landing begins with the checks. */
+export async function postponeUnchecked(
+  workspace: LocalWorkspace,
+  reason: string,
+  terms: CommitTerms,
+): Promise<Postponement> {
+  await noteUnchecked(workspace);
+  return {
+    status: "postponed",
+    reason,
+    ...(await setAside(workspace, await changeOf(workspace), terms)).handedOver,
+  };
+}
+
 /** The changed files that the user's tree has in another form than their last commit. */
 async function uncommittedAmong(
   { git, head }: LocalWorkspace,
@@ -204,13 +240,24 @@ async function finishApplying(
   };
 }
 
-/** Hands the change over as a branch if it can, with the command that merges it by hand. No hook or key can stop that. */
 async function leaveToUser(
   workspace: LocalWorkspace,
-  { tip, blobs }: Change,
+  change: Change,
   refusal: Refusal,
   terms: CommitTerms,
 ): Promise<Landing> {
+  const { handedOver, obstacles } = await setAside(workspace, change, terms);
+  if (refusal.status === "postponed") return { ...refusal, ...handedOver };
+  const files = [...new Set([...obstacles, ...refusal.files])].map(printable);
+  return { status: "collided", ...handedOver, files };
+}
+
+/** Hands the change over as a branch if it can, with the command that merges it by hand. No hook or key can stop that. */
+async function setAside(
+  workspace: LocalWorkspace,
+  { tip, blobs }: Change,
+  terms: CommitTerms,
+): Promise<{ handedOver: { branch?: string; command: string }; obstacles: string[] }> {
   const { obstacles } = await readUserTree(workspace, workspace.base, blobs);
   const command = await writeTakeCommand(workspace, obstacles);
   const made = await makeBranch(workspace, { tip, touched: [...blobs.keys()] });
@@ -222,10 +269,7 @@ async function leaveToUser(
       commit: await commitUnsigned(workspace, made.user, content),
     });
   }
-  const handedOver = { ...(branch && { branch: branch.name }), command };
-  if (refusal.status === "postponed") return { ...refusal, ...handedOver };
-  const files = [...new Set([...obstacles, ...refusal.files])].map(printable);
-  return { status: "collided", ...handedOver, files };
+  return { handedOver: { ...(branch && { branch: branch.name }), command }, obstacles };
 }
 
 /** Writes none of the user's files, and so waits for no other run. */
@@ -239,6 +283,8 @@ async function landOnBranch(
   const update = ifMoved === "update" ? await followCommits(workspace, { tip, blobs }) : undefined;
   if (update) return update;
   await writeLandingRecord(workspace, { tip, applied: false });
+  const whyUnchecked = describeUnchecked(workspace, request);
+  if (whyUnchecked) return postponeUnchecked(workspace, whyUnchecked, request);
   const { collisions, obstacles } = await mergeWithDisk(workspace, { from: workspace.base, to: tip }, blobs);
   const command = await writeTakeCommand(workspace, obstacles);
 

@@ -22,11 +22,11 @@ export async function runWithChange(project: ProjectChecks): Promise<CheckRun[]>
   return runs;
 }
 
-function areKnown({ known }: ProjectChecks, failures: readonly Failure[]): boolean {
+function areKnown({ known }: Pick<ProjectChecks, "known">, failures: readonly Failure[]): boolean {
   return failures.every(({ name }) => known.some((given) => namesTest(given, name)));
 }
 
-export function isSuspect(project: ProjectChecks, run: CheckRun): boolean {
+export function isSuspect(project: Pick<ProjectChecks, "known">, run: CheckRun): boolean {
   const { status, command } = run.result;
   if (status === "passed" || project.known.includes(command)) return false;
   const failures = failuresOf(run);
@@ -45,8 +45,11 @@ export async function runWithoutChange(
 ): Promise<{ checks: CheckResult[]; isCause: boolean }> {
   const checks: CheckResult[] = [];
   let isCause = false;
-  for (const run of runs) {
+  const last = runs.findLastIndex((run) => isSuspect(project, run));
+  for (const [index, run] of runs.entries()) {
     if (!isSuspect(project, run)) {
+      // It may build what a later check tests.
+      if (index < last) await project.run(run.result.command);
       checks.push(resultOf(run));
       continue;
     }

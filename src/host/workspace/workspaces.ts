@@ -31,7 +31,7 @@ import { describeChanges } from "./changes.ts";
 import { type CheckPlan, compare, runChecks, withRunner } from "./check-report.ts";
 import { type CommandStep, runCommandStep } from "./command-step.ts";
 import { commit } from "./committing.ts";
-import { type ConfirmationPlan, confirm } from "./confirmation.ts";
+import { confirm } from "./confirmation.ts";
 import { exclusively } from "./exclusive.ts";
 import { namesIn, removeAll } from "./files.ts";
 import type { Parent } from "./inheritance.ts";
@@ -49,6 +49,7 @@ import { type RemovalTerms, removeWorkspace } from "./removal.ts";
 import { findSource, isUntracked, realFolder } from "./source.ts";
 import { takeCommand } from "./take-command.ts";
 import { undo } from "./undoing.ts";
+import type { ConfirmationPlan } from "./user-directory.ts";
 import { inWorktree, workerDirectories } from "./worktree.ts";
 import { openWorktree, type WorktreeNeeds } from "./worktree-opening.ts";
 

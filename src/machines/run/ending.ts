@@ -14,7 +14,13 @@ export const guards = {
   isConfirming: when((run) => isRunning(run, "workspace.confirm")),
   stopsWithoutChange: whenOn(
     "workspace.confirm.done",
-    (run, { result }) => run.stopping !== null && result.status === "taken_out",
+    (run, { result }) =>
+      run.stopping !== null && (result.status === "taken_out" || result.status === "withdrawn"),
+  ),
+  stopsUnconfirmed: whenOn(
+    "effect.failed",
+    (run, { key }) =>
+      run.stopping !== null && run.jobs.some((job) => job.key === key && job.type === "workspace.confirm"),
   ),
 };
 
@@ -49,7 +55,7 @@ export const actions = {
     end(run, out, "canceled", reasonOf(event));
   }),
 
-  /** Only the host can tell whether the change is in the user's files by now, so the run ends when it has answered. */
+  /** The host takes an unconfirmed change out of the user's files, so the run ends when it has answered. */
   stopConfirmation: actOn("intervene.cancel", (run, event, out) => {
     run.stopping = reasonOf(event);
     for (const { key, type } of run.jobs) if (type === "workspace.confirm") out.halt(key);

@@ -162,7 +162,7 @@ function forWorker(conditions: Condition[], ...names: ActionName[]): Transition<
 }
 
 /** The end of a job. One that may have been halted meanwhile then does not count. */
-function jobEnded(action: ActionName, mayBeHalted: boolean): Transitions {
+function jobEnded(action: ActionName, mayBeHalted: boolean): Transition<ActionName>[] {
   const forgotten: Transition<ActionName> = { guard: all("wasHalted"), actions: ["forgetJob"] };
   return [{ guard: all("isAwaited"), actions: [action] }, ...(mayBeHalted ? [forgotten] : [])];
 }
@@ -187,7 +187,10 @@ export const events: Record<string, Transitions> = {
     },
     { guard: all("isAwaited"), actions: ["takeResult"] },
   ],
-  "effect.failed": jobEnded("recordFault", true),
+  "effect.failed": [
+    { guard: all("stopsUnconfirmed"), target: ".canceled", actions: ["forgetJob", "finishStopping"] },
+    ...jobEnded("recordFault", true),
+  ],
 
   "later_landing.changed": { guard: all("isOver"), actions: ["noteLaterLanding"] },
   "undo.changed": { guard: all("isOver"), actions: ["noteUndo"] },

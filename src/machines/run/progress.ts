@@ -42,7 +42,7 @@ export const actions = {
 
   recordFault: actOn("effect.failed", (run, { key, reason }) => {
     const job = finishJob(run, key);
-    if (job && run.stopping === null) run.fault = `${jobTypes[job.type].name} failed: ${reason}`;
+    if (job) run.fault = `${jobTypes[job.type].name} failed: ${reason}`;
   }),
 
   leaveStage: act((run, out) => leaveStage(run, out)),

@@ -3,7 +3,7 @@ import type { CheckResult } from "../../contract/checks.ts";
 import { landsInFiles } from "../../contract/landing.ts";
 import { checkCommandsOf } from "../run/baseline.ts";
 import { failedChecks, failuresIn, isWaived } from "../run/failures.ts";
-import { isRunning, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
+import { mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import { checksOnChange } from "../run/judgements.ts";
 import { type Run, resultOf } from "../run/run.ts";
 import type { StageKind } from "./stage-kind.ts";
@@ -17,8 +17,7 @@ export const confirm: StageKind = {
 
   rules: {
     confirm: {
-      isDue: (run) =>
-        run.confirmation === null && run.stopping === null && mayStart(run, "workspace.confirm"),
+      isDue: (run) => run.confirmation === null && mayStart(run, "workspace.confirm"),
       apply(run, stage, out) {
         const { checks } = confirmationPlan(run);
         const input = { workspace: workspaceOf(run), checks, timeoutMs: run.settings.checkTimeout };
@@ -32,19 +31,19 @@ export const confirm: StageKind = {
       run.confirmation = confirmation;
       resultOf(run, stage).tree = run.change?.tree ?? null;
       if (confirmation.status === "taken_out") Object.assign(run, { landing: null, needsCheck: true });
+      if (confirmation.status === "withdrawn") run.landing = confirmation.landing ?? null;
       if (confirmation.base) workspaceOf(run).base = confirmation.base;
     },
   },
 
   outcome(run) {
-    const { confirmation, landing, stopping } = run;
+    const { confirmation, landing } = run;
     if (confirmation?.status === "taken_out") {
       const isExcused = run.waivers.length > 0 && failedChecks(run, confirmation.checks).length === 0;
       return isExcused ? "waived" : "failed";
     }
     const isLeftOut = landing?.status !== "applied" || confirmationPlan(run).checks.length === 0;
-    const wasStopped = stopping !== null && !isRunning(run, "workspace.confirm");
-    return confirmation !== null || isLeftOut || wasStopped ? "passed" : null;
+    return confirmation !== null || isLeftOut ? "passed" : null;
   },
 
   feedback: (run) => ({ failedChecks: failedChecks(run, run.confirmation?.checks), inProject: true }),

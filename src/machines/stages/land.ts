@@ -1,18 +1,22 @@
 import { z } from "zod";
 import type { FailedCheck } from "../../contract/briefs.ts";
+import { landsInFiles } from "../../contract/landing.ts";
 import { checkCommandsOf } from "../run/baseline.ts";
 import { commitMessageOf } from "../run/commit-message.ts";
-import { failedChecks } from "../run/failures.ts";
+import { failedChecks, isWaived } from "../run/failures.ts";
 import { commandTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
-import { hasPassedChecks } from "../run/judgements.ts";
+import { checksOnChange, hasPassedChecks } from "../run/judgements.ts";
 import { resolvesCollisions } from "../run/later-landing.ts";
 import { continuedBranch, proposalOf } from "../run/pull-request.ts";
 import { beginRevision, type Run, resultOf } from "../run/run.ts";
 import { confirmationPlan } from "./confirm.ts";
 import type { StageKind } from "./stage-kind.ts";
 
-/** After this many rechecks it lands if it merges cleanly, so that a user who keeps typing does not starve it. */
+/** After this many rechecks a clean merge is left to the confirmation, so that a user who keeps typing does not starve it. */
 export const MAX_RECHECKS = 2;
+
+/** Where no confirmation would run all the checks, the change waits for the user after this many. */
+export const MAX_RECHECKS_UNCONFIRMED = 6;
 
 /** A hook that rewrites the files every time, as with a date, must not keep the checks and the review going for ever. */
 const MAX_HOOK_REWRITES = 2;
@@ -43,7 +47,8 @@ export const land: StageKind = {
           {
             workspace: workspaceOf(run),
             mode: run.settings.land,
-            ifMoved: run.moves < MAX_RECHECKS ? "update" : "land",
+            ifMoved: ifMoved(run),
+            hindered: hinderedChecks(run),
             ifCollided: resolvesCollisions(run) && hasImplementer ? "resolve" : "hand_over",
             confirms: confirmationPlan(run).checks.length > 0,
             message: commitMessageOf(run),
@@ -111,6 +116,22 @@ export const land: StageKind = {
       ? { failedChecks: refusals(run), inHook: true }
       : (run.feedback ?? {}),
 };
+
+function ifMoved(run: Run): "update" | "land" | "postpone" {
+  if (run.moves < MAX_RECHECKS) return "update";
+  // A branch is checked on its own files.
+  const isCheckedLater =
+    !landsInFiles(run.settings.land) || confirmationPlan(run).checks.length === checkCommandsOf(run).length;
+  if (isCheckedLater) return "land";
+  return run.moves < MAX_RECHECKS_UNCONFIRMED ? "update" : "postpone";
+}
+
+/** The checks that said nothing of the merged files, because they cannot run on the user's files at all. */
+function hinderedChecks(run: Run): string[] {
+  return checksOnChange(run).flatMap(({ command, failsAlike }) =>
+    failsAlike && !isWaived(run, command, command) ? command : [],
+  );
+}
 
 function refusals(run: Run): FailedCheck[] {
   return failedChecks(run, run.hookRefusal && [run.hookRefusal]);

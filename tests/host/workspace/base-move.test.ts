@@ -60,6 +60,29 @@ describe("a tree that has moved", () => {
     expect(contents(box.root)).toEqual({ "moved.txt": lines({ 5: "team" }) });
   });
 
+  test.each([
+    ["again with no confirmation to follow", "echo 2 > typed", { ifMoved: "postpone" }, "kept changing"],
+    ["and keeps the checks from running", "true", { ...update, hindered: ["make"] }, "`make` cannot run"],
+  ])("%s does not get the change, and a later landing checks first", async (_, typed, terms, reason) => {
+    const box = sandbox();
+    const run = await box.start();
+    await run.step({ added: "team" });
+    write(box.root, { typed: "1" });
+    await run.land("apply", update);
+    await run.runChecks();
+    box.sh(typed);
+
+    expect(await run.land("apply", terms)).toMatchObject({
+      status: "postponed",
+      reason: expect.stringContaining(reason),
+    });
+    const later = await box.start({ runId: "run_2", parent: run.workspace });
+    expect((await later.land("apply", update)).status).toBe("moved");
+    expect(read(box.root, "added")).toBeUndefined();
+    await later.runChecks();
+    expect((await later.land("apply", update)).status).toBe("applied");
+  });
+
   test("gives none of the user's work to the branch, the take command or a later rollback", async () => {
     const box = sandbox();
     const run = await box.start();

@@ -1,7 +1,9 @@
 import { chmodSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { hasBubblewrap } from "../../rig/containment.ts";
+import { EnvironmentRecord, writeEnvironmentRecord } from "../../../src/host/environment/record.ts";
+import { HOST_IS_LEAVING } from "../../../src/host/leaving.ts";
+import { hasBubblewrap, hasOverlay } from "../../rig/containment.ts";
 import { contents, lines, read, sandbox, timeoutMs, write } from "./sandbox.ts";
 
 const change = { "a.txt": lines({ 5: "team" }), added: "team", secret: null };
@@ -9,10 +11,11 @@ const failsWithChange = "! grep team a.txt";
 const alwaysFails = "echo 'Error: no database'; exit 1";
 
 /** A run whose change has just been applied. */
-async function applied() {
+async function applied(environment) {
   const box = sandbox({ "a.txt": lines(), secret: "0" });
   chmodSync(join(box.root, "secret"), 0o600);
   const run = await box.start();
+  if (environment) await writeEnvironmentRecord(box.home, "run_1", EnvironmentRecord.parse(environment));
   await run.step(change);
   await run.land("apply", { confirms: true });
 
@@ -40,14 +43,69 @@ async function applied() {
 
 const [WITH_CHANGE, WITHOUT_CHANGE] = [1, 3];
 
-test("a check runs once in the user's directory, and may write there", async () => {
+test("a check runs once, in the user's directory", async () => {
   const { box, run } = await applied();
-  expect(await run.confirm(["pwd >> ran"])).toMatchObject({
-    status: "passed",
-    checks: [{ status: "passed" }],
+  const check = 'pwd >> "$HOME/ran"';
+  expect(await run.confirm([check])).toMatchObject({ status: "passed", checks: [{ status: "passed" }] });
+  expect(await run.confirm([check])).toMatchObject({ status: "passed" });
+  expect(read(box.top, "ran")).toBe(`${box.root}\n`);
+});
+
+describe.runIf(hasOverlay)("with an overlay", () => {
+  test("later checks see what a check wrote, and the user's files have only what they typed", async () => {
+    const { box, run, pausing, withChange } = await applied();
+    write(box.root, { ".gitignore": "data/", "data/dev.db": "rows" });
+    const { command, meanwhile } = pausing(1, "rm -r data; echo built > out; echo more >> added");
+    const [{ status, checks }] = await Promise.all([
+      run.confirm([command, "cat out && [ ! -e data ]"]),
+      meanwhile(() => write(box.root, { typed: "mine" })),
+    ]);
+    expect([status, checks[1].output]).toEqual(["passed", "built\n"]);
+    const own = { ".gitignore": "data/", "data/dev.db": "rows", typed: "mine" };
+    expect(contents(box.root)).toEqual({ ...withChange, ...own });
   });
-  expect(await run.confirm(["pwd >> ran"])).toMatchObject({ status: "passed" });
-  expect(read(box.root, "ran")).toBe(`${box.root}\n`);
+});
+
+describe("with no overlay", () => {
+  test("the new files that the checks also made in the copy are removed, and those of the user stay", async () => {
+    const { box, run, pausing, withChange } = await applied({ sandbox: "off" });
+    const writes = "mkdir -p report; echo 1 > report/cover.out";
+    await run.runChecks(writes);
+    const { command, meanwhile } = pausing(1, writes);
+    await Promise.all([run.confirm([command]), meanwhile(() => write(box.root, { typed: "mine" }))]);
+    expect(contents(box.root)).toEqual({ ...withChange, typed: "mine" });
+  });
+
+  test("a file that the user or a check has overwritten is named, and its earlier version is saved", async () => {
+    const { box, run } = await applied({ sandbox: "off" });
+    write(box.root, { draft: "never committed" });
+    const { overwritten } = await run.confirm(["echo reset > draft"]);
+    expect([overwritten.files, read(overwritten.savedIn, "draft")]).toEqual([["draft"], "never committed"]);
+  });
+});
+
+test.each(["auto", "off"])(
+  "what was built with the change is built again without it, with the sandbox %s",
+  async (sandbox) => {
+    const { box, run } = await applied({ sandbox });
+    write(box.root, { ".gitignore": "built" });
+    const { status } = await run.confirm(["cp a.txt built", "! grep team built"]);
+    expect(status).toBe("taken_out");
+  },
+);
+
+test("a merge that no check has seen is taken out again if the checks cannot run there either", async () => {
+  const box = sandbox();
+  const run = await box.start();
+  await run.step({ added: "team" });
+  write(box.root, { "check.sh": "halftyped" });
+  await run.land("apply", { ifMoved: "land", confirms: true });
+
+  expect(await run.confirm(["sh check.sh"])).toMatchObject({
+    status: "withdrawn",
+    landing: { status: "postponed", reason: expect.stringContaining("`sh check.sh` cannot run") },
+  });
+  expect(read(box.root, "added")).toBeUndefined();
 });
 
 test.runIf(hasBubblewrap)(
@@ -191,12 +249,38 @@ describe("a user who meanwhile", () => {
     expect(contents(box.root)).toEqual(withChange);
   });
 
-  test("cancels while it is out gets it back", async () => {
+  test.each([
+    ["in", WITH_CHANGE],
+    ["out", WITHOUT_CHANGE],
+  ])("cancels while it is %s is left with their own files, and can still take it", async (_, nth) => {
+    const { box, run, pausing, withChange } = await applied();
+    const { command, paused } = pausing(nth, alwaysFails);
+    const halt = new AbortController();
+    void paused().then(() => {
+      write(box.root, { typed: "mine" });
+      halt.abort();
+    });
+    expect((await run.confirm([command], { signal: halt.signal })).status).toBe("withdrawn");
+    expect(contents(box.root)).toEqual({ "a.txt": lines(), secret: "0", typed: "mine" });
+    box.sh((await run.remove()).takeCommand);
+    expect(contents(box.root)).toEqual({ ...withChange, typed: "mine" });
+  });
+
+  test("edits the change's lines and cancels keeps them, and is told", async () => {
+    const { box, run, withChange } = await applied();
+    write(box.root, { added: "team and me" });
+    await expect(run.confirm(["true"], { signal: AbortSignal.abort() })).rejects.toThrow(
+      "cannot be taken out",
+    );
+    expect(contents(box.root)).toEqual({ ...withChange, added: "team and me" });
+  });
+
+  test("quits while it is out gets it back", async () => {
     const { box, run, pausing, withChange } = await applied();
     const { command, paused } = pausing(WITHOUT_CHANGE, alwaysFails);
     const halt = new AbortController();
-    void paused().then(() => halt.abort());
-    await expect(run.confirm([command], { signal: halt.signal })).rejects.toThrow("aborted");
+    void paused().then(() => halt.abort(HOST_IS_LEAVING));
+    await expect(run.confirm([command], { signal: halt.signal })).rejects.toThrow("quitting");
     expect(contents(box.root)).toEqual(withChange);
   });
 });
@@ -219,6 +303,8 @@ test("another run waits for a confirmation in another process, but not once that
   await host.kill();
 
   expect((await landing).status).toBe("applied");
-  await expect(run.confirm([command], { signal: AbortSignal.abort() })).rejects.toThrow("aborted");
+  await expect(run.confirm([command], { signal: AbortSignal.abort(HOST_IS_LEAVING) })).rejects.toThrow(
+    "quitting",
+  );
   expect(contents(box.root)).toEqual({ ...withChange, other: "team" });
 });

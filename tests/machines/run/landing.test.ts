@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { describeBrief } from "../../../src/host/prompts/briefs.ts";
-import { MAX_RECHECKS } from "../../../src/machines/stages/land.ts";
+import { MAX_RECHECKS, MAX_RECHECKS_UNCONFIRMED } from "../../../src/machines/stages/land.ts";
 import { ACCEPT, commandResult, DONE, MOVED, NEW_FILES, OTHER_RUN_LANDED, TAKEN_OUT } from "../samples.ts";
 import { workflows } from "../workflows.ts";
 import { implementing, isWork, reviewing, World } from "../world.ts";
@@ -47,10 +47,28 @@ describe("when the user's tree has moved", () => {
     expect([world.state, world.run.round]).toEqual(["final-acceptance-pass", 0]);
   });
 
-  test("a user who keeps typing does not starve the run", () => {
-    const world = moved({}, ...Array(MAX_RECHECKS).fill(MOVED));
-    expect(world.asked("workspace.land").map(({ ifMoved }) => ifMoved)).toEqual(["update", "update", "land"]);
-  });
+  test.each([
+    ["the confirmation", { confirm: true }, {}, MAX_RECHECKS, "land"],
+    ["the checks of a branch", { land: "branch" }, {}, MAX_RECHECKS, "land"],
+    ["the user, if `confirm` is off", { confirm: false }, {}, MAX_RECHECKS_UNCONFIRMED, "postpone"],
+    [
+      "the user, if it needs an install",
+      { confirm: true },
+      { install: ["npm install"] },
+      MAX_RECHECKS_UNCONFIRMED,
+      "postpone",
+    ],
+  ])(
+    "while the user keeps typing, the merge is in the end left to %s",
+    (_, settings, changes, rechecks, last) => {
+      const world = reviewing(settings);
+      world.willAnswer("workspace.land", ...Array(rechecks).fill(MOVED));
+      world.host.changes = changes;
+      world.says("reviewer", ACCEPT);
+      const asked = world.asked("workspace.land").map(({ ifMoved }) => ifMoved);
+      expect(asked).toEqual([...Array(rechecks).fill("update"), last]);
+    },
+  );
 
   test("a conflict with another run goes to the implementer, with that run's name", () => {
     const world = moved({}, OTHER_RUN_LANDED);
@@ -148,6 +166,7 @@ describe("the confirmation in the user's directory", () => {
 
   test.each([
     [TAKEN_OUT, "canceled"],
+    [{ status: "withdrawn", checks: [] }, "canceled"],
     [{ status: "passed", checks: [] }, "final-acceptance-pass"],
   ])("decides how a run ends that is canceled meanwhile: %#", (confirmation, state) => {
     const world = confirmed(undefined, { slow: ["workspace.confirm"] });
@@ -155,6 +174,24 @@ describe("the confirmation in the user's directory", () => {
     expect([world.state, world.pending[0].halted]).toEqual(["done.confirming", true]);
     world.answer("workspace.confirm", confirmation);
     expect(world.state).toBe(state);
+  });
+
+  test("that is canceled and cannot take the change out is not called accepted", () => {
+    const world = confirmed(undefined, { slow: ["workspace.confirm"] });
+    world.intervene("cancel");
+    world.answer("workspace.confirm", new Error("The change cannot be taken out."));
+    expect(world.report).toMatch(/was canceled.*is in your working tree.*left out: it was stopped/s);
+  });
+
+  test("that could not check a merge leaves the change not applied", () => {
+    const landing = { status: "postponed", command: "take", reason: "`npm test` cannot run." };
+    const { report } = confirmed({
+      status: "withdrawn",
+      checks: [commandResult("npm test", false)],
+      landing,
+    });
+    expect(report).toMatch(/^Not applied.*taken out of your files again. `npm test` cannot run/s);
+    expect(report).not.toContain("put back");
   });
 });
 

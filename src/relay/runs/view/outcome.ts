@@ -65,9 +65,8 @@ export function describeLocation(run: Run): string[] {
     return outcomeOf(run) === "answered" ? [] : ["Nothing was changed.", ...cleanup(run)];
   if (workspace.takeCommand) {
     const hasMerged = run.steps.some(({ state, unchanged }) => state === "merged" && !unchanged);
-    const takenOut = run.confirmation?.status === "taken_out";
     return [
-      `${takenOut ? "The change broke the checks in your directory, and was taken out again." : "Your tree is untouched."} \`team-relay cleanup ${id}\` removes the worktrees, and says how to take any work that is in them. Otherwise they go within ${WORKTREES_KEPT_DAYS} days, and that work is saved.`,
+      `${whyNotInTree(run)} \`team-relay cleanup ${id}\` removes the worktrees, and says how to take any work that is in them. Otherwise they go within ${WORKTREES_KEPT_DAYS} days, and that work is saved.`,
       `To go on from its work: \`/team-follow ${id} <task>\`, or \`team-relay follow ${id} <task>\`.`,
       hasMerged ? `To take what was merged so far: ${workspace.takeCommand}` : "",
     ];
@@ -77,6 +76,14 @@ export function describeLocation(run: Run): string[] {
       ? `Your tree is untouched. What was merged so far is on the branch ${workspace.branch}; \`team-relay cleanup ${id}\` removes the worktrees.`
       : "Any edits made so far are in your working tree.",
   ];
+}
+
+function whyNotInTree({ confirmation }: Run): string {
+  if (confirmation?.status === "taken_out")
+    return "The change broke the checks in your directory, and was taken out again.";
+  return confirmation?.status === "withdrawn"
+    ? "The change was not confirmed yet, and was taken out of your files again."
+    : "Your tree is untouched.";
 }
 
 /** What a later run is doing or has done with this one's change. Empty if there is none. */
@@ -138,7 +145,7 @@ function describeLanding(run: Run, landing: Landing): string[] {
       ];
     case "postponed":
       return [
-        `It passed, but your tree was left untouched. ${landing.reason}${waiting}`,
+        `It passed, but ${run.confirmation ? "was taken out of your files again" : "your tree was left untouched"}. ${landing.reason}${waiting}`,
         `When you are ready, \`team-relay land ${id}\` brings it up to date, checks it and lands it.`,
       ];
     case "withheld":

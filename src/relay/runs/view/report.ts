@@ -62,7 +62,7 @@ function bodyOf(run: Run): string {
     ),
     files(run),
     describeReproduction(run),
-    [...checks(run), confirmation(run), ...notChecked(run)],
+    [...checks(run), confirmation(run), overwritten(run), ...notChecked(run)],
     describeEvidence(run),
     describeCandidates(run),
     verdicts(run),
@@ -205,6 +205,12 @@ function confirmation({ confirmation, landing }: Run): string {
     return `Confirmed in your directory: ${commands} ${failing.length > 0 ? "had no new failure" : "passed"}.${flaky && ` Flaky there: ${flaky}`}`;
   const tests = listedTests(failing.flatMap(({ comparison }) => comparison?.oldFailures ?? []));
   return `In your directory ${listedCommands(failing.map(({ command }) => command))} fails${tests ? ` (${tests})` : ""}. It fails alike without the change, so the change was put back.`;
+}
+
+function overwritten({ confirmation }: Run): string {
+  if (!confirmation?.overwritten) return "";
+  const { files, savedIn } = confirmation.overwritten;
+  return `You or a check changed ${listed(files)} during the confirmation. The earlier versions are in ${savedIn}`;
 }
 
 function notChecked(run: Run): string[] {
