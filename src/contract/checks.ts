@@ -22,8 +22,10 @@ export const BaselineComparison = z.object({
   oldFailures: z.array(Failure),
   /** They failed before, and now run and pass. */
   fixed: z.array(z.string()),
-  /** They ran before, and are now gone or skipped. */
+  /** They ran before, and are now gone, skipped or loosened. */
   missing: z.array(z.string()),
+  /** Those of `missing` that still run. As they were they fail on the new code, and as they are they pass on the old too. */
+  loosened: z.array(z.string()).optional(),
   /** They failed and then passed, and the change is not the cause. */
   flaky: z.array(z.string()),
   /** They failed before and pass now, but only in a changed form or under a changed script or config. */
@@ -90,4 +92,9 @@ export function namesTest(given: string, test: string): boolean {
   // pytest and cargo write `::` between the parts, and jest `›`.
   const spellings = [given, given.replace(/::| › /g, TEST_NAME_SEPARATOR)];
   return spellings.some((each) => enclosed(test).includes(enclosed(each)));
+}
+
+/** What has happened to one of a check's missing tests, to follow its name. */
+export function lossOf({ comparison }: Pick<CheckResult, "comparison">, test: string): string {
+  return comparison?.loosened?.includes(test) ? "was loosened, and fails as it was" : "no longer runs";
 }

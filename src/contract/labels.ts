@@ -1,4 +1,4 @@
-import type { Failure } from "./checks.ts";
+import { type Failure, lossOf } from "./checks.ts";
 import type { Confirmation } from "./landing.ts";
 import { dotted } from "./states.ts";
 import type { CheckStatus, Outcome, RunStatus, StageStatus, StepStatus, WorkerStatus } from "./status.ts";
@@ -120,7 +120,7 @@ export function notableTests({ comparison }: Pick<CheckStatus, "comparison">): (
     }));
   return [
     ...as(newFailures, "fails", "bad"),
-    ...as(missing, "no longer runs", "warning"),
+    ...missing.flatMap((test) => as([test], lossOf({ comparison }, test), "warning")),
     ...as(unproven, "passes only as changed", "warning"),
     ...as(flaky, "flaky", "warning"),
     ...as(oldFailures, "failed before", "waiting"),

@@ -49,7 +49,7 @@ export function Evidence({ status, evidence }: { status: RunStatus; evidence: Ru
   ];
   const others: Group[] = [
     { title: "Waived by you", tone: "warn", tests: waived },
-    { title: "No longer run", tone: "warn", tests: compared.flatMap(({ missing }) => missing) },
+    { title: "No longer run as they were", tone: "warn", tests: compared.flatMap(({ missing }) => missing) },
     {
       title: "Pass only as they were changed",
       tone: "warn",

@@ -153,6 +153,20 @@ export function judge(now: CheckRun, before: CheckRun, found = differences(now, 
   return { ...now.result, comparison };
 }
 
+/** The result with more failures that are the change's. One that counted as old no longer does. */
+export function withNewFailures(result: CheckResult, failures: readonly Failure[]): CheckResult {
+  const { comparison } = result;
+  const known = new Set(comparison?.newFailures.map(({ name }) => name));
+  const added = new Map(failures.flatMap(({ name, message }) => (known.has(name) ? [] : [[name, message]])));
+  if (!comparison || added.size === 0) return result;
+  const newFailures = [
+    ...[...added].map(([name, message]) => ({ name, message: clip(message, DETAILED.length) })),
+    ...comparison.newFailures,
+  ].slice(0, MAX_LISTED_TESTS);
+  const oldFailures = comparison.oldFailures.filter(({ name }) => !added.has(name));
+  return { ...result, status: "failed", comparison: { ...comparison, newFailures, oldFailures } };
+}
+
 /** A test that has moved to another file, with the same titles and the same result, is still the same test. */
 function withEarlierNames(tests: readonly TestResult[], before: readonly TestResult[]): TestResult[] {
   const keyOf = ({ name, status }: TestResult): string =>

@@ -54,15 +54,15 @@ const sectionsOf: Record<string, RegExp> = {
 };
 const inlineTests = /^([ \t]*)(#\[(cfg\(test\)|(\w+::)?test)\]|if \(import\.meta\.vitest\))/gm;
 
-/** Undefined if the change leaves alone whatever in this file judges. */
-export function judgeChange(revision: Revision, scripts: Scripts): JudgeChange | undefined {
+/** Undefined if the change leaves alone whatever in this file judges. `isHelper` is for one that its name does not show. */
+export function judgeChange(revision: Revision, scripts: Scripts, isHelper = false): JudgeChange | undefined {
   const { path, before, after } = revision;
   const name = posix.basename(path);
   if (config.some((pattern) => pattern.test(path))) return { canWeaken: true };
   if (before === undefined) return judgeNewFile(path, after ?? "");
   if (scripts.files.has(path) && !testFile.test(path)) return { canWeaken: true };
   if (otherConfig.test(path)) return { canWeaken: true };
-  if ((testFile.test(path) || testSupport.test(path)) && !prose.test(path)) {
+  if (isHelper || ((testFile.test(path) || testSupport.test(path)) && !prose.test(path))) {
     const keeps = name.endsWith(".snap") ? keepsSnapshots : keepsTests;
     return { canWeaken: !before || !after || !keeps(before, after) };
   }
@@ -163,7 +163,7 @@ function docTestsIn(text: string): string[] {
 }
 
 /** Whether every line is still there, in order, and no added one can turn a test off. Imports may grow. */
-function keepsTests(before: string, after: string): boolean {
+export function keepsTests(before: string, after: string): boolean {
   const linesOf = (text: string): string[] =>
     text.split("\n").flatMap((line) => line.trim().replace(/,$/, "") || []);
   const words = new Set(after.split(/[\s,{}()]+/));

@@ -19,6 +19,8 @@ const startsTest = /^\s*((test|it|describe|suite)\b[^=]*\(|((pub|public|async) )
 export interface Outcomes {
   readonly failed: FailureBefore[];
   readonly passed: string[];
+  /** All that pass here too, whether or not they are new or altered. */
+  readonly unaffected: string[];
   /** They were skipped or left out, and no failure says why. */
   readonly notRun: string[];
 }
@@ -54,7 +56,8 @@ export function outcomesOf(
   run: CheckRun,
 ): Outcomes {
   const results = new Map(run.tests.map((test) => [test.name, test]));
-  const outcomes: Outcomes = { failed: [], passed: [], notRun: [] };
+  const unaffected = passing.filter((name) => results.get(name)?.status === "passed");
+  const outcomes: Outcomes = { failed: [], passed: [], unaffected, notRun: [] };
   for (const name of passing) {
     const result = results.get(name);
     if (result?.status === "failed" && (!result.isFile || written.has(name))) {

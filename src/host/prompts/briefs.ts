@@ -1,4 +1,5 @@
 import type { Brief, EarlierRun, FollowUp, StepNote } from "../../contract/briefs.ts";
+import { lossOf } from "../../contract/checks.ts";
 import { clip, listed, listedCommands, oneLine, quote } from "../../contract/text.ts";
 import type { Changes } from "../../contract/workspace.ts";
 import { describeFailedChecks, describeFailures, describeResults } from "./checks.ts";
@@ -87,7 +88,11 @@ function viewOf(brief: Brief, once: RepeatFilter): object {
         ...brief,
         steps: describeSteps(brief.steps, false),
         failedChecks: once(describeFailedChecks(brief.failedChecks)),
-        missing: bullets(brief.failedChecks.flatMap(({ missing = [] }) => missing)),
+        missing: bullets(
+          brief.failedChecks.flatMap((check) =>
+            (check.missing ?? []).map((test) => `${test}: ${lossOf(check, test)}`),
+          ),
+        ),
         unproven: once(describeFailures(brief.failedChecks.flatMap(({ unproven = [] }) => unproven))),
         leftOut: bullets(brief.leftOut ?? []),
         movedFiles: bullets(brief.movedFiles ?? []),

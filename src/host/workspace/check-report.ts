@@ -176,12 +176,12 @@ async function checkInPlace(runner: CheckRunner): Promise<Checked> {
     const outcomes = await runner.runAll(IN_PLACE, before);
     const tree = await projectTree(workspace);
     const checks = await judgeAll(runner, baselines, { subject: IN_PLACE, tree, outcomes, before });
+    const stale = await staleFailures(runner, tree);
+    const examined = before?.length ? await examine(runner, { tree, outcomes, before, checks }) : undefined;
     return {
       tree,
-      checks: [...checks, ...fileCheck(await staleFailures(runner, tree))],
-      ...(before?.length && {
-        evidence: (await examine(runner, { tree, outcomes, before, checks })).evidence,
-      }),
+      checks: [...(examined?.checks ?? checks), ...fileCheck(stale)],
+      ...(examined && { evidence: examined.evidence }),
     };
   } finally {
     if (runner.worktree.state.stage !== "absent") await deleteWorktree(runner.worktree);

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import {
   type CheckResult,
   type Evidence,
@@ -6,7 +7,8 @@ import {
 } from "../../contract/checks.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { listed, oneLine, plural } from "../../contract/text.ts";
-import { isTestPath, type Revision, withInlineTestsOf } from "../checks/judges.ts";
+import { withNewFailures } from "../checks/comparison.ts";
+import { earlierFailures } from "../checks/earlier-failures.ts";
 import { asFailureBefore, asWholeFailure, forHub, type Outcomes } from "../checks/test-outcomes.ts";
 import type { CheckRunner } from "./check-runner.ts";
 import { holdToLocked } from "./locked-tests.ts";
@@ -17,11 +19,11 @@ import {
   type KnownRuns,
   tryTests,
 } from "./test-trial.ts";
-
-const documentation = /\.(mdx?|rst|adoc)$|^docs?\/|(^|\/)(README|CHANGELOG|LICENSE|NOTICE)(\.txt)?$/i;
+import { treeReader } from "./tree-files.ts";
+import { withWeakenedTests } from "./weakened-tests.ts";
 
 export interface Examined {
-  /** With each locked test that does not pass among the new failures. */
+  /** With what the results alone do not show: locked tests that do not pass, weakened tests and hidden failures. */
   readonly checks: CheckResult[];
   readonly evidence: Evidence;
   readonly tests: ChangedTests;
@@ -35,16 +37,30 @@ export async function examine(
 ): Promise<Examined> {
   const { checks, reproduction } = await holdToLocked(runner, change, locked);
   const tests = await changedTestsOf(runner.worktree.workspace, change);
-  const { failed, passed, unknown } = await onOldCode(runner, tests, reproduction);
+  const { failed, passed, unaffected, unknown } = await onOldCode(runner, tests, reproduction);
   const fixed = fixedBy(change, tests);
   const shown = new Map([...fixed, ...failed].map((failure) => [failure.name, failure]));
   const evidence = {
     shown: forHub([...shown.values()].sort((a, b) => Number(a.weak) - Number(b.weak))),
     eitherWay: [...new Set(passed)].filter((name) => !shown.has(name)).slice(0, MAX_LISTED_TESTS),
-    changesCode: tests.revisions.some(isCode),
+    changesCode: tests.changesCode,
     ...(unknown && { unknown }),
   };
-  return { checks, evidence, tests };
+  const held = { ...change, checks: await withEarlierFailures(runner, { ...change, checks }) };
+  return { checks: await withWeakenedTests(runner, held, tests, { failed, unaffected }), evidence, tests };
+}
+
+function withEarlierFailures(runner: CheckRunner, change: CheckedChange): Promise<CheckResult[]> {
+  const { git, base, source } = runner.worktree.workspace;
+  const readerOf = (tree: string) => (path: string) => treeReader(git, tree)(posix.join(source.prefix, path));
+  return Promise.all(
+    change.checks.map(async (check, index) => {
+      const [run, baseline] = [change.outcomes[index]?.run, change.before[index]?.run];
+      if (!run || !baseline) return check;
+      const now = { run, read: readerOf(change.tree) };
+      return withNewFailures(check, await earlierFailures(now, { run: baseline, read: readerOf(base) }));
+    }),
+  );
 }
 
 /** Evidence only informs, so no error in getting it may fail the checks. */
@@ -67,7 +83,7 @@ async function onOldCode(
   } catch (error) {
     runner.signal?.throwIfAborted();
     const unknown = `The tests could not be run on the old code. ${oneLine(messageOf(error), 300)}`;
-    return { failed: [], passed: [], unknown };
+    return { failed: [], passed: [], unaffected: [], unknown };
   }
 }
 
@@ -81,10 +97,4 @@ function fixedBy({ checks, before }: CheckedChange, { byCheck }: ChangedTests): 
     if (isWhole) return status === "passed" ? asWholeFailure(run) : [];
     return run.tests.filter(({ name }) => fixed.has(name)).map(asFailureBefore);
   });
-}
-
-function isCode({ path, before, after }: Revision): boolean {
-  if (isTestPath(path) || documentation.test(path)) return false;
-  const withNewTests = before && after && withInlineTestsOf(after, before);
-  return !withNewTests || withNewTests.replace(/\s/g, "") !== after.replace(/\s/g, "");
 }

@@ -1,15 +1,9 @@
 // A tester's files are tried on the base, and then locked: what failed there must run and pass with the change.
 import { join } from "node:path";
 import { z } from "zod";
-import {
-  type CheckResult,
-  type Failure,
-  type FailureBefore,
-  MAX_LISTED_TESTS,
-} from "../../contract/checks.ts";
-import { clip } from "../../contract/text.ts";
+import type { CheckResult, Failure, FailureBefore } from "../../contract/checks.ts";
 import type { Reproduction } from "../../contract/trials.ts";
-import { differences, judge, runTwice } from "../checks/comparison.ts";
+import { differences, judge, runTwice, withNewFailures } from "../checks/comparison.ts";
 import { isTestPath, readAsText } from "../checks/judges.ts";
 import { purposeOf } from "../checks/purposes.ts";
 import { parentsOf } from "../checks/results/test-result.ts";
@@ -73,7 +67,7 @@ export async function holdToLocked(
     const unmet = unmetIn(now, baseline, wanted);
     if (originals && unmet.length === 0)
       unmet.push(...(await bypassed(() => runner.runOne(originals, index), { now, baseline, wanted })));
-    checks[index] = withFailures(result, unmet);
+    checks[index] = withNewFailures(result, unmet);
   }
   return { checks, reproduction };
 }
@@ -177,16 +171,4 @@ function unmetIn(run: CheckRun, baseline: CheckRun, wanted: readonly string[]): 
     );
     return !result && causes.length > 0 ? causes : { name, message: NOT_RUN };
   });
-}
-
-function withFailures(result: CheckResult, failures: readonly Failure[]): CheckResult {
-  const { comparison } = result;
-  const known = new Set(comparison?.newFailures.map(({ name }) => name));
-  const added = new Map(failures.flatMap(({ name, message }) => (known.has(name) ? [] : [[name, message]])));
-  if (!comparison || added.size === 0) return result;
-  const newFailures = [
-    ...[...added].map(([name, message]) => ({ name, message: clip(message, 1500) })),
-    ...comparison.newFailures,
-  ].slice(0, MAX_LISTED_TESTS);
-  return { ...result, status: "failed", comparison: { ...comparison, newFailures } };
 }

@@ -6,21 +6,24 @@ import { scriptsBehind } from "../checks/scripts.ts";
 import { type CheckRunner, SetupFailure } from "./check-runner.ts";
 import { commitTree } from "./history.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
+import { helpersAmong } from "./test-helpers.ts";
 import { entriesBetween, type TreeEntry, treeReader, treeWith } from "./tree-files.ts";
 
 /** By path, the changes to whatever judges: tests, their helpers and data, and the checks' scripts and config. */
 export type ChangedJudges = ReadonlyMap<string, JudgeChange>;
 
 export async function changedJudges(
-  { git, base, source }: LocalWorkspace,
+  workspace: LocalWorkspace,
   revisions: readonly Revision[],
   checks: readonly string[],
 ): Promise<ChangedJudges> {
   const changes = new Map<string, JudgeChange>();
   if (revisions.length === 0) return changes;
+  const { git, base, source } = workspace;
+  const helpers = await helpersAmong(workspace, revisions);
   const scripts = await scriptsBehind(checks, treeReader(git, base), source.prefix);
   for (const revision of revisions) {
-    const change = judgeChange(revision, scripts);
+    const change = judgeChange(revision, scripts, helpers.has(revision.path));
     if (change) changes.set(revision.path, change);
   }
   return changes;

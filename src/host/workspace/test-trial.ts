@@ -9,7 +9,10 @@ import { alteredIn, asWholeFailure, type Outcomes, outcomesOf } from "../checks/
 import type { CheckOutcome, CheckRunner } from "./check-runner.ts";
 import { commitTree, treeOf } from "./history.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
+import { helpersAmong } from "./test-helpers.ts";
 import { entriesBetween, revisionsBetween, type TreeEntry, treeReader, treeWith } from "./tree-files.ts";
+
+const documentation = /\.(mdx?|rst|adoc)$|^docs?\/|(^|\/)(README|CHANGELOG|LICENSE|NOTICE)(\.txt)?$/i;
 
 /** A change on which the checks have run. Each list has one item for each check. */
 export interface CheckedChange {
@@ -31,10 +34,12 @@ interface CheckedTests {
 
 export interface ChangedTests {
   readonly tree: string;
-  /** Every changed file. */
-  readonly revisions: readonly Revision[];
-  /** Those that are tests or fixtures, or have changed tests inside. */
+  /** The changed files that are tests, helpers or fixtures, or have changed tests inside. */
   readonly files: readonly Revision[];
+  /** The helpers among them whose names do not say so. */
+  readonly helpers: ReadonlySet<string>;
+  /** Whether any changed file is neither a test nor documentation. */
+  readonly changesCode: boolean;
   readonly selection: Selection | undefined;
   readonly byCheck: readonly CheckedTests[];
 }
@@ -52,8 +57,11 @@ export async function changedTestsOf(
   const { git, base, source } = workspace;
   const { tree, outcomes, before, checks } = change;
   const revisions = await revisionsBetween(git, { from: base, to: tree }, (path) => readAsText.test(path));
+  const helpers = await helpersAmong(workspace, revisions);
+  const changesCode = revisions.some((revision) => !helpers.has(revision.path) && isCode(revision));
   const files = revisions.filter(
-    ({ path, before, after }) => isTestPath(path) || (before && after && withInlineTestsOf(after, before)),
+    ({ path, before, after }) =>
+      isTestPath(path) || helpers.has(path) || (before && after && withInlineTestsOf(after, before)),
   );
   const present = files.flatMap(({ path, after }) =>
     after === undefined ? [] : { path: posix.relative(`/${source.prefix}`, `/${path}`), text: after },
@@ -81,7 +89,13 @@ export async function changedTestsOf(
     const written = new Set(passing.filter((name) => !old.has(name) || isAltered(name)));
     byCheck.push({ purpose, isWhole: false, passing, written });
   }
-  return { tree, revisions, files, selection, byCheck };
+  return { tree, files, helpers, changesCode, selection, byCheck };
+}
+
+function isCode({ path, before, after }: Revision): boolean {
+  if (isTestPath(path) || documentation.test(path)) return false;
+  const withNewTests = before && after && withInlineTestsOf(after, before);
+  return !withNewTests || withNewTests.replace(/\s/g, "") !== after.replace(/\s/g, "");
 }
 
 /** Runs a change's tests on the code of another commit. Rejects if that cannot be set up. */
@@ -95,11 +109,16 @@ export async function tryTests(
   const { byCheck, selection } = tests;
   const last = byCheck.findLastIndex(({ passing }) => passing.length > 0);
   if (last < 0 || tests.files.length === 0)
-    return { failed: [], passed: [], notRun: byCheck.flatMap(({ written }) => [...written]) };
+    return { failed: [], passed: [], unaffected: [], notRun: byCheck.flatMap(({ written }) => [...written]) };
 
   const tree = await withTests(workspace, code, tests);
   if (tree === tests.tree)
-    return { failed: [], passed: byCheck.flatMap(({ written }) => [...written]), notRun: [] };
+    return {
+      failed: [],
+      passed: byCheck.flatMap(({ written }) => [...written]),
+      unaffected: byCheck.flatMap(({ passing }) => passing),
+      notRun: [],
+    };
   if (tree === known?.tree)
     return together(known.outcomes.flatMap(({ run }, index) => readRun(byCheck[index], run)));
 
@@ -130,18 +149,21 @@ async function runSelected(
 }
 
 function readRun(check: CheckedTests | undefined, run: CheckRun): Outcomes {
-  const none: Outcomes = { failed: [], passed: [], notRun: [] };
+  const none: Outcomes = { failed: [], passed: [], unaffected: [], notRun: [] };
   if (!check || check.passing.length === 0) return none;
   const { status, command } = run.result;
   if (!check.isWhole) return outcomesOf(check, status === "timed_out" ? { ...run, errors: [] } : run);
   if (status === "failed") return { ...none, failed: [asWholeFailure(run)] };
-  return { ...none, [status === "passed" ? "passed" : "notRun"]: [command] };
+  return status === "passed"
+    ? { ...none, passed: [command], unaffected: [command] }
+    : { ...none, notRun: [command] };
 }
 
 function together(all: readonly Outcomes[]): Outcomes {
   return {
     failed: all.flatMap(({ failed }) => failed),
     passed: all.flatMap(({ passed }) => passed),
+    unaffected: all.flatMap(({ unaffected }) => unaffected),
     notRun: all.flatMap(({ notRun }) => notRun),
   };
 }
@@ -153,7 +175,7 @@ async function withTests(workspace: LocalWorkspace, code: string, tests: Changed
   const entries: TreeEntry[] = [];
   for (const entry of await entriesBetween(git, await treeOf(git, code), tests.tree)) {
     if (!changed.has(entry.path)) continue;
-    if (isTestPath(entry.path)) {
+    if (isTestPath(entry.path) || tests.helpers.has(entry.path)) {
       entries.push(entry);
       continue;
     }

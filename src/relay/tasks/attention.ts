@@ -77,7 +77,7 @@ export function failingTests(checks: readonly FailedCheck[] = []): string {
     const failing = [...failures, ...unproven].filter(({ name }) => name !== command);
     const names = [
       failing.length > 0 && `Failing: ${listedTests(failing)}.`,
-      missing.length > 0 && `No longer run: ${listedTests(missing)}.`,
+      missing.length > 0 && `No longer run as they were: ${listedTests(missing)}.`,
     ].filter(Boolean);
     return `\n${listedCommands([command])} does not pass. ${names.join(" ")}`.trimEnd();
   });

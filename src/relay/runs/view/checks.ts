@@ -1,5 +1,5 @@
 import type { FailedCheck } from "../../../contract/briefs.ts";
-import type { CheckResult, Failure } from "../../../contract/checks.ts";
+import { type CheckResult, type Failure, lossOf } from "../../../contract/checks.ts";
 import type { CheckStatus } from "../../../contract/status.ts";
 import { listed, listedCommands, oneLine, plural, quote } from "../../../contract/text.ts";
 import type { CommandResult } from "../../../contract/workspace.ts";
@@ -58,7 +58,7 @@ export function describeFailedCheck(check: FailedCheck): string {
   const namesTests = tests && failures.every(({ name }) => name !== command);
   const lines = [
     ...failures.map(describeFailure),
-    ...missing.map((name) => `${oneLine(name, 200)}: no longer runs`),
+    ...missing.map((name) => `${oneLine(name, 200)}: ${lossOf(check, name)}`),
     ...unproven.map(
       ({ name }) => `${oneLine(name, 200)}: passes only as it was changed, and fails as it was`,
     ),

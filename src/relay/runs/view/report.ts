@@ -166,6 +166,7 @@ function describeCheck(run: Run, check: CheckResult): string[] {
     oldFailures = [],
     fixed = [],
     missing = [],
+    loosened = [],
     flaky = [],
     unproven = [],
   } = comparison ?? {};
@@ -176,17 +177,18 @@ function describeCheck(run: Run, check: CheckResult): string[] {
   const counts = tests
     ? `: ${plural(tests.passed, "test")} passed${tests.failed ? `, ${tests.failed} failed` : ""}${tests.skipped ? `, ${tests.skipped} skipped` : ""}`
     : ", judged as a whole";
-  const removed = missing.map((test) => {
+  const withReason = (test: string): string => {
     const reason = reasonForRemoving(run, test);
     const allowed = isWaived(run, command, test) ? ", allowed by the user" : "";
     return `${listedTests([test])}${reason ? ` (${oneLine(reason, 160)})` : ""}${allowed}`;
-  });
+  };
   const details: [string, string][] = [
     ["Now passing", tests ? listedTests(fixed) : ""],
     ["New failures", listedTests(newFailures)],
     ["Failing before the change too", listedTests(oldFailures)],
     ["Flaky", listedTests(flaky)],
-    ["No longer run", listed(removed, 30)],
+    ["No longer run", listed(missing.filter((test) => !loosened.includes(test)).map(withReason), 30)],
+    ["Loosened, and failing as they were", listed(loosened.map(withReason), 30)],
     ["Passing only as they were changed", listedTests(unproven)],
     ["It rewrote", listed(rewrote)],
   ];
