@@ -98,6 +98,11 @@ export type Participation = Prisma.ParticipationModel
  */
 export type PullRequest = Prisma.PullRequestModel
 /**
+ * Model RemoteRun
+ * A run that was submitted to a cluster from a chat, until its report has been posted there.
+ */
+export type RemoteRun = Prisma.RemoteRunModel
+/**
  * Model Cooldown
  * A model that is out of quota, remembered across runs.
  */

@@ -24,6 +24,8 @@ export interface Submitter {
   /** The plugin's options in OpenCode's config. */
   readonly options: unknown;
   readonly call: Call;
+  /** The chat that is to get the runs' reports. */
+  readonly sessionID?: string;
 }
 
 export interface Submitted {
@@ -39,7 +41,7 @@ export async function submit(
   choices: RunChoices & { model?: string },
   onSubmitted: (run: RunStatus) => void = () => {},
 ): Promise<Submitted> {
-  const { env, project, options, call } = submitter;
+  const { env, project, options, call, sessionID } = submitter;
   const { url, name: cluster } = parseAddress(env.TEAM_RELAY_CLUSTER);
   for (const task of tasks) parseArguments(teamStart.input, { task: task.trim() });
   if (choices.land && choices.land !== "branch" && choices.land !== "pr")
@@ -69,7 +71,11 @@ export async function submit(
   );
   const runs: RunStatus[] = [];
   for (const job of jobs) {
-    const run = await call("cluster_submit", { runId: newRemoteRunId(), job, cluster }, user);
+    const run = await call(
+      "cluster_submit",
+      { runId: newRemoteRunId(), job, cluster },
+      { ...user, sessionID },
+    );
     onSubmitted(run);
     runs.push(run);
   }

@@ -13,6 +13,7 @@ import { journalHandlers } from "./history/handlers.ts";
 import { Hosts } from "./hosts/hosts.ts";
 import { LiveWork } from "./hosts/live-work.ts";
 import { listFinishedRuns } from "./overview/finished-runs.ts";
+import { reportToChats } from "./remote/chat-reports.ts";
 import { withRemoteRuns } from "./remote/handlers.ts";
 import { Membership } from "./remote/membership.ts";
 import { createRooms } from "./rooms/rooms.ts";
@@ -58,9 +59,11 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
   const tasks = createTasks(services);
   const pullRequests = watchPullRequests(services);
   const cluster = new Membership(rest.connectCluster);
+  const chatReports = reportToChats(services, cluster);
 
   const handlers: Handlers<typeof operations> = {
-    ...withRemoteRuns(teamHandlers(services, openTeamRoom), services, cluster),
+    ...withRemoteRuns(teamHandlers(services, openTeamRoom), services, cluster, chatReports),
+    ...pullRequests.handlers,
     ...rooms.handlers,
     ...tasks.handlers,
     ...sessionHandlers(services, [rooms.onSession, tasks.onSession]),
@@ -89,10 +92,12 @@ export function createRelay({ store, clock, log, isAlive, ...rest }: RelayDepend
       await hosts.start();
       stopTimers = runTimers(engine, clock, log);
       await pullRequests.start();
+      chatReports.check();
     },
     async stop() {
       stopTimers();
       pullRequests.stop();
+      chatReports.stop();
       hosts.stop();
       await engine.idle();
       await hosts.dispatcher.idle();

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { usePostgres } from "../rig/cluster/index.ts";
 import { PASSWORD } from "../rig/cluster/postgres.ts";
+import { eventually } from "../rig/eventually.ts";
 import { fixSum, sampleFiles, shell, useRig } from "../rig/index.ts";
 import { processesOf } from "../rig/processes.ts";
 
@@ -36,6 +37,13 @@ test("a worker does a run from /team --remote on the real OpenCode, and land bri
     code: 0,
     stdout: expect.stringContaining("`npm test` passed"),
   });
+  await eventually(
+    async () => {
+      const chat = (await session.messages()).map(({ shown }) => shown).join("\n");
+      return /rejected its permission.*`npm test` passed/s.test(chat);
+    },
+    { what: "the run's block and its report in the chat" },
+  );
   worker.child.kill();
   expect((await worker).code).toBe(0);
 

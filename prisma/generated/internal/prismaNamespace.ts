@@ -413,6 +413,7 @@ export const ModelName = {
   Claim: 'Claim',
   Participation: 'Participation',
   PullRequest: 'PullRequest',
+  RemoteRun: 'RemoteRun',
   Cooldown: 'Cooldown',
   Receipt: 'Receipt',
   Task: 'Task',
@@ -433,7 +434,7 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
     omit: GlobalOmitOptions
   }
   meta: {
-    modelProps: "finishedRun" | "dailySpending" | "room" | "member" | "thread" | "participant" | "message" | "mail" | "actor" | "journalEntry" | "effect" | "timer" | "host" | "claim" | "participation" | "pullRequest" | "cooldown" | "receipt" | "task" | "webhook" | "token"
+    modelProps: "finishedRun" | "dailySpending" | "room" | "member" | "thread" | "participant" | "message" | "mail" | "actor" | "journalEntry" | "effect" | "timer" | "host" | "claim" | "participation" | "pullRequest" | "remoteRun" | "cooldown" | "receipt" | "task" | "webhook" | "token"
     txIsolationLevel: TransactionIsolationLevel
   }
   model: {
@@ -1621,6 +1622,80 @@ export type TypeMap<ExtArgs extends runtime.Types.Extensions.InternalArgs = runt
         }
       }
     }
+    RemoteRun: {
+      payload: Prisma.$RemoteRunPayload<ExtArgs>
+      fields: Prisma.RemoteRunFieldRefs
+      operations: {
+        findUnique: {
+          args: Prisma.RemoteRunFindUniqueArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$RemoteRunPayload> | null
+        }
+        findUniqueOrThrow: {
+          args: Prisma.RemoteRunFindUniqueOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$RemoteRunPayload>
+        }
+        findFirst: {
+          args: Prisma.RemoteRunFindFirstArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$RemoteRunPayload> | null
+        }
+        findFirstOrThrow: {
+          args: Prisma.RemoteRunFindFirstOrThrowArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$RemoteRunPayload>
+        }
+        findMany: {
+          args: Prisma.RemoteRunFindManyArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$RemoteRunPayload>[]
+        }
+        create: {
+          args: Prisma.RemoteRunCreateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$RemoteRunPayload>
+        }
+        createMany: {
+          args: Prisma.RemoteRunCreateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        createManyAndReturn: {
+          args: Prisma.RemoteRunCreateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$RemoteRunPayload>[]
+        }
+        delete: {
+          args: Prisma.RemoteRunDeleteArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$RemoteRunPayload>
+        }
+        update: {
+          args: Prisma.RemoteRunUpdateArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$RemoteRunPayload>
+        }
+        deleteMany: {
+          args: Prisma.RemoteRunDeleteManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateMany: {
+          args: Prisma.RemoteRunUpdateManyArgs<ExtArgs>
+          result: BatchPayload
+        }
+        updateManyAndReturn: {
+          args: Prisma.RemoteRunUpdateManyAndReturnArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$RemoteRunPayload>[]
+        }
+        upsert: {
+          args: Prisma.RemoteRunUpsertArgs<ExtArgs>
+          result: runtime.Types.Utils.PayloadToResult<Prisma.$RemoteRunPayload>
+        }
+        aggregate: {
+          args: Prisma.RemoteRunAggregateArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.AggregateRemoteRun>
+        }
+        groupBy: {
+          args: Prisma.RemoteRunGroupByArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.RemoteRunGroupByOutputType>[]
+        }
+        count: {
+          args: Prisma.RemoteRunCountArgs<ExtArgs>
+          result: runtime.Types.Utils.Optional<Prisma.RemoteRunCountAggregateOutputType> | number
+        }
+      }
+    }
     Cooldown: {
       payload: Prisma.$CooldownPayload<ExtArgs>
       fields: Prisma.CooldownFieldRefs
@@ -2226,6 +2301,16 @@ export const PullRequestScalarFieldEnum = {
 export type PullRequestScalarFieldEnum = (typeof PullRequestScalarFieldEnum)[keyof typeof PullRequestScalarFieldEnum]
 
 
+export const RemoteRunScalarFieldEnum = {
+  runId: 'runId',
+  cluster: 'cluster',
+  sessionID: 'sessionID',
+  reported: 'reported'
+} as const
+
+export type RemoteRunScalarFieldEnum = (typeof RemoteRunScalarFieldEnum)[keyof typeof RemoteRunScalarFieldEnum]
+
+
 export const CooldownScalarFieldEnum = {
   model: 'model',
   until: 'until'
@@ -2496,6 +2581,7 @@ export type GlobalOmitConfig = {
   claim?: Prisma.ClaimOmit
   participation?: Prisma.ParticipationOmit
   pullRequest?: Prisma.PullRequestOmit
+  remoteRun?: Prisma.RemoteRunOmit
   cooldown?: Prisma.CooldownOmit
   receipt?: Prisma.ReceiptOmit
   task?: Prisma.TaskOmit

@@ -67,6 +67,7 @@ export const ModelName = {
   Claim: 'Claim',
   Participation: 'Participation',
   PullRequest: 'PullRequest',
+  RemoteRun: 'RemoteRun',
   Cooldown: 'Cooldown',
   Receipt: 'Receipt',
   Task: 'Task',
@@ -284,6 +285,16 @@ export const PullRequestScalarFieldEnum = {
 } as const
 
 export type PullRequestScalarFieldEnum = (typeof PullRequestScalarFieldEnum)[keyof typeof PullRequestScalarFieldEnum]
+
+
+export const RemoteRunScalarFieldEnum = {
+  runId: 'runId',
+  cluster: 'cluster',
+  sessionID: 'sessionID',
+  reported: 'reported'
+} as const
+
+export type RemoteRunScalarFieldEnum = (typeof RemoteRunScalarFieldEnum)[keyof typeof RemoteRunScalarFieldEnum]
 
 
 export const CooldownScalarFieldEnum = {

@@ -37,6 +37,14 @@ CREATE TABLE "PullRequest" (
     "answered" TEXT NOT NULL DEFAULT '[]'
 );
 
+-- CreateTable
+CREATE TABLE "RemoteRun" (
+    "runId" TEXT NOT NULL PRIMARY KEY,
+    "cluster" TEXT NOT NULL,
+    "sessionID" TEXT NOT NULL,
+    "reported" TEXT NOT NULL DEFAULT '[]'
+);
+
 -- RedefineTables
 PRAGMA defer_foreign_keys=ON;
 PRAGMA foreign_keys=OFF;

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { unlessNotFound } from "../../contract/errors.ts";
 import { isOver, type RunStatus } from "../../contract/status.ts";
 import type { UserHub } from "../context.ts";
@@ -7,9 +8,12 @@ import { statusWhen } from "./statuses.ts";
 /** How long an OpenCode in the background stays with a run that waits for somebody's answer. */
 const ANSWER_TIMEOUT_MS = 10 * 60_000;
 
+/** How often it asks whether a pull request still needs it. The hub makes the polls on its own schedule. */
+const ASK_AGAIN_MS = 15_000;
+
 type Need = "work" | "answer" | "nothing";
 
-/** Resolves when no run of the host with this ticket needs it any longer. */
+/** Resolves when no run and no pull request needs the host with this ticket any longer. */
 export async function stayWithRuns(hub: UserHub, ticket: string, signal: AbortSignal): Promise<void> {
   const unanswered = new Set<string>();
   const parents = new Set<string>();
@@ -27,9 +31,14 @@ export async function stayWithRuns(hub: UserHub, ticket: string, signal: AbortSi
     const parent = runs
       .flatMap((each) => (each.status === "completed" && (each.detail?.parentRunId ?? each.follows)) || [])
       .find((runId) => !parents.has(runId));
-    if (parent === undefined) return;
-    parents.add(parent);
-    await hub.call("run_adopt", { ticket, runId: parent }).catch(unlessNotFound);
+    if (parent !== undefined) {
+      parents.add(parent);
+      await hub.call("run_adopt", { ticket, runId: parent }).catch(unlessNotFound);
+      continue;
+    }
+    // A run that waits for the user must be free for an OpenCode that they open.
+    if (!runs.every(isOver) || !(await hub.call("pull_request_polls", { ticket })).isNeeded) return;
+    await delay(ASK_AGAIN_MS, undefined, { signal }).catch(() => undefined);
   }
 }
 

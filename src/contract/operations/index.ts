@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { clusterOperations } from "./cluster.ts";
 import { journalOperations } from "./journal.ts";
 import type { Caller } from "./operation.ts";
+import { pullRequestOperations } from "./pull-requests.ts";
 import { queueOperations } from "./queue.ts";
 import { roomOperations } from "./rooms.ts";
 import { sessionOperations } from "./sessions.ts";
@@ -17,6 +18,7 @@ export const operations = {
   ...sessionOperations,
   ...journalOperations,
   ...clusterOperations,
+  ...pullRequestOperations,
 } as const;
 
 export type OperationName = keyof typeof operations;

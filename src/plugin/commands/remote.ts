@@ -3,7 +3,7 @@ import { RelayError } from "../../contract/errors.ts";
 import type { RunChoices } from "../../contract/runs.ts";
 import type { HostContext } from "../../host/context.ts";
 
-/** `/team --remote`. The run has no session here, so the answer says where to follow it. */
+/** `/team --remote`. The hub posts the run's report in this chat. For its progress, the answer says where to look. */
 export async function submitFromChat(
   { env, project, options, hub, runtime }: HostContext,
   { sessionID, attachments }: { sessionID: string; attachments: readonly unknown[] },
@@ -16,13 +16,13 @@ export async function submitFromChat(
     );
   const variables = { ...env, ...(await runtime.environment(sessionID)) };
   const { runs, notices } = await submit(
-    { env: variables, project, options, call: hub.call },
+    { env: variables, project, options, call: hub.call, sessionID },
     [task],
     choices,
   );
   const where = runs.map(
     ({ runId }) =>
-      `It does not see this conversation, and does not report here. Follow it with /relay-status ${runId}, \`team-relay watch ${runId}\` or the dashboard.`,
+      `It does not see this conversation. Its report will appear here. Follow its progress with /relay-status ${runId}, \`team-relay watch ${runId}\` or the dashboard.`,
   );
   return [...runs.map(describeSubmitted), ...notices, ...where].join(" ");
 }

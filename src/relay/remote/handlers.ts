@@ -10,6 +10,7 @@ import type { RunStatus } from "../../contract/status.ts";
 import { listActors } from "../engine/listing.ts";
 import { LONGEST_PAGE, type teamHandlers } from "../runs/handlers.ts";
 import type { Handlers, Services } from "../services.ts";
+import type { ChatReports } from "./chat-reports.ts";
 import type { Membership } from "./membership.ts";
 
 type TeamHandlers = ReturnType<typeof teamHandlers>;
@@ -19,6 +20,7 @@ export function withRemoteRuns(
   local: TeamHandlers,
   { engine }: Services,
   cluster: Membership,
+  chatReports: ChatReports,
 ): TeamHandlers & Handlers<typeof clusterOperations> {
   const remoteOf = ({ runId }: { runId?: string }, caller: Caller): string | undefined =>
     caller.as === "person" ? remoteRunId(runId) : undefined;
@@ -124,17 +126,20 @@ export function withRemoteRuns(
 
     async cluster_join({ url }) {
       cluster.join(url);
+      chatReports.check();
       return {};
     },
 
-    async cluster_submit({ runId, job, cluster: meant }) {
+    async cluster_submit({ runId, job, cluster: meant }, { sessionID }) {
       const client = await cluster.client();
       if (meant !== undefined && meant !== client.name)
         throw new RelayError(
           "CONFLICT",
           `The task was not submitted, since another process has just named the cluster ${client.name} in place of ${meant}. Try again. To use both at once, give each a TEAM_RELAY_HOME of its own.`,
         );
-      return client.submit(runId, job);
+      const run = await client.submit(runId, job);
+      if (sessionID) await chatReports.subscribe({ runId, cluster: client.name, sessionID });
+      return run;
     },
 
     async cluster_workers() {

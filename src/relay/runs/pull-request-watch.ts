@@ -1,4 +1,6 @@
 import { messageOf } from "../../contract/errors.ts";
+import { BACKGROUND_TICKET } from "../../contract/host-events.ts";
+import type { pullRequestOperations } from "../../contract/operations/pull-requests.ts";
 import type { ForgeFeedback } from "../../contract/pull-requests.ts";
 import { newRunId } from "../../contract/runs.ts";
 import { plural } from "../../contract/text.ts";
@@ -7,12 +9,14 @@ import type { Run } from "../../machines/run/run.ts";
 import { unlessLost } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { postNotice } from "../hosts/inboxes.ts";
-import type { Services } from "../services.ts";
+import type { Handlers, Services } from "../services.ts";
 import { readRun } from "./actors.ts";
 import { answeredKeys, recordPushes } from "./pull-request-records.ts";
 import { readRuns } from "./queue/read-runs.ts";
 
 const WATCHED_FOR_MS = 30 * 24 * 3600_000;
+/** How long after a push an OpenCode in the background is kept for polling. That is time enough for most CI. */
+const POLLED_IN_BACKGROUND_MS = 3600_000;
 const LONGEST_BACKOFF_MS = 30 * 60_000;
 const FIRST_BACKOFF_MS = 1000;
 /** A single failure may be only a gap in the network. */
@@ -23,6 +27,7 @@ const FAILURES_BEFORE_NOTICE = 3;
  * requested changes. A poll is not stored: it changes nothing, and the next one finds the same.
  */
 export function watchPullRequests({ engine, hosts, clock, log }: Services): {
+  handlers: Handlers<typeof pullRequestOperations>;
   start(): Promise<void>;
   stop(): void;
 } {
@@ -110,11 +115,23 @@ export function watchPullRequests({ engine, hosts, clock, log }: Services): {
     await engine.transact(async (tx) => tell(tx, (await readRun(tx, runId)).context, text));
   }
 
-  /** The one that has the manager's chat, if it is open. */
-  async function hostFor({ project, managerSessionID }: Run): Promise<string | undefined> {
-    const open = hosts.connected().filter((host) => host.adopts && host.project === project);
-    const owner = await db.claim.findUnique({ where: { subject: managerSessionID } });
-    return (open.find(({ id }) => id === owner?.hostId) ?? open[0])?.id;
+  /** An OpenCode that the user has open, best the one with the manager's chat. Else the background host of the run. */
+  async function hostFor({ project, managerSessionID, end }: Run): Promise<string | undefined> {
+    const present = hosts.connected().filter((host) => host.project === project);
+    const open = present.filter(({ adopts }) => adopts);
+    const ownership = await db.claim.findUnique({ where: { subject: managerSessionID } });
+    const owner = present.find(({ id }) => id === ownership?.hostId);
+    if (open.length > 0) return (owner?.adopts ? owner : open[0])?.id;
+    const isRecent = clock.now() - (end?.at ?? clock.now()) < POLLED_IN_BACKGROUND_MS;
+    return isRecent && owner?.ticket?.startsWith(BACKGROUND_TICKET) ? owner.id : undefined;
+  }
+
+  async function isPolledBy(hostId: string): Promise<boolean> {
+    for (const { url } of await db.pullRequest.findMany({ where: { watched: true } })) {
+      const run = await latestRunOf(url);
+      if (run && (await hostFor(run)) === hostId) return true;
+    }
+    return false;
   }
 
   async function isBeingWorkedOn(url: string, latest: Run): Promise<boolean> {
@@ -134,6 +151,11 @@ export function watchPullRequests({ engine, hosts, clock, log }: Services): {
 
   engine.react(recordPushes(watch));
   return {
+    handlers: {
+      pull_request_polls: async ({ ticket }) => ({
+        isNeeded: await isPolledBy((await hosts.withTicket(ticket)).id),
+      }),
+    },
     async start() {
       for (const { url } of await db.pullRequest.findMany({ where: { watched: true } })) watch(url);
     },

@@ -16,14 +16,14 @@ function hub() {
     status: () => Promise.reject(new Error("The database is down.")),
     close: async () => {},
   });
-  return { stored, ...withRemoteRuns({}, {}, new Membership(connect)) };
+  return { stored, ...withRemoteRuns({}, {}, new Membership(connect), { check() {} }) };
 }
 
 test("a job that was stored is acknowledged, whatever becomes of the database", async () => {
   const { cluster_join, cluster_submit } = hub();
   await cluster_join({ url: "ours" });
 
-  expect(await cluster_submit({ runId, cluster: "ours" })).toEqual({ runId, status: "queued" });
+  expect(await cluster_submit({ runId, cluster: "ours" }, {})).toEqual({ runId, status: "queued" });
 });
 
 test("a job does not go to a cluster that another terminal has named meanwhile", async () => {
@@ -31,6 +31,6 @@ test("a job does not go to a cluster that another terminal has named meanwhile",
   await cluster_join({ url: "ours" });
   await cluster_join({ url: "theirs" });
 
-  await expect(cluster_submit({ runId, cluster: "ours" })).rejects.toThrow(/not submitted.*theirs.*ours/);
+  await expect(cluster_submit({ runId, cluster: "ours" }, {})).rejects.toThrow(/not submitted.*theirs.*ours/);
   expect(stored).toEqual([]);
 });

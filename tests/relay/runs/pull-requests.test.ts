@@ -1,7 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
 import { loadSettings } from "../../../src/client/settings/load.ts";
+import { BACKGROUND_TICKET } from "../../../src/contract/host-events.ts";
 import { folders } from "../../client/settings/folders.ts";
-import { ACCEPT, DONE, MINUTE, PLAN, runRequest } from "../../machines/samples.ts";
+import { ACCEPT, DONE, HOUR, MINUTE, PLAN, runRequest } from "../../machines/samples.ts";
 import { expectRefusal, startHub } from "./team.ts";
 
 const url = "https://forge.example/acme/app/pull/1";
@@ -271,6 +272,29 @@ describe("the watch", () => {
     await hub.restart();
     await pass();
     expect(polls()).toBe(2);
+  });
+
+  test("a background host polls for an hour after its push, unless the user has OpenCode open", async () => {
+    const { hub, forge, pass } = await watched();
+    const ticket = `${BACKGROUND_TICKET}1`;
+    const isNeeded = async () => (await hub.user("pull_request_polls", { ticket })).isNeeded;
+    await hub.connect({ id: "host", adopts: false, ticket });
+
+    forge.failed.push("commit a");
+    await pass();
+    await finish(hub, forge.started[0].runId);
+    expect(await isNeeded()).toBe(true);
+
+    const close = await hub.relay.hosts.connect(
+      { id: "tui", project: "/project", pid: 2, adopts: true },
+      () => {},
+    );
+    expect(await isNeeded()).toBe(false);
+    close();
+    expect(await isNeeded()).toBe(true);
+
+    await pass(HOUR);
+    expect(await isNeeded()).toBe(false);
   });
 
   test("a forge that keeps failing is reported once", async () => {

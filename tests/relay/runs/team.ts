@@ -6,7 +6,7 @@ import { PLAN, runRequest } from "../../machines/samples.ts";
 import { ManualClock } from "../engine/manual-clock.ts";
 
 /** A hub in memory, with a host that answers all but workers' turns. At the end every journal must verify. */
-export async function startHub() {
+export async function startHub({ connectCluster } = {}) {
   const store = await openStore(":memory:");
   const clock = new ManualClock();
   const errors = [];
@@ -106,7 +106,7 @@ export async function startHub() {
   };
 
   async function start() {
-    relay = createRelay({ store, clock, log, isAlive: () => true });
+    relay = createRelay({ store, clock, log, isAlive: () => true, connectCluster });
     await relay.start();
     await connect({ id: hostId });
   }
