@@ -78,7 +78,12 @@ export async function hasCommit(checkout: Checkout, where: RemoteBranch, commit:
 export async function push(checkout: Checkout, where: RemoteBranch, commit: string): Promise<void> {
   if (await hasCommit(checkout, where, commit)) return;
   const args = ["push", "--quiet", "--no-follow-tags", "--no-recurse-submodules"];
-  await contact(checkout, where.remote, args, `${commit}:refs/heads/${where.branch}`);
+  try {
+    await contact(checkout, where.remote, args, `${commit}:refs/heads/${where.branch}`);
+  } catch (error) {
+    // The push of a host that was killed goes on, and may have arrived first.
+    if (!(await hasCommit(checkout, where, commit).catch(() => false))) throw error;
+  }
 }
 
 /** Runs git as the user would, with their credentials and hooks. If it has no credentials, it gets the forge's token. */

@@ -15,7 +15,7 @@ import { conflictPath, isAncestor, mergeTrees, pathsBetween, treeOf } from "./hi
 import { inUserTree } from "./landing-record.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
 import { describeDeparture, type Position, readPosition } from "./position.ts";
-import { setEntries, updateIndex, withScratchIndex } from "./snapshot.ts";
+import { setEntries, withScratchIndex } from "./snapshot.ts";
 import type { UserGit } from "./source.ts";
 import { entriesOf } from "./trees.ts";
 
@@ -178,15 +178,11 @@ async function addToIndex(
     entriesOf(user.git, tree),
   ]);
   const git = user.git.withSettings(["core.sparseCheckout=true"]);
-  await updateIndex(
-    git,
-    ["--force-remove"],
-    files.filter((path) => !entries.has(path)),
+  // In one write, since after a crash half of a rename would conflict with the whole. Mode 0 removes an entry.
+  const removals = files.flatMap((path) =>
+    entries.has(path) ? [] : { mode: "0", id: "0".repeat(tree.length), path },
   );
-  await setEntries(
-    git,
-    files.flatMap((path) => entries.get(path) ?? []),
-  );
+  await setEntries(git, [...removals, ...files.flatMap((path) => entries.get(path) ?? [])]);
   await git.attempt(["update-index", "-q", "--refresh"]);
 }
 

@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { lines, read, sandbox, write } from "../workspace/sandbox.ts";
+import { lines, pidIn, read, sandbox, write } from "../workspace/sandbox.ts";
 import { mockGitHub } from "./github.ts";
 
 const proposal = { task: "Edit line 1 for @octocat", checks: [], waived: [] };
@@ -113,6 +113,31 @@ test("a landing that is repeated opens no second pull request, whatever has happ
   github.git("branch", "--delete", "--force", branch);
   expect(await land(run)).toEqual(first);
   expect([github.pulls.length, github.tipOf(branch)]).toEqual([1, ""]);
+});
+
+test("the push of a host that was killed may arrive during the next host's, and one pull request is opened", async () => {
+  const { box, github, run } = await ready();
+  // The first push waits for the second, which then waits until the first has made the branch.
+  const hook = `#!/bin/sh
+read -r _ _ ref
+if [ -e "$HOME/first" ]; then
+  touch "$HOME/second"
+  until git show-ref --quiet "$ref" || [ ! -e "$HOME" ]; do sleep 0.05; done
+else
+  echo $$ > "$HOME/first"
+  until [ -e "$HOME/second" ] || [ ! -e "$HOME" ]; do sleep 0.05; done
+fi`;
+  write(github.bare, { "hooks/pre-receive": hook });
+  chmodSync(join(github.bare, "hooks/pre-receive"), 0o755);
+  const request = { mode: "pr", ifMoved: "update", message: "Edit line 1", pullRequest: { proposal } };
+  const host = box.inAnotherHost("land", { workspace: run.workspace, ...request });
+  await pidIn(box.top, "first");
+  await host.kill();
+
+  const { status, pushed } = await land(run);
+
+  expect([status, github.pulls.length, read(box.top, "second")]).toEqual(["on_branch", 1, ""]);
+  expect(github.git("log", "--format=%s", `main..${pushed.branch}`)).toBe("Edit line 1");
 });
 
 test("somebody else's branch of the same name is not overwritten", async () => {

@@ -149,6 +149,32 @@ test("an attempt that died before the branch moved is finished, on top of what t
   expect([log(box), box.git("status", "--porcelain")]).toEqual(["Ada Ada: Fix a\nU U: Mine\nU U: Work", ""]);
 });
 
+test("a host that is killed after each write of a commit leaves one commit, and the user's staged work", async () => {
+  const box = project({}, { "a.txt": lines(), old: "1" });
+  write(box.root, { staged: "mine" });
+  box.git("add", "staged");
+  const run = await built(box, { ...teams, old: null, renamed: "1" });
+  await run.land("commit", terms);
+  script(
+    box,
+    "../bin/git",
+    `PATH=\${PATH#*:}; git "$@" || exit; case " $* " in *" $KILL_AFTER "*) kill -9 $PPID;; esac`,
+  );
+
+  const found = [];
+  for (const KILL_AFTER of ["update-index", "update-ref"]) {
+    const variables = { PATH: `${box.top}/bin:${box.env.PATH}`, KILL_AFTER };
+    expect(await box.inAnotherHost("commit", { workspace: run.workspace, timeoutMs }, variables).exited).toBe(
+      "SIGKILL",
+    );
+    found.push(box.git("diff", "--cached", "--name-only", "--no-renames").split("\n"));
+  }
+
+  expect(found).toEqual([["a.txt", "old", "renamed", "staged"], ["staged"]]);
+  expect(await run.commit()).toMatchObject({ status: "committed", commit: box.git("rev-parse", "HEAD") });
+  expect([log(box), box.git("status", "--porcelain")]).toEqual(["Ada Ada: Fix a\nU U: Work", "A  staged"]);
+});
+
 test("a repository with no commit gets its first, and a detached HEAD moves alone", async () => {
   const unborn = project(
     { "pre-commit": "git diff --cached --name-only | grep -qx b" },

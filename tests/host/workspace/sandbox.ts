@@ -188,20 +188,20 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
   }
 
   /** Makes one call in a host process of its own, which the test can kill. */
-  function inAnotherHost(method, request) {
+  function inAnotherHost(method, request, variables = {}) {
     const module = new URL("../../../src/host/workspace/workspaces.ts", import.meta.url).href;
     const script = `const { createWorkspaces } = await import(${JSON.stringify(module)});
-      await createWorkspaces(${JSON.stringify({ home, env })}).${method}(${JSON.stringify(request)});`;
+      await createWorkspaces(${JSON.stringify({ home, env: { ...env, ...variables } })}).${method}(${JSON.stringify(request)});`;
     const host = spawn(process.execPath, ["--import", "tsx", "--input-type=module", "-e", script], {
       stdio: "inherit",
     });
-    const exited = new Promise((resolve) => host.once("exit", resolve));
+    const exited = new Promise((resolve) => host.once("exit", (_, signal) => resolve(signal)));
     const kill = async () => {
       host.kill("SIGKILL");
       await exited;
     };
     onTestFinished(kill);
-    return { kill };
+    return { kill, exited };
   }
 
   const gitState = () => ({
