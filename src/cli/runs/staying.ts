@@ -14,7 +14,12 @@ const ASK_AGAIN_MS = 15_000;
 type Need = "work" | "answer" | "nothing";
 
 /** Resolves when no run and no pull request needs the host with this ticket any longer. */
-export async function stayWithRuns(hub: UserHub, ticket: string, signal: AbortSignal): Promise<void> {
+export async function stayWithRuns(
+  hub: UserHub,
+  ticket: string,
+  signal: AbortSignal,
+  askAgainMs = ASK_AGAIN_MS,
+): Promise<void> {
   const unanswered = new Set<string>();
   const parents = new Set<string>();
   while (!signal.aborted) {
@@ -38,7 +43,7 @@ export async function stayWithRuns(hub: UserHub, ticket: string, signal: AbortSi
     }
     // A run that waits for the user must be free for an OpenCode that they open.
     if (!runs.every(isOver) || !(await hub.call("pull_request_polls", { ticket })).isNeeded) return;
-    await delay(ASK_AGAIN_MS, undefined, { signal }).catch(() => undefined);
+    await delay(askAgainMs, undefined, { signal }).catch(() => undefined);
   }
 }
 

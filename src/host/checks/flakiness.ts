@@ -2,7 +2,7 @@ import type { Failure } from "../../contract/checks.ts";
 import { combine, failuresOf } from "./comparison.ts";
 import { type CheckRun, countTests } from "./run-check.ts";
 
-/** How often a check runs again to tell whose fault a flaky test is: as often as fits the time, within these bounds. */
+/** How often a check runs again to tell whether the change made a test flaky: as often as fits the time, within these bounds. */
 const EXTRA_RUNS = { least: 1, most: 4, withinMs: 120_000 };
 
 /** Each runs the check again from a clean start. */

@@ -13,7 +13,7 @@ const ProcessRecord = z.object({
   mark: z.number().optional(),
 });
 
-/** The records of commands that this process still waits for, which are no orphans. */
+/** The records of commands that this process still waits for, and which therefore are not orphans. */
 const attended = new Set<string>();
 
 /** Runs a command with a record in the folder, by which a later host can end it. */

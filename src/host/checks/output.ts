@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Mask } from "../secrets/mask.ts";
 
-/** Escapes are stripped at the end, when none is split over chunks any more, so more is held than is shown. */
+/** More is kept than is shown, because terminal escapes can be stripped only once the stream has ended. */
 const SLACK = 64_000;
 
 /** Keeps the start and the end of a stream of any length. Tools put their verdict last, so the end gets more. */

@@ -27,7 +27,7 @@ export const CheckRun = z.object({
   errors: z.array(Failure),
   /** How many failures the output counts, if there are `errors`. */
   counted: z.number(),
-  /** It failed before it came to what it is there to check. */
+  /** It failed before it checked anything, as when its runner is missing. */
   neverRan: z.boolean(),
   /** What failed in some runs and not in others. */
   flaky: z.array(Failure),
@@ -43,7 +43,7 @@ export interface CheckOptions extends CommandOptions {
   readonly logs: string;
 }
 
-/** Of the start and of the end of a log, so much is kept. */
+/** A log keeps this many bytes of its start, and as many of its end. */
 const LOG_BYTES = 16 * 2 ** 20;
 
 const cannotStart =
@@ -51,7 +51,7 @@ const cannotStart =
 const testRunner =
   /\b(jest|vitest|mocha|pytest|(go|cargo|mvnw?|gradlew?)( [-+]\S+| clean)* (test|verify))\b(?![.-])|\s--test\b/;
 
-/** Runs a check once and reads its results. Of its own it writes nothing in the check's directory. */
+/** Runs a check once and reads its results. It writes no file of its own in the check's directory. */
 export async function runCheck(command: string, options: CheckOptions): Promise<CheckRun> {
   const { mask = (text: string) => text } = options;
   const directory = realPath(options.cwd);

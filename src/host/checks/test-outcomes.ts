@@ -35,7 +35,7 @@ export function asWholeFailure(run: CheckRun, failures = failuresOf(run)): Failu
   return { name: run.result.command, message, weak: run.neverRan || lacksName.test(message) };
 }
 
-/** The failures of tests that the baseline does not have. A lint error or too little coverage is none. */
+/** The failures of tests that the baseline does not have. A lint error or too little coverage does not count. */
 export function newTestFailures(run: CheckRun, baseline: CheckRun): FailureBefore[] {
   const { newFailures } = differences(run, baseline);
   const names = new Set(newFailures.map(({ name }) => name));

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { Environment } from "../../contract/home.ts";
 import { dependencyFolders } from "../workspace/extras.ts";
 
@@ -55,5 +56,5 @@ async function readVariables(file: string): Promise<Environment> {
   const entry = await stat(file);
   // Some password managers serve `.env` through a pipe, which would block.
   if (!entry.isFile() || entry.size > LARGEST_FILE_BYTES) return {};
-  return parseEnv((await readFile(file, "utf8")).replace(/^\uFEFF/, "")) as Environment;
+  return parseEnv(legacyHookDecode(await readFile(file))) as Environment;
 }

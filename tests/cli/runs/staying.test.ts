@@ -1,12 +1,10 @@
-import { expect, it, vi } from "vitest";
+import { expect, it } from "vitest";
 import { stayWithRuns } from "../../../src/cli/runs/staying.ts";
-
-vi.mock("node:timers/promises", () => ({ setTimeout: async () => {} }));
 
 /** Returns the answers about the pull request that the host did not wait for. */
 async function unread(runs, answers) {
   const call = async (name) => (name === "run_list" ? { runs } : { isNeeded: answers.shift() });
-  await stayWithRuns({ call }, "ticket", new AbortController().signal);
+  await stayWithRuns({ call }, "ticket", new AbortController().signal, 0);
   return answers;
 }
 

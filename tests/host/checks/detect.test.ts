@@ -38,6 +38,12 @@ test.each([
   ],
   ["pytest", { "tests/test_a.py": "" }, ["pytest"], []],
   [
+    "pytest in a list that PowerShell wrote",
+    { "requirements.txt": Buffer.from("\uFEFFpytest==8.0\r\n", "utf16le") },
+    ["pytest"],
+    [],
+  ],
+  [
     "poetry",
     { "pyproject.toml": "[tool.pytest]", "poetry.lock": "" },
     ["poetry run pytest"],

@@ -84,7 +84,7 @@ test("env files count anywhere in the repository, but not templates, dependencie
     ".env":
       '\uFEFFA_SECRET=at-the-root\r\nexport B_TOKEN="is quoted too" # note\r\nGREETING=not-a-secret\r\n',
     ".env.example": "A_SECRET=placeholder",
-    "packages/api/.env.test": "C_KEY=in-a-sibling",
+    "packages/api/.env.test": Buffer.from("\uFEFFC_KEY=in-a-sibling", "utf16le"),
     "packages/web/prod.env": "D_PASS='in-the-project'",
     "node_modules/x/.env": "E_KEY=in-a-dependency",
   });

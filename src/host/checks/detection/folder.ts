@@ -1,8 +1,10 @@
 import { type Dirent, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { Environment } from "../../../contract/home.ts";
 import { dependencyFolders } from "../../workspace/extras.ts";
 import { Git } from "../../workspace/git.ts";
+import { parseJson } from "../scripts.ts";
 
 /** How many files are looked at outside git, nearest first. `doctor` may be run in any folder. */
 const MAX_FILES = 50_000;
@@ -76,7 +78,7 @@ export class Folder {
   /** Empty for a file that is missing or cannot be read. */
   text(name: string | undefined): string {
     try {
-      return name ? readFileSync(join(this.absolute, name), "utf8").replace(/^\uFEFF/, "") : "";
+      return name ? legacyHookDecode(readFileSync(join(this.absolute, name))) : "";
     } catch {
       return "";
     }
@@ -84,11 +86,7 @@ export class Folder {
 
   /** A broken manifest is as good as none. Fixing it may be the task. */
   json(name: string): unknown {
-    try {
-      return JSON.parse(this.text(name));
-    } catch {
-      return undefined;
-    }
+    return parseJson(this.text(name));
   }
 }
 
