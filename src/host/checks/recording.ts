@@ -57,6 +57,7 @@ async function install(folder: string, env: Environment): Promise<void> {
     copy("node.cjs"),
     copy("only-files.cjs"),
     copy("go-resume.sh"),
+    copy("cargo-resume.sh"),
     copy("team_relay_pytest.py"),
     // pytest finds an entry point by itself. A plugin named with `-p` would break a check that sets PYTHONPATH.
     writeFile(join(folder, plugin, "METADATA"), "Name: team-relay\nVersion: 0\n"),

@@ -138,7 +138,9 @@ test.skipIf(lacks("cargo"))(
           #[test] #[should_panic] fn panics() { panic!() }
           #[test] #[ignore] fn later() {}
         }`,
-        "tests/crash.rs": "#[test] fn aborts() { std::process::abort() }",
+        "tests/crash.rs": `#[test] fn a_passes() {} #[test] fn aborts() { std::process::abort() }
+        #[test] fn exits() { std::process::exit(3) } #[test] fn fails() { panic!("late") } #[test] fn passes() {}`,
+        "tests/only.rs": "#[test] fn aborts() { std::process::abort() }",
       },
       { RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup") },
     );
@@ -147,7 +149,12 @@ test.skipIf(lacks("cargo"))(
       "app (src/lib.rs) > tests > fails": "failed",
       "app (src/lib.rs) > tests > panics": "passed",
       "app (src/lib.rs) > tests > later": "skipped",
-      "tests/crash.rs": "failed",
+      "tests/crash.rs > a_passes": "passed",
+      "tests/crash.rs > aborts": "failed",
+      "tests/crash.rs > exits": "failed",
+      "tests/crash.rs > fails": "failed",
+      "tests/crash.rs > passes": "passed",
+      "tests/only.rs > aborts": "failed",
       "app (doc tests) > src/lib.rs > one": "passed",
     });
     expect(messages(checked)["app (src/lib.rs) > tests > fails"]).toContain("left: 1");

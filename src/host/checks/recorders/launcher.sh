@@ -47,6 +47,11 @@ go_has_crashed() {
     /panic: test timed out/ { late = 1 } END { exit late || !(open > 0 || panic) }' "$output"
 }
 
+# A Rust target that began its tests and gave no result has lost the rest of them.
+cargo_has_crashed() {
+  [ "$(grep -c -E '^running [0-9]+ tests?$' "$output")" -gt "$(grep -c '^test result: ' "$output")" ]
+}
+
 record() {
   export TEAM_RELAY_IN_RUNNER=1
   output=$folder/results/$(date +%s)-$$.$name
@@ -57,6 +62,12 @@ record() {
     echo "A test crashed. Team Relay runs the tests again, and goes on after each crash." >&2
     shift
     run test -exec "sh '$folder/go-resume.sh'" "$@"
+  elif [ "$name" = cargo ] && [ "$status" != 0 ] && cargo_has_crashed; then
+    echo "A test crashed. Team Relay runs the tests again, and goes on after each crash." >&2
+    # Before these arguments, only a toolchain may stand.
+    toolchain=
+    case $1 in +*) toolchain=$1; shift ;; esac
+    run $toolchain --config "target.'cfg(all())'.runner = ['sh', '$folder/cargo-resume.sh']" "$@"
   fi
   [ "$status" = 0 ] || grep -q -E "$failure" "$output" || exit "$status"
   if [ "$status" != 0 ] && [ -z "$TURBO_HASH" ]; then
