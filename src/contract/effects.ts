@@ -197,7 +197,10 @@ export const effects = {
     result: z.union([Landing, BaseUpdate, HookVerdict]),
   },
   /** `known` names the failures for which the change is not taken out. */
-  "workspace.confirm": { input: withChecks.extend({ known: z.array(z.string()) }), result: Confirmation },
+  "workspace.confirm": {
+    input: withChecks.extend({ known: z.array(z.string()), message: z.string() }),
+    result: Confirmation,
+  },
   /** Makes the commit that the landing has prepared. */
   "workspace.commit": { input: inWorkspace.extend({ timeoutMs: z.number() }), result: Committing },
   /** Takes the change of the run `runId` out of the user's files. */

@@ -133,7 +133,9 @@ async function judge(
     return {
       status: "withdrawn",
       checks,
-      landing: await postponeUnchecked(workspace, describeHindered(hindered), {}),
+      landing: await postponeUnchecked(workspace, describeHindered(hindered), {
+        message: directory.plan.message,
+      }),
     };
   } catch (error) {
     staysOut = isHalted(directory.signal);

@@ -19,6 +19,8 @@ import { inWorktree } from "./worktree.ts";
 export interface ConfirmationPlan extends Omit<ProjectChecks, "run"> {
   /** For each check. */
   readonly timeoutMs: number;
+  /** For the branch of a change that has to be taken out unchecked. */
+  readonly message: string;
 }
 
 const MAX_LISTED_FILES = 200;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { CheckResult } from "../../contract/checks.ts";
 import { landsInFiles } from "../../contract/landing.ts";
 import { checkCommandsOf } from "../run/baseline.ts";
+import { commitMessageOf } from "../run/commit-message.ts";
 import { failedChecks, failuresIn, isWaived } from "../run/failures.ts";
 import { mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import { checksOnChange } from "../run/judgements.ts";
@@ -21,7 +22,13 @@ export const confirm: StageKind = {
       apply(run, stage, out) {
         const { checks } = confirmationPlan(run);
         const input = { workspace: workspaceOf(run), checks, timeoutMs: run.settings.checkTimeout };
-        startJob(run, out, "workspace.confirm", { ...input, known: knownFailures(run) }, stage);
+        startJob(
+          run,
+          out,
+          "workspace.confirm",
+          { ...input, known: knownFailures(run), message: commitMessageOf(run) },
+          stage,
+        );
       },
     },
   },

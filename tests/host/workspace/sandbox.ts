@@ -134,7 +134,7 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
       compare: (tree) => host.compare({ workspace, tree }),
       land: (mode = "apply", terms = {}) => host.land({ workspace, mode, message: "The change", ...terms }),
       confirm: (checks, { known = [], signal } = {}) =>
-        host.confirm({ workspace, checks, timeoutMs, known }, signal),
+        host.confirm({ workspace, checks, timeoutMs, known, message: "The change" }, signal),
       commit: (limit = timeoutMs) => host.commit({ workspace, timeoutMs: limit }),
       undo: (runId = "run_1") => host.undo({ workspace, runId }),
       remove: (terms = {}) => host.remove({ workspace, landed: false, force: false, ...terms }),
