@@ -10,7 +10,7 @@ export interface Address {
   readonly url: string;
   /** Host, port and database. */
   readonly name: string;
-  /** It is on another machine, and the URL does not ask for TLS. */
+  /** It is on another machine, and the URL turns TLS off. */
   readonly isExposed: boolean;
   /** An error's message, without the password. */
   describe(error: unknown): string;
@@ -37,11 +37,13 @@ export function parseAddress(given: string | undefined): Address {
   const host = parsed.searchParams.get("host") ?? parsed.host;
   const isLocal = /^($|\/|%2F|(localhost|127(\.\d+){3}|\[::1\])(:|$))/i.test(host);
   const mode = parsed.searchParams.get("sslmode");
-  const isEncrypted = mode ? mode !== "disable" : files.length > 0 || /[?&]ssl=(true|1)/.test(parsed.search);
+  const ssl = parsed.searchParams.get("ssl");
+  const isOff = mode ? mode === "disable" : files.length === 0 && (ssl === "0" || ssl === "false");
+  const addsTls = !isLocal && !mode && !ssl && files.length === 0;
   return {
-    url,
+    url: addsTls ? `${url.replace(/\?$/, "")}${parsed.search ? "&" : "?"}sslmode=verify-full` : url,
     name: `${host}${parsed.pathname}`,
-    isExposed: !isLocal && !isEncrypted,
+    isExposed: !isLocal && isOff,
     describe(error) {
       // A host name with several addresses fails with one error for each, and no message of its own.
       const causes = error instanceof AggregateError ? error.errors : [error];
@@ -53,8 +55,12 @@ export function parseAddress(given: string | undefined): Address {
 
 export function unavailable(address: Address, error: unknown): RelayError {
   if (error instanceof RelayError) return error;
+  const cause = address.describe(error);
+  const advice = /SSL|TLS|certificate/i.test(cause)
+    ? "A database on another machine needs TLS. Give the server a certificate, and name your own authority in TEAM_RELAY_CLUSTER with sslrootcert. On a network that you trust, you can add sslmode=disable instead."
+    : "Check TEAM_RELAY_CLUSTER and the server, then try again.";
   return new RelayError(
     "CLUSTER_UNAVAILABLE",
-    `The cluster's database at ${address.name} cannot be used: ${address.describe(error)}. Check TEAM_RELAY_CLUSTER and the server, then try again.`,
+    `The cluster's database at ${address.name} cannot be used: ${cause}. ${advice}`,
   );
 }

@@ -179,7 +179,9 @@ export const effects = {
       /** `workspace.confirm` follows at once, and other runs' landings must wait for it. */
       confirms: z.boolean().optional(),
       /** The branch is pushed: as a new pull request, or onto the one that the run continues. */
-      pullRequest: z.object({ proposal: Proposal, continues: Pushed.optional() }).optional(),
+      pullRequest: z
+        .object({ proposal: Proposal, continues: Pushed.optional(), isAutomatic: z.boolean().optional() })
+        .optional(),
       /** For a commit of the change. */
       message: z.string(),
       /** Whether what the user's hooks make of the change's files becomes a step of the run. */

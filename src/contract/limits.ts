@@ -2,6 +2,8 @@
 export const limits = {
   textBytes: 256 * 1024,
   bodyBytes: 8 * 1024 * 1024,
+  /** Encoded, it still fits in one event of the A2A SDK's clients, which take 4 MiB. */
+  sentPatchBytes: 2 * 1024 * 1024,
   jsonDepth: 64,
   planSteps: 100,
   queuedTasks: 200,

@@ -89,6 +89,11 @@ export const Changes = z.object({
 });
 export type Changes = z.infer<typeof Changes>;
 
+/** The copy of a patch with its secrets masked. It exists only if there are any. */
+export function maskedPatchOf(patchFile: string): string {
+  return `${patchFile}.masked`;
+}
+
 export const TreeComparison = z.object({ tree: z.string(), changedFiles: z.array(z.string()) });
 export type TreeComparison = z.infer<typeof TreeComparison>;
 

@@ -78,8 +78,8 @@ function executorsFor(context: HostContext): Executors {
     }),
 
     "session.prompt": async ({ sessionID, letter }, execution) =>
-      // A notice gets no answer, and a peer's task is answered as it streams.
-      (letter.wakes && letter.content.kind !== "task" ? deliverContained : deliver)(context, {
+      // A notice gets no answer.
+      (letter.wakes ? deliverContained : deliver)(context, {
         ...execution,
         tell: await withWarnings(runtime, letter.content, execution.tell),
         sessionID,

@@ -1,5 +1,6 @@
+import pg from "pg";
 import { expect, test } from "vitest";
-import { parseAddress } from "../../src/cluster/address.ts";
+import { parseAddress, unavailable } from "../../src/cluster/address.ts";
 
 test("neither the database's name nor an error holds the password", () => {
   for (const url of [
@@ -26,15 +27,35 @@ test.each([
 });
 
 test.each([
-  ["db.example.com/relay", true],
+  ["db.example.com/relay", false],
   ["db.example.com/relay?sslmode=disable", true],
-  ["localhost.example.com/relay", true],
+  ["localhost.example.com/relay?ssl=0", true],
   ["db.example.com/relay?sslmode=verify-full", false],
   ["db.example.com/relay?sslrootcert=/etc/ca.pem", false],
   ["127.0.0.1:5432/relay", false],
   ["/relay?host=/run/postgresql", false],
 ])("whether postgres://%s crosses a network in the clear", (rest, isExposed) => {
   expect(parseAddress(`postgres://${rest}`).isExposed).toBe(isExposed);
+});
+
+test.each([
+  ["ann:pw@db.example.com/relay", {}],
+  ["db.example.com/relay?", {}],
+  ["localhost.example.com/relay?application_name=x", {}],
+  ["localhost/relay?host=10.0.0.5", {}],
+  ["db.example.com/relay?sslmode=disable", false],
+  ["127.0.0.1/relay", false],
+  ["/relay?host=/run/postgresql", false],
+])("for postgres://%s, the driver's TLS options are %j", (rest, ssl) => {
+  const client = new pg.Client({ connectionString: parseAddress(`postgres://${rest}`).url });
+  expect(client.ssl).toEqual(ssl);
+});
+
+test("a server without TLS is reported with the ways to go on", () => {
+  const error = new Error("The server does not support SSL connections");
+  expect(unavailable(parseAddress("postgres://db/relay"), error).message).toMatch(
+    /sslrootcert.*sslmode=disable/,
+  );
 });
 
 test.each(["sslrootcert=ca.pem", "sslcert=~/me.pem", "sslkey=../me.key"])(

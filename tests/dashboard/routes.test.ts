@@ -5,6 +5,8 @@ import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest
 import { signInLink } from "../../src/cli/commands/dashboard.ts";
 import { systemClock } from "../../src/contract/clock.ts";
 import { SECRET_HEADER } from "../../src/contract/dashboard.ts";
+import { findHome } from "../../src/contract/home.ts";
+import { SignIn } from "../../src/relay/server/dashboard/sign-in.ts";
 import { eventually } from "../rig/eventually.ts";
 import { accepted } from "./scenes.ts";
 import { openStage } from "./stage.ts";
@@ -32,7 +34,8 @@ function send(path: string, { body, ...headers }: { body?: object; [header: stri
 
 const newCode = async () => (await signInLink(stage.env)).split("/").at(-1);
 const redeem = (code: string) => send("/dashboard/sign-in", { body: { code }, origin: stage.address().url });
-const read = async (path: string) => (await send(`/dashboard${path}`, { cookie })).json;
+const signedIn = () => ({ cookie, [SECRET_HEADER]: secret });
+const read = async (path: string) => (await send(`/dashboard${path}`, signedIn())).json;
 const skipAhead = (ms: number) => vi.spyOn(systemClock, "now").mockReturnValue(Date.now() + ms);
 
 beforeAll(async () => {
@@ -58,9 +61,9 @@ describe("signing in", () => {
     const code = await newCode();
     skipAhead(5 * 60_000 + 1000);
     expect((await redeem(code)).status).toBe(401);
-    expect((await send("/dashboard/session", { cookie })).status).toBe(200);
+    expect((await send("/dashboard/session", signedIn())).status).toBe(200);
     skipAhead(7 * 24 * 3_600_000 + 1000);
-    expect((await send("/dashboard/session", { cookie })).status).toBe(401);
+    expect((await send("/dashboard/session", signedIn())).status).toBe(401);
   });
 
   it("gives links only for the owner's token", async () => {
@@ -79,10 +82,12 @@ describe("signing in", () => {
     "/changes",
     "/overview",
     "/workflows",
-  ])("refuses %s without a cookie, and with one that was edited", async (path) => {
+  ])("refuses %s without a cookie, with one that was edited, and with only the cookie", async (path) => {
     const accept = "text/event-stream";
     expect((await send(`/dashboard${path}`, { accept })).status).toBe(401);
-    expect((await send(`/dashboard${path}`, { accept, cookie: cookie.replace("=", "=9") })).status).toBe(401);
+    const edited = { ...signedIn(), cookie: cookie.replace("=", "=9") };
+    expect((await send(`/dashboard${path}`, { accept, ...edited })).status).toBe(401);
+    expect((await send(`/dashboard${path}`, { accept, cookie })).status).toBe(401);
   });
 });
 
@@ -119,12 +124,25 @@ describe("a signed-in browser", () => {
       ])
         expect((await send(path, { body, cookie, origin, ...given })).status).toBe(401);
     expect((await stage.call("team_status", { runId })).status).not.toBe("canceled");
-    expect((await send("/dashboard/session", { cookie })).text).not.toContain(secret);
+    expect((await send("/dashboard/session", signedIn())).text).not.toContain(secret);
+  });
+
+  it("may put its secret in the URL, as an event stream must", async () => {
+    expect((await send(`/dashboard/session?secret=${secret}`, { cookie })).status).toBe(200);
+  });
+
+  it("is refused once the hub has had to move to another port", () => {
+    const signIn = new SignIn(findHome(stage.env), systemClock);
+    const headers = signedIn();
+    const admitAt = (localPort) => () => signIn.admit({ headers, query: {}, socket: { localPort } });
+    const port = Number(new URL(stage.address().url).port);
+    expect(admitAt(port)).not.toThrow();
+    expect(admitAt(port + 1)).toThrow("team-relay dashboard");
   });
 
   it("is not answered under another host's name", async () => {
-    expect((await send("/dashboard/runs", { cookie, host: "other.invalid" })).status).toBe(403);
-    expect((await send("/dashboard/runs", { cookie, host: "localhost:1" })).status).toBe(200);
+    expect((await send("/dashboard/runs", { ...signedIn(), host: "other.invalid" })).status).toBe(403);
+    expect((await send("/dashboard/runs", { ...signedIn(), host: "localhost:1" })).status).toBe(200);
   });
 
   it("reaches only the page's operations", async () => {

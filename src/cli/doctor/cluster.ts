@@ -15,9 +15,7 @@ export async function checkCluster(context: Context): Promise<Finding> {
     ...workers.map(
       (each) => each.version !== version && `${each.name} runs ${each.version}, not ${version}.`,
     ),
-    isExposed &&
-      !context.env.PGSSLMODE &&
-      "The connection is not encrypted: add ?sslmode=verify-full to the URL.",
+    isExposed && "The connection is not encrypted: take sslmode=disable out of the URL.",
   ].filter(Boolean);
   return warnings.length === 0 ? ok(summary) : warning([summary, ...warnings].join(" "));
 }

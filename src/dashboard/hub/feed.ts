@@ -1,5 +1,5 @@
 import type { Growth } from "../../contract/journal.ts";
-import { hasSecret, request, session } from "./requests.ts";
+import { request, secret, session } from "./requests.ts";
 
 const RECONNECT_MS = 1000;
 /** Names the lock for which hidden tabs wait, and the channel on which the one that holds it tells the others. */
@@ -51,7 +51,7 @@ export function connect(report: (connection: Connection) => void): () => void {
 
   function open(): void {
     hangUp();
-    const opened = new EventSource("/dashboard/changes");
+    const opened = new EventSource(`/dashboard/changes?secret=${encodeURIComponent(secret())}`);
     source = opened;
     opened.addEventListener("ready", () => {
       report("live");
@@ -87,7 +87,7 @@ export function connect(report: (connection: Connection) => void): () => void {
     report("signed-out");
   }
 
-  const start = (): void => (hasSecret() ? follow() : signOut());
+  const start = (): void => (secret() ? follow() : signOut());
 
   start();
   otherTabs.onmessage = ({ data }) => source || tell(data || undefined);

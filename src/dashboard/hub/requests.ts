@@ -11,14 +11,17 @@ export const session = new EventTarget();
 
 /** Rejects with a `RelayError`. Every string in the answer has had its control characters spelled out. */
 export async function request<Result>(path: string, body?: object): Promise<Result> {
-  const post = {
-    method: "POST",
-    headers: { "content-type": "application/json", [SECRET_HEADER]: localStorage.getItem(SECRET) ?? "" },
-    body: JSON.stringify(body),
-  };
+  const headers = { [SECRET_HEADER]: secret() };
+  const options = body
+    ? {
+        method: "POST",
+        headers: { ...headers, "content-type": "application/json" },
+        body: JSON.stringify(body),
+      }
+    : { headers };
   let answer: { error?: { code: ErrorCode; message: string } };
   try {
-    const response = await fetch(`/dashboard${path}`, body && post);
+    const response = await fetch(`/dashboard${path}`, options);
     answer = allInert(await response.json());
   } catch (cause) {
     throw new RelayError("HUB_UNAVAILABLE", "The hub does not answer. `team-relay dashboard` starts it.", {
@@ -38,9 +41,9 @@ export async function signIn(code: string): Promise<void> {
   localStorage.setItem(SECRET, (await request<{ secret: string }>("/sign-in", { code })).secret);
 }
 
-/** False in a browser that has signed in only at another port, whose cookie could read and not write. */
-export function hasSecret(): boolean {
-  return localStorage.getItem(SECRET) !== null;
+/** Empty in a browser that has signed in only at another port. */
+export function secret(): string {
+  return localStorage.getItem(SECRET) ?? "";
 }
 
 /** Starts a run in a project, with a manager session of its own. */

@@ -15,6 +15,7 @@ import { fileURLToPath } from "node:url";
 import which from "which";
 import type { Environment } from "../../contract/home.ts";
 import { withPath } from "../environment/paths.ts";
+import { withOwnProcessManagers } from "../sandbox/own-daemons.ts";
 import { shellQuote } from "../shell-quote.ts";
 import { removeAll } from "../workspace/files.ts";
 
@@ -77,7 +78,7 @@ function variablesFor(folder: string, { TEAM_RELAY_IN_RUNNER: _, ...env }: Envir
   const preload = (name: string): string => `--require ${JSON.stringify(join(folder, name))}`;
   const narrowing = env.TEAM_RELAY_ONLY_FILES && preload("only-files.cjs");
   return {
-    ...withPath(env, [join(folder, "bin")]),
+    ...withPath(withOwnProcessManagers(env, folder), [join(folder, "bin")]),
     NODE_OPTIONS: joined(" ", narrowing, preload("node.cjs"), env.NODE_OPTIONS),
     PYTHONPATH: joined(delimiter, env.PYTHONPATH, folder),
     PYTEST_ADDOPTS: joined(" ", report, env.PYTEST_ADDOPTS, "--continue-on-collection-errors --maxfail=0"),

@@ -1,9 +1,11 @@
 import { defuse } from "../../contract/defuse.ts";
 import type { Landing } from "../../contract/landing.ts";
 import type { Proposal, Pushed } from "../../contract/pull-requests.ts";
+import { listed } from "../../contract/text.ts";
 import { moveBase, planRebaseOnto } from "../workspace/base-move.ts";
 import { checkedOutTree } from "../workspace/committed-tree.ts";
-import { isAncestor } from "../workspace/history.ts";
+import { printable } from "../workspace/file-names.ts";
+import { isAncestor, pathsBetween } from "../workspace/history.ts";
 import { type LandingRequest, land } from "../workspace/landing.ts";
 import { writeLandingRecord } from "../workspace/landing-record.ts";
 import { type LocalWorkspace, tipOf } from "../workspace/local-workspace.ts";
@@ -26,16 +28,21 @@ export interface PullRequestTerms {
   readonly proposal: Proposal;
   /** The branch of an earlier run, to which this one adds. */
   readonly continues?: Pushed | undefined;
+  /** The forge's feedback started the run, and no user. */
+  readonly isAutomatic?: boolean | undefined;
 }
 
 type InGit = LocalWorkspace & Checkout & { readonly user: UserGit };
 type OnBranch = Extract<Landing, { status: "on_branch" }>;
 type Outcome = Awaited<ReturnType<typeof land>>;
 
+const ciConfig =
+  /^\.((github|gitea|forgejo)\/(workflows|actions)|circleci|buildkite|woodpecker|semaphore|teamcity|tekton|azure-pipelines)\/|(^|\/)(Jenkinsfile[^/]*|\.?(gitlab-ci|travis|drone|woodpecker|cirrus|appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild|buildspec|action)\.ya?ml)$/i;
+
 export function landAsPullRequest(
   workspace: LocalWorkspace,
   { message, ...terms }: LandingRequest,
-  { proposal, continues }: PullRequestTerms,
+  { proposal, continues, isAutomatic = false }: PullRequestTerms,
   signal?: AbortSignal,
 ): Promise<Outcome> {
   const { user, source } = workspace;
@@ -43,7 +50,7 @@ export function landAsPullRequest(
   if (!user) return land(workspace, request, signal);
   const inGit = { ...workspace, user, root: source.root };
   return continues
-    ? addToBranch(inGit, request, continues, signal)
+    ? addToBranch({ ...inGit, isAutomatic }, request, continues, signal)
     : pushNewBranch(inGit, request, proposal, signal);
 }
 
@@ -70,7 +77,7 @@ async function pushNewBranch(
 }
 
 async function addToBranch(
-  workspace: InGit,
+  workspace: InGit & { readonly isAutomatic: boolean },
   request: LandingRequest,
   pushed: Pushed,
   signal: AbortSignal | undefined,
@@ -93,15 +100,26 @@ async function addToBranch(
       landing,
       `Nothing was pushed. ${head.ended} To have the change in your files, add \`--as apply\` below.`,
     );
+  const guarded = workspace.isAutomatic ? await changedCiConfig(moved) : [];
+  if (guarded.length > 0)
+    return postpone(
+      landing,
+      `Nothing was pushed. The change edits ${listed(guarded)}, which decides what runs with your CI's secrets, and no user asked for this run. Read the change first.`,
+    );
 
   try {
     await push(moved, pushed, made.commit);
   } catch (error) {
     if ((await remoteTip(moved, pushed)) === head.commit) throw error;
     // Somebody else has pushed in the meantime.
-    return addToBranch(moved, request, pushed, signal);
+    return addToBranch({ ...workspace, ...moved }, request, pushed, signal);
   }
   return adopt(moved, made, head.pushed);
+}
+
+async function changedCiConfig(workspace: LocalWorkspace): Promise<string[]> {
+  const paths = await pathsBetween(workspace.git, workspace.base, await tipOf(workspace));
+  return paths.filter((path) => ciConfig.test(path)).map(printable);
 }
 
 /** Makes that commit the base, as a landing does with a user's tree that has moved. */

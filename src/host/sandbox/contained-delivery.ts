@@ -1,6 +1,7 @@
 import type { TurnResult } from "../../contract/turns.ts";
 import type { HostContext } from "../context.ts";
 import { maskData } from "../secrets/mask.ts";
+import { maskingStream } from "../secrets/masked-stream.ts";
 import { type DeliveryOrder, deliver } from "../sessions/delivery.ts";
 import { ToolCallFeed } from "../sessions/tool-call-feed.ts";
 
@@ -8,7 +9,7 @@ import { ToolCallFeed } from "../sessions/tool-call-feed.ts";
 const modelText = ["text", "what", "questions"];
 
 /**
- * `deliver`, for a prompt that belongs to a run. The worker is enrolled before its turn, what it says is masked, and
+ * `deliver`, for a prompt that gets an answer. The answer is masked. A worker is enrolled before its turn, and
  * what its commands left running ends before the hub hears that the turn is over. So nothing of a worker's is left by
  * the checks, after a cancel, or once a new host has read back a turn that a crash cut short.
  */
@@ -31,7 +32,9 @@ export async function deliverContained(context: HostContext, order: DeliveryOrde
   try {
     const result = await deliver(context, {
       ...order,
-      tell: (progress) => order.tell(maskData(progress, maskBefore, modelText)),
+      tell: maskingStream(maskBefore, (progress) =>
+        order.tell(progress.kind === "text" ? progress : maskData(progress, maskBefore, modelText)),
+      ),
       async compose(session) {
         if (content.kind === "work" && sender) {
           const { directory, rules } = session;

@@ -18,6 +18,7 @@ import { endMarked, markingScript, markOf, markVariables } from "./process-marks
 import { sandboxCommand } from "./sandbox-command.ts";
 import { PRELUDE_VARIABLE, sandboxingScript } from "./shell-wrapper.ts";
 import { type Territory, territoryOf } from "./territory.ts";
+import { personalFiles } from "./users-files.ts";
 import { workerFile, workersFolder } from "./worker-file.ts";
 
 /** It is kept on disk, so that it holds in every directory of the runtime, and after a restart. */
@@ -90,7 +91,10 @@ export function createContainment({ home, env, project, environments, activity }
     const record = await environments.record(runId);
     const user = await environments.userVariables(runId);
     const sandbox = await sandboxCommand(territory, record, user, {
-      readOnly: installFolders(record, user),
+      readOnly: [
+        ...installFolders(record, user),
+        ...(territory.worktree ? personalFiles(user, territory.checkout) : []),
+      ],
       hiddenFiles: territory.worktree ? record.envFiles : [],
     });
     const mark = markIn(sessionID);

@@ -5,6 +5,7 @@ import type { Environment } from "../../contract/home.ts";
 import { readableFolders } from "../environment/folders.ts";
 import { isInside, realPath } from "../environment/paths.ts";
 import type { Territory } from "./territory.ts";
+import { startupFiles } from "./users-files.ts";
 
 /** What only some commands must leave alone. */
 export interface ExtraLimits {
@@ -27,7 +28,9 @@ export function mountOptions(
   const ofUser = (worktree || extra.checkout ? [checkout, gitFolder ?? checkout] : []).filter(
     (folder) => !overlaid.includes(folder),
   );
-  const readOnly = [...new Set(ofUser), ...extra.readOnly, runFolder];
+  // In a checkout that is the home folder, these are the project's files.
+  const startup = startupFiles(env).filter((path) => !isInside(checkout, realPath(path)));
+  const readOnly = [...new Set(ofUser), ...extra.readOnly, ...startup, runFolder];
   const writable =
     worktree || extra.checkout
       ? [...(worktree ? [worktree] : []), ...cachesInside(checkout, env)]

@@ -17,17 +17,19 @@ export function daemonsFolder(home: Home, runId: string): string {
 export async function withOwnDaemons(env: Environment, folder: string): Promise<Environment> {
   // Without the folder, tmux falls back to the user's socket.
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  const { TMUX: _server, TMUX_PANE: _pane, STY: _screen, ...rest } = env;
   const gradleRegistry = `"-Dorg.gradle.daemon.registry.base=${join(folder, "gradle")}"`;
   return {
-    ...rest,
-    TMUX_TMPDIR: folder,
-    SCREENDIR: join(folder, "screen"),
-    PM2_HOME: join(folder, "pm2"),
+    ...withOwnProcessManagers(env, folder),
     GRADLE_OPTS: [env.GRADLE_OPTS, gradleRegistry].filter(Boolean).join(" "),
     SCCACHE_SERVER_UDS: join(folder, "sccache.sock"),
     // Two servers must not share a cache on disk.
     SCCACHE_DIR: join(folder, "sccache"),
     MSBUILDDISABLENODEREUSE: "1",
   };
+}
+
+/** The daemons among those that run the user's own programs. The folder must exist. */
+export function withOwnProcessManagers(env: Environment, folder: string): Environment {
+  const { TMUX: _server, TMUX_PANE: _pane, STY: _screen, ...rest } = env;
+  return { ...rest, TMUX_TMPDIR: folder, SCREENDIR: join(folder, "screen"), PM2_HOME: join(folder, "pm2") };
 }

@@ -14,6 +14,11 @@ import { askSystem, sendSignal } from "../checks/processes.ts";
 export type ProcessMark = number;
 
 const VARIABLE = "TEAM_RELAY_PROCESS_MARK";
+/**
+ * The title of an SSH master, and adb's server. Whoever needs one first starts it, and the user's own sessions then go
+ * through it. A run can have none of its own: the user's config names the socket, and one server takes all devices.
+ */
+const sharedDaemon = /^(ssh: .* \[mux\]|(\S*\/)?adb .*fork-server server)/;
 const PAUSE_MS = 10;
 /** A process that waits for a dead disk cannot be killed, and must not hold the run up. */
 const MOST_PASSES = 200;
@@ -32,7 +37,7 @@ export function markingScript(mark: ProcessMark): string {
   return process.platform === "linux" ? `{ ulimit -S -x ${mark} || ulimit -S -w ${mark}; } 2>/dev/null` : ":";
 }
 
-/** Kills every process with the mark, and resolves when they are gone and their ports are free. Not on Windows. */
+/** Kills every process with the mark but a shared daemon, and resolves when they are gone and their ports are free. Not on Windows. */
 export async function endMarked(mark: ProcessMark): Promise<void> {
   for (let pass = 0; pass < MOST_PASSES; pass++) {
     const pids = await findMarked(mark);
@@ -51,6 +56,7 @@ async function findMarked(mark: ProcessMark): Promise<number[]> {
   const rows = (await askSystem("ps", ["-A", "-E", "-ww", "-o", "pid=,command="])).split("\n");
   return rows
     .filter((row) => row.split(" ").includes(`${VARIABLE}=${mark}`))
+    .filter((row) => !sharedDaemon.test(row.replace(/^\s*\d+ /, "")))
     .map((row) => Number.parseInt(row, 10));
 }
 
@@ -64,6 +70,7 @@ function isMarkedOnLinux(pid: string, mark: ProcessMark): boolean {
   };
   const isMarked =
     read("limits").includes(` ${mark} `) || read("environ").split("\0").includes(`${VARIABLE}=${mark}`);
+  if (!isMarked || sharedDaemon.test(read("cmdline").replaceAll("\0", " "))) return false;
   // A zombie holds nothing once its last thread has gone, and in a container nobody may reap it.
-  return isMarked && !/^State:\s+Z.*^Threads:\s+1$/ms.test(read("status"));
+  return !/^State:\s+Z.*^Threads:\s+1$/ms.test(read("status"));
 }

@@ -5,8 +5,12 @@ import { keyForms } from "./key-forms.ts";
 import { committedAmong, isDefault } from "./public-values.ts";
 import { secretValuesOf } from "./secret-values.ts";
 
-/** Replaces each secret in a text. It is for text that leaves the host, and never for a file or a patch. */
-export type Mask = (text: string) => string;
+/** Replaces each secret in a text. It is for text that leaves the host, and never for what lands. */
+export interface Mask {
+  (text: string): string;
+  /** The secrets that it knows by their value and not by their form, the longest first. */
+  readonly values?: readonly string[];
+}
 
 /** It has no quote or backslash, so JSON stays JSON. */
 const MASKED = "[masked]";
@@ -35,10 +39,16 @@ function maskOfValues(secrets: readonly string[]): Mask {
   const values = [...new Set(secrets)].sort((a, b) => b.length - a.length);
   const maskKey = (match: string, kept: string): string =>
     isDefault(match.slice(kept.length)) ? match : kept + MASKED;
-  return (text) => {
-    const withoutKeys = keyForms.reduce((rest, form) => rest.replace(form, maskKey), text);
-    return values.reduce((rest, value) => rest.replaceAll(value, MASKED), withoutKeys);
-  };
+  const mask: Mask = (text) =>
+    maskValues(
+      keyForms.reduce((rest, form) => rest.replace(form, maskKey), text),
+      values,
+    );
+  return Object.assign(mask, { values });
+}
+
+export function maskValues(text: string, values: readonly string[]): string {
+  return values.reduce((rest, value) => rest.replaceAll(value, MASKED), text);
 }
 
 /** A copy of JSON data, in which every string is masked. With `fields`, only those under one of these names are. */

@@ -25,9 +25,22 @@ export function secretValuesOf(variables: Environment): string[] {
   });
 }
 
-/** A value as it is, as JSON and a URL write it, and line by line, since output may indent or quote each line. */
+/** A value as it is, as JSON, a URL, hex and Base64 write it, and line by line, since output may indent or quote each line. */
 function spellingsOf(value: string): string[] {
   if (value.length < SHORTEST_SECRET) return [];
   const inUrl = encodeURIComponent(Buffer.from(value).toString());
-  return [value, JSON.stringify(value).slice(1, -1), inUrl, ...value.split("\n").map((line) => line.trim())];
+  const encoded = [JSON.stringify(value).slice(1, -1), inUrl, Buffer.from(value).toString("hex")];
+  return [
+    value,
+    ...encoded,
+    ...inBase64(Buffer.from(value)),
+    ...value.split("\n").map((line) => line.trim()),
+  ];
+}
+
+/** Base64 takes three bytes at a time, so the characters depend on where in a longer text the value begins. */
+function inBase64(bytes: Buffer): string[] {
+  return [0, 1, 2].map((start) =>
+    bytes.subarray(start, bytes.length - ((bytes.length - start) % 3)).toString("base64"),
+  );
 }

@@ -5,6 +5,7 @@ import type { ChangedFile, Changes } from "../../contract/workspace.ts";
 import { Folder } from "../checks/detection/folder.ts";
 import { declaresDependencies, installCommands } from "../checks/installs.ts";
 import { type Revision, readAsText } from "../checks/judges.ts";
+import { writeMaskedPatch } from "../secrets/masked-patch.ts";
 import { printable } from "./file-names.ts";
 import { removeAll } from "./files.ts";
 import { leftOutOf } from "./left-out.ts";
@@ -56,7 +57,9 @@ export async function describeChanges(
 }
 
 export async function writePatch(workspace: LocalWorkspace, tree: string): Promise<void> {
-  await rename(await writeDiff(workspace, tree, ["--binary", "--full-index"]), workspace.paths.patchFile);
+  const draft = await writeDiff(workspace, tree, ["--binary", "--full-index"]);
+  await writeMaskedPatch(workspace, draft);
+  await rename(draft, workspace.paths.patchFile);
 }
 
 /** In place, the workers have installed into the user's own directory. */

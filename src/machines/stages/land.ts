@@ -54,7 +54,11 @@ export const land: StageKind = {
             message: commitMessageOf(run),
             takesRewrites: (run.hookRewrites ?? 0) < MAX_HOOK_REWRITES,
             ...(run.settings.land === "pr" && {
-              pullRequest: { proposal: proposalOf(run), continues: continuedBranch(run) },
+              pullRequest: {
+                proposal: proposalOf(run),
+                continues: continuedBranch(run),
+                ...(run.origin === "forge" && { isAutomatic: true }),
+              },
             }),
             checks: {
               checks: checkCommandsOf(run),

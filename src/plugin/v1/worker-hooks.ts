@@ -47,6 +47,8 @@ export function workerHooks(
       },
 
       async "shell.env"({ sessionID, callID }, output) {
+        // Its URL holds a password, which no model's command needs.
+        Object.assign(output.env, { TEAM_RELAY_CLUSTER: undefined });
         const failure = restoreWrapper();
         const shell = shells.get(`${sessionID} ${callID}`);
         if (!shell) return;

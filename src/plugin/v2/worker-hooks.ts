@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { findHome } from "../../contract/home.ts";
+import { findHome, withoutCluster } from "../../contract/home.ts";
 import type { WorkerShell } from "../../host/sandbox/containment.ts";
 import { wrapShell } from "../../host/sandbox/shell-wrapper.ts";
 import type { PathRules } from "../tool-use.ts";
@@ -42,6 +42,7 @@ export async function addWorkerHooks(context: Context, opened: Promise<OpenDirec
   // This hook is told no session. It follows its call's `execute.before` at once, so the command tells whose it is.
   await context.shell.hook("create.before", async (launch) => {
     if (launch.command.startsWith(PROBE_PREFIX)) return;
+    if (launch.env.TEAM_RELAY_CLUSTER) launch.env = { ...withoutCluster(launch.env) };
     const { hasHost } = (await opened).instance;
     const waiting = [...calls.values()].filter(({ hasStarted }) => !hasStarted);
     const found =

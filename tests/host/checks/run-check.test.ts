@@ -212,3 +212,8 @@ describe("a check that is judged as a whole", () => {
     expect(result.comparison).toBeUndefined();
   });
 });
+
+test("a check has its own tmux and pm2, so that ending them ends nothing of the user's", async () => {
+  const { result } = await project({}).run('test -d "$TMUX_TMPDIR" && test "$PM2_HOME" = "$TMUX_TMPDIR/pm2"');
+  expect(result.status).toBe("passed");
+});

@@ -249,3 +249,24 @@ test.each([
   expect([github.tipOf(pushed.branch), box.git("show", `${branch}:c.txt`)]).toEqual([tip, "late"]);
   await expect(box.start({ runId: "run_3", continues: pushed })).rejects.toThrow(`has been ${word}`);
 });
+
+test("a follow-up that no user asked for pushes code, and leaves a change to the CI's config for the user to push", async () => {
+  const { box, github, pushed, followUp } = await proposed();
+  const landAutomatically = (run) =>
+    run.land("pr", { ifMoved: "update", pullRequest: { proposal, continues: pushed, isAutomatic: true } });
+  const fix = await followUp();
+  await fix.step({ "b.txt": "fixed\n" });
+  expect((await landAutomatically(fix)).status).toBe("on_branch");
+  const tip = github.tipOf(pushed.branch);
+
+  const run = await box.start({ runId: "run_3", continues: pushed });
+  await run.step({ ".github/workflows/ci.yml": "on: push\n" });
+  expect(await landAutomatically(run)).toMatchObject({
+    status: "postponed",
+    reason: expect.stringContaining(".github/workflows/ci.yml"),
+  });
+  expect(github.tipOf(pushed.branch)).toBe(tip);
+
+  await land(await box.start({ runId: "run_4", parent: run.workspace, continues: pushed }), pushed);
+  expect(github.git("diff", "--name-only", tip, pushed.branch)).toBe(".github/workflows/ci.yml");
+});

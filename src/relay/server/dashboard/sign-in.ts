@@ -14,8 +14,8 @@ const COOKIE_MS = 7 * 24 * 60 * 60_000;
 const SHORTEST_KEY = 32;
 
 /**
- * Trades a one-time code for a signed cookie and a secret. A browser gives the cookie to every port of the host, so a
- * write also needs the secret, which the page keeps in its origin's storage. The key is a file, so both outlive the hub.
+ * Trades a one-time code for a signed cookie and a secret. A browser gives the cookie to every port of the host, so each
+ * request also needs the secret, which the page keeps in its origin's storage. The key is a file, so both outlive the hub.
  */
 export class SignIn {
   readonly #clock: Clock;
@@ -56,19 +56,22 @@ export class SignIn {
       maxAge: COOKIE_MS / 1000,
     } as const;
     reply.header("set-cookie", fastifyCookie.serialize(this.#cookieName, value, options));
-    return this.#secretFor(value);
+    return this.#secretFor(value, reply.request);
   }
 
-  admit({ method, headers }: FastifyRequest): void {
+  admit(request: FastifyRequest): void {
+    const { headers, query } = request;
     const cookie = fastifyCookie.parse(headers.cookie ?? "")[this.#cookieName] ?? "";
     const expiry = cookie ? Number(this.#loadSigner().unsign(cookie).value) : 0;
-    const hasSecret = (): boolean => isSameToken(String(headers[SECRET_HEADER]), this.#secretFor(cookie));
-    if (expiry > this.#clock.now() && (method === "GET" || hasSecret())) return;
+    // An EventSource can send no header.
+    const secret = String(headers[SECRET_HEADER] ?? (query as { secret?: unknown }).secret);
+    if (expiry > this.#clock.now() && isSameToken(secret, this.#secretFor(cookie, request))) return;
     throw new RelayError("UNAUTHORIZED", "Run `team-relay dashboard` and open the link that it prints.");
   }
 
-  #secretFor(cookie: string): string {
-    return digestOf(this.#loadSigner().sign(`secret for ${cookie}`));
+  /** A server that takes the hub's port can read the page's storage. The hub is then on another, where that is no use. */
+  #secretFor(cookie: string, { socket }: FastifyRequest): string {
+    return digestOf(this.#loadSigner().sign(`secret for ${cookie} at ${socket.localPort}`));
   }
 
   #loadSigner(): Signer {
