@@ -5,6 +5,7 @@ import type { Environment } from "../../contract/home.ts";
 import { isInside } from "../environment/paths.ts";
 import { onDisk, printable } from "../workspace/file-names.ts";
 import { Git } from "../workspace/git.ts";
+import { watchedFilesIn } from "../workspace/left-out.ts";
 import type { Territory } from "./territory.ts";
 
 /** For each path, a text that changes when the file does. */
@@ -15,7 +16,7 @@ const gitFiles = [".git/HEAD", ".git/logs/HEAD", ".git/config"];
 
 /**
  * Notes how the user's files are now, and returns the function that lists those which have changed since. It only
- * reads. It does not look inside ignored folders.
+ * reads. It passes over the ignored folders that tools fill.
  */
 export async function watchCheckout(
   territory: Territory,
@@ -49,7 +50,10 @@ async function stampsOf({ checkout, relayHome }: Territory, env: Environment): P
 /** Every file that is modified, deleted, untracked or ignored. Any other enters this list when it changes. */
 async function unlikeHead(checkout: string, env: Environment): Promise<string[]> {
   const options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"];
-  return (await Git.in(checkout, env).list(["status", ...options])).map((entry) => entry.slice("XY ".length));
+  const entries = await Git.in(checkout, env).list(["status", ...options]);
+  const paths = entries.map((entry) => entry.slice("XY ".length));
+  const folders = paths.filter((path) => path.endsWith("/"));
+  return [...paths, ...(await Promise.all(folders.map((path) => watchedFilesIn(checkout, path)))).flat()];
 }
 
 async function filesBelow(root: string, folder: string): Promise<string[]> {

@@ -5,8 +5,8 @@ import { maskingStream } from "../secrets/masked-stream.ts";
 import { type DeliveryOrder, deliver } from "../sessions/delivery.ts";
 import { ToolCallFeed } from "../sessions/tool-call-feed.ts";
 
-/** The fields of a turn's progress events and outcome that hold a model's words. */
-const modelText = ["text", "what", "questions"];
+/** The fields of a turn's progress events and outcome that hold a model's or its provider's words. */
+const modelText = ["text", "what", "questions", "details"];
 
 /**
  * `deliver`, for a prompt that gets an answer. The answer is masked. A worker is enrolled before its turn, and

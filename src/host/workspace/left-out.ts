@@ -57,7 +57,7 @@ async function emptySubmodules(git: Git, commit: string): Promise<string[]> {
 }
 
 /** None if the folder is a tool's, or a repository that a command has fetched. */
-async function watchedFilesIn(root: string, top: string): Promise<string[]> {
+export async function watchedFilesIn(root: string, top: string): Promise<string[]> {
   const files: string[] = [];
   const folders = [top];
   for (const folder of folders) {
