@@ -21,6 +21,8 @@ export interface Home {
   /** One folder a run, for files that its workers may read: the patch and attachments. */
   readonly runs: string;
   readonly worktrees: string;
+  /** What only saves time. It may be deleted at any moment. */
+  readonly cache: string;
 }
 
 export function homeAt(root: string): Home {
@@ -33,6 +35,7 @@ export function homeAt(root: string): Home {
     logs: join(root, "logs"),
     runs: join(root, "runs"),
     worktrees: join(root, "worktrees"),
+    cache: join(root, "cache"),
   };
 }
 

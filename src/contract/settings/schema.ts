@@ -172,11 +172,15 @@ const hubKeys = {
   retention: duration("1ms").optional().describe("How long finished history is kept. Unset: for ever."),
 };
 
-/** One hub serves all projects, so only the user's own file may set these. */
-export const userOnlyKeys: readonly string[] = Object.keys(hubKeys);
+export const cacheSize = integer(0)
+  .prefault(10)
+  .describe("How many gigabytes the cache of packages, checkouts and baselines may take. 0 turns it off.");
+
+/** One hub and one cache serve all projects, so only the user's own file may set these. */
+export const userOnlyKeys: readonly string[] = [...Object.keys(hubKeys), "cacheSize"];
 
 /** Parses what users write. The result has every default filled in, and durations in milliseconds. */
-export const Settings = section({ ...teamKeys, ...hubKeys });
+export const Settings = section({ ...teamKeys, ...hubKeys, cacheSize });
 export type Settings = z.output<typeof Settings>;
 
 export interface HubSettings extends Pick<Settings, "a2a" | "routing" | "retention"> {

@@ -20,6 +20,9 @@ function ownFolder(worktree: string, variable: string): string {
   return join(worktree, ".git", "build", variable);
 }
 
+/** Cargo's own folders, from a worktree's root. */
+export const cargoFolders = Object.keys(cargoSettings).map((variable) => `.git/build/${variable}`);
+
 /** The variables that give a worktree a build folder of its own, for each that would lie outside it. */
 export async function ownBuildFolders(
   env: Environment,

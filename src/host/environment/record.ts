@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import type { Home } from "../../contract/home.ts";
+import { cacheSize } from "../../contract/settings/schema.ts";
 import { readRecord, writeRecord } from "../workspace/files.ts";
 
 const Variables = z.record(z.string(), z.string());
@@ -37,6 +38,7 @@ export const EnvironmentRecord = z.object({
   paths: Variables.default({}),
   env: Variables.default({}),
   sandbox: Sandbox.default("auto"),
+  cacheSize,
   /** What `env` and `sandbox` become if the user approves the project's file. */
   proposed: z.object({ env: Variables.optional(), sandbox: Sandbox.optional() }).default({}),
   /** The ignored `.env` files that setup and checks get, by their absolute paths in the checkout. */

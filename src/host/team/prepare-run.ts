@@ -158,6 +158,7 @@ export async function prepareRun(context: HostContext, start: StartOptions): Pro
     checkout: root,
     env: settings.env,
     sandbox: settings.sandbox,
+    cacheSize: settings.cacheSize,
     proposed,
   });
   // A later landing runs its parent's commands, and so needs what the user approved for those.

@@ -1,15 +1,18 @@
 // A baseline is what a check gives on the base. A suite may have 50,000 tests, so it stays on the host's disk.
-import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { keyOf } from "../cache/keys.ts";
 import type { CheckRun } from "../checks/run-check.ts";
 import { readEnvironmentRecord } from "../environment/record.ts";
 import { CheckOutcome, type CheckRunner, SetupFailure } from "./check-runner.ts";
 import { readRecord, writeRecord } from "./files.ts";
 import { treeOf } from "./history.ts";
+import { isCleanPass, rememberedBaselines } from "./remembered-baselines.ts";
 
 export interface Baselines {
   /** One for each check. If any is missing, the checks run on the base. */
   load(): Promise<CheckOutcome[]>;
+  /** One for each check, if an earlier run saw all of them pass on this tree, and this run has not run them there. */
+  recall(): Promise<CheckOutcome[] | undefined>;
   save(command: string, outcome: CheckOutcome): Promise<void>;
 }
 
@@ -17,19 +20,28 @@ export interface Baselines {
 export async function baselinesOf(runner: CheckRunner, base: string): Promise<Baselines> {
   const { git, paths, home, runId } = runner.worktree.workspace;
   const { env, sandbox } = await readEnvironmentRecord(home, runId);
-  const conditions = [await treeOf(git, base), runner.needs.setup, runner.needs.carry, env, sandbox];
-  const fileOf = (command: string): string => {
-    const hash = createHash("sha256").update(JSON.stringify([command, conditions]));
-    return join(paths.baselines, `${hash.digest("hex").slice(0, 32)}.json`);
-  };
+  const tree = await treeOf(git, base);
+  const conditions = [tree, runner.needs.setup, runner.needs.carry, env, sandbox];
+  const fileOf = (command: string): string => join(paths.baselines, `${keyOf(command, conditions)}.json`);
   const save: Baselines["save"] = (command, outcome) => writeRecord(fileOf(command), outcome);
+  const readStored = (): Promise<(CheckOutcome | undefined)[]> =>
+    Promise.all(runner.checks.map((command) => readRecord(fileOf(command), CheckOutcome)));
 
   return {
     save,
-    async load() {
-      const stored = await Promise.all(
-        runner.checks.map((command) => readRecord(fileOf(command), CheckOutcome)),
+    async recall() {
+      const stored = await readStored();
+      if (stored.every((outcome) => outcome !== undefined)) return undefined;
+      const remembered = await rememberedBaselines(runner);
+      const known = await Promise.all(
+        runner.checks.map((command, index) => stored[index] ?? remembered.recall(tree, command)),
       );
+      return known.every((outcome): outcome is CheckOutcome => outcome !== undefined && isCleanPass(outcome))
+        ? known
+        : undefined;
+    },
+    async load() {
+      const stored = await readStored();
       if (stored.every((outcome) => outcome !== undefined)) return stored;
       try {
         const outcomes = await runner.runAll(base);

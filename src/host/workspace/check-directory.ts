@@ -2,26 +2,12 @@ import { join } from "node:path";
 import type { CommandResult, WorktreeOpening } from "../../contract/workspace.ts";
 import { removeAll } from "./files.ts";
 import { pathsBetween } from "./history.ts";
+import { dependsOnCode, installs, readByInstall } from "./install-inputs.ts";
 import { removeLeftovers } from "./leftovers.ts";
+import { releaseWorktree } from "./releasing.ts";
 import { staleCopies } from "./stale-builds.ts";
-import { deleteWorktree, type Worktree } from "./worktree.ts";
+import type { Worktree } from "./worktree.ts";
 import { hasOtherSetup, openWorktree, type WorktreeNeeds } from "./worktree-opening.ts";
-
-/** Commands that fetch dependencies. Any other may build from the project's code. */
-const installs =
-  /^((npm|pnpm|yarn|bun) (ci|install)|(bundle|composer|poetry) install|uv sync|go mod download|cargo fetch|mix deps\.get|dotnet restore)( --?[\w=-]+)*$/;
-
-/** Prisma's own install script generates a client from the schema. */
-const readByInstall =
-  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-[^/]+\.yaml|\.(npm|yarn)rc[^/]*|[^/]+\.lockb?|Gemfile|[^/]+\.gemspec|composer\.json|pyproject\.toml|go\.(mod|sum|work)|Cargo\.toml|mix\.exs|[^/]+\.(\w+proj|props|patch|prisma))$/;
-
-/** What in a manifest makes an install run the project's scripts, or copy or index its code. */
-const installHook =
-  '"((pre|post)?(install|prepare)|prepublish|(pre|post)-(install-cmd|autoload-dump)|classmap|injected)" *:|"file:';
-
-/** What an install puts into a project when it builds nothing. */
-const installed =
-  /(^|\/)(node_modules|vendor|deps|obj|\.yarn|\.pnp\.[^/]+|\.pnpm-store|\.bundle|\.?venv[^/]*|__pycache__|[^/]+\.egg-info)(\/|$)/;
 
 /**
  * Brings the check directory to a commit. Nothing that an implementer or an earlier check built is there, and
@@ -39,7 +25,7 @@ export async function openCheckDirectory(
     hasOtherSetup(worktree, needs) ||
     (await isSetupOutdated(worktree, commit, needs.setup))
   )
-    await deleteWorktree(worktree);
+    await releaseWorktree(worktree);
   await removeLeftovers(worktree);
   await worktree.save({ setUpOn: commit, lacksExtras: false });
   const opening = await openWorktree(worktree, needs, signal, commit);
@@ -71,7 +57,6 @@ async function isSetupOutdated(
   return (
     changed.some((path) => readByInstall.test(path)) ||
     setup.some((command) => !installs.test(command)) ||
-    madeBySetup.some((path) => !installed.test(path) && !readByInstall.test(path)) ||
-    git.holds(["grep", "--quiet", "-E", installHook, tip, "--", "*package.json", "*composer.json"])
+    dependsOnCode(git, tip, madeBySetup)
   );
 }

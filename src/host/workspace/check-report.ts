@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { type CheckReport, type CheckResult, type Failure, MAX_LISTED_TESTS } from "../../contract/checks.ts";
 import { clip } from "../../contract/text.ts";
 import type { CommandResult, TreeComparison } from "../../contract/workspace.ts";
@@ -6,18 +5,19 @@ import { differences, judge } from "../checks/comparison.ts";
 import { settleFlakiness } from "../checks/flakiness.ts";
 import { readAsText } from "../checks/judges.ts";
 import { type Baselines, baselinesOf } from "./baselines.ts";
+import { storeCargoBuilds } from "./cargo-builds.ts";
 import { describeChanges } from "./changes.ts";
 import { failedInSetup } from "./check-directory.ts";
 import { type CheckOutcome, CheckRunner, IN_PLACE, SetupFailure, type Subject } from "./check-runner.ts";
 import { examine } from "./evidence.ts";
 import { printable } from "./file-names.ts";
-import { entryAt } from "./files.ts";
 import { pathsBetween, treeOf } from "./history.ts";
 import { type IgnoredFile, ignoredWork, neededAmong } from "./ignored-work.ts";
 import { branchRef, type LocalWorkspace, setRef, tipOf } from "./local-workspace.ts";
+import { observe } from "./observing.ts";
 import { changedJudges, withProof } from "./originals.ts";
 import { projectTree } from "./project-tree.ts";
-import { checkUntilSettled } from "./regenerated.ts";
+import { rememberedBaselines } from "./remembered-baselines.ts";
 import { staleCopies } from "./stale-builds.ts";
 import { revisionsBetween } from "./tree-files.ts";
 import { tryChecks } from "./trial-checks.ts";
@@ -25,6 +25,7 @@ import {
   bringToTip,
   deleteWorktree,
   inWorktree,
+  isIntact,
   requireIntact,
   trackedTree,
   type Worktree,
@@ -35,7 +36,7 @@ export interface CheckPlan {
   readonly checks: readonly string[];
   /** Scripts to try out after the checks. Never in place. */
   readonly trials?: readonly string[] | undefined;
-  /** Checks the base, though the branch has work already. */
+  /** Asks for the baseline: checks the base, whatever work the branch has, or recalls an earlier run's result. */
   readonly onBase?: boolean | undefined;
   /** For each check. */
   readonly timeoutMs: number;
@@ -87,7 +88,7 @@ export async function runChecks(
             ...notRun(checks, error, await setupFailsOnBase(runner, tree, error)),
           })),
         );
-  await inWorktree(workspace, 1, (worktree) => bringToTip(worktree, { underReview: true }));
+  if (!plan.onBase) await inWorktree(workspace, 1, (worktree) => bringToTip(worktree, { underReview: true }));
   const described = plan.onBase ? await tipOf(workspace) : checked.tree;
   return { ...checked, changes: await describeChanges(workspace, described, checks) };
 }
@@ -129,22 +130,27 @@ export function withRunner<Result>(
 async function checkTip(
   runner: CheckRunner,
   tip: string,
-  { trials = [], locked }: CheckPlan,
+  { trials = [], locked, onBase }: CheckPlan,
   ignored: readonly IgnoredFile[],
 ): Promise<Checked> {
-  const { workspace, folder } = runner.worktree;
+  const { workspace } = runner.worktree;
   const { git } = workspace;
   const baselines = await baselinesOf(runner, workspace.base);
   const isBase = (await pathsBetween(git, workspace.base, tip)).length === 0;
-  const before = isBase ? undefined : await baselines.load();
-  const { commit, outcomes, rewrote } = before
-    ? await checkUntilSettled(runner, tip, before)
-    : { commit: tip, outcomes: await runner.runAll(tip), rewrote: [] };
-  const tree = await treeOf(git, commit);
+  const recalled = onBase ? await baselines.recall() : undefined;
+  if (recalled) return recallBase(runner, recalled, trials, baselines);
 
-  const absent: IgnoredFile[] = [];
-  for (const file of ignored) if (!(await entryAt(join(folder, file.path)))) absent.push(file);
+  const isFresh = !(await isIntact(runner.worktree));
+  const { commit, outcomes, before, rewrote, absent } = await observe(
+    runner,
+    { tip, isBase, ignored },
+    baselines,
+  );
+  if (isBase && isFresh) await storeCargoBuilds(runner.worktree);
+  const tree = await treeOf(git, commit);
   const checks = await judgeAll(runner, baselines, { subject: commit, tree, outcomes, before, rewrote });
+  const remembered = await rememberedBaselines(runner);
+  for (const outcome of outcomes) await remembered.remember(tree, outcome);
   const failingOutput = checks
     .flatMap(({ comparison }) => comparison?.newFailures ?? [])
     .map(({ message }) => message);
@@ -163,6 +169,22 @@ async function checkTip(
     ...(trials.length > 0 && {
       adopted: await tryChecks(runner, commit, trials, isBase ? baselines : undefined),
     }),
+  };
+}
+
+/** Stands for the checks on a base on which an earlier run saw them pass. It still gets the directory ready. */
+async function recallBase(
+  runner: CheckRunner,
+  outcomes: readonly CheckOutcome[],
+  trials: readonly string[],
+  baselines: Baselines,
+): Promise<Checked> {
+  const { git, base } = runner.worktree.workspace;
+  await runner.open(base);
+  return {
+    tree: await treeOf(git, base),
+    checks: outcomes.map(({ run }) => judge(run, run)),
+    ...(trials.length > 0 && { adopted: await tryChecks(runner, base, trials, baselines) }),
   };
 }
 

@@ -17,6 +17,7 @@ export function variablesForGit(env: Environment): Environment {
 /** Settings of the user's that would run their programs, or change what a command reads or prints. */
 export const overrides = [
   `core.hooksPath=${devNull}`,
+  "core.checkStat=default",
   "core.fsmonitor=false",
   "core.fsync=committed,reference",
   "core.fsyncMethod=batch",
@@ -26,6 +27,7 @@ export const overrides = [
   "core.safecrlf=false",
   "core.sparseCheckout=false",
   "core.splitIndex=false",
+  "core.trustctime=true",
   "core.untrackedCache=false",
   "diff.suppressBlankEmpty=false",
   "i18n.commitEncoding=UTF-8",

@@ -7,7 +7,7 @@ import { isIntact, type Worktree } from "./worktree.ts";
 /** Dependencies that a check installed, and caches whose tools notice a changed or deleted source. */
 const safeFolder = /^(node_modules|\.?venv|\.tox|\.gradle|\.mypy_cache|\.ruff_cache)$/;
 /** Cargo's `target` is such a cache, and has this file. Maven's is not. */
-const CARGO_MARKER = ".rustc_info.json";
+export const CARGO_MARKER = ".rustc_info.json";
 
 /** What a worktree holds beyond its commit and its extras, ignored or not. A folder with neither is named whole. */
 export async function entriesBeyondCommit({ git, folder, state }: Worktree): Promise<string[]> {

@@ -16,10 +16,11 @@ import {
 } from "./local-workspace.ts";
 import { finishPendingMerge } from "./merging.ts";
 import type { WorkspaceRecord } from "./record.ts";
+import { releaseWorktree } from "./releasing.ts";
 import { takeCommand } from "./take-command.ts";
 import { withUnfinishedWork } from "./unfinished-work.ts";
 import { deleteRecoveryRefs, deleteUserBranch, readUserBranch, tipOfUserBranch } from "./user-refs.ts";
-import { deleteWorktree, inWorktree, isIntact, type Worktree, worktreeNumbers } from "./worktree.ts";
+import { inWorktree, isIntact, type Worktree, worktreeNumbers } from "./worktree.ts";
 
 export interface RemovalTerms {
   /** The run was accepted and its change delivered, so what the reviewer left behind is nobody's work. */
@@ -72,11 +73,6 @@ export async function removeWorkspace(
     ...(keptBranch && { keptBranch }),
     ...(holdsWork && { takeCommand: takeCommand(workspace) }),
   };
-}
-
-/** Each directory of a run that is over goes through here, once its work is saved. It may be absent already. */
-function releaseWorktree(worktree: Worktree): Promise<void> {
-  return deleteWorktree(worktree);
 }
 
 /** Worktrees that conflict are kept with markers, and each one's own commit stays reachable as a parent. */

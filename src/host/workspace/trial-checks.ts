@@ -2,6 +2,7 @@ import { runCheck } from "../checks/run-check.ts";
 import type { Baselines } from "./baselines.ts";
 import type { CheckRunner } from "./check-runner.ts";
 import { treeOf } from "./history.ts";
+import { rememberedBaselines } from "./remembered-baselines.ts";
 import { checkOut, workTree } from "./worktree.ts";
 
 /** A script that takes longer may be watching for changes, and the implementers wait for it. */
@@ -22,12 +23,18 @@ export async function tryChecks(
   const timeoutMs = Math.min(options.timeoutMs, TRIAL_PATIENCE_MS);
   const tree = await treeOf(worktree.git, commit);
   const adopted: string[] = [];
+  const remembered = await rememberedBaselines(runner);
   for (const command of trials) {
+    if (await remembered.recall(tree, command)) {
+      adopted.push(command);
+      continue;
+    }
     await checkOut(worktree, commit);
     const run = await runCheck(command, { ...options, timeoutMs });
     if (run.result.status !== "passed" || (await workTree(worktree)) !== tree) continue;
     adopted.push(command);
     await baselines?.save(command, { run, rewritten: [] });
+    await remembered.remember(tree, { run, rewritten: [] });
   }
   return adopted;
 }

@@ -6,15 +6,17 @@ import { runRecorded } from "../checks/orphans.ts";
 import { copyEnvFiles } from "../environment/env-files.ts";
 import { virtualenvCommand } from "../environment/python/virtualenv.ts";
 import { type EnvironmentRecord, readEnvironmentRecord } from "../environment/record.ts";
+import { restoreCargoBuilds } from "./cargo-builds.ts";
 import { commandOptions } from "./command-options.ts";
 import { carryInto, untrackedIn } from "./extras.ts";
 import { removeAll } from "./files.ts";
 import { pathsBetween } from "./history.ts";
+import { runSetup } from "./installing.ts";
 import { entriesBeyondCommit } from "./leftovers.ts";
 import { copyOf } from "./links.ts";
 import { tipOf } from "./local-workspace.ts";
 import { finishPendingMerge } from "./merging.ts";
-import { checkOut, type Worktree } from "./worktree.ts";
+import { checkOut, isIntact, type Worktree } from "./worktree.ts";
 
 export interface WorktreeNeeds {
   readonly setup: readonly string[];
@@ -37,6 +39,7 @@ export async function openWorktree(
   signal?.throwIfAborted();
   const { workspace, state } = worktree;
   await finishPendingMerge(worktree);
+  const isFresh = !(await isIntact(worktree));
   // With no extras, the checkout removes what the old setup made and git does not ignore.
   if (state.stage !== "absent" && hasOtherSetup(worktree, needs))
     await worktree.save({ stage: "created", extras: [] });
@@ -52,6 +55,14 @@ export async function openWorktree(
       await commandOptions(workspace, directory, needs.timeoutMs, signal),
     );
 
+  const runAll = async (commands: readonly string[]): Promise<CommandResult | undefined> => {
+    for (const command of commands) {
+      const result = await run(command);
+      if (result.status !== "passed") return result;
+    }
+    return undefined;
+  };
+
   const isSetUp = state.stage === "set-up";
   // The checks get the user's `.env` files as they are now, and a worker finds none that an interrupted setup left.
   if (!isSetUp || worktree.name === "check") await removeEnvFiles(worktree, record);
@@ -60,6 +71,9 @@ export async function openWorktree(
     await worktree.save({ setUpWith, extras: await carryInto(workspace, worktree.folder, needs.carry) });
   }
 
+  const builds = await restoreCargoBuilds(worktree);
+  if (builds.length > 0) await addExtras(worktree, builds);
+
   const copy = await copyOf(worktree);
   const virtualenvs = record.python.map((python) => virtualenvCommand(python, copy));
   const setup = isSetUp ? [] : [...virtualenvs, ...needs.setup];
@@ -67,12 +81,12 @@ export async function openWorktree(
   const updates = record.updates.filter(({ inputs }) => inputs.some((path) => changed.includes(path)));
 
   const prepare = async (): Promise<CommandResult | undefined> => {
-    for (const command of setup) {
-      const result = await run(command);
-      if (result.status !== "passed") return result;
-    }
-    for (const { command } of updates) await run(command);
-    return undefined;
+    const failure = isSetUp
+      ? undefined
+      : ((await runAll(virtualenvs)) ??
+        (await runSetup(worktree, { commands: needs.setup, commit: tip, isFresh, run: runAll, signal })));
+    if (!failure) for (const { command } of updates) await run(command);
+    return failure;
   };
   const isNoted = worktree.name === "check" && setup.length + updates.length > 0;
   const failure = await withEnvFiles(worktree, record, () =>

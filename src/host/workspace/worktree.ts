@@ -13,6 +13,7 @@ import { applyLayout } from "./layout.ts";
 import { redirectedLinks, redirectLinks } from "./links.ts";
 import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
 import { indexEntries, listOthers, SUBMODULE, snapshot, withScratchIndex } from "./snapshot.ts";
+import { takeSpareCheckout } from "./spare-checkouts.ts";
 import { showCommit } from "./worktree-git.ts";
 
 /** An implementer's number, from 1; the planner's directory; or the one for the checks, which no worker has. */
@@ -173,7 +174,10 @@ export async function checkOut(
 ): Promise<void> {
   if (!(await isIntact(worktree))) {
     await deleteWorktree(worktree);
-    await mkdir(worktree.folder, { recursive: true, mode: 0o700 });
+    if (!(await takeSpareCheckout(worktree))) {
+      await removeAll(worktree.index);
+      await mkdir(worktree.folder, { recursive: true, mode: 0o700 });
+    }
   }
   await worktree.git.run(["read-tree", "--reset", "-u", commit]);
   await redirectLinks(worktree, await indexEntries(worktree.git));

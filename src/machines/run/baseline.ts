@@ -25,8 +25,7 @@ export const checkStartingTree: Rule = {
     const checks = checkCommandsOf(run);
     const trials = trialsOf(run).filter((command) => !checks.includes(command));
     const input = { workspace: workspaceOf(run), checks, ...commandTerms(run) };
-    const onBase = run.follows?.work && { onBase: true };
-    startJob(run, out, "checks.run", { ...input, ...onBase, ...(trials.length > 0 && { trials }) });
+    startJob(run, out, "checks.run", { ...input, onBase: true, ...(trials.length > 0 && { trials }) });
   },
 };
 

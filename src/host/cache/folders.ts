@@ -1,0 +1,77 @@
+// Copying and measuring whole folders. Neither follows a link.
+import { createHash } from "node:crypto";
+import { constants, copyFile, lstat, mkdir, readdir, readlink, symlink, utimes } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { entryAt, foldersAbove } from "../workspace/files.ts";
+
+const BLOCK_BYTES = 4096;
+
+export interface Measure {
+  /** Roughly the room on the disk. A copy has the same. */
+  readonly bytes: number;
+  /** Changes with every write, rename or link below the path. It rests on ctime, which no program can set. */
+  readonly stamp: string;
+  /** The symbolic links, by their paths. */
+  readonly links: string[];
+}
+
+export async function measure(path: string): Promise<Measure> {
+  const entry = await lstat(path);
+  const stamp = `${entry.ino} ${entry.ctimeMs}`;
+  if (entry.isSymbolicLink()) return { bytes: BLOCK_BYTES, stamp, links: [path] };
+  if (!entry.isDirectory()) return { bytes: roomFor(entry.size), stamp, links: [] };
+  const below = await Promise.all((await readdir(path)).sort().map((name) => measure(join(path, name))));
+  return {
+    bytes: below.reduce((sum, { bytes }) => sum + bytes, BLOCK_BYTES),
+    stamp: createHash("sha1")
+      .update([stamp, ...below.map((each) => each.stamp)].join())
+      .digest("base64"),
+    links: below.flatMap(({ links }) => links),
+  };
+}
+
+/** A file's last block is half empty on average. */
+export function roomFor(size: number): number {
+  return size + BLOCK_BYTES / 2;
+}
+
+/**
+ * Copies files, links and folders from one root to another. A copy shares its blocks where the file system can, but
+ * never its inodes, so a write to one side does not reach the other. `fs.cp` would copy one file at a time.
+ */
+export async function copyPaths(
+  paths: readonly string[],
+  from: string,
+  to: string,
+  modifiedAt?: Date,
+): Promise<void> {
+  type Kind = { isDirectory(): boolean; isSymbolicLink(): boolean; isFile(): boolean };
+  async function copy(kind: Kind, source: string, target: string): Promise<void> {
+    if (kind.isSymbolicLink()) return symlink(await readlink(source), target);
+    if (kind.isFile()) {
+      await copyFile(source, target, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+      if (modifiedAt) await utimes(target, modifiedAt, modifiedAt);
+    } else {
+      const entries = await readdir(source, { withFileTypes: true });
+      await mkdir(target);
+      await allEnded(entries.map((each) => copy(each, join(source, each.name), join(target, each.name))));
+    }
+  }
+  for (const path of paths) {
+    await mkdir(dirname(join(to, path)), { recursive: true });
+    await copy(await lstat(join(from, path)), join(from, path), join(to, path));
+  }
+}
+
+/** Whether only real folders lead to these paths. Below a link, a path may be anybody's. */
+export async function liesInFolders(root: string, paths: readonly string[]): Promise<boolean> {
+  for (const above of new Set(paths.flatMap(foldersAbove)))
+    if (!(await entryAt(join(root, above)))?.isDirectory()) return false;
+  return true;
+}
+
+/** As `Promise.all`, but nothing is still writing when it rejects. */
+export async function allEnded<Value>(work: Promise<Value>[]): Promise<Value[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}

@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import { differences } from "../checks/comparison.ts";
+import type { Baselines } from "./baselines.ts";
+import type { CheckOutcome, CheckRunner } from "./check-runner.ts";
+import { entryAt } from "./files.ts";
+import type { IgnoredFile } from "./ignored-work.ts";
+import { type Checked, checkUntilSettled } from "./regenerated.ts";
+import { isCleanPass } from "./remembered-baselines.ts";
+
+export interface Observation extends Checked {
+  /** What the checks give on the base. Unset if the tip is the base. */
+  readonly before?: readonly CheckOutcome[];
+  /** The workers' ignored files that the checks did not make themselves. */
+  readonly absent: IgnoredFile[];
+}
+
+/** Runs the checks on the run's tip, and on its base unless a remembered baseline settles the matter. */
+export async function observe(
+  runner: CheckRunner,
+  { tip, isBase, ignored }: { tip: string; isBase: boolean; ignored: readonly IgnoredFile[] },
+  baselines: Baselines,
+): Promise<Observation> {
+  async function withAbsent(checked: Checked): Promise<Observation> {
+    const absent: IgnoredFile[] = [];
+    for (const file of ignored)
+      if (!(await entryAt(join(runner.worktree.folder, file.path)))) absent.push(file);
+    return { ...checked, absent };
+  }
+  const against = async (before: readonly CheckOutcome[]): Promise<Observation> => ({
+    ...(await withAbsent(await checkUntilSettled(runner, tip, before))),
+    before,
+  });
+
+  if (isBase) return withAbsent({ commit: tip, outcomes: await runner.runAll(tip), rewrote: [] });
+  const recalled = await baselines.recall();
+  if (!recalled) return against(await baselines.load());
+  const observed = await against(recalled);
+  if (findsNothing(observed)) return observed;
+  const before = await baselines.load();
+  return before.every(isCleanPass) ? { ...observed, before } : against(before);
+}
+
+function findsNothing({ outcomes, before = [], rewrote }: Observation): boolean {
+  return (
+    rewrote.flat().length === 0 &&
+    outcomes.every(
+      (outcome, index) =>
+        isCleanPass(outcome) &&
+        differences(outcome.run, before[index]?.run ?? outcome.run).missing.length === 0,
+    )
+  );
+}
