@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { constants, copyFile, lstat, mkdir, readdir, readlink, symlink, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { allEnded } from "../all-ended.ts";
 import { entryAt, foldersAbove } from "../workspace/files.ts";
 
 const BLOCK_BYTES = 4096;
@@ -68,10 +69,4 @@ export async function liesInFolders(root: string, paths: readonly string[]): Pro
   for (const above of new Set(paths.flatMap(foldersAbove)))
     if (!(await entryAt(join(root, above)))?.isDirectory()) return false;
   return true;
-}
-
-/** As `Promise.all`, but nothing is still writing when it rejects. */
-export async function allEnded<Value>(work: Promise<Value>[]): Promise<Value[]> {
-  await Promise.allSettled(work);
-  return Promise.all(work);
 }

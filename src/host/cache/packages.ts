@@ -7,10 +7,11 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readFile, readlink, rename, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { z } from "zod";
+import { allEnded } from "../all-ended.ts";
 import { entryAt, namesIn, removeAll } from "../workspace/files.ts";
 import { type Git, splitFields } from "../workspace/git.ts";
 import type { Cache, CacheEntry } from "./cache.ts";
-import { allEnded, copyPaths, liesInFolders, measure } from "./folders.ts";
+import { copyPaths, liesInFolders, measure } from "./folders.ts";
 
 const Contents = z.object({
   /** What the install made, such as `node_modules`. */
@@ -49,7 +50,7 @@ export async function storePackages(
     const links = parts.flatMap((part) => part.links);
     const [mentions] = await allEnded([
       findMentions(git, made, links),
-      copyPaths(made, folder, join(draft.folder, "files")).then(() => undefined),
+      copyPaths(made, folder, join(draft.folder, "files")),
     ]);
     if (!mentions) return undefined;
     const sizes = Object.fromEntries(parts.map((part) => [part.path, part.bytes]));

@@ -3,7 +3,6 @@ import { matchExtras } from "./extras.ts";
 import { kindOf } from "./file-swap.ts";
 import { entryAt, foldersAbove } from "./files.ts";
 import type { Git } from "./git.ts";
-import { indexEntries } from "./snapshot.ts";
 import type { Worktree } from "./worktree.ts";
 import { stagedFiles } from "./worktree-git.ts";
 
@@ -19,7 +18,7 @@ export async function addedOnPurpose(
   git: Git,
   visibleExtras: readonly string[],
 ): Promise<string[]> {
-  const tracked = new Set((await indexEntries(git)).map(({ path }) => path));
+  const tracked = new Set(await git.list(["ls-files", "-z"]));
   const staged = new Set(await stagedFiles(git, workspace.paths.scratch));
   const extras = new Set(state.extras);
   const isOpenCodes = matchExtras([]);

@@ -47,8 +47,8 @@ export async function storeCargoBuilds(worktree: Worktree): Promise<void> {
       found.push(path);
   if (found.length === 0) return;
 
-  const files = [...(await entriesOf(workspace.git, workspace.base)).values()];
-  const manifests = keyOf(files.filter(({ path }) => /^(Cargo\.|rust-toolchain)/.test(basename(path))));
+  const isManifest = (path: string): boolean => /^(Cargo\.|rust-toolchain)/.test(basename(path));
+  const manifests = keyOf([...(await entriesOf(workspace.git, workspace.base, isManifest))]);
   const cache = await cacheOf(workspace);
   if ((await cache.read(nameOf(worktree), (entry) => contentsOf(entry.folder)))?.manifests === manifests)
     return;

@@ -1,6 +1,7 @@
 import { type CheckReport, type CheckResult, type Failure, MAX_LISTED_TESTS } from "../../contract/checks.ts";
 import { clip } from "../../contract/text.ts";
-import type { CommandResult, TreeComparison } from "../../contract/workspace.ts";
+import type { Changes, CommandResult, TreeComparison } from "../../contract/workspace.ts";
+import { allEnded } from "../all-ended.ts";
 import { differences, judge } from "../checks/comparison.ts";
 import { settleFlakiness } from "../checks/flakiness.ts";
 import { readAsText } from "../checks/judges.ts";
@@ -77,20 +78,29 @@ export async function runChecks(
   }
   const tip = plan.onBase ? workspace.base : await tipOf(workspace);
   const tree = await treeOf(workspace.git, tip);
-  const ignored = await ignoredWork(workspace, tree);
-  const { checks, trials = [] } = plan;
-  const checked =
+  const { checks, trials = [], onBase } = plan;
+  const ignored = onBase ? [] : await ignoredWork(workspace, tree);
+
+  const check = async (): Promise<Checked> =>
     checks.length + trials.length + ignored.length === 0
       ? { tree, checks: [] }
-      : await withRunner(workspace, plan, signal, (runner) =>
+      : withRunner(workspace, plan, signal, (runner) =>
           checkTip(runner, tip, plan, ignored).catch(async (error) => ({
             tree,
             ...notRun(checks, error, await setupFailsOnBase(runner, tree, error)),
           })),
         );
-  if (!plan.onBase) await inWorktree(workspace, 1, (worktree) => bringToTip(worktree, { underReview: true }));
-  const described = plan.onBase ? await tipOf(workspace) : checked.tree;
-  return { ...checked, changes: await describeChanges(workspace, described, checks) };
+  const show = async (): Promise<Changes> => {
+    const shown = onBase
+      ? await tipOf(workspace)
+      : await inWorktree(workspace, 1, (worktree) => bringToTip(worktree, { underReview: true }));
+    return describeChanges(workspace, shown, checks);
+  };
+
+  if (!plan.preparation) return { ...(await check()), changes: await show() };
+  // The reviewer's directory is made ready while the checks run in theirs, and again if they regenerate a file.
+  const [checked, changes] = await allEnded([check(), show()]);
+  return { ...checked, changes: checked.tree === tree ? changes : await show() };
 }
 
 /** Checks any commit of the run's repository against any other, in the check directory. It commits nothing. */

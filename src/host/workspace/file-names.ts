@@ -13,6 +13,16 @@ export function decodeName(bytes: Buffer): string {
   return Array.from(bytes, (byte) => String.fromCodePoint(byte < 0x80 ? byte : ESCAPE + byte)).join("");
 }
 
+/** Names with a NUL between them. A large project has so many that decoding each by itself takes noticeable time. */
+export function decodeNames(bytes: Buffer): string[] {
+  const names = bytes.toString();
+  if (isUtf8(bytes) && !escapedByte.test(names)) return names.split("\0");
+  return bytes
+    .toString("latin1")
+    .split("\0")
+    .map((name) => decodeName(Buffer.from(name, "latin1")));
+}
+
 export function encodeName(name: string): Buffer {
   const parts = name.split(escapedByte);
   return Buffer.concat(

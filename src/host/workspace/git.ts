@@ -3,7 +3,7 @@ import { devNull } from "node:os";
 import { pipeline, Readable } from "node:stream";
 import { RelayError } from "../../contract/errors.ts";
 import { type Environment, withoutCluster } from "../../contract/home.ts";
-import { decodeName, encodeName } from "./file-names.ts";
+import { decodeNames, encodeName } from "./file-names.ts";
 
 /** Set by hooks, aliases and editors that start OpenCode. Each would point git at something else than we name. */
 const redirectsGit =
@@ -158,11 +158,9 @@ export class Git {
   }
 }
 
+/** The fields that end with a NUL. */
 export function splitFields(output: Buffer): string[] {
-  const fields: string[] = [];
-  for (let start = 0, end = output.indexOf(0); end >= 0; start = end + 1, end = output.indexOf(0, start))
-    fields.push(decodeName(output.subarray(start, end)));
-  return fields;
+  return decodeNames(output).slice(0, -1);
 }
 
 export function joinFields(fields: readonly string[]): Buffer {

@@ -108,12 +108,12 @@ async function keysOf(
   const [record, machine, entries, tree, ignoredManifests, extras] = await Promise.all([
     readEnvironmentRecord(home, runId),
     keyOfMachine(env),
-    entriesOf(git, commit),
+    entriesOf(git, commit, (path) => readByInstall.test(path)),
     treeOf(git, commit),
     ofExtras(state.extras.filter((path) => readByInstall.test(path))),
     ofExtras(state.extras),
   ]);
-  const manifests = [...entries.values()].filter(({ path }) => readByInstall.test(path));
+  const manifests = [...entries.values()];
   const ofManifests = keyOf(
     commands,
     source,

@@ -85,8 +85,11 @@ export async function inheritModes(repositories: Repositories, paths: RunPaths):
 export async function applyModes(repositories: Repositories, root: string): Promise<void> {
   const { modes = [] } = (await readRecord(recordOf(repositories), Layout)) ?? {};
   for (const [path, mode] of modes) {
-    const kind = await kindOf(root, path);
-    if (kind === "file") await chmod(onDisk(join(root, path)), mode);
-    if (kind === "executable") await chmod(onDisk(join(root, path)), mode | ((mode & 0o444) >> 2));
+    const entry = await entryAt(join(root, path));
+    const wanted = entry && entry.mode & 0o100 ? mode | ((mode & 0o444) >> 2) : mode;
+    // A needless chmod would make git write the file again at the next checkout.
+    if (!entry?.isFile() || (entry.mode & 0o777) === wanted) continue;
+    // It may lie below a link.
+    if (await kindOf(root, path)) await chmod(onDisk(join(root, path)), wanted);
   }
 }

@@ -13,6 +13,7 @@ export interface HostEnvironment {
 
 /** The two sides of a run: the user's files, and the run's own repository. */
 export interface Repositories extends HostEnvironment {
+  readonly runId: string;
   readonly source: Source;
   readonly paths: RunPaths;
   /** The run's own repository. */
@@ -26,7 +27,7 @@ export interface Repositories extends HostEnvironment {
 /** A workspace with all that it takes to act on it. */
 export interface LocalWorkspace
   extends Workspace,
-    Repositories,
+    Omit<Repositories, "runId">,
     Readonly<
       Pick<WorkspaceRecord, "head" | "baseTakenAt" | "position" | "update" | "withMarkers" | "inFiles">
     > {}
@@ -38,7 +39,7 @@ export function repositoriesOf({ home, env }: HostEnvironment, runId: string, so
     .withIndex(paths.projectIndex)
     .withSettings(source.diskSettings);
   const git = Git.bare(paths.repository, env);
-  return { home, env, source, paths, git, projectGit, user: userGitOf(source, env) };
+  return { home, env, runId, source, paths, git, projectGit, user: userGitOf(source, env) };
 }
 
 export function localWorkspace(

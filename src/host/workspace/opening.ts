@@ -6,6 +6,7 @@ import { oneLine } from "../../contract/text.ts";
 import type { Workspace } from "../../contract/workspace.ts";
 import { requireHead } from "../forge/publish.ts";
 import { commitBase, snapshotOf } from "./base-move.ts";
+import { restoreProjectIndex, storeProjectIndex } from "./cached-index.ts";
 import { checkedOutTree } from "./committed-tree.ts";
 import { inheritAll, isMerged, rebased } from "./continuation.ts";
 import { carryInto } from "./extras.ts";
@@ -81,7 +82,7 @@ export async function openWorkspace(
       ? startFromCommit(repositories, user, remoteTip)
       : startOf(repositories, request, lastCommit, parent));
     const mode = isolation === "worktree" ? "worktree" : "in-place";
-    const local: LocalWorkspace = { ...repositories, ...taken, runId, project, mode, base, position };
+    const local: LocalWorkspace = { ...repositories, ...taken, project, mode, base, position };
     const rest = mode === "worktree" ? await isolate(local, tip, request) : await saveRecoveryRef(local);
     if (followUp && parent) await noteInheritedConflicts(local, tip);
     const workspace: Workspace = { runId, project, mode, base, ...rest, ...(await styleOf(local)) };
@@ -141,7 +142,9 @@ async function startFromUserTree(
   isolation: OpenRequest["isolation"],
 ): Promise<Start> {
   const baseTakenAt = Date.now();
+  if (head) await restoreProjectIndex(repositories, head);
   const tree = await (isolation === "worktree" ? snapshotOf(repositories) : projectTree(repositories));
+  if (head) await storeProjectIndex(repositories);
   const base = await commitBase(repositories, head, tree);
   return { head, base, baseTakenAt, tip: base };
 }

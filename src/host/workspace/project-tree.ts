@@ -41,7 +41,9 @@ export async function projectTree(
   const id = await git.run(["hash-object", "--stdin"], "");
 
   return withScratchIndex({ git: projectGit, scratch, seed: projectIndex }, async (indexed, file) => {
-    const kept = await dropOthers(indexed, new Set([...added, ...onDisk.map(({ path }) => path)]));
+    const modes = new Map(onDisk.map(({ path, mode }) => [path, mode]));
+    const isAdded = new Set(added);
+    const kept = await dropOthers(indexed, ({ path, mode }) => modes.get(path) === mode || isAdded.has(path));
     const unread = onDisk.filter(({ path }) => !kept.has(path)).map((entry) => ({ ...entry, id }));
     await setEntries(indexed, [...unread, ...frozen]);
     const tree = await snapshot(indexed, { frozen: frozen.map(({ path }) => path), added });
@@ -51,12 +53,12 @@ export async function projectTree(
 }
 
 /** Returns the paths that stay in the index. Git reads those again only if their timestamps have changed. */
-async function dropOthers(indexed: Git, wanted: Set<string>): Promise<Set<string>> {
+async function dropOthers(indexed: Git, isWanted: (entry: IndexEntry) => boolean): Promise<Set<string>> {
   const kept = new Set<string>();
   const dropped: string[] = [];
-  for (const { path, isSkipped } of await indexEntries(indexed)) {
-    if (wanted.has(path) && !isSkipped) kept.add(path);
-    else dropped.push(path);
+  for (const entry of await indexEntries(indexed)) {
+    if (isWanted(entry) && !entry.isSkipped) kept.add(entry.path);
+    else dropped.push(entry.path);
   }
   await updateIndex(indexed, ["--force-remove"], dropped);
   return kept;

@@ -51,12 +51,19 @@ export async function copyIndex(from: string, to: string): Promise<void> {
   await utimes(to, source.atime, Math.floor(source.mtimeMs / 1000));
 }
 
-export async function indexEntries(git: Git): Promise<IndexEntry[]> {
-  return (await git.list(["ls-files", "-z", "-t", "--stage"])).map((line) => {
-    const tab = line.indexOf("\t");
-    const [tag, mode = "", id = ""] = line.slice(0, tab).split(" ");
-    return { path: line.slice(tab + 1), mode, id, isSkipped: tag === "S" };
-  });
+/** An entry that is no plain file: a link, a submodule, or one that is skipped. */
+export const UNUSUAL = /^(S|. 1[26])/;
+
+/** `only` is matched with git's line, before the work of parsing it. */
+export async function indexEntries(git: Git, only = /^/): Promise<IndexEntry[]> {
+  const lines = await git.list(["ls-files", "-z", "-t", "--stage"]);
+  return lines
+    .filter((line) => only.test(line))
+    .map((line) => {
+      const tab = line.indexOf("\t");
+      const [tag, mode = "", id = ""] = line.slice(0, tab).split(" ");
+      return { path: line.slice(tab + 1), mode, id, isSkipped: tag === "S" };
+    });
 }
 
 /** The files of submodules and nested repositories count as plain files, so that edits to them are seen. */

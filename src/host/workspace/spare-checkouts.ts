@@ -3,7 +3,8 @@
 import { randomUUID } from "node:crypto";
 import { chmod, mkdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { allEnded, roomFor } from "../cache/folders.ts";
+import { allEnded } from "../all-ended.ts";
+import { roomFor } from "../cache/folders.ts";
 import { keyOf } from "../cache/keys.ts";
 import { cacheOf } from "../cache/open-cache.ts";
 import { entryAt, foldersAbove, namesIn, removeAll } from "./files.ts";

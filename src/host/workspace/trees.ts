@@ -4,13 +4,18 @@ import { type IndexEntry, setEntries, updateIndex, withScratchIndex } from "./sn
 
 export type TreeEntry = Omit<IndexEntry, "isSkipped">;
 
-/** Every file of a tree or a commit, by path. */
-export async function entriesOf(git: Git, tree: string): Promise<Map<string, TreeEntry>> {
+/** The files of a tree or a commit, by path. */
+export async function entriesOf(
+  git: Git,
+  tree: string,
+  only: (path: string) => boolean = () => true,
+): Promise<Map<string, TreeEntry>> {
   const entries = new Map<string, TreeEntry>();
   for (const line of await git.list(["ls-tree", "-r", "-z", "--full-tree", tree])) {
     const tab = line.indexOf("\t");
-    const [mode = "", , id = ""] = line.slice(0, tab).split(" ");
     const path = line.slice(tab + 1);
+    if (!only(path)) continue;
+    const [mode = "", , id = ""] = line.slice(0, tab).split(" ");
     entries.set(path, { path, mode, id });
   }
   return entries;
@@ -22,10 +27,13 @@ export async function copyPaths(
   paths: readonly string[],
   { from, into }: { from: string; into?: string },
 ): Promise<string> {
-  const entries = await entriesOf(git, from);
+  const wanted = new Set(paths);
+  const entries = await entriesOf(git, from, (path) => wanted.has(path));
   return withScratchIndex({ git, scratch }, async (indexed) => {
-    await indexed.run(["read-tree", into ?? "--empty"]);
-    await updateIndex(indexed, ["--force-remove"], paths);
+    if (into) {
+      await indexed.run(["read-tree", into]);
+      await updateIndex(indexed, ["--force-remove"], paths);
+    }
     await setEntries(
       indexed,
       paths.flatMap((path) => entries.get(path) ?? []),

@@ -4,7 +4,7 @@ import { type BlobChange, blobsBetween } from "./history.ts";
 import { withEndingsOfBase } from "./line-endings.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
 import { obstaclesTo } from "./obstacles.ts";
-import { indexEntries, readFromDisk, setEntries, withScratchIndex } from "./snapshot.ts";
+import { indexEntries, readFromDisk, setEntries, UNUSUAL, withScratchIndex } from "./snapshot.ts";
 
 /** The files that a change touches, by path. */
 export type ChangedBlobs = ReadonlyMap<string, BlobChange>;
@@ -28,7 +28,7 @@ export async function readUserTree(
 ): Promise<UserTree> {
   const obstacles = await obstaclesTo(source.root, changes);
   const sparse = new Set<string>();
-  for (const { path, id, isSkipped } of user ? await indexEntries(user.git) : []) {
+  for (const { path, id, isSkipped } of user ? await indexEntries(user.git, UNUSUAL) : []) {
     if (!isSkipped || !changes.has(path) || (await entryAt(join(source.root, path)))) continue;
     // Such a file is not deleted. It is as the user's index has it, which a pull may have changed.
     sparse.add(path);

@@ -3,6 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { z } from "zod";
 import { RelayError } from "../../contract/errors.ts";
 import { Merge } from "../../contract/workspace.ts";
+import { allEnded } from "../all-ended.ts";
 import { endRecorded } from "../checks/orphans.ts";
 import { addedOnPurpose } from "./added-files.ts";
 import { exclusively } from "./exclusive.ts";
@@ -12,7 +13,7 @@ import type { Git } from "./git.ts";
 import { applyLayout } from "./layout.ts";
 import { redirectedLinks, redirectLinks } from "./links.ts";
 import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
-import { indexEntries, listOthers, SUBMODULE, snapshot, withScratchIndex } from "./snapshot.ts";
+import { indexEntries, listOthers, SUBMODULE, snapshot, UNUSUAL, withScratchIndex } from "./snapshot.ts";
 import { takeSpareCheckout } from "./spare-checkouts.ts";
 import { showCommit } from "./worktree-git.ts";
 
@@ -180,9 +181,11 @@ export async function checkOut(
     }
   }
   await worktree.git.run(["read-tree", "--reset", "-u", commit]);
-  await redirectLinks(worktree, await indexEntries(worktree.git));
-  await (use.underReview ? showAsChange(worktree) : showCommit(worktree.workspace, worktree, commit));
-  await removeStrays(worktree);
+  await redirectLinks(worktree, await indexEntries(worktree.git, UNUSUAL));
+  await allEnded([
+    use.underReview ? showAsChange(worktree) : showCommit(worktree.workspace, worktree, commit),
+    removeStrays(worktree),
+  ]);
   await applyLayout(worktree.workspace, worktree.folder);
   await mkdir(worktree.directory, { recursive: true });
   const stage = worktree.state.stage === "absent" ? "created" : worktree.state.stage;
@@ -216,7 +219,7 @@ function snapshotWith(worktree: Worktree, newFiles: (git: Git) => Promise<string
   const source = { git: worktree.git, scratch: worktree.workspace.paths.scratch, seed: worktree.index };
   return withScratchIndex(source, async (git) => {
     await git.run(["read-tree", "--reset", worktree.state.start]);
-    const [entries, added] = await Promise.all([indexEntries(git), newFiles(git)]);
+    const [entries, added] = await Promise.all([indexEntries(git, UNUSUAL), newFiles(git)]);
     // The user has not checked these submodules out, so no change in one could land.
     const frozen = entries.filter(({ mode }) => mode === SUBMODULE).map(({ path }) => path);
     return snapshot(git, { frozen: [...frozen, ...(await redirectedLinks(worktree, entries))], added });
