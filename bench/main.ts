@@ -12,10 +12,12 @@ import { dashboard } from "./rows/dashboard.ts";
 import { handOff } from "./rows/hand-off.ts";
 import { idleHub } from "./rows/idle-hub.ts";
 import { largeDiff } from "./rows/large-diff.ts";
+import { largeRepository } from "./rows/large-repository.ts";
 import { largeStore } from "./rows/large-store.ts";
 import { manyRuns } from "./rows/many-runs.ts";
 import { parallelSteps } from "./rows/parallel-steps.ts";
 import { pluginLoad } from "./rows/plugin-load.ts";
+import { realisticProject } from "./rows/realistic-project.ts";
 import { requests } from "./rows/requests.ts";
 import { roomMessage } from "./rows/room-message.ts";
 import { status } from "./rows/status.ts";
@@ -30,6 +32,8 @@ const rows: Record<string, Row> = {
   "hand-off": handOff,
   "room-message": roomMessage,
   "parallel-steps": parallelSteps,
+  "realistic-project": realisticProject,
+  "large-repository": largeRepository,
   "usage-limit": usageLimit,
   "a2a-rates": a2aRates,
   "large-store": largeStore,

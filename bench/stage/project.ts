@@ -12,7 +12,7 @@ import { until } from "./waiting.ts";
 
 export const check = "node median.test.js";
 
-/** The demo's sample repository, open in an OpenCode of its own. */
+/** A repository, open in an OpenCode of its own. */
 export interface Project {
   readonly sandbox: Sandbox;
   readonly directory: string;
@@ -45,7 +45,23 @@ export async function openProject(
 ): Promise<Project> {
   const plugins: Plugin[] = kind === "alone" ? [] : [[checkout, { checks: [check] }]];
   const sandbox = openHome(scope, model.driver, { modelUrl: model.url, plugins });
-  const directory = createSample(sandbox);
+  return open(scope, model, sandbox, createSample(sandbox));
+}
+
+/** Another repository, with the plugin and no settings. */
+export async function openRepository(
+  scope: Scope,
+  model: Model,
+  create: (sandbox: Sandbox) => Promise<string>,
+): Promise<Project> {
+  const sandbox = openHome(scope, model.driver, { modelUrl: model.url, plugins: [checkout] });
+  const project = await open(scope, model, sandbox, await create(sandbox));
+  model.play();
+  await (await project.newSession()).prompt("Warm up.");
+  return project;
+}
+
+async function open(scope: Scope, model: Model, sandbox: Sandbox, directory: string): Promise<Project> {
   const opencode = await serve(scope, sandbox, directory);
   const server = model.driver.connect((method, path, options) =>
     opencode.request(method, path, { ...options, signal: AbortSignal.timeout(120_000) }),
@@ -71,11 +87,11 @@ export async function openProject(
 
 /** OpenCode alone and OpenCode with the plugin, started side by side. */
 export async function openBoth(scope: Scope, model: Model): Promise<{ alone: Project; withPlugin: Project }> {
-  const open = async (kind: "alone" | "with plugin"): Promise<Project> => {
+  const openWarm = async (kind: "alone" | "with plugin"): Promise<Project> => {
     const project = await openProject(scope, model, kind);
     await (await project.newSession()).prompt("Warm up.");
     return project;
   };
-  const [alone, withPlugin] = await Promise.all([open("alone"), open("with plugin")]);
+  const [alone, withPlugin] = await Promise.all([openWarm("alone"), openWarm("with plugin")]);
   return { alone, withPlugin };
 }

@@ -43,14 +43,17 @@ export const obedientTeam: Script = (request) => {
 
 export interface Run {
   status(): Promise<RunStatus>;
-  /** Resolves once nothing is left to do, with the project as it was before. */
-  ended(): Promise<RunStatus>;
+  /** When the command was sent. */
+  readonly startedAt: number;
+  /** Resolves once nothing is left to do, with the project as it was before unless it keeps the change. */
+  ended(options?: { keepsChange: boolean }): Promise<RunStatus>;
 }
 
 /** Types `/team` in a new session. */
-export async function startRun(project: Project, workflow = "team"): Promise<Run> {
+export async function startRun(project: Project, workflow = "team", task = sampleTask): Promise<Run> {
   const manager = await project.newSession();
-  await manager.command("team", `--workflow ${workflow} ${sampleTask}`);
+  const startedAt = Date.now();
+  await manager.command("team", `--workflow ${workflow} ${task}`);
   const hub = await hubOf(project.sandbox);
   const [run] = (await hub.call("run_list", { limit: 1 }, { as: "person" })).runs;
   assert.ok(run?.managerSessionID === manager.id, "/team started no run.");
@@ -58,14 +61,15 @@ export async function startRun(project: Project, workflow = "team"): Promise<Run
     hub.call("team_status", { runId: run.runId, detail: true }, { as: "person" });
   return {
     status,
-    async ended() {
+    startedAt,
+    async ended({ keepsChange } = { keepsChange: false }) {
       const look = async (): Promise<RunStatus | false> => {
         const now = await status();
         assert.notEqual(now.status, "blocked", now.nextStep);
         return isOver(now) && !now.detail?.windingDown && now;
       };
       const last = await until("the run to end", look, 250);
-      project.reset();
+      if (!keepsChange) project.reset();
       return last;
     },
   };

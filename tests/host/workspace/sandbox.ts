@@ -142,7 +142,7 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
   }
 
   /** Starts a run as `/team` does with no settings, from a shell that has these variables too. */
-  async function startDetected({ project = root, variables = {}, settings = {} } = {}) {
+  async function startDetected({ project = root, variables = {}, settings = {}, runId = "run_1" } = {}) {
     const user = { ...env, ...variables };
     const environments = createEnvironments({ home, env });
     const host = createWorkspaces({ home, env }, environments);
@@ -153,10 +153,10 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
       settings: { carry: [], ...settings },
       user,
     });
-    await environments.begin("run_1", EnvironmentRecord.parse({ ...survey, checkout: root }), user);
-    const run = await start({ project }, host);
+    await environments.begin(runId, EnvironmentRecord.parse({ ...survey, cacheSize: settings.cacheSize, checkout: root }), user);
+    const run = await start({ project, runId }, host);
     const preparation = { setup: survey.setup, carry: settings.carry ?? [] };
-    const worktree = () => run.worktree(1, preparation);
+    const worktree = (number = 1) => run.worktree(number, preparation);
     return {
       ...run,
       survey,
@@ -178,7 +178,7 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
         const cwd = await worktree();
         const options = {
           cwd,
-          env: await environments.variables("run_1", cwd),
+          env: await environments.variables(runId, cwd),
           encoding: "utf8",
           stdio: "pipe",
         };

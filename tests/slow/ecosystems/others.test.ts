@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { read, sandbox } from "../../host/workspace/sandbox.ts";
 import { asUser, expectOwnCodeIsJudged, requirePrograms } from "./sample.ts";
@@ -77,4 +78,25 @@ test("a justfile with a lint recipe", async (context) => {
   const run = await box.startDetected();
   expect((await run.check({ trials: run.survey.trialChecks })).adopted).toEqual(["just lint"]);
   await expectOwnCodeIsJudged(box, run, "add.js");
+});
+
+test("Rust compiles a dependency once for all directories, and the project's own code in each", async (context) => {
+  requirePrograms(context, "cargo");
+  const manifest = (name) => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n`;
+  const dependency = sandbox({ "Cargo.toml": manifest("five"), "src/lib.rs": "pub const FIVE: i32 = 5;\n" });
+  const box = sandbox({
+    ".gitignore": "/target\nCargo.lock\n",
+    "Cargo.toml": `${manifest("calc")}[dependencies]\nfive = { git = "${pathToFileURL(dependency.root)}" }\n`,
+    "src/lib.rs": "#[test]\nfn adds() { assert_eq!(2 + 3, five::FIVE); }\n",
+  });
+  const variables = { RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup") };
+  const first = await box.startDetected({ variables });
+  expect((await first.check({ onBase: true })).checks[0].output).toContain("Compiling five");
+  await first.remove();
+
+  const second = await box.startDetected({ variables, runId: "run_2" });
+  const output = await second.shell("cargo test 2>&1");
+  expect(output).toContain("Compiling calc");
+  expect(output).not.toContain("Compiling five");
+  expect(await second.merge()).toMatchObject({ status: "unchanged" });
 });
