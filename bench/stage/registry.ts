@@ -59,8 +59,7 @@ export async function startRegistry(scope: Scope, folder: string): Promise<Regis
 
 function pack(folder: string, manifest: { name: string }, needed: readonly string[]): Buffer {
   const modules = Array.from({ length: FILES_EACH - 2 }, (_, at) => `lib/${at % 4}/module-${at}.js`);
-  const source = (path: string): string =>
-    `exports.value = 1; // ${manifest.name}/${path}\n`.repeat(80);
+  const source = (path: string): string => `exports.value = 1; // ${manifest.name}/${path}\n`.repeat(80);
   const required = [...needed, ...modules.slice(0, 2).map((path) => `./${path}`)];
   writeFiles(join(folder, "package"), {
     "package.json": JSON.stringify(manifest),

@@ -40,7 +40,10 @@ test("a later run takes over the packages that nobody touched, and none that som
   const inode = (directory) => statSync(join(directory, "node_modules/c/index.js")).ino;
   const untouched = inode(used);
   // The same size and the same modification time.
-  sh("cp -p a/index.js kept; printf 2 > a/index.js; touch -r kept a/index.js; rm -r b; mkdir added", join(used, "node_modules"));
+  sh(
+    "cp -p a/index.js kept; printf 2 > a/index.js; touch -r kept a/index.js; rm -r b; mkdir added",
+    join(used, "node_modules"),
+  );
   await run.remove({ force: true });
 
   const next = await open();
@@ -50,7 +53,9 @@ test("a later run takes over the packages that nobody touched, and none that som
 });
 
 test("a file or link that names its directory names the new one", async () => {
-  const { start, open } = project(`mkdir -p node_modules/.bin; echo "$PWD" > node_modules/.bin/tool; ln -s "$PWD/code" node_modules/self`);
+  const { start, open } = project(
+    `mkdir -p node_modules/.bin; echo "$PWD" > node_modules/.bin/tool; ln -s "$PWD/code" node_modules/self`,
+  );
   const run = await start();
   await run.worktree();
   await run.remove();
@@ -61,7 +66,12 @@ test("a file or link that names its directory names the new one", async () => {
 });
 
 test.each([
-  ["a binary that names its directory", `mkdir node_modules; printf '\\0%s' "$PWD" > node_modules/addon`, {}, {}],
+  [
+    "a binary that names its directory",
+    `mkdir node_modules; printf '\\0%s' "$PWD" > node_modules/addon`,
+    {},
+    {},
+  ],
   ["an install after another command", packages, {}, { setup: ["touch prepared", "npm ci"] }],
   ["a cache that is turned off", packages, {}, { cacheSize: 0 }],
 ])("%s is installed each time", async (_, script, files, settings) => {

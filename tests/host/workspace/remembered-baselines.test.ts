@@ -5,13 +5,19 @@ import { read, sandbox, write } from "./sandbox.ts";
 function project(results = "ok 1 - adds\n") {
   const box = sandbox({ results, code: "1" });
   const all = `cat results '${box.top}/outside'`;
-  const checks = [`cat code >> '${box.top}/ran'; echo 'TAP version 13'; ${all}; echo 1..$(${all} | wc -l); ! ${all} | grep -q '^not'`];
+  const checks = [
+    `cat code >> '${box.top}/ran'; echo 'TAP version 13'; ${all}; echo 1..$(${all} | wc -l); ! ${all} | grep -q '^not'`,
+  ];
   write(box.top, { outside: "", ran: "" });
   let runs = 0;
   async function start(variables = {}) {
     const run = await box.startDetected({ runId: `run_${++runs}`, variables });
     const baseline = await run.check({ checks, onBase: true });
-    return { ...run, baseline: baseline.checks[0], result: async () => (await run.check({ checks })).checks[0] };
+    return {
+      ...run,
+      baseline: baseline.checks[0],
+      result: async () => (await run.check({ checks })).checks[0],
+    };
   }
   return { ...box, start, ran: () => read(box.top, "ran") };
 }
@@ -55,7 +61,10 @@ test("what has broken since it was remembered is not blamed on the change", asyn
   write(top, { outside: "not ok 2 - connects\n" });
   const run = await start();
   await run.step({ code: "2" });
-  expect((await run.result()).comparison).toMatchObject({ newFailures: [], oldFailures: [{ name: "connects" }] });
+  expect((await run.result()).comparison).toMatchObject({
+    newFailures: [],
+    oldFailures: [{ name: "connects" }],
+  });
 });
 
 test.each([

@@ -153,7 +153,11 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
       settings: { carry: [], ...settings },
       user,
     });
-    await environments.begin(runId, EnvironmentRecord.parse({ ...survey, cacheSize: settings.cacheSize, checkout: root }), user);
+    await environments.begin(
+      runId,
+      EnvironmentRecord.parse({ ...survey, cacheSize: settings.cacheSize, checkout: root }),
+      user,
+    );
     const run = await start({ project, runId }, host);
     const preparation = { setup: survey.setup, carry: settings.carry ?? [] };
     const worktree = (number = 1) => run.worktree(number, preparation);

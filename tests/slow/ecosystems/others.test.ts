@@ -82,7 +82,8 @@ test("a justfile with a lint recipe", async (context) => {
 
 test("Rust compiles a dependency once for all directories, and the project's own code in each", async (context) => {
   requirePrograms(context, "cargo");
-  const manifest = (name) => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n`;
+  const manifest = (name) =>
+    `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n`;
   const dependency = sandbox({ "Cargo.toml": manifest("five"), "src/lib.rs": "pub const FIVE: i32 = 5;\n" });
   const box = sandbox({
     ".gitignore": "/target\nCargo.lock\n",
