@@ -140,7 +140,7 @@ describe("the confirmation in the user's directory", () => {
 
   test("says so if the checks fail alike without the change", () => {
     const world = confirmed({ status: "failed_alike", checks: [commandResult("npm test", false)] });
-    expect(world.report).toContain("It fails alike without the change, so the change was put back.");
+    expect(world.report).toMatch(/also without the change: `npm test`.* the change stays in your files\./);
   });
 
   test("leaves out, and names, a check that rewrote tracked files", () => {

@@ -206,7 +206,7 @@ function confirmation({ confirmation, landing }: Run): string {
   if (confirmation.status === "passed")
     return `Confirmed in your directory: ${commands} ${failing.length > 0 ? "had no new failure" : "passed"}.${flaky && ` Flaky there: ${flaky}`}`;
   const tests = listedTests(failing.flatMap(({ comparison }) => comparison?.oldFailures ?? []));
-  return `In your directory ${listedCommands(failing.map(({ command }) => command))} fails${tests ? ` (${tests})` : ""}. It fails alike without the change, so the change was put back.`;
+  return `Failing in your directory, also without the change: ${listedCommands(failing.map(({ command }) => command))}${tests ? ` (${tests})` : ""}. So the change stays in your files.`;
 }
 
 function overwritten({ confirmation }: Run): string {
