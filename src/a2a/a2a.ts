@@ -1,6 +1,7 @@
 import { lookup } from "node:dns/promises";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { HubSettings } from "../contract/settings/schema.ts";
+import { OWNER } from "../relay/auth/callers.ts";
 import type { Services } from "../relay/services.ts";
 import { authenticate, checkedBaseUrl } from "./admission.ts";
 import type { Admitted } from "./call.ts";
@@ -72,8 +73,11 @@ export async function a2a(
     });
   };
   const admitted = (request: FastifyRequest): Admitted => request.getDecorator("admitted");
-  // Again after it, because a body may take any time to come, and its token may be revoked meanwhile.
-  const served = { onRequest, preHandler: onRequest, sse: "manual" } as const;
+  // Again after it, because a body may take any time to come, and a named token may be revoked meanwhile.
+  const preHandler = async (request: FastifyRequest): Promise<void> => {
+    if (admitted(request).caller !== OWNER) await onRequest(request);
+  };
+  const served = { onRequest, preHandler, sse: "manual" } as const;
 
   for (const [url, hooks] of [
     ["/.well-known/agent-card.json", {}],
