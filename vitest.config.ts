@@ -1,6 +1,7 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { testsAll } from "./tests/rig/extent.ts";
+import { oftenForkingNode } from "./tests/rig/tuning.ts";
 
 const isLong = ({ moduleId }: TestSpecification) =>
   /\/(slow\/install|simulation|service-v2|chaos|cluster|cluster-failures|working-day)\.test\.ts$/.test(
@@ -14,13 +15,16 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
+/** Most objects die young, and with V8's default of 16 MB for them, many would be copied first. */
+const worker = { execArgv: ["--max-semi-space-size=64"], setupFiles: ["tests/rig/setup.ts"] };
+
 /** Loading the product anew for each file costs over a minute. So a test restores any global that it changes. */
-const quick = { isolate: false, testTimeout: 60_000, hookTimeout: 60_000 };
+const quick = { ...worker, isolate: false, testTimeout: 60_000, hookTimeout: 60_000 };
 
 /** Starting a program takes twice as long from a process that has loaded the hub, so these get workers of their own. */
 const callingGit = ["tests/host/{checks,environment,forge,workspace}/**/*.test.ts"];
 
-const patient = { testTimeout: 180_000, hookTimeout: 180_000 };
+const patient = { ...worker, testTimeout: 180_000, hookTimeout: 180_000 };
 
 /** These choose their versions of OpenCode themselves, or need none. */
 const ignoringTheDefault = ["tests/e2e/{*-v1,*-v2,runtime,main-run,packaging-imports}.test.ts"];
@@ -63,6 +67,7 @@ export default defineConfig({
         },
       },
     ],
+    env: oftenForkingNode,
     sequence: { sequencer: LongestFirst },
     // An end-to-end test often waits, so it takes three to keep two cores busy.
     maxWorkers: 3,

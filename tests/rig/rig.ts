@@ -16,11 +16,9 @@ import { createProject, type ProjectOptions } from "./project.ts";
 import { play, type Scripts, speakerOf } from "./script.ts";
 import { assignServicePort, killServices, startService } from "./service.ts";
 import { hasTmux, openTerminal } from "./tui.ts";
+import { shortLivedBun } from "./tuning.ts";
 
 export const defaultVersion = process.env.TEST_OPENCODE === "1" ? 1 : 2;
-
-/** These processes are too short-lived to repay Bun's last tier of compilation, which takes an eighth of their time. */
-const lessCompiling = { BUN_JSC_useFTLJIT: "0" };
 
 interface RigOptions {
   /** OpenCode's major version. Defaults to 2, or to 1 with TEST_OPENCODE=1. */
@@ -103,7 +101,7 @@ export function useRig(options: RigOptions = {}) {
     model = await startScriptedModel(answer, { title: answer, compaction: answer, onError: failTest });
     const plugins = plugin ?? [pluginOptions ? [checkout, pluginOptions] : checkout];
     const created = createSandboxFor(driver, { modelUrl: model.url, plugins: plugins || [], config });
-    sandbox = { ...created, env: { ...created.env, ...lessCompiling, ...env } };
+    sandbox = { ...created, env: { ...created.env, ...shortLivedBun, ...env } };
     if (options.bubblewrap === false)
       sandbox = { ...sandbox, env: withoutBubblewrap(sandbox.env, sandbox.root) };
     await assignServicePort(sandbox.env);

@@ -17,6 +17,7 @@ import { type Environment, findHome } from "../../../src/contract/home.ts";
 import type { PermissionRule } from "../../../src/contract/permissions.ts";
 import type { TurnOutcome } from "../../../src/contract/turns.ts";
 import { startHub } from "../../../src/hub.ts";
+import { oftenForkingNode } from "../tuning.ts";
 import type { Postgres } from "./postgres.ts";
 
 const program = fileURLToPath(new URL("scripted-worker.ts", import.meta.url));
@@ -159,7 +160,7 @@ export async function openCluster(postgres: Postgres): Promise<TestCluster> {
       const own = { ...machine(name), ...more };
       const child = spawn(process.execPath, ["--import=tsx", program, modelUrl, JSON.stringify(all)], {
         cwd: dirname(program),
-        env: own,
+        env: { ...own, ...oftenForkingNode },
       });
       let output = "";
       const worker = { name, child, env: own, exited: once(child, "exit"), output: () => output };

@@ -14,6 +14,7 @@ import type { PermissionRule } from "../../../src/contract/permissions.ts";
 import { execute } from "../../../src/host/effects.ts";
 import { Host } from "../../../src/host/host.ts";
 import type { TurnReply } from "./cluster.ts";
+import "../setup.ts";
 
 const [modelUrl = "", json = ""] = process.argv.slice(2);
 const { rules = [], ...flags }: WorkerFlags & { rules?: PermissionRule[] } = JSON.parse(json);

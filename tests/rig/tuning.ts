@@ -1,0 +1,36 @@
+import { tmpdir, userInfo } from "node:os";
+import { join } from "node:path";
+
+// Settings that save the tests processor time, and change nothing about what a program does.
+
+/** For OpenCode and the hub, which live for a minute here and not for a day. */
+export const shortLivedBun = {
+  // Most optimized code would never repay its compilation.
+  BUN_JSC_useFTLJIT: "0",
+  BUN_JSC_useOMGJIT: "0",
+  BUN_JSC_thresholdForOptimizeSoon: "4000",
+  BUN_JSC_thresholdForOptimizeAfterWarmUp: "4000",
+  BUN_JSC_thresholdForOptimizeAfterLongWarmUp: "4000",
+  // Collect garbage when there is much of it, and on one thread, since the other cores are busy.
+  BUN_GC_TIMER_DISABLE: "1",
+  BUN_JSC_largeHeapSize: String(256 * 2 ** 20),
+  BUN_JSC_numberOfGCMarkers: "1",
+  // Each sandbox has a new home folder, so its own cache would always be empty.
+  BUN_RUNTIME_TRANSPILER_CACHE_PATH: join(tmpdir(), `team-relay-tests-bun-${userInfo().username}`),
+};
+
+const mallocSettings = [
+  "hugetlb=1",
+  "arena_max=1",
+  `top_pad=${16 * 2 ** 20}`,
+  `mmap_threshold=${32 * 2 ** 20}`,
+  `trim_threshold=${256 * 2 ** 20}`,
+];
+
+/**
+ * For a Node process that starts many programs. Node forks for each, and on Linux a fork copies the page tables of all
+ * that `malloc` holds, which can cost more than running git. Huge pages need far fewer entries.
+ */
+export const oftenForkingNode = {
+  GLIBC_TUNABLES: mallocSettings.map((setting) => `glibc.malloc.${setting}`).join(":"),
+};
