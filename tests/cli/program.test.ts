@@ -1,20 +1,12 @@
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { exitCodes } from "../../src/cli/exit-codes.ts";
 import { runProgram } from "../../src/cli/program.ts";
 import { supportedVersions } from "../../src/client/opencode-versions.ts";
 import { startHub } from "../../src/hub.ts";
+import { temporaryFolder, write as writeFiles } from "../rig/files.ts";
 import { recorder } from "./doubles.ts";
 
 const checkout = fileURLToPath(new URL("../..", import.meta.url));
@@ -22,22 +14,18 @@ const checkout = fileURLToPath(new URL("../..", import.meta.url));
 let root: string;
 let env: Record<string, string>;
 
-function write(path, content) {
-  mkdirSync(dirname(join(root, path)), { recursive: true });
-  writeFileSync(join(root, path), content, { mode: 0o755 });
-}
+const write = (path, content) => writeFiles(root, { [path]: content }, { mode: 0o755 });
 
 /** An OpenCode that gives its version, and can do nothing else. */
 const openCodeSays = (version) =>
   write("bin/opencode", `#!/bin/sh\n[ "$1" = --version ] && echo ${version}\n`);
 
 beforeEach(() => {
-  root = realpathSync(mkdtempSync(join(tmpdir(), "team-relay-program-")));
+  root = temporaryFolder();
   openCodeSays("opencode v2.2.5");
   const PATH = [join(root, "bin"), process.env.PATH].join(delimiter);
   env = { PATH, HOME: root, TEAM_RELAY_HOME: join(root, "relay"), TEAM_RELAY_PORT: "0" };
 });
-afterEach(() => rmSync(root, { recursive: true }));
 
 async function cli(...args) {
   const [out, err] = [recorder(), recorder()];
@@ -191,7 +179,7 @@ describe("with a hub that has no runs", () => {
     write("api/package.json", '{"scripts": {"test": "a", "lint": "b"}, "dependencies": {"c": "1"}}');
     const { checks } = JSON.parse((await cli("doctor", "--json")).stdout);
     expect(checks.find(({ name }) => name === "checks").message).toMatch(
-      /checks with `cd api && npm test`\. It adds `cd api && npm run lint`.* Setup: `cd api && npm install`/,
+      /checks with `cd api && npm test`\. It also tries `cd api && npm run lint`.* Setup: `cd api && npm install`/,
     );
   });
 

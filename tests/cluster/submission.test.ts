@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { beforeEach, expect, test } from "vitest";
 import { submit } from "../../src/cluster/submission.ts";
 import { readWorkflow } from "../../src/machines/workflow/read.ts";
+import { temporaryFolder, write as writeFiles } from "../rig/files.ts";
 
 let root: string;
 let env: Record<string, string>;
@@ -13,10 +13,7 @@ let jobs: Record<string, unknown>[];
 const git = (...args) =>
   execFileSync("git", args, { cwd: join(root, "project"), env, encoding: "utf8", stdio: "pipe" }).trim();
 
-function write(path, text) {
-  mkdirSync(dirname(join(root, path)), { recursive: true });
-  writeFileSync(join(root, path), text);
-}
+const write = (path, content) => writeFiles(root, { [path]: content });
 
 /** A hub that stores every job. */
 async function call(name, input) {
@@ -29,7 +26,7 @@ const send = (choices = {}, tasks = ["Fix it"], project = join(root, "project"))
   submit({ env, project, options: {}, call }, tasks, choices);
 
 beforeEach(() => {
-  root = realpathSync(mkdtempSync(join(tmpdir(), "team-relay-submission-")));
+  root = temporaryFolder();
   env = { PATH: process.env.PATH, HOME: root, TEAM_RELAY_CLUSTER: "postgres://127.0.0.1/unused" };
   jobs = [];
   write(".gitconfig", "[user]\nname = Ann\nemail = ann@example.invalid\n[init]\ndefaultBranch = main\n");
@@ -41,7 +38,6 @@ beforeEach(() => {
   git("remote", "add", "origin", "../remote.git");
   git("push", "origin", "main");
 });
-afterEach(() => rmSync(root, { recursive: true }));
 
 test("a job holds the task, the pushed commit and the workflow with its prompts, and no more", async () => {
   const roles = "roles:\n  writer: { prompt: writer.md }\n";

@@ -2,10 +2,8 @@ import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import which from "which";
 import { contents, lines, read, sandbox, write } from "../host/workspace/sandbox.ts";
-
-const lacks = (program: string) => !which.sync(program, { nothrow: true });
+import { lacks } from "../rig/programs.ts";
 
 const filters = [
   { program: "git-lfs", install: "git lfs install; git lfs track '*.bin'" },

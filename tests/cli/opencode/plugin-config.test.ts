@@ -1,16 +1,15 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { ownSpec } from "../../../src/cli/install/spec.ts";
 import { configWithPlugin } from "../../../src/cli/opencode/plugin-config.ts";
+import { temporaryFolder } from "../../rig/files.ts";
 
 let root: string;
 beforeEach(() => {
-  root = mkdtempSync(join(tmpdir(), "team-relay-config-"));
+  root = temporaryFolder();
   mkdirSync(join(root, "opencode"));
 });
-afterEach(() => rmSync(root, { recursive: true }));
 
 const configFor = (content?: string) =>
   JSON.parse(configWithPlugin({ XDG_CONFIG_HOME: root, OPENCODE_CONFIG_CONTENT: content }, root));

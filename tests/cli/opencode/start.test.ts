@@ -1,10 +1,10 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { startOpenCode } from "../../../src/cli/opencode/start.ts";
 import { eventually } from "../../rig/eventually.ts";
+import { temporaryFolder } from "../../rig/files.ts";
 import { isAlive } from "../../rig/processes.ts";
 
 const server = `
@@ -31,8 +31,7 @@ const stubborn = `${server}
 
 /** Node stands in for OpenCode: `node serve …` runs the file named `serve`. */
 function fake(source) {
-  const directory = mkdtempSync(join(tmpdir(), "fake opencode-"));
-  onTestFinished(() => rmSync(directory, { recursive: true, maxRetries: 5 }));
+  const directory = temporaryFolder();
   writeFileSync(join(directory, "serve"), source);
   return {
     directory,

@@ -1,12 +1,10 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
+import { temporaryFolder } from "../../rig/files.ts";
 
 /** A home folder and a git project, `app`, that last for one test. Paths are relative to their parent. */
 export function folders(files: Record<string, string | Uint8Array | object> = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "team-relay-settings-")));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  const root = temporaryFolder();
   const path = (name: string) => join(root, name);
   const write = (name: string, content: string | Uint8Array | object) => {
     mkdirSync(dirname(path(name)), { recursive: true });

@@ -1,38 +1,21 @@
 import { execFileSync, spawn } from "node:child_process";
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { homeAt } from "../../../src/contract/home.ts";
 import { createEnvironments } from "../../../src/host/environment/environments.ts";
 import { EnvironmentRecord } from "../../../src/host/environment/record.ts";
 import { runPaths } from "../../../src/host/workspace/record.ts";
 import { createWorkspaces } from "../../../src/host/workspace/workspaces.ts";
+import { temporaryFolder, write } from "../../rig/files.ts";
+
+export { temporaryFolder, write };
 
 const identity = { GIT_AUTHOR_NAME: "U", GIT_COMMITTER_NAME: "U", EMAIL: "u@localhost" };
 
 export const timeoutMs = 30_000;
 export const lines = (changes = {}) =>
   Array.from({ length: 12 }, (_, n) => `${changes[n] ?? `line ${n}`}\n`).join("");
-
-export function temporaryFolder(files = {}) {
-  const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "relay workspace ")));
-  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true }));
-  write(folder, files);
-  return folder;
-}
-
-/** A null deletes the file. */
-export function write(folder, files) {
-  for (const [path, content] of Object.entries(files)) {
-    const file = join(folder, path);
-    if (content === null) fs.rmSync(file, { recursive: true });
-    else {
-      fs.mkdirSync(dirname(file), { recursive: true });
-      fs.writeFileSync(file, content);
-    }
-  }
-}
 
 export function read(folder, path) {
   return fs.existsSync(join(folder, path)) ? fs.readFileSync(join(folder, path), "utf8") : undefined;

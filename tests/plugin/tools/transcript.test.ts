@@ -1,13 +1,12 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { homeAt } from "../../../src/contract/home.ts";
 import { presentTranscript } from "../../../src/plugin/tools/transcript.ts";
+import { temporaryFolder } from "../../rig/files.ts";
 
 it("returns a short transcript as it is, and a long one as a file in the relay's home", async () => {
-  const home = homeAt(mkdtempSync(join(tmpdir(), "team-relay-")));
-  onTestFinished(() => rmSync(home.root, { recursive: true }));
+  const home = homeAt(temporaryFolder());
   const about = { thread: { threadId: "123456-main", latestSeq: 1 }, participants: [] };
   const short = { ...about, messages: [{ text: "hi" }] };
   expect(await presentTranscript(short, { home })).toEqual(short);

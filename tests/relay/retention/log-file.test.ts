@@ -1,17 +1,11 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import { logFile } from "../../../src/relay/retention/log-file.ts";
-
-function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), "team-relay-logs-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  return folder;
-}
+import { temporaryFolder } from "../../rig/files.ts";
 
 it("keeps the latest lines in three files of bounded size", () => {
-  const folder = scratch();
+  const folder = temporaryFolder();
   const log = logFile(join(folder, "hub.log"), expect.unreachable, 4);
 
   for (const line of "abcdefg") log.write(`${line}\n`);
@@ -25,7 +19,7 @@ it("keeps the latest lines in three files of bounded size", () => {
 });
 
 it("complains once when it cannot write, and later says how many lines were lost", () => {
-  const folder = join(scratch(), "missing");
+  const folder = join(temporaryFolder(), "missing");
   const complaints = [];
   const log = logFile(join(folder, "hub.log"), (text) => complaints.push(text));
 

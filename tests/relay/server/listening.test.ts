@@ -1,14 +1,12 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fastify } from "fastify";
 import { beforeEach, expect, it, onTestFinished } from "vitest";
 import { listen } from "../../../src/relay/server/listening.ts";
+import { temporaryFolder } from "../../rig/files.ts";
 
 let folder: string;
 beforeEach(() => {
-  folder = mkdtempSync(join(tmpdir(), "team-relay-"));
-  return () => rmSync(folder, { recursive: true });
+  folder = temporaryFolder();
 });
 
 async function start(port: number, portChosen: boolean, file = "hub.port") {

@@ -1,12 +1,12 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { reaches, startHub } from "../../a2a/hub.ts";
 import { artifactOf, message, noteOf, STATECHART, stateOf } from "../../a2a/peer.ts";
 import { unchecked } from "../../dashboard/workflows.ts";
 import { ACCEPT, commandResult, DONE, failure, PERMISSION, PLAN } from "../../machines/samples.ts";
 import { eventually } from "../../rig/eventually.ts";
+import { temporaryFolder } from "../../rig/files.ts";
 
 const QUESTION = { kind: "waiting", on: "question", requestId: "que_1", what: "Is /lanes/1/sum.js meant?" };
 const team = { metadata: { skill: "team" } };
@@ -41,8 +41,7 @@ async function startTeam({ role = undefined, ...host } = {}) {
 }
 
 function withPatch(bytes) {
-  const folder = mkdtempSync(join(tmpdir(), "relay-patch-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = temporaryFolder();
   const patchFile = join(folder, "changes.patch");
   writeFileSync(patchFile, bytes);
   return {

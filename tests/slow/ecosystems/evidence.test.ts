@@ -5,8 +5,7 @@ import { expect, test } from "vitest";
 import which from "which";
 import { names } from "../../host/checks/project.ts";
 import { read, sandbox, temporaryFolder, write } from "../../host/workspace/sandbox.ts";
-
-const lacks = (program) => !which.sync(program, { nothrow: true });
+import { lacks } from "../../rig/programs.ts";
 
 /** A run whose tests can count their own runs, by adding a letter to the file that `$LOG` names. */
 async function started(files, command) {

@@ -5,8 +5,7 @@ import { expect, test } from "vitest";
 import which from "which";
 import { messages, names, project, statuses } from "../../host/checks/project.ts";
 import { contents } from "../../host/workspace/sandbox.ts";
-
-const lacks = (program) => !which.sync(program, { nothrow: true });
+import { lacks } from "../../rig/programs.ts";
 
 test.skipIf(lacks("jest"))(
   "jest is read to its end, and coverage that is too low is a failure of its own",

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Actors } from "./actors.ts";
+import { Actors } from "../actors.ts";
 
 const INBOX = "inbox:ses_1";
 const endings = ["finished", "deferred", "never_started", "taken_over", "interrupted"];

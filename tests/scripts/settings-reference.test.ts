@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { manualFile, renderManual, renderSchema, schemaFile } from "../../../scripts/settings-reference.ts";
-import { loadSettings } from "../../../src/client/settings/load.ts";
-import { keysOf, settingsJsonSchema } from "../../../src/contract/settings/json-schema.ts";
-import { folders } from "../../client/settings/folders.ts";
+import { manualFile, renderManual, renderSchema, schemaFile } from "../../scripts/settings-reference.ts";
+import { loadSettings } from "../../src/client/settings/load.ts";
+import { keysOf, settingsJsonSchema } from "../../src/contract/settings/json-schema.ts";
+import { folders } from "../client/settings/folders.ts";
 
 const read = (file) => readFileSync(file, "utf8").replaceAll("\r\n", "\n");
 const stale = "Run `npm run docs:settings`";

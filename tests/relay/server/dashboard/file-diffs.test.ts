@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { listFiles, readFileDiff } from "../../src/relay/server/dashboard/file-diffs.ts";
+import { listFiles, readFileDiff } from "../../../../src/relay/server/dashboard/file-diffs.ts";
 
 const patch = Buffer.from(`diff --git a/my b/file.txt b/my b/file.txt
 index 1..2 100644

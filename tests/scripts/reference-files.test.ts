@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { referenceFiles } from "../../../scripts/reference-files.ts";
-import catalogue from "../../../src/plugin/tools/catalogue.json";
+import { referenceFiles } from "../../scripts/reference-files.ts";
+import catalogue from "../../src/plugin/tools/catalogue.json";
 
 describe("the tools' catalogue and reference", () => {
   it.each(Object.entries(referenceFiles))("%s is what `npm run docs:reference` writes", (file, content) => {

@@ -2,14 +2,14 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { createColors } from "picocolors";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { frameOf } from "../../src/cli/views/frame.ts";
-import { rowsOf, sidebarRows } from "../../src/plugin/tui/rows.ts";
-import { runsOf, watchRuns } from "../../src/plugin/tui/watch-runs.ts";
-import { pickWorker } from "../../src/plugin/tui/worker-picker.ts";
-import { blocked, failingCheck, item, notApplied, stagesIn, status, worker } from "../cli/doubles.ts";
-import { eventually } from "../rig/eventually.ts";
-import { atWork } from "./scenes.ts";
-import { openStage } from "./stage.ts";
+import { frameOf } from "../../../src/cli/views/frame.ts";
+import { rowsOf, sidebarRows } from "../../../src/plugin/tui/rows.ts";
+import { runsOf, watchRuns } from "../../../src/plugin/tui/watch-runs.ts";
+import { pickWorker } from "../../../src/plugin/tui/worker-picker.ts";
+import { blocked, failingCheck, item, notApplied, stagesIn, status, worker } from "../../cli/doubles.ts";
+import { atWork } from "../../dashboard/scenes.ts";
+import { openStage } from "../../dashboard/stage.ts";
+import { eventually } from "../../rig/eventually.ts";
 
 it("follows only its session's run, starts no hub when that goes away, and carries on when it is back", async () => {
   const stage = await openStage();

@@ -3,12 +3,12 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { cleanup } from "../../src/cli/commands/cleanup.ts";
-import { errorCatalogue } from "../../src/contract/errors.ts";
-import { homeAt } from "../../src/contract/home.ts";
-import { version } from "../../src/contract/version.ts";
-import { temporaryFolder } from "../host/workspace/sandbox.ts";
-import { recorder } from "./doubles.ts";
+import { cleanup } from "../../../src/cli/commands/cleanup.ts";
+import { errorCatalogue } from "../../../src/contract/errors.ts";
+import { homeAt } from "../../../src/contract/home.ts";
+import { version } from "../../../src/contract/version.ts";
+import { temporaryFolder } from "../../host/workspace/sandbox.ts";
+import { recorder } from "../doubles.ts";
 
 /** Runs the command against a hub that takes the cleanup, and then refuses the run's status with that code. */
 async function cleanUpWhenStatusFails(code: keyof typeof errorCatalogue) {

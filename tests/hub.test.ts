@@ -1,12 +1,12 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
-import { runNode } from "../../rig/processes.ts";
+import { expect, it } from "vitest";
+import { temporaryFolder } from "./rig/files.ts";
+import { runNode } from "./rig/processes.ts";
 
 const program = `
 import { setImmediate } from "node:timers/promises";
-import { startHub } from ${JSON.stringify(new URL("../../../src/hub.ts", import.meta.url).href)};
+import { startHub } from ${JSON.stringify(new URL("../src/hub.ts", import.meta.url).href)};
 await startHub(process.env, { onDemand: true });
 Promise.reject(new Error("stray rejection"));
 await setImmediate();
@@ -14,8 +14,7 @@ setTimeout(() => { throw new Error("stray exception"); });
 `;
 
 it("logs a stray rejection and goes on, and logs the exception of which it dies", async () => {
-  const home = mkdtempSync(join(tmpdir(), "team-relay-stray-"));
-  onTestFinished(() => rmSync(home, { recursive: true }));
+  const home = temporaryFolder();
   const env = { PATH: process.env.PATH, HOME: home, TEAM_RELAY_HOME: home, TEAM_RELAY_PORT: "0" };
 
   const { code } = await runNode(["--import=tsx", "--input-type=module", "--eval", program], {

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { checkSettings, checkWorkflows } from "../../src/cli/doctor/files.ts";
-import { runProgram } from "../../src/cli/program.ts";
-import { folders } from "../client/settings/folders.ts";
-import { recorder } from "./doubles.ts";
+import { checkSettings, checkWorkflows } from "../../../src/cli/doctor/files.ts";
+import { runProgram } from "../../../src/cli/program.ts";
+import { folders } from "../../client/settings/folders.ts";
+import { recorder } from "../doubles.ts";
 
 const mine = {
   "app/.opencode/team-relay/mine.yaml":

@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { beforeEach, expect, test } from "vitest";
+import { temporaryFolder, write as writeFiles } from "../rig/files.ts";
 
 const locked = {
   "": {},
@@ -12,16 +12,12 @@ const locked = {
 
 let root: string;
 beforeEach(() => {
-  root = mkdtempSync(join(tmpdir(), "team-relay-setup-"));
+  root = temporaryFolder();
   cpSync(new URL("../../scripts/setup.js", import.meta.url), join(root, "scripts", "setup.mjs"));
   write("package-lock.json", JSON.stringify({ packages: locked }));
 });
-afterEach(() => rmSync(root, { recursive: true }));
 
-function write(path, content) {
-  mkdirSync(dirname(join(root, path)), { recursive: true });
-  writeFileSync(join(root, path), content, { mode: 0o755 });
-}
+const write = (path, content) => writeFiles(root, { [path]: content }, { mode: 0o755 });
 
 function installed(version) {
   write("node_modules/a/package.json", "{}");

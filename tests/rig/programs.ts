@@ -1,0 +1,4 @@
+import which from "which";
+
+/** For `skipIf`. */
+export const lacks = (program: string) => !which.sync(program, { nothrow: true });
