@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Finding, Row } from "../row.ts";
-import type { Role } from "../stage/model.ts";
-import { type Exchange, roleOf, startModel } from "../stage/model.ts";
-import { openBoth } from "../stage/project.ts";
+import { type Exchange, type Model, type Role, roleOf, startModel } from "../stage/model.ts";
+import { openBoth, type Session } from "../stage/project.ts";
 import { timePromptAsync } from "../stage/prompt-delay.ts";
 import { assertAccepted, obedientTeam, startRun } from "../stage/team.ts";
 import { until } from "../stage/waiting.ts";
@@ -17,6 +16,8 @@ interface Prompts {
   warm: number;
   /** In a session that was just made. Making it is not counted. */
   first: number;
+  /** The same, but from the last token of another session's turn, whose end is awaited. No hand-off can be faster. */
+  chained: number;
 }
 
 export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
@@ -26,7 +27,8 @@ export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
 
   async function timePrompts(): Promise<Prompts> {
     const warm = await timePromptAsync(model, session);
-    return { warm, first: await timePromptAsync(model, await alone.newSession()) };
+    const first = await timePromptAsync(model, await alone.newSession());
+    return { warm, first, chained: await timeChain(model, session, await alone.newSession()) };
   }
 
   async function sample(): Promise<{ prompts: Prompts[]; toImplementer: number; toReviewer: number }> {
@@ -56,7 +58,13 @@ export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
     { what: "planner to implementer", samples: taken.map((each) => each.toImplementer) },
     { what: "implementer to reviewer, less the checks", samples: taken.map((each) => each.toReviewer) },
   ];
-  return handOffs.flatMap(({ what, samples }): Finding[] => [
+  const floor: Finding = {
+    what: "OpenCode alone, from one session's last token to a new session's request",
+    unit: "ms",
+    samples: prompts.map(({ chained }) => chained),
+    baseline: prompts.map(({ first }) => first),
+  };
+  const findings = handOffs.flatMap(({ what, samples }): Finding[] => [
     {
       what: `${what}, against a new session's first prompt`,
       unit: "ms",
@@ -71,7 +79,17 @@ export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
       baseline: prompts.map(({ warm }) => warm),
     },
   ]);
+  return [...findings, floor];
 };
+
+async function timeChain(model: Model, earlier: Session, later: Session): Promise<number> {
+  const exchanges = model.play();
+  await earlier.prompt("Hello.");
+  await later.prompt("Hello.");
+  const [lastToken, nextRequest] = [exchanges[0]?.answeredAt, exchanges[1]?.askedAt];
+  assert.ok(lastToken && nextRequest);
+  return nextRequest - lastToken;
+}
 
 function gap(exchanges: readonly Exchange[], from: Role, to: Role): number {
   const lastToken = exchanges.findLast(({ role }) => role === from)?.answeredAt;

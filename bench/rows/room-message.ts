@@ -22,8 +22,13 @@ export const roomMessage: Row = async ({ scope, driver, samples = 11 }) => {
   await hub.call("room_join", { roomCode }, as(recipient));
   const arms = {
     baseline: () => timePromptAsync(model, plain),
-    samples: () =>
-      timeToRequest(model, recipient, () => hub.call("room_send", { message: "Hello." }, as(sender))),
+    async samples() {
+      const send = (): Promise<unknown> => hub.call("room_send", { message: "Hello." }, as(sender));
+      const took = await timeToRequest(model, recipient, send);
+      // A room pauses after many deliveries with no word from a user.
+      await hub.call("session_resume", { sessionID: recipient.id }, { as: "person" });
+      return took;
+    },
   };
   await interleave(WARM_UP_ROUNDS, arms);
   const figures = await interleave(samples, arms);

@@ -37,6 +37,8 @@ export const effects = {
       runId: z.string(),
       parentID: z.string(),
       agent: z.string(),
+      /** The one that its first prompt is likely to name, so that it need not be switched then. */
+      model: z.string().optional(),
       access: Access,
       title: z.string(),
       directory: z.string(),

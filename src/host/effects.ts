@@ -6,6 +6,7 @@ import type { HostContext } from "./context.ts";
 import { answerFeedback, readPullRequest } from "./forge/polling.ts";
 import { workerRules } from "./permissions/worker-rules.ts";
 import { promptFor } from "./prompts/compose.ts";
+import type { Prompt } from "./prompts/prompt.ts";
 import { deliverContained } from "./sandbox/contained-delivery.ts";
 import { maskData } from "./secrets/mask.ts";
 import { deliver } from "./sessions/delivery.ts";
@@ -58,7 +59,7 @@ function executorsFor(context: HostContext): Executors {
 
   return {
     async "session.create"(input, execution) {
-      const { parentID, title, agent, directory } = input;
+      const { parentID, title, agent, model, directory } = input;
       // A runtime may create a child of a deleted session without an error.
       if (!(await runtime.session(parentID))) throw new Error("The manager's session was deleted.");
       // An agent that the user disabled is reported when its first prompt does not start.
@@ -69,7 +70,10 @@ function executorsFor(context: HostContext): Executors {
       ]);
       const rules = workerRules(input, { ownRules: own?.ownRules ?? [], mcpServers, toolchains }, context);
       rules.push(...(await runtime.denyUseless(rules)));
-      const { id } = await runtime.openSession({ directory, parentID, title, agent, rules }, execution);
+      const { id } = await runtime.openSession(
+        { directory, parentID, title, agent, model, rules },
+        execution,
+      );
       return { sessionID: id };
     },
 
@@ -77,19 +81,25 @@ function executorsFor(context: HostContext): Executors {
       sessionID: (await runtime.openSession({ directory: project, title }, execution)).id,
     }),
 
-    "session.prompt": async ({ sessionID, letter }, execution) =>
+    async "session.prompt"({ sessionID, letter }, execution) {
+      const { content, wakes } = letter;
+      const compose = (): Promise<Prompt> => promptFor(content, sessionID, context);
+      // Mail is fetched from the hub while the session is looked up. A failure counts only if the mail is then used.
+      const fetching = content.kind === "mail" && !execution.again ? compose() : undefined;
+      fetching?.catch(() => undefined);
       // A notice gets no answer.
-      (letter.wakes ? deliverContained : deliver)(context, {
+      return (wakes ? deliverContained : deliver)(context, {
         ...execution,
-        tell: await withWarnings(runtime, letter.content, execution.tell),
+        tell: await withWarnings(runtime, content, execution.tell),
         sessionID,
         queued: letter,
         async compose(session) {
           // A session that was put into a room over MCP has not been shown the room's tools yet.
-          if (letter.content.kind === "mail") await runtime.revealTools(session);
-          return promptFor(letter.content, sessionID, context);
+          if (content.kind === "mail") await runtime.revealTools(session);
+          return fetching ?? compose();
         },
-      }),
+      });
+    },
 
     async "session.permit"({ sessionID, requestId, allow }) {
       await runtime.replyToPermission(await requireSession(context, sessionID), requestId, allow);

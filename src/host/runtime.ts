@@ -97,6 +97,8 @@ export interface Session extends AgentChoice {
   title?: string;
   /** Its own rules, which follow its agent's. In all rules, the shell's permission is called `bash`. */
   rules: PermissionRule[];
+  /** Whether `revealTools` has been called for it. */
+  seesAllTools: boolean;
 }
 
 export interface NewSession extends AgentChoice {

@@ -12,7 +12,7 @@ export function idleRuntime(env: Environment): Runtime {
   return {
     session: async (id) => sessions.get(id),
     async openSession(wanted) {
-      const session = { rules: [], ...wanted, id: `ses_${randomUUID()}` };
+      const session = { rules: [], seesAllTools: false, ...wanted, id: `ses_${randomUUID()}` };
       sessions.set(session.id, session);
       return session;
     },

@@ -68,8 +68,17 @@ export function createContainment({ home, env, project, environments, activity }
     readRecord(workerFile(home, sessionID), Worker);
   const markIn = (sessionID: string): number => markOf(workerFile(home, sessionID));
   const endProcesses = (sessionID: string): Promise<void> => endMarked(markIn(sessionID));
-  const toolchains = async (runId: string): Promise<string[]> =>
-    readableFolders(await environments.userVariables(runId), await environments.record(runId));
+  /** By run. Finding them searches the PATH, so that is done when a session is made and not before each prompt. */
+  const knownToolchains = new Map<string, string[]>();
+
+  async function toolchains(runId: string): Promise<string[]> {
+    const folders = readableFolders(
+      await environments.userVariables(runId),
+      await environments.record(runId),
+    );
+    knownToolchains.set(runId, folders);
+    return folders;
+  }
 
   /** The sessions whose turn has run a command. */
   const watched = new Set<string>();
@@ -122,9 +131,13 @@ export function createContainment({ home, env, project, environments, activity }
     toolchains,
 
     enroll: async (sessionID, worker) =>
-      writeRecord(workerFile(home, sessionID), { ...worker, toolchains: await toolchains(worker.runId) }),
+      writeRecord(workerFile(home, sessionID), {
+        ...worker,
+        toolchains: knownToolchains.get(worker.runId) ?? (await toolchains(worker.runId)),
+      }),
 
     async release(runId) {
+      knownToolchains.delete(runId);
       for (const name of await namesIn(workersFolder(home))) {
         const file = join(workersFolder(home), name);
         if (!name.endsWith(".json") || (await readRecord(file, Worker))?.runId !== runId) continue;

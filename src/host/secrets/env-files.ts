@@ -39,17 +39,24 @@ function repositoryAround(folder: string): string | undefined {
 /** Nearest first, so that the limits leave out only what is deep down in a large tree. */
 async function envFilesBelow(top: string): Promise<string[]> {
   const files: string[] = [];
-  const queue = [{ folder: top, depth: 0 }];
-  for (const { folder, depth } of queue) {
-    for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
-      const path = join(folder, entry.name);
-      if (!entry.isDirectory()) {
-        if (holdsSecrets(entry.name)) files.push(path);
-      } else if (depth < DEEPEST_FOLDER && queue.length < MOST_FOLDERS && !isSkipped(entry.name))
-        queue.push({ folder: path, depth: depth + 1 });
-    }
+  let level = [top];
+  let left = MOST_FOLDERS;
+  for (let depth = 0; depth <= DEEPEST_FOLDER; depth++) {
+    const folders = level.slice(0, left);
+    left -= folders.length;
+    // All of a level at once, since this comes before and after every turn.
+    const entries = (await Promise.all(folders.map(entriesIn))).flat();
+    files.push(...entries.filter(({ isFolder }) => !isFolder).map(({ path }) => path));
+    level = entries.filter(({ isFolder }) => isFolder).map(({ path }) => path);
   }
   return files;
+}
+
+/** Its env files, and the folders to look into. */
+async function entriesIn(folder: string): Promise<{ path: string; isFolder: boolean }[]> {
+  return (await readdir(folder, { withFileTypes: true }).catch(() => []))
+    .filter((entry) => (entry.isDirectory() ? !isSkipped(entry.name) : holdsSecrets(entry.name)))
+    .map((entry) => ({ path: join(folder, entry.name), isFolder: entry.isDirectory() }));
 }
 
 async function readVariables(file: string): Promise<Environment> {

@@ -209,8 +209,11 @@ export class Turn {
   async #readOutcome(): Promise<TurnResult> {
     const { runtime } = this.#with;
     const { session, key } = this.#order;
-    if (!(await runtime.session(session.id))) return { outcome: { kind: "gone" } };
-    const found = await runtime.readBack(session, key);
+    const reading = runtime.readBack(session, key);
+    // A runtime may refuse to read a session that was deleted.
+    const [exists] = await Promise.all([runtime.session(session.id), reading.catch(() => undefined)]);
+    if (!exists) return { outcome: { kind: "gone" } };
+    const found = await reading;
     const record = found === "waiting" ? undefined : found;
     const replies = record?.replies ?? [];
     const outcome = (record && outcomeOf(record)) ?? this.#whyCutShort(replies);

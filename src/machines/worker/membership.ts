@@ -23,6 +23,7 @@ export const actions = {
       runId,
       parentID,
       agent,
+      model: worker.model,
       access,
       title: `${alias} (${runId})`,
       directory,

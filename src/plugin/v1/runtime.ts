@@ -45,7 +45,7 @@ export function createRuntime({ api, project, hiddenTools, clock }: Dependencies
     rename: (session, title) => api.updateSession(session, { title }),
 
     async revealTools(session) {
-      if (seesAllTools(session.rules)) return;
+      if (session.seesAllTools) return;
       const allows = hiddenTools.map(
         (permission) => ({ permission, pattern: "*", action: "allow" }) as const,
       );
@@ -109,6 +109,7 @@ function sessionOf({ id, directory, parentID, title, agent, model, permission = 
     model: model && joinModel(model),
     variant: model?.variant,
     rules: permission,
+    seesAllTools: seesAllTools(permission),
   };
 }
 

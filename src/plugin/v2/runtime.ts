@@ -129,12 +129,13 @@ export function createRuntime({ location, activity, locationOf }: Dependencies):
 
     rename: using((context, { id }, title) => context.session.update({ sessionID: id, title })),
 
-    revealTools: using((context, { id }) => addMetadata(context, id, () => ({ teamRelayTools: true }))),
+    revealTools: using(async (context, { id, seesAllTools }) => {
+      if (!seesAllTools) await addMetadata(context, id, () => ({ teamRelayTools: true }));
+    }),
 
-    prompt: using(async (context, session, { key, text, files, as }) => {
-      const sessionID = session.id;
-      if (as) await switchTo(context, session, as);
-      await writeReceipt(context, sessionID, key);
+    prompt: using(async (context, { id: sessionID }, { key, text, files, as }) => {
+      const info = await writeReceipt(context, sessionID, key);
+      if (as) await switchTo(context, info, as);
       await context.session.prompt({
         sessionID,
         id: idFor("msg", sessionID, key),
@@ -205,19 +206,20 @@ function isNotFound(error: unknown): boolean {
 
 type Metadata = NonNullable<SessionInfo["metadata"]>;
 
-/** `update` replaces all of a session's metadata. */
+/** `update` replaces all of a session's metadata. Resolves with the session as it was before. */
 export function addMetadata(
   context: Context,
   sessionID: string,
   more: (session: SessionInfo) => Metadata,
-): Promise<void> {
+): Promise<SessionInfo> {
   return exclusively(sessionID, async () => {
     const session = await context.session.get({ sessionID });
     await context.session.update({ sessionID, metadata: { ...session.metadata, ...more(session) } });
+    return session;
   });
 }
 
-function writeReceipt(context: Context, sessionID: string, key: string): Promise<void> {
+function writeReceipt(context: Context, sessionID: string, key: string): Promise<SessionInfo> {
   return addMetadata(context, sessionID, (info) => ({
     teamRelayPrompt: { key, at: systemClock.now(), before: usageOf(info), isLatest: true } satisfies Receipt,
   }));
@@ -225,7 +227,7 @@ function writeReceipt(context: Context, sessionID: string, key: string): Promise
 
 async function switchTo(
   context: Context,
-  session: Session,
+  session: SessionInfo,
   as: NonNullable<KeyedPrompt["as"]>,
 ): Promise<void> {
   const sessionID = session.id;
@@ -235,6 +237,9 @@ async function switchTo(
     ? (await context.model.list()).data.find((each) => joinModel(each) === as.model)
     : undefined;
   const variant = model?.variants.find(({ id }) => id === as.variant)?.id;
+  const { model: chosen } = session;
+  if (chosen && joinModel(chosen) === as.model && (chosen.variant ?? "default") === (variant ?? "default"))
+    return;
   await context.session.switchModel({ sessionID, model: { ...splitModel(as.model), variant } });
 }
 
@@ -243,7 +248,8 @@ function idFor(prefix: "ses" | "msg", owner: string, key: string): string {
   return `${prefix}_${createHash("sha256").update(`${owner}\n${key}`).digest("hex").slice(0, 26)}`;
 }
 
-function sessionOf({ id, location, parentID, title, agent, model, permissions = [] }: SessionInfo): Session {
+function sessionOf(info: SessionInfo): Session {
+  const { id, location, parentID, title, agent, model, permissions = [], metadata } = info;
   return {
     id,
     directory: location.directory,
@@ -253,5 +259,6 @@ function sessionOf({ id, location, parentID, title, agent, model, permissions = 
     model: model && joinModel(model),
     variant: model?.variant,
     rules: fromOpenCode(permissions),
+    seesAllTools: metadata?.teamRelayTools === true,
   };
 }
