@@ -1,5 +1,5 @@
 import { agentOf, roles } from "../contract/roles.ts";
-import { rolePrompt } from "../host/prompts/role-prompt.ts";
+import { rolePrompt } from "../host/prompts/templates.ts";
 
 /**
  * The system prompt of each role's agent, by the agent's name. They are registered as hidden primary agents, which

@@ -14,8 +14,9 @@ export function splitModel(model: string): ModelRef {
   return { providerID, id: rest.join("/") };
 }
 
-export function joinModel({ providerID, id }: ModelRef): string {
-  return `${providerID}/${id}`;
+/** OpenCode 1 calls the id `modelID` in messages and agents. */
+export function joinModel(model: ModelRef | { providerID: string; modelID: string }): string {
+  return `${model.providerID}/${"id" in model ? model.id : model.modelID}`;
 }
 
 interface Priced {

@@ -19,11 +19,12 @@ export interface PathRules {
 
 /** For each tool whose permission has its name, the argument that the rules' patterns are matched against. */
 const patternArguments = new Map([
-  ["glob", "pattern"],
-  ["grep", "pattern"],
-  ["skill", "name"],
-  ["webfetch", "url"],
-  ["websearch", "query"],
+  ["glob", ["pattern"]],
+  ["grep", ["pattern"]],
+  // OpenCode 1 and 2.
+  ["skill", ["name", "id"]],
+  ["webfetch", ["url"]],
+  ["websearch", ["query"]],
 ]);
 
 type Access = Omit<ToolUse, "permissions">;
@@ -77,13 +78,13 @@ function permissionsOf(tool: string, input: unknown, use: Access, rules: PathRul
     !isInside(directory, path) && (root === parse(root).root || !isInside(root, path));
   const nameOf = (path: string): string => rules.nameOf(path, isOutside(path));
   const paths = [...reads, ...searches, ...writes, ...pathArguments(use, rules)];
-  const pattern = argumentOf(input, patternArguments.get(tool) ?? "");
+  const patterns = (patternArguments.get(tool) ?? []).flatMap((name) => argumentOf(input, name) ?? []);
 
   return [
     ...each("external_directory", paths.filter(isOutside).map(folderPattern)),
     ...each("edit", writes.map(nameOf)),
     ...each("read", tool === "read" ? reads.map(nameOf) : []),
-    ...each(tool, pattern === undefined ? [] : [pattern]),
+    ...each(tool, patterns),
   ];
 }
 

@@ -4,7 +4,7 @@ import { type Environment, findHome, type Home } from "../contract/home.ts";
 import { isRecord } from "../contract/records.ts";
 import { workerFile } from "../host/sandbox/worker-file.ts";
 
-// What both versions of OpenCode share in holding a worker's tool calls to the host's limits.
+// What both versions of OpenCode share in serving a worker, and in holding its tool calls to the host's limits.
 
 /** Asked before every tool call of every session, so it costs one look at the disk. */
 export function isWorker(sessionID: string): boolean {
@@ -32,4 +32,9 @@ export function withAgentMarks(own: Environment, worker: Environment): Environme
     /^(AGENT|AI_AGENT|OPENCODE(_PID|_TERMINAL)?)$/.test(name),
   );
   return { ...Object.fromEntries(marks), ...worker };
+}
+
+/** For OpenCode's own texts. A passage that it has reworded no longer matches, and stays. */
+export function withoutPassages(text: string, passages: readonly RegExp[]): string {
+  return passages.reduce((rest, passage) => rest.replace(passage, ""), text);
 }

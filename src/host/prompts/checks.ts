@@ -22,9 +22,10 @@ export function describeResults(checks: CheckResult[], waived: string[]): string
       return `${describeFailedCheck({ ...check, failures: comparison?.newFailures })}${waiver}`;
     const counts = tests ? ` (${plural(tests.passed, "test")} passed)` : "";
     const details = [
-      tests && fixed.length > 0 && `Now passing: ${names(fixed)}`,
-      flaky.length > 0 && `Flaky: ${names(flaky)}`,
-      unproven.length > 0 && `Pass only as they were changed: ${names(unproven.map(({ name }) => name))}`,
+      tests && fixed.length > 0 && `Now passing: ${listedTests(fixed)}`,
+      flaky.length > 0 && `Flaky: ${listedTests(flaky)}`,
+      unproven.length > 0 &&
+        `Pass only as they were changed: ${listedTests(unproven.map(({ name }) => name))}`,
     ].filter(Boolean);
     const verdict = status === "passed" ? "passed" : "has no new failure";
     return `${listedCommands([command])} ${verdict}${counts}.${details.length > 0 ? `\n${quote(details.join("\n"))}` : ""}${waiver}`;
@@ -62,6 +63,9 @@ function describeFailedCheck({
   return `${name} ${ending}:\n${leading}${quote(output.trim() || "(no output)")}${log}`;
 }
 
-function names(tests: string[]): string {
-  return listed(tests.map((test) => oneLine(test, 160)));
+export function listedTests(tests: string[], most?: number): string {
+  return listed(
+    tests.map((test) => oneLine(test, 160)),
+    most,
+  );
 }

@@ -6,8 +6,8 @@ import type { HostContext } from "../context.ts";
 import { describeBrief, describeFollowUp } from "./briefs.ts";
 import { mailPrompt } from "./mail.ts";
 import { fill, type Prompt } from "./prompt.ts";
-import { rolePrompt } from "./role-prompt.ts";
 import { taskPrompt } from "./task.ts";
+import { rolePrompt } from "./templates.ts";
 
 export async function promptFor(
   content: Content,

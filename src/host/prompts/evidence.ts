@@ -1,5 +1,8 @@
 import type { Evidence, FailureBefore } from "../../contract/checks.ts";
-import { listed, oneLine, quote } from "../../contract/text.ts";
+import { quote } from "../../contract/text.ts";
+import { listedTests } from "./checks.ts";
+
+const MOST_NAMES = 15;
 
 /** What the tests prove of a change, for a reviewer or a judge. */
 export function describeEvidence(evidence: Evidence | undefined): string {
@@ -13,7 +16,9 @@ export function describeEvidence(evidence: Evidence | undefined): string {
     ],
     ["New or altered, and pass on the old code too", eitherWay],
   ];
-  const lines = lists.flatMap(([label, tests]) => (tests.length > 0 ? `${label}: ${names(tests)}` : []));
+  const lines = lists.flatMap(([label, tests]) =>
+    tests.length > 0 ? `${label}: ${listedTests(tests, MOST_NAMES)}` : [],
+  );
   const verdict =
     unknown ??
     (changesCode &&
@@ -28,14 +33,12 @@ export function describeOthersTests(results: { label: string; failures: FailureB
   const lines = results.map(({ label, failures }) => {
     if (failures.length === 0) return `It passes the tests of ${label}.`;
     const how = failures.every(({ weak }) => weak) ? "do not load or compile with it" : "fail with it";
-    return `These tests of ${label} ${how}:\n${quote(names(failures.map(({ name }) => name)))}`;
+    return `These tests of ${label} ${how}:\n${quote(
+      listedTests(
+        failures.map(({ name }) => name),
+        MOST_NAMES,
+      ),
+    )}`;
   });
   return lines.join("\n");
-}
-
-function names(tests: string[]): string {
-  return listed(
-    tests.map((test) => oneLine(test, 160)),
-    15,
-  );
 }

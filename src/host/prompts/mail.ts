@@ -10,7 +10,7 @@ interface Reading {
   call: Call;
   hostId: string;
   /** What the tools' names begin with. */
-  prefix?: string;
+  prefix: string;
 }
 
 /**
@@ -19,7 +19,7 @@ interface Reading {
  */
 export async function mailPrompt(
   { first, last }: MailContent,
-  { sessionID, call, hostId, prefix = "relay_" }: Reading,
+  { sessionID, call, hostId, prefix }: Reading,
 ): Promise<Prompt> {
   const { messages, more } = await call("mail_read", { sessionID, first, last }, { as: "host", hostId });
   const text = fill("mail", {

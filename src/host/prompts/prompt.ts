@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import Mustache from "mustache";
 import type { Attachment } from "../../contract/briefs.ts";
+import { readTemplate } from "./templates.ts";
 
 /** A queued prompt in words, ready for a session. */
 export interface Prompt {
@@ -11,8 +11,4 @@ export interface Prompt {
 /** Fills in one of this folder's templates. Values go in as they are, so quote foreign text first. */
 export function fill(template: string, view: object = {}): string {
   return Mustache.render(readTemplate(template), view, readTemplate, { escape: String }).trim();
-}
-
-function readTemplate(name: string): string {
-  return readFileSync(new URL(`${name}.md`, import.meta.url), "utf8");
 }

@@ -4,7 +4,7 @@ import { list } from "../../contract/operations/arguments.ts";
 import type { AttentionItem, RunStatus } from "../../contract/status.ts";
 import { inlineQuotes, oneLine } from "../../contract/text.ts";
 import type { HostContext } from "../../host/context.ts";
-import type { ToolCall } from "./execute.ts";
+import { type ToolCall, wordOf } from "./tool-call.ts";
 
 /**
  * Asks a user whether they agree to what the model asked for. They decide on the relay's words, not on the model's.
@@ -27,15 +27,11 @@ export async function askUser(
 }
 
 function itemMeantBy({ given }: ToolCall, { attentionItems }: RunStatus): AttentionItem | undefined {
-  const lower = (value: unknown): string =>
-    String(value ?? "")
-      .trim()
-      .toLowerCase();
-  const action = Action.safeParse(lower(given.action)).data;
+  const action = Action.safeParse(wordOf(given.action)).data;
   // With no worker named, the run takes the only one that is held up.
   const [only, another] = attentionItems.flatMap(({ targetAlias }) => targetAlias ?? []);
   const isAnswer = action === "unblock" || action === "nudge";
-  const targetAlias = lower(given.targetAlias) || (isAnswer && !another ? only : undefined);
+  const targetAlias = wordOf(given.targetAlias) || (isAnswer && !another ? only : undefined);
   return action && action !== "resume" ? itemAnsweredBy({ action, targetAlias }, attentionItems) : undefined;
 }
 
@@ -45,6 +41,6 @@ function reasonFor({ name, given }: ToolCall, item: AttentionItem | undefined, r
   // What they allow is shown whole.
   const tests = list.safeParse(given.tests).data ?? [];
   if (tests.length > 0) return `Only these tests: ${JSON.stringify(tests)}`;
-  if (String(given.action).trim().toLowerCase() === "retry" && !given.targetAlias) return refusal;
+  if (wordOf(given.action) === "retry" && !given.targetAlias) return refusal;
   return oneLine(inlineQuotes(item?.reason ?? ""), 160);
 }

@@ -14,21 +14,9 @@ import { requireSession, startRun } from "../../host/team/start-run.ts";
 import { isWorker } from "../worker-tools.ts";
 import { askUser } from "./ask-user.ts";
 import { presentStatus } from "./status.ts";
+import { type ToolCall, wordOf } from "./tool-call.ts";
 import { presentTranscript } from "./transcript.ts";
 import { undoOrLand } from "./undo-or-land.ts";
-
-export interface ToolCall {
-  /** The operation. */
-  name: string;
-  /** The model's arguments, unchecked. */
-  given: Record<string, unknown>;
-  sessionID: string;
-  agent: string;
-  /** The same if OpenCode runs the call again. */
-  callId: string;
-  /** True only if a user said yes to this very question. `subject` is its beginning, without the reason. */
-  confirm(question: string, subject: string): Promise<boolean>;
-}
 
 /** Runs a tool as the session that called it. A refusal is thrown, so that OpenCode shows it as the tool's error. */
 export async function executeTool(context: HostContext, call: ToolCall): Promise<string> {
@@ -47,7 +35,7 @@ async function outputOf(context: HostContext, call: ToolCall): Promise<object> {
   const { runtime, home } = context;
   const { name, given } = call;
   if (name === "team_start") return startTeam(context, call);
-  const later = LaterAction.safeParse(String(given.action).trim().toLowerCase()).data;
+  const later = LaterAction.safeParse(wordOf(given.action)).data;
   if (name === "team_intervene" && later) return undoOrLand(context, call, later);
   if (name === "team_intervene" && typeof given.model === "string" && given.model) {
     requireModel(given.model, (await runtime.models()).all);

@@ -5,7 +5,7 @@ import { oneLine } from "../../contract/text.ts";
 import type { HostContext } from "../../host/context.ts";
 import { findParent, startLaterRun } from "../../host/team/later-run.ts";
 import { isWorker } from "../worker-tools.ts";
-import type { ToolCall } from "./execute.ts";
+import type { ToolCall } from "./tool-call.ts";
 
 const effects = { undo: "This takes its change out of your files", land: "This delivers its change" };
 

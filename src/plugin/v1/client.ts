@@ -3,7 +3,7 @@ import type { Agent, Config, Model, Provider, SessionStatus } from "@opencode-ai
 import { RelayError, unlessNotFound } from "../../contract/errors.ts";
 import { expandHome } from "../../contract/home.ts";
 import type { PermissionRule } from "../../contract/permissions.ts";
-import { toastOf } from "../conversions.ts";
+import { joinModel, toastOf } from "../conversions.ts";
 import { noSuchAgent, notLoadedInWorktree } from "../refusals.ts";
 import type { OpenCodeApi, SessionInfo } from "./api.ts";
 
@@ -107,7 +107,7 @@ export function connectToOpenCode(
         ownRules: rulesOf(config.agent?.[agent.name]?.permission).filter(
           ({ permission }) => permission !== "doom_loop",
         ),
-        model: agent.model && `${agent.model.providerID}/${agent.model.modelID}`,
+        model: agent.model && joinModel(agent.model),
         variant: agent.variant,
       };
     },

@@ -2,6 +2,7 @@ import type { Hooks } from "@opencode-ai/plugin";
 import type { HostContext } from "../../host/context.ts";
 import type { Invocation } from "../commands/execute.ts";
 import { isCommand, typedLine } from "../commands/table.ts";
+import { joinModel } from "../conversions.ts";
 import type { CommandReplies } from "./command-reply.ts";
 import { isOneShot } from "./invocation.ts";
 import { ascendingId } from "./messages.ts";
@@ -60,7 +61,7 @@ export function commandHooks(
         ...command,
         sessionID,
         agent: message.agent,
-        model: `${message.model.providerID}/${message.model.modelID}`,
+        model: joinModel(message.model),
         variant,
         exitsAfterwards: isOneShot(process.argv),
       });

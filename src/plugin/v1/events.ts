@@ -88,7 +88,7 @@ export class EventReader {
       case "message.updated": {
         const { info } = event.properties;
         if (info.role === "assistant") return turn ? readReply(info, turn) : [];
-        const model = joinModel({ providerID: info.model.providerID, id: info.model.modelID });
+        const model = joinModel(info.model);
         return [{ type: "addressed", agent: info.agent, model }];
       }
       case "message.part.updated":

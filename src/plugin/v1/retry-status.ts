@@ -5,7 +5,6 @@ import { isPlausible, longestBackoff, preferExact, statedReset } from "../../hos
 
 /** OpenCode's `retry` session status. `next` is in epoch ms. */
 export interface RetryStatus {
-  attempt: number;
   message: string;
   next: number;
   action?: { reason?: string } | undefined;

@@ -4,7 +4,7 @@ import { isSupported } from "../../client/opencode-versions.ts";
 import { findHome } from "../../contract/home.ts";
 import type { HostContext } from "../../host/context.ts";
 import { activity, oncePerProcess } from "../process-state.ts";
-import { toolsetFor } from "../tools/settings.ts";
+import { toolsetFor } from "../tools/toolset.ts";
 import { isWorktree } from "../worker-tools.ts";
 import type { Event, Part, StoredMessage } from "./api.ts";
 import { CommandReplies } from "./command-reply.ts";

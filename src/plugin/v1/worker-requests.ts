@@ -1,4 +1,5 @@
-/** A passage that OpenCode has reworded no longer matches, and stays. */
+import { withoutPassages } from "../worker-tools.ts";
+
 const useless: Record<string, RegExp[]> = {
   bash: [
     // How to commit, push and open pull requests, which is the relay's work.
@@ -14,5 +15,5 @@ const useless: Record<string, RegExp[]> = {
 
 /** The description of one of OpenCode's tools, without what no worker can use. Each model request pays for it. */
 export function describeForWorkers(tool: string, description: string): string {
-  return (useless[tool] ?? []).reduce((text, passage) => text.replace(passage, ""), description);
+  return withoutPassages(description, useless[tool] ?? []);
 }

@@ -7,7 +7,7 @@ type Result<Method extends (...given: never[]) => unknown> = Awaited<ReturnType<
 
 export type SessionInfo = Result<Context["session"]["get"]>;
 export type Message = Result<Context["session"]["context"]>[number];
-export type AgentInfo = Result<Context["agent"]["get"]>["data"];
+type AgentInfo = Result<Context["agent"]["get"]>["data"];
 export type Rule = AgentInfo["permissions"][number];
 export type TurnError = NonNullable<Extract<Message, { type: "assistant" }>["error"]>;
 export type Event =

@@ -1,15 +1,15 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Skill } from "@opencode/plugin";
+import type { SessionContext } from "@opencode/plugin/promise/session";
 import { isSupported, supportedVersions } from "../../client/opencode-versions.ts";
 import { activity } from "../process-state.ts";
-import { toolsetFor } from "../tools/settings.ts";
+import { toolsetFor } from "../tools/toolset.ts";
 import { isWorker } from "../worker-tools.ts";
-import type { Context } from "./api.ts";
-import { toastChannel } from "./api.ts";
+import { type Context, toastChannel } from "./api.ts";
 import { addCommands } from "./commands.ts";
 import type { OpenDirectory } from "./directory.ts";
-import { addTools, offerTools } from "./tools.ts";
+import { addTools, toolOffers } from "./tools.ts";
 import { addWorkerHooks } from "./worker-hooks.ts";
 import { trimWorkerRequest } from "./worker-requests.ts";
 import { addWorkerAgents } from "./workers.ts";
@@ -42,16 +42,19 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
   await context.session.hook("model.request", async ({ sessionID, kind }) => {
     if (kind !== "title") await activity.admit(sessionID);
   });
-  for (const kind of ["context", "compaction", "generate"] as const)
-    await context.session.hook(kind, async (request) => {
-      if (isWorker(request.sessionID)) trimWorkerRequest(request);
-      await offerTools(context, toolset, request);
-    });
-  await context.session.hook("context", async ({ sessionID, system, messages }) => {
-    const [first] = messages[0]?.content ?? [];
+  const offerTools = toolOffers(context, toolset);
+  async function prepare(request: SessionContext): Promise<void> {
+    if (isWorker(request.sessionID)) trimWorkerRequest(request);
+    await offerTools(request);
+  }
+  await context.session.hook("compaction", prepare);
+  await context.session.hook("generate", prepare);
+  await context.session.hook("context", async (request) => {
+    await prepare(request);
+    const [first] = request.messages[0]?.content ?? [];
     if (first?.type !== "text" || !first.text.startsWith("<conversation-checkpoint>")) return;
-    for (const text of await (await opened).instance.orientation(sessionID))
-      system.push({ type: "text", text });
+    for (const text of await (await opened).instance.orientation(request.sessionID))
+      request.system.push({ type: "text", text });
   });
 
   await opened;

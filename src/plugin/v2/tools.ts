@@ -35,20 +35,27 @@ export async function addTools(
   });
 }
 
-/** Gives the relay's tools in a model request their arguments, and takes out those that the session does not see yet. */
-export async function offerTools(
+/**
+ * Returns the function that gives the relay's tools in a model request their arguments, and takes out those that the
+ * session does not see yet.
+ */
+export function toolOffers(
   context: Context,
   { tools, hidden }: Toolset,
-  { sessionID, agent: agentID, tools: offered }: SessionContext,
-): Promise<void> {
-  for (const { id, parameters } of tools)
-    if (offered[id]) offered[id] = { ...offered[id], input: parameters };
-  if (!hidden.some((id) => id in offered)) return;
-  const { metadata, permissions = [] } = await context.session.get({ sessionID });
-  if (metadata?.teamRelayTools) return;
-  const rules = [...(await context.agent.get({ agentID })).data.permissions, ...permissions];
-  // A tool for which the user has a rule of their own is theirs to show or hide.
-  for (const id of hidden) if (!rules.some(({ action }) => action === id)) delete offered[id];
+): (request: SessionContext) => Promise<void> {
+  /** Tools are never hidden again, so these sessions need not be read again. */
+  const seeingAll = new Set<string>();
+
+  return async ({ sessionID, agent: agentID, tools: offered }) => {
+    for (const { id, parameters } of tools)
+      if (offered[id]) offered[id] = { ...offered[id], input: parameters };
+    if (seeingAll.has(sessionID) || !hidden.some((id) => id in offered)) return;
+    const { metadata, permissions = [] } = await context.session.get({ sessionID });
+    if (metadata?.teamRelayTools) return void seeingAll.add(sessionID);
+    const rules = [...(await context.agent.get({ agentID })).data.permissions, ...permissions];
+    // A tool for which the user has a rule of their own is theirs to show or hide.
+    for (const id of hidden) if (!rules.some(({ action }) => action === id)) delete offered[id];
+  };
 }
 
 /** Asks with OpenCode's question tool. A permission prompt would not do: a client may accept those by itself. */

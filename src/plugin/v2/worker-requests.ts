@@ -2,6 +2,7 @@ import type { SessionContext } from "@opencode/plugin/promise/session";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import { isRecord } from "../../contract/records.ts";
 import { matches } from "../../host/permissions/matching.ts";
+import { withoutPassages } from "../worker-tools.ts";
 import type { Context } from "./api.ts";
 import { isDeniedToWorkers } from "./workers.ts";
 
@@ -9,7 +10,6 @@ import { isDeniedToWorkers } from "./workers.ts";
 
 const resourceTools = ["opencode_list_mcp_resources", "opencode_read_mcp_resource"];
 
-/** A passage that OpenCode has reworded no longer matches, and stays. */
 const useless = {
   system: [
     /^When you create a worktree outside .*session_move.*$/,
@@ -59,21 +59,17 @@ export async function denyUseless(
 export function trimWorkerRequest(request: SessionContext): void {
   const { tools } = request;
   request.system = request.system
-    .map((part) => ({ ...part, text: without(useless.system, part.text) }))
+    .map((part) => ({ ...part, text: withoutPassages(part.text, useless.system) }))
     .filter(({ text }) => text !== "");
   for (const id of Object.keys(tools)) if (isDeniedToWorkers(id)) delete tools[id];
   const { shell, question } = tools;
   if (question)
-    tools.question = { ...question, description: without(useless.question, question.description) };
+    tools.question = { ...question, description: withoutPassages(question.description, useless.question) };
   if (shell && isRecord(shell.input.properties)) {
     const { background: _, ...properties } = shell.input.properties;
     tools.shell = {
-      description: without(useless.shell, shell.description),
+      description: withoutPassages(shell.description, useless.shell),
       input: { ...shell.input, properties },
     };
   }
-}
-
-function without(passages: readonly RegExp[], text: string): string {
-  return passages.reduce((rest, passage) => rest.replace(passage, ""), text);
 }

@@ -16,7 +16,7 @@ async function promptFor(text: string) {
   return (
     await mailPrompt(
       { kind: "mail", first: 1, last: 1, bytes: 1 },
-      { sessionID: "ses_1", call, hostId: "host" },
+      { sessionID: "ses_1", call, hostId: "host", prefix: "relay_" },
     )
   ).text;
 }

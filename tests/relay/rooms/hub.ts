@@ -37,7 +37,8 @@ export async function startHub() {
     if (busy.has(sessionID)) return report({ type: "turn.news", key, news: { kind: "occupied" } });
     const { content } = letter;
     const prompt =
-      content.kind === "mail" && (await mailPrompt(content, { sessionID, call: relay.call, hostId }));
+      content.kind === "mail" &&
+      (await mailPrompt(content, { sessionID, call: relay.call, hostId, prefix: "relay_" }));
     turns.push({ sessionID, letter, text: (prompt || content).text });
     await report({ type: "turn.news", key, news: { kind: "started" } });
     if (!letter.wakes) await answer(sessionID, { kind: "finished", text: "" });
