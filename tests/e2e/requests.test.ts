@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { gate, sampleFiles, useRig } from "../rig/index.ts";
+import { call, gate, sampleFiles, useRig } from "../rig/index.ts";
 import { obedient, requestsOf, startTeam } from "../rig/team.ts";
 
 const rig = useRig({ pluginOptions: { checks: ["node check.js"] } });
@@ -12,9 +12,15 @@ const files = {
 
 describe("a worker's request", () => {
   it("has the project's instructions and skills, and nothing on what it is denied", async () => {
-    rig.script(obedient);
+    const removal = call("opencode_worktree_remove", { directory: ".", force: true });
+    rig.script({ ...obedient, implementer: [removal, ...obedient.implementer] });
 
-    await (await startTeam(rig, await rig.project({ files }))).ended();
+    const { status } = await (await startTeam(rig, await rig.project({ files }))).ended();
+
+    expect(status).toBe("completed");
+    expect(requestsOf(rig, "implementer")[1].toolResults[0]).toMatch(
+      /cannot use|No tool named|unavailable tool/,
+    );
 
     for (const role of ["planner", "implementer", "reviewer"]) {
       const { system, tools } = requestsOf(rig, role)[0];

@@ -200,7 +200,9 @@ describe("on OpenCode 2", () => {
   });
 
   it("a worker cannot move its session, hand work on, leave a command behind or write outside its worktree", async () => {
-    const project = await openProject();
+    // The rule keeps Code Mode, which holds OpenCode's own tools.
+    const config = { agent: { "team-implementer": { permission: { execute: "allow" } } } };
+    const project = await openProject({ config });
     const outside = join(project.dir, "..", "outside.txt");
     writeFileSync(outside, "Mine.");
     const attempts = [
