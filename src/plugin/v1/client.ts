@@ -103,9 +103,9 @@ export function connectToOpenCode(
       return {
         name: agent.name,
         rules: agent.permission,
-        // The plugin sets `doom_loop`, for which OpenCode looks at no session's rules.
+        // The plugin sets these two, for which OpenCode looks at no session's rules.
         ownRules: rulesOf(config.agent?.[agent.name]?.permission).filter(
-          ({ permission }) => permission !== "doom_loop",
+          ({ permission, pattern }) => permission !== "doom_loop" && pattern !== "relay-room",
         ),
         model: agent.model && joinModel(agent.model),
         variant: agent.variant,
