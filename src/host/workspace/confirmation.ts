@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
 import type { Confirmation } from "../../contract/landing.ts";
 import { listed, listedCommands } from "../../contract/text.ts";
+import { earlierFailures } from "../checks/earlier-failures.ts";
 import { endRecorded } from "../checks/orphans.ts";
 import { isHalted } from "../leaving.ts";
 import { applyToDisk, mergeWithDisk } from "./applying.ts";
@@ -15,6 +16,7 @@ import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
 import { describeDeparture, describeOperation, type Position, readPosition } from "./position.ts";
 import { isSuspect, resultOf, runWithChange, runWithoutChange } from "./suspects.ts";
 import { takeCommand } from "./take-command.ts";
+import { projectReader } from "./tree-files.ts";
 import { type ConfirmationPlan, UserDirectory } from "./user-directory.ts";
 
 /** A verdict does not count if the user's edits may have decided it. The last attempt's does, so that typing starves no run. */
@@ -123,7 +125,14 @@ async function judge(
   let staysOut = false;
   try {
     const without = await snapshotOf(workspace);
-    const { checks, isCause } = await directory.check(without, (project) => runWithoutChange(project, runs));
+    const { checks, isCause } = await directory.check(without, (project) =>
+      runWithoutChange(project, runs, (run, earlier) =>
+        earlierFailures(
+          { run, read: projectReader(workspace, tree) },
+          { run: earlier, read: projectReader(workspace, without) },
+        ),
+      ),
+    );
     if (!isLast && (await snapshotOf(workspace)) !== without) return undefined;
     const hindered = failing.filter((each) =>
       checks.some(({ command, comparison }) => command === each && !comparison),

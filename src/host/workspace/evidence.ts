@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import {
   type CheckResult,
   type Evidence,
@@ -19,7 +18,7 @@ import {
   type KnownRuns,
   tryTests,
 } from "./test-trial.ts";
-import { treeReader } from "./tree-files.ts";
+import { projectReader } from "./tree-files.ts";
 import { withWeakenedTests } from "./weakened-tests.ts";
 
 export interface Examined {
@@ -51,14 +50,16 @@ export async function examine(
 }
 
 function withEarlierFailures(runner: CheckRunner, change: CheckedChange): Promise<CheckResult[]> {
-  const { git, base, source } = runner.worktree.workspace;
-  const readerOf = (tree: string) => (path: string) => treeReader(git, tree)(posix.join(source.prefix, path));
+  const { workspace } = runner.worktree;
   return Promise.all(
     change.checks.map(async (check, index) => {
       const [run, baseline] = [change.outcomes[index]?.run, change.before[index]?.run];
       if (!run || !baseline) return check;
-      const now = { run, read: readerOf(change.tree) };
-      return withNewFailures(check, await earlierFailures(now, { run: baseline, read: readerOf(base) }));
+      const now = { run, read: projectReader(workspace, change.tree) };
+      return withNewFailures(
+        check,
+        await earlierFailures(now, { run: baseline, read: projectReader(workspace, workspace.base) }),
+      );
     }),
   );
 }

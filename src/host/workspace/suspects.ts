@@ -1,5 +1,5 @@
 import { type CheckResult, type Failure, namesTest } from "../../contract/checks.ts";
-import { differences, failuresOf, judge, runTwice } from "../checks/comparison.ts";
+import { differences, failuresOf, judge, runTwice, withNewFailures } from "../checks/comparison.ts";
 import type { CheckRun } from "../checks/run-check.ts";
 
 // Which failures in the user's directory the change may have caused, and whether it did.
@@ -38,10 +38,11 @@ export function resultOf(run: CheckRun): CheckResult {
   return judge(run, run);
 }
 
-/** Runs the suspect checks again, now that the change is out, and compares. */
+/** Runs the suspect checks again, now that the change is out, and compares. `hiddenIn` finds what old failures hide. */
 export async function runWithoutChange(
   project: ProjectChecks,
   runs: readonly CheckRun[],
+  hiddenIn: (run: CheckRun, without: CheckRun) => Promise<Failure[]> = async () => [],
 ): Promise<{ checks: CheckResult[]; isCause: boolean }> {
   const checks: CheckResult[] = [];
   let isCause = false;
@@ -59,8 +60,9 @@ export async function runWithoutChange(
         : other.result.status === "failed" && areKnown(project, differences(run, other).newFailures);
     // A second run shows which parts of the output differ by themselves.
     const without = await runTwice(() => project.run(run.result.command), isAlike);
-    checks.push(judge(run, without));
-    isCause ||= !isAlike(without);
+    const hidden = await hiddenIn(run, without);
+    checks.push(withNewFailures(judge(run, without), hidden));
+    isCause ||= !isAlike(without) || !areKnown(project, hidden);
   }
   return { checks, isCause };
 }

@@ -1,4 +1,5 @@
 // Reading and replacing the files of a tree in the run's repository, with no directory.
+import { posix } from "node:path";
 import { z } from "zod";
 import type { Revision } from "../checks/judges.ts";
 import type { Reader } from "../checks/scripts.ts";
@@ -42,6 +43,11 @@ export function treeReader(git: Git, tree: string): Reader {
     const { code, stdout } = await git.attempt(["cat-file", "blob", `${tree}:${path}`]);
     return code === 0 ? stdout.toString() : undefined;
   };
+}
+
+/** Takes paths from the project's folder, as the names of tests have them. */
+export function projectReader({ git, source }: Repositories, tree: string): Reader {
+  return (path) => treeReader(git, tree)(posix.join(source.prefix, path));
 }
 
 /** The text of each blob, by its id. One that does not exist is empty. */

@@ -178,6 +178,18 @@ describe("with results for each test", () => {
     ]);
   });
 
+  test("an old failure does not hide an earlier one in the same test", async () => {
+    const { box, run } = await applied();
+    write(box.root, {
+      "a.test.mjs": `import { test } from "node:test"; import { existsSync } from "node:fs";
+test("old", () => {
+  if (existsSync("added")) throw new Error("new");
+  throw new Error("old");
+});`,
+    });
+    expect((await run.confirm(["node --test"])).status).toBe("taken_out");
+  });
+
   test("a known failure leaves the user's files alone", async () => {
     const { box, run } = await applied();
     write(box.root, { "a.test.mjs": suite });
