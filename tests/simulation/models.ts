@@ -111,7 +111,7 @@ function implementer(world: World, session) {
     return { text: done({ dispute: "No." }) };
   const isFaulty = !isRework && world.mishap("model: bug");
   const removesTest = !isRework && world.mishap("model: removes a test");
-  const isMissed = brief.includes("no longer do");
+  const isMissed = brief.includes("These tests no longer guard");
   const givesReason = isMissed && !world.mishap("model: restores the test");
 
   function work() {
