@@ -5,7 +5,7 @@ import { limits } from "../contract/limits.ts";
 import { oneLine } from "../contract/text.ts";
 import type { Log } from "../relay/engine/engine.ts";
 
-/** JSON-RPC leaves this code to the server, and A2A has none for a caller that is turned away. */
+/** JSON-RPC leaves this code to the server, and A2A has none for a caller that is denied access. */
 const ACCESS_DENIED = -32000;
 const SHOWN_VIOLATIONS = 10;
 

@@ -8,7 +8,7 @@ export interface Frame {
   isLast: boolean;
 }
 
-/** Takes the next frame only when the reader has taken the last, so a slow reader holds nothing but its place. */
+/** Takes the next frame only when the reader has taken the last, so nothing is buffered for a slow reader. */
 export async function sendFrames(reply: FastifyReply, frames: AsyncIterable<Frame>): Promise<void> {
   // A write that waits for a reader who then leaves never settles by itself.
   let release = (): void => {};

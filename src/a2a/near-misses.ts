@@ -1,6 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import type { z } from "zod";
 import { isRecord } from "../contract/records.ts";
+import { canonical } from "../contract/text.ts";
 
 /** What callers add to a key that they only half remember, as in `skillId` or `projectPath`. */
 const SUFFIX = /(id|name|mode|path|dir|directory|type|usd|ing)?s?$/;
@@ -23,13 +24,9 @@ export function refuseNearMisses(
 
 function isNear(written: string, key: string): boolean {
   if (written.length > 2 * key.length + 10) return false;
-  const [a, b] = [plain(written), plain(key)];
+  const [a, b] = [canonical(written), canonical(key)];
   const stem = b.replace(/id$/, "");
   if (a.startsWith(stem) && a.slice(stem.length).replace(SUFFIX, "") === "") return true;
   const sorted = (word: string): string => [...word].sort().join("");
   return sorted(a) === sorted(b) || (b.length > 4 && distance(a, b) === 1 && !OTHER_WORDS.includes(a));
-}
-
-function plain(key: string): string {
-  return key.toLowerCase().replace(/[\s_-]/g, "");
 }

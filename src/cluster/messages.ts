@@ -8,7 +8,7 @@ import { forwardedOperations } from "../contract/cluster-client.ts";
 import { errorCodes, messageOf, RelayError } from "../contract/errors.ts";
 
 const REPLY_PATIENCE_MS = 20_000;
-/** Whether a worker is there is for its lease to say. This only bounds how long a dead one's note is stored. */
+/** A worker's lease says whether it is online. This only bounds how long a dead worker's last load is stored. */
 const KEEP_LOAD_MS = 7 * 24 * 3600_000;
 
 const Call = z.object({

@@ -25,7 +25,7 @@ export type CallerChoices = z.infer<typeof CallerChoices>;
 
 export type LaunchChoices = RunChoices & CallerTerms & { model?: string; queue?: boolean };
 
-/** The patch alone is no form of landing, so a launch takes it as a term of its own. */
+/** `land: "patch"` delivers nothing, so a launch takes it as `patchOnly` and not as a form of landing. */
 export function forLaunch({ land, ...others }: CallerChoices): LaunchChoices {
   return land === "patch" ? { ...others, patchOnly: true } : { ...others, land };
 }

@@ -30,7 +30,7 @@ export const BaselineComparison = z.object({
   flaky: z.array(z.string()),
   /** They failed before and pass now, but only in a changed form or under a changed script or config. */
   unproven: z.array(Failure),
-  /** How many new failures, missing and unproven tests the lists had no room for. */
+  /** How many more new failures, missing tests and unproven tests there are than the lists hold. */
   unlisted: z.number(),
 });
 export type BaselineComparison = z.infer<typeof BaselineComparison>;

@@ -24,7 +24,7 @@ export type PageOperation = Extract<OperationName, (typeof pageOperations)[numbe
 /** Carries the secret that a page gets when it signs in. Every request but a GET needs it. */
 export const SECRET_HEADER = "x-team-relay-secret";
 
-/** As opposed to what fixes itself, and what a user has chosen, such as a pause. */
+/** Whether a user must act. False for what fixes itself, and for what a user has chosen, such as a pause. */
 export function needsUser({ severity, suggestedAction }: AttentionItem): boolean {
   return severity !== "info" && suggestedAction !== "wait";
 }

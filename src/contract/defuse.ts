@@ -1,6 +1,6 @@
 const ZERO_WIDTH_SPACE = "\u200b";
 
-/** Each ends where the space goes. */
+/** Each pattern ends at the place where the invisible space is inserted. */
 const activeForms = [
   // A mention of a user or a team. An e-mail address is none.
   /(?<![A-Za-z\d])@(?=\w)/g,
@@ -10,7 +10,7 @@ const activeForms = [
   /\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|reopen(?:s|ed)?)[:\s]{1,50}(?=[<[(]?https?:)/gi,
 ];
 
-/** The same text to the eye. In a title, a body or a commit message, it notifies nobody and closes nothing. */
+/** Text that looks the same, but notifies nobody and closes no issue from a title, a body or a commit message. */
 export function defuse(text: string): string {
   return activeForms.reduce((rest, form) => rest.replace(form, `$&${ZERO_WIDTH_SPACE}`), text);
 }

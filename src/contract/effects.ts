@@ -51,7 +51,7 @@ export const effects = {
   },
   /** An ordinary session in the host's project, for a caller that has none. */
   "session.open": { input: z.object({ title: z.string() }), result: z.object({ sessionID: z.string() }) },
-  /** Lasts as long as the turn. A host that gets it again reads back what became of it. */
+  /** Lasts as long as the turn. A host that gets it again looks the prompt up in the session, and does not repeat it. */
   "session.prompt": { input: z.object({ sessionID: z.string(), letter: QueuedPrompt }), result: TurnResult },
   /** Answers a permission request in the user's name. To allow it holds for that one request. */
   "session.permit": {

@@ -41,7 +41,7 @@ export class RelayError extends Error {
   }
 }
 
-/** For `catch`, where absence is an answer. */
+/** For `catch`: turns NOT_FOUND into undefined, and throws any other error again. */
 export function unlessNotFound(error: unknown): undefined {
   if (error instanceof RelayError && error.code === "NOT_FOUND") return undefined;
   throw error;

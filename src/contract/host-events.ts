@@ -16,17 +16,17 @@ export const HostEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("session.opened"), sessionID: z.string() }),
   z.object({ type: z.literal("person.typed"), sessionID: z.string() }),
   z.object({ type: z.literal("session.deleted"), sessionID: z.string() }),
-  /** The host only sees its turns to their end. New work is for another. */
+  /** The host finishes the turns that it has begun, and takes no new work. */
   z.object({ type: z.literal("host.retiring") }),
   /** The last event from a host whose OpenCode quits. */
   z.object({ type: z.literal("host.leaving") }),
 ]);
 export type HostEvent = z.infer<typeof HostEvent>;
 
-/** How a host introduces itself when it opens its stream of effects. */
 /** Begins the ticket of an OpenCode that stays in the background for whatever runs it is given. */
 export const BACKGROUND_TICKET = "background-";
 
+/** How a host introduces itself when it opens its stream of effects. */
 export const HostIdentity = z.object({
   id: z.string(),
   project: z.string(),

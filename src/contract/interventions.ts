@@ -29,3 +29,8 @@ export type Intervention = z.infer<typeof Intervention>;
 /** Who intervenes. `manager` is the manager's model, `agent` an MCP client, and `peer` the A2A caller that started the run. */
 export const Authority = z.enum(["person", "manager", "agent", "peer"]);
 export type Authority = z.infer<typeof Authority>;
+
+/** The word for somebody in a sentence. The user is stored as `person`. */
+export function nounFor(who: string): string {
+  return who === "person" ? "user" : who;
+}

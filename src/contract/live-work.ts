@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** So many of a worker's tool calls are kept. */
+/** How many of a worker's tool calls are kept. */
 export const KEPT_TOOL_CALLS = 8;
 
 /** A tool call of a worker, as it is shown while the run goes on. It is never stored. */

@@ -48,10 +48,10 @@ export type Content = z.infer<typeof Content>;
 
 /** One prompt for one session, delivered through its inbox. */
 export const QueuedPrompt = z.object({
-  /** The actor that hears how the turn goes, and which of its generations this is. */
+  /** The actor that gets the turn's events, and which of its generations this is. */
   sender: z.object({ id: z.string(), generation: z.number() }).optional(),
   content: Content,
-  /** False adds it to the chat and asks no model. */
+  /** Whether it starts a model turn. Otherwise it is only added to the chat. */
   wakes: z.boolean(),
   /** Whether a user who aborts or types into the turn pauses delivery to the session. */
   guarded: z.boolean(),

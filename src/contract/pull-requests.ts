@@ -43,7 +43,7 @@ export const PullRequestStatus = z.object({
   /** It is merged or closed. */
   isOver: z.boolean(),
   feedback: ForgeFeedback.optional(),
-  /** How long the forge wants to be left alone. */
+  /** How long the forge asks to wait before the next request. */
   waitMs: z.number(),
 });
 export type PullRequestStatus = z.infer<typeof PullRequestStatus>;

@@ -87,7 +87,7 @@ export type CommandSettings = z.infer<typeof CommandSettings>;
 export const RunChoices = z.object({ workflow: name.optional(), land: choice(landModes).optional() });
 export type RunChoices = z.infer<typeof RunChoices>;
 
-/** What a caller that is no user may ask for besides. */
+/** What another agent may ask for, besides `RunChoices`. */
 export const CallerTerms = z.object({
   /** Lowers the budget of the settings. */
   budget: Budget.optional(),
@@ -135,9 +135,14 @@ export const RunRequest = z.object({
 });
 export type RunRequest = z.infer<typeof RunRequest>;
 
-/** Whether a user typed the start. Any other is a model's, a peer's or the relay's own. */
+/** Whether a user started the run by typing a command, and not a model, a peer or the relay itself. */
 export function isFromUser(origin: RunRequest["origin"] | undefined): boolean {
   return origin === "command" || origin === "cli";
+}
+
+/** Whether the manager's session is a chat of the user's. For any other origin, the relay made or chose the session. */
+export function isFromChat(origin: RunRequest["origin"]): boolean {
+  return origin === "command" || origin === "tool";
 }
 
 /** Among a run's `guarded` settings while its push awaits approval. */

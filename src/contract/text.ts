@@ -33,6 +33,11 @@ export function listed(items: readonly string[], max = 10): string {
   return items.length > max ? `${shown} and ${items.length - max} more` : shown;
 }
 
+/** The first `max` lines, and one that counts the others. */
+export function firstLines(lines: readonly string[], max: number): string[] {
+  return lines.length > max ? [...lines.slice(0, max), `and ${lines.length - max} more`] : [...lines];
+}
+
 export function listedCommands(commands: readonly string[]): string {
   return listed(commands.map((command) => `\`${oneLine(command, 200)}\``));
 }
@@ -49,4 +54,9 @@ export function duration(ms: number): string {
 
 export function dollars(cost: number): string {
   return `$${cost.toFixed(cost > 0 && cost < 0.1 ? 4 : 2)}`;
+}
+
+/** `dependsOn`, `depends_on` and `Depends On` are one name. */
+export function canonical(name: string): string {
+  return name.toLowerCase().replace(/[\s_-]/g, "");
 }

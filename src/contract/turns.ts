@@ -2,13 +2,13 @@ import { z } from "zod";
 import { Classification } from "./failures.ts";
 import { Usage } from "./usage.ts";
 
-/** OpenCode is left to sit out a shorter wait by itself. A usage limit would have it wait for days, in silence. */
+/** The relay stops a turn whose retry is due later than this. OpenCode would wait silently, for days at a usage limit. */
 export const LONG_WAIT_MS = 60_000;
 
 /** For a turn that an A2A caller or a room's message starts, which no run's budget covers. */
 export const MAX_REQUESTS_OF_A_TURN = 1000;
 
-/** So many changed files of the user's are kept for each worker. */
+/** How many of the user's changed files are recorded for each worker. */
 export const MAX_CHECKOUT_CHANGES = 100;
 
 /** Something that a worker asks, with the answers that it offers. */
@@ -31,7 +31,7 @@ export const TurnProgress = z.discriminatedUnion("kind", [
     /** Names the attachments that this model cannot read. */
     warning: z.string().optional(),
   }),
-  /** The whole turn's usage so far, so that hearing it twice does no harm. */
+  /** The whole turn's usage so far, so that a repeated event counts nothing twice. */
   z.object({ kind: z.literal("usage"), usage: Usage }),
   z.object({ kind: z.literal("retrying"), failure: Classification, waitMs: z.number() }),
   z.object({

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { RelayError } from "./errors.ts";
 import { list, model, section, word } from "./settings/values.ts";
-import { listedCommands, oneLine } from "./text.ts";
+import { firstLines, listedCommands, oneLine } from "./text.ts";
 
 export const DEFAULT_WORKFLOW = "team";
 
@@ -106,8 +106,9 @@ export function describeWorkflow(
 export function workflowError(path: string, issues: readonly { line?: number; cause: string }[]): RelayError {
   const lines = issues
     .toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0))
-    .slice(0, SHOWN_ISSUES)
-    .map(({ line, cause }) => `- ${line ? `line ${line}: ` : ""}${oneLine(cause, 1000)}`);
-  const more = issues.length > SHOWN_ISSUES ? [`- and ${issues.length - SHOWN_ISSUES} more`] : [];
-  return new RelayError("INVALID_WORKFLOW", [`Wrong workflow in ${path}:`, ...lines, ...more].join("\n"));
+    .map(({ line, cause }) => `${line ? `line ${line}: ` : ""}${oneLine(cause, 1000)}`);
+  return new RelayError(
+    "INVALID_WORKFLOW",
+    [`Wrong workflow in ${path}:`, ...firstLines(lines, SHOWN_ISSUES)].join("\n- "),
+  );
 }

@@ -40,7 +40,7 @@ export function App(): VNode {
 
   useEffect(() => {
     if (code === undefined) return;
-    // A used link is no harm to a browser that is signed in already, so the refusal waits until it matters.
+    // A browser that is already signed in may open a used link, so the refusal is shown only if it is signed out.
     signIn(code)
       .catch((error: unknown) => setRefusal(messageOf(error)))
       .finally(() => location.replace(linkTo("home")));

@@ -26,7 +26,7 @@ const GetMachine = proto({ machine: z.enum(Object.keys(charts) as ChartName[]), 
 export function statechartMethods(engine: Engine): Methods {
   const journal = journalHandlers(engine);
 
-  /** A run and its workers belong to whoever sent its task. An inbox tells of a user's session, so it is nobody's. */
+  /** A run and its workers belong to whoever sent its task. An inbox is about a user's session, so no caller may read it. */
   async function checkAccess(caller: string, actorId: string): Promise<void> {
     const actor = await engine.actor(actorId);
     if (actor?.machine !== "run" && actor?.machine !== "worker")

@@ -34,7 +34,7 @@ export interface Attempt {
   onOutOfQuota(until: number): void;
 }
 
-/** Resolves with the run's last status, or with null if it was canceled behind this worker's back. */
+/** Resolves with the run's last status, or with null if it was canceled by a mark on the job, which reached no worker. */
 export async function makeAttempt(attempt: Attempt): Promise<RunStatus | null> {
   const { runId, job, queued, lock, slot, clone, worker, runner, messages, log } = attempt;
   const remote = { repository: job.repository, commit: job.commit, worker };

@@ -43,7 +43,7 @@ export function renamed<Value>(value: Value, from: string, to: string): Value {
   return JSON.parse(JSON.stringify(value).replace(new RegExp(`(?<!/)${from}\\b`, "g"), to));
 }
 
-/** What is forbidden from afar keeps the worker's own id, since it says what to type there. */
+/** A FORBIDDEN refusal keeps the worker's own id of the run, since it says what to type there. */
 export function renamedRefusal(error: unknown, from: string, to: string): unknown {
   if (!(error instanceof RelayError) || error.code === "FORBIDDEN") return error;
   return new RelayError(error.code, renamed(error.message, from, to));

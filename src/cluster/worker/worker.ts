@@ -24,7 +24,7 @@ import { sweep } from "./sweep.ts";
 const UPKEEP_MS = 60_000;
 /** After an error it takes nothing for so long, so that a broken machine does not use up the attempts of a whole queue. */
 const REST_MS = 5000;
-/** No other worker, and no later attempt, would fare better. */
+/** With these, another worker or a later attempt would fail too. */
 const permanentErrors: readonly ErrorCode[] = [
   "INVALID_INPUT",
   "INVALID_WORKFLOW",

@@ -40,7 +40,7 @@ const GAP = 6;
 const REASON = 26;
 const EXIT = 36;
 const TO_SIDING = 24;
-/** The room that a detour's label has beside its stop without more ado. */
+/** The room that a detour's label has beside its stop, before more is added. */
 const LABEL = 66;
 
 /** Lays the line out from left to right, or from top to bottom, with the siding beside it. */

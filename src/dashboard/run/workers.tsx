@@ -9,7 +9,7 @@ import { useNow } from "../parts/hooks.ts";
 import { Fold, Panel } from "../parts/panel.tsx";
 import { InterventionButtons } from "./steering.tsx";
 
-/** So many of a busy worker's calls show unfolded. */
+/** How many of a busy worker's calls are shown unfolded. */
 const LATEST = 3;
 
 const marks = { running: "●", done: "✓", failed: "✗" };
@@ -36,7 +36,7 @@ export function Workers({ status }: { status: RunStatus }): VNode {
                   {tokens(usage.tokens)} tokens{usage.cost > 0 && ` · ${dollars(usage.cost)}`}
                 </span>
               </div>
-              {/* With no question, an answer could only meet one that the user has not seen. */}
+              {/* With no question on the page, Unblock could answer one that the user has not seen yet. */}
               <InterventionButtons target={alias} except={isAsking ? [] : ["unblock"]} />
               {lastNote && <p class="note">{clip(lastNote, 300)}</p>}
               <Work worker={worker} />

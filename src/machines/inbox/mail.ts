@@ -41,7 +41,7 @@ export function tryMailAgain(inbox: Inbox, reason: string, out: Outputs): void {
   else noteUndelivered(inbox, prompt, reason, out);
 }
 
-/** Notes it once, whether the turn's start or only its end is heard of. */
+/** Notes the delivery once, at the turn's start, or at its end if no start was reported. */
 export function noteDelivered({ sessionID, current }: Inbox, out: Outputs): void {
   if (current?.letter.content.kind !== "mail" || current.arrived) return;
   const { first, last } = current.letter.content;

@@ -131,7 +131,7 @@ function tellPaused(out: Outputs, { sender }: QueuedPrompt, reason: string): voi
     out.tell<"sender">(sender.id, { type: "delivery.paused", generation: sender.generation, reason });
 }
 
-/** Two events, because a turn's cost counts even when its outcome has come too late to. */
+/** Two events, because a turn's cost still counts when its outcome comes too late and is ignored. */
 function tellEnded(out: Outputs, { sender }: QueuedPrompt, outcome: Ending, usage?: Usage): void {
   if (!sender) return;
   const { id, generation } = sender;

@@ -12,13 +12,13 @@ export interface AcceptedWork {
   carriedTasks?: string[];
   plan: { note: string; steps: PlanStep[]; approved: boolean; adopted: boolean } | null;
   steps: Step[];
-  /** A worker or a command has been let at the files. */
+  /** A worker or a command may have changed the files. */
   edited: boolean;
   /** Rises whenever the work may change, which voids every verdict. A clean merge with the user's edits leaves it. */
   revision: number;
   /** By the stage's name. */
   results: Record<string, StageResult>;
-  /** It has met the user's later edits or their directory, so it lands only when checked, whatever the workflow says. */
+  /** Set after a merge with the user's edits, or a failed confirmation. The checks must then pass, in any workflow. */
   needsCheck?: boolean;
 
   /** The checks on the starting tree, and how the failing ones did in the user's own tree. */

@@ -3,7 +3,7 @@ import { type Node, nodesOf } from "../workflow/routes.ts";
 import { haltCommands } from "./jobs.ts";
 import { nodeOf } from "./progress.ts";
 import { actOn, type Run, when } from "./run.ts";
-import { memberOf, retire, tellWorker } from "./slots.ts";
+import { tellTeam, vacate } from "./slots.ts";
 
 // A change of the task in mid-run. A stage whose workers can follow it goes on. From any other, the work goes back.
 
@@ -25,8 +25,7 @@ export const actions = {
     const node = nodeOf(run);
     if (node && sendsBack(run)) sendBack(run, node, out);
     else node?.kind.amend?.(run, node.stage, note);
-    for (const { alias, retired } of run.members)
-      if (!retired) tellWorker(run, out, alias, { type: "amend", amendments });
+    tellTeam(run, out, { type: "amend", amendments });
   }),
 };
 
@@ -50,9 +49,5 @@ function sendBack(run: Run, node: Node, out: Outputs): void {
   run.amendmentIsOpen = run.edited;
   run.comparison = null;
   haltCommands(run, out);
-  for (const slot of run.slots.filter(({ assignment }) => assignment)) {
-    const member = memberOf(run, slot.worker);
-    if (member && !member.retired) retire(run, member, out);
-    Object.assign(slot, { worker: null, assignment: null });
-  }
+  for (const slot of run.slots) if (slot.assignment) vacate(run, slot, out);
 }

@@ -1,3 +1,4 @@
+import { isFromChat } from "../../contract/runs.ts";
 import type { Outputs } from "../commands.ts";
 import { type Sender, tellInbox } from "../inbox/inbox.ts";
 import { announce } from "./announce.ts";
@@ -8,7 +9,7 @@ import { act, actOn, type Run } from "./run.ts";
 // When the user and the manager are told something.
 
 const MAX_MANAGER_WAKES = 6;
-/** Enough to look something up and answer. A model that keeps calling tools is stopped. */
+/** Enough for the manager to look something up and answer. A model that keeps calling tools is stopped. */
 const MAX_REQUESTS_TO_ANSWER = 8;
 
 export const actions = {
@@ -31,7 +32,7 @@ export function askManager(
   question: { alias: string; text: string; blocked: boolean },
 ): void {
   // A session that the relay made for the command line or for a peer knows nothing with which to answer.
-  const knowsTheTask = run.origin === "command" || run.origin === "tool";
+  const knowsTheTask = isFromChat(run.origin);
   const isTrusted = run.managerMoves < MAX_MANAGER_INTERVENTIONS && run.managerWakes < MAX_MANAGER_WAKES;
   const wakes = knowsTheTask && isTrusted && !run.suspended;
   if (wakes) run.managerWakes += 1;

@@ -22,7 +22,7 @@ export function objectionTo(run: Run, event: InterventionEvent): Objection | und
   if (event.type === "intervene.amend" && (landsLater(run) || run.landing || isLanding(run)))
     return "landing";
   if (event.by === "person") return undefined;
-  // Stopping spends nothing, so it stays open to a manager that has had its moves.
+  // Stopping spends nothing, so it stays open to a manager that has reached its limit.
   if (event.by === "manager" && !stops && run.managerMoves >= MAX_MANAGER_INTERVENTIONS)
     return "manager_limit_reached";
   return isUsersCall(run, event) ? "needs_user" : undefined;
@@ -38,7 +38,12 @@ export function objectionToCleanup(
   return by !== "person" && (!run.end || hasSomethingToDrop(run)) ? "needs_user" : undefined;
 }
 
-/** From here on the user's tree is being changed, and a run that stopped would report otherwise. */
+/** Cleaning up a worker cancels it, so one that has an assignment needs `force`. */
+export function mayCleanUpWorker(run: Run, alias: string, force: boolean): boolean {
+  return force || !slotOfWorker(run, alias)?.assignment;
+}
+
+/** Whether the user's files are being changed. A run that stopped now would wrongly report them as untouched. */
 export function isLanding(run: Run): boolean {
   const isWriting = isRunning(run, "workspace.land") || isRunning(run, "workspace.undo");
   return isWriting || (run.landing !== null && run.fault === null);

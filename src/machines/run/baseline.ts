@@ -5,11 +5,12 @@ import {
   type Failure,
   TEST_NAME_SEPARATOR,
 } from "../../contract/checks.ts";
+import { firstLines } from "../../contract/text.ts";
 import type { Rule } from "../stages/stage-kind.ts";
 import { failuresIn, isToBeFixed, isWaived, mustPassOutright } from "./failures.ts";
 import { commandTerms, mayStart, startJob, workspaceOf } from "./jobs.ts";
 import type { Run } from "./run.ts";
-import { directoryOf } from "./slots.ts";
+import { awaitsHandIn, directoryOf } from "./slots.ts";
 
 // The checks before any change: what fails already, and whether the run can go on from there alone.
 
@@ -116,13 +117,12 @@ export function failuresForBrief(run: Run): Pick<Brief, "toFix" | "oldFailures">
     );
   const named = (wanted: boolean): string[] | undefined => {
     const names = [...new Set(all.filter(({ toFix }) => toFix === wanted).map(({ shown }) => shown))];
-    const more = names.length > NAMED_IN_BRIEF ? [`and ${names.length - NAMED_IN_BRIEF} more`] : [];
-    return names.length > 0 ? [...names.slice(0, NAMED_IN_BRIEF), ...more] : undefined;
+    return names.length > 0 ? firstLines(names, NAMED_IN_BRIEF) : undefined;
   };
   return { toFix: named(true), oldFailures: named(false) };
 }
 
-/** Where no planner says which failures the task is to fix, its own words do. */
+/** The failures that the task's own text asks to fix, for a run in which no planner names them. */
 export function fixesIn(task: string, checks: CheckResult[]): string[] {
   const failing = checks.filter((check) => failuresIn(check).length > 0);
   const isMentioned = (part: string): boolean => part.length >= SHORTEST_TELLING_NAME && task.includes(part);
@@ -152,9 +152,9 @@ function startsWithPlan({ workflow }: Run): boolean {
   return workflow.stages.find(({ kind }) => kind === "plan" || kind === "implement")?.kind === "plan";
 }
 
-/** Nobody is still to say which failures the task is to fix. */
+/** Whether it is final which failures the task is to fix: no planner is at work, or will be asked about them. */
 function isSettled(run: Run): boolean {
-  const isPlanning = run.slots.some(({ handIn, assignment }) => handIn === "plan" && assignment);
+  const isPlanning = awaitsHandIn(run, "plan");
   return !isPlanning && (run.plan === null || run.askedAboutFailing);
 }
 

@@ -2,13 +2,13 @@ import { listed, oneLine, plural } from "../../contract/text.ts";
 import type { CandidateFigures, CandidateReport } from "../../contract/trials.ts";
 import type { Usage } from "../../contract/usage.ts";
 import type { Outputs } from "../commands.ts";
-import { failedChecks } from "./failures.ts";
+import { failedChecks, waiversFor } from "./failures.ts";
 import type { Run } from "./run.ts";
-import { isHeldUp, memberOf, retire } from "./slots.ts";
+import { isHeldUp, memberOf, vacate } from "./slots.ts";
 import type { Step } from "./steps.ts";
 import { newStep } from "./steps.ts";
 
-// Several tries at one task: starting them, and telling which of them are still in the running.
+// Several tries at one task: starting them, and finding those that can still win.
 
 /** One of several tries at the task. */
 export interface Candidate {
@@ -20,7 +20,7 @@ export interface Candidate {
   figures?: CandidateFigures;
 }
 
-/** With fewer, a test that one candidate fails may as well be the wrong one. */
+/** With fewer candidates, a test that only one of them fails is as likely to be wrong as that candidate. */
 const FEWEST_TO_OUTVOTE = 3;
 
 /** Each candidate does all that the plan says, in the worktree of its number. */
@@ -62,10 +62,10 @@ export function dropUnfinished(run: Run, out: Outputs): void {
     const member = memberOf(run, slot?.worker);
     step.candidate.usage = member?.usage;
     if (step.state === "merged" || !slot) continue;
-    if (member && !member.retired) retire(run, member, out);
+
     Object.assign(step, { state: "merged", worker: slot.worker });
     Object.assign(step.candidate, { state: "dropped", why: "It could not go on." });
-    Object.assign(slot, { worker: null, assignment: null });
+    vacate(run, slot, out);
   }
 }
 
@@ -95,10 +95,7 @@ export function objectionsTo(run: Run, reports: CandidateReport[]): Map<number, 
 }
 
 export function blockingTests(run: Run, { checks }: CandidateReport): string[] {
-  return failedChecks(run, checks).flatMap(({ failures = [], missing = [], unproven = [] }) => [
-    ...[...failures, ...unproven].map(({ name }) => name),
-    ...missing,
-  ]);
+  return waiversFor(failedChecks(run, checks)).map(({ name }) => name);
 }
 
 export function figuresOf({ changes, checks, evidence }: CandidateReport): CandidateFigures {
@@ -116,7 +113,7 @@ export function figuresOf({ changes, checks, evidence }: CandidateReport): Candi
   };
 }
 
-/** A test that does not load says only that two candidates named things differently. */
+/** The other candidates' tests that only this one fails. One that does not load may only use other names, and does not count. */
 function failedAlone(report: CandidateReport, rivals: CandidateReport[]): string[] {
   const fails = (rival: CandidateReport, author: number, test: string): boolean =>
     rival.inOthersTests.some(

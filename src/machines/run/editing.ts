@@ -17,7 +17,7 @@ import { assign, directoryOf, slotAt } from "./slots.ts";
 import type { Step } from "./steps.ts";
 import { nextStart, plannedText, stepInWorktree } from "./steps.ts";
 
-// What the kinds of stage share whose workers edit files: a step gets a worktree and a worker, and is merged.
+// The rules of every stage whose workers edit files: a step gets a worktree and a worker, and is merged.
 
 const MAX_CONFLICTS = 3;
 
@@ -109,7 +109,7 @@ export function takeWork(
   lines: string[],
 ): Step | undefined {
   const step = stepInWorktree(run, worktree);
-  // A second hand-in of a step may say no more than that the files are meant.
+  // A second hand-in may only confirm the new files, so the first one's note is kept.
   const note = [step?.newFilesShown ? step.note : "", ...lines].join("\n").trim();
   return step && Object.assign(step, { state: "handed_in", worker, note });
 }

@@ -1,3 +1,4 @@
+import { nounFor } from "../../contract/interventions.ts";
 import { isDelivered } from "../../contract/landing.ts";
 import type { Outputs } from "../commands.ts";
 import { announce } from "./announce.ts";
@@ -7,7 +8,7 @@ import { haltCommands, isRunning } from "./jobs.ts";
 import { tellParent } from "./later-landing.ts";
 import { countOutcome, currentNode, outcomeOf } from "./progress.ts";
 import { act, actOn, type Run, when, whenOn } from "./run.ts";
-import { tellWorker } from "./slots.ts";
+import { tellTeam } from "./slots.ts";
 
 export const guards = {
   isOver: when((run) => run.end !== null),
@@ -67,16 +68,15 @@ export const actions = {
 };
 
 function reasonOf({ by, note }: InterventionEvent): string {
-  return `Stopped by the ${by === "person" ? "user" : by}${note ? `: ${note}` : "."}`;
+  return `Stopped by the ${nounFor(by)}${note ? `: ${note}` : "."}`;
 }
 
 function end(run: Run, out: Outputs, outcome: NonNullable<Run["end"]>["outcome"], reason: string): void {
   run.end = { outcome, reason, at: out.now };
   haltCommands(run, out);
   tellParent(run, out);
-  for (const { alias, retired } of run.members)
-    if (!retired) tellWorker(run, out, alias, { type: "dismiss" });
-  // A model that started the run itself is waiting to go on. Whoever canceled it has no such need.
+  tellTeam(run, out, { type: "dismiss" });
+  // Wakes a model that started the run and waits for its end, unless the run was canceled or queued.
   const wakes = run.origin === "tool" && outcome !== "canceled" && !run.queue;
   announce(run, out, { kind: "end" }, wakes ? "wake" : "notice");
 }

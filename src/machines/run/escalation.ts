@@ -16,7 +16,7 @@ export function strongerModelFor(run: Run, role: string, feedback: Feedback): st
   return run.settings.roles[role]?.escalate?.[used];
 }
 
-/** Frees the slot, so that the new model gets a session whose history does not lead it the same way. */
+/** Frees the slot, so that the new model gets a session without the failed attempts in its history. */
 export const escalate: Rule<{ role: string }> = {
   isDue: (run) => run.steps.some(({ escalates }) => escalates),
   apply(run, { role }, out) {

@@ -4,7 +4,7 @@ import type { Run } from "./run.ts";
 
 // Which failures stand in the way of a change. The host says what is new, old or missing; these rules judge that.
 
-/** The user's leave for one failure, or for one test to go. */
+/** The user's permission for one test or check to fail, or for one test to be removed. */
 export interface Waiver {
   name: string;
   /** The check in which they saw it. Without one, they typed the name, and a part of it will do. */
@@ -68,7 +68,7 @@ export function isToBeFixed(run: Run, command: string, failure: string): boolean
   return declaresCheck(run, command) || run.fixes.some((fix) => namesFailure(fix, failure));
 }
 
-/** Whether the task is to fix a whole check. With one failing check, a name that fits nothing else means that. */
+/** Whether the task is to fix a whole check. If only one check fails, a name that matches none of its tests counts as that check. */
 export function declaresCheck(run: Run, command: string): boolean {
   const failing = (run.baseline?.checks ?? []).filter((check) => failuresIn(check).length > 0);
   const hasTests = failing.some((check) => check.command === command && check.tests);
@@ -79,14 +79,14 @@ export function declaresCheck(run: Run, command: string): boolean {
   });
 }
 
-/** A workflow's own command with no tests in it states a condition, so an old failure is no excuse for it. */
+/** A workflow's own command that runs no tests must pass, even if it failed before the change. */
 export function mustPassOutright(run: Run, { command, tests }: CheckResult): boolean {
   return tests === undefined && !run.settings.checks.includes(command);
 }
 
 function blockingFailures(run: Run, check: CheckResult): Failure[] {
   const { command, comparison } = check;
-  // This same work has passed, and was then merged with the user's edits. What fails without it is theirs.
+  // This same work has passed, and was then merged with the user's edits. A failure that also occurs without it is the user's.
   const isRecheck = run.moves > 0;
   if (isRecheck && check.failsAlike) return [];
   if (!comparison) return failuresIn(check).filter(({ name }) => !isWaived(run, command, name));

@@ -93,7 +93,7 @@ export function ready(waysIn: Transition[]): object {
   return { always: [blockedBy("commands"), waiting, ...waysIn, ...opening] };
 }
 
-/** It has no workspace and no clock yet. It asks for approvals first, while whoever queued it is still there. */
+/** A queued run has no workspace, and its clock is stopped. It asks for approvals first, while whoever queued it is still there. */
 export const queued = {
   always: { guard: all("!waitsForTurn"), target: "ready" },
   on: {

@@ -1,5 +1,5 @@
 import type { FailedCheck } from "../../contract/briefs.ts";
-import { Action, actions as actionNames } from "../../contract/interventions.ts";
+import { Action, actions as actionNames, nounFor } from "../../contract/interventions.ts";
 import { duration } from "../../contract/text.ts";
 import { testsAwaitUser, testsForUser } from "../stages/verify.ts";
 import { isLanding, objectionTo, targetOf } from "./authority.ts";
@@ -31,7 +31,7 @@ export const guards = {
   showsFailures: when((run) => waiversFor(shownFailures(run)).length > 0),
   checksStillFail: when((run) => roundsAreUsed(run) && currentNode(run).stage.kind === "check"),
   isPaused: when((run) => run.pause !== null),
-  /** A user's pause replaces a model's, never the other way round. */
+  /** A user's pause replaces a model's pause. A model's never replaces a user's. */
   pauseIsNew: whenOn(
     "intervene.pause",
     ({ pause }, { by }) => !pause || (by === "person" && pause.by !== "person"),
@@ -130,7 +130,7 @@ export const actions = {
   }),
 
   pauseRun: actOn("intervene.pause", (run, { by, note }, out) => {
-    const reason = `Paused by the ${by === "person" ? "user" : by}${note ? `: ${note}` : "."}`;
+    const reason = `Paused by the ${nounFor(by)}${note ? `: ${note}` : "."}`;
     run.pause = { by, reason, since: run.pause?.since ?? out.now };
   }),
 
@@ -175,14 +175,14 @@ function trustManagerAgain(run: Run): void {
 
 function record(run: Run, event: InterventionEvent, now: number, targetAlias: string | undefined): void {
   const action = Action.parse(event.type.slice("intervene.".length));
-  // Only what sets a worker going can turn out not to have helped.
+  // A pause or a cancel is resolved at once. Any other intervention is judged by how the worker's assignment goes on.
   const setsGoing = action !== "pause" && action !== "cancel";
   const assignmentId = setsGoing && targetAlias ? slotOfWorker(run, targetAlias)?.assignment?.id : undefined;
   const status = assignmentId ? "pending" : "resolved";
   const at = new Date(now).toISOString();
   run.interventions.push({ action, targetAlias, by: event.by, at, status, assignmentId });
   run.interventions = run.interventions.slice(-KEPT_INTERVENTIONS);
-  // Whoever pauses a run knows of it, and whatever blocks it after another intervention is news again.
+  // A pause is not announced to whoever made it. After any other intervention, each blocker is announced again.
   run.announced = action === "pause" ? [...run.announced, "paused"] : [];
   if (event.by === "manager") run.managerMoves += 1;
   else trustManagerAgain(run);

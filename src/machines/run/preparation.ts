@@ -1,5 +1,5 @@
 import type { EffectInput, EffectResult } from "../../contract/effects.ts";
-import { landsInFiles } from "../../contract/landing.ts";
+import { isDelivered, landsInFiles } from "../../contract/landing.ts";
 import type { Outputs } from "../commands.ts";
 import type { Rules } from "../stages/stage-kind.ts";
 import { checkProject, checkStartingTree, hasSoundBaseline } from "./baseline.ts";
@@ -97,7 +97,7 @@ export const actions = {
 export function removalOf(run: Run): EffectInput<"workspace.remove"> {
   return {
     workspace: workspaceOf(run),
-    landed: run.landing?.status === "applied" || run.landing?.status === "on_branch",
+    landed: run.landing !== null && isDelivered(run.landing),
     force: run.removal?.force ?? false,
   };
 }

@@ -45,7 +45,7 @@ export const actions = {
     if (job) run.fault = `${jobTypes[job.type].name} failed: ${reason}`;
   }),
 
-  leaveStage: act((run, out) => leaveStage(run, out)),
+  leaveStage: act(leaveStage),
 
   sendBack: act((run, out) => {
     const { kind, stage } = currentNode(run);

@@ -5,7 +5,7 @@ import { act, actOn, type Run, when, whenOn } from "./run.ts";
 
 // A run's side of the queue. The hub decides whose turn it is, since that depends on the project's other runs.
 
-/** So long a question may be open before the queue goes on without its run. */
+/** How long the queue waits for the answer to a question, before it goes on without that run. */
 const ANSWER_WITHIN_MS = 20_000;
 
 export interface QueuePlace {
@@ -13,7 +13,7 @@ export interface QueuePlace {
   order: number;
   /** False once it has had its turn. */
   waiting: boolean;
-  /** When the first of the runs was added that get one summary with it. */
+  /** When the first run of its batch was added. The runs of a batch get one summary. */
   since: number;
   summarized?: boolean;
   /** It follows up a run that is not over yet. */

@@ -79,7 +79,7 @@ export interface Run extends Omit<RunInput, "at" | "parent" | "unhosted">, Accep
   setupFailure: CommandResult | null;
   fault: string | null;
   hostAway: boolean;
-  /** Its workers have been held up for so short a time that a queue still waits for it. */
+  /** Its workers were blocked only just now, so the queue still waits for it. */
   justBlocked?: boolean;
   pause: { by: Authority; reason: string; since?: number } | null;
   /** How long its earlier pauses took. */
@@ -89,7 +89,7 @@ export interface Run extends Omit<RunInput, "at" | "parent" | "unhosted">, Accep
 
   budget: Budget;
   clock: { activeMs: number; since: number };
-  /** What the manager's model has done, and how often it was woken, since the user last spoke. */
+  /** How often the manager's model has intervened, and how often it was woken, since the user last spoke. */
   managerMoves: number;
   managerWakes: number;
   interventions: (InterventionOutcome & { assignmentId?: string })[];

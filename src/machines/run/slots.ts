@@ -44,7 +44,7 @@ export interface Member extends WorkerSummary {
   stalledIn: number;
 }
 
-/** What tells one slot from another. */
+/** The fields that identify a slot. */
 export type Position = Pick<Slot, "role" | "handIn" | "worktree">;
 
 export const guards = {
@@ -105,6 +105,23 @@ export function retire(run: Run, member: Member, out: Outputs): void {
   member.retired = true;
   member.pausedBy = null;
   tellWorker(run, out, member.alias, { type: "retire" });
+}
+
+/** Retires the slot's worker, if it has one, and takes the slot's assignment back. */
+export function vacate(run: Run, slot: Slot, out: Outputs): void {
+  const member = memberOf(run, slot.worker);
+  if (member && !member.retired) retire(run, member, out);
+  Object.assign(slot, { worker: null, assignment: null });
+}
+
+/** Whether some slot has an assignment that ends in this kind of hand-in. */
+export function awaitsHandIn({ slots }: Run, kind: HandInKind): boolean {
+  return slots.some(({ handIn, assignment }) => handIn === kind && assignment);
+}
+
+/** Sends an event to every worker that is not retired. */
+export function tellTeam(run: Run, out: Outputs, event: WorkerEvent): void {
+  for (const { alias, retired } of run.members) if (!retired) tellWorker(run, out, alias, event);
 }
 
 export function isHeldUp(member: Member | undefined): boolean {

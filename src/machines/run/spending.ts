@@ -2,7 +2,7 @@ import { totalUsage, type Usage } from "../../contract/usage.ts";
 import { haltCommands } from "./jobs.ts";
 import { needsNoModel } from "./progress.ts";
 import { act, type Run, when } from "./run.ts";
-import { tellWorker } from "./slots.ts";
+import { tellTeam } from "./slots.ts";
 
 // Budgets, and holding the team still for a budget or a pause.
 
@@ -27,15 +27,12 @@ export const actions = {
   suspendWork: act((run, out) => {
     run.suspended = true;
     haltCommands(run, out);
-    for (const { alias, retired } of run.members)
-      if (!retired) tellWorker(run, out, alias, { type: "hold", by: "run" });
+    tellTeam(run, out, { type: "hold", by: "run" });
   }),
 
   resumeWork: act((run, out) => {
     run.suspended = false;
-    for (const { alias, retired } of run.members) {
-      if (!retired) tellWorker(run, out, alias, { type: "release", holders: ["run"] });
-    }
+    tellTeam(run, out, { type: "release", holders: ["run"] });
   }),
 
   extendBudget: act((run) => {

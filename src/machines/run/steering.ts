@@ -75,7 +75,7 @@ export const actions = {
 
   cancelWorker: steer((run, target, _, out) => {
     retire(run, target, out);
-    // With an assignment it keeps its slot, so that nobody is hired against the will of whoever canceled it.
+    // With an assignment it keeps its slot, so that no new worker starts until somebody reassigns the work.
     const slot = slotOfWorker(run, target.alias);
     if (slot && !slot.assignment) slot.worker = null;
   }),

@@ -103,7 +103,7 @@ function isUnderWay({ state }: Step): boolean {
   return state !== "waiting" && state !== "merged";
 }
 
-/** A chain of steps stays in one worktree, which is set up and whose worker knows the story. */
+/** A chain of steps stays in one worktree, which is already set up and whose worker knows the earlier steps. */
 function worktreeFor(run: Run, step: Step, role: string): number | undefined {
   if (step.candidate) return step.worktree ?? undefined;
   if (step.rework) return reworkWorktree(run, step);

@@ -8,7 +8,7 @@ import { actOn, type Run } from "./run.ts";
 import type { Member } from "./slots.ts";
 import { memberOf, slotOfWorker } from "./slots.ts";
 
-// What the run makes of its workers' reports.
+// How the run handles its workers' reports.
 
 export const actions = {
   takeHandIn: actOn("worker.done", (run, { alias, signal }, out) => {
@@ -30,7 +30,7 @@ export const actions = {
     const { trouble } = summary;
     const isNew = JSON.stringify(trouble) !== JSON.stringify(member.trouble);
     if (summary.working && !member.working) judgeInterventions(run, alias, "acknowledged");
-    // The report has them all. A user who keeps typing is told only once before that.
+    // Only the first change of the checkout is announced. The final report lists them all.
     if (summary.checkoutChanges && !member.checkoutChanges)
       announce(run, out, { kind: "checkout_changed", alias, files: summary.checkoutChanges }, "none");
     Object.assign(member, summary);

@@ -1,9 +1,4 @@
-import { clip } from "../../contract/text.ts";
-
-/** `dependsOn`, `depends_on` and `Depends On` are one name. */
-export function canonical(name: string): string {
-  return name.toLowerCase().replace(/[\s_-]/g, "");
-}
+import { canonical, clip } from "../../contract/text.ts";
 
 /** The fields of an object that a model wrote. Those that nobody takes are left as metadata. */
 export class Fields {

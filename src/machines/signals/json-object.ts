@@ -1,5 +1,6 @@
 import { jsonrepair } from "jsonrepair";
 import { limits } from "../../contract/limits.ts";
+import { isRecord } from "../../contract/records.ts";
 import { markerOf } from "./marker.ts";
 
 export interface Extent {
@@ -75,7 +76,7 @@ export function parseObject(source: string, { closed, depth }: Extent): ParsedOb
   if (!closed) return { issue: "is cut off: a quote, bracket or brace is never closed" };
   try {
     const value = parse(source);
-    if (typeof value === "object" && value !== null && !Array.isArray(value)) return { value };
+    if (isRecord(value)) return { value };
     return { issue: "is not one object" };
   } catch {
     // The parser's own message differs between runtimes, and a replay must give the same reason.

@@ -141,7 +141,7 @@ function readPlanning(written: WrittenSignal, fields: Fields, note: string): Rea
     : { kind: "plan", note, steps: plan.steps, fixes: listOf(fields.take("fixes")).filter(namesCheck) };
 }
 
-/** With one failing check any entry declares it, so "none" or "N/A (it is unrelated)" must not count as one. */
+/** If only one check fails, any entry in `fixes` counts as that check. So "none" and "N/A (it is unrelated)" are dropped. */
 function namesCheck(fix: string): boolean {
   return wordsOf(fix) !== "" && !denial.test(fix);
 }

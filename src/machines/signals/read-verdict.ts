@@ -1,5 +1,6 @@
 import { Verdict } from "../../contract/signals.ts";
-import { canonical, quoted, textOf } from "./fields.ts";
+import { canonical } from "../../contract/text.ts";
+import { quoted, textOf } from "./fields.ts";
 
 export type VerdictReading = { verdict: Verdict } | { reason: string };
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { describing } from "../run/preparation.ts";
 import { resultOf } from "../run/run.ts";
-import { assign, slotAt } from "../run/slots.ts";
+import { assign, awaitsHandIn, slotAt } from "../run/slots.ts";
 import {
   briefOption,
   commonBrief,
@@ -24,9 +24,7 @@ export const ask: StageKind<z.infer<typeof options>> = {
   rules: {
     ...describing,
     askQuestion: {
-      isDue: (run) =>
-        (!run.edited || run.change !== null) &&
-        !run.slots.some(({ handIn, assignment }) => handIn === "answer" && assignment),
+      isDue: (run) => (!run.edited || run.change !== null) && !awaitsHandIn(run, "answer"),
       apply(run, stage) {
         const { conversation, attachments } = run;
         // Feedback on a change is for whoever edits it next.

@@ -3,7 +3,7 @@ import { mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import type { Run } from "../run/run.ts";
 import type { StageKind } from "./stage-kind.ts";
 
-/** The user's hooks have had their say in the landing, so nothing here sends the work back. */
+/** The user's hooks have already run in the landing, so nothing here sends the work back. */
 export const commit: StageKind = {
   summary: "Commits the applied change on the user's branch, if they asked for that.",
   activity: "The change is being committed.",

@@ -78,7 +78,7 @@ export const implement: StageKind<Options> = {
     const { note, evidence = [], deliverables = [], removedTests = [], dispute } = handIn;
     const delivered = deliverables.length > 0 ? [`Deliverables: ${deliverables.join(", ")}`] : [];
     const step = takeWork(run, worktree, worker, [note, ...evidence, ...delivered]);
-    // Only a worker that may be wrong about its edit is asked again.
+    // A worker that changed nothing on purpose is not asked again about its empty hand-in.
     if (step && handIn.unchanged) step.emptyHandIns += 1;
     run.removedTests.push(...removedTests);
     if (!step || step.candidate) return;

@@ -6,7 +6,7 @@ import { checkCommandsOf, fixesIn, undeclaredFailures } from "../run/baseline.ts
 import { declaresCheck, failuresIn } from "../run/failures.ts";
 import { describing, isPrepared, judgingBaseline, preparing } from "../run/preparation.ts";
 import { type Run, resultOf } from "../run/run.ts";
-import { assign, slotAt } from "../run/slots.ts";
+import { assign, awaitsHandIn, slotAt } from "../run/slots.ts";
 import { ownStepsOf } from "../run/steps.ts";
 import { briefOption, commonBrief, roleOption, type StageKind, takeFeedbackText } from "./stage-kind.ts";
 
@@ -115,7 +115,7 @@ function mustAskAboutFailures(run: Run): boolean {
   return !run.edited && !run.askedAboutFailing && openQuestions(run).length > 0;
 }
 
-/** A planner that names a whole check has not seen its tests fail, and some may be none of the task's business. */
+/** A planner that names a whole check has not seen its tests fail, and some may have nothing to do with the task. */
 function openQuestions(run: Run): FailedCheck[] {
   const declaredBlindly = (run.baseline?.checks ?? [])
     .map((check) => ({ ...check, failures: failuresIn(check) }))
@@ -128,7 +128,7 @@ function isAbout(run: Run, fix: string, command: string): boolean {
 }
 
 function isPlanning(run: Run): boolean {
-  return run.slots.some(({ handIn, assignment }) => handIn === "plan" && assignment);
+  return awaitsHandIn(run, "plan");
 }
 
 function hasPlan(run: Run): boolean {

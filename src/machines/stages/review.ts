@@ -90,7 +90,7 @@ export const review: StageKind<Options> = {
     if (!run.edited) return "accepted";
     const hasQuorum = resultOf(run, stage).verdicts.filter(accepts).length >= quorumOf(stage);
     const open = awaited(run, stage).map((role) => memberOf(run, reviewerSlot(run, role)?.worker));
-    // A reviewer that cannot go on holds up no quorum. One that can is heard, so that the findings are complete.
+    // With a quorum, it still waits for each reviewer that can go on, so that the findings are complete.
     if (hasQuorum) return open.every(isHeldUp) ? "accepted" : null;
     return open.length === 0 ? "rejected" : null;
   },

@@ -8,7 +8,7 @@ import { blockingTests, figuresOf, objectionsTo, openCandidates } from "../run/c
 import { failedChecks } from "../run/failures.ts";
 import { checkTerms, mayStart, startJob, workspaceOf } from "../run/jobs.ts";
 import { type Run, resultOf } from "../run/run.ts";
-import { assign, slotAt } from "../run/slots.ts";
+import { assign, awaitsHandIn, slotAt } from "../run/slots.ts";
 import { briefOption, commonBrief, roleOption, type StageKind } from "./stage-kind.ts";
 
 const options = z.object({ role: roleOption.default("judge"), brief: briefOption });
@@ -43,9 +43,7 @@ export const select: StageKind<Options> = {
       },
     },
     askJudge: {
-      isDue: (run) =>
-        run.selection?.winner === null &&
-        !run.slots.some(({ handIn, assignment }) => handIn === "choice" && assignment),
+      isDue: (run) => run.selection?.winner === null && !awaitsHandIn(run, "choice"),
       apply(run, stage) {
         const slot = slotAt(run, { role: stage.role, handIn: "choice", worktree: null });
         assign(slot, { id: `select-${run.revision}`, brief: briefFor(run, stage) });
@@ -109,7 +107,7 @@ export const select: StageKind<Options> = {
 
       const outcome = run.amendmentIsOpen || failedChecks(run, checks).length > 0 ? "failed" : "selected";
       Object.assign(resultOf(run, stage), { outcome, tree, text: run.selection?.reason });
-      // The other reports would only weigh on every later snapshot.
+      // The other reports would only make every later snapshot larger.
       if (run.selection)
         run.selection.reports = run.selection.reports.filter((report) => report === winnerOf(run));
     },
@@ -155,7 +153,7 @@ function labelOf(run: Run, lane: number): string {
   return openCandidates(run).find(({ worktree }) => worktree === lane)?.candidate.label ?? "";
 }
 
-/** It has neither the models' names nor their notes, in which they might name themselves. */
+/** The judge gets neither the models' names nor their notes, in which they might name themselves. */
 function briefFor(run: Run, stage: Stage & Options): Brief {
   const finalists = finalistsOf(run).sort((a, b) => a.lane - b.lane);
   const candidates = finalists.map(({ lane, changes, checks, evidence, inOthersTests }) => ({

@@ -57,7 +57,7 @@ export interface StageKind<Options = object> {
   needs?(stage: Stage & Options): { next?: string; later?: string; isolation?: boolean };
   /** The shell commands that the workflow gives it, which may need approval. */
   commands?(stage: Stage & Options): string[];
-  /** What its success vouches for. A change lands only when each of these has been vouched for on that change. */
+  /** The checks or reviews that its success stands for. A change lands only when each has passed on that change. */
   judges?(stage: Stage & Options): string[];
   /** Whether its last success still holds, so that it need not be done again. By default none does. */
   stillHolds?(run: Run, result: StageResult): boolean;

@@ -159,7 +159,7 @@ export const taskChart = setup({
         question: {
           on: { message: { target: "#task.ready", actions: ["keepMessage", "cancelGeneration"] } },
         },
-        /** No message of the caller's changes this. */
+        /** It waits for a user, and no message from the caller can end that. */
         awaitingPerson: {},
         takenOver: {
           on: {

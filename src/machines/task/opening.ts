@@ -8,7 +8,7 @@ import { announce } from "./updates.ts";
 
 // Getting a session or a run from the project's host.
 
-/** A host's own words name files and settings, so the caller gets these. The journal keeps the original. */
+/** A host's own messages name files and settings, so the caller gets these instead. The journal keeps the original. */
 const refusals: Partial<Record<ErrorCode, string>> = {
   INVALID_INPUT: "The team cannot start on this message.",
   LIMIT_EXCEEDED: "The message is too long for a team.",

@@ -10,7 +10,7 @@ import { announce, appendText, finishArtifact, textSoFar } from "./updates.ts";
 // A session's task: one prompt for each generation, and what its turn means for the caller.
 
 const MAX_RESTARTS = 2;
-/** A task is not asked again, so the slowest local model must have had its time. */
+/** A task that times out is not prompted again, so this is long enough for the slowest local model. */
 const LONGEST_SILENCE_MS = 60 * 60_000;
 
 const whyItFailed: Partial<Record<Ending["kind"], string>> = {

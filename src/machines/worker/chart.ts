@@ -118,13 +118,13 @@ export const workerChart = setup({
               },
               { guard: "isAboutThisSession", target: "sessionless" },
             ],
-            // The session that is on its way will do.
+            // The session that is being created serves the new assignment too.
             assign: { guard: not("movesElsewhere"), actions: "takeAssignment" },
             nudge: { actions: "takeNudge" },
             retry: { actions: "startOver" },
           },
         },
-        /** With no work waiting, that is nobody's problem yet. It tries again when it is given some. */
+        /** Its session could not be created, but it has no assignment yet. It tries again when it gets one. */
         sessionless: {},
       },
     },

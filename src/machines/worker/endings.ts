@@ -141,7 +141,7 @@ export const actions = {
   }),
 };
 
-/** The last marker of a turn wins, in whichever carrier it came. */
+/** The last signal of a turn counts, whether it came in the reply or through `relay_room_send`. */
 function keep(worker: Worker, reading: SignalReading, out: Outputs): void {
   if (reading.found === "nothing") return;
   worker.reading = reading;
@@ -164,7 +164,7 @@ function keepReport(worker: Worker, signal: Signal): void {
   };
 }
 
-/** Slips between stretches of real work do not add up. A turn that only does again what an earlier one did is no work. */
+/** A turn with new tool calls resets the counts of reminders. One that only repeats an earlier turn's calls does not. */
 function noteProgress(worker: Worker, calls: string): void {
   if (worker.calls.includes(calls)) return;
   worker.calls = [...worker.calls, calls].slice(-REMEMBERED_TURNS);

@@ -13,7 +13,7 @@ export const guards = {
   isHeld: when((worker) => worker.holds.length > 0),
   movesElsewhere: whenOn("assign", (worker, { directory }) => directory !== worker.directory),
   interrupts: whenOn("nudge", (_, { interrupt }) => interrupt),
-  /** It may answer the worker's question. A wait for a provider goes on. */
+  /** An amendment may answer the worker's question, so it ends that wait. It does not end a wait for a provider. */
   amendmentInterrupts: when((worker) => worker.turn !== null || needsAnswer(worker)),
   hasQuestionOpen: when(({ trouble }) => trouble?.kind === "asked"),
   isStuck: when(({ trouble }) => trouble?.kind === "stuck"),

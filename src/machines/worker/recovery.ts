@@ -10,7 +10,7 @@ import { act, actOn, type Cooldowns, type Worker, when, whenOn } from "./worker.
 // The way forward after a provider fails: a short retry, the next fallback model, a wait, or a user.
 
 const MINUTE = 60_000;
-/** OpenCode has already tried five times by the time that these count. */
+/** These retries come after OpenCode's own five. */
 const RETRY_DELAYS_MS = [5000, 30_000];
 /** For a quota whose reset is unknown. The number of them also bounds the waits for known resets. */
 const QUOTA_DELAYS_MS = [1, 5, 15, 30, 60, 60, 120, 240].map((minutes) => minutes * MINUTE);
@@ -123,7 +123,7 @@ function modelsOf({ chosenModel, settings }: Worker): string[] {
   return [...new Set([chosenModel ?? settings.models[0], ...settings.models])];
 }
 
-/** Only ever further down the list, so that falling back ends. */
+/** The next usable model. It is always further down the list, so that fallbacks cannot loop. */
 export function fallbackOf(worker: Worker, now: number): string | undefined {
   const models = modelsOf(worker);
   return models.slice(models.indexOf(worker.model) + 1).find((model) => isUsable(worker, model, now));

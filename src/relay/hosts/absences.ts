@@ -21,7 +21,7 @@ export interface AbsenceWatcher {
   markDead(hostId: string): Promise<void>;
 }
 
-/** A broken connection proves nothing. The host is gone only once its process is. */
+/** Marks a disconnected host as dead once its process has ended. A broken connection alone does not prove that. */
 export function watchAbsent(watcher: AbsenceWatcher, { id, pid, predatesBoot }: AbsentHost): void {
   const { clock, isAlive, isMissed, markDead } = watcher;
 
@@ -30,7 +30,7 @@ export function watchAbsent(watcher: AbsenceWatcher, { id, pid, predatesBoot }: 
     const lookAgain = (): void => look(waitedMs + waitMs);
     clock.after(waitMs, () => {
       if (!isMissed(id)) return;
-      // The time of the boot shifts when the clock is set, so it alone does not settle the matter.
+      // The time of the boot shifts when the clock is set, so the host is also given time to reconnect.
       const isPidReused = predatesBoot && waitedMs >= RETURN_WITHIN_MS;
       if (isAlive(pid) && !isPidReused) lookAgain();
       else markDead(id).catch(lookAgain);

@@ -6,7 +6,7 @@ import { unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import { readInbox } from "./inboxes.ts";
 
-/** Whether a host is known to be dead or to have let go. One that is merely silent keeps its runs. */
+/** Whether a host is known to be dead, or has released its runs. One that is only silent keeps them. */
 export type IsGone = (host: { id: string; pid: number; released: boolean }) => boolean;
 
 export interface Orphan {
@@ -61,7 +61,7 @@ export async function markLost(tx: Transaction, orphan: Orphan, bootedAt: number
   return { ...orphan, lastSeenAt };
 }
 
-/** Hands the run and its sessions to another host. Returns the subjects that changed hands. */
+/** Hands the run and its sessions to another host. Returns the subjects that got a new owner. */
 export async function adopt(
   tx: Transaction,
   { runId, hostId, lastSeenAt }: Orphan,

@@ -32,7 +32,7 @@ export class Dispatcher {
     this.#enqueue(async () => this.#route(await readOutbox(this.#engine, { subjects }), true, hostId));
   }
 
-  /** Sends these effects to whoever answers for them now. */
+  /** Sends these effects to the hosts that own them now. */
   sendAgain(keys: string[]): void {
     if (keys.length > 0)
       this.#enqueue(async () => this.#route(await readOutbox(this.#engine, { keys }), true));

@@ -14,7 +14,7 @@ const AFTER_FAILURE_MS = 5000;
 const TICKET_PATIENCE_MS = 60_000;
 
 /**
- * A request to create a run may arrive after its host's goodbye or death. A later landing has a run that ended long
+ * A request to create a run may arrive after its host has left or died. A later landing has a run that ended long
  * ago remove its worktrees, and the summary of a queue goes to the chats of such runs.
  */
 const MAY_FIND_HOST_GONE = ["run.created", "later_landing.changed", "queue.summarized"];
@@ -75,7 +75,7 @@ export class Hosts {
       const known = await update("host", { id }, { seenAt, released: false });
       if (known === 0) await insert("host", { id, project, pid, seenAt });
     });
-    // Its goodbye has overtaken its request to connect.
+    // Its `host.leaving` arrived before its request to connect.
     if (this.#left.has(id)) return this.release(id).then(() => () => {});
     const connection = { identity, send, directCalls: new Map() };
     this.#connections.set(id, connection);
@@ -112,7 +112,7 @@ export class Hosts {
     return () => this.#arrivals.delete(listener);
   }
 
-  /** Lets other work than runs change hands, in the same transaction. */
+  /** Lets a listener reassign other work than runs, in the same transaction. */
   onReassign(listener: (tx: Transaction, isGone: IsGone) => Promise<void>): void {
     this.#reassigners.push(listener);
   }
@@ -171,10 +171,10 @@ export class Hosts {
     if (connection) connection.identity = { ...connection.identity, adopts: false };
   }
 
-  /** The host has let go, though its process may live on. */
+  /** Takes all work from a host that has left, though its process may live on. */
   async release(hostId: string): Promise<void> {
     this.#left.add(hostId);
-    await this.#with.engine.transact((tx) => this.#writeOff(tx, hostId, tx.now));
+    await this.#with.engine.transact((tx) => this.#markReleased(tx, hostId, tx.now));
     const connection = this.#connections.get(hostId);
     if (connection) this.#forget(connection);
     await this.reassign();
@@ -204,7 +204,7 @@ export class Hosts {
     });
   }
 
-  async #writeOff(tx: Transaction, id: string, seenAt?: number): Promise<void> {
+  async #markReleased(tx: Transaction, id: string, seenAt?: number): Promise<void> {
     await tx.update("host", { id }, { released: true, seenAt });
     const held = await releaseEffects(tx, id);
     tx.afterCommit(() => this.dispatcher.sendAgain(held));
@@ -212,7 +212,7 @@ export class Hosts {
 
   #reassignSoon(): void {
     this.reassign().catch((err: unknown) => {
-      this.#with.log.error({ err }, "Runs could not change hands");
+      this.#with.log.error({ err }, "Runs could not be reassigned");
       this.#with.clock.after(AFTER_FAILURE_MS, () => this.#stopped || this.#reassignSoon());
     });
   }
@@ -238,7 +238,7 @@ export class Hosts {
     const markDead = async (id: string): Promise<void> => {
       try {
         // Its pid may be given to another process later, so the death is written down.
-        await engine.transact((tx) => this.#writeOff(tx, id));
+        await engine.transact((tx) => this.#markReleased(tx, id));
         await this.reassign();
       } catch (err) {
         log.error({ err }, "A host's death could not be recorded");

@@ -32,7 +32,7 @@ export function withRemoteRuns(
       return runId ? (await cluster.client()).steer(runId, name, input) : local[name](input, caller);
     };
 
-  /** Both lists are newest first, so a page of the two together is a stretch of each. */
+  /** Both lists are newest first, so a page of the merged list is one range of each. */
   async function listBoth(
     client: ClusterClient,
     input: Input<"run_list">,

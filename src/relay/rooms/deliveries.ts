@@ -19,7 +19,7 @@ export const followMail: Reaction = (tx, { type, data }, actor) => {
   return undefined;
 };
 
-/** A user has typed or resumed delivery, so the session's rooms count from nought again and send on what they held back. */
+/** A user has typed or resumed delivery, so the session's rooms reset their count of turns and send on what they held back. */
 export async function resumeRooms(tx: Transaction, sessionID: string): Promise<void> {
   const { db } = tx;
   const codes = (await db.member.findMany({ where: { sessionID } })).map(({ roomCode }) => roomCode);

@@ -122,7 +122,7 @@ async function admit(tx: Transaction, caller: Caller): Promise<string> {
   return sessionID;
 }
 
-/** An observer cannot win its voice back by leaving and joining again. */
+/** An observer that leaves and joins again is still an observer. */
 async function roleOnEntry(tx: Transaction, { roomCode }: Room, sessionID: string): Promise<Member["role"]> {
   const filter = { stream: roomCode, types: ["member.role_set"], containing: JSON.stringify(sessionID) };
   return (await readJournal(tx, filter)).at(-1)?.data.role === "observer" ? "observer" : "member";

@@ -2,7 +2,7 @@ import type { Transaction } from "../engine/transaction.ts";
 import type { Hosts } from "../hosts/hosts.ts";
 
 /**
- * When OpenCode reloads a project, its host lets go and a new one connects from the same process. The user
+ * When OpenCode reloads a project, its host leaves and a new one connects from the same process. The user
  * sees the same sessions throughout, so their mail must not wait as it does for an OpenCode that has closed.
  */
 export async function followReloads(tx: Transaction, hosts: Hosts): Promise<void> {

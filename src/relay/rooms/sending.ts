@@ -14,7 +14,7 @@ export interface QueuedMail extends Participant {
   mailId: number;
 }
 
-/** What was committed. What then becomes of each mail is for the recipient's inbox to say. */
+/** What was committed. Each recipient's inbox then tells whether the mail was delivered. */
 export interface Stored extends Sent {
   queued: QueuedMail[];
 }
@@ -50,7 +50,7 @@ export async function sendToThread(
   return send(tx, conversation, sender, { text, messageType });
 }
 
-/** Nobody in particular, for a broadcast. */
+/** The one recipient, or undefined for a broadcast. */
 function targetOf(room: Room, sender: Member, alias: string | undefined): Member | undefined {
   const others = othersIn(room, sender);
   if (others.length === 0) {

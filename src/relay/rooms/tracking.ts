@@ -1,6 +1,7 @@
 import type { Recipient } from "../../contract/rooms.ts";
 import { inboxId } from "../../machines/inbox/inbox.ts";
 import { waitingMail } from "../../machines/inbox/mail.ts";
+import { readUntil } from "../engine/read-until.ts";
 import { type InboxSnapshot, readInbox } from "../hosts/inboxes.ts";
 import type { Services } from "../services.ts";
 import { MAX_STREAK } from "./directory.ts";
@@ -20,32 +21,16 @@ const delivered: Progress = {
   reason: "Its turn has started. An answer will wake you, so do not wait for it.",
 };
 
-/** Tells what became of a message. Only the recipient's host knows whether it is idle, so its word is awaited briefly. */
+/** Tells what became of a message. Only the recipient's host knows whether it is idle, so this waits briefly for its report. */
 export async function track(services: Services, mail: QueuedMail): Promise<Recipient> {
-  const { engine, clock } = services;
   const { sessionID, alias } = mail;
-  let isLate = false;
-  let wake = (): void => {};
-  const stopListening = engine.onCommit(({ entries }) => {
-    if (entries.some(({ actorId }) => actorId === inboxId(sessionID))) wake();
-  });
-  const cancel = clock.after(PATIENCE_MS, () => {
-    isLate = true;
-    wake();
-  });
-  try {
-    for (;;) {
-      const changed = new Promise<void>((resolve) => {
-        wake = resolve;
-      });
-      const progress = await progressOf(services, mail);
-      if (progress !== offered || isLate) return { sessionID, alias, ...progress };
-      await changed;
-    }
-  } finally {
-    stopListening();
-    cancel();
-  }
+  const progress = await readUntil(
+    services,
+    { stream: inboxId(sessionID), patienceMs: PATIENCE_MS },
+    () => progressOf(services, mail),
+    (now) => now !== offered,
+  );
+  return { sessionID, alias, ...progress };
 }
 
 async function progressOf({ engine, hosts }: Services, { sessionID, mailId }: QueuedMail): Promise<Progress> {

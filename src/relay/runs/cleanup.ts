@@ -3,9 +3,10 @@ import type { Authority } from "../../contract/interventions.ts";
 import type { Output } from "../../contract/operations/index.ts";
 import { plural } from "../../contract/text.ts";
 import type { Removal } from "../../contract/workspace.ts";
-import { objectionToCleanup } from "../../machines/run/authority.ts";
+import { mayCleanUpWorker, objectionToCleanup } from "../../machines/run/authority.ts";
 import { awaitsRemoval } from "../../machines/run/preparation.ts";
-import { memberOf, slotOfWorker } from "../../machines/run/slots.ts";
+import { memberOf } from "../../machines/run/slots.ts";
+import { readUntil } from "../engine/read-until.ts";
 import type { Services } from "../services.ts";
 import { readRun } from "./actors.ts";
 import { intervene } from "./intervening.ts";
@@ -25,7 +26,7 @@ export async function cleanUpWorker(
     const { context: run } = await readRun(tx, runId);
     // The end of the run has dismissed every worker already.
     if (run.end && memberOf(run, alias.toLowerCase())) return { runId, cleaned: [alias.toLowerCase()] };
-    if (!force && slotOfWorker(run, alias.toLowerCase())?.assignment) {
+    if (!mayCleanUpWorker(run, alias.toLowerCase(), force)) {
       throw new RelayError(
         "CONFLICT",
         `${alias} has an assignment. Reassign it first, or pass force to cancel the worker.`,
@@ -108,19 +109,11 @@ function describeKept(
     : undefined;
 }
 
-function removalHasEnded({ engine, clock }: Services, runId: string): Promise<void> {
-  return new Promise((resolve) => {
-    const finish = (): void => {
-      stopListening();
-      cancel();
-      resolve();
-    };
-    const look = (): void =>
-      void readRun(engine, runId).then(({ context: run }) => {
-        if (run.jobs.length === 0 && !awaitsRemoval(run)) finish();
-      }, finish);
-    const stopListening = engine.onCommit(look);
-    const cancel = clock.after(PATIENCE_MS, finish);
-    look();
-  });
+async function removalHasEnded(services: Services, runId: string): Promise<void> {
+  await readUntil(
+    services,
+    { stream: runId, patienceMs: PATIENCE_MS },
+    () => readRun(services.engine, runId),
+    ({ context: run }) => run.jobs.length === 0 && !awaitsRemoval(run),
+  );
 }

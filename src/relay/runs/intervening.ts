@@ -56,7 +56,7 @@ export function possibleInterventions(run: RunSnapshot): Intervention[] {
     .filter((intervention) => reachesItsTarget(run, intervention));
 }
 
-/** The chart also guesses a worker that is not named, and overlooks one where only the run can be meant. */
+/** Whether it would act on exactly that target. The chart may guess a worker that is not named, or ignore one that is. */
 function reachesItsTarget(run: RunSnapshot, { action, targetAlias }: Intervention): boolean {
   const event = { type: `intervene.${action}`, by: "person", targetAlias, note: "", at: 0 } as const;
   return run.can(event) && lastTarget(transition(run.machine, run, event)[0]) === targetAlias;

@@ -11,6 +11,7 @@ import { continuedBranch, pushedBy } from "../../machines/run/pull-request.ts";
 import type { Run } from "../../machines/run/run.ts";
 import type { Engine } from "../engine/engine.ts";
 import { listActors } from "../engine/listing.ts";
+import { readUntil } from "../engine/read-until.ts";
 import { type Reader, unlessDamaged } from "../engine/snapshots.ts";
 import type { Transaction } from "../engine/transaction.ts";
 import type { Services } from "../services.ts";
@@ -19,7 +20,7 @@ import { howItEnded, outcomeOf } from "./view/outcome.ts";
 
 // `team-relay land`: a small run that takes over the change of an accepted one, and delivers it.
 
-/** Among so many of the latest runs, one that waits is found without its name. */
+/** How many of the latest runs are searched when no run is named. */
 const SEARCHED_RUNS = 200;
 const REMOVAL_PATIENCE_MS = 15_000;
 
@@ -75,29 +76,13 @@ export async function findWaiting(engine: Engine, caller: Caller): Promise<strin
 }
 
 /** A run is over a moment before its worktrees are gone, and a program asks for the landing in that moment. */
-export async function whenRemoved({ engine, clock }: Services, runId: string): Promise<void> {
-  let wake = (): void => {};
-  let isLate = false;
-  const stopListening = engine.onCommit(
-    ({ entries }) => entries.some(({ stream }) => stream === runId) && wake(),
+export async function whenRemoved(services: Services, runId: string): Promise<void> {
+  await readUntil(
+    services,
+    { stream: runId, patienceMs: REMOVAL_PATIENCE_MS },
+    () => readRun(services.engine, runId),
+    ({ context: run }) => !awaitsRemoval(run) || run.hostAway,
   );
-  const cancel = clock.after(REMOVAL_PATIENCE_MS, () => {
-    isLate = true;
-    wake();
-  });
-  try {
-    while (!isLate) {
-      const changed = new Promise<void>((resolve) => {
-        wake = resolve;
-      });
-      const { context: run } = await readRun(engine, runId);
-      if (!awaitsRemoval(run) || run.hostAway) return;
-      await changed;
-    }
-  } finally {
-    stopListening();
-    cancel();
-  }
 }
 
 /** What the new run takes from its parent. It also notes there that a landing is under way, so that none starts twice. */

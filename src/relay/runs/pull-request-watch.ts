@@ -76,7 +76,7 @@ export function watchPullRequests({ engine, hosts, clock, log }: Services): {
     return latestRunOf(url);
   }
 
-  /** Returns how long the forge wants to be left alone. */
+  /** Returns how long the forge asks to wait before the next request. */
   async function poll(url: string, run: Run): Promise<number> {
     const pushed = pushedBy(run);
     const hostId = await hostFor(run);

@@ -8,7 +8,7 @@ import { closeActors } from "../engine/listing.ts";
 import { type Reader, unlessDamaged } from "../engine/snapshots.ts";
 import { readWorker, type WorkerSnapshot } from "./actors.ts";
 
-// An actor that cannot be restored tells nobody, so no chart knows of it. These functions speak for it.
+// An actor that cannot be restored is quarantined. It sends no event, so no chart knows of that, and the hub reports it.
 
 /** Undefined if the worker is quarantined, or the inbox through which it would be prompted. */
 export function readRestorableWorker(

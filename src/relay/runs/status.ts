@@ -28,7 +28,7 @@ const healthOfCondition = {
   stalled: "stalled",
 } as const;
 
-/** Bookkeeping between the charts, which would crowd out the events that tell the story. */
+/** Internal events between the charts. They are frequent, and would hide the ones that a user wants to see. */
 const hiddenEvents = [
   "turn.news",
   "turn.settled",

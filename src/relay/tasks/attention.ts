@@ -42,7 +42,7 @@ const answers: Partial<Record<AttentionItem["kind"], [action: Action, how: strin
   worker_canceled: ["reassign", "Send a message to give it to a fresh worker."],
 };
 
-/** What the caller can do most about comes first. */
+/** The phase in which the caller can do the most comes first. */
 const phases = ["asking", "held", "awaitingPerson", "working"];
 
 /** The one attention item of which the caller is told, if there is any. */

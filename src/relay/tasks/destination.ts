@@ -89,7 +89,7 @@ async function namedSession(
   };
 }
 
-/** A worker answers only to its run, and a session that was made for one caller to no other but the owner. */
+/** No caller may use a worker's session. A session that was made for one caller is open only to it and to the owner. */
 async function isOpenTo(
   db: Db,
   caller: string,

@@ -6,7 +6,7 @@ import { stageOf } from "../runs/view/summary.ts";
 import { attentionForCaller, failingTests } from "./attention.ts";
 import { withoutPaths } from "./without-paths.ts";
 
-// A run in words for the caller that started it. What is not written here does not reach the caller.
+// A run in words for the caller that started it. The caller gets only what this file writes.
 
 export function progressOf(snapshot: RunSnapshot): RunProgress {
   const run = snapshot.context;

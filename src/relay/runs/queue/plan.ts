@@ -1,5 +1,6 @@
 import { landsInFiles } from "../../../contract/landing.ts";
 import type { Standing } from "../../../contract/queue.ts";
+import { isFromChat } from "../../../contract/runs.ts";
 import { listed } from "../../../contract/text.ts";
 import { continuedBranch } from "../../../machines/run/pull-request.ts";
 import { isQueued } from "../../../machines/run/queue.ts";
@@ -10,10 +11,10 @@ import type { RunSnapshot } from "../actors.ts";
 
 // Whose turn it is. A pure function of the open runs, so the queue needs no state of its own.
 
-/** So many runs work at once when each goes to a branch of its own. */
+/** How many runs work at once when each goes to a branch of its own. */
 const SIDE_BY_SIDE = 3;
 
-/** What would strike the next task just the same. */
+/** The failures that the next task would get too. */
 const providerFailures = ["quota_limited", "rate_limited", "billing", "auth", "overloaded", "network"].map(
   (kind) => `provider_${kind}`,
 );
@@ -53,7 +54,7 @@ export function planQueue(open: readonly RunSnapshot[], project: string): Place[
     return { run, position, wait };
   });
 
-  // A parent is older than its follow-up, so by age each finds its parent's wait settled.
+  // Oldest first, so that a parent's wait is known before its follow-up's.
   for (const place of places.toSorted((one, other) => ageOf(one) - ageOf(other))) {
     const { queue, follows } = place.run;
     if (place.wait || !queue?.awaitsParent) continue;
@@ -81,7 +82,7 @@ export function byOrder({ run: one }: { run: Run }, { run: other }: { run: Run }
 
 /** A wait for a reset ends by itself, and a question may be answered in a moment, as by the manager or `--auto`. */
 function mayGoOnAlone({ members, justBlocked, origin }: Run): boolean {
-  const managerAnswers = origin === "command" || origin === "tool";
+  const managerAnswers = isFromChat(origin);
   return members.some(({ retired, trouble }) => {
     if (retired || !trouble) return false;
     if (trouble.kind === "failed") return trouble.resumeAt !== undefined;
@@ -116,7 +117,7 @@ function waitForOthers(run: Run, begun: readonly Open[]): Wait | null {
     if (provider) return behind(other, `which ${provider} does not serve at present`);
   }
 
-  // Half an edit in the user's files is no tree to start from.
+  // A run must not start from files that another run is still editing.
   const inPlace = begun.find((other) => other.run.root === run.root && editsInPlace(other.run));
   if (inPlace) return behind(inPlace, "which edits your files directly");
 

@@ -14,7 +14,7 @@ export async function readRuns(source: Source & Reader, filter: ActorFilter): Pr
   return runs;
 }
 
-/** The runs that have had their turn and that no summary has told of. `known` are some runs of their project. */
+/** The runs that have had their turn and that are in no summary yet. `known` are some runs of their project. */
 export async function readUnsummarized(
   source: Source & Reader,
   known: readonly Run[],

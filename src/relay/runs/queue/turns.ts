@@ -1,3 +1,4 @@
+import { isFromChat } from "../../../contract/runs.ts";
 import { describeAbsence } from "../../../machines/run/interventions.ts";
 import { isQueued } from "../../../machines/run/queue.ts";
 import type { Run } from "../../../machines/run/run.ts";
@@ -30,7 +31,7 @@ function mayMoveQueue({ type, kind }: Entry, { machine, snapshot }: Actor): bool
 async function advance(tx: Transaction, { context: cause }: RunSnapshot, entry: Entry): Promise<void> {
   if (!cause.queue && (await countActors(tx, { machine: "run", open: true, state: "queued" })) === 0) return;
   const open = await readRuns(tx, { open: true });
-  // Each of those events comes back here.
+  // Each event that this sends runs this reaction again.
   if (await tellOfEndedParents(tx, open)) return;
   const places = planQueue(open, cause.project);
   // A run that edits files directly also holds the queues of its repository's other folders.
@@ -59,7 +60,7 @@ async function advance(tx: Transaction, { context: cause }: RunSnapshot, entry: 
   if (isAtRest) await summarize(tx, [cause, ...own.map(({ context }) => context)], open);
 }
 
-/** False if there was none to tell of. */
+/** Tells each waiting follow-up that its parent has ended. False if there is none. */
 async function tellOfEndedParents(tx: Transaction, open: RunSnapshot[]): Promise<boolean> {
   const runs = open.map(({ context }) => context);
   const released = runs.filter(
@@ -91,7 +92,7 @@ async function summarize(tx: Transaction, known: Run[], open: RunSnapshot[]): Pr
   const text = entries.length === 1 && fresh[0]?.context.follows ? undefined : summaryOf(entries);
   const runs = fresh.map(({ context }) => context);
   // The command line makes a session for each run, and nobody reads them all.
-  const typed = runs.filter(({ origin }) => origin === "command" || origin === "tool");
+  const typed = runs.filter(({ origin }) => isFromChat(origin));
   const speakers = new Map(
     (typed.length > 0 ? typed : runs.slice(-1)).map((run) => [run.managerSessionID, run]),
   );

@@ -1,7 +1,7 @@
 import type { FailedCheck } from "../../../contract/briefs.ts";
 import { type CheckResult, type Failure, lossOf } from "../../../contract/checks.ts";
 import type { CheckStatus } from "../../../contract/status.ts";
-import { listed, listedCommands, oneLine, plural, quote } from "../../../contract/text.ts";
+import { firstLines, listed, listedCommands, oneLine, plural, quote } from "../../../contract/text.ts";
 import type { CommandResult } from "../../../contract/workspace.ts";
 import { checkCommandsOf, startsFromRed } from "../../../machines/run/baseline.ts";
 import { failedChecks, failuresIn, isWaived } from "../../../machines/run/failures.ts";
@@ -38,7 +38,7 @@ export function waivableIn(check: CheckResult): string[] {
   return [...[...failuresIn(check), ...unproven].map(({ name }) => name), ...missing];
 }
 
-/** What the change would not pass without the user's leave. Undefined if there is nothing. */
+/** The tests and commands that the user has waived for this change. Undefined if there are none. */
 export function waivedIn(run: Run): string[] | undefined {
   const excused = [...checksOnChange(run), ...(run.confirmation?.checks ?? [])].flatMap((check) =>
     waivableIn(check).filter((name) => isWaived(run, check.command, name)),
@@ -64,9 +64,9 @@ export function describeFailedCheck(check: FailedCheck): string {
     ),
   ];
   if (lines.length === 0 || (!namesTests && failures.length > 0)) return withOutput(check);
-  const more = lines.length > SHOWN_FAILURES ? [`and ${lines.length - SHOWN_FAILURES} more`] : [];
+
   const log = logFile ? `\nThe whole log is ${logFile}` : "";
-  return `${listedCommands([command])}, ${plural(lines.length, "test")}:\n${quote([...lines.slice(0, SHOWN_FAILURES), ...more].join("\n"))}${log}`;
+  return `${listedCommands([command])}, ${plural(lines.length, "test")}:\n${quote(firstLines(lines, SHOWN_FAILURES).join("\n"))}${log}`;
 }
 
 export function withOutput({ command, status, exitCode, output }: CommandResult): string {

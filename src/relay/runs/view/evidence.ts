@@ -3,7 +3,7 @@ import { evidenceOnChange, verdictsOnChange } from "../../../machines/run/judgem
 import type { Run } from "../../../machines/run/run.ts";
 import { reviewOf } from "../../../machines/stages/review.ts";
 
-/** What speaks for and against a run's change, as data. `proof.ts` has it in words. */
+/** The evidence for and against a run's change, as data. `proof.ts` has it in words. */
 export function evidenceOf(run: Run): RunEvidence {
   const { reviews, steps, selection, reproduction } = run;
   return {

@@ -1,4 +1,4 @@
-import { oneLine, quote } from "../../../contract/text.ts";
+import { firstLines, oneLine, quote } from "../../../contract/text.ts";
 import { usageFigures } from "../../../contract/usage.ts";
 import { evidenceOnChange } from "../../../machines/run/judgements.ts";
 import type { Run } from "../../../machines/run/run.ts";
@@ -27,13 +27,11 @@ export function describeEvidence(run: Run): string[] {
 export function describeReproduction({ reproduction, end, steps }: Run): string[] {
   const failures = reproduction?.result?.failures ?? [];
   if (failures.length === 0) return [];
-  const lines = failures
-    .slice(0, SHOWN_FAILURES)
-    .map(({ name, message }) => `${oneLine(name, 160)}: ${oneLine(message, 300)}`);
-  const more = failures.length > SHOWN_FAILURES ? [`and ${failures.length - SHOWN_FAILURES} more`] : [];
+  const lines = failures.map(({ name, message }) => `${oneLine(name, 160)}: ${oneLine(message, 300)}`);
+
   return [
     "Before the fix, the tester's tests failed:",
-    quote([...lines, ...more].join("\n")),
+    quote(firstLines(lines, SHOWN_FAILURES).join("\n")),
     end?.outcome === "accepted" ? "They were locked while it was made." : "",
     steps.some(({ reverted }) => reverted) ? "An implementer's edit to them was dropped." : "",
     ...steps.flatMap(describeDispute),

@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import type { CheckResult } from "../../../contract/checks.ts";
+import { nounFor } from "../../../contract/interventions.ts";
 import type { ReportParts } from "../../../contract/report.ts";
 import { reportText } from "../../../contract/report.ts";
 import {
@@ -78,8 +79,7 @@ function followedRun({ follows, earlier }: Run): string {
 
 function amendments({ amendments = [] }: Run): string[] {
   return amendments.map(
-    ({ from, text }) =>
-      `The ${from === "person" ? "user" : from} amended the task:\n${quote(clip(text, 1500))}`,
+    ({ from, text }) => `The ${nounFor(from)} amended the task:\n${quote(clip(text, 1500))}`,
   );
 }
 

@@ -50,7 +50,7 @@ export function describeStop(run: Run, stop: Stop): AttentionItem {
   return { id, ...description, severity: isAsMeant ? "info" : "critical" };
 }
 
-/** All that an answer would decide. The reason alone will not do: it is cut short, and may come again for other work. */
+/** What an item's id is made from: all that an answer would decide. The reason alone is not enough: it is cut short, and may come again for other work. */
 function subjectOf(run: Run, stop: Stop, reason: string): unknown {
   // The spending in its reason still rises while the last turns end.
   if (stop === "budget") return run.budget;

@@ -1,5 +1,6 @@
 import type { FailureRecord } from "../../../contract/failures.ts";
 import type { Action } from "../../../contract/interventions.ts";
+import { nounFor } from "../../../contract/interventions.ts";
 import type { AttentionItem } from "../../../contract/status.ts";
 import { duration, listed, oneLine, quote } from "../../../contract/text.ts";
 import type { Run } from "../../../machines/run/run.ts";
@@ -74,7 +75,7 @@ export function describeCheckoutChanges(alias: string, files: readonly string[])
   return `Your checkout changed while ${alias} ran a command with no sandbox: ${names}. If that was not you, it was possibly the worker. Nothing was reverted.`;
 }
 
-/** The next position for a worker whose assignment has outlived interventions, or `person` when none is left. */
+/** What to try next where interventions have not helped with a worker's assignment. `person` when nothing is left. */
 export function escalationFor(run: Run, alias: string): Action | "person" | undefined {
   const assignmentId = slotOfWorker(run, alias)?.assignment?.id;
   const tried = run.interventions.filter(
@@ -94,7 +95,7 @@ function describe(run: Run, member: Member): Description | undefined {
     return { kind: "worker_canceled", severity: "critical", reason, suggestedAction: "reassign", advice };
   }
   if (pausedBy) {
-    const reason = `${alias} was paused by the ${pausedBy === "person" ? "user" : pausedBy}.`;
+    const reason = `${alias} was paused by the ${nounFor(pausedBy)}.`;
     return {
       kind: "paused",
       severity: "info",
