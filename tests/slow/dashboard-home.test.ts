@@ -269,3 +269,28 @@ it("queues tasks behind a run, reorders and removes them by keyboard, and gives 
   await soon(rowsOf(page, "Running")).toEqual(["Three"]);
   expect(await queue()).toEqual(["Two"]);
 });
+
+it("keeps a run's cost and age in view beside a long project name, and breaks event names only at dots", async () => {
+  const project = `/projects/${"a-long-name-".repeat(6)}`;
+  const run = await stage.startRun("Add a coupon", {}, undefined, { project });
+  await run.turn("planner");
+  const page = await signIn();
+  await page.setViewportSize({ width: 360, height: 800 });
+  await goTo(page, "Runs");
+
+  const entry = page.getByRole("link", { name: "Add a coupon" });
+  const [outer, age] = [await entry.boundingBox(), await entry.getByText(/just now|ago/).boundingBox()];
+  expect(age.x + age.width).toBeLessThanOrEqual(outer.x + outer.width);
+
+  await entry.click();
+  await panel(page, "Journal").getByText("session.create.done").first().waitFor();
+  const split = await page.evaluate(`[...document.querySelectorAll(".journal code")]
+    .flatMap((code) => [...code.childNodes])
+    .filter((part) => {
+      const range = document.createRange();
+      range.selectNode(part);
+      return range.getClientRects().length > 1;
+    })
+    .map((part) => part.textContent)`);
+  expect(split).toEqual([]);
+});
