@@ -93,8 +93,3 @@ export function namesTest(given: string, test: string): boolean {
   const spellings = [given, given.replace(/::| › /g, TEST_NAME_SEPARATOR)];
   return spellings.some((each) => enclosed(test).includes(enclosed(each)));
 }
-
-/** What has happened to one of a check's missing tests, to follow its name. */
-export function lossOf({ comparison }: Pick<CheckResult, "comparison">, test: string): string {
-  return comparison?.loosened?.includes(test) ? "was loosened, and fails as it was" : "no longer runs";
-}

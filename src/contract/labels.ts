@@ -1,4 +1,4 @@
-import { type Failure, lossOf } from "./checks.ts";
+import type { CheckResult, Failure } from "./checks.ts";
 import type { Confirmation } from "./landing.ts";
 import { dotted } from "./states.ts";
 import type { CheckStatus, Outcome, RunStatus, StageStatus, StepStatus, WorkerStatus } from "./status.ts";
@@ -144,4 +144,9 @@ export function elapsedMs(detail: NonNullable<RunStatus["detail"]>, now: number)
   const { startedAt, endedAt, pausedAt, pausedMs = 0 } = detail;
   const stoppedAt = pausedAt ?? endedAt;
   return (stoppedAt ? Date.parse(stoppedAt) : now) - Date.parse(startedAt) - pausedMs;
+}
+
+/** What has happened to one of a check's missing tests, to follow its name. */
+export function lossOf({ comparison }: Pick<CheckResult, "comparison">, test: string): string {
+  return comparison?.loosened?.includes(test) ? "was loosened, and fails as it was" : "no longer runs";
 }

@@ -1,5 +1,5 @@
 import type { Brief, EarlierRun, FollowUp, StepNote } from "../../contract/briefs.ts";
-import { lossOf } from "../../contract/checks.ts";
+import { lossOf } from "../../contract/labels.ts";
 import { clip, listed, listedCommands, oneLine, quote } from "../../contract/text.ts";
 import type { Changes } from "../../contract/workspace.ts";
 import { describeFailedChecks, describeFailures, describeResults } from "./checks.ts";

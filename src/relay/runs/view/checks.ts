@@ -1,5 +1,6 @@
 import type { FailedCheck } from "../../../contract/briefs.ts";
-import { type CheckResult, type Failure, lossOf } from "../../../contract/checks.ts";
+import type { CheckResult, Failure } from "../../../contract/checks.ts";
+import { lossOf } from "../../../contract/labels.ts";
 import type { CheckStatus } from "../../../contract/status.ts";
 import { firstLines, listed, listedCommands, oneLine, plural, quote } from "../../../contract/text.ts";
 import type { CommandResult } from "../../../contract/workspace.ts";
