@@ -40,7 +40,7 @@ export function roomFor(size: number): number {
  * Copies files, links and folders from one root to another. A copy shares its blocks where the file system can, but
  * never its inodes, so a write to one side does not reach the other. `fs.cp` would copy one file at a time.
  */
-export async function copyPaths(
+export async function copyFiles(
   paths: readonly string[],
   from: string,
   to: string,

@@ -11,7 +11,7 @@ import { allEnded } from "../all-ended.ts";
 import { entryAt, namesIn, removeAll } from "../workspace/files.ts";
 import { type Git, splitFields } from "../workspace/git.ts";
 import type { Cache, CacheEntry } from "./cache.ts";
-import { copyPaths, liesInFolders, measure } from "./folders.ts";
+import { copyFiles, liesInFolders, measure } from "./folders.ts";
 
 const Contents = z.object({
   /** What the install made, such as `node_modules`. */
@@ -50,7 +50,7 @@ export async function storePackages(
     const links = parts.flatMap((part) => part.links);
     const [mentions] = await allEnded([
       findMentions(git, made, links),
-      copyPaths(made, folder, join(draft.folder, "files")),
+      copyFiles(made, folder, join(draft.folder, "files")),
     ]);
     if (!mentions) return undefined;
     const sizes = Object.fromEntries(parts.map((part) => [part.path, part.bytes]));
@@ -143,7 +143,7 @@ async function copyPart(
 ): Promise<string> {
   const target = join(folder, part);
   await removeAll(target);
-  await copyPaths([part], join(master.folder, "files"), folder);
+  await copyFiles([part], join(master.folder, "files"), folder);
   const copied = await measure(target);
   if (copied.bytes !== contents.parts[part]) throw new Error(`The cached ${part} is damaged.`);
   const mentions = contents.mentions.filter((path) => isWithin(part, path));

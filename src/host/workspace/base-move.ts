@@ -30,7 +30,7 @@ import { readWorkspaceRecord, type WorkspaceRecord } from "./record.ts";
 import { copyUserHistory } from "./run-repository.ts";
 import { indexEntries } from "./snapshot.ts";
 import { writeTakeCommand } from "./take-command.ts";
-import { copyPaths } from "./trees.ts";
+import { copyPaths } from "./tree-files.ts";
 import { type ChangedBlobs, readUserTree } from "./user-tree.ts";
 import type { Worktree } from "./worktree.ts";
 

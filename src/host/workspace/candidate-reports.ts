@@ -11,6 +11,7 @@ import { type CheckRunner, SetupFailure } from "./check-runner.ts";
 import { type Examined, examine } from "./evidence.ts";
 import { treeOf } from "./history.ts";
 import { type LocalWorkspace, tipOf } from "./local-workspace.ts";
+import { passAsBefore } from "./remembered-baselines.ts";
 import { type ChangedTests, tryTests } from "./test-trial.ts";
 
 interface Candidate extends Partial<Examined> {
@@ -69,9 +70,11 @@ async function checkOne(
   const { git, base } = runner.worktree.workspace;
   try {
     const baselines = await baselinesOf(runner, base);
-    const before = await baselines.load();
     const isBase = tree === (await treeOf(git, base));
-    const outcomes = isBase ? before : await runner.runAll(commit, before);
+    const recalled = isBase ? undefined : await baselines.recall();
+    const expected = recalled ?? (await baselines.load());
+    const outcomes = isBase ? expected : await runner.runAll(commit, expected);
+    const before = recalled && !passAsBefore(outcomes, recalled) ? await baselines.load() : expected;
     const checks = await judgeAll(runner, baselines, { subject: commit, tree, outcomes, before });
     return isBase ? { checks } : await examine(runner, { tree, outcomes, before, checks }, locked);
   } catch (error) {

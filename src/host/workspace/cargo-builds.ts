@@ -3,13 +3,13 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
-import { copyPaths, liesInFolders, measure } from "../cache/folders.ts";
+import { copyFiles, liesInFolders, measure } from "../cache/folders.ts";
 import { keyOf } from "../cache/keys.ts";
 import { cacheOf } from "../cache/open-cache.ts";
 import { cargoFolders } from "../environment/build-folders.ts";
 import { entryAt, namesIn, removeAll } from "./files.ts";
 import { CARGO_MARKER, entriesBeyondCommit } from "./leftovers.ts";
-import { entriesOf } from "./trees.ts";
+import { entriesOf } from "./tree-files.ts";
 import type { Worktree } from "./worktree.ts";
 
 /**
@@ -62,7 +62,7 @@ export async function storeCargoBuilds(worktree: Worktree): Promise<void> {
         sizes[path] = (await measure(join(folder, path))).bytes;
         bytes += sizes[path];
         if (bytes > room) return undefined;
-        await copyPaths([path], folder, join(draft.folder, "files"));
+        await copyFiles([path], folder, join(draft.folder, "files"));
       }
       targets[target] = sizes;
     }
@@ -81,7 +81,7 @@ export async function restoreCargoBuilds(worktree: Worktree): Promise<string[]> 
       if ((await entryAt(join(folder, target))) || !(await liesInFolders(folder, [target]))) continue;
       try {
         for (const [path, bytes] of Object.entries(sizes)) {
-          await copyPaths([path], join(entry.folder, "files"), folder, LONG_AGO);
+          await copyFiles([path], join(entry.folder, "files"), folder, LONG_AGO);
           if ((await measure(join(folder, path))).bytes !== bytes)
             throw new Error(`The cached ${path} is damaged.`);
         }

@@ -7,7 +7,7 @@ import { printable } from "./file-names.ts";
 import { readRecord, writeRecord } from "./files.ts";
 import { commitTree, mergeTrees, pathsBetween } from "./history.ts";
 import { branchRef, type LocalWorkspace, setRef, tipOf } from "./local-workspace.ts";
-import { copyPaths } from "./trees.ts";
+import { copyPaths } from "./tree-files.ts";
 
 // What follows from the hooks' answer. No commit ever gets bytes that a hook wrote: they become a step of the run, and
 // are checked and reviewed like any other.

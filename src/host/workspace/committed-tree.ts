@@ -5,7 +5,7 @@ import { joinFields } from "./git.ts";
 import type { Repositories } from "./local-workspace.ts";
 import { indexEntries, readFromDisk, SUBMODULE, withScratchIndex } from "./snapshot.ts";
 import type { UserGit } from "./source.ts";
-import { entriesOf } from "./trees.ts";
+import { entriesOf } from "./tree-files.ts";
 
 /**
  * A commit of the user's repository as a tree of the run's: the bytes that their git would check out, after filters

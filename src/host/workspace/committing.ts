@@ -8,7 +8,7 @@ import { failuresOnBranch } from "./branch-check.ts";
 import { commandOptions } from "./command-options.ts";
 import { askHooks, type CommitTerms } from "./commit-approval.ts";
 import { findHooks, hookFilesAmong } from "./commit-hooks.ts";
-import { printable } from "./file-names.ts";
+import { listedFiles } from "./file-names.ts";
 import { readRecord, writeRecord } from "./files.ts";
 import { type Change, makeDraft } from "./hand-over.ts";
 import { conflictPath, isAncestor, mergeTrees, pathsBetween, treeOf } from "./history.ts";
@@ -17,7 +17,7 @@ import type { LocalWorkspace } from "./local-workspace.ts";
 import { describeDeparture, type Position, readPosition } from "./position.ts";
 import { setEntries, withScratchIndex } from "./snapshot.ts";
 import type { UserGit } from "./source.ts";
-import { entriesOf } from "./trees.ts";
+import { entriesOf } from "./tree-files.ts";
 
 // A commit on the user's own branch. It is drafted and put to their hooks before the change is in their files, so a
 // refusal leaves those alone and the hooks are still the user's. It is made after the confirmation.
@@ -63,7 +63,7 @@ async function draftCommit(
   if (obstacle) return { reason: obstacle };
   const made = await makeDraft(workspace, change);
   if ("inseparable" in made) {
-    const reason = `The change to ${namesOf(made.inseparable)} builds on files that are uncommitted or in a submodule, and the commit must hold only the team's work. Commit that work first.`;
+    const reason = `The change to ${listedFiles(made.inseparable)} builds on files that are uncommitted or in a submodule, and the commit must hold only the team's work. Commit that work first.`;
     return { reason };
   }
   const { user, commit, onto } = made;
@@ -79,7 +79,7 @@ async function draftCommit(
   const edited = await unconfinedHooks(workspace, change, terms);
   if (edited.length > 0)
     return {
-      reason: `The change edits your hooks (${namesOf(edited)}), and there is no sandbox to run them in.`,
+      reason: `The change edits your hooks (${listedFiles(edited)}), and there is no sandbox to run them in.`,
     };
   const answer = await askHooks(workspace, { ...made, message, branch: position.branch }, terms, signal);
   return "status" in answer ? answer : { commit, onto, ...answer };
@@ -193,13 +193,12 @@ async function merged(
 ): Promise<string> {
   const { tree, conflicts } = await mergeTrees(git, sides);
   if (conflicts.length === 0) return tree;
-  throw new RelayError("CONFLICT", `${ours} overlap the change in ${namesOf(conflicts.map(conflictPath))}.`);
+  throw new RelayError(
+    "CONFLICT",
+    `${ours} overlap the change in ${listedFiles(conflicts.map(conflictPath))}.`,
+  );
 }
 
 function isSame(one: Position, other: Position): boolean {
   return one.branch === other.branch && one.commit === other.commit && one.operation === other.operation;
-}
-
-function namesOf(paths: readonly string[]): string {
-  return listed(paths.map(printable));
 }

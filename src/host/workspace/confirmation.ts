@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
 import type { Confirmation } from "../../contract/landing.ts";
-import { listed, listedCommands } from "../../contract/text.ts";
+import { listedCommands } from "../../contract/text.ts";
 import { earlierFailures } from "../checks/earlier-failures.ts";
 import { endRecorded } from "../checks/orphans.ts";
 import { isHalted } from "../leaving.ts";
 import { applyToDisk, mergeWithDisk } from "./applying.ts";
 import { moveBase, planRebase, snapshotOf } from "./base-move.ts";
-import { printable } from "./file-names.ts";
+import { listedFiles } from "./file-names.ts";
 import { entryAt } from "./files.ts";
 import { blobsBetween, pathsBetween } from "./history.ts";
 import { describeHindered, postponeUnchecked } from "./landing.ts";
@@ -171,7 +171,7 @@ async function requirePresent(workspace: LocalWorkspace, landing: Applied): Prom
   await writeLandingRecord(workspace, { ...landing, wasRemoved: true });
   throw new RelayError(
     "CONFLICT",
-    `The change was applied, but is now gone from ${namesOf(missing)}, as after a stash or a checkout. Bring it back and retry. If it is still missing then, the relay applies it again. To keep your files as they are, cancel the run.`,
+    `The change was applied, but is now gone from ${listedFiles(missing)}, as after a stash or a checkout. Bring it back and retry. If it is still missing then, the relay applies it again. To keep your files as they are, cancel the run.`,
   );
 }
 
@@ -193,7 +193,7 @@ async function takeOut(workspace: LocalWorkspace, landing: Applied, lead: string
   if (collisions.length === 0) return position;
   await writeLandingRecord(workspace, landing);
   throw refuse(
-    `You have edited its lines in ${namesOf(collisions)}.`,
+    `You have edited its lines in ${listedFiles(collisions)}.`,
     "Fix the failure or undo those edits,",
   );
 }
@@ -212,7 +212,7 @@ async function putBack(workspace: LocalWorkspace, landing: Applied, position: Po
     writeLandingRecord(workspace, landing),
   );
   if (collisions.length > 0)
-    throw refuse(`You have edited its lines in ${namesOf(collisions)}.`, "Undo those edits");
+    throw refuse(`You have edited its lines in ${listedFiles(collisions)}.`, "Undo those edits");
 }
 
 /** The implementer may need to see what the user typed since the last checks, as that may be why they fail. Returns the base. */
@@ -226,8 +226,4 @@ async function catchUp(workspace: LocalWorkspace): Promise<string> {
   if (rebase.merged?.conflicts.length !== 0 || (await describeDeparture(user, workspace.position, position)))
     return base;
   return (await moveBase(workspace, rebase, position)).base;
-}
-
-function namesOf(paths: readonly string[]): string {
-  return listed(paths.map(printable));
 }

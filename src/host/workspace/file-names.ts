@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { listed } from "../../contract/text.ts";
 
 // Git accepts file names that are not UTF-8. In a string, each high byte of such a name is held as a private-use
 // character, so that the name goes back to git and to the disk unchanged. Lone surrogates, which Python uses for
@@ -40,4 +41,9 @@ export function onDisk(path: string): string | Buffer {
 /** For names that leave the host: a byte that is not UTF-8 becomes the replacement character. */
 export function printable(name: string): string {
   return encodeName(name).toString();
+}
+
+/** The first few of these names, for a sentence. */
+export function listedFiles(paths: readonly string[]): string {
+  return listed(paths.map(printable));
 }

@@ -1,7 +1,7 @@
-import { randomUUID } from "node:crypto";
 import type { Stats } from "node:fs";
-import { lstat, mkdir, open, readdir, readFile, rename, rm, rmdir } from "node:fs/promises";
+import { lstat, mkdir, readdir, readFile, rm, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import type { z } from "zod";
 import { decodeName, onDisk } from "./file-names.ts";
 
@@ -48,13 +48,5 @@ export async function readRecord<Shape>(file: string, schema: z.ZodType<Shape>):
 /** After a crash the file holds the old record or the new one, never a part. */
 export async function writeRecord(file: string, record: unknown): Promise<void> {
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  const draft = `${file}.${randomUUID()}.draft`;
-  const handle = await open(draft, "w");
-  try {
-    await handle.writeFile(JSON.stringify(record));
-    await handle.sync();
-  } finally {
-    await handle.close();
-  }
-  await rename(draft, file);
+  await writeFileAtomic(file, JSON.stringify(record));
 }

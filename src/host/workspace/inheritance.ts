@@ -1,17 +1,16 @@
 import { join } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
 import type { BaseUpdate } from "../../contract/landing.ts";
-import { listed } from "../../contract/text.ts";
 import { readAppliedChange } from "./applied-change.ts";
 import { commitBase, snapshotOf } from "./base-move.ts";
 import { checkedOutTree } from "./committed-tree.ts";
-import { printable } from "./file-names.ts";
+import { listedFiles } from "./file-names.ts";
 import { commitsBetween, commitTree, mergeTrees, pathsBetween, resolveRevision } from "./history.ts";
 import { readLandingRecord } from "./landing-record.ts";
 import { type LocalWorkspace, type Repositories, tipOf } from "./local-workspace.ts";
 import { linkObjects } from "./objects.ts";
 import type { UserGit } from "./source.ts";
-import { copyPaths } from "./trees.ts";
+import { copyPaths } from "./tree-files.ts";
 import { readUserBranch, tipOfUserBranch } from "./user-refs.ts";
 
 /** What a run's branch begins with. */
@@ -71,7 +70,7 @@ async function fromAppliedChange(
     (path) => !withIt.conflicts.includes(path),
   );
   if (inFiles && lacking.length > 0) {
-    const message = `The change of ${parent.runId} is no longer in ${listed(lacking.map(printable))}, so it cannot be committed. Bring it back, or commit what is left by hand.`;
+    const message = `The change of ${parent.runId} is no longer in ${listedFiles(lacking)}, so it cannot be committed. Bring it back, or commit what is left by hand.`;
     throw new RelayError("CONFLICT", message);
   }
   const isClean = withIt.conflicts.length + without.conflicts.length === 0;

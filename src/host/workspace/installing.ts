@@ -11,7 +11,7 @@ import { readRecord, removeAll, writeRecord } from "./files.ts";
 import { treeOf } from "./history.ts";
 import { dependsOnCode, installs, readByInstall } from "./install-inputs.ts";
 import { entriesBeyondCommit } from "./leftovers.ts";
-import { entriesOf } from "./trees.ts";
+import { entriesOf } from "./tree-files.ts";
 import type { Worktree } from "./worktree.ts";
 
 const packageManager = /(^|&& )(npm|pnpm|yarn|bun) /;

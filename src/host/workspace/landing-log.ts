@@ -5,7 +5,7 @@ import { z } from "zod";
 import { foldersAbove, namesIn, readRecord, writeRecord } from "./files.ts";
 import { conflictPath, mergeTrees, pathsBetween } from "./history.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
-import { copyPaths } from "./trees.ts";
+import { copyPaths } from "./tree-files.ts";
 
 // What each run has written to a checkout, by which another run tells that from the user's own edits. It is kept in
 // the run's folder, which outlasts the run's repository.

@@ -15,7 +15,7 @@ import { moveBase, noteUnchecked, planRebase } from "./base-move.ts";
 import { failuresOnBranch } from "./branch-check.ts";
 import { askHooks, type CommitTerms, DEFAULT_TIMEOUT_MS, repeatRewrite } from "./commit-approval.ts";
 import { prepareCommit } from "./committing.ts";
-import { printable } from "./file-names.ts";
+import { listedFiles, printable } from "./file-names.ts";
 import { entryAt } from "./files.ts";
 import { handOver, type MadeBranch, makeBranch } from "./hand-over.ts";
 import { blobsBetween, conflictPath, isAncestor, pathsBetween, treeOf } from "./history.ts";
@@ -143,7 +143,7 @@ async function landAgain(
     }),
   );
   if (collisions.length === 0) return { status: "applied" };
-  const message = `The change was reworked for its commit, and you have edited the same lines in ${listed(collisions.map(printable))}. Undo those edits and retry, or cancel the run to keep your files as they are.`;
+  const message = `The change was reworked for its commit, and you have edited the same lines in ${listedFiles(collisions)}. Undo those edits and retry, or cancel the run to keep your files as they are.`;
   throw new RelayError("CONFLICT", message);
 }
 

@@ -9,8 +9,7 @@ import type { Git } from "./git.ts";
 import { ignoredIn, ignoredWork, outputFolder } from "./ignored-work.ts";
 import type { LocalWorkspace } from "./local-workspace.ts";
 import { SUBMODULE } from "./snapshot.ts";
-import { filesOf } from "./tree-files.ts";
-import { entriesOf } from "./trees.ts";
+import { entriesOf, filesOf } from "./tree-files.ts";
 import { inWorktree, type Worktree, worktreeNumbers } from "./worktree.ts";
 import { ownFile } from "./worktree-git.ts";
 

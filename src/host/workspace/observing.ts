@@ -1,11 +1,10 @@
 import { join } from "node:path";
-import { differences } from "../checks/comparison.ts";
 import type { Baselines } from "./baselines.ts";
 import type { CheckOutcome, CheckRunner } from "./check-runner.ts";
 import { entryAt } from "./files.ts";
 import type { IgnoredFile } from "./ignored-work.ts";
 import { type Checked, checkUntilSettled } from "./regenerated.ts";
-import { isCleanPass } from "./remembered-baselines.ts";
+import { isCleanPass, passAsBefore } from "./remembered-baselines.ts";
 
 export interface Observation extends Checked {
   /** What the checks give on the base. Unset if the tip is the base. */
@@ -35,18 +34,7 @@ export async function observe(
   const recalled = await baselines.recall();
   if (!recalled) return against(await baselines.load());
   const observed = await against(recalled);
-  if (findsNothing(observed)) return observed;
+  if (observed.rewrote.flat().length === 0 && passAsBefore(observed.outcomes, recalled)) return observed;
   const before = await baselines.load();
   return before.every(isCleanPass) ? { ...observed, before } : against(before);
-}
-
-function findsNothing({ outcomes, before = [], rewrote }: Observation): boolean {
-  return (
-    rewrote.flat().length === 0 &&
-    outcomes.every(
-      (outcome, index) =>
-        isCleanPass(outcome) &&
-        differences(outcome.run, before[index]?.run ?? outcome.run).missing.length === 0,
-    )
-  );
 }

@@ -4,7 +4,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { keyOf, keyOfFiles, keyOfMachine } from "../cache/keys.ts";
 import { cacheOf } from "../cache/open-cache.ts";
-import { failuresOf } from "../checks/comparison.ts";
+import { differences, failuresOf } from "../checks/comparison.ts";
 import { readEnvironmentRecord } from "../environment/record.ts";
 import { CheckOutcome, type CheckRunner } from "./check-runner.ts";
 
@@ -20,6 +20,17 @@ export interface RememberedBaselines {
 /** It passed at the first try, and changed no tracked file. */
 export function isCleanPass({ run, rewritten }: CheckOutcome): boolean {
   return run.result.status === "passed" && failuresOf(run).length + run.flaky.length + rewritten.length === 0;
+}
+
+/** Whether there is nothing to judge, so that the remembered outcomes can stand as the baseline. */
+export function passAsBefore(
+  outcomes: readonly CheckOutcome[],
+  remembered: readonly CheckOutcome[],
+): boolean {
+  return outcomes.every((outcome, index) => {
+    const before = remembered[index]?.run;
+    return before && isCleanPass(outcome) && differences(outcome.run, before).missing.length === 0;
+  });
 }
 
 export async function rememberedBaselines({ worktree, needs }: CheckRunner): Promise<RememberedBaselines> {

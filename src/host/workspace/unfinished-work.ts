@@ -7,7 +7,7 @@ import { commitTree, conflictPath, mergeTrees, pathsBetween, treeOf } from "./hi
 import type { LocalWorkspace } from "./local-workspace.ts";
 import { withoutRollbacks } from "./rollback.ts";
 import { setEntries, withScratchIndex } from "./snapshot.ts";
-import { entriesOf } from "./trees.ts";
+import { entriesOf } from "./tree-files.ts";
 import { type Worktree, workTree } from "./worktree.ts";
 
 /** With the label that the relay's merges give it. */
