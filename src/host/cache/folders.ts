@@ -12,6 +12,7 @@ export interface Measure {
   readonly bytes: number;
   /** Changes with every write, rename or link below the path. It rests on ctime, which no program can set. */
   readonly stamp: string;
+  readonly hasHardLinks: boolean;
   /** The symbolic links, by their paths. */
   readonly links: string[];
 }
@@ -19,14 +20,16 @@ export interface Measure {
 export async function measure(path: string): Promise<Measure> {
   const entry = await lstat(path);
   const stamp = `${entry.ino} ${entry.ctimeMs}`;
-  if (entry.isSymbolicLink()) return { bytes: BLOCK_BYTES, stamp, links: [path] };
-  if (!entry.isDirectory()) return { bytes: roomFor(entry.size), stamp, links: [] };
+  if (entry.isSymbolicLink()) return { bytes: BLOCK_BYTES, stamp, hasHardLinks: false, links: [path] };
+  if (!entry.isDirectory())
+    return { bytes: roomFor(entry.size), stamp, hasHardLinks: entry.nlink > 1, links: [] };
   const below = await Promise.all((await readdir(path)).sort().map((name) => measure(join(path, name))));
   return {
     bytes: below.reduce((sum, { bytes }) => sum + bytes, BLOCK_BYTES),
     stamp: createHash("sha1")
       .update([stamp, ...below.map((each) => each.stamp)].join())
       .digest("base64"),
+    hasHardLinks: below.some(({ hasHardLinks }) => hasHardLinks),
     links: below.flatMap(({ links }) => links),
   };
 }

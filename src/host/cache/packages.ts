@@ -4,7 +4,7 @@
 // own copy of that. When a directory is given up, the packages that nobody has touched become a spare copy, which
 // the next directory takes with a rename.
 import { randomUUID } from "node:crypto";
-import { mkdir, readFile, readlink, rename, symlink, writeFile } from "node:fs/promises";
+import { lstat, mkdir, readFile, readlink, rename, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { z } from "zod";
 import { allEnded } from "../all-ended.ts";
@@ -56,11 +56,11 @@ export async function storePackages(
     const sizes = Object.fromEntries(parts.map((part) => [part.path, part.bytes]));
     const contents: Contents = { made, parts: sizes, origin: folder, mentions };
     await writeFile(join(draft.folder, "contents.json"), JSON.stringify(contents));
-    copy = {
-      master: draft.id,
-      made,
-      stamps: Object.fromEntries(parts.map((part) => [part.path, part.stamp])),
-    };
+    const stamps: Record<string, string> = {};
+    // pnpm and bun link packages to a store that the user's own projects share.
+    for (const { path, stamp, hasHardLinks } of parts)
+      stamps[path] = hasHardLinks ? await unshare(draft, contents, path, folder) : stamp;
+    copy = { master: draft.id, made, stamps };
     return bytes;
   });
   return copy;
@@ -77,12 +77,13 @@ export function restorePackages(cache: Cache, key: string, folder: string): Prom
     await clear();
     try {
       const stamps = await takeSpare(cache, master, folder, made);
-      const missing = Object.keys(contents.parts).filter(
-        (part) => !Object.hasOwn(stamps, part) || contents.mentions.some((path) => isWithin(part, path)),
-      );
       await allEnded(
-        missing.map(async (part) => {
-          stamps[part] = await copyPart(master, contents, part, folder);
+        Object.keys(contents.parts).map(async (part) => {
+          const kept = Object.hasOwn(stamps, part) ? stamps[part] : undefined;
+          const stamp = kept ?? (await copyPart(master, contents, part, folder));
+          const mentions = contents.mentions.filter((path) => isWithin(part, path));
+          for (const path of mentions) await relocate(master, contents, path, folder);
+          stamps[part] = mentions.length > 0 ? (await measure(join(folder, part))).stamp : stamp;
         }),
       );
       return { master: master.id, made, stamps };
@@ -146,10 +147,21 @@ async function copyPart(
   await copyFiles([part], join(master.folder, "files"), folder);
   const copied = await measure(target);
   if (copied.bytes !== contents.parts[part]) throw new Error(`The cached ${part} is damaged.`);
-  const mentions = contents.mentions.filter((path) => isWithin(part, path));
-  if (mentions.length === 0) return copied.stamp;
-  for (const path of mentions) await rewrite(join(folder, path), contents.origin, folder);
-  return (await measure(target)).stamp;
+  return copied.stamp;
+}
+
+/** Replaces a part by a copy, which is made first, so that a full disk leaves the directory whole. Returns its stamp. */
+async function unshare(
+  master: CacheEntry,
+  contents: Contents,
+  part: string,
+  folder: string,
+): Promise<string> {
+  const staging = join(master.folder, "staging");
+  await copyPart(master, contents, part, staging);
+  await removeAll(join(folder, part));
+  await rename(join(staging, part), join(folder, part));
+  return (await measure(join(folder, part))).stamp;
 }
 
 /** The files and links that hold the directory's own path. Undefined if one holds it in a form that cannot be rewritten. */
@@ -188,11 +200,18 @@ async function textOf(file: string): Promise<string> {
   return (await entryAt(file))?.isSymbolicLink() ? readlink(file, "latin1") : readFile(file, "latin1");
 }
 
-async function rewrite(file: string, from: string, to: string): Promise<void> {
-  const bytes = Buffer.from((await textOf(file)).replaceAll(tailOf(from), tailOf(to)), "latin1");
-  if (!(await entryAt(file))?.isSymbolicLink()) return writeFile(file, bytes);
+/** Gives the directory the master's file or link, with its own path in it. */
+async function relocate(
+  master: CacheEntry,
+  { origin }: Contents,
+  path: string,
+  folder: string,
+): Promise<void> {
+  const [source, file] = [join(master.folder, "files", path), join(folder, path)];
+  const [entry, text] = await Promise.all([lstat(source), textOf(source)]);
+  const bytes = Buffer.from(text.replaceAll(tailOf(origin), tailOf(folder)), "latin1");
   await removeAll(file);
-  await symlink(bytes, file);
+  await (entry.isSymbolicLink() ? symlink(bytes, file) : writeFile(file, bytes, { mode: entry.mode }));
 }
 
 async function partsOf(folder: string, made: readonly string[]): Promise<string[]> {

@@ -52,6 +52,15 @@ test("a later run takes over the packages that nobody touched, and none that som
   expect([inode(next), installs()]).toEqual([untouched, 1]);
 });
 
+test("a package that the install links to the user's store becomes a copy", async () => {
+  const { open, top } = project('mkdir -p node_modules/a; ln "$HOME/store" node_modules/a/index.js');
+  write(top, { store: "1" });
+  const directory = await open({ sandbox: "off" });
+  expect(modules(directory)).toEqual({ "a/index.js": "1" });
+  write(directory, { "node_modules/a/index.js": "edited" });
+  expect(read(top, "store")).toBe("1");
+});
+
 test("a file or link that names its directory names the new one", async () => {
   const { start, open } = project(
     `mkdir -p node_modules/.bin; echo "$PWD" > node_modules/.bin/tool; ln -s "$PWD/code" node_modules/self`,

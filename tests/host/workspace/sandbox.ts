@@ -138,7 +138,7 @@ export function sandbox(files = { "a.txt": lines() }, { repository = true } = {}
     });
     await environments.begin(
       runId,
-      EnvironmentRecord.parse({ ...survey, cacheSize: settings.cacheSize, checkout: root }),
+      EnvironmentRecord.parse({ ...survey, ...settings, checkout: root }),
       user,
     );
     const run = await start({ project, runId }, host);
