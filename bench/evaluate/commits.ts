@@ -1,7 +1,7 @@
 import { RelayError } from "../../src/contract/errors.ts";
 import type { Environment } from "../../src/contract/home.ts";
 import { isTestPath } from "../../src/host/checks/judges.ts";
-import { Git } from "../../src/host/workspace/git.ts";
+import { Git } from "../../src/host/workspace/git/git.ts";
 
 export interface PastCommit {
   readonly id: string;

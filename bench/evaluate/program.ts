@@ -8,7 +8,7 @@ import { projectAt } from "../../src/cli/project.ts";
 import { loadSettings } from "../../src/client/settings/load.ts";
 import { findWorkflowFile } from "../../src/client/workflow-files.ts";
 import { RelayError } from "../../src/contract/errors.ts";
-import { removeAll } from "../../src/host/workspace/files.ts";
+import { removeAll } from "../../src/host/files.ts";
 import { type Scope, withScope } from "../stage/scope.ts";
 import { openRepository } from "./commits.ts";
 import type { Evaluation } from "./evaluation.ts";

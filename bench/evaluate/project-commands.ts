@@ -3,7 +3,7 @@ import { failuresOf, runTwice } from "../../src/host/checks/comparison.ts";
 import { type CheckRun, runCheck } from "../../src/host/checks/run-check.ts";
 import { type CommandOptions, runCommand } from "../../src/host/checks/run-command.ts";
 import { type Survey, surveyProject } from "../../src/host/environment/survey.ts";
-import { variablesForGit } from "../../src/host/workspace/git.ts";
+import { variablesForGit } from "../../src/host/workspace/git/git.ts";
 import type { Evaluation } from "./evaluation.ts";
 
 export type Commands = Pick<Survey, "checks" | "setup">;

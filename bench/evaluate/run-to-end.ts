@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import spawn from "cross-spawn";
 import type { Environment } from "../../src/contract/home.ts";
-import { variablesForGit } from "../../src/host/workspace/git.ts";
+import { variablesForGit } from "../../src/host/workspace/git/git.ts";
 import type { Evaluation } from "./evaluation.ts";
 
 export interface Ended {

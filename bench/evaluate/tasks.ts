@@ -1,6 +1,6 @@
 import { RelayError } from "../../src/contract/errors.ts";
 import { oneLine } from "../../src/contract/text.ts";
-import type { Git } from "../../src/host/workspace/git.ts";
+import type { Git } from "../../src/host/workspace/git/git.ts";
 import { type PastCommit, readCommit, UnusableCommit } from "./commits.ts";
 import type { Evaluation } from "./evaluation.ts";
 import { type HiddenTests, hiddenTestsOf } from "./hidden-tests.ts";

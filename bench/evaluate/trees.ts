@@ -3,8 +3,8 @@ import { mkdir, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../../src/contract/home.ts";
 import { isTestPath } from "../../src/host/checks/judges.ts";
-import { removeAll } from "../../src/host/workspace/files.ts";
-import { Git, joinFields } from "../../src/host/workspace/git.ts";
+import { removeAll } from "../../src/host/files.ts";
+import { Git, joinFields } from "../../src/host/workspace/git/git.ts";
 
 /** Every version of the project that an evaluation handles, as git trees in a repository of its own. */
 export class Trees {

@@ -2,8 +2,8 @@ import type { Job } from "../contract/cluster.ts";
 import { RelayError } from "../contract/errors.ts";
 import type { Environment } from "../contract/home.ts";
 import { listed, oneLine } from "../contract/text.ts";
-import type { Git } from "../host/workspace/git.ts";
-import { gitIn, listRemotes, namesOfRemote, onRemote, remoteRefs } from "../host/workspace/remote-git.ts";
+import type { Git } from "../host/workspace/git/git.ts";
+import { gitIn, listRemotes, namesOfRemote, onRemote, remoteRefs } from "../host/workspace/git/remote-git.ts";
 
 /** The commit that a remote run starts from. Refuses a checkout that holds work which a worker could not fetch. */
 export async function findPushedCommit(

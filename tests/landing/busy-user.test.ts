@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { FileSwap } from "../../src/host/workspace/file-swap.ts";
-import { Git } from "../../src/host/workspace/git.ts";
+import { Git } from "../../src/host/workspace/git/git.ts";
+import { FileSwap } from "../../src/host/workspace/landing/file-swap.ts";
 import { sandbox, write } from "../host/workspace/sandbox.ts";
 import { randomOf } from "../simulation/random.ts";
 import { startHub } from "./hub.ts";

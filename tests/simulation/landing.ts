@@ -1,8 +1,13 @@
 import { RelayError } from "../../src/contract/errors.ts";
 import type { BaseUpdate, Confirmation, Landing } from "../../src/contract/landing.ts";
 import { isHalted } from "../../src/host/leaving.ts";
-import type { LandingRequest } from "../../src/host/workspace/landing.ts";
-import { isSuspect, resultOf, runWithChange, runWithoutChange } from "../../src/host/workspace/suspects.ts";
+import type { LandingRequest } from "../../src/host/workspace/landing/landing.ts";
+import {
+  isSuspect,
+  resultOf,
+  runWithChange,
+  runWithoutChange,
+} from "../../src/host/workspace/landing/suspects.ts";
 import { runOnce } from "./commands.ts";
 import { type Files, merge, namesChanged, treeOf } from "./files.ts";
 import type { Repository } from "./repository.ts";

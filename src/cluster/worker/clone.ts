@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { absoluteUrl, repositoryName } from "../../client/repository-name.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
+import { removeAll } from "../../host/files.ts";
 import type { Checkout } from "../../host/forge/remote.ts";
 import { exclusively } from "../../host/workspace/exclusive.ts";
-import { removeAll } from "../../host/workspace/files.ts";
-import type { Git } from "../../host/workspace/git.ts";
-import { gitIn, onRemote } from "../../host/workspace/remote-git.ts";
+import type { Git } from "../../host/workspace/git/git.ts";
+import { gitIn, onRemote } from "../../host/workspace/git/remote-git.ts";
 import { queueOf } from "../database.ts";
 
 /** A repository that the worker was given: its clone, and a checkout for each run. */

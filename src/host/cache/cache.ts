@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, rename, statfs, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { entryAt, namesIn, readRecord, removeAll } from "../workspace/files.ts";
+import { entryAt, namesIn, readRecord, removeAll } from "../files.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 /** Counted from when an entry was made, so that nothing is trusted for ever. */

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { constants, copyFile, lstat, mkdir, readdir, readlink, symlink, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { allEnded } from "../all-ended.ts";
-import { entryAt, foldersAbove } from "../workspace/files.ts";
+import { entryAt, foldersAbove } from "../files.ts";
 
 const BLOCK_BYTES = 4096;
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import which from "which";
 import type { Environment } from "../../contract/home.ts";
 import { entriesOf, realPath } from "../environment/paths.ts";
-import { entryAt } from "../workspace/files.ts";
+import { entryAt } from "../files.ts";
 
 /** They differ from one terminal to the next, and decide nothing. Any other variable may change a result. */
 const ofTerminal =

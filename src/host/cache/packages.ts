@@ -8,8 +8,8 @@ import { lstat, mkdir, readFile, readlink, rename, symlink, writeFile } from "no
 import { basename, dirname, join, relative } from "node:path";
 import { z } from "zod";
 import { allEnded } from "../all-ended.ts";
-import { entryAt, namesIn, removeAll } from "../workspace/files.ts";
-import { type Git, splitFields } from "../workspace/git.ts";
+import { entryAt, namesIn, removeAll } from "../files.ts";
+import { type Git, splitFields } from "../workspace/git/git.ts";
 import type { Cache, CacheEntry } from "./cache.ts";
 import { copyFiles, liesInFolders, measure } from "./folders.ts";
 

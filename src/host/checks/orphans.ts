@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { z } from "zod";
 import type { CommandResult } from "../../contract/workspace.ts";
+import { namesIn, readRecord, removeAll, writeRecord } from "../files.ts";
 import { endMarked } from "../sandbox/process-marks.ts";
-import { namesIn, readRecord, removeAll, writeRecord } from "../workspace/files.ts";
 import { endProcessTree, startTimeOf } from "./processes.ts";
 import { type CommandOptions, runCommand } from "./run-command.ts";
 

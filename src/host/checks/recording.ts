@@ -15,9 +15,9 @@ import { fileURLToPath } from "node:url";
 import which from "which";
 import type { Environment } from "../../contract/home.ts";
 import { withPath } from "../environment/paths.ts";
+import { removeAll } from "../files.ts";
 import { withOwnProcessManagers } from "../sandbox/own-daemons.ts";
 import { shellQuote } from "../shell-quote.ts";
-import { removeAll } from "../workspace/files.ts";
 
 export interface Recording {
   /** The check's whole environment. */

@@ -8,7 +8,7 @@ import { z } from "zod";
 import { CheckResult, Failure, type TestCounts } from "../../contract/checks.ts";
 import type { CommandResult } from "../../contract/workspace.ts";
 import { realPath } from "../environment/paths.ts";
-import { entryAt } from "../workspace/files.ts";
+import { entryAt } from "../files.ts";
 import { coverageFailuresIn, type ErrorLines, errorLinesIn } from "./error-lines.ts";
 import { runRecorded } from "./orphans.ts";
 import { BoundedOutput } from "./output.ts";

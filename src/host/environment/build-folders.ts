@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Environment } from "../../contract/home.ts";
-import { removeAll } from "../workspace/files.ts";
+import { removeAll } from "../files.ts";
 import { isInside } from "./paths.ts";
 
 // Two copies of a project that build into one folder take each other's output for their own.

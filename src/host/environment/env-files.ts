@@ -1,6 +1,6 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
-import { entryAt, ifPresent } from "../workspace/files.ts";
+import { entryAt, ifPresent } from "../files.ts";
 import { isInside, realPath } from "./paths.ts";
 import { type Copy, redirectText } from "./redirect.ts";
 

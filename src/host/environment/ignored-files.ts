@@ -4,8 +4,8 @@ import { parse } from "jsonc-parser";
 import { RelayError } from "../../contract/errors.ts";
 import { type Environment, openCodeConfigFolder } from "../../contract/home.ts";
 import { stringsIn } from "../../contract/records.ts";
-import { foldersAbove } from "../workspace/files.ts";
-import type { Git } from "../workspace/git.ts";
+import { foldersAbove } from "../files.ts";
+import type { Git } from "../workspace/git/git.ts";
 import { isInside } from "./paths.ts";
 
 // Which of the files that git ignores a run needs. All paths are relative to the root.

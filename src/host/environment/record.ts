@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Home } from "../../contract/home.ts";
 import { cacheSize } from "../../contract/settings/schema.ts";
-import { readRecord, writeRecord } from "../workspace/files.ts";
+import { readRecord, writeRecord } from "../files.ts";
 
 const Variables = z.record(z.string(), z.string());
 const Sandbox = z.enum(["auto", "off"]);

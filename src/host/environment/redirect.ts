@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { delimiter, isAbsolute, join, relative } from "node:path";
 import escapeStringRegexp from "escape-string-regexp";
 import type { Environment } from "../../contract/home.ts";
-import { Git } from "../workspace/git.ts";
+import { Git } from "../workspace/git/git.ts";
 import { isInside, realPath } from "./paths.ts";
 
 /** The user's files, and one of the run's copies of them. Both are real paths. */

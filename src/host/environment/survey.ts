@@ -2,7 +2,7 @@ import { join, posix, relative, sep } from "node:path";
 import type { Environment } from "../../contract/home.ts";
 import type { Settings } from "../../contract/settings/schema.ts";
 import { type Detected, detect } from "../checks/detect.ts";
-import { Git } from "../workspace/git.ts";
+import { Git } from "../workspace/git/git.ts";
 import { envFilesAmong, instructionsAndConfig, listIgnored, requestedFiles } from "./ignored-files.ts";
 import { SPARE_NAME } from "./python/virtualenv.ts";
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import type { Environment, Home } from "../../contract/home.ts";
 import { withoutForgeTokens } from "../forge/token-variables.ts";
-import { variablesForGit } from "../workspace/git.ts";
+import { variablesForGit } from "../workspace/git/git.ts";
 import { ownBuildFolders } from "./build-folders.ts";
 import { entriesOf, isInside, realPath, withPath } from "./paths.ts";
 import { activatePython } from "./python/activate.ts";

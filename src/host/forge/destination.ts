@@ -1,7 +1,7 @@
 import { RelayError } from "../../contract/errors.ts";
 import type { RemoteBranch } from "../../contract/pull-requests.ts";
-import { Git } from "../workspace/git.ts";
-import { listRemotes } from "../workspace/remote-git.ts";
+import { Git } from "../workspace/git/git.ts";
+import { listRemotes } from "../workspace/git/remote-git.ts";
 import { settingsOf } from "../workspace/source.ts";
 import { type Checkout, defaultBranchOf, remoteTip } from "./remote.ts";
 

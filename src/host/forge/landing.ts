@@ -2,21 +2,21 @@ import { defuse } from "../../contract/defuse.ts";
 import type { Landing } from "../../contract/landing.ts";
 import type { Proposal, Pushed } from "../../contract/pull-requests.ts";
 import { listed } from "../../contract/text.ts";
-import { moveBase, planRebaseOnto } from "../workspace/base-move.ts";
-import { checkedOutTree } from "../workspace/committed-tree.ts";
-import { printable } from "../workspace/file-names.ts";
-import { isAncestor, pathsBetween } from "../workspace/history.ts";
-import { type LandingRequest, land } from "../workspace/landing.ts";
-import { writeLandingRecord } from "../workspace/landing-record.ts";
-import { type LocalWorkspace, tipOf } from "../workspace/local-workspace.ts";
-import type { UserGit } from "../workspace/source.ts";
+import { printable } from "../file-names.ts";
+import { checkedOutTree } from "../workspace/commits/committed-tree.ts";
 import {
   deleteUserBranch,
   readUserBranch,
   recordUserBranch,
   tipOfUserBranch,
   type UserBranch,
-} from "../workspace/user-refs.ts";
+} from "../workspace/commits/user-refs.ts";
+import { isAncestor, pathsBetween } from "../workspace/git/history.ts";
+import { moveBase, planRebaseOnto } from "../workspace/landing/base-move.ts";
+import { type LandingRequest, land } from "../workspace/landing/landing.ts";
+import { writeLandingRecord } from "../workspace/landing/landing-record.ts";
+import { type LocalWorkspace, tipOf } from "../workspace/local-workspace.ts";
+import type { UserGit } from "../workspace/source.ts";
 import { describeProposal } from "./body.ts";
 import { findDestination } from "./destination.ts";
 import { describeUnpushed, headOf, publish } from "./publish.ts";

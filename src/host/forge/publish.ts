@@ -1,7 +1,7 @@
 import { RelayError } from "../../contract/errors.ts";
 import type { Pushed, RemoteBranch } from "../../contract/pull-requests.ts";
 import { oneLine, plural, quote } from "../../contract/text.ts";
-import { Git } from "../workspace/git.ts";
+import { Git } from "../workspace/git/git.ts";
 import { connect } from "./connect.ts";
 import type { Destination } from "./destination.ts";
 import type { Forge, PullRequest, Sides } from "./forge.ts";

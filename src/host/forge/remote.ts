@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { RemoteBranch } from "../../contract/pull-requests.ts";
-import { Git, variablesForGit } from "../workspace/git.ts";
-import { isAncestor } from "../workspace/history.ts";
-import { errorOutput, isFetched, parseRefs } from "../workspace/remote-git.ts";
+import { Git, variablesForGit } from "../workspace/git/git.ts";
+import { isAncestor } from "../workspace/git/history.ts";
+import { errorOutput, isFetched, parseRefs } from "../workspace/git/remote-git.ts";
 import { findRepository, type Repository } from "./servers.ts";
 
 const LISTING_TIMEOUT_MS = 2 * 60_000;

@@ -3,9 +3,9 @@ import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../../contract/home.ts";
 import { isInside } from "../environment/paths.ts";
-import { onDisk, printable } from "../workspace/file-names.ts";
-import { Git } from "../workspace/git.ts";
-import { watchedFilesIn } from "../workspace/left-out.ts";
+import { onDisk, printable } from "../file-names.ts";
+import { Git } from "../workspace/git/git.ts";
+import { watchedFilesIn } from "../workspace/worktrees/left-out.ts";
 import type { Territory } from "./territory.ts";
 
 /** For each path, a text that changes when the file does. */

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { Environment } from "../../contract/home.ts";
-import { dependencyFolders } from "../workspace/extras.ts";
+import { dependencyFolders } from "../workspace/worktrees/extras.ts";
 
 const DEEPEST_FOLDER = 3;
 const MOST_FOLDERS = 1000;

@@ -4,7 +4,7 @@ import writeFileAtomic from "write-file-atomic";
 import { limits } from "../../contract/limits.ts";
 import { maskedPatchOf } from "../../contract/workspace.ts";
 import { readEnvironmentRecord } from "../environment/record.ts";
-import { removeAll } from "../workspace/files.ts";
+import { removeAll } from "../files.ts";
 import type { LocalWorkspace } from "../workspace/local-workspace.ts";
 import { loadMask, type Mask, maskValues } from "./mask.ts";
 

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Environment } from "../../contract/home.ts";
-import { Git } from "../workspace/git.ts";
+import { Git } from "../workspace/git/git.ts";
 import { holdsSecrets } from "./env-files.ts";
 
 // Masking a value that anyone can read protects nothing, and damages the plans and diffs that use the same word.

@@ -2,9 +2,9 @@ import type { ImportedChange } from "../../contract/cluster.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import type { Git } from "../workspace/git.ts";
-import { isAncestor } from "../workspace/history.ts";
-import { gitIn, isFetched, listRemotes, namesOfRemote, onRemote } from "../workspace/remote-git.ts";
+import type { Git } from "../workspace/git/git.ts";
+import { isAncestor } from "../workspace/git/history.ts";
+import { gitIn, isFetched, listRemotes, namesOfRemote, onRemote } from "../workspace/git/remote-git.ts";
 
 /** Brings a remote run's accepted commit into the user's repository. What others have added to its branch stays out. */
 export async function fetchChange(

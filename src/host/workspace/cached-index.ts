@@ -3,9 +3,9 @@
 import { join } from "node:path";
 import { keyOf } from "../cache/keys.ts";
 import { cacheOf } from "../cache/open-cache.ts";
-import { entryAt } from "./files.ts";
+import { entryAt } from "../files.ts";
+import { copyIndex, updateIndex, withScratchIndex } from "./git/snapshot.ts";
 import type { Repositories } from "./local-workspace.ts";
-import { copyIndex, updateIndex, withScratchIndex } from "./snapshot.ts";
 
 function nameOf({ source }: Repositories): string {
   return `index-${keyOf(source)}`;

@@ -4,15 +4,15 @@ import { join } from "node:path";
 import { z } from "zod";
 import { CommandResult } from "../../contract/workspace.ts";
 import { runRecorded } from "../checks/orphans.ts";
-import { failedInSetup, openCheckDirectory } from "./check-directory.ts";
+import { readRecord, writeRecord } from "../files.ts";
+import { failedInSetup, openCheckDirectory } from "./checking/check-directory.ts";
 import { commandOptions } from "./command-options.ts";
-import { readRecord, writeRecord } from "./files.ts";
-import { commitTree, treeOf } from "./history.ts";
+import { commitTree, treeOf } from "./git/history.ts";
+import { entriesBetween, treeWith } from "./git/tree-files.ts";
 import { branchRef, type LocalWorkspace, setRef, tipOf } from "./local-workspace.ts";
 import { projectTree } from "./project-tree.ts";
-import { entriesBetween, treeWith } from "./tree-files.ts";
-import { inWorktree, type Worktree, workTree } from "./worktree.ts";
-import type { WorktreeNeeds } from "./worktree-opening.ts";
+import { inWorktree, type Worktree, workTree } from "./worktrees/worktree.ts";
+import type { WorktreeNeeds } from "./worktrees/worktree-opening.ts";
 
 export interface CommandStep {
   readonly key: string;

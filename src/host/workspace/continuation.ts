@@ -1,10 +1,10 @@
-import { candidatesOf } from "./candidate-refs.ts";
-import { commitTree, mergeTrees, resolveRevision, treeOf } from "./history.ts";
+import { readUserBranch } from "./commits/user-refs.ts";
+import { commitTree, mergeTrees, resolveRevision, treeOf } from "./git/history.ts";
 import { inherit, type Parent, type Start, wasApplied } from "./inheritance.ts";
 import { type LocalWorkspace, type Repositories, tipOf } from "./local-workspace.ts";
-import { withUnfinishedWork } from "./unfinished-work.ts";
-import { readUserBranch } from "./user-refs.ts";
-import { inWorktree, isIntact, worktreeNumbers } from "./worktree.ts";
+import { candidatesOf } from "./worktrees/candidate-refs.ts";
+import { withUnfinishedWork } from "./worktrees/unfinished-work.ts";
+import { inWorktree, isIntact, worktreeNumbers } from "./worktrees/worktree.ts";
 
 // What a follow-up begins with: all the work of its parent that is not in the user's files, handed in or not.
 

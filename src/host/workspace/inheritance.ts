@@ -1,17 +1,17 @@
 import { join } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
 import type { BaseUpdate } from "../../contract/landing.ts";
-import { readAppliedChange } from "./applied-change.ts";
-import { commitBase, snapshotOf } from "./base-move.ts";
-import { checkedOutTree } from "./committed-tree.ts";
-import { listedFiles } from "./file-names.ts";
-import { commitsBetween, commitTree, mergeTrees, pathsBetween, resolveRevision } from "./history.ts";
-import { readLandingRecord } from "./landing-record.ts";
+import { listedFiles } from "../file-names.ts";
+import { checkedOutTree } from "./commits/committed-tree.ts";
+import { readUserBranch, tipOfUserBranch } from "./commits/user-refs.ts";
+import { commitsBetween, commitTree, mergeTrees, pathsBetween, resolveRevision } from "./git/history.ts";
+import { linkObjects } from "./git/objects.ts";
+import { copyPaths } from "./git/tree-files.ts";
+import { readAppliedChange } from "./landing/applied-change.ts";
+import { commitBase, snapshotOf } from "./landing/base-move.ts";
+import { readLandingRecord } from "./landing/landing-record.ts";
 import { type LocalWorkspace, type Repositories, tipOf } from "./local-workspace.ts";
-import { linkObjects } from "./objects.ts";
 import type { UserGit } from "./source.ts";
-import { copyPaths } from "./tree-files.ts";
-import { readUserBranch, tipOfUserBranch } from "./user-refs.ts";
 
 /** What a run's branch begins with. */
 export interface Start {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
-import { dependencyFolders } from "./extras.ts";
-import { entryAt, namesIn } from "./files.ts";
-import { Git } from "./git.ts";
+import { entryAt, namesIn } from "../files.ts";
+import { Git } from "./git/git.ts";
 import type { HostEnvironment } from "./local-workspace.ts";
 import type { Source } from "./source.ts";
+import { dependencyFolders } from "./worktrees/extras.ts";
 
 /** Outside git nothing says what belongs to the project, and the folder may be a whole home or disk. */
 const MAX_FILES = 50_000;

@@ -1,8 +1,8 @@
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment, Home } from "../../contract/home.ts";
 import type { Workspace } from "../../contract/workspace.ts";
-import { Git } from "./git.ts";
-import { resolveRevision, unlockRef } from "./history.ts";
+import { Git } from "./git/git.ts";
+import { resolveRevision, unlockRef } from "./git/history.ts";
 import { type RunPaths, runPaths, type WorkspaceRecord } from "./record.ts";
 import { type Source, type UserGit, userGitOf } from "./source.ts";
 

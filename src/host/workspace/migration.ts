@@ -1,6 +1,9 @@
 import { basename, join } from "node:path";
-import { entryAt, removeAll, writeRecord } from "./files.ts";
-import { resolveRevision } from "./history.ts";
+import { entryAt, removeAll, writeRecord } from "../files.ts";
+import { recordUserBranch, tipOfUserBranch } from "./commits/user-refs.ts";
+import { resolveRevision } from "./git/history.ts";
+import { readPosition } from "./landing/position.ts";
+import { writeTakeCommand } from "./landing/take-command.ts";
 import {
   branchRef,
   type HostEnvironment,
@@ -9,14 +12,11 @@ import {
   setHead,
   setRef,
 } from "./local-workspace.ts";
-import { readPosition } from "./position.ts";
 import type { WorkspaceRecord } from "./record.ts";
 import { copyIfPresent, createRunRepository, inheritSettings, writeTemplate } from "./run-repository.ts";
 import { findSource, type UserGit } from "./source.ts";
-import { writeTakeCommand } from "./take-command.ts";
-import { recordUserBranch, tipOfUserBranch } from "./user-refs.ts";
-import { inWorktree, isIntact, worktreeNumbers } from "./worktree.ts";
-import { showCommit } from "./worktree-git.ts";
+import { inWorktree, isIntact, worktreeNumbers } from "./worktrees/worktree.ts";
+import { showCommit } from "./worktrees/worktree-git.ts";
 
 /** 0.1.0 stored files as the user's git does, so its runs go on converting them in the same way. */
 const conversions = /^(core\.(autocrlf|eol)|filter\..+)$/;

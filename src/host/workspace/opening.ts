@@ -4,18 +4,19 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Pushed } from "../../contract/pull-requests.ts";
 import { oneLine } from "../../contract/text.ts";
 import type { Workspace } from "../../contract/workspace.ts";
+import { printable } from "../file-names.ts";
+import { removeAll, writeRecord } from "../files.ts";
 import { requireHead } from "../forge/publish.ts";
-import { commitBase, snapshotOf } from "./base-move.ts";
 import { restoreProjectIndex, storeProjectIndex } from "./cached-index.ts";
-import { checkedOutTree } from "./committed-tree.ts";
+import { checkedOutTree } from "./commits/committed-tree.ts";
+import { saveRecoveryRef } from "./commits/user-refs.ts";
 import { inheritAll, isMerged, rebased } from "./continuation.ts";
-import { carryInto } from "./extras.ts";
-import { printable } from "./file-names.ts";
-import { removeAll, writeRecord } from "./files.ts";
-import { resolveRevision } from "./history.ts";
+import { resolveRevision } from "./git/history.ts";
 import { fromUserCommits, inherit, type Parent, type Start } from "./inheritance.ts";
 import { requireIsolable } from "./isolation.ts";
-import { recordLayout } from "./layout.ts";
+import { commitBase, snapshotOf } from "./landing/base-move.ts";
+import { describeOperation, readPosition } from "./landing/position.ts";
+import { writeTakeCommand } from "./landing/take-command.ts";
 import {
   branchRef,
   type HostEnvironment,
@@ -25,15 +26,14 @@ import {
   setHead,
   setRef,
 } from "./local-workspace.ts";
-import { describeOperation, readPosition } from "./position.ts";
 import { projectTree } from "./project-tree.ts";
 import { readWorkspaceRecord } from "./record.ts";
 import { createRunRepository } from "./run-repository.ts";
 import { findSource, realFolder, type UserGit } from "./source.ts";
-import { writeTakeCommand } from "./take-command.ts";
-import { noteInheritedConflicts } from "./unfinished-work.ts";
-import { saveRecoveryRef } from "./user-refs.ts";
-import { checkOut, inWorktree } from "./worktree.ts";
+import { carryInto } from "./worktrees/extras.ts";
+import { recordLayout } from "./worktrees/layout.ts";
+import { noteInheritedConflicts } from "./worktrees/unfinished-work.ts";
+import { checkOut, inWorktree } from "./worktrees/worktree.ts";
 
 const SHOWN_SUBJECTS = 6;
 

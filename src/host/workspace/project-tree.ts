@@ -1,8 +1,7 @@
 import { realpath, rename } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
-import { entryAt, ifPresent } from "./files.ts";
-import type { Git } from "./git.ts";
-import type { Repositories } from "./local-workspace.ts";
+import { entryAt, ifPresent } from "../files.ts";
+import type { Git } from "./git/git.ts";
 import {
   type IndexEntry,
   indexEntries,
@@ -12,7 +11,8 @@ import {
   snapshot,
   updateIndex,
   withScratchIndex,
-} from "./snapshot.ts";
+} from "./git/snapshot.ts";
+import type { Repositories } from "./local-workspace.ts";
 
 /**
  * Saves the bytes of the user's files in the run's repository, and returns their tree. The user's git only says

@@ -5,8 +5,8 @@ import { RelayError } from "../../contract/errors.ts";
 import type { Home } from "../../contract/home.ts";
 import { BaseUpdate } from "../../contract/landing.ts";
 import { Workspace } from "../../contract/workspace.ts";
-import { readRecord } from "./files.ts";
-import { Position } from "./position.ts";
+import { readRecord } from "../files.ts";
+import { Position } from "./landing/position.ts";
 import { Source } from "./source.ts";
 
 /** What the relay's home holds for one run. */

@@ -1,10 +1,15 @@
 import type { Removal } from "../../contract/workspace.ts";
-import { keepCandidates } from "./candidates.ts";
-import { entryAt, removeAll, writeRecord } from "./files.ts";
-import { isAncestor, pathsBetween, resolveRevision } from "./history.ts";
-import { dropReservation } from "./landing-lock.ts";
-import { settleLanding } from "./landing-record.ts";
-import { keepLeftOut } from "./left-out.ts";
+import { entryAt, removeAll, writeRecord } from "../files.ts";
+import {
+  deleteRecoveryRefs,
+  deleteUserBranch,
+  readUserBranch,
+  tipOfUserBranch,
+} from "./commits/user-refs.ts";
+import { isAncestor, pathsBetween, resolveRevision } from "./git/history.ts";
+import { dropReservation } from "./landing/landing-lock.ts";
+import { settleLanding } from "./landing/landing-record.ts";
+import { takeCommand } from "./landing/take-command.ts";
 import {
   branchRef,
   type HostEnvironment,
@@ -14,13 +19,13 @@ import {
   setRef,
   unmergedBranch,
 } from "./local-workspace.ts";
-import { finishPendingMerge } from "./merging.ts";
 import type { WorkspaceRecord } from "./record.ts";
-import { releaseWorktree } from "./releasing.ts";
-import { takeCommand } from "./take-command.ts";
-import { withUnfinishedWork } from "./unfinished-work.ts";
-import { deleteRecoveryRefs, deleteUserBranch, readUserBranch, tipOfUserBranch } from "./user-refs.ts";
-import { inWorktree, isIntact, type Worktree, worktreeNumbers } from "./worktree.ts";
+import { keepCandidates } from "./worktrees/candidates.ts";
+import { keepLeftOut } from "./worktrees/left-out.ts";
+import { finishPendingMerge } from "./worktrees/merging.ts";
+import { releaseWorktree } from "./worktrees/releasing.ts";
+import { withUnfinishedWork } from "./worktrees/unfinished-work.ts";
+import { inWorktree, isIntact, type Worktree, worktreeNumbers } from "./worktrees/worktree.ts";
 
 export interface RemovalTerms {
   /** The run was accepted and its change delivered, so what the reviewer left behind is nobody's work. */

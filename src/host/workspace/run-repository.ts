@@ -1,11 +1,11 @@
 import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { dependencyFolders } from "./extras.ts";
-import { ifPresent, removeAll } from "./files.ts";
-import { resolveRevision } from "./history.ts";
+import { ifPresent, removeAll } from "../files.ts";
+import { resolveRevision } from "./git/history.ts";
+import { linkObjects } from "./git/objects.ts";
 import type { Repositories } from "./local-workspace.ts";
-import { linkObjects } from "./objects.ts";
 import { settingsOf, type UserGit } from "./source.ts";
+import { dependencyFolders } from "./worktrees/extras.ts";
 
 /** Beats every `.gitattributes`, so that a blob is the file's bytes: no line endings changed, and no filter run. */
 const KEEP_BYTES = "* -text -filter -ident -working-tree-encoding\n";

@@ -3,8 +3,8 @@ import { basename, dirname, resolve } from "node:path";
 import { z } from "zod";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
-import { ifPresent } from "./files.ts";
-import { Git } from "./git.ts";
+import { ifPresent } from "../files.ts";
+import { Git } from "./git/git.ts";
 
 const UserRepository = z.object({
   gitDir: z.string(),

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeName, encodeName } from "../../../src/host/workspace/file-names.ts";
+import { decodeName, encodeName } from "../../../src/host/file-names.ts";
 
 test("any bytes come back as they were, also those that spell an escape", () => {
   const part = fc.oneof(

@@ -2,8 +2,8 @@ import { type Dirent, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { Environment } from "../../../contract/home.ts";
-import { dependencyFolders } from "../../workspace/extras.ts";
-import { Git } from "../../workspace/git.ts";
+import { Git } from "../../workspace/git/git.ts";
+import { dependencyFolders } from "../../workspace/worktrees/extras.ts";
 import { parseJson } from "../scripts.ts";
 
 /** How many files are looked at outside git, nearest first. `doctor` may be run in any folder. */

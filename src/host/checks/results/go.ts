@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { foldersAbove } from "../../workspace/files.ts";
+import { foldersAbove } from "../../files.ts";
 import type { ReportedTest } from "./test-result.ts";
 
 const Event = z.object({ Package: z.string().default(""), Output: z.string().default("") });

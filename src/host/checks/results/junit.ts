@@ -1,7 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import sax from "sax";
-import { dependencyFolders } from "../../workspace/extras.ts";
+import { dependencyFolders } from "../../workspace/worktrees/extras.ts";
 import type { ReportedTest } from "./test-result.ts";
 
 /** XML in these is input for tests. */

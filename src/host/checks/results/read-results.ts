@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { extname, join } from "node:path";
-import { namesIn } from "../../workspace/files.ts";
+import { namesIn } from "../../files.ts";
 import { plain } from "../output.ts";
 import { readCargoTests } from "./cargo.ts";
 import { readGoTests } from "./go.ts";

@@ -6,8 +6,8 @@ import { basename, dirname, join, posix, relative, resolve, sep } from "node:pat
 import { promisify } from "node:util";
 import { type Environment, withoutCluster } from "../../../contract/home.ts";
 import type { Folder } from "../../checks/detection/folder.ts";
-import { namesIn } from "../../workspace/files.ts";
-import { Git } from "../../workspace/git.ts";
+import { namesIn } from "../../files.ts";
+import { Git } from "../../workspace/git/git.ts";
 import { isInside, realPath } from "../paths.ts";
 import type { PythonEnvironment } from "../record.ts";
 import { interpreterIn, SPARE_NAME } from "./virtualenv.ts";

@@ -1,0 +1,65 @@
+// What the checks gave on a tree, for later runs that start from it. Only a clean pass is remembered, and it is only
+// used to confirm another clean pass. So an outdated memory can neither excuse a failure nor blame one on a change.
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { keyOf, keyOfFiles, keyOfMachine } from "../../cache/keys.ts";
+import { cacheOf } from "../../cache/open-cache.ts";
+import { differences, failuresOf } from "../../checks/comparison.ts";
+import { readEnvironmentRecord } from "../../environment/record.ts";
+import { CheckOutcome, type CheckRunner } from "./check-runner.ts";
+
+const LIFETIME_MS = 24 * 60 * 60 * 1000;
+const FILE = "outcome.json";
+
+export interface RememberedBaselines {
+  recall(tree: string, command: string): Promise<CheckOutcome | undefined>;
+  /** Passes over an outcome that is no clean pass. */
+  remember(tree: string, outcome: CheckOutcome): Promise<void>;
+}
+
+/** It passed at the first try, and changed no tracked file. */
+export function isCleanPass({ run, rewritten }: CheckOutcome): boolean {
+  return run.result.status === "passed" && failuresOf(run).length + run.flaky.length + rewritten.length === 0;
+}
+
+/** Whether there is nothing to judge, so that the remembered outcomes can stand as the baseline. */
+export function passAsBefore(
+  outcomes: readonly CheckOutcome[],
+  remembered: readonly CheckOutcome[],
+): boolean {
+  return outcomes.every((outcome, index) => {
+    const before = remembered[index]?.run;
+    return before && isCleanPass(outcome) && differences(outcome.run, before).missing.length === 0;
+  });
+}
+
+export async function rememberedBaselines({ worktree, needs }: CheckRunner): Promise<RememberedBaselines> {
+  const { workspace } = worktree;
+  const { env, sandbox, envFiles, python } = await readEnvironmentRecord(workspace.home, workspace.runId);
+  const [cache, ...keys] = await Promise.all([
+    cacheOf(workspace),
+    keyOfMachine(workspace.env),
+    keyOfFiles(envFiles),
+  ]);
+  const conditions = keyOf(workspace.source, needs.setup, needs.carry, env, sandbox, python, keys);
+  const nameOf = (tree: string, command: string): string => `baseline-${keyOf(conditions, tree, command)}`;
+
+  return {
+    recall: (tree, command) =>
+      cache.read(nameOf(tree, command), async ({ folder }) =>
+        CheckOutcome.parse(JSON.parse(await readFile(join(folder, FILE), "utf8"))),
+      ),
+
+    async remember(tree, outcome) {
+      if (!isCleanPass(outcome)) return;
+      // The log belongs to the run, and may be pruned with it.
+      const { logFile: _, ...result } = outcome.run.result;
+      const bytes = Buffer.from(JSON.stringify({ ...outcome, run: { ...outcome.run, result } }));
+      const write = async ({ folder }: { folder: string }): Promise<number> => {
+        await writeFile(join(folder, FILE), bytes);
+        return bytes.length;
+      };
+      await cache.put(nameOf(tree, result.command), write, LIFETIME_MS);
+    },
+  };
+}

@@ -1,0 +1,38 @@
+// What an install reads, and so when its result holds for another commit.
+import type { Git } from "../git/git.ts";
+
+/** Commands that fetch dependencies. Any other may build from the project's code. */
+export const installs =
+  /^(cd ([\w./-]+|'[^']+') && )?((npm|pnpm|yarn|bun) (ci|install)|(bundle|composer|poetry) install|uv sync|go mod download|cargo fetch|mix deps\.get|dotnet restore)( --?[\w=-]+)*$/;
+
+/** Prisma's own install script generates a client from the schema. */
+export const readByInstall =
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-[^/]+\.yaml|\.pnpmfile\.[cm]js|bunfig\.toml|\.(npm|yarn|nvm)rc[^/]*|\.yarn\/.+|\.(node|tool)-versions?|\.?mise\.toml|[^/]+\.lockb?|Gemfile|[^/]+\.gemspec|composer\.json|pyproject\.toml|go\.(mod|sum|work)|Cargo\.toml|mix\.exs|[^/]+\.(\w+proj|props|patch|prisma|gyp|tgz))$/;
+
+/** What in a manifest makes an install run the project's scripts, or copy or index its code. */
+const installHook =
+  '"((pre|post)?(install|prepare)|prepublish|(pre|post)-(install-cmd|autoload-dump)|classmap|injected)" *:( *"[^"]*")?|"file:';
+
+/** These scripts read none of the project's code. */
+const hookWithoutCode =
+  /: *"((husky( install)?|simple-git-hooks|lefthook install|patch-package|prisma generate|npx (-y )?only-allow \w+|is-ci|true)( (&&|\|\|) |(?="))?)+"$/;
+
+/** What an install puts into a project when it builds nothing. */
+const installed =
+  /(^|\/)(node_modules|vendor|deps|obj|\.yarn|\.pnp\.[^/]+|\.pnpm-store|\.husky\/_|\.bundle|\.?venv[^/]*|__pycache__|[^/]+\.egg-info)(\/|$)/;
+
+/** Whether the install that made these paths on the commit may have read more than its manifests. */
+export async function dependsOnCode(git: Git, commit: string, made: readonly string[]): Promise<boolean> {
+  if (made.some((path) => !installed.test(path) && !readByInstall.test(path))) return true;
+  const search = ["grep", "-h", "--only-matching", "--no-line-number", "--no-column", "--no-color", "-E"];
+  const { stdout } = await git.attempt([
+    ...search,
+    installHook,
+    commit,
+    "--",
+    "*package.json",
+    "*composer.json",
+  ]);
+  const hooks = stdout.toString().split("\n").filter(Boolean);
+  return hooks.some((hook) => !hookWithoutCode.test(hook));
+}
