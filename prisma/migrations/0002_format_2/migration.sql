@@ -86,4 +86,7 @@ CREATE INDEX "FinishedRun_endedAt_idx" ON "FinishedRun"("endedAt");
 CREATE INDEX "FinishedRun_project_endedAt_idx" ON "FinishedRun"("project", "endedAt");
 
 -- CreateIndex
-CREATE INDEX "Actor_machine_open_createdAt_project_idx" ON "Actor"("machine", "open", "createdAt", "project");
+CREATE INDEX "Actor_machine_open_createdAt_idx" ON "Actor"("machine", "open", "createdAt");
+
+-- CreateIndex
+CREATE INDEX "Actor_project_machine_open_createdAt_idx" ON "Actor"("project", "machine", "open", "createdAt");

@@ -74,6 +74,8 @@ function openMigrated(file: string, migrations: readonly Migration[]): Connectio
     connection.exec("PRAGMA fullfsync = ON");
     // Up to 8 MB, so that an index of 100,000 rows stays in memory. SQLite's own limit is 2 MB.
     connection.exec("PRAGMA cache_size = -8000");
+    // Commits rewrite the same few pages, and a checkpoint copies each only once. This lets the log reach 32 MB.
+    connection.exec("PRAGMA wal_autocheckpoint = 8000");
     upgradeDatabase(connection, file, migrations);
     connection.exec("PRAGMA journal_mode = WAL");
     return connection;
