@@ -114,7 +114,7 @@ describe("a prompt file", () => {
 
   it("is refused with the place where it was looked for", () => {
     expect(refusal(() => prompts(projects)("docs/review.md")).message).toMatch(
-      /There is no \S+team-relay\/docs\/review\.md\. A path starts at the workflow's folder/,
+      /There is no .+team-relay\/docs\/review\.md\. A path starts at the workflow's folder/,
     );
   });
 

@@ -245,7 +245,10 @@ it("the docs' examples ask a session, and drive a team through a blocker to a pa
   const [asked, streamed, team, machine, ...others] = outputs;
   expect(others).toEqual([]);
   expect(artifactOf(JSON.parse(asked.stdout).result.task)).toEqual({ text: "It subtracts." });
-  expect(streamed.stdout).toMatch(/It subtracts.*TASK_STATE_COMPLETED/s);
+  const frames = streamed.stdout.match(/(?<=^data: ).*/gm).map((data) => JSON.parse(data));
+  const pieces = frames.flatMap(({ artifactUpdate }) => artifactUpdate?.artifact.parts[0].text ?? []);
+  expect(pieces.join("")).toBe("It subtracts.");
+  expect(frames.at(-1).statusUpdate.status.state).toBe("TASK_STATE_COMPLETED");
   expect(JSON.parse(machine.stdout).definition.initial).toBe("ready");
   expect(team.stderr).toContain("> May I change the test?");
   expect(requestsOf(rig, "implementer")[1].text).toContain("leave the test as it is");

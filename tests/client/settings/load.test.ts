@@ -33,6 +33,7 @@ describe("loadSettings", () => {
         toolNames: "bare",
         a2a: { enabled: true, host: "127.0.0.1", port: 7331, allowRemoteAccess: false, webhookAllow: [] },
         routing: { mode: "open", pairs: [] },
+        cacheSize: 10,
       },
     });
   });
