@@ -72,8 +72,8 @@ export class Acceptance {
     this.#of(runId).allowed.push(...(shown.match(/[\w/-]+\.(txt|env)/g) ?? []));
   }
 
-  /** `files` go into the user's directory or onto a branch. `tip` is the tree before this landing's own merge. */
-  delivering(runId: string, files: Files, tip = treeOf(files)) {
+  /** `files` go into the user's directory or onto a branch. */
+  delivering(runId: string, files: Files) {
     const evidence = this.#of(runId);
     const { base } = this.#world.disk.repositories[runId];
     const tree = treeOf(files);
@@ -90,9 +90,10 @@ export class Acceptance {
     const { confirm } = this.#world.scenario;
     evidence.unconfirmed = confirm ? this.#allChecks().filter((command) => !(command in outputs)) : [];
     const isConfirmed = required.every((command) => evidence.unconfirmed.includes(command));
-    const isAtBound = tip !== tree && evidence.rechecked.length >= RECHECKS && isConfirmed;
+    const { rechecked } = evidence;
+    const isAtBound = !rechecked.includes(tree) && rechecked.length >= RECHECKS && isConfirmed;
     for (const command of required) {
-      const hasRun = evidence.checked.includes(`${command} ${isAtBound ? tip : tree}`);
+      const hasRun = evidence.checked.includes(`${command} ${isAtBound ? rechecked.at(-1) : tree}`);
       if (evidence.hasMoved)
         this.#demand(3, hasRun, `${runId} landed on a moved tree, and ${command} did not run on the merge.`);
       this.#demand(1, hasRun, `${runId} landed a tree on which ${command} never ran.`);

@@ -62,7 +62,7 @@ function deliver(
   if (repository.update && ifMoved === "postpone")
     return { status: "postponed", ...handOver, reason: "Your files kept changing." };
   if (repository.update) world.reached.add("landing: unchecked");
-  acceptance.delivering(runId, merged, treeOf(files));
+  acceptance.delivering(runId, merged);
   repository.applied = { tree: treeOf(merged), before: checkout.files, after: merged };
   checkout.files = { ...merged };
   return { status: "applied", ...(repository.update && { unchecked: repository.update.files }) };

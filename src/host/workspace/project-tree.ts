@@ -37,15 +37,15 @@ export async function projectTree(
     (isSparse || entry.mode === SUBMODULE ? elsewhere : onDisk).push(entry);
   }
   const frozen = await withoutMissingBlobs(git, elsewhere);
-  // An entry gives a file its mode where the disk has none. Its blob is replaced once the file is read.
-  const id = await git.run(["hash-object", "--stdin"], "");
 
   return withScratchIndex({ git: projectGit, scratch, seed: projectIndex }, async (indexed, file) => {
     const modes = new Map(onDisk.map(({ path, mode }) => [path, mode]));
     const isAdded = new Set(added);
     const kept = await dropOthers(indexed, ({ path, mode }) => modes.get(path) === mode || isAdded.has(path));
-    const unread = onDisk.filter(({ path }) => !kept.has(path)).map((entry) => ({ ...entry, id }));
-    await setEntries(indexed, [...unread, ...frozen]);
+    const unread = onDisk.filter(({ path }) => !kept.has(path));
+    // An entry gives a file its mode where the disk has none. Its blob is replaced once the file is read.
+    const id = unread.length > 0 ? await git.run(["hash-object", "--stdin"], "") : "";
+    await setEntries(indexed, [...unread.map((entry) => ({ ...entry, id })), ...frozen]);
     const tree = await snapshot(indexed, { frozen: frozen.map(({ path }) => path), added });
     await ifPresent(rename(file, projectIndex));
     return tree;

@@ -1,14 +1,32 @@
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import { removeAll } from "../../files.ts";
 import { type Git, splitFields } from "./git.ts";
+
+const objectId = /^[0-9a-f]{40,}$/;
+
+/** An id names the same content in every repository and for ever. A run asks the same few questions many times. */
+const answers = new LRUCache<string, Buffer>({
+  maxSize: 8 * 2 ** 20,
+  sizeCalculation: ({ length }) => length + 1000,
+});
+
+/** The output of a command that depends only on these revisions. */
+async function outputAbout(git: Git, revisions: readonly string[], args: readonly string[]): Promise<Buffer> {
+  if (!revisions.every((revision) => objectId.test(revision))) return git.bytes(args);
+  const key = args.join(" ");
+  const output = answers.get(key) ?? (await git.bytes(args));
+  answers.set(key, output);
+  return output;
+}
 
 export async function resolveRevision(git: Git, revision: string): Promise<string | undefined> {
   const { code, stdout } = await git.attempt(["rev-parse", "--quiet", "--verify", revision]);
   return code === 0 ? stdout.toString().trim() : undefined;
 }
 
-export function treeOf(git: Git, commit: string): Promise<string> {
-  return git.run(["rev-parse", "--verify", `${commit}^{tree}`]);
+export async function treeOf(git: Git, commit: string): Promise<string> {
+  return (await outputAbout(git, [commit], ["rev-parse", "--verify", `${commit}^{tree}`])).toString().trim();
 }
 
 export function isAncestor(git: Git, ancestor: string, descendant: string): Promise<boolean> {
@@ -33,10 +51,38 @@ export async function commitsBetween(
   }));
 }
 
-/** A rename counts as both of its paths. */
-export function pathsBetween(git: Git, from: string, to: string, filter?: string): Promise<string[]> {
-  const only = filter ? [`--diff-filter=${filter}`] : [];
-  return git.list(["diff-tree", "-r", "-z", "--name-only", ...only, "--end-of-options", from, to, "--"]);
+/** A file that differs between two trees. On a side that lacks it, its mode and id are all zeros. */
+export interface FileDifference {
+  readonly path: string;
+  /** `A`, `D`, `M` or `T`, as git has them. */
+  readonly status: string;
+  readonly before: string;
+  readonly id: string;
+  readonly mode: string;
+}
+
+/** A rename is a deletion and an addition. */
+export async function filesBetween(git: Git, from: string, to: string): Promise<FileDifference[]> {
+  if (from === to) return [];
+  const args = ["diff-tree", "-r", "-z", "--raw", "--end-of-options", from, to, "--"];
+  const fields = splitFields(await outputAbout(git, [from, to], args));
+  return fields.flatMap((field, at) => {
+    if (at % 2 === 1) return [];
+    const [, mode = "", before = "", id = "", status = ""] = field.split(" ");
+    return { path: fields[at + 1] ?? "", status, before, id, mode };
+  });
+}
+
+/** As with git's `--diff-filter`, a capital letter keeps only that status, and a small one leaves it out. */
+export async function pathsBetween(
+  git: Git,
+  from: string,
+  to: string,
+  filter?: "A" | "D" | "M" | "a" | "d",
+): Promise<string[]> {
+  const isKept = (status: string): boolean =>
+    !filter || (filter === filter.toUpperCase() ? status === filter : status !== filter.toUpperCase());
+  return (await filesBetween(git, from, to)).flatMap(({ path, status }) => (isKept(status) ? path : []));
 }
 
 /** The two sides of a changed file. A side on which the file does not exist is undefined. */
@@ -47,14 +93,9 @@ export interface BlobChange {
 
 /** By path. A rename is a deletion and an addition. */
 export async function blobsBetween(git: Git, from: string, to: string): Promise<Map<string, BlobChange>> {
-  const fields = await git.list(["diff-tree", "-r", "-z", "--raw", "--end-of-options", from, to, "--"]);
-  const changes = new Map<string, BlobChange>();
-  for (let at = 0; at < fields.length; at += 2) {
-    const ids = fields[at]?.split(" ").slice(2, 4) ?? [];
-    const [before, after] = ids.map((id) => (/^0+$/.test(id) ? undefined : id));
-    changes.set(fields[at + 1] ?? "", { before, after });
-  }
-  return changes;
+  const blobOf = (id: string): string | undefined => (/^0+$/.test(id) ? undefined : id);
+  const files = await filesBetween(git, from, to);
+  return new Map(files.map(({ path, before, id }) => [path, { before: blobOf(before), after: blobOf(id) }]));
 }
 
 /** Only for a ref of this run: nobody else writes those, so a lock on one was left by a crash. */
@@ -87,6 +128,9 @@ export async function mergeTrees(
   git: Git,
   { base, ours, theirs }: { base: string; ours: string; theirs: string },
 ): Promise<MergedTree> {
+  // With one side unchanged, or both alike, there is nothing to merge.
+  if (base === theirs || ours === theirs) return { tree: await treeOf(git, ours), conflicts: [] };
+  if (base === ours) return { tree: await treeOf(git, theirs), conflicts: [] };
   const root = await commitTree(git, `${base}^{tree}`, [], "Base");
   const side = (tree: string): Promise<string> => commitTree(git, `${tree}^{tree}`, [root], "Side");
   return mergeCommits(git, await side(ours), await side(theirs));

@@ -5,7 +5,7 @@ import type { Revision } from "../../checks/judges.ts";
 import type { Reader } from "../../checks/scripts.ts";
 import type { Repositories } from "../local-workspace.ts";
 import type { Git } from "./git.ts";
-import { blobsBetween } from "./history.ts";
+import { blobsBetween, filesBetween } from "./history.ts";
 import { setEntries, updateIndex, withScratchIndex } from "./snapshot.ts";
 
 /** A file of a tree. With the mode `000000` it stands for the file's absence. */
@@ -14,12 +14,7 @@ export type TreeEntry = z.infer<typeof TreeEntry>;
 
 /** The entries that turn one tree into the other. */
 export async function entriesBetween(git: Git, from: string, to: string): Promise<TreeEntry[]> {
-  if (from === to) return [];
-  const fields = await git.list(["diff-tree", "-r", "-z", "--raw", "--end-of-options", from, to, "--"]);
-  return fields.flatMap((field, at) => {
-    const [, mode = "", , id = ""] = field.split(" ");
-    return at % 2 === 0 ? { path: fields[at + 1] ?? "", mode, id } : [];
-  });
+  return (await filesBetween(git, from, to)).map(({ path, mode, id }) => ({ path, mode, id }));
 }
 
 export function treeWith(
