@@ -134,6 +134,8 @@ export interface TurnRecord {
   replies: Reply[];
   /** Set if the turn ended with an error. An abort is none. */
   failure?: Classification;
+  /** Who replied, where the session does not say so itself. */
+  answeredBy?: AgentChoice;
   usage: Usage;
   /** Nobody has prompted the session since. */
   isLatest: boolean;

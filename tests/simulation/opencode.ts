@@ -129,7 +129,7 @@ export class FakeOpenCode {
     const { random, scenario } = this.#world;
     const { id: sessionID, directory } = session.info;
     const isNew = !messageID || !session.messages.some(({ info }) => info.id === messageID);
-    if (isNew) session.messages.push({ info: { id: messageID, role: "user" }, parts });
+    if (isNew) session.messages.push({ info: { id: messageID, role: "user", agent, model }, parts });
     if (isNew) this.#world.referee.stored(session, parts[0]);
     session.info.agent = agent;
     if (noReply || this.turnIn(sessionID)) return;

@@ -61,6 +61,13 @@ describe("the simulation", () => {
     expect([hasCrashed, referee.breach]).toEqual([true, undefined]);
   });
 
+  it.each([
+    [249, "lands a merge that only the confirmation checked, once its failure is waived"],
+    [367, "names the model in a task's failure that a later host reads back"],
+  ])("with seed %i %s", async (seed) => {
+    expect((await simulate(scenarioOf(seed))).referee.breach).toBeUndefined();
+  });
+
   it("replays a seed exactly", async () => {
     const first = await simulate(scenarioOf(6));
     await simulate(scenarioOf(7));

@@ -134,7 +134,8 @@ export class FakeTurn {
   #begin() {
     const { messages } = this.session;
     const id = `msg_${this.session.info.id}_${messages.length}`;
-    const info = { id, role: "assistant", providerID: "fake", cost: 0.01, tokens, time: {} };
+    const { agent, model } = messages.findLast(({ info }) => info.role === "user").info;
+    const info = { id, role: "assistant", agent, ...model, cost: 0.01, tokens, time: {} };
     this.#reply = { info, parts: [] };
     messages.push(this.#reply);
     this.#emit("message.updated", { info: { ...info } });

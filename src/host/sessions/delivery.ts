@@ -55,8 +55,10 @@ async function resume(context: TurnContext, order: TurnOrder): Promise<TurnResul
   const outcome = outcomeOf(record);
   // A runtime may also take a turn up again by itself, at any moment after its start.
   const isRunning = !wasSettled || !activity.isSettled(session.id);
-  if (!outcome && isRunning && record.isLatest) return new Turn(context, order, record.usage).follow();
-  const { agent, model } = queued.as ?? session;
+  const answering = { ...session, ...record.answeredBy };
+  if (!outcome && isRunning && record.isLatest)
+    return new Turn(context, { ...order, session: answering }, record.usage).follow();
+  const { agent, model } = queued.as ?? answering;
   order.tell({ kind: "started", agent, model });
   return { outcome: outcome ?? { kind: "interrupted" }, usage: record.usage };
 }

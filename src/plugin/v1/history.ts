@@ -1,6 +1,6 @@
 import { totalUsage } from "../../contract/usage.ts";
 import type { ChatMessage, ReplyEnd, TurnRecord } from "../../host/runtime.ts";
-import { usageOf } from "../conversions.ts";
+import { joinModel, usageOf } from "../conversions.ts";
 import type { AssistantMessage, Part, StoredMessage } from "./api.ts";
 import { isWritten, keyOf } from "./messages.ts";
 import { classifySessionError, isAbort } from "./session-error.ts";
@@ -29,13 +29,15 @@ export function recordOf(later: readonly StoredMessage[], key: string, now: numb
   const replies = (end < 0 ? later : later.slice(0, end)).flatMap(({ info, parts }) =>
     info.role === "assistant" ? { info, parts } : [],
   );
-  const { error, providerID } = replies.at(-1)?.info ?? {};
+  const last = replies.at(-1)?.info;
+  const { error, providerID } = last ?? {};
   return {
     replies: replies.map(({ info, parts }) => ({
       end: endOf(info, parts.some(isToolCall)),
       text: info.summary ? "" : textOf(parts),
     })),
     failure: error && !isAbort(error) ? classifySessionError(error, providerID, now) : undefined,
+    answeredBy: last && { agent: last.agent, model: joinModel(last) },
     usage: totalUsage(replies.map(({ info }) => ({ ...usageOf(info), requests: 1 }))),
     isLatest: end < 0,
   };
