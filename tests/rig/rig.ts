@@ -1,3 +1,4 @@
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onExit } from "signal-exit";
 import { afterAll, afterEach, beforeAll, beforeEach, type TestContext } from "vitest";
@@ -16,7 +17,7 @@ import { createProject, type ProjectOptions } from "./project.ts";
 import { play, type Scripts, speakerOf } from "./script.ts";
 import { assignServicePort, killServices, startService } from "./service.ts";
 import { hasTmux, openTerminal } from "./tui.ts";
-import { shortLivedBun } from "./tuning.ts";
+import { shareCompiledSource, shortLivedBun } from "./tuning.ts";
 
 export const defaultVersion = process.env.TEST_OPENCODE === "1" ? 1 : 2;
 
@@ -102,6 +103,7 @@ export function useRig(options: RigOptions = {}) {
     const plugins = plugin ?? [pluginOptions ? [checkout, pluginOptions] : checkout];
     const created = createSandboxFor(driver, { modelUrl: model.url, plugins: plugins || [], config });
     sandbox = { ...created, env: { ...created.env, ...shortLivedBun, ...env } };
+    shareCompiledSource(tmpdir(), created.env.TMPDIR);
     if (options.bubblewrap === false)
       sandbox = { ...sandbox, env: withoutBubblewrap(sandbox.env, sandbox.root) };
     await assignServicePort(sandbox.env);
@@ -133,6 +135,7 @@ export function useRig(options: RigOptions = {}) {
       for (const pid of processesOf(sandbox.env, "--on-demand")) await kill(pid);
     } finally {
       await model.stop();
+      shareCompiledSource(sandbox.env.TMPDIR, tmpdir());
       await sandbox.remove();
     }
   });

@@ -1,3 +1,4 @@
+import { existsSync, linkSync, mkdirSync, readdirSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 
@@ -18,6 +19,24 @@ export const shortLivedBun = {
   // Each sandbox has a new home folder, so its own cache would always be empty.
   BUN_RUNTIME_TRANSPILER_CACHE_PATH: join(tmpdir(), `team-relay-tests-bun-${userInfo().username}`),
 };
+
+/**
+ * Gives one temporary folder what tsx has compiled in another, or the command would compile all of its source again
+ * in each sandbox. tsx refuses a cache that is a symbolic link.
+ */
+export function shareCompiledSource(from: string, to: string) {
+  const [source, target] = [from, to].map((folder) => join(folder, `tsx-cache-${process.geteuid?.()}`));
+  if (!existsSync(source)) return;
+  mkdirSync(target, { recursive: true, mode: 0o700 });
+  const known = new Set(readdirSync(target));
+  for (const name of readdirSync(source).filter((each) => !known.has(each))) {
+    try {
+      linkSync(join(source, name), join(target, name));
+    } catch {
+      // Another test was quicker, or tsx has expired the entry.
+    }
+  }
+}
 
 const mallocSettings = [
   "hugetlb=1",

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readNews } from "../../src/host/forge/feedback.ts";
+import { pollPullRequest } from "../../src/host/forge/feedback.ts";
 import { publish } from "../../src/host/forge/publish.ts";
 import { sandbox } from "../host/workspace/sandbox.ts";
 import { useGitea } from "../rig/gitea.ts";
@@ -83,7 +83,8 @@ test("Gitea gets one pull request for a branch, and only a writer's review is fe
   const where = { remote: "origin", branch: "team/fix", base: { remote: "origin", branch: "release/1" } };
   const publication = { ...where, commit: box.git("rev-parse", "HEAD"), text: { title: "Fix", body: "" } };
   const pushed = await publish(checkout, publication);
-  const poll = () => readNews(checkout, { pushed, number: 1, answered: [] }, async () => (text) => text);
+  const poll = () =>
+    pollPullRequest(checkout, { pushed, number: 1, answered: [] }, async () => (text) => text);
 
   await repository.requestChanges(1, { user: "reader", access: "read" }, { body: "Add my key." });
   expect((await poll()).feedback).toBeUndefined();
