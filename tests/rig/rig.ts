@@ -103,7 +103,7 @@ export function useRig(options: RigOptions = {}) {
     const plugins = plugin ?? [pluginOptions ? [checkout, pluginOptions] : checkout];
     const created = createSandboxFor(driver, { modelUrl: model.url, plugins: plugins || [], config });
     sandbox = { ...created, env: { ...created.env, ...shortLivedBun, ...env } };
-    shareCompiledSource(tmpdir(), created.env.TMPDIR);
+    shareCompiledSource(tmpdir(), join(created.root, "tmp"));
     if (options.bubblewrap === false)
       sandbox = { ...sandbox, env: withoutBubblewrap(sandbox.env, sandbox.root) };
     await assignServicePort(sandbox.env);
@@ -135,7 +135,7 @@ export function useRig(options: RigOptions = {}) {
       for (const pid of processesOf(sandbox.env, "--on-demand")) await kill(pid);
     } finally {
       await model.stop();
-      shareCompiledSource(sandbox.env.TMPDIR, tmpdir());
+      shareCompiledSource(join(sandbox.root, "tmp"), tmpdir());
       await sandbox.remove();
     }
   });

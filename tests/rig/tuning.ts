@@ -25,7 +25,8 @@ export const shortLivedBun = {
  * in each sandbox. tsx refuses a cache that is a symbolic link.
  */
 export function shareCompiledSource(from: string, to: string) {
-  const [source, target] = [from, to].map((folder) => join(folder, `tsx-cache-${process.geteuid?.()}`));
+  const cache = `tsx-cache-${process.geteuid?.()}`;
+  const [source, target] = [join(from, cache), join(to, cache)];
   if (!existsSync(source)) return;
   mkdirSync(target, { recursive: true, mode: 0o700 });
   const known = new Set(readdirSync(target));

@@ -157,10 +157,11 @@ async function unshare(
   part: string,
   folder: string,
 ): Promise<string> {
-  const staging = join(master.folder, "staging");
+  const staging = `${folder}.staging`;
   await copyPart(master, contents, part, staging);
   await removeAll(join(folder, part));
   await rename(join(staging, part), join(folder, part));
+  await removeAll(staging);
   return (await measure(join(folder, part))).stamp;
 }
 
