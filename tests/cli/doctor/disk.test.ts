@@ -1,9 +1,6 @@
-import { statfs } from "node:fs/promises";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { checkDisk } from "../../../src/cli/doctor/disk.ts";
 import { temporaryFolder } from "../../host/workspace/sandbox.ts";
-
-vi.mock("node:fs/promises", async (original) => ({ ...(await original()), statfs: vi.fn() }));
 
 const roomy = { bsize: 4096, bavail: 1_000_000, files: 1000, ffree: 500 };
 
@@ -15,9 +12,9 @@ test.each([
   [{ ffree: 0 }, "failed", "is full"],
 ])("a home on a disk with %j is %s", async (figures, status, words) => {
   const home = temporaryFolder();
-  vi.mocked(statfs).mockImplementation(async (folder) => ({ ...roomy, ...(folder === home && figures) }));
+  const read = async (folder) => ({ ...roomy, ...(folder === home && figures) });
 
-  const finding = await checkDisk({ env: { TEAM_RELAY_HOME: home }, cwd: "/project" });
+  const finding = await checkDisk({ env: { TEAM_RELAY_HOME: home }, cwd: "/project" }, read);
 
   expect(finding).toEqual({ status, message: expect.stringContaining(words) });
   expect(finding.message).toContain(home);

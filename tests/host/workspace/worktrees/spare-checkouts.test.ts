@@ -39,7 +39,7 @@ test("a later run's snapshot has every file as it is now, committed or not", asy
   write(box.root, { edited: "uncommitted", untracked: "1" });
   box.sh("touch -d '1 hour ago' edited untracked same");
   await (await box.start()).remove();
-  box.sh("printf 2 > same; touch -d '1 hour ago' same");
+  box.sh("printf 2 > same; touch -d '2 hours ago' same");
 
   const second = await box.start({ runId: "run_2" });
   const stored = ["edited", "untracked", "same"].map((path) => second.git("show", `HEAD:${path}`));
