@@ -50,3 +50,10 @@ export async function writeRecord(file: string, record: unknown): Promise<void> 
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
   await writeFileAtomic(file, JSON.stringify(record));
 }
+
+/** Whether only real folders lead to these paths. Below a link, a path may be anybody's. */
+export async function liesInFolders(root: string, paths: readonly string[]): Promise<boolean> {
+  for (const above of new Set(paths.flatMap(foldersAbove)))
+    if (!(await entryAt(join(root, above)))?.isDirectory()) return false;
+  return true;
+}

@@ -3,7 +3,6 @@ import { createHash } from "node:crypto";
 import { constants, copyFile, lstat, mkdir, readdir, readlink, symlink, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { allEnded } from "../all-ended.ts";
-import { entryAt, foldersAbove } from "../files.ts";
 
 const BLOCK_BYTES = 4096;
 
@@ -65,11 +64,4 @@ export async function copyFiles(
     await mkdir(dirname(join(to, path)), { recursive: true });
     await copy(await lstat(join(from, path)), join(from, path), join(to, path));
   }
-}
-
-/** Whether only real folders lead to these paths. Below a link, a path may be anybody's. */
-export async function liesInFolders(root: string, paths: readonly string[]): Promise<boolean> {
-  for (const above of new Set(paths.flatMap(foldersAbove)))
-    if (!(await entryAt(join(root, above)))?.isDirectory()) return false;
-  return true;
 }

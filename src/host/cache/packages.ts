@@ -8,10 +8,10 @@ import { lstat, mkdir, readFile, readlink, rename, symlink, writeFile } from "no
 import { basename, dirname, join, relative } from "node:path";
 import { z } from "zod";
 import { allEnded } from "../all-ended.ts";
-import { entryAt, namesIn, removeAll } from "../files.ts";
+import { entryAt, liesInFolders, namesIn, removeAll } from "../files.ts";
 import { type Git, splitFields } from "../workspace/git/git.ts";
 import type { Cache, CacheEntry } from "./cache.ts";
-import { copyFiles, liesInFolders, measure } from "./folders.ts";
+import { copyFiles, measure } from "./folders.ts";
 
 const Contents = z.object({
   /** What the install made, such as `node_modules`. */

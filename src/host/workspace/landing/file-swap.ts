@@ -15,7 +15,7 @@ import { z } from "zod";
 import { onDisk } from "../../file-names.ts";
 import {
   entryAt,
-  foldersAbove,
+  liesInFolders,
   namesIn,
   readRecord,
   removeAll,
@@ -127,9 +127,7 @@ export async function kindOf(
   root: string,
   path: string,
 ): Promise<"file" | "executable" | "link" | undefined> {
-  for (const folder of foldersAbove(path)) {
-    if (!(await entryAt(join(root, folder)))?.isDirectory()) return undefined;
-  }
+  if (!(await liesInFolders(root, [path]))) return undefined;
   const entry = await entryAt(join(root, path));
   if (entry?.isSymbolicLink()) return "link";
   if (!entry?.isFile()) return undefined;

@@ -3,11 +3,11 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
-import { copyFiles, liesInFolders, measure } from "../../cache/folders.ts";
+import { copyFiles, measure } from "../../cache/folders.ts";
 import { keyOf } from "../../cache/keys.ts";
 import { cacheOf } from "../../cache/open-cache.ts";
 import { cargoFolders } from "../../environment/build-folders.ts";
-import { entryAt, namesIn, removeAll } from "../../files.ts";
+import { entryAt, liesInFolders, namesIn, removeAll } from "../../files.ts";
 import { entriesOf } from "../git/tree-files.ts";
 import { CARGO_MARKER, entriesBeyondCommit } from "./leftovers.ts";
 import type { Worktree } from "./worktree.ts";

@@ -4,8 +4,7 @@ import { z } from "zod";
 import { printable } from "../../file-names.ts";
 import { readRecord, writeRecord } from "../../files.ts";
 import { commitTree, conflictPath, mergeTrees, pathsBetween, treeOf } from "../git/history.ts";
-import { setEntries, withScratchIndex } from "../git/snapshot.ts";
-import { entriesOf } from "../git/tree-files.ts";
+import { entriesOf, treeWith } from "../git/tree-files.ts";
 import type { LocalWorkspace } from "../local-workspace.ts";
 import { withoutRollbacks } from "./rollback.ts";
 import { type Worktree, workTree } from "./worktree.ts";
@@ -31,12 +30,13 @@ export async function withUnfinishedWork(worktree: Worktree, whole: string): Pro
 
 /** Of a binary file or a link, a merge keeps only our side. This puts theirs beside it, as `<path>~<commit>`. */
 async function withBothVersions(
-  { projectGit: git, paths }: LocalWorkspace,
+  workspace: LocalWorkspace,
   tree: string,
   conflicts: readonly string[],
   sides: { ours: string; theirs: string },
 ): Promise<string> {
   if (conflicts.length === 0) return tree;
+  const { projectGit: git } = workspace;
   const [merged, ours, theirs] = await Promise.all([
     entriesOf(git, tree),
     entriesOf(git, sides.ours),
@@ -47,11 +47,7 @@ async function withBothVersions(
     const isDropped = other && kept !== undefined && kept === ours.get(path)?.id && kept !== other.id;
     return isDropped ? { ...other, path: `${path}~${sides.theirs}` } : [];
   });
-  return withScratchIndex({ git, scratch: paths.scratch }, async (indexed) => {
-    await indexed.run(["read-tree", tree]);
-    await setEntries(indexed, dropped);
-    return indexed.run(["write-tree"]);
-  });
+  return treeWith(workspace, tree, dropped);
 }
 
 /** Notes whether a follow-up begins with such conflicts. */
