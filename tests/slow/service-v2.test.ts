@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { artifactOf, message, peerOf, stateOf } from "../a2a/peer.ts";
 import {
   call,
   calls,
@@ -129,6 +130,21 @@ it("a host leaves once the plugin is taken out of the config, and an idle projec
 });
 
 describe("after kill -9 of the service", () => {
+  async function sendTask({ id: sessionId }) {
+    await eventually(async () => (await callHub(rig, "session_status", { sessionID: sessionId })).open);
+    const params = {
+      message: message("The answer?", { metadata: { sessionId } }),
+      configuration: { returnImmediately: true },
+    };
+    return (await peerOf(rig.hub()).call("SendMessage", params)).task;
+  }
+
+  const answerTo = ({ id }) =>
+    eventually(async () => {
+      const task = await peerOf(rig.hub()).call("GetTask", { id });
+      return stateOf(task) === "COMPLETED" && artifactOf(task).text;
+    });
+
   it("a worker, which the service does not resume, gets one new prompt", async () => {
     const going = await runInMidTurn();
 
@@ -148,23 +164,7 @@ describe("after kill -9 of the service", () => {
     await session.prompt("Hello.");
     const [before, after] = [gate(), gate("Forty-two.")];
     rig.script({ other: [before, after] });
-    const a2a = async (method, params) => {
-      const { url, token } = rig.hub();
-      const headers = {
-        authorization: `Bearer ${token}`,
-        "content-type": "application/json",
-        "a2a-version": "1.0",
-      };
-      const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-      return (await (await fetch(`${url}/a2a`, { method: "POST", headers, body })).json()).result;
-    };
-    const message = {
-      messageId: "one",
-      role: "ROLE_USER",
-      parts: [{ text: "The answer?" }],
-      metadata: { sessionId: session.id },
-    };
-    const { task } = await a2a("SendMessage", { message, configuration: { returnImmediately: true } });
+    const task = await sendTask(session);
     await before.reached();
 
     await rig.killOpenCode();
@@ -173,11 +173,28 @@ describe("after kill -9 of the service", () => {
     await eventually(async () => (await callHub(rig, "session_status", { sessionID: session.id })).open);
     after.open();
 
-    await eventually(async () => {
-      const { status, artifacts } = await a2a("GetTask", { id: task.id });
-      expect([status.state, artifacts[0].parts[0].text]).toEqual(["TASK_STATE_COMPLETED", "Forty-two."]);
-    });
+    expect(await answerTo(task)).toBe("Forty-two.");
     expect(await promptsOf(session)).toHaveLength(2);
+  });
+
+  it("a task keeps the answer that it had, although the service tells its model to continue", async () => {
+    const project = await openProject();
+    const trigger = join(project.dir, "crash");
+    const crasher = { package: join(rig.checkout, "tests/rig/crash-after-answer"), options: { trigger } };
+    project.write(".opencode/opencode.json", JSON.stringify({ plugins: [rig.checkout, crasher] }));
+    const session = await project.session();
+    await session.prompt("Hello.");
+    rig.script({ other: ["Forty-two.", "I had already finished."] });
+    project.write("crash", "");
+    const task = await sendTask(session);
+
+    await (await rig.opencode()).exited;
+    // Until a hub has started, the host does not read the turn, and the service has time to take it up again.
+    await rig.killHub();
+    await rig.restartOpenCode();
+
+    await eventually(() => rig.requests.at(-1).text.includes("The server restarted"));
+    expect(await answerTo(task)).toBe("Forty-two.");
   });
 });
 

@@ -68,9 +68,10 @@ export function chatMessagesOf(message: Message): ChatMessage[] {
 function turnAt(later: readonly Message[], now: number): TurnRecord {
   const end = later.findIndex(({ type }) => type === "idle" || type === "user");
   const own = end < 0 ? later : later.slice(0, end);
-  const replies = own.filter((message) => message.type === "assistant");
+  const needless = own.findIndex((message, index) => isNeedlessResume(message, own[index - 1]));
+  const replies = (needless < 0 ? own : own.slice(0, needless)).filter((each) => each.type === "assistant");
   const last = replies.at(-1);
-  const ending = later[end];
+  const ending = needless < 0 ? later[end] : undefined;
   const error = ending?.type === "idle" && ending.outcome === "failed" && (ending.error ?? last?.error);
   return {
     replies: replies.map(replyOf),
@@ -80,6 +81,15 @@ function turnAt(later: readonly Message[], now: number): TurnRecord {
     ),
     isLatest: end < 0,
   };
+}
+
+/**
+ * After a crash, the background service tells the model to continue, even if only the turn's end was left to store.
+ * What the model says then is no part of its answer.
+ */
+function isNeedlessResume(message: Message, previous: Message | undefined): boolean {
+  const isResume = message.type === "synthetic" && message.metadata?.notice === "restart";
+  return isResume && previous?.type === "assistant" && replyOf(previous).end === "answer";
 }
 
 function replyOf(message: Assistant): Reply {
