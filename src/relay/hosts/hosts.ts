@@ -77,6 +77,9 @@ export class Hosts {
     });
     // Its `host.leaving` arrived before its request to connect.
     if (this.#left.has(id)) return this.release(id).then(() => () => {});
+    // A host may notice a broken stream before the hub does, and what was on that stream is lost.
+    const earlier = this.#connections.get(id);
+    if (earlier) this.#forget(earlier);
     const connection = { identity, send, directCalls: new Map() };
     this.#connections.set(id, connection);
     this.dispatcher.resend(id);
@@ -219,7 +222,7 @@ export class Hosts {
 
   #forget({ identity, directCalls }: Connection): void {
     this.#connections.delete(identity.id);
-    const reason = "OpenCode closed before it had answered. Try again.";
+    const reason = "The connection to OpenCode ended before it had answered. Try again.";
     for (const [key, finish] of directCalls) finish({ type: "effect.failed", key, reason });
   }
 

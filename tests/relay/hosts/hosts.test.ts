@@ -113,6 +113,16 @@ it("a call that a host answers in an unknown form fails, and says what to do", a
   expect(errors).toEqual([expect.stringMatching(/answered settings.read in a form.*Restart OpenCode/)]);
 });
 
+it("a call that was lost with a stream fails, also if the host is back before the hub sees the break", async () => {
+  const hub = await startHub();
+  const errors = [];
+  hub.relay.hosts.directCall("first", "settings.read", {}).catch(({ message }) => errors.push(message));
+
+  await hub.connect("first", 1);
+
+  expect(errors).toEqual([expect.stringMatching(/ended before it had answered. Try again/)]);
+});
+
 describe("a run's host", () => {
   it("keeps the run while its process lives, however long it is silent", async () => {
     const hub = await startHub();
