@@ -97,7 +97,9 @@ function auditRun(world: World, { runId, status, outcome, managerSessionID, deta
   if (changed.length > 0) acceptance.ended(runId, detail.landing?.status, status === "canceled");
   if (status !== "completed") return;
   referee.demand(delivery || changed.length === 0, `${runId} was accepted, and its change went nowhere.`);
-  const keepsWorktrees = isWaiting(repository) && !disk.repositories[successor]?.delivery;
+  // A later landing that was canceled has not taken the work over, even if its change is stuck in the user's files.
+  const isTakenOver = disk.repositories[successor]?.delivery && !referee.canceledRuns.has(successor);
+  const keepsWorktrees = isWaiting(repository) && !isTakenOver;
   referee.demand(
     keepsWorktrees || Object.keys(worktrees).length === 0,
     `${runId} left its worktrees behind.`,

@@ -1,4 +1,5 @@
 import { RelayError } from "../../src/contract/errors.ts";
+import { Transaction } from "../../src/relay/engine/transaction.ts";
 import { createRelay, type Relay } from "../../src/relay/relay.ts";
 import type { Store } from "../../src/relay/store/store.ts";
 import { Life, never } from "./time.ts";
@@ -59,7 +60,10 @@ export class Hubs {
     return hub;
   }
 
-  /** A hub that dies before a commit loses the transaction. One that dies after it never hears that it held. */
+  /**
+   * A hub that dies before a commit loses the transaction. One that dies after it never hears that it held, so the
+   * referee is told here.
+   */
   #mortalStore(life: Life): Store {
     const world = this.#world;
     const transaction = async (work) => {
@@ -73,7 +77,10 @@ export class Hubs {
         return result;
       });
       await outcome.then(
-        () => world.pass("commit"),
+        (result) => {
+          world.pass("commit");
+          if (!life.isAlive && result instanceof Transaction) world.referee.committed(result.summary());
+        },
         () => {},
       );
       this.inTransaction -= 1;

@@ -1,6 +1,6 @@
 import { actorOfKey } from "../../src/machines/commands.ts";
 import { jobTypes } from "../../src/machines/run/jobs.ts";
-import type { Commit } from "../../src/relay/engine/engine.ts";
+import type { Commit } from "../../src/relay/engine/transaction.ts";
 import { CANNOT_TAKE_OUT } from "./landing.ts";
 import { type FakeOpenCode, MANAGER_RULES } from "./opencode.ts";
 import { SECRET } from "./turns.ts";

@@ -5,8 +5,7 @@ import { isStorageError } from "../store/errors.ts";
 import type { Store } from "../store/store.ts";
 import { type Actor, type Charts, type Presenter, restore } from "./snapshots.ts";
 import { unrestricted } from "./tables.ts";
-import { type Reaction, Transaction } from "./transaction.ts";
-import type { Entry, PendingEffect } from "./writes.ts";
+import { type Commit, type Reaction, Transaction } from "./transaction.ts";
 
 /** The part of a logger that the hub's logic uses. Pino fits it. */
 export interface Log {
@@ -16,15 +15,6 @@ export interface Log {
 const LARGEST_GROUP = 64;
 /** Hosts and timers try a refused commit again within this time. If none has, nothing waits for the disk. */
 const STORAGE_ERROR_HOLDS_MS = 60_000;
-
-/** What one transaction wrote. Listeners hear of it only once it is on disk. */
-export interface Commit {
-  entries: Entry[];
-  effects: PendingEffect[];
-  halted: string[];
-  /** When the earliest timer that it set is due. */
-  nextDue: number;
-}
 
 interface Work {
   run(tx: Transaction): Promise<unknown>;
@@ -161,13 +151,7 @@ export class Engine {
     for (const id of tx.erased) this.#memory.actors.delete(id);
     for (const [id, actor] of tx.actors) this.#memory.actors.set(id, actor);
     for (const [stream, seq] of tx.latestSeqs) this.#memory.latestSeqs.set(stream, seq);
-    const timers = tx.written.flatMap(({ timers }) => [...timers.values()]);
-    const commit: Commit = {
-      entries: tx.written.flatMap(({ entries }) => entries),
-      effects: tx.written.flatMap(({ effects }) => effects),
-      halted: tx.written.flatMap(({ halted }) => halted),
-      nextDue: Math.min(...timers.map(({ due }) => due?.dueAt ?? Infinity)),
-    };
+    const commit = tx.summary();
     if (commit.entries.length > 0) this.#refusal = undefined;
     for (const listener of [...this.#listeners, ...tx.callbacks]) {
       try {

@@ -6,7 +6,7 @@ import { type Change, recordChange } from "./changes.ts";
 import { lastPositionIn } from "./journal.ts";
 import { type Actor, type Charts, chartOf, type Presenter, restore, unlessDamaged } from "./snapshots.ts";
 import { advance, begin, type Transition } from "./transitions.ts";
-import { type Entry, type Writer, Writes } from "./writes.ts";
+import { type Entry, type PendingEffect, type Writer, Writes } from "./writes.ts";
 
 /** Runs inside the transaction, after an entry was journalled. `actor` is absent for a note outside any chart. */
 export type Reaction = (tx: Transaction, entry: Entry, actor: Actor | undefined) => Promise<void> | undefined;
@@ -15,6 +15,15 @@ export type Reaction = (tx: Transaction, entry: Entry, actor: Actor | undefined)
 export interface Memory {
   actors: { get(id: string): Actor | undefined };
   latestSeqs: { get(stream: string): number | undefined };
+}
+
+/** What one transaction wrote. Listeners hear of it only once it is on disk. */
+export interface Commit {
+  entries: Entry[];
+  effects: PendingEffect[];
+  halted: string[];
+  /** When the earliest timer that it set is due. */
+  nextDue: number;
 }
 
 type Message = Extract<Command, { type: "tell" | "spawn" }> & { project: string | null };
@@ -27,11 +36,10 @@ export class Transaction {
   readonly now: number;
   /** The actors that it read from the database, as they were then. */
   readonly loaded = new Map<string, Actor>();
-  /** The actors that it changed, the streams that grew, and all that it wrote. */
+  /** The actors that it changed, the streams that grew, and the actors that it deleted. */
   readonly actors = new Map<string, Actor>();
   readonly latestSeqs = new Map<string, number>();
   readonly erased = new Set<string>();
-  readonly written: Writes[] = [];
   readonly callbacks: (() => void)[] = [];
 
   readonly #writer: Writer;
@@ -40,6 +48,7 @@ export class Transaction {
   readonly #memory: Memory;
   readonly #reactions: readonly Reaction[];
   readonly #reactionsDue: { entry: Entry; actor: Actor | undefined }[] = [];
+  readonly #written: Writes[] = [];
   #writes = new Writes();
 
   constructor(
@@ -145,8 +154,19 @@ export class Transaction {
   async flush(): Promise<void> {
     const writes = this.#writes;
     this.#writes = new Writes();
-    this.written.push(writes);
+    this.#written.push(writes);
     await writes.apply(this.#writer, this.now);
+  }
+
+  /** All that it has written so far. */
+  summary(): Commit {
+    const timers = this.#written.flatMap(({ timers }) => [...timers.values()]);
+    return {
+      entries: this.#written.flatMap(({ entries }) => entries),
+      effects: this.#written.flatMap(({ effects }) => effects),
+      halted: this.#written.flatMap(({ halted }) => halted),
+      nextDue: Math.min(...timers.map(({ due }) => due?.dueAt ?? Infinity)),
+    };
   }
 
   /** Runs the reactions to all that was journalled, and to all that they journal in turn. */
