@@ -1,5 +1,5 @@
 import { table } from "../../src/cli/terminal/layout.ts";
-import { totalUsage, usageFigures } from "../../src/contract/usage.ts";
+import { totalUsage, usageFigures } from "../../src/contract/usage-figures.ts";
 import type { Attempt } from "./attempt.ts";
 
 export interface Result extends Attempt {

@@ -34,3 +34,26 @@ test("the dependencies are the packages that the shipped code imports at run tim
     new Set([...Object.keys(manifest.dependencies), ...givenByOpenCode]),
   );
 });
+
+test.each(["v1/server.ts v1/directory.ts", "v2/setup.ts v2/directory.ts"])(
+  "opening a project with %s loads only small packages",
+  async (entries) => {
+    const leaveDynamicImports = (bundler) =>
+      bundler.onResolve({ filter: /./ }, ({ kind }) => ({ external: kind === "dynamic-import" }));
+    const { metafile } = await build({
+      absWorkingDir: checkout,
+      entryPoints: entries.split(" ").map((entry) => `src/plugin/${entry}`),
+      bundle: true,
+      platform: "node",
+      format: "esm",
+      metafile: true,
+      outdir: "unwritten",
+      write: false,
+      plugins: [{ name: "static imports", setup: leaveDynamicImports }],
+    });
+    const loaded = Object.entries(metafile.inputs).filter(([path]) => path.includes("node_modules"));
+
+    expect(loaded.length).toBeGreaterThan(0);
+    expect(loaded.reduce((sum, [, { bytes }]) => sum + bytes, 0)).toBeLessThan(150_000);
+  },
+);

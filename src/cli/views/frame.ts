@@ -17,7 +17,7 @@ import {
 } from "../../contract/labels.ts";
 import { type CheckStatus, isOver, type RunStatus, type StepStatus } from "../../contract/status.ts";
 import { duration, oneLine } from "../../contract/text.ts";
-import { usageFigures } from "../../contract/usage.ts";
+import { usageFigures } from "../../contract/usage-figures.ts";
 import { table, truncated, wrapped } from "../terminal/layout.ts";
 import type { Colors } from "../terminal/printer.ts";
 import { whereLines } from "./cluster.ts";

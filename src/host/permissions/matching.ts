@@ -1,5 +1,6 @@
 import type { PermissionRule } from "../../contract/permissions.ts";
 import { parseShellLine } from "./shell-line.ts";
+import { matches } from "./wildcards.ts";
 
 /** What the rules say of one use of a permission: the last match wins, and none means `ask`. */
 export function actionFor(
@@ -26,17 +27,4 @@ function allowsEverything(rules: readonly PermissionRule[]): boolean {
     (rule) => matches("bash", rule.permission) && (rule.pattern === "*" || rule.action !== "allow"),
   );
   return decisive?.action === "allow";
-}
-
-/** Whether a wildcard, in which `*` is any text and `?` any character, matches all of `text`. */
-export function matches(text: string, wildcard: string): boolean {
-  const source = wildcard
-    .replaceAll("\\", "/")
-    .replace(/[.+^${}()|[\]]/g, "\\$&")
-    .replaceAll("?", ".")
-    .replaceAll("*", ".*")
-    .replace(/ \.\*$/, "( .*)?");
-  return new RegExp(`^${source}$`, process.platform === "win32" ? "si" : "s").test(
-    text.replaceAll("\\", "/"),
-  );
 }

@@ -1,5 +1,5 @@
 import type { PermissionRule } from "../../contract/permissions.ts";
-import { matches } from "./matching.ts";
+import { matches } from "./wildcards.ts";
 
 /** What holds where no rule matches. */
 const byDefault: PermissionRule = { permission: "*", pattern: "*", action: "ask" };

@@ -1,4 +1,5 @@
-import { totalUsage, type Usage } from "../../contract/usage.ts";
+import type { Usage } from "../../contract/usage.ts";
+import { totalUsage } from "../../contract/usage-figures.ts";
 import { haltCommands } from "./jobs.ts";
 import { needsNoModel } from "./progress.ts";
 import { act, type Run, when } from "./run.ts";

@@ -1,4 +1,4 @@
-import { totalUsage } from "../../contract/usage.ts";
+import { totalUsage } from "../../contract/usage-figures.ts";
 import { act, actOn, type Worker, type WorkerSummary, when, whenOn } from "./worker.ts";
 
 // A worker's ties to its session and to its run.

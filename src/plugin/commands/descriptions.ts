@@ -5,7 +5,7 @@ import type { Room } from "../../contract/rooms.ts";
 import { fallsShort, isOver, type RunStatus } from "../../contract/status.ts";
 import type { TaskSummary } from "../../contract/tasks.ts";
 import { listed, oneLine, plural } from "../../contract/text.ts";
-import { usageFigures } from "../../contract/usage.ts";
+import { usageFigures } from "../../contract/usage-figures.ts";
 
 const LISTED_RUNS = 20;
 

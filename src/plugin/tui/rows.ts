@@ -12,7 +12,7 @@ import {
 } from "../../contract/labels.ts";
 import { isOver, type RunStatus, type WorkerStatus } from "../../contract/status.ts";
 import { inlineQuotes, oneLine } from "../../contract/text.ts";
-import { usageFigures } from "../../contract/usage.ts";
+import { usageFigures } from "../../contract/usage-figures.ts";
 
 /** The names of colours in OpenCode's theme. */
 export type Colour = "text" | "textMuted" | "info" | "success" | "warning" | "error";

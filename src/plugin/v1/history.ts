@@ -1,4 +1,4 @@
-import { totalUsage } from "../../contract/usage.ts";
+import { totalUsage } from "../../contract/usage-figures.ts";
 import type { ChatMessage, ReplyEnd, TurnRecord } from "../../host/runtime.ts";
 import { joinModel, usageOf } from "../conversions.ts";
 import type { AssistantMessage, Part, StoredMessage } from "./api.ts";

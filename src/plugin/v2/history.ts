@@ -1,5 +1,5 @@
-import { z } from "zod";
-import { totalUsage, Usage } from "../../contract/usage.ts";
+import type { Usage } from "../../contract/usage.ts";
+import { totalUsage } from "../../contract/usage-figures.ts";
 import type { ChatMessage, Reply, ReplyEnd, TurnRecord } from "../../host/runtime.ts";
 import { usageOf } from "../conversions.ts";
 import type { Message, SessionInfo } from "./api.ts";
@@ -13,18 +13,18 @@ type Assistant = Extract<Message, { type: "assistant" }>;
  * A plugin can read neither a session's inbox nor the messages before its last compaction. So the session's metadata
  * has a receipt for the relay's latest message, under `teamRelayPrompt`. It is written before the message is sent.
  */
-const Receipt = z.object({
-  key: z.string(),
-  at: z.number(),
+export type Receipt = {
+  key: string;
+  at: number;
   /** What the session had used until then. */
-  before: Usage,
+  before: Usage;
   /** False once a user has prompted the session. */
-  isLatest: z.boolean(),
-});
-export type Receipt = z.infer<typeof Receipt>;
+  isLatest: boolean;
+};
 
+/** Only the relay writes it. It has no schema, because that would load zod at every start of OpenCode. */
 export function receiptOf({ metadata }: SessionInfo): Receipt | undefined {
-  return Receipt.safeParse(metadata?.teamRelayPrompt).data;
+  return metadata?.teamRelayPrompt as Receipt | undefined;
 }
 
 export function endOf(finish: Assistant["finish"], callsTools: boolean): ReplyEnd {

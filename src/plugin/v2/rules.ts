@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { PermissionRule } from "../../contract/permissions.ts";
-import { matches } from "../../host/permissions/matching.ts";
+import { matches } from "../../host/permissions/wildcards.ts";
 import type { Rule } from "./api.ts";
 
 // Runs store their rules with the shell's permission called `bash`. OpenCode 2 calls it `shell`.

@@ -1,7 +1,7 @@
 import type { SessionContext } from "@opencode/plugin/promise/session";
 import type { PermissionRule } from "../../contract/permissions.ts";
 import { isRecord } from "../../contract/records.ts";
-import { matches } from "../../host/permissions/matching.ts";
+import { matches } from "../../host/permissions/wildcards.ts";
 import { withoutPassages } from "../worker-tools.ts";
 import type { Context } from "./api.ts";
 import { isDeniedToWorkers } from "./workers.ts";

@@ -1,5 +1,5 @@
 import { isRecord } from "../../contract/records.ts";
-import { matches } from "../../host/permissions/matching.ts";
+import { matches } from "../../host/permissions/wildcards.ts";
 import type { Runtime } from "../../host/runtime.ts";
 import { rolePrompts } from "../agents.ts";
 import { isWorker } from "../worker-tools.ts";

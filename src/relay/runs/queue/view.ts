@@ -2,7 +2,7 @@ import { needsUser } from "../../../contract/dashboard.ts";
 import type { QueueEntry, QueueList } from "../../../contract/queue.ts";
 import { fallsShort, type RunStatus } from "../../../contract/status.ts";
 import { inlineQuotes, oneLine, plural } from "../../../contract/text.ts";
-import { totalUsage, usageFigures } from "../../../contract/usage.ts";
+import { totalUsage, usageFigures } from "../../../contract/usage-figures.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import type { RunSnapshot } from "../actors.ts";
 import { describeLocation } from "../view/outcome.ts";

@@ -1,5 +1,5 @@
 import { firstLines, oneLine, quote } from "../../../contract/text.ts";
-import { usageFigures } from "../../../contract/usage.ts";
+import { usageFigures } from "../../../contract/usage-figures.ts";
 import { evidenceOnChange } from "../../../machines/run/judgements.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import type { Step } from "../../../machines/run/steps.ts";

@@ -13,7 +13,7 @@ import {
   plural,
   quote,
 } from "../../../contract/text.ts";
-import { usageFigures } from "../../../contract/usage.ts";
+import { usageFigures } from "../../../contract/usage-figures.ts";
 import type { ChangedFile } from "../../../contract/workspace.ts";
 import { checkCommandsOf } from "../../../machines/run/baseline.ts";
 import { isWaived, reasonForRemoving } from "../../../machines/run/failures.ts";
