@@ -1,4 +1,5 @@
 import { realpathSync } from "node:fs";
+import { readAddress } from "../client/hub/address.ts";
 import { createHubClient } from "../client/hub/client.ts";
 import { sleep, systemClock } from "../contract/clock.ts";
 import { RelayError } from "../contract/errors.ts";
@@ -11,6 +12,8 @@ import { activity, hosts, runVariables } from "./process-state.ts";
 import { isWorktree } from "./worker-tools.ts";
 
 const CONNECT_PATIENCE_MS = 20_000;
+/** A starting hub would compete for the processor with the project's opening. Whatever needs it starts it at once. */
+const HUB_START_DELAY_MS = 500;
 
 /** The plugin in one directory. In a project it has a host. In a run's worktree it serves the hosts of the process. */
 export interface Instance {
@@ -93,7 +96,8 @@ export function createInstance({ directory, isOneShot, ...given }: InstanceOptio
   const ticket = env.TEAM_RELAY_TICKET;
   const host = new Host(context, { pid: process.pid, adopts: !isOneShot && !ticket, ticket });
   hosts.add(host);
-  if (!isOneShot) void host.connect();
+  const delayMs = readAddress(home) ? 0 : HUB_START_DELAY_MS;
+  const cancelConnecting = isOneShot ? undefined : systemClock.after(delayMs, () => void host.connect());
   return {
     hasHost: true,
     containment,
@@ -112,6 +116,7 @@ export function createInstance({ directory, isOneShot, ...given }: InstanceOptio
     orientation,
     report: (event) => host.report(event),
     async dispose() {
+      cancelConnecting?.();
       hosts.delete(host);
       await host.leave();
     },
