@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { hubOf } from "../../src/cli/context.ts";
 import { preventNpmInstall } from "../../src/cli/demo/sandbox.ts";
 import { exitCodes } from "../../src/cli/exit-codes.ts";
-import { readLayer } from "../../src/client/settings/files.ts";
+import { readLayer, settingsFilesIn } from "../../src/client/settings/files.ts";
 import { RelayError } from "../../src/contract/errors.ts";
 import { isOver, RunStatus } from "../../src/contract/status.ts";
 import { parseJson } from "../../src/host/checks/scripts.ts";
@@ -58,7 +58,7 @@ async function writeSettings(
 
   const unattended = { workflow, land: "apply", approvePlan: false };
   const settings = Object.assign({}, readLayer(today)?.written, options.commands, unattended);
-  // Either may be a link, which must not be written through.
-  for (const name of ["team-relay.json", "team-relay.jsonc"]) await rm(join(folder, name), { force: true });
+  // One may be a link, which must not be written through.
+  for (const file of settingsFilesIn(folder)) await rm(file);
   await writeFile(join(folder, "team-relay.json"), JSON.stringify(settings));
 }

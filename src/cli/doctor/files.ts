@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { isPresent, projectFolders, settingsFileNames } from "../../client/settings/files.ts";
+import { projectFolders, settingsFilesIn } from "../../client/settings/files.ts";
 import { refuseMisspeltRoles } from "../../client/settings/role-names.ts";
 import { findWorkflowFile, listWorkflowFiles } from "../../client/workflow-files.ts";
 import { findHome, openCodeConfigFolder } from "../../contract/home.ts";
@@ -20,11 +20,10 @@ export function checkSettings({ env, cwd }: Context): Finding {
   refuseMisspeltRoles(settings, roles, place);
 
   const userFolder = openCodeConfigFolder(env);
-  const filesIn = (folder: string): string[] => settingsFileNames.map((name) => join(folder, name));
-  const read = [projectFile, ...filesIn(userFolder)];
+  const read = [projectFile, ...settingsFilesIn(userFolder)];
   const ignored = likelyFolders({ env, cwd })
-    .flatMap(filesIn)
-    .filter((file) => !read.includes(file) && isPresent(file));
+    .flatMap(settingsFilesIn)
+    .filter((file) => !read.includes(file));
   if (ignored.length === 0) return ok("They are valid.");
   const inProject = projectFile ?? join(projectFolders(cwd).at(-1) ?? cwd, ".opencode", "team-relay.json");
   return warning(

@@ -1,11 +1,14 @@
-import { existsSync, lstatSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { getNodeValue } from "jsonc-parser";
 import { messageOf } from "../../contract/errors.ts";
 import { decodeText } from "../decode-text.ts";
 import { parseJsonc, repeatedKeys } from "./jsonc.ts";
 
-export const settingsFileNames = ["team-relay.json", "team-relay.jsonc"];
+/** In any letter case, as on macOS and Windows, so that a project means the same on every system. */
+const rightName = /^team-relay\.jsonc?$/i;
+/** What an editor or a guess makes of that name. A backup or an example is none of these. */
+const wrongName = /^\.?team[-_. ]?relay(\.jsonc?)?\.(json[c5]?|txt|ya?ml|toml)$/i;
 
 /** Settings as one source gave them, before validation. */
 export interface Layer {
@@ -18,28 +21,45 @@ export interface Layer {
 
 /** The settings file in a folder, or undefined when there is none. */
 export function readLayer(folder: string): Layer | undefined {
-  const [source, duplicate] = settingsFileNames.map((name) => join(folder, name)).filter(isPresent);
+  const [source, duplicate] = settingsFilesIn(folder);
   if (!source) return undefined;
-  if (duplicate)
-    return { source, written: {}, issues: [`${duplicate} exists too. Join the two into one file.`] };
+  const refused = (issue: string): Layer => ({ source, written: {}, issues: [issue] });
+  if (!rightName.test(basename(source)))
+    return refused(
+      "Settings are read only from a JSON file named team-relay.json. Rename this one, or move it away.",
+    );
+  if (duplicate) return refused(`${duplicate} exists too. Join the two into one file.`);
   try {
     const text = decodeText(readFileSync(source));
     const tree = parseJsonc(text);
     return { source, written: tree ? getNodeValue(tree) : {}, issues: tree ? repeatedKeys(text, tree) : [] };
   } catch (error) {
-    const issue = error instanceof SyntaxError ? error.message : `It cannot be read: ${messageOf(error)}`;
-    return { source, written: {}, issues: [issue] };
+    return refused(error instanceof SyntaxError ? error.message : `It cannot be read: ${messageOf(error)}`);
+  }
+}
+
+/** The files in a folder that have the name of a settings file, or else nearly that name. */
+export function settingsFilesIn(folder: string): string[] {
+  try {
+    const names = readdirSync(folder).sort();
+    const pattern = names.some((name) => rightName.test(name)) ? rightName : wrongName;
+    return names.filter((name) => pattern.test(name)).map((name) => join(folder, name));
+  } catch {
+    // A folder that cannot be listed may still have one.
+    return ["json", "jsonc"].map((ending) => join(folder, `team-relay.${ending}`)).filter(isPresent);
   }
 }
 
 /** A folder and its parents up to the git root. Outside git the parents are no part of the project. */
 export function projectFolders(start: string): string[] {
-  const folders = [];
-  for (let folder = resolve(start); ; folder = dirname(folder)) {
-    folders.push(folder);
-    if (existsSync(join(folder, ".git"))) return folders;
-    if (folder === dirname(folder)) return [resolve(start)];
-  }
+  const folders = upFrom(resolve(start));
+  const root = folders.findIndex((folder) => existsSync(join(folder, ".git")));
+  return folders.slice(0, Math.max(root, 0) + 1);
+}
+
+/** An absolute folder and all its parents, the nearest first. */
+export function upFrom(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...upFrom(dirname(folder))];
 }
 
 /** Unlike `existsSync`, true for a broken link or a closed folder, whose settings must not be skipped in silence. */

@@ -37,7 +37,8 @@ const config = [
   /(^|\/)(\.npmrc|bunfig\.toml|deno\.jsonc?|tsconfig\.json|biome\.jsonc?|\.(mocha|eslint|nyc|c8|babel)rc[^/]*|\.eslintignore)$/,
   /(^|\/)(vitest|vite|jest|playwright|cypress|eslint|babel|ava)\.(config|setup|workspace)\.\w+$|(^|\/)setupTests\.\w+$/,
   /(^|\/)(\.?pytest\.(ini|toml)|tox\.ini|conftest\.py|sitecustomize\.py|\.coveragerc|\.?(ruff\.toml|mypy\.ini)|\.flake8)$/,
-  /(^|\/)(\.rspec|phpunit\.[\w.]*xml[\w.]*|\.golangci\.\w+|\.cargo\/config(\.toml)?|team-relay\.jsonc?)$|(^|\/)__mocks__\//,
+  /(^|\/)(\.rspec|phpunit\.[\w.]*xml[\w.]*|\.golangci\.\w+|\.cargo\/config(\.toml)?)$|(^|\/)__mocks__\//,
+  /(^|\/)team-relay\.jsonc?$/i,
 ];
 const otherConfig = /(^|\/)(tsconfig[^/]+\.json$|\.ci\/|\.github\/workflows\/)/;
 

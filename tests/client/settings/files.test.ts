@@ -51,6 +51,32 @@ describe("a settings file", () => {
     expect(() => loadSettings(sources)).toThrow(`${sources.path(`${file}c`)} exists too`);
   });
 
+  it.each(["team-relay.JSON", "Team-Relay.json", "TEAM-RELAY.Jsonc"])("is read under the name %s", (name) => {
+    expect(loadSettings(folders({ [`app/.opencode/${name}`]: clean })).settings.maxRounds).toBe(5);
+    expect(loadSettings(folders({ [`config/opencode/${name}`]: clean })).settings.maxRounds).toBe(5);
+  });
+
+  it.each([
+    "team-relay.json.txt",
+    "team-relay.json.json",
+    "team_relay.json",
+    "teamrelay.jsonc",
+    "team-relay.yml",
+  ])("is refused under the name %s, unless there is one with the right name", (name) => {
+    const sources = folders({ [`app/.opencode/${name}`]: clean });
+    expect(() => loadSettings(sources)).toThrow(`${name}:\n- Settings are read only from a JSON file named`);
+
+    sources.write(file, { maxRounds: 2 });
+    expect(loadSettings(sources).settings.maxRounds).toBe(2);
+  });
+
+  it.each(["team-relay.json.bak", "team-relay.json~", "team-relay.schema.json", "team-relay.example.json"])(
+    "is not the file %s",
+    (name) => {
+      expect(loadSettings(folders({ [`app/.opencode/${name}`]: clean })).settings).toEqual(load("{}"));
+    },
+  );
+
   it("is not skipped in silence when it is a broken link", () => {
     const sources = folders({ "app/.opencode/other": "" });
     symlinkSync(sources.path("moved.json"), sources.path(file));

@@ -1,4 +1,5 @@
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
+import { upFrom } from "../../../client/settings/files.ts";
 import { type Environment, openCodeConfigFolder } from "../../../contract/home.ts";
 import { type ConfigLayout, filesIn, projectLocation } from "../../install/locations.ts";
 
@@ -6,11 +7,6 @@ import { type ConfigLayout, filesIn, projectLocation } from "../../install/locat
 const keys = ["plugins", "plugin"] as const;
 
 const userFolder = (env: Environment): string => env.OPENCODE_CONFIG_DIR || openCodeConfigFolder(env);
-
-function upFrom(folder: string): string[] {
-  const parent = dirname(folder);
-  return parent === folder ? [folder] : [folder, ...upFrom(parent)];
-}
 
 /** The TUI loads the server's plugins, so one entry is enough. */
 export const config: ConfigLayout = {
