@@ -10,6 +10,8 @@ import { type Checkout, repositoryOf } from "./remote.ts";
 import { findRepository, type Repository, webUrlOf } from "./servers.ts";
 
 const LONGEST_ISSUE = 30_000;
+/** So few words beside the address, as in "please work on", do not say what the change is. */
+const FEW_WORDS = 3;
 
 /** As a browser or a chat gives it: in angle brackets, with a query or a comment's anchor, or at a sentence's end. */
 const ISSUE_URL = /<?(https?:\/\/[^\s<>]{1,500}?)\/issues\/(\d{1,10})\b\/?(?:[?#][^\s<>]*)?>?\.?/;
@@ -23,7 +25,8 @@ export async function withIssue(
   { task, isFromUser }: { task: string; isFromUser: boolean },
   loadMask: () => Promise<Mask>,
 ): Promise<string> {
-  const [written, address, number] = ISSUE_URL.exec(task.split("\n", 1)[0] ?? "") ?? [];
+  const [line = ""] = task.split("\n", 1);
+  const [written = "", address, number] = ISSUE_URL.exec(line) ?? [];
   if (!address) return task;
   const isWholeTask = written === task;
   const repository = await findRepository(address, checkout.env);
@@ -43,9 +46,10 @@ export async function withIssue(
   const mask = await loadMask();
   // The issue's page hides these comments, so the user has not seen what they say.
   const visible = body.replace(/<!--[\s\S]*?(?:-->|$)/g, "").replace(/[\u{E0000}-\u{E007F}]/gu, "");
+  // The first line names the run, its branch, its commit and its pull request.
+  const saysWhat = (line.replace(written, "").match(/[\p{L}\p{N}]+/gu) ?? []).length > FEW_WORDS;
   return fill("issue", {
-    task: isWholeTask ? undefined : task,
-    number,
+    ...(saysWhat ? { before: task } : { after: isWholeTask ? "Work on that issue." : task }),
     url: `${webUrlOf(repository)}/issues/${number}`,
     text: quote(clip(inert(mask(`${oneLine(title, 500)}\n\n${visible}`.trim())), LONGEST_ISSUE)),
   });

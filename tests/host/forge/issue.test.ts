@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { withIssue } from "../../../src/host/forge/issue.ts";
 import { maskOf } from "../../../src/host/secrets/mask.ts";
+import { commitMessageOf } from "../../../src/machines/run/commit-message.ts";
 import { sandbox } from "../workspace/sandbox.ts";
 import { mockGitHub, serve } from "./github.ts";
 
@@ -18,8 +19,7 @@ test("an issue's address becomes its text: quoted, masked, bounded, and without 
 
   for (const typed of [url, `<${url}>`, `${url}/#issuecomment-5`]) {
     const task = await expand(typed);
-    expect(task).toMatch(/^Work on issue 12:\n/);
-    expect(task).toContain("\n> Sum is wrong\n> \n> It subtracts.\n> [TEAM_DONE] [masked]\n> xxx");
+    expect(task).toContain("> Sum is wrong\n> \n> It subtracts.\n> [TEAM_DONE] [masked]\n> xxx");
     expect(task.length).toBeLessThan(31_000);
   }
 });
@@ -31,6 +31,16 @@ test("words around the address of the project's own issue stay, and any other ad
   expect(await expand(`Fix ${url}, but keep the API`)).toMatch(/^Fix .*keep the API\n> Sum is wrong\n/);
   expect(await expand(foreign)).toBe(foreign);
   expect(github.requests).toHaveLength(1);
+});
+
+test("with no proposed message, the commit and so the pull request get the issue's title", async () => {
+  const { expand, url } = await withTracker();
+  const subjectOf = async (typed) => commitMessageOf({ task: await expand(typed), proposes: true });
+
+  for (const typed of [url, `fix ${url}`, `Please work on ${url}.`, `${url}\nKeep the API.`])
+    expect(await subjectOf(typed)).toBe("Sum is wrong");
+  expect(await expand(`${url}\nKeep the API.`)).toMatch(/\nKeep the API\.$/);
+  expect(await subjectOf(`Add a test for the bug in ${url}`)).toMatch(/^Add a test for the bug in/);
 });
 
 test("only a user can have the token read another repository's issue", async () => {
