@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { submit } from "../../src/cluster/submission.ts";
@@ -95,3 +95,17 @@ test("nor is anything when one task is too long, or the result is to land in the
   await expect(send({ land: "apply" })).rejects.toThrow("team-relay land");
   expect(jobs).toEqual([]);
 });
+
+test.runIf(process.platform === "linux")(
+  "ssh gets no terminal on which it could ask in the middle of the TUI",
+  async () => {
+    const sessionIn = (file) => readFileSync(file, "utf8").split(") ")[1].split(" ")[3];
+    write("ssh", `cat /proc/$$/stat > '${root}/stat'; echo Permission denied >&2; exit 255`);
+    env.GIT_SSH_COMMAND = `sh '${root}/ssh'`;
+    git("remote", "set-url", "origin", "ssh://127.0.0.1/shop.git");
+
+    await expect(send()).rejects.toThrow("Permission denied");
+    // A terminal belongs to a session.
+    expect(sessionIn(join(root, "stat"))).not.toBe(sessionIn("/proc/self/stat"));
+  },
+);

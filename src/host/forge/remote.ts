@@ -1,17 +1,14 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { RemoteBranch } from "../../contract/pull-requests.ts";
+import { type DetachedExit, runDetached } from "../workspace/git/detached-git.ts";
 import { Git, variablesForGit } from "../workspace/git/git.ts";
 import { isAncestor } from "../workspace/git/history.ts";
 import { errorOutput, isFetched, parseRefs } from "../workspace/git/remote-git.ts";
 import { findRepository, type Repository } from "./servers.ts";
 
-const LISTING_TIMEOUT_MS = 2 * 60_000;
 /** A push runs the user's hooks, which may run tests. */
 const TRANSFER_TIMEOUT_MS = 15 * 60_000;
-const LAST_OUTPUT_MS = 5000;
 const TOKEN_VARIABLE = "TEAM_RELAY_FORGE_TOKEN";
 
 /** A repository on this machine, and the variables of its user. */
@@ -95,14 +92,13 @@ async function contact(checkout: Checkout, remote: string, command: string[], re
     if (url && token) {
       const env = { ...checkout.env, [TOKEN_VARIABLE]: token };
       exit = await runGit({ ...checkout, env }, [...offeringTokenTo(url), ...args]);
-      exit.stderr = exit.stderr.replaceAll(token, "[masked]");
+      exit = { ...exit, stderr: exit.stderr.replaceAll(token, "[masked]") };
     }
   }
   if (exit.ok) return exit.stdout;
-  const said = errorOutput(exit.stderr) || "It did not end in time.";
   throw new RelayError(
     "FORGE_FAILED",
-    `git ${command[0]} failed for the remote ${remote}: ${said}\nFix that, then try again.`,
+    `git ${command[0]} failed for the remote ${remote}: ${errorOutput(exit.stderr)}\nFix that, then try again.`,
   );
 }
 
@@ -118,28 +114,6 @@ function offeringTokenTo(url: string): string[] {
 }
 
 /** Unlike `Git`, this keeps the user's hooks and settings, and has a time limit. */
-async function runGit(
-  { root, env }: Checkout,
-  args: string[],
-): Promise<{ ok: boolean; stdout: string; stderr: string }> {
-  const child = spawn("git", args, {
-    cwd: root,
-    env: { ...variablesForGit(env), GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", LANGUAGE: "en" },
-    // With no terminal, ssh cannot ask for a passphrase in the middle of the TUI.
-    detached: process.platform !== "win32",
-    stdio: ["ignore", "pipe", "pipe"],
-    timeout: args.includes("ls-remote") ? LISTING_TIMEOUT_MS : TRANSFER_TIMEOUT_MS,
-    windowsHide: true,
-  });
-  const output = { stdout: "", stderr: "" };
-  for (const name of ["stdout", "stderr"] as const)
-    child[name].setEncoding("utf8").on("data", (part: string) => {
-      output[name] += part;
-    });
-  // What a hook or ssh leaves running would keep the pipes open.
-  child.once("exit", () => {
-    setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), LAST_OUTPUT_MS).unref();
-  });
-  const [code] = await once(child, "close");
-  return { ok: code === 0, ...output };
+function runGit({ root, env }: Checkout, args: string[]): Promise<DetachedExit> {
+  return runDetached(args, { cwd: root, env: variablesForGit(env), timeoutMs: TRANSFER_TIMEOUT_MS });
 }

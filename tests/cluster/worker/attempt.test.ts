@@ -8,7 +8,7 @@ const [runId, local] = ["run-0123456789ab", "run-89abcdef"];
 /** What another machine hears when the worker's hub refuses its intervention so. */
 async function heard(refusal: RelayError) {
   let answer: (call) => Promise<unknown>;
-  const noBranch = { attempt: async () => ({ code: 0, stdout: "" }) };
+  const noBranch = { attemptDetached: async () => ({ ok: true, stdout: "" }) };
   const attempt = makeAttempt({
     runId,
     job: { task: "Fix it", workflow: {} },

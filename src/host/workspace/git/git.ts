@@ -4,6 +4,7 @@ import { pipeline, Readable } from "node:stream";
 import { RelayError } from "../../../contract/errors.ts";
 import { type Environment, withoutCluster } from "../../../contract/home.ts";
 import { decodeNames, encodeName } from "../../file-names.ts";
+import { type DetachedExit, runDetached } from "./detached-git.ts";
 
 /** Set by hooks, aliases and editors that start OpenCode. Each would point git at something else than we name. */
 const redirectsGit =
@@ -109,12 +110,21 @@ export class Git {
     return new Git(this.folder, { ...this.#env, ...variables }, this.#settings);
   }
 
+  #withOptions(args: readonly string[]): string[] {
+    return [...this.#settings.flatMap((setting) => ["-c", setting]), ...args];
+  }
+
+  /** For commands that talk to a remote. */
+  attemptDetached(args: readonly string[], input?: string): Promise<DetachedExit> {
+    return runDetached(this.#withOptions(args), { cwd: this.folder, env: this.#env, input });
+  }
+
   /** For commands whose exit code is an answer. Rejects only if git could not run. */
   attempt(args: readonly string[], input?: Input): Promise<GitExit> {
     return new Promise((resolve, reject) => {
       const child = execFile(
         "git",
-        [...this.#settings.flatMap((setting) => ["-c", setting]), ...args],
+        this.#withOptions(args),
         { cwd: this.folder, env: this.#env, encoding: "buffer", maxBuffer: 2 ** 29, windowsHide: true },
         (error, stdout, stderr) => {
           const code = error ? error.code : 0;

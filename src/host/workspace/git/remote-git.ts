@@ -10,8 +10,8 @@ export function gitIn(folder: string, env: Environment): Git {
 
 /** For a command that talks to a remote. Its error says `what` could not be done, and holds no password. */
 export async function onRemote(git: Git, args: string[], what: string, input?: string): Promise<string> {
-  const { code, stdout, stderr } = await git.attempt(args, input);
-  if (code === 0) return stdout.toString();
+  const { ok, stdout, stderr } = await git.attemptDetached(args, input);
+  if (ok) return stdout;
   throw new RelayError("CONFLICT", `Could not ${what}: ${errorOutput(stderr)}`);
 }
 
