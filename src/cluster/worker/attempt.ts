@@ -41,7 +41,7 @@ export async function makeAttempt(attempt: Attempt): Promise<RunStatus | null> {
   const identity = { runId, submittedAt: queued.timestamp, remote };
   const report = reporterOf(attempt);
   const isCanceled = (): Promise<boolean> => lock.whileHeld(attempt.isCanceled);
-  // An earlier worker may have pushed just before it was lost or the run was canceled. That result stands.
+  // An earlier worker may have pushed just before it was lost. That result stands, unless the run was canceled.
   const mayRun = job.canceledAt === undefined && queued.stalledCounter <= MAX_TAKEOVERS;
   if (!mayRun && (await log.read("result")).length === 0) return giveUp(attempt);
 
@@ -55,8 +55,13 @@ export async function makeAttempt(attempt: Attempt): Promise<RunStatus | null> {
     branch: branchOf(runId, job.task),
   };
   const earlier = await findPublished(publication);
-  const deliver = async (pushed: RunStatus): Promise<RunStatus> =>
-    job.land === "pr" && job.base ? openPullRequest(await clone.checkoutOf(runId), pushed, job.base) : pushed;
+  async function deliver(pushed: RunStatus): Promise<RunStatus | null> {
+    // A push can take any time. If the run was canceled meanwhile, the sweep withdraws its branch.
+    if (await isCanceled()) return null;
+    return job.land === "pr" && job.base
+      ? openPullRequest(await clone.checkoutOf(runId), pushed, job.base)
+      : pushed;
+  }
   if (earlier) return deliver(earlier);
   if (!mayRun) return giveUp(attempt);
 

@@ -56,6 +56,10 @@ export class Intake {
     );
   }
 
+  async logOf(runId: string): Promise<string[]> {
+    return (await this.worker.getBackend().getJobLogs(runId, 0, -1, true)).logs;
+  }
+
   /** Lets it take that many more jobs. A request that is already waiting for a job may still bring one. */
   async allow(more: number): Promise<void> {
     const { worker } = this;

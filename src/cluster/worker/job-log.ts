@@ -23,7 +23,10 @@ export function jobLogOf(queued: QueuedJob, lock: Lock, lines: () => Promise<str
     async add(entry) {
       await lock.whileHeld(() => queued.log(JSON.stringify(storable(entry))));
     },
-    read: async (kind) =>
-      (await lock.whileHeld(lines)).flatMap((line) => Entry.safeParse(JSON.parse(line)).data?.[kind] ?? []),
+    read: async (kind) => entriesIn(await lock.whileHeld(lines), kind),
   };
+}
+
+export function entriesIn<Kind extends keyof Entry>(lines: string[], kind: Kind): NonNullable<Entry[Kind]>[] {
+  return lines.flatMap((line) => Entry.safeParse(JSON.parse(line)).data?.[kind] ?? []);
 }

@@ -11,6 +11,7 @@ import { asPublished, asUnpublished } from "./presentation.ts";
 
 // However many workers finish a run, the remote takes one result: a push creates the run's branch only if there is
 // none. Each worker first writes its result into the job's log, so whoever finds the branch can report for its author.
+// Nothing can stop the push of a worker that froze, so a result that arrives when it is no longer wanted is withdrawn.
 
 /** Before each try at the remote or its forge. */
 export const PAUSES_MS = [0, 1000, 4000];
@@ -30,7 +31,7 @@ export function branchOf(runId: string, task: string): string {
   return `team/${slugOf(task)}-${runId.replace("run-", "")}`;
 }
 
-/** The result that is on the remote already, if there is one. */
+/** The result that is on the remote already, if there is one. One from before the last amendment is withdrawn. */
 export async function findPublished({ git, url, branch, log }: Publication): Promise<RunStatus | undefined> {
   const ref = `refs/heads/${branch}`;
   if (!(await remoteRefs(git, url, ref)).has(ref)) return undefined;
@@ -38,34 +39,50 @@ export async function findPublished({ git, url, branch, log }: Publication): Pro
   for (const result of await log.read("result")) {
     const commit = result.remote?.published?.commit;
     // Someone may have added to the branch since.
-    if (commit && (await git.holds(["merge-base", "--is-ancestor", commit, "FETCH_HEAD"]))) return result;
+    if (!commit || !(await git.holds(["merge-base", "--is-ancestor", commit, "FETCH_HEAD"]))) continue;
+    if ((result.amendments ?? []).length >= (await log.read("amendment")).length) return result;
+    await withdraw({ git, url }, [result]);
+    return undefined;
   }
   throw new RelayError("CONFLICT", `The remote has a branch ${branch} that no worker of this run made.`);
 }
 
+/** Deletes the run's branch from the remote if it is exactly one of these results. One that was added to stays. */
+export async function withdraw(
+  remote: Pick<Publication, "git" | "url">,
+  results: readonly RunStatus[],
+): Promise<void> {
+  for (const { branch, commit } of results.flatMap((result) => result.remote?.published ?? [])) {
+    const ref = `refs/heads/${branch}`;
+    if ((await remoteRefs(remote.git, remote.url, ref)).get(ref) === commit)
+      await moveBranch(remote, branch, { from: commit, to: "" });
+  }
+}
+
+/** The remote refuses unless the branch is at `from`. An empty commit stands for no branch. */
+async function moveBranch(
+  { git, url }: Pick<Publication, "git" | "url">,
+  branch: string,
+  { from, to }: { from: string; to: string },
+): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  const push = ["push", "--quiet", "--no-follow-tags", `--force-with-lease=${ref}:${from}`];
+  await onRemote(git, [...push, "--", url, `${to}:${ref}`], `${to ? "push" : "delete"} ${branch}`);
+}
+
 /** Pushes an accepted run's branch. Resolves with the run's one result, which may be another worker's. */
 export async function publish(publication: Publication, run: RunStatus, local: string): Promise<RunStatus> {
-  const { log, lock, git, url, branch } = publication;
+  const { log, lock, git, branch } = publication;
   const commit = await git.run(["rev-parse", "--verify", `refs/heads/${local}`]);
   const result = asPublished(run, { branch, commit });
   await log.add({ result });
 
-  const ref = `refs/heads/${branch}`;
-  const push = [
-    "push",
-    "--quiet",
-    "--no-follow-tags",
-    `--force-with-lease=${ref}:`,
-    "--",
-    url,
-    `${commit}:${ref}`,
-  ];
   let failure = "";
   for (const pause of PAUSES_MS) {
     await delay(pause);
     await lock.whileHeld(async () => {});
     try {
-      await onRemote(git, push, `push ${branch}`);
+      await moveBranch(publication, branch, { from: "", to: commit });
       return result;
     } catch (error) {
       failure = messageOf(error);

@@ -15,7 +15,7 @@ import { admit } from "./admission.ts";
 import { makeAttempt } from "./attempt.ts";
 import type { Clone } from "./clone.ts";
 import { Intake } from "./intake.ts";
-import { jobLogOf } from "./job-log.ts";
+import { entriesIn, jobLogOf } from "./job-log.ts";
 import { Interruption, Lock } from "./lock.ts";
 import type { Runner } from "./runner.ts";
 import { type Slot, Slots } from "./slots.ts";
@@ -170,11 +170,7 @@ export class ClusterMember {
           ...{ runId, job, queued, lock, slot, clone, runner, worker: name, messages: this.#messages },
           isCanceled: async () =>
             Job.safeParse((await readJobs(this.#pool, [runId]))[0]?.data).data?.canceledAt !== undefined,
-          log: jobLogOf(
-            queued,
-            lock,
-            async () => (await intake.worker.getBackend().getJobLogs(runId, 0, -1, true)).logs,
-          ),
+          log: jobLogOf(queued, lock, () => intake.logOf(runId)),
           onOutOfQuota: (until) => this.#closeUntil(until),
         }),
       );
@@ -258,10 +254,14 @@ export class ClusterMember {
   #sweep(): void {
     const { clones, runner } = this.#options;
     const isHeld = (runId: string): boolean => this.#held.has(runId);
-    for (const clone of clones)
-      this.#sweeping(() => sweep(clone, { pool: this.#pool, runner, isHeld })).catch((error) =>
-        this.#complain(error),
+    const onError = (error: unknown): void => this.#complain(error);
+    for (const [index, clone] of clones.entries()) {
+      const resultsOf = async (runId: string): Promise<RunStatus[]> =>
+        entriesIn((await this.#intakes[index]?.logOf(runId)) ?? [], "result");
+      this.#sweeping(() => sweep(clone, { pool: this.#pool, runner, isHeld, resultsOf, onError })).catch(
+        onError,
       );
+    }
   }
 
   #complain(error: unknown): void {
