@@ -1,9 +1,10 @@
-import { readFile } from "node:fs/promises";
-import { homedir } from "node:os";
+import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { upFrom } from "../../client/settings/files.ts";
 import type { Environment } from "../../contract/home.ts";
 import { removeAll } from "../files.ts";
-import { isInside } from "./paths.ts";
+import { homeOf, isInside, realPath } from "./paths.ts";
+import type { NamedBuildFolder } from "./record.ts";
 
 // Two copies of a project that build into one folder take each other's output for their own.
 
@@ -16,8 +17,8 @@ const otherVariables = [
 ];
 
 /** Inside `.git` it can be written in the sandbox, never lands, and goes with the worktree. */
-function ownFolder(worktree: string, variable: string): string {
-  return join(worktree, ".git", "build", variable);
+function ownFolder(worktree: string, name: string): string {
+  return join(worktree, ".git", "build", name);
 }
 
 /** Cargo's own folders, from a worktree's root. */
@@ -43,9 +44,29 @@ export async function ownBuildFolders(
   return Object.fromEntries(shared.map(([name]) => [name, ownFolder(worktree, name)]));
 }
 
-/** Cargo's stay, because it notices a changed or deleted source. */
+/** Makes the worktree's own folder for each that a script names. The sandbox mounts it at that path. */
+export async function makeNamedFolders(
+  named: readonly NamedBuildFolder[],
+  worktree: string,
+): Promise<{ own: string; path: string }[]> {
+  const made = [];
+  for (const { path, isFromSetup } of named) {
+    const own = join(ownFolder(worktree, isFromSetup ? "setup" : "checks"), path);
+    // Through a link, the mount would make some other folder writable.
+    if (realPath(own) !== own) continue;
+    try {
+      for (const folder of [path, own]) await mkdir(folder, { recursive: true });
+      made.push({ own, path });
+    } catch {
+      // The script cannot make it either, and will say so.
+    }
+  }
+  return made;
+}
+
+/** What setup has built stays. So do Cargo's, because it notices a changed or deleted source. */
 export async function clearOwnBuilds(worktree: string): Promise<void> {
-  for (const name of otherVariables) await removeAll(ownFolder(worktree, name));
+  for (const name of [...otherVariables, "checks"]) await removeAll(ownFolder(worktree, name));
 }
 
 interface CargoConfig {
@@ -56,9 +77,7 @@ interface CargoConfig {
 
 /** In the order in which they take precedence. */
 function cargoConfigs(env: Environment, directory: string): Promise<CargoConfig[]> {
-  const upFrom = (folder: string): string[] =>
-    dirname(folder) === folder ? [folder] : [folder, ...upFrom(dirname(folder))];
-  const cargoHome = env.CARGO_HOME || join(env.HOME || homedir(), ".cargo");
+  const cargoHome = env.CARGO_HOME || join(homeOf(env), ".cargo");
   const folders = [...upFrom(directory).map((folder) => join(folder, ".cargo")), cargoHome];
   return Promise.all(
     folders.flatMap((folder) =>

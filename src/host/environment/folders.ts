@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import which from "which";
 import type { Environment } from "../../contract/home.ts";
-import { entriesOf, isInside, realPath } from "./paths.ts";
+import { entriesOf, homeOf, isInside, realPath } from "./paths.ts";
 import type { EnvironmentRecord } from "./record.ts";
 
 // Where toolchains and dependencies lie outside a project. `~` is the home folder, and `$NAME` a variable.
@@ -89,8 +88,4 @@ function librariesIn(prefix: string): string[] {
 function narrow(folders: readonly string[], env: Environment): string[] {
   const spellings = new Set(folders.flatMap((folder) => [folder, realPath(folder)]));
   return [...spellings].filter((folder) => !isInside(folder, homeOf(env)));
-}
-
-function homeOf(env: Environment): string {
-  return env.HOME || homedir();
 }

@@ -26,6 +26,10 @@ const Update = z.object({
 });
 export type Update = z.infer<typeof Update>;
 
+/** A folder outside the project into which a script builds. */
+const NamedBuildFolder = z.object({ path: z.string(), isFromSetup: z.boolean() });
+export type NamedBuildFolder = z.infer<typeof NamedBuildFolder>;
+
 /**
  * What the host keeps about a run's environment. It is a file in the run's folder, so that none of it enters
  * the hub's database. A run that was started without one has the defaults.
@@ -45,6 +49,7 @@ export const EnvironmentRecord = z.object({
   envFiles: z.array(z.string()).default([]),
   python: z.array(PythonEnvironment).default([]),
   updates: z.array(Update).default([]),
+  buildFolders: z.array(NamedBuildFolder).default([]),
 });
 export type EnvironmentRecord = z.infer<typeof EnvironmentRecord>;
 

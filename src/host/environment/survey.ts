@@ -4,7 +4,9 @@ import type { Settings } from "../../contract/settings/schema.ts";
 import { type Detected, detect } from "../checks/detect.ts";
 import { Git } from "../workspace/git/git.ts";
 import { envFilesAmong, instructionsAndConfig, listIgnored, requestedFiles } from "./ignored-files.ts";
+import { findBuildFolders } from "./named-build-folders.ts";
 import { SPARE_NAME } from "./python/virtualenv.ts";
+import type { NamedBuildFolder } from "./record.ts";
 
 export interface SurveyRequest {
   readonly project: string;
@@ -21,6 +23,7 @@ export interface Survey extends Detected {
   readonly envFiles: string[];
   /** Those of them that workers do not get, relative to the root. */
   readonly withheld: string[];
+  readonly buildFolders: NamedBuildFolder[];
 }
 
 export async function surveyProject(request: SurveyRequest): Promise<Survey> {
@@ -37,14 +40,18 @@ export async function surveyProject(request: SurveyRequest): Promise<Survey> {
       setup: [],
       updates: [],
       withheld: [],
+      buildFolders: [],
     };
 
   const makesVirtualenv = settings.setup?.some((command) => /\b(venv|virtualenv)(\s|$)/.test(command));
+  const trialChecks = settings.checks ? [] : detected.trialChecks;
+  const setup = settings.setup ?? detected.setup;
   return {
     ...(await findEnvFiles(request)),
     checks,
-    trialChecks: settings.checks ? [] : detected.trialChecks,
-    setup: settings.setup ?? detected.setup,
+    trialChecks,
+    setup,
+    buildFolders: await findBuildFolders(request, { setup, checks: [...checks, ...trialChecks] }, user),
     updates: settings.setup ? [] : detected.updates,
     python: detected.python.map((each) =>
       makesVirtualenv

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "../../contract/home.ts";
 import { readableFolders } from "../environment/folders.ts";
-import { isInside, realPath } from "../environment/paths.ts";
+import { homeOf, isInside, realPath } from "../environment/paths.ts";
 import type { Territory } from "./territory.ts";
 import { startupFiles } from "./users-files.ts";
 
@@ -22,6 +21,7 @@ export function mountOptions(
   { checkout, gitFolder, worktree, relayHome, runFolder }: Territory,
   env: Environment,
   extra: ExtraLimits = { readOnly: [], hiddenFiles: [] },
+  builds: readonly { own: string; path: string }[] = [],
 ): string[] {
   const overlaid = extra.checkout === "overlay" ? [checkout] : [];
   const layer = extra.layer ? ["--overlay", extra.layer.writes, extra.layer.work] : ["--tmp-overlay"];
@@ -42,6 +42,7 @@ export function mountOptions(
     ...present(readOnly).map((path) => ({ path, options: ["--ro-bind", path, path] })),
     ...overlaid.map((path) => ({ path, options: ["--overlay-src", path, ...layer, path] })),
     ...present(writable).map((path) => ({ path, options: ["--bind", path, path] })),
+    ...builds.map(({ own, path }) => ({ path, options: ["--bind", own, path] })),
     ...present(extra.hiddenFiles).map((path) => ({ path, options: ["--ro-bind", "/dev/null", path] })),
     // The whole folder is covered, since a cover on a file falls off when the hub replaces that file.
     { path: relayHome, options: ["--tmpfs", relayHome] },
@@ -56,7 +57,7 @@ export function mountOptions(
 
 /** Tools need these, also when the checkout is the user's home folder. */
 function cachesInside(checkout: string, env: Environment): string[] {
-  const userHome = realPath(env.HOME || homedir());
+  const userHome = realPath(homeOf(env));
   const caches = isInside(checkout, userHome)
     ? [env.XDG_CACHE_HOME || join(userHome, ".cache"), join(userHome, ".npm"), ...readableFolders(env)]
     : [];

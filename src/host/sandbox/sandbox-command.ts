@@ -1,6 +1,7 @@
 import { probeSandbox } from "../../client/sandbox.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { CommandOptions } from "../checks/run-command.ts";
+import { makeNamedFolders } from "../environment/build-folders.ts";
 import { type EnvironmentRecord, readEnvironmentRecord } from "../environment/record.ts";
 import { loadMask } from "../secrets/mask.ts";
 import type { LocalWorkspace } from "../workspace/local-workspace.ts";
@@ -10,13 +11,14 @@ import { type Territory, territoryOf } from "./territory.ts";
 /** Bubblewrap with its options, to be followed by a program. Undefined if the sandbox is off, or the system has none. */
 export async function sandboxCommand(
   territory: Territory,
-  { sandbox }: EnvironmentRecord,
+  { sandbox, buildFolders }: EnvironmentRecord,
   env: Environment,
   extra?: ExtraLimits,
 ): Promise<string[] | undefined> {
   const probe = sandbox === "off" ? undefined : await probeSandbox(env);
   if (!probe || "advice" in probe) return undefined;
-  return [...probe.command, ...mountOptions(territory, env, extra)];
+  const builds = territory.worktree ? await makeNamedFolders(buildFolders, territory.worktree) : [];
+  return [...probe.command, ...mountOptions(territory, env, extra, builds)];
 }
 
 /**

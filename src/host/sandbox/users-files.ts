@@ -1,8 +1,7 @@
 import { readdirSync } from "node:fs";
-import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { type Environment, openCodeConfigFolder } from "../../contract/home.ts";
-import { entriesOf, isInside, realPath } from "../environment/paths.ts";
+import { entriesOf, homeOf, isInside, realPath } from "../environment/paths.ts";
 
 // What the sandbox protects in the user's home folder. Hidden folders stay writable, since tools keep their state there.
 
@@ -29,7 +28,7 @@ const MOST_ENTRIES = 100;
 
 /** The files from which the user's shell, git, SSH, desktop and OpenCode take commands. They need not exist. */
 export function startupFiles(env: Environment): string[] {
-  const home = env.HOME || homedir();
+  const home = homeOf(env);
   const config = env.XDG_CONFIG_HOME || join(home, ".config");
   return [
     ...inHome.map((path) => join(home, path)),
@@ -44,7 +43,7 @@ export function startupFiles(env: Environment): string[] {
  */
 export function personalFiles(env: Environment, checkout: string): string[] {
   const { PWD: _, OLDPWD: __, INIT_CWD: ___, ...variables } = env;
-  const home = realPath(env.HOME || homedir());
+  const home = realPath(homeOf(env));
   const named = Object.values(variables)
     .flatMap((value) => entriesOf(value))
     .filter((path) => isAbsolute(path))

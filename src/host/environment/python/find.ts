@@ -1,14 +1,13 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { basename, dirname, join, posix, relative, resolve, sep } from "node:path";
 import { promisify } from "node:util";
 import { type Environment, withoutCluster } from "../../../contract/home.ts";
 import type { Folder } from "../../checks/detection/folder.ts";
 import { namesIn } from "../../files.ts";
 import { Git } from "../../workspace/git/git.ts";
-import { isInside, realPath } from "../paths.ts";
+import { homeOf, isInside, realPath } from "../paths.ts";
 import type { PythonEnvironment } from "../record.ts";
 import { interpreterIn, SPARE_NAME } from "./virtualenv.ts";
 
@@ -93,9 +92,7 @@ async function localEnvironment(folder: Folder, env: Environment): Promise<strin
 async function namedCondaEnvironment(folder: Folder, env: Environment): Promise<string | undefined> {
   const [file] = folder.find("environment.yml", "environment.yaml");
   const name = /^name:\s*["']?([\w.-]+)/m.exec(folder.text(file))?.[1];
-  const list = await readFile(join(env.HOME || homedir(), ".conda", "environments.txt"), "utf8").catch(
-    () => "",
-  );
+  const list = await readFile(join(homeOf(env), ".conda", "environments.txt"), "utf8").catch(() => "");
   return list.split(/\r?\n/).find((prefix) => basename(prefix) === name && isEnvironment(prefix));
 }
 
