@@ -9,6 +9,8 @@ export interface Evaluation extends Pick<Context, "env" | "out" | "err"> {
   readonly options: Options;
   /** The real path of the given repository, which is only read. */
   readonly repository: string;
+  /** The user's own relay home. The one in `env` is the evaluation's. */
+  readonly usersHome: string;
   /** Those that a run in the given repository would have, with the flags on top. */
   readonly settings: Settings;
   readonly trees: Trees;

@@ -8,6 +8,7 @@ import { parseJson } from "../../src/host/checks/scripts.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Evaluation } from "./evaluation.ts";
 import { runToEnd } from "./run-to-end.ts";
+import { sandboxAround } from "./sandbox.ts";
 import type { Task } from "./tasks.ts";
 
 /** It works alone: it may start no team, and no subagent, whose cost `opencode run` would not report. */
@@ -42,7 +43,12 @@ export async function runPlainAgent(
   const { code, stdout, stderr, timedOut } = await runToEnd(
     evaluation,
     [executable, "run", "--auto", "--format", "json", ...flags],
-    { cwd: directory, input: task.message, variables },
+    {
+      cwd: directory,
+      input: task.message,
+      variables,
+      sandbox: await sandboxAround(evaluation, directory, "worker"),
+    },
   );
   const after = await trees.snapshot(directory, task.start);
 

@@ -8,6 +8,7 @@ import { projectAt } from "../../src/cli/project.ts";
 import { loadSettings } from "../../src/client/settings/load.ts";
 import { findWorkflowFile } from "../../src/client/workflow-files.ts";
 import { RelayError } from "../../src/contract/errors.ts";
+import { findHome } from "../../src/contract/home.ts";
 import { removeAll } from "../../src/host/files.ts";
 import { type Scope, withScope } from "../stage/scope.ts";
 import { openRepository } from "./commits.ts";
@@ -59,6 +60,7 @@ async function evaluate(
     env: { ...env, TEAM_RELAY_HOME: join(scratch, "relay"), TEAM_RELAY_PORT: "0" },
     options,
     repository,
+    usersHome: findHome(env).root,
     settings: { ...settings, ...options.commands },
     trees: await Trees.create(git, scratch, env),
     scratch,

@@ -5,6 +5,7 @@ import { type CommandOptions, runCommand } from "../../src/host/checks/run-comma
 import { type Survey, surveyProject } from "../../src/host/environment/survey.ts";
 import { variablesForGit } from "../../src/host/workspace/git/git.ts";
 import type { Evaluation } from "./evaluation.ts";
+import { sandboxAround } from "./sandbox.ts";
 
 export type Commands = Pick<Survey, "checks" | "setup">;
 
@@ -26,7 +27,7 @@ export async function setUp(
   directory: string,
 ): Promise<string | undefined> {
   for (const command of setup) {
-    const { status, output } = await runCommand(command, optionsIn(evaluation, directory));
+    const { status, output } = await runCommand(command, await optionsIn(evaluation, directory));
     evaluation.signal.throwIfAborted();
     if (status !== "passed") return `\`${command}\` failed:\n${output.trim()}`;
   }
@@ -46,7 +47,7 @@ export function runSuite(
     const setupFailure = await setUp(evaluation, commands, directory);
     if (setupFailure) return { setupFailure };
     const folders = { records: join(scratch, "commands"), logs: join(directory, ".git", "check-logs") };
-    const options = { ...optionsIn(evaluation, directory), ...folders };
+    const options = { ...(await optionsIn(evaluation, directory)), ...folders };
     const runs: CheckRun[] = [];
     for (const check of commands.checks)
       runs.push(await runTwice(() => runCheck(check, options), isExpected));
@@ -55,6 +56,14 @@ export function runSuite(
   });
 }
 
-function optionsIn({ env, settings, signal }: Evaluation, cwd: string): CommandOptions {
-  return { cwd, env: { ...variablesForGit(env), CI: "1" }, timeoutMs: settings.checkTimeout, signal };
+async function optionsIn(evaluation: Evaluation, cwd: string): Promise<CommandOptions> {
+  const { env, settings, signal } = evaluation;
+  const sandbox = await sandboxAround(evaluation, cwd, "check");
+  return {
+    cwd,
+    env: { ...variablesForGit(env), CI: "1" },
+    timeoutMs: settings.checkTimeout,
+    signal,
+    sandbox,
+  };
 }

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import spawn from "cross-spawn";
 import type { Environment } from "../../src/contract/home.ts";
+import { endMarked, markOf, markVariables } from "../../src/host/sandbox/process-marks.ts";
 import { variablesForGit } from "../../src/host/workspace/git/git.ts";
 import type { Evaluation } from "./evaluation.ts";
 
@@ -12,15 +13,30 @@ export interface Ended {
   readonly timedOut: boolean;
 }
 
-/** Runs the program of one attempt. At the time limit it is asked to stop, and what it has printed still counts. */
+interface Start {
+  readonly cwd: string;
+  readonly input?: string;
+  readonly variables?: Environment;
+  /** Bubblewrap with its options. */
+  readonly sandbox?: readonly string[] | undefined;
+}
+
+/** Runs the program of one attempt. At the time limit it is stopped, and what it has printed still counts. */
 export async function runToEnd(
   { env, options, signal }: Evaluation,
-  [program, ...args]: readonly [string, ...string[]],
-  { cwd, input = "", variables }: { cwd: string; input?: string; variables?: Environment },
+  command: readonly string[],
+  { cwd, input = "", variables, sandbox }: Start,
 ): Promise<Ended> {
   signal.throwIfAborted();
-  // OpenCode trusts PWD over its working directory.
-  const child = spawn(program, args, { cwd, env: { ...variablesForGit(env), PWD: cwd, ...variables } });
+  const [program = "", ...args] = sandbox ? [...sandbox, "--chdir", cwd, "--", ...command] : command;
+  // Bubblewrap passes no signal on, so what runs in it is found by a mark.
+  const mark = markOf(cwd);
+  const child = spawn(program, args, {
+    cwd,
+    // OpenCode trusts PWD over its working directory.
+    env: { ...variablesForGit(env), PWD: cwd, ...variables, ...(sandbox && markVariables(mark)) },
+  });
+  if (sandbox) child.once("exit", () => void endMarked(mark));
   const stop = (): void => void child.kill();
   const timer = setTimeout(stop, options.attemptMs);
   signal.addEventListener("abort", stop);

@@ -8,7 +8,8 @@ import {
   repositoryWithFix,
   tableIn,
 } from "../bench/evaluate/repository.ts";
-import { useRig, write } from "../rig/index.ts";
+import { hasBubblewrap } from "../rig/containment.ts";
+import { calls, shell, useRig, write } from "../rig/index.ts";
 
 const rig = useRig();
 
@@ -18,7 +19,13 @@ test("a past commit is replayed by a workflow and by a plain agent, and its hidd
     planner: '[TEAM_DONE] {"note": "Handle empty lists."}',
     implementer: [write("numbers.js", fixedCode), "[TEAM_DONE] Done."],
     reviewer: "[TEAM_BLOCKER] I cannot judge this.",
-    other: [write("numbers.js", `${faultyCode}// Fixed.\n`), "Done."],
+    other: [
+      calls(
+        write("numbers.js", `${faultyCode}// Fixed.\n`),
+        shell(hasBubblewrap ? `touch '${folder}/stray'` : "true"),
+      ),
+      "Done.",
+    ],
   });
 
   const { code, stdout, stderr } = await evaluate([folder, fix, "--check", check], rig.env);

@@ -1,6 +1,7 @@
 import { openRepository } from "../../../bench/evaluate/commits.ts";
 import { prepareTasks, withStart } from "../../../bench/evaluate/tasks.ts";
 import { Trees } from "../../../bench/evaluate/trees.ts";
+import { findHome } from "../../../src/contract/home.ts";
 import { Settings } from "../../../src/contract/settings/schema.ts";
 import { temporaryFolder, write } from "../../host/workspace/sandbox.ts";
 import { check } from "./repository.ts";
@@ -10,6 +11,8 @@ export async function taskOf({ folder, env }, commit: string) {
   const evaluation = {
     env,
     scratch,
+    repository: folder,
+    usersHome: findHome(env).root,
     trees: await Trees.create(git, scratch, env),
     options: { commits: [commit] },
     settings: Settings.parse({ checks: [check] }),

@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { contents } from "../../host/workspace/sandbox.ts";
+import { findHome } from "../../../src/contract/home.ts";
+import { contents, write } from "../../host/workspace/sandbox.ts";
+import { hasBubblewrap } from "../../rig/containment.ts";
 import { faultyCode, fixedCode, message, repositoryWithFix, testFile } from "./repository.ts";
 import { taskOf } from "./task.ts";
 
@@ -65,3 +67,20 @@ test("a test that fails before and after the commit judges nothing", async () =>
   expect(task.hiddenTests.failingBefore).toEqual(["empty.test.js > an empty list gives 0"]);
   expect(await passes({ "numbers.js": `${fixedCode}\n` })).toBe(true);
 });
+
+test.runIf(hasBubblewrap)(
+  "code that is judged cannot write to the real repository, or read the hub's token",
+  async () => {
+    const repository = repositoryWithFix();
+    const { hubFile } = findHome(repository.env);
+    write(dirname(hubFile), { "hub.json": "token" });
+    const { passes } = await taskOf(repository, repository.fix);
+    const careless = `const fs = require("node:fs");
+try { fs.writeFileSync(${JSON.stringify(join(repository.folder, "stray"))}, ""); } catch {}
+if (fs.existsSync(${JSON.stringify(hubFile)})) throw new Error("It is there.");`;
+
+    const isRight = await passes({ "numbers.js": `${fixedCode}${careless}` });
+
+    expect([isRight, repository.git("status", "--porcelain")]).toEqual([true, ""]);
+  },
+);
