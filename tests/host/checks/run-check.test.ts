@@ -217,3 +217,12 @@ test("a check has its own tmux and pm2, so that ending them ends nothing of the 
   const { result } = await project({}).run('test -d "$TMUX_TMPDIR" && test "$PM2_HOME" = "$TMUX_TMPDIR/pm2"');
   expect(result.status).toBe("passed");
 });
+
+test("a log keeps the start and the end of an output that is over 32 MB", async () => {
+  const flood = `echo first; yes '${"word ".repeat(200)}' | head -c 36000000; echo last`;
+
+  const log = readFileSync((await project({}).run(flood)).result.logFile, "utf8");
+
+  expect([log.slice(0, 6), log.slice(-5)]).toEqual(["first\n", "last\n"]);
+  expect(Math.round(log.length / 2 ** 20)).toBe(32);
+});
