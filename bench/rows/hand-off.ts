@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
+import type { JournalEntry } from "../../src/contract/journal.ts";
 import type { Finding, Row } from "../row.ts";
+import { hubOf } from "../stage/home.ts";
 import { type Exchange, type Model, type Role, roleOf, startModel } from "../stage/model.ts";
 import { openBoth, type Session } from "../stage/project.ts";
 import { timePromptAsync } from "../stage/prompt-delay.ts";
@@ -20,6 +22,17 @@ interface Prompts {
   chained: number;
 }
 
+/** The milliseconds of each part of one hand-off, in order. */
+type Parts = Record<string, number>;
+
+/** What has happened by the time of each of these journal entries. */
+const milestones: Record<string, string> = {
+  "turn.ended": "the turn has ended, and the hub knows",
+  "lane.open.done": "the worktree is up to date",
+  "lane.merge.done": "the step is merged",
+  "checks.run.done": "the check directory is ready and the change is described",
+};
+
 export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
   const model = await startModel(scope, driver);
   const { alone, withPlugin } = await openBoth(scope, model);
@@ -31,7 +44,7 @@ export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
     return { warm, first, chained: await timeChain(model, session, await alone.newSession()) };
   }
 
-  async function sample(): Promise<{ prompts: Prompts[]; toImplementer: number; toReviewer: number }> {
+  async function sample(): Promise<{ prompts: Prompts[]; toImplementer: Parts; toReviewer: Parts }> {
     const before = await timePrompts();
     const exchanges = model.play(async (request) => {
       if (roleOf(request) === "planner") await delay(PLANNING_MS);
@@ -43,10 +56,12 @@ export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
     const status = await run.ended();
     assertAccepted(status);
     const checking = status.checks.reduce((sum, { durationMs = 0 }) => sum + durationMs, 0);
+    const hub = await hubOf(withPlugin.sandbox);
+    const { events } = await hub.call("journal_events", { id: status.runId }, { as: "person" });
     return {
       prompts: [before, await timePrompts()],
-      toImplementer: gap(exchanges, "planner", "implementer"),
-      toReviewer: gap(exchanges, "implementer", "reviewer") - checking,
+      toImplementer: partsOf(gap(exchanges, "planner", "implementer"), events, 0),
+      toReviewer: partsOf(gap(exchanges, "implementer", "reviewer"), events, checking),
     };
   }
 
@@ -55,16 +70,16 @@ export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
   while (taken.length < samples) taken.push(await sample());
   const prompts = taken.flatMap((each) => each.prompts);
   const handOffs = [
-    { what: "planner to implementer", samples: taken.map((each) => each.toImplementer) },
-    { what: "implementer to reviewer, less the checks", samples: taken.map((each) => each.toReviewer) },
-  ];
+    { what: "planner to implementer", parts: taken.map((each) => each.toImplementer) },
+    { what: "implementer to reviewer, less the checks", parts: taken.map((each) => each.toReviewer) },
+  ].map((each) => ({ ...each, samples: each.parts.map(totalOf) }));
   const floor: Finding = {
     what: "OpenCode alone, from one session's last token to a new session's request",
     unit: "ms",
     samples: prompts.map(({ chained }) => chained),
     baseline: prompts.map(({ first }) => first),
   };
-  const findings = handOffs.flatMap(({ what, samples }): Finding[] => [
+  const findings = handOffs.flatMap(({ what, samples, parts }): Finding[] => [
     {
       what: `${what}, against a new session's first prompt`,
       unit: "ms",
@@ -78,6 +93,13 @@ export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
       samples,
       baseline: prompts.map(({ warm }) => warm),
     },
+    ...Object.keys(parts[0] ?? {}).map(
+      (part): Finding => ({
+        what: `  until ${part}`,
+        unit: "ms",
+        samples: parts.map((each) => each[part] ?? 0),
+      }),
+    ),
   ]);
   return [...findings, floor];
 };
@@ -91,9 +113,27 @@ async function timeChain(model: Model, earlier: Session, later: Session): Promis
   return nextRequest - lastToken;
 }
 
-function gap(exchanges: readonly Exchange[], from: Role, to: Role): number {
+/** From one role's last token to the next one's request, in epoch milliseconds like the journal. */
+function gap(exchanges: readonly Exchange[], from: Role, to: Role): [start: number, end: number] {
   const lastToken = exchanges.findLast(({ role }) => role === from)?.answeredAt;
   const nextRequest = exchanges.find(({ role }) => role === to)?.askedAt;
   assert.ok(lastToken && nextRequest);
-  return nextRequest - lastToken;
+  return [performance.timeOrigin + lastToken, performance.timeOrigin + nextRequest];
+}
+
+/** Divides a gap at the journal's entries, and leaves out the time for which the checks themselves ran. */
+function partsOf([start, end]: [number, number], journal: readonly JournalEntry[], checking: number): Parts {
+  const parts: Parts = {};
+  let since = start;
+  for (const { type, at } of journal) {
+    const part = milestones[type];
+    if (!part || at <= since || at >= end) continue;
+    parts[part] = (parts[part] ?? 0) + at - since - (type === "checks.run.done" ? checking : 0);
+    since = at;
+  }
+  return { ...parts, "the next worker's request arrives": end - since };
+}
+
+function totalOf(parts: Parts): number {
+  return Object.values(parts).reduce((sum, each) => sum + each);
 }
