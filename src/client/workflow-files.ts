@@ -11,7 +11,7 @@ import { suggestion } from "../contract/nearest.ts";
 import { oneLine } from "../contract/text.ts";
 import { workflowError, workflowLimits } from "../contract/workflows.ts";
 import { decodeText } from "./decode-text.ts";
-import { isPresent, projectFolders } from "./settings/files.ts";
+import { isPresent, projectFolders, projectRoot } from "./settings/files.ts";
 
 // Finds and reads workflow files. What they say is checked in `machines/workflow`.
 
@@ -132,7 +132,7 @@ export function readPromptFile(workflow: WorkflowFile, file: string, line: numbe
     if (!isPresent(named)) throw new Error(`There is no ${named}. A path starts at the workflow's folder.`);
     const path = realpathSync.native(named);
     // A project's workflow can come from anyone, and must not send the user's other files to a model.
-    const root = realpathSync.native(projectFolders(project).at(-1) ?? project);
+    const root = realpathSync.native(projectRoot(project));
     if (workflow.source === "project" && !(path.startsWith(root + sep) && /\.(md|txt)$/i.test(path)))
       throw new Error("A project's workflow may only name a .md or .txt file inside the project.");
     const text = readText(path).trim();

@@ -1,10 +1,10 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
-import { projectFolders, settingsFilesIn } from "../../client/settings/files.ts";
+import { projectFolders, projectRoot, settingsFilesIn } from "../../client/settings/files.ts";
 import { refuseMisspeltRoles } from "../../client/settings/role-names.ts";
 import { findWorkflowFile, listWorkflowFiles } from "../../client/workflow-files.ts";
 import { findHome, openCodeConfigFolder } from "../../contract/home.ts";
 import { listed } from "../../contract/text.ts";
+import { homeOf } from "../../host/environment/paths.ts";
 import type { Context } from "../context.ts";
 import { projectSettings } from "../opencode/plugin-config.ts";
 import { tryWorkflow } from "../workflows.ts";
@@ -25,7 +25,7 @@ export function checkSettings({ env, cwd }: Context): Finding {
     .flatMap(settingsFilesIn)
     .filter((file) => !read.includes(file));
   if (ignored.length === 0) return ok("They are valid.");
-  const inProject = projectFile ?? join(projectFolders(cwd).at(-1) ?? cwd, ".opencode", "team-relay.json");
+  const inProject = projectFile ?? join(projectRoot(cwd), ".opencode", "team-relay.json");
   return warning(
     `Not read: ${listed([...new Set(ignored)])}. This project's settings belong in ${inProject}, and your own in ${join(userFolder, "team-relay.json")}.`,
   );
@@ -42,6 +42,6 @@ export function checkWorkflows({ env, cwd }: Context): Finding {
 function likelyFolders({ env, cwd }: Pick<Context, "env" | "cwd">): string[] {
   const userFolder = openCodeConfigFolder(env);
   const inside = ["", ".opencode", "opencode", ".config", "team-relay", join(".opencode", "team-relay")];
-  const bases = [...projectFolders(cwd), env.HOME || homedir(), userFolder, join(userFolder, "..")];
+  const bases = [...projectFolders(cwd), homeOf(env), userFolder, join(userFolder, "..")];
   return [...bases.flatMap((base) => inside.map((folder) => join(base, folder))), findHome(env).root];
 }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { projectFolders } from "../../client/settings/files.ts";
+import { projectFolders, projectRoot } from "../../client/settings/files.ts";
 import type { Environment } from "../../contract/home.ts";
 import type { ListKey } from "./config.ts";
 
@@ -24,9 +24,8 @@ export interface ConfigLayout {
 }
 
 export function projectLocation(cwd: string, name: string, keys: Location["keys"]): Location {
-  const upward = projectFolders(cwd);
-  const folders = upward.flatMap((folder) => [folder, join(folder, ".opencode")]);
-  return { files: filesIn(folders, name), keys, newFile: join(upward.at(-1) ?? cwd, `${name}.json`) };
+  const folders = projectFolders(cwd).flatMap((folder) => [folder, join(folder, ".opencode")]);
+  return { files: filesIn(folders, name), keys, newFile: join(projectRoot(cwd), `${name}.json`) };
 }
 
 export function filesIn(folders: readonly string[], name: string): string[] {

@@ -57,6 +57,10 @@ export function projectFolders(start: string): string[] {
   return folders.slice(0, Math.max(root, 0) + 1);
 }
 
+export function projectRoot(start: string): string {
+  return projectFolders(start).at(-1) ?? start;
+}
+
 /** An absolute folder and all its parents, the nearest first. */
 export function upFrom(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...upFrom(dirname(folder))];

@@ -49,7 +49,7 @@ export class ClusterMember {
   readonly #pool: Pool;
   readonly #messages: Messages;
   readonly #slots: Slots;
-  readonly #intakes: Intake[];
+  readonly #intakes: Map<Clone, Intake>;
   readonly #held = new Map<string, { lock: Lock; slot: Slot }>();
   readonly #upkeep: NodeJS.Timeout;
   #isStopping = false;
@@ -69,7 +69,7 @@ export class ClusterMember {
     for (const clone of clones) await clone.open();
     const member = new ClusterMember(options, pool);
     try {
-      await Promise.all(member.#intakes.map(({ worker }) => worker.waitUntilReady()));
+      await Promise.all([...member.#intakes.values()].map(({ worker }) => worker.waitUntilReady()));
       await member.#messages.reportLoad(member.#load());
     } catch (error) {
       await member.leave(AbortSignal.abort());
@@ -85,7 +85,7 @@ export class ClusterMember {
     this.#pool = pool;
     this.#messages = new Messages(pool, options.lockMs);
     this.#slots = new Slots(options.concurrency, () => this.#adjust());
-    this.#intakes = options.clones.map((clone) => this.#intakeFor(clone));
+    this.#intakes = new Map(options.clones.map((clone) => [clone, this.#intakeFor(clone)]));
     this.#upkeep = setInterval(() => {
       this.#reported = "";
       this.#adjust();
@@ -103,7 +103,7 @@ export class ClusterMember {
     if (deadline.aborted) handBack();
     deadline.addEventListener("abort", handBack);
     this.#adjust();
-    await Promise.all(this.#intakes.map(({ worker }) => worker.close()));
+    await Promise.all([...this.#intakes.values()].map(({ worker }) => worker.close()));
     clearImmediate(this.#adjustment);
     await Promise.all([this.#sweeping(() => {}), this.#reporting(() => {})]);
     await this.#messages.close();
@@ -219,7 +219,7 @@ export class ClusterMember {
     this.#adjustment ??= setImmediate(() => {
       this.#adjustment = undefined;
       const more = this.#isOpen() ? this.#slots.free : 0;
-      if (!this.#isStopping) for (const intake of this.#intakes) void intake.allow(more);
+      if (!this.#isStopping) for (const intake of this.#intakes.values()) void intake.allow(more);
       clearTimeout(this.#reopening);
       const closedMs = Math.max(this.#quotaResetsAt, this.#restsUntil) - Date.now();
       if (!this.#isOpen() && !this.#isStopping)
@@ -252,12 +252,12 @@ export class ClusterMember {
   }
 
   #sweep(): void {
-    const { clones, runner } = this.#options;
+    const { runner } = this.#options;
     const isHeld = (runId: string): boolean => this.#held.has(runId);
     const onError = (error: unknown): void => this.#complain(error);
-    for (const [index, clone] of clones.entries()) {
+    for (const [clone, intake] of this.#intakes) {
       const resultsOf = async (runId: string): Promise<RunStatus[]> =>
-        entriesIn((await this.#intakes[index]?.logOf(runId)) ?? [], "result");
+        entriesIn(await intake.logOf(runId), "result");
       this.#sweeping(() => sweep(clone, { pool: this.#pool, runner, isHeld, resultsOf, onError })).catch(
         onError,
       );

@@ -1,14 +1,10 @@
-import { execFile } from "node:child_process";
 import { readdir, readFile } from "node:fs/promises";
-import { promisify } from "node:util";
-import { withoutCluster } from "../../contract/home.ts";
+import { outputOf } from "../../client/processes.ts";
 
 /** What a program of the system prints, or nothing if it fails. */
 export async function askSystem(program: string, args: string[]): Promise<string> {
-  const env = { ...withoutCluster(process.env), LC_ALL: "C", TZ: "UTC" };
-  const options = { env, windowsHide: true, maxBuffer: 2 ** 26 };
-  const answer = await promisify(execFile)(program, args, options).catch(() => undefined);
-  return answer?.stdout.trim() ?? "";
+  const env = { ...process.env, LC_ALL: "C", TZ: "UTC" };
+  return (await outputOf(program, args, { env, maxBuffer: 2 ** 26 })) ?? "";
 }
 
 /** The fields of /proc/<pid>/stat after the name, which may itself hold spaces and brackets. */

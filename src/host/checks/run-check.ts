@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { dirname, join, sep } from "node:path";
+import { join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import escapeStringRegexp from "escape-string-regexp";
 import { z } from "zod";
+import { projectRoot } from "../../client/settings/files.ts";
 import { CheckResult, Failure, type TestCounts } from "../../contract/checks.ts";
 import type { CommandResult } from "../../contract/workspace.ts";
 import { realPath } from "../environment/paths.ts";
-import { entryAt } from "../files.ts";
 import { coverageFailuresIn, type ErrorLines, errorLinesIn } from "./error-lines.ts";
 import { runRecorded } from "./orphans.ts";
 import { BoundedOutput } from "./output.ts";
@@ -62,7 +62,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
     const onOutput = (text: string): void => log.add(text);
     const ended = await runRecorded(options.records, command, { ...options, env, onOutput });
     const output = log.text(mask) || ended.output;
-    const portable = portableIn(directory, await rootAbove(directory), options.env.TMPDIR);
+    const portable = portableIn(directory, projectRoot(directory), options.env.TMPDIR);
     const { recorded, reported } = await readResults(results, await newReports(), output);
     const tests = nameTests([...recorded, ...reported], { directory, portable, mask });
 
@@ -117,11 +117,6 @@ async function writeLog(folder: string, output: string): Promise<string> {
   const file = join(folder, `${randomUUID().slice(0, 8)}.log`);
   await writeFile(file, output);
   return file;
-}
-
-async function rootAbove(directory: string, folder = directory): Promise<string> {
-  if (await entryAt(join(folder, ".git"))) return folder;
-  return dirname(folder) === folder ? directory : rootAbove(directory, dirname(folder));
 }
 
 /** Makes paths in the project relative, and hides the made-up names in the temporary folder. */

@@ -1,7 +1,6 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
+import { outputOf } from "../../client/processes.ts";
 import { parseRemoteUrl } from "../../client/remote-url.ts";
-import { type Environment, withoutCluster } from "../../contract/home.ts";
+import type { Environment } from "../../contract/home.ts";
 import { withoutForgeTokens } from "./token-variables.ts";
 
 // Which forges the user has, and the token for each. An API's address always comes from the same source as its token,
@@ -106,14 +105,7 @@ function isWeb({ protocol }: URL): boolean {
 }
 
 /** Without the variables, since `gh` would offer an enterprise token for any host at all. */
-async function tokenOfGh(host: string, env: Environment): Promise<string | undefined> {
-  const options = {
-    env: withoutCluster(withoutForgeTokens(env)),
-    timeout: GH_TIMEOUT_MS,
-    windowsHide: true,
-  };
-  return promisify(execFile)("gh", ["auth", "token", `--hostname=${host}`], options).then(
-    ({ stdout }) => stdout.trim() || undefined,
-    () => undefined,
-  );
+function tokenOfGh(host: string, env: Environment): Promise<string | undefined> {
+  const options = { env: withoutForgeTokens(env), timeout: GH_TIMEOUT_MS };
+  return outputOf("gh", ["auth", "token", `--hostname=${host}`], options);
 }

@@ -27,7 +27,7 @@ export async function writeMaskedPatch(
  * Keeps the number of lines, so that the patch still applies. In the project's own lines only the user's values are
  * masked: a sample key there is no secret, and the patch would not apply without it.
  */
-export function maskPatch(patch: string, mask: Mask): string {
+function maskPatch(patch: string, mask: Mask): string {
   const lineCount = (text: string): number => text.split("\n").length;
   return patch.replace(/((?:\+[^\n]*\n)+)|[^\n]*\n/g, (lines, added: string | undefined) => {
     if (!added) return maskValues(lines, mask.values ?? []);

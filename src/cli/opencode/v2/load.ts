@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import manifest from "../../../../package.json" with { type: "json" };
 import type { Environment } from "../../../contract/home.ts";
+import { homeOf } from "../../../host/environment/paths.ts";
 import { syntaxErrorIn } from "../../install/config.ts";
 import { targetOf } from "../../install/spec.ts";
 import type { PluginState, Project } from "../adapter.ts";
@@ -61,7 +61,7 @@ async function refuseSkippedConfig(client: OpenCodeClient, project: Project): Pr
 async function explain({ error, ref }: Failure, env: Environment): Promise<string> {
   const withoutStack = error.replace(/\n\s+at .*/g, "");
   if (!ref) return withoutStack;
-  const data = env.XDG_DATA_HOME || join(env.HOME || homedir(), ".local", "share");
+  const data = env.XDG_DATA_HOME || join(homeOf(env), ".local", "share");
   const log = join(data, "opencode", "log", "opencode.log");
   for (const wait of logDelays) {
     await delay(wait);

@@ -1,9 +1,8 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join, posix, relative, resolve, sep } from "node:path";
-import { promisify } from "node:util";
-import { type Environment, withoutCluster } from "../../../contract/home.ts";
+import { outputOf } from "../../../client/processes.ts";
+import type { Environment } from "../../../contract/home.ts";
 import type { Folder } from "../../checks/detection/folder.ts";
 import { namesIn } from "../../files.ts";
 import { Git } from "../../workspace/git/git.ts";
@@ -22,11 +21,13 @@ export async function findPython(
   manager: "uv" | "poetry" | undefined,
   env: Environment,
 ): Promise<PythonEnvironment | undefined> {
+  const ask = (program: string, args: string[]) =>
+    outputOf(program, args, { cwd: folder.absolute, env, timeout: PATIENCE_MS });
   const local = () => localEnvironment(folder, env);
   const active = () => env.VIRTUAL_ENV;
   const activeConda = () => (env.CONDA_DEFAULT_ENV === "base" ? undefined : env.CONDA_PREFIX);
   const ofUv = () => env.UV_PROJECT_ENVIRONMENT && resolve(folder.absolute, env.UV_PROJECT_ENVIRONMENT);
-  const ofPoetry = () => ask("poetry", ["--no-plugins", "env", "info", "--path"], folder, env);
+  const ofPoetry = () => ask("poetry", ["--no-plugins", "env", "info", "--path"]);
   // In the order in which each tool looks.
   const places = {
     uv: [ofUv, local, active, activeConda],
@@ -42,8 +43,7 @@ export async function findPython(
   if (manager) return undefined;
   // Asked, because the program on the PATH may be a shim that chooses a version for the folder.
   const question = ["-I", "-S", "-c", "import sys, venv; print(sys.executable)"];
-  const interpreter =
-    (await ask("python3", question, folder, env)) ?? (await ask("python", question, folder, env));
+  const interpreter = (await ask("python3", question)) ?? (await ask("python", question));
   if (!interpreter) return undefined;
   const prefix = dirname(dirname(interpreter));
   return describe(folder, interpreter, isEnvironment(prefix) ? prefix : undefined, manager);
@@ -94,15 +94,4 @@ async function namedCondaEnvironment(folder: Folder, env: Environment): Promise<
   const name = /^name:\s*["']?([\w.-]+)/m.exec(folder.text(file))?.[1];
   const list = await readFile(join(homeOf(env), ".conda", "environments.txt"), "utf8").catch(() => "");
   return list.split(/\r?\n/).find((prefix) => basename(prefix) === name && isEnvironment(prefix));
-}
-
-async function ask(
-  program: string,
-  args: string[],
-  folder: Folder,
-  env: Environment,
-): Promise<string | undefined> {
-  const options = { cwd: folder.absolute, env: withoutCluster(env), timeout: PATIENCE_MS, windowsHide: true };
-  const answer = await promisify(execFile)(program, args, options).catch(() => undefined);
-  return answer?.stdout.trim() || undefined;
 }
