@@ -94,6 +94,15 @@ describe("when the user's tree has moved", () => {
   });
 });
 
+test("a pull request that has to wait is called not pushed", () => {
+  const postponed = { status: "postponed", command: "git merge", reason: "Your commits are not on origin." };
+  const world = reviewing({ land: "pr", results: [["workspace.land", postponed]] });
+  world.says("reviewer", ACCEPT);
+  expect(world.report).toMatch(
+    /^Not applied: .* was not pushed: .*It passed. Your commits are not on origin/s,
+  );
+});
+
 test("a change that has to wait is not called accepted, and is not confirmed", () => {
   const postponed = {
     status: "postponed",

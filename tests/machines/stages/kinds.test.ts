@@ -118,6 +118,16 @@ describe("run", () => {
     expect([world.state, world.run.round, world.asked("command.run").length]).toEqual([ACCEPTED, 1, 2]);
   });
 
+  test("that uses up the rounds is named as the cause, and not the checks", () => {
+    const results = [0, 1].map(() => ["command.run", failure]);
+    const world = start({ building: implement, formatting: format }, { results, maxRounds: 1 });
+    world.says("implementer", DONE);
+    world.says("implementer", DONE);
+    expect(world.attention[0].reason).toMatch(
+      /the command of the stage formatting still fails\. `format` failed/,
+    );
+  });
+
   test("ends the run where the workflow says so, and says why", () => {
     const stages = { building: implement, formatting: { ...format, on: { failed: "failed" } } };
     const world = start(stages, { results: [["command.run", failure]] });

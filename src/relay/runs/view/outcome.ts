@@ -37,8 +37,9 @@ export function howItEnded(run: Run): string {
 
 export function headlineOf(run: Run): string {
   const task = oneLine(run.task, 100);
+  const missed = run.settings.land === "pr" ? "was not pushed" : "is not in your files";
   return outcomeOf(run) === "not_applied"
-    ? `Not applied: the change of team run ${run.id} is not in your files: ${task}`
+    ? `Not applied: the change of team run ${run.id} ${missed}: ${task}`
     : `Team run ${run.id} ${howItEnded(run)}: ${task}`;
 }
 
@@ -97,7 +98,8 @@ function describeLaterLanding({ id, status }: NonNullable<Run["laterLanding"]>):
   if (status === "committed") return `${id} has since committed its change.`;
   if (status === "going") return `${id} is landing its change.`;
   if (status === "applied") return `${id} has since applied its change to your files.`;
-  if (status === "on_branch") return `${id} has since handed its change over as a branch.`;
+  if (status === "on_branch")
+    return `${id} has since handed its change over. \`team-relay status ${id}\` says where.`;
   return `${id} has its change now, and could not deliver it either. \`team-relay land ${id}\` tries again.`;
 }
 
@@ -129,6 +131,12 @@ function cleanup({ id, workspace, removal }: Run): string[] {
     : [];
 }
 
+function passedBut({ settings, confirmation }: Run): string {
+  // A pull request was never meant for the user's files.
+  if (settings.land === "pr") return "It passed.";
+  return `It passed, but ${confirmation ? "was taken out of your files again" : "your tree was left untouched"}.`;
+}
+
 function describeLanding(run: Run, landing: Landing): string[] {
   const { id, change, movedFiles = [] } = run;
   const files = (names: string[]): string => listed(names.map((name) => oneLine(name, 200)));
@@ -145,7 +153,7 @@ function describeLanding(run: Run, landing: Landing): string[] {
       ];
     case "postponed":
       return [
-        `It passed, but ${run.confirmation ? "was taken out of your files again" : "your tree was left untouched"}. ${landing.reason}${waiting}`,
+        `${passedBut(run)} ${landing.reason}${waiting}`,
         `When you are ready, \`team-relay land ${id}\` brings it up to date, checks it and lands it.`,
       ];
     case "withheld":

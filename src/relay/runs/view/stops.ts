@@ -195,10 +195,12 @@ function rounds(run: Run): Description {
     inProject,
     userNote,
   } = kind.feedback?.(run, stage) ?? {};
+  const failing =
+    stage.kind === "run" ? `the command of the stage ${stage.name} still fails` : "the checks still fail";
   const left = [
     conflict && `the change conflicts with what has changed in ${listed(conflict.files)}.`,
     failedChecks.length > 0 &&
-      `${inProject ? "the checks fail in your directory, so the change was taken out again" : "the checks still fail"}. ${failedChecks.map(describeFailedCheck).join("\n")}`,
+      `${inProject ? "the checks fail in your directory, so the change was taken out again" : failing}. ${failedChecks.map(describeFailedCheck).join("\n")}`,
     findings.length > 0 && `the reviewer still asks for changes.\n${quote(clip(findings.join("\n"), 2000))}`,
     `it is to go back once more.${userNote ? `\n${quote(clip(userNote, 2000))}` : ""}`,
   ].find(Boolean);
