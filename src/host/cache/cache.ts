@@ -40,7 +40,7 @@ export class Cache {
   ): Promise<void> {
     await this.#inTransit(async (folder) => {
       const id = randomUUID();
-      const room = await this.#trim();
+      const room = await this.#limitWith(0);
       if (room === 0) return;
       await mkdir(folder);
       const bytes = await fill({ id, folder }, room);
@@ -51,8 +51,8 @@ export class Cache {
       );
       await this.drop(name);
       await rename(folder, join(this.#folder, name));
-      await this.#trim();
     });
+    await this.#trim().catch(() => {});
   }
 
   /** Lends an entry for reading. It may be evicted meanwhile, so `read` must verify what it copies. */
@@ -109,8 +109,8 @@ export class Cache {
     }
   }
 
-  /** Evicts what has expired, and then what was used longest ago. Returns the size that the cache may have. */
-  async #trim(): Promise<number> {
+  /** Evicts what has expired, and then what was used longest ago. */
+  async #trim(): Promise<void> {
     const transit = join(this.#folder, TRANSIT);
     for (const name of await namesIn(transit))
       if (Number.parseInt(name, 10) < Date.now() - DAY_MS)
@@ -124,14 +124,17 @@ export class Cache {
         usedAt: (await entryAt(join(this.#folder, name)))?.mtimeMs ?? 0,
       })),
     );
-    const { bavail, bsize } = await statfs(this.#folder);
-    const available = entries.reduce((sum, { bytes = 0 }) => sum + bytes, bavail * bsize);
-    const limit = Math.min(this.#limitBytes, available / 4);
+    const limit = await this.#limitWith(entries.reduce((sum, { bytes = 0 }) => sum + bytes, 0));
     let kept = 0;
     for (const { name, bytes } of entries.sort((a, b) => b.usedAt - a.usedAt)) {
       if (bytes === undefined || kept + bytes > limit) await this.drop(name);
       else kept += bytes;
     }
-    return limit;
+  }
+
+  /** The size that the cache may have. What it holds now counts as free space. */
+  async #limitWith(heldBytes: number): Promise<number> {
+    const { bavail, bsize } = await statfs(this.#folder);
+    return Math.min(this.#limitBytes, (bavail * bsize + heldBytes) / 4);
   }
 }

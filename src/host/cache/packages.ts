@@ -8,7 +8,7 @@ import { lstat, mkdir, readFile, readlink, rename, symlink, writeFile } from "no
 import { basename, dirname, join, relative } from "node:path";
 import { z } from "zod";
 import { allEnded } from "../all-ended.ts";
-import { entryAt, liesInFolders, namesIn, removeAll } from "../files.ts";
+import { entryAt, liesInFolders, namesIn, readRecord, removeAll } from "../files.ts";
 import { type Git, splitFields } from "../workspace/git/git.ts";
 import type { Cache, CacheEntry } from "./cache.ts";
 import { copyFiles, measure } from "./folders.ts";
@@ -70,9 +70,9 @@ export async function storePackages(
 export function restorePackages(cache: Cache, key: string, folder: string): Promise<PackageCopy | undefined> {
   const name = `packages-${key}`;
   return cache.read(name, async (master) => {
-    const contents = Contents.parse(JSON.parse(await readFile(join(master.folder, "contents.json"), "utf8")));
+    const contents = await readRecord(join(master.folder, "contents.json"), Contents);
+    if (!contents || !(await liesInFolders(folder, contents.made))) return undefined;
     const { made } = contents;
-    if (!(await liesInFolders(folder, made))) return undefined;
     const clear = (): Promise<unknown> => Promise.all(made.map((path) => removeAll(join(folder, path))));
     await clear();
     try {
@@ -130,7 +130,7 @@ async function takeSpare(
     for (const path of made)
       if (await entryAt(join(spare, "files", path)))
         await move(join(spare, "files", path), join(folder, path));
-    stamps = PackageCopy.shape.stamps.parse(JSON.parse(await readFile(join(spare, "stamps.json"), "utf8")));
+    stamps = (await readRecord(join(spare, "stamps.json"), PackageCopy.shape.stamps)) ?? {};
   });
   return stamps;
 }

@@ -1,4 +1,4 @@
-import type { CommandOptions } from "../checks/run-command.ts";
+import { type CommandOptions, runCommand } from "../checks/run-command.ts";
 import { variablesIn } from "../environment/variables.ts";
 import type { ExtraLimits } from "../sandbox/mounts.ts";
 import { contained } from "../sandbox/sandbox-command.ts";
@@ -13,4 +13,9 @@ export async function commandOptions(
   extra?: ExtraLimits,
 ): Promise<CommandOptions> {
   return contained(run, { cwd, env: await variablesIn(run, cwd), timeoutMs, signal }, extra);
+}
+
+/** Whether commands run with these options, which ask for an overlay. Not every system can mount one. */
+export async function canOverlay(options: CommandOptions): Promise<boolean> {
+  return options.sandbox !== undefined && (await runCommand(":", options)).status === "passed";
 }

@@ -1,6 +1,9 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { RelayError } from "../../contract/errors.ts";
 import type { Environment, Home } from "../../contract/home.ts";
 import type { Workspace } from "../../contract/workspace.ts";
+import { ifPresent } from "../files.ts";
 import { Git } from "./git/git.ts";
 import { resolveRevision, unlockRef } from "./git/history.ts";
 import { type RunPaths, runPaths, type WorkspaceRecord } from "./record.ts";
@@ -61,7 +64,10 @@ export function unmergedBranch({ branch }: Pick<Workspace, "branch">): string {
 }
 
 export async function tipOf(workspace: LocalWorkspace): Promise<string> {
-  const tip = await resolveRevision(workspace.git, branchRef(workspace));
+  const ref = branchRef(workspace);
+  // Nearly every call needs the tip. Git keeps it in a file of the ref's name, unless a user has run `git gc` there.
+  const loose = await ifPresent(readFile(join(workspace.paths.repository, ref), "utf8"));
+  const tip = loose?.trim() || (await resolveRevision(workspace.git, ref));
   if (tip) return tip;
   const message = `The run's branch ${workspace.branch} was deleted. Cancel the run, and start a new one.`;
   throw new RelayError("NOT_FOUND", message);

@@ -52,14 +52,7 @@ export async function copyUserHistory(repositories: Repositories): Promise<strin
   const { paths, user } = repositories;
   if (!user) return undefined;
   // Refs are read before objects are linked, so that none can name a commit that was made in between.
-  const listRefs = [
-    "for-each-ref",
-    "--format=%(objectname) %(refname)",
-    "refs/heads",
-    "refs/tags",
-    "refs/remotes",
-  ];
-  const [head, refs] = await Promise.all([resolveRevision(user.git, "HEAD"), user.git.bytes(listRefs)]);
+  const [head, refs] = await Promise.all([resolveRevision(user.git, "HEAD"), packedRefsOf(user)]);
   await Promise.all([
     linkObjects(join(user.commonDir, "objects"), join(paths.repository, "objects")),
     copyIfPresent(user.commonDir, paths.repository, "info/exclude"),
@@ -67,6 +60,17 @@ export async function copyUserHistory(repositories: Repositories): Promise<strin
   ]);
   await writeTemplate(repositories, refs);
   return head;
+}
+
+/** The user's branches and tags, as the text of a `packed-refs` file. */
+export function packedRefsOf({ git }: UserGit): Promise<Buffer> {
+  return git.bytes([
+    "for-each-ref",
+    "--format=%(objectname) %(refname)",
+    "refs/heads",
+    "refs/tags",
+    "refs/remotes",
+  ]);
 }
 
 export async function inheritSettings({ git }: Repositories, user: UserGit, names: RegExp): Promise<void> {

@@ -6,12 +6,12 @@ import { treeOf } from "../git/history.ts";
 import { type LocalWorkspace, tipOf } from "../local-workspace.ts";
 import { candidatesOf } from "../worktrees/candidate-refs.ts";
 import { withPatchOf } from "../worktrees/candidates.ts";
-import { baselinesOf } from "./baselines.ts";
+import { type Baselines, baselinesOf } from "./baselines.ts";
 import { describeChanges } from "./changes.ts";
 import { type CheckPlan, judgeAll, notRun, withRunner } from "./check-report.ts";
 import { type CheckRunner, SetupFailure } from "./check-runner.ts";
 import { type Examined, examine } from "./evidence.ts";
-import { passAsBefore } from "./remembered-baselines.ts";
+import { rememberedBaselines } from "./remembered-baselines.ts";
 import { type ChangedTests, tryTests } from "./test-trial.ts";
 
 interface Candidate extends Partial<Examined> {
@@ -29,13 +29,14 @@ export function checkCandidates(
 ): Promise<CandidateReport[]> {
   return withRunner(workspace, plan, signal, async (runner) => {
     const [commits, tip] = await Promise.all([candidatesOf(workspace), tipOf(workspace)]);
+    const baselines = await baselinesOf(runner, workspace.base, await rememberedBaselines(runner));
     const candidates: Candidate[] = [];
     for (const lane of plan.lanes) {
       const commit = commits.get(lane) ?? tip;
       const tree = await treeOf(workspace.git, commit);
       const twin = candidates.find((other) => other.tree === tree);
       candidates.push({
-        ...(twin ?? (await checkOne(runner, commit, tree, plan.locked))),
+        ...(twin ?? (await checkOne(runner, baselines, commit, tree, plan.locked))),
         lane,
         commit,
         tree,
@@ -62,6 +63,7 @@ export function checkCandidates(
 
 async function checkOne(
   runner: CheckRunner,
+  baselines: Baselines,
   commit: string,
   tree: string,
   locked: CheckPlan["locked"],
@@ -69,12 +71,10 @@ async function checkOne(
   if (runner.checks.length === 0) return { checks: [] };
   const { git, base } = runner.worktree.workspace;
   try {
-    const baselines = await baselinesOf(runner, base);
     const isBase = tree === (await treeOf(git, base));
-    const recalled = isBase ? undefined : await baselines.recall();
-    const expected = recalled ?? (await baselines.load());
-    const outcomes = isBase ? expected : await runner.runAll(commit, expected);
-    const before = recalled && !passAsBefore(outcomes, recalled) ? await baselines.load() : expected;
+    const { outcomes, before } = isBase
+      ? await baselines.load().then((loaded) => ({ outcomes: loaded, before: loaded }))
+      : await baselines.against(async (expected) => ({ outcomes: await runner.runAll(commit, expected) }));
     const checks = await judgeAll(runner, baselines, { subject: commit, tree, outcomes, before });
     return isBase ? { checks } : await examine(runner, { tree, outcomes, before, checks }, locked);
   } catch (error) {

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { ChangedFile, Changes } from "../../../contract/workspace.ts";
+import { allEnded } from "../../all-ended.ts";
 import { Folder } from "../../checks/detection/folder.ts";
 import { declaresDependencies, installCommands } from "../../checks/installs.ts";
 import { type Revision, readAsText } from "../../checks/judges.ts";
@@ -10,6 +11,7 @@ import { removeAll } from "../../files.ts";
 import { writeMaskedPatch } from "../../secrets/masked-patch.ts";
 import { filesOf, revisionsBetween } from "../git/tree-files.ts";
 import type { LocalWorkspace } from "../local-workspace.ts";
+import { type IgnoredFile, ignoredWork } from "../worktrees/ignored-work.ts";
 import { leftOutOf } from "../worktrees/left-out.ts";
 import { changedJudges } from "./originals.ts";
 
@@ -19,29 +21,31 @@ const maxInlineBytes = 12 * 1024;
 /** Plumbing reads none of the settings that make `git diff` pretty, and so unfit for `git apply`. */
 const diffTree = ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color"];
 
-/** Describes base..tree, with paths from the repository's root, and writes the patch file. */
+/**
+ * Describes base..tree, with paths from the repository's root, and writes the patch file. A caller that has just
+ * listed the workers' `ignored` files passes them in.
+ */
 export async function describeChanges(
   workspace: LocalWorkspace,
   tree: string,
   checks: readonly string[],
+  ignored?: readonly IgnoredFile[],
 ): Promise<Changes> {
   const { git, base, paths } = workspace;
-  const files = parseSummary(await git.list([...diffTree, "-z", "--raw", "--numstat", base, tree]));
-  await writePatch(workspace, tree);
-
-  const readable = await writeDiff(workspace, tree, []);
-  const diff = (await stat(readable)).size <= maxInlineBytes ? await readFile(readable, "utf8") : undefined;
-  await removeAll(readable);
-
   const isRead = (path: string): boolean => readAsText.test(path) || declaresDependencies(path);
-  const revisions = await revisionsBetween(git, { from: base, to: tree }, isRead);
+  const [files, diff, revisions] = await allEnded([
+    git.list([...diffTree, "-z", "--raw", "--numstat", base, tree]).then(parseSummary),
+    inlineDiff(workspace, tree),
+    revisionsBetween(git, { from: base, to: tree }, isRead),
+    writePatch(workspace, tree),
+  ]);
   const judges = await changedJudges(workspace, revisions, checks);
   const weakening = new Set(
     [...judges].flatMap(([path, { canWeaken }]) => (canWeaken ? printable(path) : [])),
   );
   const affects = (path: string | undefined): boolean => path !== undefined && weakening.has(path);
   const install = await installsFor(workspace, tree, revisions);
-  const leftOut = (await leftOutOf(workspace, tree)).slice(0, maxFiles);
+  const leftOut = await leftOutOf(workspace, tree, ignored ?? (await ignoredWork(workspace, tree)));
   return {
     files: files.slice(0, maxFiles),
     fileCount: files.length,
@@ -49,11 +53,19 @@ export async function describeChanges(
       .filter((file) => affects(file.path) || affects(file.from))
       .slice(0, maxFiles)
       .map((file) => file.path),
-    ...(leftOut.length > 0 && { leftOut }),
+    ...(leftOut.length > 0 && { leftOut: leftOut.slice(0, maxFiles) }),
     ...(install.length > 0 && { install }),
     ...(diff !== undefined && { diff }),
     patchFile: paths.patchFile,
   };
+}
+
+/** Undefined if it is too long for a prompt. */
+async function inlineDiff(workspace: LocalWorkspace, tree: string): Promise<string | undefined> {
+  const file = await writeDiff(workspace, tree, []);
+  const diff = (await stat(file)).size <= maxInlineBytes ? await readFile(file, "utf8") : undefined;
+  await removeAll(file);
+  return diff;
 }
 
 export async function writePatch(workspace: LocalWorkspace, tree: string): Promise<void> {

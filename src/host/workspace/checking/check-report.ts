@@ -36,6 +36,7 @@ import { observe } from "./observing.ts";
 import { changedJudges, withProof } from "./originals.ts";
 import { rememberedBaselines } from "./remembered-baselines.ts";
 import { staleCopies } from "./stale-builds.ts";
+import type { CheckedChange } from "./test-trial.ts";
 import { tryChecks } from "./trial-checks.ts";
 
 export interface CheckPlan {
@@ -99,7 +100,7 @@ export async function runChecks(
     const shown = onBase
       ? await tipOf(workspace)
       : await inWorktree(workspace, 1, (worktree) => bringToTip(worktree, { underReview: true }));
-    return describeChanges(workspace, shown, checks);
+    return describeChanges(workspace, shown, checks, onBase ? undefined : ignored);
   };
 
   if (!plan.preparation) return { ...(await check()), changes: await show() };
@@ -149,11 +150,22 @@ async function checkTip(
   ignored: readonly IgnoredFile[],
 ): Promise<Checked> {
   const { workspace } = runner.worktree;
-  const { git } = workspace;
-  const baselines = await baselinesOf(runner, workspace.base);
-  const isBase = (await pathsBetween(git, workspace.base, tip)).length === 0;
+  const { git, base } = workspace;
+  const remembered = await rememberedBaselines(runner);
+  const baselines = await baselinesOf(runner, base, remembered);
+  const isBase = (await pathsBetween(git, base, tip)).length === 0;
+  const adoptOn = async (commit: string): Promise<Pick<Checked, "adopted">> =>
+    trials.length > 0
+      ? { adopted: await tryChecks(runner, commit, trials, { remembered, ...(isBase && { baselines }) }) }
+      : {};
+
   const recalled = onBase ? await baselines.recall() : undefined;
-  if (recalled) return recallBase(runner, recalled, trials, baselines);
+  if (recalled) {
+    // The checks need not run, but their directory is still got ready.
+    await runner.open(base);
+    const checks = recalled.map(({ run }) => judge(run, run));
+    return { tree: await treeOf(git, base), checks, ...(await adoptOn(base)) };
+  }
 
   const isFresh = !(await isIntact(runner.worktree));
   const { commit, outcomes, before, rewrote, absent } = await observe(
@@ -163,43 +175,38 @@ async function checkTip(
   );
   if (isBase && isFresh) await storeCargoBuilds(runner.worktree);
   const tree = await treeOf(git, commit);
-  const checks = await judgeAll(runner, baselines, { subject: commit, tree, outcomes, before, rewrote });
-  const remembered = await rememberedBaselines(runner);
-  for (const outcome of outcomes) await remembered.remember(tree, outcome);
-  const failingOutput = checks
-    .flatMap(({ comparison }) => comparison?.newFailures ?? [])
-    .map(({ message }) => message);
-  const findings = [
-    ...(await neededAmong(workspace, tree, absent, failingOutput.join("\n"))),
-    ...(await staleFailures(runner, tree)),
-  ];
-  const examined = before?.length
-    ? await examine(runner, { tree, outcomes, before, checks }, locked)
-    : undefined;
+
+  async function report(): Promise<Checked> {
+    const checks = await judgeAll(runner, baselines, { subject: commit, tree, outcomes, before, rewrote });
+    const failingOutput = checks
+      .flatMap(({ comparison }) => comparison?.newFailures ?? [])
+      .map(({ message }) => message);
+    const findings = [
+      ...(await neededAmong(workspace, tree, absent, failingOutput.join("\n"))),
+      ...(await staleFailures(runner, tree)),
+    ];
+    return withEvidence(runner, { tree, outcomes, before, checks }, findings, locked);
+  }
+  const [checked] = await allEnded([
+    report(),
+    ...outcomes.map((outcome) => remembered.remember(tree, outcome)),
+  ]);
   if (commit !== tip) await setRef(workspace, branchRef(workspace), commit);
-  return {
-    tree,
-    checks: [...(examined?.checks ?? checks), ...fileCheck(findings)],
-    ...(examined && { evidence: examined.evidence }),
-    ...(trials.length > 0 && {
-      adopted: await tryChecks(runner, commit, trials, isBase ? baselines : undefined),
-    }),
-  };
+  return { ...checked, ...(await adoptOn(commit)) };
 }
 
-/** Stands for the checks on a base on which an earlier run saw them pass. It still gets the directory ready. */
-async function recallBase(
+/** Adds what the change's tests show, and the findings of the host's own look at the files. */
+async function withEvidence(
   runner: CheckRunner,
-  outcomes: readonly CheckOutcome[],
-  trials: readonly string[],
-  baselines: Baselines,
+  { before = [], ...change }: Omit<CheckedChange, "before"> & Pick<Observed, "before">,
+  findings: readonly Failure[],
+  locked?: readonly string[],
 ): Promise<Checked> {
-  const { git, base } = runner.worktree.workspace;
-  await runner.open(base);
+  const examined = before.length > 0 ? await examine(runner, { ...change, before }, locked) : undefined;
   return {
-    tree: await treeOf(git, base),
-    checks: outcomes.map(({ run }) => judge(run, run)),
-    ...(trials.length > 0 && { adopted: await tryChecks(runner, base, trials, baselines) }),
+    tree: change.tree,
+    checks: [...(examined ?? change).checks, ...fileCheck(findings)],
+    ...(examined && { evidence: examined.evidence }),
   };
 }
 
@@ -213,13 +220,7 @@ async function checkInPlace(runner: CheckRunner): Promise<Checked> {
     const outcomes = await runner.runAll(IN_PLACE, before);
     const tree = await projectTree(workspace);
     const checks = await judgeAll(runner, baselines, { subject: IN_PLACE, tree, outcomes, before });
-    const stale = await staleFailures(runner, tree);
-    const examined = before?.length ? await examine(runner, { tree, outcomes, before, checks }) : undefined;
-    return {
-      tree,
-      checks: [...(examined?.checks ?? checks), ...fileCheck(stale)],
-      ...(examined && { evidence: examined.evidence }),
-    };
+    return await withEvidence(runner, { tree, outcomes, before, checks }, await staleFailures(runner, tree));
   } finally {
     if (runner.worktree.state.stage !== "absent") await deleteWorktree(runner.worktree);
   }

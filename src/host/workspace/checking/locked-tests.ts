@@ -16,7 +16,7 @@ import { entriesBetween, revisionsBetween, TreeEntry, treeReader, treeWith } fro
 import { type LocalWorkspace, tipOf } from "../local-workspace.ts";
 import { baselinesOf } from "./baselines.ts";
 import { type CheckOutcome, type CheckRunner, SetupFailure } from "./check-runner.ts";
-import { changedJudges, originalEntries } from "./originals.ts";
+import { changedJudges, commitWithOriginals } from "./originals.ts";
 import type { CheckedChange, KnownRuns } from "./test-trial.ts";
 
 /** The files as the tester handed them in. A command or a check may rewrite those on the branch. */
@@ -120,12 +120,9 @@ async function withOriginalJudges(
 ): Promise<string | undefined> {
   const { workspace } = runner.worktree;
   const { git } = workspace;
-  const asTested = { ...workspace, base: tested };
   const revisions = await revisionsBetween(git, { from: tested, to: tree }, (path) => readAsText.test(path));
-  const judges = await changedJudges(asTested, revisions, runner.checks);
-  if (judges.size === 0) return undefined;
-  const originals = await treeWith(workspace, tree, await originalEntries(asTested, tree, judges));
-  return commitTree(git, originals, [workspace.base], "The new code with the tester's judges");
+  const judges = await changedJudges({ ...workspace, base: tested }, revisions, runner.checks);
+  return judges.size > 0 ? commitWithOriginals(workspace, tree, judges, tested) : undefined;
 }
 
 /** What fails under the original judges, and what runs only under them. */

@@ -37,14 +37,7 @@ export async function withProof(
 ): Promise<Differences> {
   const { index, baseline, found } = check;
   if (found.fixed.length === 0 || judges.size === 0) return found;
-  const { workspace } = runner.worktree;
-  const originals = await treeWith(workspace, tree, await originalEntries(workspace, tree, judges));
-  const commit = await commitTree(
-    workspace.git,
-    originals,
-    [workspace.base],
-    "The new code with the original tests",
-  );
+  const commit = await commitWithOriginals(runner.worktree.workspace, tree, judges);
 
   const proven = new Set<string>();
   let failures: Failure[];
@@ -77,18 +70,25 @@ export async function withProof(
   };
 }
 
-/** The entries that put these judges back as the base has them. */
-export async function originalEntries(
-  { git, base }: LocalWorkspace,
+/** A commit on the base that has the tree's code, and these judges as `original` has them. */
+export async function commitWithOriginals(
+  workspace: LocalWorkspace,
   tree: string,
   judges: ChangedJudges,
-): Promise<TreeEntry[]> {
+  original = workspace.base,
+): Promise<string> {
+  const { git, base } = workspace;
   const entries: TreeEntry[] = [];
-  for (const entry of await entriesBetween(git, tree, base)) {
+  for (const entry of await entriesBetween(git, tree, original)) {
     const change = judges.get(entry.path);
     if (change?.restored !== undefined)
       entries.push({ ...entry, id: await git.run(["hash-object", "-w", "--stdin"], change.restored) });
     else if (change) entries.push(entry);
   }
-  return entries;
+  return commitTree(
+    git,
+    await treeWith(workspace, tree, entries),
+    [base],
+    "The new code with the original tests",
+  );
 }

@@ -1,8 +1,8 @@
 import type { CheckResult } from "../../../contract/checks.ts";
 import { judge } from "../../checks/comparison.ts";
 import { runCheck } from "../../checks/run-check.ts";
-import { type CommandOptions, runCommand } from "../../checks/run-command.ts";
-import { commandOptions } from "../command-options.ts";
+import type { CommandOptions } from "../../checks/run-command.ts";
+import { canOverlay, commandOptions } from "../command-options.ts";
 import { runPaths } from "../record.ts";
 import type { CheckPlan } from "./check-report.ts";
 
@@ -21,7 +21,7 @@ export async function checkProject(
     commandOptions(run, run.project, timeoutMs, signal, { readOnly: [], hiddenFiles: [], checkout });
   const overlaid = await optionsWith("overlay");
   if (!overlaid.sandbox) return [];
-  const hasOverlay = (await runCommand(":", overlaid)).status === "passed";
+  const hasOverlay = await canOverlay(overlaid);
   const options = hasOverlay ? overlaid : await optionsWith("read-only");
   const { logs } = runPaths(run.home, run.runId);
 

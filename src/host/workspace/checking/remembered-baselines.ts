@@ -1,11 +1,12 @@
 // What the checks gave on a tree, for later runs that start from it. Only a clean pass is remembered, and it is only
 // used to confirm another clean pass. So an outdated memory can neither excuse a failure nor blame one on a change.
-import { readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { keyOf, keyOfFiles, keyOfMachine } from "../../cache/keys.ts";
 import { cacheOf } from "../../cache/open-cache.ts";
-import { differences, failuresOf } from "../../checks/comparison.ts";
+import { failuresOf } from "../../checks/comparison.ts";
 import { readEnvironmentRecord } from "../../environment/record.ts";
+import { readRecord } from "../../files.ts";
 import { CheckOutcome, type CheckRunner } from "./check-runner.ts";
 
 const LIFETIME_MS = 24 * 60 * 60 * 1000;
@@ -22,17 +23,7 @@ export function isCleanPass({ run, rewritten }: CheckOutcome): boolean {
   return run.result.status === "passed" && failuresOf(run).length + run.flaky.length + rewritten.length === 0;
 }
 
-/** Whether there is nothing to judge, so that the remembered outcomes can stand as the baseline. */
-export function passAsBefore(
-  outcomes: readonly CheckOutcome[],
-  remembered: readonly CheckOutcome[],
-): boolean {
-  return outcomes.every((outcome, index) => {
-    const before = remembered[index]?.run;
-    return before && isCleanPass(outcome) && differences(outcome.run, before).missing.length === 0;
-  });
-}
-
+/** To be called before the checks run, so that what changes meanwhile is not taken for what they ran with. */
 export async function rememberedBaselines({ worktree, needs }: CheckRunner): Promise<RememberedBaselines> {
   const { workspace } = worktree;
   const { env, sandbox, envFiles, python } = await readEnvironmentRecord(workspace.home, workspace.runId);
@@ -46,9 +37,7 @@ export async function rememberedBaselines({ worktree, needs }: CheckRunner): Pro
 
   return {
     recall: (tree, command) =>
-      cache.read(nameOf(tree, command), async ({ folder }) =>
-        CheckOutcome.parse(JSON.parse(await readFile(join(folder, FILE), "utf8"))),
-      ),
+      cache.read(nameOf(tree, command), ({ folder }) => readRecord(join(folder, FILE), CheckOutcome)),
 
     async remember(tree, outcome) {
       if (!isCleanPass(outcome)) return;

@@ -2,6 +2,8 @@
 import { posix } from "node:path";
 import escapeStringRegexp from "escape-string-regexp";
 import { isTestPath, type Revision } from "../../checks/judges.ts";
+import { splitFields } from "../git/git.ts";
+import { ask } from "../git/known-answers.ts";
 import { treeReader } from "../git/tree-files.ts";
 import type { LocalWorkspace } from "../local-workspace.ts";
 
@@ -41,23 +43,9 @@ async function importersOf({ git, base }: LocalWorkspace, path: string): Promise
   if (!stem) return [path];
   const word = `(^|[^[:alnum:]_])${escapeStringRegexp(stem).replaceAll("\\x2d", "-")}([^[:alnum:]_]|$)`;
   const search = async (pattern: string, files: string[]): Promise<string[]> => {
-    const { stdout } = await git.attempt([
-      "grep",
-      "-l",
-      "-z",
-      "-I",
-      "-E",
-      "-e",
-      pattern,
-      base,
-      "--",
-      ...files,
-    ]);
-    return stdout
-      .toString()
-      .split("\0")
-      .filter(Boolean)
-      .map((each) => each.slice(base.length + 1));
+    const args = ["grep", "--no-color", "-l", "-z", "-I", "-E", "-e", pattern, base, "--", ...files];
+    const { stdout } = await ask(git, { revisions: [base], args });
+    return splitFields(stdout).map((each) => each.slice(base.length + 1));
   };
   const found = await Promise.all([
     search(`(import|require|from|^[[:space:]]*").*${word}`, [":(exclude)*.md", ":(exclude)*.rst"]),

@@ -3,7 +3,7 @@ import { treeOf } from "../git/history.ts";
 import { checkOut, workTree } from "../worktrees/worktree.ts";
 import type { Baselines } from "./baselines.ts";
 import type { CheckRunner } from "./check-runner.ts";
-import { rememberedBaselines } from "./remembered-baselines.ts";
+import type { RememberedBaselines } from "./remembered-baselines.ts";
 
 /** A script that takes longer may be watching for changes, and the implementers wait for it. */
 const TRIAL_PATIENCE_MS = 120_000;
@@ -16,14 +16,13 @@ export async function tryChecks(
   runner: CheckRunner,
   commit: string,
   trials: readonly string[],
-  baselines?: Baselines,
+  { remembered, baselines }: { remembered: RememberedBaselines; baselines?: Baselines },
 ): Promise<string[]> {
   const { worktree } = runner;
   const options = await runner.optionsIn(worktree.directory);
   const timeoutMs = Math.min(options.timeoutMs, TRIAL_PATIENCE_MS);
   const tree = await treeOf(worktree.git, commit);
   const adopted: string[] = [];
-  const remembered = await rememberedBaselines(runner);
   for (const command of trials) {
     if (await remembered.recall(tree, command)) {
       adopted.push(command);

@@ -11,10 +11,8 @@ import type { CheckRun } from "../../checks/run-check.ts";
 import { asWholeFailure, newTestFailures, type Outcomes } from "../../checks/test-outcomes.ts";
 import { lostTests, testsCutShort, testsIn } from "../../checks/test-text.ts";
 import { printable } from "../../file-names.ts";
-import { commitTree } from "../git/history.ts";
-import { treeWith } from "../git/tree-files.ts";
 import { type CheckRunner, SetupFailure } from "./check-runner.ts";
-import { changedJudges, originalEntries } from "./originals.ts";
+import { changedJudges, commitWithOriginals } from "./originals.ts";
 import type { ChangedTests, CheckedChange } from "./test-trial.ts";
 
 const CUT_SHORT =
@@ -69,13 +67,7 @@ async function loosenedTests(
   const judges = new Map([...changed].filter(([, { canWeaken }]) => canWeaken));
   const files = suspects.flatMap(({ path }) => (judges.has(path) ? printable(path) : []));
   if (files.length === 0) return [];
-  const originals = await treeWith(workspace, tree, await originalEntries(workspace, tree, judges));
-  const commit = await commitTree(
-    workspace.git,
-    originals,
-    [workspace.base],
-    "The new code with the original tests",
-  );
+  const commit = await commitWithOriginals(workspace, tree, judges);
 
   const eitherWay = new Set(unaffected);
   const loosened: string[][] = [];

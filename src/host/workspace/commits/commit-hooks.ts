@@ -11,6 +11,7 @@ import { commandOptions } from "../command-options.ts";
 import { Git } from "../git/git.ts";
 import { commitTree } from "../git/history.ts";
 import type { LocalWorkspace } from "../local-workspace.ts";
+import { packedRefsOf } from "../run-repository.ts";
 import { inWorktree, trackedTree } from "../worktrees/worktree.ts";
 import { ownFile } from "../worktrees/worktree-git.ts";
 import { identityIn } from "./authorship.ts";
@@ -138,9 +139,7 @@ async function stage(
   await mkdir(join(gitDir, "objects", "info"), { recursive: true });
   const stores = [user.commonDir, paths.repository].map((each) => `${join(each, "objects")}\n`);
   await writeFile(join(gitDir, "objects", "info", "alternates"), stores.join(""));
-  const refs = ["refs/heads", "refs/tags", "refs/remotes"];
-  const listed = await user.git.bytes(["for-each-ref", "--format=%(objectname) %(refname)", ...refs]);
-  await writeFile(join(gitDir, "packed-refs"), listed);
+  await writeFile(join(gitDir, "packed-refs"), await packedRefsOf(user));
   for (const name of ["info/attributes", "info/exclude", "shallow"])
     await ifPresent(cp(join(user.commonDir, name), join(gitDir, name)));
   await symlink(join(user.commonDir, "hooks"), join(gitDir, "hooks"), "junction");

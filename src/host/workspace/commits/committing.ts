@@ -6,7 +6,7 @@ import { listed, listedCommands, oneLine } from "../../../contract/text.ts";
 import { listedFiles } from "../../file-names.ts";
 import { readRecord, writeRecord } from "../../files.ts";
 import { commandOptions } from "../command-options.ts";
-import { conflictPath, isAncestor, mergeTrees, pathsBetween, treeOf } from "../git/history.ts";
+import { conflictPath, emptyTree, isAncestor, mergeTrees, pathsBetween, treeOf } from "../git/history.ts";
 import { setEntries, withScratchIndex } from "../git/snapshot.ts";
 import { entriesOf } from "../git/tree-files.ts";
 import { inUserTree } from "../landing/landing-record.ts";
@@ -143,7 +143,7 @@ async function commitDraft(
       departure ?? `Your repository is in the middle of ${position.operation}.`,
     );
 
-  const head = position.commit ?? (await git.run(["mktree"], ""));
+  const head = position.commit ?? (await emptyTree(git));
   const tree = await merged(
     user,
     { base: draft.onto, ours: head, theirs: draft.commit },

@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { entryAt, foldersAbove, removeAll } from "../../files.ts";
 import type { Git } from "../git/git.ts";
-import { commitTree, isAncestor, mergeCommits, resolveRevision } from "../git/history.ts";
+import { commitTree, emptyTree, isAncestor, mergeCommits, resolveRevision } from "../git/history.ts";
 import { readFromDisk, withScratchIndex } from "../git/snapshot.ts";
 import type { LocalWorkspace } from "../local-workspace.ts";
 import type { UserGit } from "../source.ts";
@@ -63,8 +63,7 @@ export async function makeDraft(
   const { user, position } = workspace;
   const { tip, touched } = change;
   if (!user) return { inseparable: touched };
-  const head =
-    workspace.head ?? (await commitTree(user.git, await user.git.run(["mktree"], ""), [], "Nothing"));
+  const head = workspace.head ?? (await commitTree(user.git, await emptyTree(user.git), [], "Nothing"));
   const nested = await inNestedRepositories(workspace.source.root, touched);
   if (nested.length > 0) return { inseparable: nested };
 

@@ -4,6 +4,7 @@ import type { Workspace } from "../../../contract/workspace.ts";
 import { readRecord, writeRecord } from "../../files.ts";
 import { commitTree, isAncestor, pathsBetween, resolveRevision, treeOf, unlockRef } from "../git/history.ts";
 import { readFromDisk, withScratchIndex } from "../git/snapshot.ts";
+import { filesOf } from "../git/tree-files.ts";
 import type { LocalWorkspace } from "../local-workspace.ts";
 import type { UserGit } from "../source.ts";
 
@@ -66,9 +67,7 @@ export async function deleteRecoveryRefs(
 export async function saveRecoveryRef(workspace: LocalWorkspace): Promise<Pick<Workspace, "recoveryRef">> {
   const { git, user, head, base, paths } = workspace;
   if (!user) return {};
-  const changed = await (head
-    ? pathsBetween(git, head, base)
-    : git.list(["ls-tree", "-r", "-z", "--name-only", base]));
+  const changed = await (head ? pathsBetween(git, head, base) : filesOf(git, base));
   const tree = await withScratchIndex({ git: user.git, scratch: paths.scratch }, async (indexed) => {
     await indexed.run(["read-tree", head ?? "--empty"]);
     await readFromDisk(indexed, changed);

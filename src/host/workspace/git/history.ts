@@ -1,41 +1,45 @@
 import { join } from "node:path";
-import { LRUCache } from "lru-cache";
 import { removeAll } from "../../files.ts";
 import { type Git, splitFields } from "./git.ts";
-
-const objectId = /^[0-9a-f]{40,}$/;
-
-/** An id names the same content in every repository and for ever. A run asks the same few questions many times. */
-const answers = new LRUCache<string, Buffer>({
-  maxSize: 8 * 2 ** 20,
-  sizeCalculation: ({ length }) => length + 1000,
-});
-
-/** The output of a command that depends only on these revisions. */
-async function outputAbout(git: Git, revisions: readonly string[], args: readonly string[]): Promise<Buffer> {
-  if (!revisions.every((revision) => objectId.test(revision))) return git.bytes(args);
-  const key = args.join(" ");
-  const output = answers.get(key) ?? (await git.bytes(args));
-  answers.set(key, output);
-  return output;
-}
+import { answerTo, knownAnswer, noteAnswer, type Question } from "./known-answers.ts";
 
 export async function resolveRevision(git: Git, revision: string): Promise<string | undefined> {
   const { code, stdout } = await git.attempt(["rev-parse", "--quiet", "--verify", revision]);
   return code === 0 ? stdout.toString().trim() : undefined;
 }
 
+function whichTree(commit: string): Question {
+  return { revisions: [commit], args: ["rev-parse", "--verify", `${commit}^{tree}`] };
+}
+
 export async function treeOf(git: Git, commit: string): Promise<string> {
-  return (await outputAbout(git, [commit], ["rev-parse", "--verify", `${commit}^{tree}`])).toString().trim();
+  return (await answerTo(git, whichTree(commit))).toString().trim();
+}
+
+/** The commit's tree if that is known, so that a question about either of them gets the same remembered answer. */
+function preferTree(commit: string): string {
+  return knownAnswer(whichTree(commit))?.toString().trim() ?? commit;
+}
+
+/** Writes it, since a commit may come to name it. */
+export function emptyTree(git: Git): Promise<string> {
+  return git.run(["mktree"], "");
 }
 
 export function isAncestor(git: Git, ancestor: string, descendant: string): Promise<boolean> {
   return git.holds(["merge-base", "--is-ancestor", ancestor, descendant]);
 }
 
-export function commitTree(git: Git, tree: string, parents: string[], message: string): Promise<string> {
+export async function commitTree(
+  git: Git,
+  tree: string,
+  parents: string[],
+  message: string,
+): Promise<string> {
   const args = ["commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree];
-  return git.run(args, `${message.replaceAll("\0", "").trim()}\n`);
+  const commit = await git.run(args, `${message.replaceAll("\0", "").trim()}\n`);
+  noteAnswer({ ...whichTree(commit), revisions: [tree] }, Buffer.from(tree));
+  return commit;
 }
 
 /** The commits that `to` has and `from` lacks, oldest first. */
@@ -63,9 +67,11 @@ export interface FileDifference {
 
 /** A rename is a deletion and an addition. */
 export async function filesBetween(git: Git, from: string, to: string): Promise<FileDifference[]> {
-  if (from === to) return [];
-  const args = ["diff-tree", "-r", "-z", "--raw", "--end-of-options", from, to, "--"];
-  const fields = splitFields(await outputAbout(git, [from, to], args));
+  const revisions = [preferTree(from), preferTree(to)];
+  if (revisions[0] === revisions[1]) return [];
+  const options = ["-r", "-z", "--raw", "--ignore-submodules=none", "--end-of-options"];
+  const args = ["diff-tree", ...options, ...revisions, "--"];
+  const fields = splitFields(await answerTo(git, { revisions, args }));
   return fields.flatMap((field, at) => {
     if (at % 2 === 1) return [];
     const [, mode = "", before = "", id = "", status = ""] = field.split(" ");
@@ -109,9 +115,15 @@ export interface MergedTree {
   readonly conflicts: string[];
 }
 
+/** What the relay's merges call a side. */
+const SIDE = "([0-9a-f]{40,}|project-now|team-change)";
+
+/** A conflict marker that one of the relay's merges wrote, as a pattern that both git and JavaScript read. */
+export const OWN_MARKER = `^(<{7,}|>{7,}) ${SIDE}`;
+
 /** A file that is in the way of the other side's folder is moved aside, as `<path>~<side>`. This gives the path. */
 export function conflictPath(name: string): string {
-  return name.replace(/~(project-now|team-change|[0-9a-f]{40,})$/, "");
+  return name.replace(new RegExp(`~${SIDE}$`), "");
 }
 
 /** Merges in the object store alone, so that there is never a merge in progress to back out. */

@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import { copyFile, mkdir, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { entryAt, removeAll } from "../../files.ts";
-import { kindOf } from "../landing/file-swap.ts";
+import { kindOf } from "../file-kind.ts";
 import { type Git, joinFields } from "./git.ts";
 
+export const LINK = "120000";
 export const SUBMODULE = "160000";
 
 export interface IndexSource {
@@ -51,8 +52,8 @@ export async function copyIndex(from: string, to: string): Promise<void> {
   await utimes(to, source.atime, Math.floor(source.mtimeMs / 1000));
 }
 
-/** An entry that is no plain file: a link, a submodule, or one that is skipped. */
-export const UNUSUAL = /^(S|. 1[26])/;
+/** An entry that is marked skip-worktree. */
+export const SKIPPED = /^S/;
 
 /** `only` is matched with git's line, before the work of parsing it. */
 export async function indexEntries(git: Git, only = /^/): Promise<IndexEntry[]> {

@@ -1,12 +1,14 @@
 // Reading and replacing the files of a tree in the run's repository, with no directory.
 import { posix } from "node:path";
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Revision } from "../../checks/judges.ts";
 import type { Reader } from "../../checks/scripts.ts";
-import type { Repositories } from "../local-workspace.ts";
+import type { LocalWorkspace, Repositories } from "../local-workspace.ts";
 import type { Git } from "./git.ts";
 import { blobsBetween, filesBetween } from "./history.ts";
-import { setEntries, updateIndex, withScratchIndex } from "./snapshot.ts";
+import { ask, knownAnswer, noteAnswer, type Question } from "./known-answers.ts";
+import { LINK, SUBMODULE, setEntries, updateIndex, withScratchIndex } from "./snapshot.ts";
 
 /** A file of a tree. With the mode `000000` it stands for the file's absence. */
 export const TreeEntry = z.object({ path: z.string(), mode: z.string(), id: z.string() });
@@ -35,7 +37,10 @@ export function filesOf(git: Git, tree: string): Promise<string[]> {
 
 export function treeReader(git: Git, tree: string): Reader {
   return async (path) => {
-    const { code, stdout } = await git.attempt(["cat-file", "blob", `${tree}:${path}`]);
+    const { code, stdout } = await ask(git, {
+      revisions: [tree],
+      args: ["cat-file", "blob", `${tree}:${path}`],
+    });
     return code === 0 ? stdout.toString() : undefined;
   };
 }
@@ -46,15 +51,30 @@ export function projectReader({ git, source }: Repositories, tree: string): Read
 }
 
 /** The text of each blob, by its id. One that does not exist is empty. */
-export async function readBlobs(git: Git, ids: readonly string[]): Promise<Map<string, string>> {
+export async function readBlobs(
+  git: Git,
+  ids: readonly string[],
+  encoding: BufferEncoding = "utf8",
+): Promise<Map<string, string>> {
+  const about = (id: string): Question => ({ revisions: [id], args: ["cat-file", "blob", id] });
   const texts = new Map<string, string>();
-  if (ids.length === 0) return texts;
-  const output = await git.bytes(["cat-file", "--batch"], ids.map((id) => `${id}\n`).join(""));
+  const unread: string[] = [];
+  for (const id of new Set(ids)) {
+    const known = knownAnswer(about(id));
+    if (known) texts.set(id, known.toString(encoding));
+    else unread.push(id);
+  }
+  if (unread.length === 0) return texts;
+
+  const output = await git.bytes(["cat-file", "--batch"], unread.map((id) => `${id}\n`).join(""));
   let at = 0;
-  for (const id of ids) {
+  for (const id of unread) {
     const start = output.indexOf("\n", at) + 1;
     const size = Number(output.toString("latin1", at, start).split(" ")[2] ?? -1);
-    texts.set(id, output.toString("utf8", start, start + size));
+    const bytes = output.subarray(start, start + size);
+    // A copy, or it would keep the whole output in memory.
+    if (size >= 0) noteAnswer(about(id), Buffer.from(bytes));
+    texts.set(id, bytes.toString(encoding));
     at = start + size + 1;
   }
   return texts;
@@ -87,15 +107,40 @@ export async function entriesOf(
   tree: string,
   only: (path: string) => boolean = () => true,
 ): Promise<Map<string, TreeEntry>> {
-  const entries = new Map<string, TreeEntry>();
-  for (const line of await git.list(["ls-tree", "-r", "-z", "--full-tree", tree])) {
-    const tab = line.indexOf("\t");
-    const path = line.slice(tab + 1);
-    if (!only(path)) continue;
-    const [mode = "", , id = ""] = line.slice(0, tab).split(" ");
-    entries.set(path, { path, mode, id });
-  }
-  return entries;
+  const lines = (await listTree(git, tree)).filter((line) => only(pathIn(line)));
+  return new Map(lines.map(parseEntry).map((entry) => [entry.path, entry]));
+}
+
+function listTree(git: Git, tree: string): Promise<string[]> {
+  return git.list(["ls-tree", "-r", "-z", "--full-tree", tree]);
+}
+
+function pathIn(line: string): string {
+  return line.slice(line.indexOf("\t") + 1);
+}
+
+function parseEntry(line: string): TreeEntry {
+  const [mode = "", , id = ""] = line.split(/[ \t]/, 3);
+  return { path: pathIn(line), mode, id };
+}
+
+const linksAndSubmodulesByBase = new LRUCache<string, TreeEntry[]>({ max: 50 });
+
+/** Every checkout and snapshot needs these. So only the base is listed, once, and its difference gives the rest. */
+export async function linksAndSubmodules(
+  { git, base }: LocalWorkspace,
+  commit: string,
+): Promise<TreeEntry[]> {
+  const isWanted = (mode: string): boolean => mode.startsWith(LINK) || mode.startsWith(SUBMODULE);
+  const atBase =
+    linksAndSubmodulesByBase.get(base) ?? (await listTree(git, base)).filter(isWanted).map(parseEntry);
+  linksAndSubmodulesByBase.set(base, atBase);
+  const changes = await entriesBetween(git, base, commit);
+  const changed = new Set(changes.map(({ path }) => path));
+  return [
+    ...atBase.filter(({ path }) => !changed.has(path)),
+    ...changes.filter(({ mode }) => isWanted(mode)),
+  ];
 }
 
 /** The tree `into`, or else an empty one, with these paths as the tree `from` has or lacks them. */

@@ -11,7 +11,6 @@ import {
   pathsBetween,
   treeOf,
 } from "../git/history.ts";
-import { indexEntries } from "../git/snapshot.ts";
 import { copyPaths } from "../git/tree-files.ts";
 import {
   branchRef,
@@ -198,7 +197,7 @@ export async function showConflict(worktree: Worktree): Promise<void> {
   const { update, withMarkers } = workspace;
   if (!update || !withMarkers) return;
   await git.run(["read-tree", "--reset", "-u", withMarkers]);
-  await redirectLinks(worktree, await indexEntries(git));
+  await redirectLinks(worktree, withMarkers);
   await git.run(["read-tree", "--reset", state.start]);
   await worktree.save({ conflicts: update.files });
 }

@@ -13,15 +13,8 @@ import {
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { onDisk } from "../../file-names.ts";
-import {
-  entryAt,
-  liesInFolders,
-  namesIn,
-  readRecord,
-  removeAll,
-  removeEmptyFolders,
-  writeRecord,
-} from "../../files.ts";
+import { entryAt, namesIn, readRecord, removeAll, removeEmptyFolders, writeRecord } from "../../files.ts";
+import { kindOf } from "../file-kind.ts";
 
 /**
  * Replaces files in the user's tree, all or none, with a journal that outlives a crash.
@@ -120,18 +113,6 @@ export class FileSwap {
     }
     await rename(onDisk(draft), onDisk(target));
   }
-}
-
-/** As git sees it: a folder is no entry, and neither is anything below a link. */
-export async function kindOf(
-  root: string,
-  path: string,
-): Promise<"file" | "executable" | "link" | undefined> {
-  if (!(await liesInFolders(root, [path]))) return undefined;
-  const entry = await entryAt(join(root, path));
-  if (entry?.isSymbolicLink()) return "link";
-  if (!entry?.isFile()) return undefined;
-  return entry.mode & 0o100 ? "executable" : "file";
 }
 
 async function isSame(one: string, other: string, path: string): Promise<boolean> {

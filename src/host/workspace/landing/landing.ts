@@ -17,7 +17,7 @@ import { askHooks, type CommitTerms, DEFAULT_TIMEOUT_MS, repeatRewrite } from ".
 import { prepareCommit } from "../commits/committing.ts";
 import { handOver, type MadeBranch, makeBranch } from "../commits/hand-over.ts";
 import { readUserBranch, type UserBranch } from "../commits/user-refs.ts";
-import { blobsBetween, conflictPath, isAncestor, pathsBetween, treeOf } from "../git/history.ts";
+import { blobsBetween, conflictPath, emptyTree, isAncestor, pathsBetween, treeOf } from "../git/history.ts";
 import { updateIndex } from "../git/snapshot.ts";
 import { branchRef, type LocalWorkspace, tipOf } from "../local-workspace.ts";
 import { projectTree } from "../project-tree.ts";
@@ -221,7 +221,7 @@ async function uncommittedAmong(
   tree: string,
   blobs: ChangedBlobs,
 ): Promise<string[]> {
-  const differing = await pathsBetween(git, head ?? (await git.run(["mktree"], "")), tree, "d");
+  const differing = await pathsBetween(git, head ?? (await emptyTree(git)), tree, "d");
   return differing.filter((path) => blobs.has(path));
 }
 

@@ -2,11 +2,11 @@ import { chmod, mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Confirmation } from "../../../contract/landing.ts";
 import { runCheck } from "../../checks/run-check.ts";
-import { type CommandOptions, runCommand } from "../../checks/run-command.ts";
+import type { CommandOptions } from "../../checks/run-command.ts";
 import { onDisk, printable } from "../../file-names.ts";
 import { entryAt, ifPresent, removeAll, removeEmptyFolders } from "../../files.ts";
 import type { ExtraLimits } from "../../sandbox/mounts.ts";
-import { commandOptions } from "../command-options.ts";
+import { canOverlay, commandOptions } from "../command-options.ts";
 import { joinFields } from "../git/git.ts";
 import { pathsBetween } from "../git/history.ts";
 import { withScratchIndex } from "../git/snapshot.ts";
@@ -76,7 +76,7 @@ export class UserDirectory {
     await removeOverlay(folder);
     for (const each of Object.values(layer)) await mkdir(each, { recursive: true, mode: 0o700 });
     const options = await this.#options({ checkout: "overlay", layer });
-    return options.sandbox && (await runCommand(":", options)).status === "passed" ? options : undefined;
+    return (await canOverlay(options)) ? options : undefined;
   }
 
   async #tidy(before: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { entryAt } from "../../files.ts";
 import { type BlobChange, blobsBetween } from "../git/history.ts";
-import { indexEntries, readFromDisk, setEntries, UNUSUAL, withScratchIndex } from "../git/snapshot.ts";
+import { indexEntries, readFromDisk, SKIPPED, setEntries, withScratchIndex } from "../git/snapshot.ts";
 import type { LocalWorkspace } from "../local-workspace.ts";
 import { withEndingsOfBase } from "./line-endings.ts";
 import { obstaclesTo } from "./obstacles.ts";
@@ -28,7 +28,7 @@ export async function readUserTree(
 ): Promise<UserTree> {
   const obstacles = await obstaclesTo(source.root, changes);
   const sparse = new Set<string>();
-  for (const { path, id, isSkipped } of user ? await indexEntries(user.git, UNUSUAL) : []) {
+  for (const { path, id, isSkipped } of user ? await indexEntries(user.git, SKIPPED) : []) {
     if (!isSkipped || !changes.has(path) || (await entryAt(join(source.root, path)))) continue;
     // Such a file is not deleted. It is as the user's index has it, which a pull may have changed.
     sparse.add(path);

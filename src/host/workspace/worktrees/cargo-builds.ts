@@ -1,13 +1,13 @@
 // Cargo compiles every dependency again in each directory. So what the baseline has compiled is cached: only the
 // user's own code has run by then.
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { copyFiles, measure } from "../../cache/folders.ts";
 import { keyOf } from "../../cache/keys.ts";
 import { cacheOf } from "../../cache/open-cache.ts";
 import { cargoFolders } from "../../environment/build-folders.ts";
-import { entryAt, liesInFolders, namesIn, removeAll } from "../../files.ts";
+import { entryAt, liesInFolders, namesIn, readRecord, removeAll } from "../../files.ts";
 import { entriesOf } from "../git/tree-files.ts";
 import { CARGO_MARKER, entriesBeyondCommit } from "./leftovers.ts";
 import type { Worktree } from "./worktree.ts";
@@ -31,8 +31,8 @@ function nameOf({ workspace }: Worktree): string {
   return `cargo-${keyOf(workspace.source.root)}`;
 }
 
-async function contentsOf(folder: string): Promise<z.infer<typeof Contents>> {
-  return Contents.parse(JSON.parse(await readFile(join(folder, "contents.json"), "utf8")));
+function contentsOf(folder: string): Promise<z.infer<typeof Contents> | undefined> {
+  return readRecord(join(folder, "contents.json"), Contents);
 }
 
 /** To be called when the checks have run on the base, in a directory that has had no other commit. */
@@ -76,7 +76,7 @@ export async function restoreCargoBuilds(worktree: Worktree): Promise<string[]> 
   const { folder } = worktree;
   const restored: string[] = [];
   await (await cacheOf(worktree.workspace)).read(nameOf(worktree), async (entry) => {
-    for (const [target, sizes] of Object.entries((await contentsOf(entry.folder)).targets)) {
+    for (const [target, sizes] of Object.entries((await contentsOf(entry.folder))?.targets ?? {})) {
       if (cargoFolders.includes(target)) await mkdir(join(folder, dirname(target))).catch(() => {});
       if ((await entryAt(join(folder, target))) || !(await liesInFolders(folder, [target]))) continue;
       try {

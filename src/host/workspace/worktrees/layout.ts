@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { z } from "zod";
 import { onDisk } from "../../file-names.ts";
 import { entryAt, foldersAbove, namesIn, readRecord, writeRecord } from "../../files.ts";
-import { kindOf } from "../landing/file-swap.ts";
+import { kindOf } from "../file-kind.ts";
 import type { Repositories } from "../local-workspace.ts";
 import type { RunPaths } from "../record.ts";
 import { dependencyFolders } from "./extras.ts";

@@ -2,14 +2,13 @@ import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { onDisk, printable } from "../../file-names.ts";
 import { entryAt, namesIn } from "../../files.ts";
-import type { Git } from "../git/git.ts";
+import { kindOf } from "../file-kind.ts";
 import { SUBMODULE } from "../git/snapshot.ts";
-import { entriesOf, filesOf } from "../git/tree-files.ts";
-import { kindOf } from "../landing/file-swap.ts";
+import { filesOf, linksAndSubmodules } from "../git/tree-files.ts";
 import type { LocalWorkspace } from "../local-workspace.ts";
 import { editedIn, wasEditedIn } from "./edited-files.ts";
 import { dependencyFolders, matchExtras } from "./extras.ts";
-import { ignoredIn, ignoredWork, outputFolder } from "./ignored-work.ts";
+import { type IgnoredFile, ignoredIn, outputFolder } from "./ignored-work.ts";
 import { inWorktree, type Worktree, worktreeNumbers } from "./worktree.ts";
 import { ownFile } from "./worktree-git.ts";
 
@@ -33,7 +32,7 @@ async function stampsOf({ workspace, git, folder, state }: Worktree): Promise<Re
   ]);
   const folders = [
     ...ignored.filter((path) => path.endsWith("/")),
-    ...(await emptySubmodules(git, state.start)),
+    ...(await emptySubmodules(workspace, state.start)),
   ];
   const inFolders = await Promise.all(folders.map((path) => watchedFilesIn(folder, path)));
   const edited = (await editedIn(workspace, folder)).filter((path) =>
@@ -49,9 +48,8 @@ async function stampsOf({ workspace, git, folder, state }: Worktree): Promise<Re
 }
 
 /** The submodules that the user has not checked out, each with a slash at its end. */
-async function emptySubmodules(git: Git, commit: string): Promise<string[]> {
-  if (!(await entryAt(join(git.folder, ".gitmodules")))) return [];
-  const entries = [...(await entriesOf(git, commit)).values()];
+async function emptySubmodules(workspace: LocalWorkspace, commit: string): Promise<string[]> {
+  const entries = await linksAndSubmodules(workspace, commit);
   return entries.filter(({ mode }) => mode === SUBMODULE).map(({ path }) => `${path}/`);
 }
 
@@ -123,13 +121,17 @@ async function stashAsPatch({ workspace, folder }: Worktree): Promise<Buffer | u
   return Buffer.concat([tracked.stdout, untracked.stdout]);
 }
 
-/** What the run's workers edited, and the tree does not hold. */
-export async function leftOutOf(workspace: LocalWorkspace, tree: string): Promise<string[]> {
+/** What the run's workers edited, and the tree does not hold, the `ignored` files among it. */
+export async function leftOutOf(
+  workspace: LocalWorkspace,
+  tree: string,
+  ignored: readonly IgnoredFile[],
+): Promise<string[]> {
   const edited = new Set<string>();
   for (const number of await worktreeNumbers(workspace))
     for (const path of await inWorktree(workspace, number, async ({ state }) => state.leftOut ?? []))
       edited.add(path);
-  for (const { path } of await ignoredWork(workspace, tree)) edited.add(path);
+  for (const { path } of ignored) edited.add(path);
   if (edited.size === 0) return [];
   for (const path of await filesOf(workspace.git, tree)) edited.delete(path);
   return [...edited].sort().map(printable);

@@ -4,12 +4,11 @@ import { isInside } from "../../environment/paths.ts";
 import { type Copy, redirectPath } from "../../environment/redirect.ts";
 import { onDisk } from "../../file-names.ts";
 import { removeAll } from "../../files.ts";
-import type { IndexEntry } from "../git/snapshot.ts";
+import { LINK } from "../git/snapshot.ts";
+import { linksAndSubmodules, type TreeEntry } from "../git/tree-files.ts";
 import type { Worktree } from "./worktree.ts";
 
 // A link in a worktree must mean what it means in the checkout, and never lead to the checkout's own code.
-
-const LINK = "120000";
 
 export async function copyOf({ workspace, folder }: Pick<Worktree, "workspace" | "folder">): Promise<Copy> {
   return { checkout: workspace.source.root, worktree: await realpath(folder) };
@@ -25,8 +24,11 @@ export function targetIn(copy: Copy, path: string, written: string): string {
 }
 
 /** Rewrites each of a commit's links that would mean something else here. */
-export async function redirectLinks(worktree: Worktree, entries: readonly IndexEntry[]): Promise<void> {
-  const copy = await copyOf(worktree);
+export async function redirectLinks(worktree: Worktree, commit: string): Promise<void> {
+  const [copy, entries] = await Promise.all([
+    copyOf(worktree),
+    linksAndSubmodules(worktree.workspace, commit),
+  ]);
   for (const { path, text } of await linksAmong(worktree, entries)) {
     const target = targetIn(copy, path, text);
     if (target === text) continue;
@@ -36,7 +38,7 @@ export async function redirectLinks(worktree: Worktree, entries: readonly IndexE
 }
 
 /** The links that differ from their entries only because they were redirected, which is no change. */
-export async function redirectedLinks(worktree: Worktree, entries: readonly IndexEntry[]): Promise<string[]> {
+export async function redirectedLinks(worktree: Worktree, entries: readonly TreeEntry[]): Promise<string[]> {
   const copy = await copyOf(worktree);
   const paths: string[] = [];
   for (const { path, id, text } of await linksAmong(worktree, entries)) {
@@ -48,8 +50,8 @@ export async function redirectedLinks(worktree: Worktree, entries: readonly Inde
 
 async function linksAmong(
   { folder }: Worktree,
-  entries: readonly IndexEntry[],
-): Promise<(IndexEntry & { text: string })[]> {
+  entries: readonly TreeEntry[],
+): Promise<(TreeEntry & { text: string })[]> {
   const links = entries
     .filter(({ mode }) => mode === LINK)
     .map(async (entry) => {

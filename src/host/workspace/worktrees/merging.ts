@@ -7,6 +7,7 @@ import {
   conflictPath,
   isAncestor,
   mergeCommits,
+  OWN_MARKER,
   pathsBetween,
 } from "../git/history.ts";
 import { branchRef, setRef, tipOf } from "../local-workspace.ts";
@@ -21,8 +22,7 @@ import { isIntact, type MergePlan, requireIntact, type Worktree, workTree } from
 import { showCommit } from "./worktree-git.ts";
 
 const anyMarker = /^(<{7,}|>{7,})(\s|$)/gm;
-/** With the label that the relay's merges give it. */
-const ownMarker = /^(<{7,}|>{7,}) ([0-9a-f]{40,}|project-now|team-change)\b/gm;
+const ownMarker = new RegExp(OWN_MARKER, "gm");
 
 export interface MergeTerms {
   readonly key: string;

@@ -2,8 +2,9 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ifPresent } from "../../files.ts";
 import { joinFields } from "../git/git.ts";
-import { blobsBetween, type MergedTree, mergeTrees, resolveRevision } from "../git/history.ts";
+import { blobsBetween, emptyTree, type MergedTree, mergeTrees, resolveRevision } from "../git/history.ts";
 import { indexEntries, setEntries, updateIndex, withScratchIndex } from "../git/snapshot.ts";
+import { readBlobs } from "../git/tree-files.ts";
 import { worktreeTemplate } from "../run-repository.ts";
 import type { Worktree } from "./worktree.ts";
 import { commitsVisited } from "./worktree-git.ts";
@@ -51,7 +52,7 @@ type Blob = string | undefined;
 /** The files that have lost their uncommitted work, each with the content to which it was rolled back. */
 async function findUndone(worktree: Worktree, work: string): Promise<Map<string, Blob>> {
   const { git, state, workspace } = worktree;
-  const lastCommit = workspace.head ?? (await git.run(["mktree"], ""));
+  const lastCommit = workspace.head ?? (await emptyTree(git));
   const uncommitted = await blobsBetween(git, lastCommit, workspace.base);
   const edits = await blobsBetween(git, state.start, work);
   const movedBlobs = new Set([...edits.values()].flatMap(({ before, after }) => (before ? [] : [after])));
@@ -66,11 +67,10 @@ async function findUndone(worktree: Worktree, work: string): Promise<Map<string,
     }
     if (!committed || !found || !started) continue;
 
-    const [old, mine, text] = await Promise.all([
-      linesOf(worktree, committed),
-      linesOf(worktree, found),
-      linesOf(worktree, now),
-    ]);
+    // A blob that a partial clone lacks is empty.
+    const texts = await readBlobs(git, [committed, found, ...(now ? [now] : [])], "latin1");
+    const [old, mine] = [linesOf(texts.get(committed)), linesOf(texts.get(found))];
+    const text = linesOf(now && texts.get(now));
     const added = [...mine].filter((line) => !old.has(line));
     const removed = [...old].filter((line) => !mine.has(line));
     if (added.length + removed.length === 0 || added.some((line) => text.has(line))) continue;
@@ -80,9 +80,7 @@ async function findUndone(worktree: Worktree, work: string): Promise<Map<string,
   return undone;
 }
 
-/** Empty for a blob that a partial clone lacks. */
-async function linesOf({ git }: Worktree, blob: Blob): Promise<Set<string>> {
-  const text = blob ? (await git.attempt(["cat-file", "blob", blob])).stdout.toString("latin1") : "";
+function linesOf(text = ""): Set<string> {
   return new Set(text.split(/\r?\n/).filter((line) => line.trim()));
 }
 

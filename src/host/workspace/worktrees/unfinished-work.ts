@@ -3,14 +3,11 @@ import { join } from "node:path";
 import { z } from "zod";
 import { printable } from "../../file-names.ts";
 import { readRecord, writeRecord } from "../../files.ts";
-import { commitTree, conflictPath, mergeTrees, pathsBetween, treeOf } from "../git/history.ts";
+import { commitTree, conflictPath, mergeTrees, OWN_MARKER, pathsBetween, treeOf } from "../git/history.ts";
 import { entriesOf, treeWith } from "../git/tree-files.ts";
 import type { LocalWorkspace } from "../local-workspace.ts";
 import { withoutRollbacks } from "./rollback.ts";
 import { type Worktree, workTree } from "./worktree.ts";
-
-/** With the label that the relay's merges give it. */
-const OWN_MARKER = "^(<{7,}|>{7,}) ([0-9a-f]{40,}|project-now|team-change)";
 
 /** A commit that has `whole` and the worktree's work, or undefined if the worktree has none. */
 export async function withUnfinishedWork(worktree: Worktree, whole: string): Promise<string | undefined> {

@@ -2,11 +2,12 @@ import { randomUUID } from "node:crypto";
 import { cp, mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { entryAt, foldersAbove, ifPresent, namesIn, removeAll } from "../../files.ts";
-import { type Git, splitFields } from "../git/git.ts";
+import { kindOf } from "../file-kind.ts";
+import { splitFields } from "../git/git.ts";
 import { copyIndex, withScratchIndex } from "../git/snapshot.ts";
-import { kindOf } from "../landing/file-swap.ts";
 import type { Repositories } from "../local-workspace.ts";
 import { userBranchFile, worktreeTemplate } from "../run-repository.ts";
+import type { Worktree } from "./worktree.ts";
 
 /** What a command that was cut short, or a merge that a worker began, leaves behind. */
 const unfinished =
@@ -65,12 +66,13 @@ export async function commitsVisited(folder: string): Promise<string[]> {
   );
 }
 
-/** The files in the worker's index, read from a copy by the host's git. None if the worker has broken it. */
-export async function stagedFiles(git: Git, scratch: string): Promise<string[]> {
-  const seed = await ownFile(git.folder, "index");
+/** The files that the worker's index adds to the step's start, read from a copy by the host's git. None if it is broken. */
+export async function stagedAdditions({ workspace, git, folder, state }: Worktree): Promise<string[]> {
+  const seed = await ownFile(folder, "index");
   if (!seed) return [];
-  return withScratchIndex({ git, scratch, seed }, async (indexed) =>
-    splitFields((await indexed.attempt(["ls-files", "-z"])).stdout),
+  const options = ["--cached", "-z", "--name-only", "--no-renames", "--diff-filter=AU"];
+  return withScratchIndex({ git, scratch: workspace.paths.scratch, seed }, async (indexed) =>
+    splitFields((await indexed.attempt(["diff-index", ...options, state.start, "--"])).stdout),
   );
 }
 

@@ -8,14 +8,15 @@ import { endRecorded } from "../../checks/orphans.ts";
 import { entryAt, namesIn, readRecord, removeAll, removeEmptyFolders, writeRecord } from "../../files.ts";
 import { exclusively } from "../exclusive.ts";
 import type { Git } from "../git/git.ts";
-import { indexEntries, listOthers, SUBMODULE, snapshot, UNUSUAL, withScratchIndex } from "../git/snapshot.ts";
+import { listOthers, SUBMODULE, snapshot, withScratchIndex } from "../git/snapshot.ts";
+import { linksAndSubmodules } from "../git/tree-files.ts";
 import { type LocalWorkspace, tipOf } from "../local-workspace.ts";
 import { addedOnPurpose } from "./added-files.ts";
 import { matchExtras } from "./extras.ts";
 import { applyLayout } from "./layout.ts";
 import { redirectedLinks, redirectLinks } from "./links.ts";
 import { takeSpareCheckout } from "./spare-checkouts.ts";
-import { showCommit } from "./worktree-git.ts";
+import { showCommit, stagedAdditions } from "./worktree-git.ts";
 
 /** An implementer's number, from 1; the planner's directory; or the one for the checks, which no worker has. */
 export type WorktreeName = number | "plan" | "check";
@@ -90,7 +91,9 @@ export function inWorktree<Result>(
   return exclusively(file, async () => {
     const folder = folderOf(workspace, name);
     const index = join(paths.repository, `${storedName(name)}.index`);
-    const state: WorktreeState = (await readRecord(file, WorktreeState)) ?? {
+    const stored = await readRecord(file, WorktreeState);
+    let saved = JSON.stringify(stored);
+    const state: WorktreeState = stored ?? {
       stage: "absent",
       start: workspace.base,
       extras: [],
@@ -110,7 +113,13 @@ export function inWorktree<Result>(
       index,
       commands,
       state,
-      save: (change) => writeRecord(file, Object.assign(state, change)),
+      async save(change) {
+        const next = JSON.stringify(Object.assign(state, change));
+        // A write waits for the disk, and opening a worktree again usually changes nothing.
+        if (next === saved) return;
+        await writeRecord(file, state);
+        saved = next;
+      },
     });
   });
 }
@@ -181,7 +190,7 @@ export async function checkOut(
     }
   }
   await worktree.git.run(["read-tree", "--reset", "-u", commit]);
-  await redirectLinks(worktree, await indexEntries(worktree.git, UNUSUAL));
+  await redirectLinks(worktree, commit);
   await allEnded([
     use.underReview ? showAsChange(worktree) : showCommit(worktree.workspace, worktree, commit),
     removeStrays(worktree),
@@ -216,10 +225,11 @@ async function removeStrays(worktree: Worktree): Promise<void> {
 }
 
 function snapshotWith(worktree: Worktree, newFiles: (git: Git) => Promise<string[]>): Promise<string> {
-  const source = { git: worktree.git, scratch: worktree.workspace.paths.scratch, seed: worktree.index };
+  const { workspace, state } = worktree;
+  const source = { git: worktree.git, scratch: workspace.paths.scratch, seed: worktree.index };
   return withScratchIndex(source, async (git) => {
-    await git.run(["read-tree", "--reset", worktree.state.start]);
-    const [entries, added] = await Promise.all([indexEntries(git, UNUSUAL), newFiles(git)]);
+    await git.run(["read-tree", "--reset", state.start]);
+    const [entries, added] = await allEnded([linksAndSubmodules(workspace, state.start), newFiles(git)]);
     // The user has not checked these submodules out, so no change in one could land.
     const frozen = entries.filter(({ mode }) => mode === SUBMODULE).map(({ path }) => path);
     return snapshot(git, { frozen: [...frozen, ...(await redirectedLinks(worktree, entries))], added });
@@ -230,10 +240,10 @@ function snapshotWith(worktree: Worktree, newFiles: (git: Git) => Promise<string
 export function workTree(worktree: Worktree): Promise<string> {
   const isExtra = matchExtras(worktree.state.extras);
   return snapshotWith(worktree, async (git) => {
-    const { tracked, untracked } = await listOthers(git);
+    const [{ tracked, untracked }, staged] = await allEnded([listOthers(git), stagedAdditions(worktree)]);
     const nested = tracked.filter(({ mode }) => mode !== SUBMODULE).map(({ path }) => path);
     const plain = [...untracked, ...nested].filter((path) => !isExtra(path));
-    return [...plain, ...(await addedOnPurpose(worktree, git, untracked.filter(isExtra)))];
+    return [...plain, ...(await addedOnPurpose(worktree, new Set(staged), untracked.filter(isExtra)))];
   });
 }
 
