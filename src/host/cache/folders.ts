@@ -1,8 +1,20 @@
-// Copying and measuring whole folders. Neither follows a link.
-import { createHash } from "node:crypto";
-import { constants, copyFile, lstat, mkdir, readdir, readlink, symlink, utimes } from "node:fs/promises";
+// Copying and measuring whole folders. Nothing here follows a symbolic link.
+import { createHash, randomUUID } from "node:crypto";
+import {
+  constants,
+  copyFile,
+  lstat,
+  mkdir,
+  readdir,
+  readlink,
+  rename,
+  symlink,
+  utimes,
+} from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { allEnded } from "../all-ended.ts";
+import { onDisk } from "../file-names.ts";
+import { entryAt, namesIn } from "../files.ts";
 
 const BLOCK_BYTES = 4096;
 
@@ -11,7 +23,6 @@ export interface Measure {
   readonly bytes: number;
   /** Changes with every write, rename or link below the path. It rests on ctime, which no program can set. */
   readonly stamp: string;
-  readonly hasHardLinks: boolean;
   /** The symbolic links, by their paths. */
   readonly links: string[];
 }
@@ -19,16 +30,14 @@ export interface Measure {
 export async function measure(path: string): Promise<Measure> {
   const entry = await lstat(path);
   const stamp = `${entry.ino} ${entry.ctimeMs}`;
-  if (entry.isSymbolicLink()) return { bytes: BLOCK_BYTES, stamp, hasHardLinks: false, links: [path] };
-  if (!entry.isDirectory())
-    return { bytes: roomFor(entry.size), stamp, hasHardLinks: entry.nlink > 1, links: [] };
+  if (entry.isSymbolicLink()) return { bytes: BLOCK_BYTES, stamp, links: [path] };
+  if (!entry.isDirectory()) return { bytes: roomFor(entry.size), stamp, links: [] };
   const below = await Promise.all((await readdir(path)).sort().map((name) => measure(join(path, name))));
   return {
     bytes: below.reduce((sum, { bytes }) => sum + bytes, BLOCK_BYTES),
     stamp: createHash("sha1")
       .update([stamp, ...below.map((each) => each.stamp)].join())
       .digest("base64"),
-    hasHardLinks: below.some(({ hasHardLinks }) => hasHardLinks),
     links: below.flatMap(({ links }) => links),
   };
 }
@@ -63,5 +72,17 @@ export async function copyFiles(
   for (const path of paths) {
     await mkdir(dirname(join(to, path)), { recursive: true });
     await copy(await lstat(join(from, path)), join(from, path), join(to, path));
+  }
+}
+
+/** Replaces each file that has a second name by a copy, so that a write to it reaches nothing else. */
+export async function breakHardLinks(path: string): Promise<void> {
+  const entry = await entryAt(path);
+  if (entry?.isDirectory())
+    await allEnded((await namesIn(path)).map((name) => breakHardLinks(join(path, name))));
+  else if (entry?.isFile() && entry.nlink > 1) {
+    const draft = onDisk(join(dirname(path), randomUUID()));
+    await copyFile(onDisk(path), draft, constants.COPYFILE_FICLONE);
+    await rename(draft, onDisk(path));
   }
 }

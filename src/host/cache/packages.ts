@@ -56,10 +56,7 @@ export async function storePackages(
     const sizes = Object.fromEntries(parts.map((part) => [part.path, part.bytes]));
     const contents: Contents = { made, parts: sizes, origin: folder, mentions };
     await writeFile(join(draft.folder, "contents.json"), JSON.stringify(contents));
-    const stamps: Record<string, string> = {};
-    // pnpm and bun link packages to a store that the user's own projects share.
-    for (const { path, stamp, hasHardLinks } of parts)
-      stamps[path] = hasHardLinks ? await unshare(draft, contents, path, folder) : stamp;
+    const stamps = Object.fromEntries(parts.map((part) => [part.path, part.stamp]));
     copy = { master: draft.id, made, stamps };
     return bytes;
   });
@@ -148,21 +145,6 @@ async function copyPart(
   const copied = await measure(target);
   if (copied.bytes !== contents.parts[part]) throw new Error(`The cached ${part} is damaged.`);
   return copied.stamp;
-}
-
-/** Replaces a part by a copy, which is made first, so that a full disk leaves the directory whole. Returns its stamp. */
-async function unshare(
-  master: CacheEntry,
-  contents: Contents,
-  part: string,
-  folder: string,
-): Promise<string> {
-  const staging = `${folder}.staging`;
-  await copyPart(master, contents, part, staging);
-  await removeAll(join(folder, part));
-  await rename(join(staging, part), join(folder, part));
-  await removeAll(staging);
-  return (await measure(join(folder, part))).stamp;
 }
 
 /** The files and links that hold the directory's own path. Undefined if one holds it in a form that cannot be rewritten. */

@@ -1,5 +1,9 @@
 // What an install reads, and so when its result holds for another commit.
+import { posix } from "node:path";
+import { isRecord, stringsIn } from "../../../contract/records.ts";
+import { parseJson } from "../../checks/scripts.ts";
 import type { Git } from "../git/git.ts";
+import { entriesOf, readBlobs } from "../git/tree-files.ts";
 
 /** Commands that fetch dependencies. Any other may build from the project's code. */
 export const installs =
@@ -7,11 +11,24 @@ export const installs =
 
 /** Prisma's own install script generates a client from the schema. */
 export const readByInstall =
-  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-[^/]+\.yaml|\.pnpmfile\.[cm]js|bunfig\.toml|\.(npm|yarn|nvm)rc[^/]*|\.yarn\/.+|\.(node|tool)-versions?|\.?mise\.toml|[^/]+\.lockb?|Gemfile|[^/]+\.gemspec|composer\.json|pyproject\.toml|go\.(mod|sum|work)|Cargo\.toml|mix\.exs|[^/]+\.(\w+proj|props|patch|prisma|gyp|tgz))$/;
+  /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-[^/]+\.yaml|\.pnpmfile\.[cm]js|bunfig\.toml|\.(npm|yarn|nvm)rc[^/]*|\.yarn\/.+|\.yarnclean|\.pnp\.c?js|\.(node|tool)-versions?|\.?mise\.toml|[^/]+\.lockb?|Gemfile|[^/]+\.gemspec|composer\.json|pyproject\.toml|go\.(mod|sum|work)|Cargo\.toml|mix\.exs|[^/]+\.(\w+proj|props|patch|prisma|gyp|tgz))$/;
+
+/** Yarn's map to packages that stay in the user's own cache. Only an install brings them back once that is cleaned. */
+export const plugAndPlay = /(^|\/)\.pnp\.c?js$/;
 
 /** What in a manifest makes an install run the project's scripts, or copy or index its code. */
 const installHook =
   '"((pre|post)?(install|prepare)|prepublish|(pre|post)-(install-cmd|autoload-dump)|classmap|injected)" *:( *"[^"]*")?|"file:';
+
+/** Yarn and bun copy a dependency that is a folder, also without `file:`. With `exec:`, a script makes it. */
+const localVersion = /^(\.\.?(\/|$)|exec:)/;
+const dependencyFields = [
+  "dependencies",
+  "devDependencies",
+  "optionalDependencies",
+  "overrides",
+  "resolutions",
+];
 
 /** These scripts read none of the project's code. */
 const hookWithoutCode =
@@ -34,5 +51,15 @@ export async function dependsOnCode(git: Git, commit: string, made: readonly str
     "*composer.json",
   ]);
   const hooks = stdout.toString().split("\n").filter(Boolean);
-  return hooks.some((hook) => !hookWithoutCode.test(hook));
+  return hooks.some((hook) => !hookWithoutCode.test(hook)) || hasLocalDependency(git, commit);
+}
+
+async function hasLocalDependency(git: Git, commit: string): Promise<boolean> {
+  const entries = await entriesOf(git, commit, (path) => posix.basename(path) === "package.json");
+  const ids = [...entries.values()].map(({ id }) => id);
+  return [...(await readBlobs(git, ids)).values()].some((text) => {
+    const manifest = parseJson(text);
+    const listed = dependencyFields.map((field) => isRecord(manifest) && manifest[field]);
+    return stringsIn(listed).some((version) => localVersion.test(version));
+  });
 }

@@ -3,6 +3,8 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import type { CommandResult } from "../../../contract/workspace.ts";
+import { allEnded } from "../../all-ended.ts";
+import { breakHardLinks } from "../../cache/folders.ts";
 import { keyOf, keyOfFiles, keyOfMachine } from "../../cache/keys.ts";
 import { cacheOf } from "../../cache/open-cache.ts";
 import { PackageCopy, restorePackages, sparePackages, storePackages } from "../../cache/packages.ts";
@@ -10,11 +12,13 @@ import { readEnvironmentRecord } from "../../environment/record.ts";
 import { readRecord, removeAll, writeRecord } from "../../files.ts";
 import { treeOf } from "../git/history.ts";
 import { entriesOf } from "../git/tree-files.ts";
-import { dependsOnCode, installs, readByInstall } from "./install-inputs.ts";
+import { dependsOnCode, installs, plugAndPlay, readByInstall } from "./install-inputs.ts";
 import { entriesBeyondCommit } from "./leftovers.ts";
 import type { Worktree } from "./worktree.ts";
 
 const packageManager = /(^|&& )(npm|pnpm|yarn|bun) /;
+/** These may link packages to a store, which the user's own projects share. */
+const installsFromStore = /\b(pnpm|yarn|bun)\b.* (ci|i|install)\b|\byarn$/;
 
 /** The installs under way in this process, by key. A second directory waits for the first, and copies its result. */
 const underWay = new Map<string, Promise<unknown>>();
@@ -32,7 +36,15 @@ export interface Setup {
 
 /** Runs the setup, but takes from the cache what its first installs make. Returns the result of a command that fails. */
 export async function runSetup(worktree: Worktree, setup: Setup): Promise<CommandResult | undefined> {
-  const { commands, run } = setup;
+  const { commands } = setup;
+  const run: Setup["run"] = async (some) => {
+    const failure = await setup.run(some);
+    if (!failure && some.some((command) => installsFromStore.test(command))) {
+      const paths = await entriesBeyondCommit(worktree);
+      await allEnded(paths.map((path) => breakHardLinks(join(worktree.folder, path))));
+    }
+    return failure;
+  };
   const isCached = (command: string): boolean => installs.test(command) && packageManager.test(command);
   const start = commands.findIndex(isCached);
   // An earlier command may prepare the install in any way.
@@ -40,7 +52,7 @@ export async function runSetup(worktree: Worktree, setup: Setup): Promise<Comman
   const end = [...commands, ""].findIndex((command, at) => at > start && !isCached(command));
   return (
     (await run(commands.slice(0, start))) ??
-    (await install(worktree, { ...setup, commands: commands.slice(start, end) })) ??
+    (await install(worktree, { ...setup, run, commands: commands.slice(start, end) })) ??
     (await run(commands.slice(end)))
   );
 }
@@ -74,6 +86,7 @@ async function install(worktree: Worktree, setup: Setup): Promise<CommandResult 
     const failure = await setup.run(commands);
     const made = (await entriesBeyondCommit(worktree)).filter((path) => !before.has(path));
     if (failure || made.length === 0) return failure;
+    if ([...made, ...keys.manifests].some((path) => plugAndPlay.test(path))) return undefined;
     const isForOneTree = await dependsOnCode(workspace.git, commit, made);
     // No other directory is likely to have the very same work in it.
     if (isForOneTree && keys.tree !== (await treeOf(git, workspace.base))) return undefined;
@@ -101,7 +114,7 @@ async function install(worktree: Worktree, setup: Setup): Promise<CommandResult 
 async function keysOf(
   { workspace, state }: Worktree,
   { commands, commit }: Setup,
-): Promise<{ tree: string; ofManifests: string; ofTree: string }> {
+): Promise<{ tree: string; manifests: string[]; ofManifests: string; ofTree: string }> {
   const { git, home, runId, source, env } = workspace;
   const ofExtras = (paths: string[]): Promise<string> =>
     keyOfFiles(paths.map((path) => join(source.root, path)));
@@ -123,5 +136,5 @@ async function keysOf(
     manifests,
     ignoredManifests,
   );
-  return { tree, ofManifests, ofTree: keyOf(ofManifests, tree, extras) };
+  return { tree, manifests: [...entries.keys()], ofManifests, ofTree: keyOf(ofManifests, tree, extras) };
 }

@@ -5,11 +5,12 @@ import { contents, read, sandbox, temporaryFolder, write } from "../sandbox.ts";
 
 const packages = `for name in a b c; do mkdir -p node_modules/$name; cp package-lock.json node_modules/$name/index.js; done`;
 
-/** A project whose `npm` runs this script, and counts how often. */
+/** A project whose `npm` and `bun` run this script, and count how often. */
 function project(script = packages, files = {}) {
   const box = sandbox({ ".gitignore": "node_modules/\n", "package-lock.json": "1", code: "1", ...files });
   write(box.top, { "bin/npm": `#!/bin/sh\nprintf . >> '${box.top}/installs'\n${script}` });
   chmodSync(join(box.top, "bin/npm"), 0o755);
+  symlinkSync("npm", join(box.top, "bin/bun"));
   let runs = 0;
   const start = ({ variables = {}, ...settings } = {}) =>
     box.startDetected({
@@ -52,10 +53,14 @@ test("a later run takes over the packages that nobody touched, and none that som
   expect([inode(next), installs()]).toEqual([untouched, 1]);
 });
 
-test("a package that the install links to the user's store becomes a copy", async () => {
+test.each([
+  ["is cached", { setup: ["bun install"] }],
+  ["is not cached", { setup: ["bun install"], cacheSize: 0 }],
+  ["follows another command", { setup: ["touch prepared && bun install"] }],
+])("a package that is linked to the user's store becomes a copy, if its install %s", async (_, settings) => {
   const { open, top } = project('mkdir -p node_modules/a; ln "$HOME/store" node_modules/a/index.js');
   write(top, { store: "1" });
-  const directory = await open({ sandbox: "off" });
+  const directory = await open({ sandbox: "off", ...settings });
   expect(modules(directory)).toEqual({ "a/index.js": "1" });
   write(directory, { "node_modules/a/index.js": "edited" });
   expect(read(top, "store")).toBe("1");
@@ -82,6 +87,8 @@ test.each([
     {},
   ],
   ["an install after another command", packages, {}, { setup: ["touch prepared", "npm ci"] }],
+  ["Yarn's map to the user's own cache", "touch .pnp.cjs", {}, {}],
+  ["such a map that is committed", "mkdir .yarn; touch .yarn/install-state.gz", { ".pnp.cjs": "" }, {}],
   ["a cache that is turned off", packages, {}, { cacheSize: 0 }],
 ])("%s is installed each time", async (_, script, files, settings) => {
   const { open, installs } = project(script, files);
@@ -93,7 +100,7 @@ test.each([
 test("a new lock file, variable or ignored .npmrc needs a new install, and new code or a new terminal none", async () => {
   const { open, installs, root } = project(packages, {
     ".gitignore": "node_modules/\n.npmrc\n",
-    "package.json": '{"scripts": {"prepare": "husky"}}',
+    "package.json": '{"main": "./code", "scripts": {"prepare": "husky"}}',
   });
   await open();
   write(root, { code: "2" });
@@ -107,9 +114,12 @@ test("a new lock file, variable or ignored .npmrc needs a new install, and new c
   expect(installs()).toBe(4);
 });
 
-test("an install that runs the project's own script holds only for the same files", async () => {
+test.each([
+  ["runs the project's own script", '{"scripts": {"postinstall": "husky && generate"}}'],
+  ["copies a folder of the project", '{"devDependencies": {"local": "./local"}}'],
+])("an install that %s holds only for the same files", async (_, manifest) => {
   const { open, installs, root } = project("mkdir node_modules; cp code node_modules", {
-    "package.json": '{"scripts": {"postinstall": "husky && generate"}}',
+    "package.json": manifest,
   });
   await open();
   await open();
