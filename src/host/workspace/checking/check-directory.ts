@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { CommandResult, WorktreeOpening } from "../../../contract/workspace.ts";
 import { removeAll } from "../../files.ts";
 import { pathsBetween } from "../git/history.ts";
-import { dependsOnCode, installs, readByInstall } from "../worktrees/install-inputs.ts";
+import { installs, readByInstall } from "../worktrees/install-inputs.ts";
 import { removeLeftovers } from "../worktrees/leftovers.ts";
 import { releaseWorktree } from "../worktrees/releasing.ts";
 import type { Worktree } from "../worktrees/worktree.ts";
@@ -50,13 +50,13 @@ async function isSetupOutdated(
   tip: string,
   setup: readonly string[],
 ): Promise<boolean> {
-  const { stage, setUpOn = tip, madeBySetup = [] } = state;
+  const { stage, setUpOn = tip, setupReadsCode = true } = state;
   if (setup.length === 0 || stage === "absent") return false;
   const changed = await pathsBetween(git, setUpOn, tip);
   if (changed.length === 0) return false;
   return (
     changed.some((path) => readByInstall.test(path)) ||
     setup.some((command) => !installs.test(command)) ||
-    dependsOnCode(git, tip, madeBySetup)
+    setupReadsCode
   );
 }

@@ -12,6 +12,7 @@ import { pathsBetween } from "../git/history.ts";
 import { tipOf } from "../local-workspace.ts";
 import { restoreCargoBuilds } from "./cargo-builds.ts";
 import { carryInto, untrackedIn } from "./extras.ts";
+import { dependsOnCode } from "./install-inputs.ts";
 import { runSetup } from "./installing.ts";
 import { entriesBeyondCommit } from "./leftovers.ts";
 import { copyOf } from "./links.ts";
@@ -90,7 +91,7 @@ export async function openWorktree(
   };
   const isNoted = worktree.name === "check" && setup.length + updates.length > 0;
   const failure = await withEnvFiles(worktree, record, () =>
-    isNoted ? noteMade(worktree, prepare) : prepare(),
+    isNoted ? noteMade(worktree, tip, prepare) : prepare(),
   );
   if (failure) return { status: "setup_failed", result: failure };
 
@@ -113,16 +114,19 @@ export function hasOtherSetup({ state: { setUpWith } }: Worktree, { setup, carry
 /** Records what setup adds, to tell it from what checks leave. What a failed setup left is not kept. */
 async function noteMade(
   worktree: Worktree,
+  commit: string,
   setUp: () => Promise<CommandResult | undefined>,
 ): Promise<CommandResult | undefined> {
   const { stage, madeBySetup = [] } = worktree.state;
   const earlier = stage === "set-up" ? madeBySetup : [];
-  await worktree.save({ madeBySetup: earlier });
+  await worktree.save({ madeBySetup: earlier, setupReadsCode: undefined });
   const before = new Set(await entriesBeyondCommit(worktree));
   const failure = await setUp();
-  const made = (await entriesBeyondCommit(worktree)).filter((path) => !before.has(path));
-  if (!failure) await worktree.save({ madeBySetup: [...earlier, ...made] });
-  return failure;
+  if (failure) return failure;
+  const made = [...earlier, ...(await entriesBeyondCommit(worktree)).filter((path) => !before.has(path))];
+  const setupReadsCode = await dependsOnCode(worktree.workspace.git, commit, made);
+  await worktree.save({ madeBySetup: made, setupReadsCode });
+  return undefined;
 }
 
 /** Only the check directory keeps them afterwards. */

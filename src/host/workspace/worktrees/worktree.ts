@@ -45,6 +45,8 @@ const WorktreeState = z.object({
   setUpOn: z.string().optional(),
   /** For the check directory, the files and folders that setup added. */
   madeBySetup: z.array(z.string()).optional(),
+  /** For the check directory, whether its installs may have read more than manifests. Unset until setup has passed. */
+  setupReadsCode: z.boolean().optional(),
   /** For the check directory: stale build output was removed, which another commit may need. */
   lacksExtras: z.boolean().optional(),
   extras: z.array(z.string()),
