@@ -1,5 +1,5 @@
-import { readdirSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, statfsSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { Cache } from "../../../src/host/cache/cache.ts";
 import { read, temporaryFolder, write } from "../workspace/sandbox.ts";
@@ -37,6 +37,15 @@ test("an entry over the limit is not kept, and evicts nothing", async () => {
   await put("small", 1);
   await put("huge", 101);
   expect(names()).toEqual(["small/text"]);
+});
+
+test("the cache takes no more than a quarter of the disk's free space", async () => {
+  const { folder, put, names } = cacheOf(Number.POSITIVE_INFINITY);
+  const { bavail, bsize } = statfsSync(dirname(folder));
+  await put("half", (bavail * bsize) / 2);
+  expect(names()).toEqual([]);
+  for (const name of ["a", "b", "c", "d", "e", "f"]) await put(name, (bavail * bsize) / 8);
+  expect(names().length).toBeOneOf([1, 2, 3]);
 });
 
 test("an expired or damaged entry is a miss, and is reclaimed with what a crash left", async () => {

@@ -114,6 +114,26 @@ test("a new lock file, variable or ignored .npmrc needs a new install, and new c
   expect(installs()).toBe(4);
 });
 
+test("another install command or `env` setting needs a new install", async () => {
+  const { open, installs } = project();
+  const counts = [];
+  for (const settings of [{}, { setup: ["npm ci --omit=dev"] }, { env: { NODE_ENV: "production" } }]) {
+    await open(settings);
+    counts.push(installs());
+  }
+  expect(counts).toEqual([1, 2, 3]);
+});
+
+test("an install in a directory that a worker has had reaches no other directory", async () => {
+  const { start } = project("mkdir node_modules; cat .npmrc > node_modules/config; true", {
+    ".gitignore": "node_modules/\n.npmrc\n",
+  });
+  const run = await start();
+  write((await run.openWorktree(1)).directory, { ".npmrc": "the worker's" });
+  expect(modules(await run.worktree(1))).toEqual({ config: "the worker's" });
+  expect(modules(await run.worktree(2))).toEqual({ config: "" });
+});
+
 test.each([
   ["runs the project's own script", '{"scripts": {"postinstall": "husky && generate"}}'],
   ["copies a folder of the project", '{"devDependencies": {"local": "./local"}}'],

@@ -70,3 +70,11 @@ test("a worker's own commit loses nothing, and a step's title stays text", async
   });
   expect(git("log", "--format=%s", `${workspace.base}..${workspace.branch}`)).toBe(message);
 });
+
+test("steps still merge after `git gc` has packed the run's refs", async () => {
+  const run = await sandbox().start();
+  await run.step({ first: "1" });
+  run.git("pack-refs", "--all");
+  await run.step({ second: "2" });
+  expect(run.git("ls-tree", "--name-only", run.workspace.branch)).toBe("a.txt\nfirst\nsecond");
+});

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { contents, read, sandbox, temporaryFolder, write } from "../sandbox.ts";
@@ -44,4 +44,19 @@ test("a later run's snapshot has every file as it is now, committed or not", asy
   const second = await box.start({ runId: "run_2" });
   const stored = ["edited", "untracked", "same"].map((path) => second.git("show", `HEAD:${path}`));
   expect(stored).toEqual(["uncommitted", "1", "2"]);
+});
+
+test("emptying the cache takes neither a run's patch nor work that has not landed", async () => {
+  const box = sandbox(files);
+  const first = await box.start();
+  await first.step({ edited: "merged" });
+  const { patchFile } = (await first.runChecks()).changes;
+  write(await first.worktree(), { added: "not handed in" });
+  const { takeCommand } = await first.remove();
+
+  await box.startDetected({ runId: "run_2", settings: { cacheSize: 0 } });
+  expect(readdirSync(box.home.cache)).toEqual(["transit"]);
+  expect(readFileSync(patchFile, "utf8")).toContain("+merged");
+  box.sh(takeCommand);
+  expect(contents(box.root)).toEqual({ ...files, edited: "merged", added: "not handed in" });
 });
