@@ -3,6 +3,7 @@ import { join } from "node:path";
 import which from "which";
 import type { Environment } from "../../contract/home.ts";
 import { entriesOf, realPath } from "../environment/paths.ts";
+import { inheritedVariables } from "../environment/variables.ts";
 import { entryAt } from "../files.ts";
 
 /** They differ from one terminal to the next, and decide nothing. Any other variable may change a result. */
@@ -30,7 +31,7 @@ export async function keyOfFiles(files: readonly string[]): Promise<string> {
 
 /** What a command's result depends on outside the project: the user's variables, toolchains and their settings. */
 export async function keyOfMachine({ PATH, ...env }: Environment): Promise<string> {
-  const variables = Object.entries(env).filter(([name]) => !ofTerminal.test(name));
+  const variables = inheritedVariables(env).filter(([name]) => !ofTerminal.test(name));
   const programs = await Promise.all(toolchains.map((name) => which(name, { path: PATH, nothrow: true })));
   const files = [
     ...programs.flatMap((program) => (program ? realPath(program) : [])),

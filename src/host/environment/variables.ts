@@ -12,6 +12,13 @@ import { redirectVariables } from "./redirect.ts";
 /** What starts and guards the OpenCode itself, and the cluster. `BUN_BE_BUN` would turn any Bun-built program into plain Bun. */
 const ownVariables = /^(BUN_BE_BUN|TEAM_RELAY_(TICKET|CLUSTER)|OPENCODE_(SERVER_)?PASSWORD)$/;
 
+/** Those of the user's variables that a command gets. */
+export function inheritedVariables(user: Environment): [string, string | undefined][] {
+  return Object.entries(withoutForgeTokens(variablesForGit(user))).filter(
+    ([name]) => !ownVariables.test(name),
+  );
+}
+
 /** The whole environment of a command in that directory, given the variables of the user's shell. */
 export async function variablesIn(
   { home, runId, env: user }: { readonly home: Home; readonly runId: string; readonly env: Environment },
@@ -20,14 +27,11 @@ export async function variablesIn(
   const record = await readEnvironmentRecord(home, runId);
   const worktree = worktreeAround(directory, join(home.worktrees, runId));
   const { checkout } = record;
-  const inherited = Object.entries(withoutForgeTokens(variablesForGit(user))).filter(
-    ([name]) => !ownVariables.test(name),
-  );
   const configured = Object.entries(record.env).map(([name, value]) => [
     name,
     expandOwnName(name, value, user),
   ]);
-  const env: Environment = Object.fromEntries([...inherited, ["CI", "1"], ...configured]);
+  const env: Environment = Object.fromEntries([...inheritedVariables(user), ["CI", "1"], ...configured]);
   const redirected = checkout && worktree ? await redirectVariables(env, { checkout, worktree }) : env;
   const builds = worktree ? await ownBuildFolders(redirected, worktree, realPath(directory)) : {};
   return activatePython({ ...redirected, ...builds }, record.python, worktree);

@@ -17,3 +17,8 @@ test.each([
   write(HOME, files);
   expect(await key(folders)).not.toBe(before);
 });
+
+test("a variable that commands never get, such as each new OpenCode's ticket, does not change the machine's key", async () => {
+  const key = (value) => keyOfMachine({ PATH: "", TEAM_RELAY_TICKET: value, GH_TOKEN: value });
+  expect(await key("one")).toBe(await key("another"));
+});
