@@ -2,14 +2,18 @@ import { randomUUID } from "node:crypto";
 import { mkdir, rename, statfs, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
+import { createKeyedQueue } from "../../contract/keyed-queue.ts";
 import { entryAt, namesIn, readRecord, removeAll } from "../files.ts";
+import { removeGradually } from "./folders.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 /** Counted from when an entry was made, so that nothing is trusted for ever. */
 const LIFETIME_MS = 7 * DAY_MS;
 const RECORD = "entry.json";
-/** The folder for entries that are being made, taken apart or deleted. */
+/** The folder for entries that are being made, taken apart or deleted. Each name begins with when that began. */
 const TRANSIT = "transit";
+
+const oneSweepAtATime = createKeyedQueue();
 
 const Record = z.object({ id: z.string(), bytes: z.number(), expiresAt: z.number() });
 
@@ -53,6 +57,8 @@ export class Cache {
       await rename(folder, join(this.#folder, name));
     });
     await this.#trim().catch(() => {});
+    // Deleting gigabytes takes minutes. If the process ends first, the next one goes on.
+    oneSweepAtATime(this.#folder, () => this.#sweep()).catch(() => {});
   }
 
   /** Lends an entry for reading. It may be evicted meanwhile, so `read` must verify what it copies. */
@@ -84,8 +90,9 @@ export class Cache {
     return false;
   }
 
+  /** The entry is gone at once. Its files get a name that is long overdue, so the sweep after a `put` deletes them. */
   async drop(name: string): Promise<void> {
-    await this.#inTransit((folder) => rename(join(this.#folder, name), folder));
+    await rename(join(this.#folder, name), join(this.#folder, TRANSIT, `0-${randomUUID()}`)).catch(() => {});
   }
 
   /** Undefined if the entry is missing, damaged or too old. */
@@ -109,13 +116,16 @@ export class Cache {
     }
   }
 
-  /** Evicts what has expired, and then what was used longest ago. */
-  async #trim(): Promise<void> {
+  /** Deletes what was dropped, and what a crash left. */
+  async #sweep(): Promise<void> {
     const transit = join(this.#folder, TRANSIT);
     for (const name of await namesIn(transit))
       if (Number.parseInt(name, 10) < Date.now() - DAY_MS)
-        await removeAll(join(transit, name)).catch(() => {});
+        await removeGradually(join(transit, name)).catch(() => {});
+  }
 
+  /** Evicts what has expired, and then what was used longest ago. */
+  async #trim(): Promise<void> {
     const names = (await namesIn(this.#folder)).filter((name) => name !== TRANSIT);
     const entries = await Promise.all(
       names.map(async (name) => ({

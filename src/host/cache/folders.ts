@@ -1,4 +1,4 @@
-// Copying and measuring whole folders. Nothing here follows a symbolic link.
+// Copying, measuring and deleting whole folders. Nothing here follows a symbolic link.
 import { createHash, randomUUID } from "node:crypto";
 import {
   constants,
@@ -14,7 +14,7 @@ import {
 import { dirname, join } from "node:path";
 import { allEnded } from "../all-ended.ts";
 import { onDisk } from "../file-names.ts";
-import { entryAt, namesIn } from "../files.ts";
+import { entryAt, namesIn, removeAll } from "../files.ts";
 
 const BLOCK_BYTES = 4096;
 
@@ -85,4 +85,11 @@ export async function breakHardLinks(path: string): Promise<void> {
     await copyFile(onDisk(path), draft, constants.COPYFILE_FICLONE);
     await rename(draft, onDisk(path));
   }
+}
+
+/** Deletes one file at a time. `fs.rm` queues them all at once, and every other file operation would wait behind them. */
+export async function removeGradually(path: string): Promise<void> {
+  if ((await entryAt(path))?.isDirectory())
+    for (const name of await namesIn(path)) await removeGradually(join(path, name));
+  await removeAll(path);
 }

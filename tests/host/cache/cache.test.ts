@@ -17,8 +17,9 @@ function cacheOf(limitBytes = 100) {
       lifetimeMs,
     );
   const get = (name) => cache.read(name, async (entry) => read(entry.folder, "text"));
-  const names = () => readdirSync(folder, { recursive: true }).filter((path) => path.endsWith("text"));
-  return { cache, folder, put, get, names };
+  const names = () => readdirSync(folder).filter((name) => name !== "transit");
+  const inTransit = () => readdirSync(join(folder, "transit"));
+  return { cache, folder, put, get, names, inTransit };
 }
 
 test("the entry that was used longest ago makes room", async () => {
@@ -29,14 +30,14 @@ test("the entry that was used longest ago makes room", async () => {
   }
   await get("older");
   await put("latest", 40);
-  expect(names().sort()).toEqual(["latest/text", "older/text"]);
+  expect(names().sort()).toEqual(["latest", "older"]);
 });
 
 test("an entry over the limit is not kept, and evicts nothing", async () => {
   const { put, names } = cacheOf();
   await put("small", 1);
   await put("huge", 101);
-  expect(names()).toEqual(["small/text"]);
+  expect(names()).toEqual(["small"]);
 });
 
 test("the cache takes no more than a quarter of the disk's free space", async () => {
@@ -49,13 +50,24 @@ test("the cache takes no more than a quarter of the disk's free space", async ()
 });
 
 test("an expired or damaged entry is a miss, and is reclaimed with what a crash left", async () => {
-  const { folder, put, get, names } = cacheOf();
+  const { folder, put, get, names, inTransit } = cacheOf();
   await put("damaged", 1);
   await put("expired", 1, -1);
   write(folder, { "damaged/entry.json": "", "transit/1-crashed/text": "" });
   expect([await get("damaged"), await get("expired")]).toEqual([undefined, undefined]);
   await put("sound", 1);
-  expect(names()).toEqual(["sound/text"]);
+  expect(names()).toEqual(["sound"]);
+  await expect.poll(inTransit, { timeout: 10_000 }).toEqual([]);
+});
+
+test("nobody waits while an evicted entry is deleted", async () => {
+  const { folder, put, names, inTransit } = cacheOf();
+  await put("old", 60);
+  write(join(folder, "old"), Object.fromEntries(Array.from({ length: 50 }, (_, n) => [`file ${n}`, ""])));
+  utimesSync(join(folder, "old"), 1000, 1000);
+  await put("new", 60);
+  expect([names(), inTransit().length]).toEqual([["new"], 1]);
+  await expect.poll(inTransit, { timeout: 10_000 }).toEqual([]);
 });
 
 test("of several who take at once, only one gets an entry", async () => {
