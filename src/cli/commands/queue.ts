@@ -14,6 +14,8 @@ import { findProgram } from "../opencode/identify.ts";
 import { chosenProject } from "../project.ts";
 import { readTaskFile } from "../queue/task-file.ts";
 import { workOff } from "../queue/work-off.ts";
+import { keepPolling } from "../runs/polling.ts";
+import { readStatus } from "../runs/statuses.ts";
 import { table } from "../terminal/layout.ts";
 import { confirm } from "../terminal/questions.ts";
 import { badge } from "../views/frame.ts";
@@ -97,6 +99,9 @@ export async function run(
   }
   if (json) out.json(queue);
   else out.text(queue.summary);
+  const onBranches = queue.entries.filter(({ outcome }) => outcome === "on_branch");
+  if (!signal.aborted)
+    await keepPolling(context, hub, await Promise.all(onBranches.map(({ runId }) => readStatus(hub, runId))));
   if (isOpen(queue))
     err.view(["", "To go on:", ...(await stepsFor(hub, queue)).map((step) => `  team-relay ${step}`)]);
   return signal.aborted ? exitCodes.interrupted : exitCodeOf(queue);

@@ -4,6 +4,7 @@ import { type ExitCode, exitCodes } from "../exit-codes.ts";
 import { diffLines, reportLines, stoppedLines } from "../views/outcome.ts";
 import { progressOn } from "../views/progress.ts";
 import { type Attendance, attend, type Ending } from "./attend.ts";
+import { keepPolling } from "./polling.ts";
 import { hasItem } from "./standstill.ts";
 import { readStatus, statusWhen } from "./statuses.ts";
 
@@ -41,7 +42,11 @@ export async function followRun(
   }
 
   if (options.json) out.json(run);
-  if (isOver(run)) return conclude(context, run, options);
+  if (isOver(run)) {
+    const code = conclude(context, run, options);
+    await keepPolling(context, hub, [run]);
+    return code;
+  }
   err.view(["", ...stoppedLines(run, err.colors)]);
   return exitCodes[ending === "over" ? "failed" : ending];
 }

@@ -115,7 +115,7 @@ export function watchPullRequests({ engine, hosts, clock, log }: Services): {
     await engine.transact(async (tx) => tell(tx, (await readRun(tx, runId)).context, text));
   }
 
-  /** An OpenCode that the user has open, best the one with the manager's chat. Else the background host of the run. */
+  /** An OpenCode that the user has open, best the one with the manager's chat. Else one in the background. */
   async function hostFor({ project, managerSessionID, end }: Run): Promise<string | undefined> {
     const present = hosts.connected().filter((host) => host.project === project);
     const open = present.filter(({ adopts }) => adopts);
@@ -123,7 +123,8 @@ export function watchPullRequests({ engine, hosts, clock, log }: Services): {
     const owner = present.find(({ id }) => id === ownership?.hostId);
     if (open.length > 0) return (owner?.adopts ? owner : open[0])?.id;
     const isRecent = clock.now() - (end?.at ?? clock.now()) < POLLED_IN_BACKGROUND_MS;
-    return isRecent && owner?.ticket?.startsWith(BACKGROUND_TICKET) ? owner.id : undefined;
+    const background = [owner, ...present].find((host) => host?.ticket?.startsWith(BACKGROUND_TICKET));
+    return isRecent ? background?.id : undefined;
   }
 
   async function isPolledBy(hostId: string): Promise<boolean> {

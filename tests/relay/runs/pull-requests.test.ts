@@ -297,6 +297,18 @@ describe("the watch", () => {
     expect(await isNeeded()).toBe(false);
   });
 
+  test("a background host also polls for a command whose own OpenCode has ended", async () => {
+    const { hub } = await watched();
+    const ticket = `${BACKGROUND_TICKET}1`;
+    await hub.connect({ id: "host", adopts: false, ticket: "of the command" });
+    await hub.relay.hosts.connect(
+      { id: "later", project: "/project", pid: 2, adopts: false, ticket },
+      () => {},
+    );
+
+    expect(await hub.user("pull_request_polls", { ticket })).toEqual({ isNeeded: true });
+  });
+
   test("a forge that keeps failing is reported once", async () => {
     const { hub, pass } = await watched();
     hub.results["pull_request.read"] = new Error("It answered 401.");
