@@ -8,6 +8,7 @@ import { lstat, mkdir, readFile, readlink, rename, symlink, writeFile } from "no
 import { basename, dirname, join, relative } from "node:path";
 import { z } from "zod";
 import { allEnded } from "../all-ended.ts";
+import { isInside, realPath } from "../environment/paths.ts";
 import { entryAt, liesInFolders, namesIn, readRecord, removeAll } from "../files.ts";
 import { type Git, splitFields } from "../workspace/git/git.ts";
 import type { Cache, CacheEntry } from "./cache.ts";
@@ -48,6 +49,8 @@ export async function storePackages(
     const bytes = parts.reduce((sum, part) => sum + part.bytes, 0);
     if (bytes > room) return undefined;
     const links = parts.flatMap((part) => part.links);
+    // As with pnpm's global virtual store. Only an install brings such packages back once that is pruned.
+    if (links.some((link) => !isInside(realPath(folder), realPath(link)))) return undefined;
     const [mentions] = await allEnded([
       findMentions(git, made, links),
       copyFiles(made, folder, join(draft.folder, "files")),

@@ -16,9 +16,9 @@ export const readByInstall =
 /** Yarn's map to packages that stay in the user's own cache. Only an install brings them back once that is cleaned. */
 export const plugAndPlay = /(^|\/)\.pnp\.c?js$/;
 
-/** What in a manifest makes an install run the project's scripts, or copy or index its code. */
+/** What in a manifest, or in pnpm's lock file, makes an install run the project's scripts, or copy or index its code. */
 const installHook =
-  '"((pre|post)?(install|prepare)|prepublish|(pre|post)-(install-cmd|autoload-dump)|classmap|injected)" *:( *"[^"]*")?|"file:';
+  '"((pre|post)?(install|prepare)|prepublish|(pre|post)-(install-cmd|autoload-dump)|classmap|injected)" *:( *"[^"]*")?|"file:|injectWorkspacePackages: true';
 
 /** Yarn and bun copy a dependency that is a folder, also without `file:`. With `exec:`, a script makes it. */
 const localVersion = /^(\.\.?(\/|$)|exec:)/;
@@ -49,6 +49,7 @@ export async function dependsOnCode(git: Git, commit: string, made: readonly str
     "--",
     "*package.json",
     "*composer.json",
+    "*pnpm-lock.yaml",
   ]);
   const hooks = stdout.toString().split("\n").filter(Boolean);
   return hooks.some((hook) => !hookWithoutCode.test(hook)) || hasLocalDependency(git, commit);

@@ -89,6 +89,12 @@ test.each([
   ["an install after another command", packages, {}, { setup: ["touch prepared", "npm ci"] }],
   ["Yarn's map to the user's own cache", "touch .pnp.cjs", {}, {}],
   ["such a map that is committed", "mkdir .yarn; touch .yarn/install-state.gz", { ".pnp.cjs": "" }, {}],
+  [
+    "pnpm's links to the user's own store",
+    'mkdir -p node_modules "$HOME/store"; ln -s "$HOME/store" node_modules/a',
+    {},
+    {},
+  ],
   ["a cache that is turned off", packages, {}, { cacheSize: 0 }],
 ])("%s is installed each time", async (_, script, files, settings) => {
   const { open, installs } = project(script, files);
@@ -135,12 +141,11 @@ test("an install in a directory that a worker has had reaches no other directory
 });
 
 test.each([
-  ["runs the project's own script", '{"scripts": {"postinstall": "husky && generate"}}'],
-  ["copies a folder of the project", '{"devDependencies": {"local": "./local"}}'],
-])("an install that %s holds only for the same files", async (_, manifest) => {
-  const { open, installs, root } = project("mkdir node_modules; cp code node_modules", {
-    "package.json": manifest,
-  });
+  ["runs the project's own script", { "package.json": '{"scripts": {"postinstall": "husky && generate"}}' }],
+  ["copies a folder of the project", { "package.json": '{"devDependencies": {"local": "./local"}}' }],
+  ["injects a workspace's packages", { "pnpm-lock.yaml": "settings:\n  injectWorkspacePackages: true\n" }],
+])("an install that %s holds only for the same files", async (_, files) => {
+  const { open, installs, root } = project("mkdir node_modules; cp code node_modules", files);
   await open();
   await open();
   write(root, { code: "2" });
