@@ -82,7 +82,8 @@ export async function changedTestsOf(
       continue;
     }
     const old = new Set(before[index]?.run.tests.map(({ name }) => name));
-    const unsteady = new Set([...run.flaky, ...(comparison?.newFailures ?? [])].map(({ name }) => name));
+    const flaky = [...(before[index]?.run.flaky ?? []), ...run.flaky];
+    const unsteady = new Set([...flaky, ...(comparison?.newFailures ?? [])].map(({ name }) => name));
     const passing = run.tests
       .flatMap(({ name, status }) => (status === "passed" && !unsteady.has(name) ? name : []))
       .filter((name) => !old.has(name) || !selection || isSelected(selection, name));

@@ -49,6 +49,18 @@ test("a test whose file does not load, or that calls a missing function, is weak
   ]);
 });
 
+test("a test that was flaky before the change is no evidence", async () => {
+  const head = `const fs = require("node:fs"), lib = require("./lib.js"); fs.appendFileSync(process.env.TO, "x");`;
+  const passesOnce = "fs.statSync(process.env.TO).size === 2";
+  const more = { "odd.test.js": nodeTests({ unsteady: passesOnce }, head) };
+  const run = await library({ more, checks: ["TO=$LOG node --test"] });
+  await run.check();
+  const altered = nodeTests({ unsteady: `${passesOnce} || lib.sum(1, 1) === 2` }, head);
+  await run.step({ ...fix, ...addsTest, "odd.test.js": altered });
+
+  expect(names((await run.check()).evidence.shown)).toEqual(["sum.test.js > adds"]);
+});
+
 test("with no changed test nothing more runs, and an old failure that is fixed is shown", async () => {
   const run = await library({ more: addsTest, checks: ["echo ran >> $LOG; node --test"] });
   expect((await run.check()).evidence).toBeUndefined();
