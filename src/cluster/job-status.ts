@@ -1,7 +1,7 @@
 import { Job } from "../contract/cluster.ts";
 import { reportText } from "../contract/report.ts";
 import { isOver, RunStatus } from "../contract/status.ts";
-import { oneLine } from "../contract/text.ts";
+import { oneLine, titleOf } from "../contract/text.ts";
 import type { JobRow } from "./job-table.ts";
 
 /** How often a run may lose its worker and go to another. */
@@ -89,7 +89,7 @@ function endedStatus(
   const how = outcome === "failed" ? "failed" : "was canceled";
   const reportParts = {
     todo: "",
-    headline: `Team run ${run.runId} ${how}: ${oneLine(run.task, 100)}`,
+    headline: `Team run ${run.runId} ${how}: ${titleOf(run.task, 100)}`,
     cause,
     location: worker
       ? `Any work that ${worker} had done stays there. On ${worker}, \`team-relay runs\` lists the run under a local id.`

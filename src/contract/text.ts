@@ -8,6 +8,15 @@ export function oneLine(text: string, max: number): string {
   return clip(text.replace(/[\s\u0085]+/g, " ").trim(), max);
 }
 
+/**
+ * What names a task in a headline or a list: its first paragraph, such as an issue's quoted title. A paragraph that ends
+ * in a colon only introduces the next one, so that is added.
+ */
+export function titleOf(task: string, max: number): string {
+  const unquoted = task.replace(/^> ?/gm, "").trim();
+  return oneLine(unquoted.split(/(?<![:\s])[^\S\n]*\n\s*\n/, 1).join(), max);
+}
+
 /** Sets foreign text apart, so that no line of it can pass as the relay's words or as a signal. */
 export function quote(text: string): string {
   return `> ${text.replace(/\r\n|[\n\v\f\r\u0085\u2028\u2029]/g, "$&> ")}`;

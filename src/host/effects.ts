@@ -118,7 +118,7 @@ function executorsFor(context: HostContext): Executors {
         origin,
         sessionRules: [],
       });
-      const manager = { directory: project, title: runTitle(start.task), ...prepared.manager };
+      const manager = { directory: project, title: runTitle(prepared.request.task), ...prepared.manager };
       const session = await runtime.openSession(manager, execution);
       await startRun(context, prepared, { runId, origin, session, attachments: [] });
       return { runId, managerSessionID: session.id };

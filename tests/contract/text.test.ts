@@ -9,6 +9,7 @@ import {
   oneLine,
   plural,
   quote,
+  titleOf,
 } from "../../src/contract/text.ts";
 
 const breaks = ["\n", "\r", "\r\n", "\v", "\f", "\u0085", "\u2028", "\u2029"];
@@ -52,4 +53,13 @@ test.each([
 
 test("a small cost is not rounded to nothing", () => {
   expect([0, 0.0012, 1.5].map(dollars)).toEqual(["$0.00", "$0.0012", "$1.50"]);
+});
+
+test.each([
+  ["Fix the sum\nand its test.\r\n \r\nIt subtracts.", "Fix the sum and its test."],
+  ["\n\n> Add a flag\n> \n> Please add it.\n\nThat is the text of an issue.", "Add a flag"],
+  ["Fix this: \n\n\nTypeError in sum.js\n\nIt began today.", "Fix this: TypeError in sum.js"],
+  ["word ".repeat(20), `${"word ".repeat(8).trim()}…`],
+])("the task %j has the title %j", (task, title) => {
+  expect(titleOf(task, 40)).toBe(title);
 });

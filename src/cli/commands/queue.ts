@@ -6,7 +6,7 @@ import type { Started } from "../../contract/operations/teams.ts";
 import type { QueueList } from "../../contract/queue.ts";
 import { describeEnvFiles } from "../../contract/runs.ts";
 import { fallsShort } from "../../contract/status.ts";
-import { oneLine, plural } from "../../contract/text.ts";
+import { oneLine, plural, titleOf } from "../../contract/text.ts";
 import { type Context, hubOf, type UserHub } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
 import { withHost } from "../opencode/host.ts";
@@ -50,7 +50,7 @@ export async function add(
   if (json) out.json({ added });
   else
     for (const [index, { runId }] of added.entries())
-      out.text(`Queued ${runId}: ${oneLine(tasks[index] ?? "", 100)}`);
+      out.text(`Queued ${runId}: ${titleOf(tasks[index] ?? "", 100)}`);
   const { envFiles, notices = [] } = added[0] ?? {};
   for (const line of [...describeEnvFiles(envFiles), ...notices]) err.text(line);
   const isApproved = await askForApproval(context, hub, added, signal);

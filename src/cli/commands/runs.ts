@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { allInert } from "../../contract/inert.ts";
 import { runLabel, shortUsage } from "../../contract/labels.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import { duration, listed, oneLine } from "../../contract/text.ts";
+import { duration, listed, oneLine, titleOf } from "../../contract/text.ts";
 import { type Context, hubOf } from "../context.ts";
 import { table } from "../terminal/layout.ts";
 import { workerLines } from "../views/cluster.ts";
@@ -43,7 +43,7 @@ export async function runs(
       : `${duration(canvas.now - Date.parse(run.detail?.startedAt ?? ""))} ago`,
     shortUsage(run.usage),
     oneLine(basename(run.detail?.project ?? ""), 24),
-    oneLine(run.task, 100),
+    titleOf(run.task, 100),
   ]);
   out.view(table([heading, ...rows], canvas.width));
   if (setAside.length > 0)

@@ -3,7 +3,7 @@ import { describeSubmitted, type Submitter, submit } from "../../cluster/submiss
 import { RelayError } from "../../contract/errors.ts";
 import { Started } from "../../contract/operations/teams.ts";
 import type { RunChoices } from "../../contract/runs.ts";
-import { oneLine } from "../../contract/text.ts";
+import { titleOf } from "../../contract/text.ts";
 import { type Context, hubOf } from "../context.ts";
 import { type ExitCode, exitCodes } from "../exit-codes.ts";
 import { pluginOptions } from "../opencode/plugin-config.ts";
@@ -41,7 +41,7 @@ export async function queueRemotely(
 ): Promise<ExitCode> {
   const { out, err } = context;
   const { runs, notices } = await submit(submitterOf(context, options), tasks, options, ({ runId, task }) =>
-    (options.json ? err : out).text(`Queued ${runId}: ${oneLine(task, 100)}`),
+    (options.json ? err : out).text(`Queued ${runId}: ${titleOf(task, 100)}`),
   );
   if (options.json) out.json({ added: runs.map((run) => Started.parse(run)) });
   for (const notice of notices) err.text(notice);

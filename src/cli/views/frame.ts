@@ -16,7 +16,7 @@ import {
   workerLabel,
 } from "../../contract/labels.ts";
 import { type CheckStatus, isOver, type RunStatus, type StepStatus } from "../../contract/status.ts";
-import { duration, oneLine } from "../../contract/text.ts";
+import { duration, oneLine, titleOf } from "../../contract/text.ts";
 import { usageFigures } from "../../contract/usage-figures.ts";
 import { table, truncated, wrapped } from "../terminal/layout.ts";
 import type { Colors } from "../terminal/printer.ts";
@@ -47,7 +47,7 @@ export function frameOf(status: RunStatus, canvas: Canvas): string[] {
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? ["", colors.bold(title), ...lines] : [];
   return [
-    truncated(`${colors.bold(run.runId)}  ${oneLine(run.task, CELL)}`, width),
+    truncated(`${colors.bold(run.runId)}  ${titleOf(run.task, CELL)}`, width),
     ...stageLines(run, canvas).map((line) => truncated(line, width)),
     truncated(colors.dim(totals(run, canvas)), width),
     ...whereLines(run).map((line) => truncated(colors.dim(line), width)),

@@ -4,7 +4,7 @@ import type { Pool } from "pg";
 import { type ClusterWorker, Job } from "../../contract/cluster.ts";
 import { type ErrorCode, RelayError } from "../../contract/errors.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import { oneLine } from "../../contract/text.ts";
+import { oneLine, titleOf } from "../../contract/text.ts";
 import { version } from "../../contract/version.ts";
 import { exclusively } from "../../host/workspace/exclusive.ts";
 import { type Address, unavailable } from "../address.ts";
@@ -163,7 +163,7 @@ export class ClusterMember {
     // An earlier attempt of this worker may not know yet that it has lost the job.
     this.#held.get(runId)?.lock.interrupt("lost");
     this.#held.set(runId, { lock, slot });
-    log(`Took ${runId}: ${oneLine(job.task, 80)}`);
+    log(`Took ${runId}: ${titleOf(job.task, 80)}`);
     try {
       const result = await exclusively(clone.directoryOf(runId), () =>
         makeAttempt({

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { RunView } from "../../contract/dashboard.ts";
 import { elapsedMs } from "../../contract/labels.ts";
-import { dollars, duration, oneLine, plural } from "../../contract/text.ts";
+import { dollars, duration, plural, titleOf } from "../../contract/text.ts";
 import { folderName, timeOfDay, tokens } from "../format.ts";
 import { RunBadge } from "../parts/badge.tsx";
 import { useNow } from "../parts/hooks.ts";
@@ -32,7 +32,7 @@ export function Heading({ view, isPast, isMoving, isStateOnly, onReturn }: Headi
     "undone by": detail?.undoneBy,
   };
   const now = useNow(1000);
-  const title = oneLine(task, LONGEST_TITLE);
+  const title = titleOf(task, LONGEST_TITLE);
   const figures = {
     ...(usage.cost > 0 ? { Cost: dollars(usage.cost) } : { Requests: usage.requests ?? 0 }),
     Tokens: tokens(usage.tokens),

@@ -46,7 +46,7 @@ export async function withIssue(
   const mask = await loadMask();
   // The issue's page hides these comments, so the user has not seen what they say.
   const visible = body.replace(/<!--[\s\S]*?(?:-->|$)/g, "").replace(/[\u{E0000}-\u{E007F}]/gu, "");
-  // The first line names the run, its branch, its commit and its pull request.
+  // The first paragraph names the run, its branch, its commit and its pull request.
   const saysWhat = (line.replace(written, "").match(/[\p{L}\p{N}]+/gu) ?? []).length > FEW_WORDS;
   return fill("issue", {
     ...(saysWhat ? { before: task } : { after: isWholeTask ? "Work on that issue." : task }),

@@ -3,7 +3,7 @@ import type { Attachment } from "../../contract/briefs.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Started } from "../../contract/operations/teams.ts";
 import type { RunRequest } from "../../contract/runs.ts";
-import { oneLine } from "../../contract/text.ts";
+import { titleOf } from "../../contract/text.ts";
 import type { HostContext } from "../context.ts";
 import type { Session } from "../runtime.ts";
 import { storeAttachments } from "./attachments.ts";
@@ -47,5 +47,5 @@ export async function requireSession({ runtime }: HostContext, sessionID: string
 }
 
 export function runTitle(task: string): string {
-  return `Team: ${oneLine(task, 60)}`;
+  return `Team: ${titleOf(task, 60)}`;
 }

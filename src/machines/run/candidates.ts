@@ -1,4 +1,4 @@
-import { listed, oneLine, plural } from "../../contract/text.ts";
+import { listed, oneLine, plural, titleOf } from "../../contract/text.ts";
 import type { CandidateFigures, CandidateReport } from "../../contract/trials.ts";
 import type { Usage } from "../../contract/usage.ts";
 import type { Outputs } from "../commands.ts";
@@ -28,7 +28,7 @@ export function candidateSteps(run: Run, stage: { candidates?: number; models?: 
   const { candidates = 1, models = [] } = stage;
   const { note = "", steps = [] } = run.plan?.adopted === false ? run.plan : {};
   const instructions = [...new Set([note, ...steps.map((step) => step.instructions)])].join("\n").trim();
-  const title = oneLine(run.task, 120);
+  const title = titleOf(run.task, 120);
   run.selection = undefined;
   return Array.from({ length: candidates }, (_, index) => ({
     ...newStep({ id: `${run.steps.length + index + 1}`, title, instructions, dependsOn: [], files: [] }),

@@ -1,5 +1,6 @@
 import type { EffectInput, EffectResult } from "../../contract/effects.ts";
 import { isDelivered, landsInFiles } from "../../contract/landing.ts";
+import { titleOf } from "../../contract/text.ts";
 import type { Outputs } from "../commands.ts";
 import type { Rules } from "../stages/stage-kind.ts";
 import { checkProject, checkStartingTree, hasSoundBaseline } from "./baseline.ts";
@@ -56,7 +57,7 @@ export const actions = {
     startJob(run, out, "workspace.open", {
       runId,
       project,
-      name: task.slice(0, 200),
+      name: titleOf(task, 200),
       isolation: settings.isolation,
       approved: settings.guarded?.map(({ key }) => key),
       carry: settings.carry,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Brief, Feedback } from "../../contract/briefs.ts";
 import { integer, list, model } from "../../contract/settings/values.ts";
-import { oneLine } from "../../contract/text.ts";
+import { oneLine, titleOf } from "../../contract/text.ts";
 import { type Stage, workflowLimits } from "../../contract/workflows.ts";
 import { checkCommandsOf } from "../run/baseline.ts";
 import { candidateSteps, dropUnfinished, onlyHeldUpRemain, openCandidates } from "../run/candidates.ts";
@@ -117,7 +117,7 @@ function awaitsAmending(run: Run): boolean {
 
 function wholeTask(run: Run, { name }: Implement): Step {
   const isFirst = run.steps.every(({ writesTests }) => writesTests);
-  const title = oneLine(isFirst ? run.task : `${name}: ${run.task}`, 120);
+  const title = oneLine(`${isFirst ? "" : `${name}: `}${titleOf(run.task, 120)}`, 120);
   const id = `${run.steps.length + 1}`;
   return { ...newStep({ id, title, instructions: "", dependsOn: [], files: [] }), unplanned: true };
 }

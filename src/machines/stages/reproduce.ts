@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Brief } from "../../contract/briefs.ts";
-import { listed, oneLine } from "../../contract/text.ts";
+import { listed, oneLine, titleOf } from "../../contract/text.ts";
 import type { Stage } from "../../contract/workflows.ts";
 import type { Tests } from "../run/accepted-work.ts";
 import { checkCommandsOf } from "../run/baseline.ts";
@@ -34,7 +34,7 @@ export const reproduce: StageKind<Options> = {
   begin(run) {
     const id = `tests-${run.steps.length + 1}`;
     const dispute = run.reproduction?.dispute;
-    const title = oneLine(dispute ? `Disputed: ${dispute}` : `Test: ${run.task}`, 120);
+    const title = oneLine(dispute ? `Disputed: ${dispute}` : `Test: ${titleOf(run.task, 120)}`, 120);
     run.steps.push({
       ...newStep({ id, title, instructions: "", dependsOn: [], files: [] }),
       writesTests: true,

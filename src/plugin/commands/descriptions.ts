@@ -4,7 +4,7 @@ import type { QueueList } from "../../contract/queue.ts";
 import type { Room } from "../../contract/rooms.ts";
 import { fallsShort, isOver, type RunStatus } from "../../contract/status.ts";
 import type { TaskSummary } from "../../contract/tasks.ts";
-import { listed, oneLine, plural } from "../../contract/text.ts";
+import { listed, oneLine, plural, titleOf } from "../../contract/text.ts";
 import { usageFigures } from "../../contract/usage-figures.ts";
 
 const LISTED_RUNS = 20;
@@ -15,7 +15,7 @@ export function describeRun(run: RunStatus): string {
   const isNotable = fallsShort(outcome) || outcome === "undone";
   const standing = `${((isNotable && outcome) || status).replace("_", " ")}${stage ? ` (${stage.name})` : ""}`;
   return [
-    `${runId} is ${standing}, at ${usageFigures(usage).join(", ")}: ${oneLine(task, 100)}`,
+    `${runId} is ${standing}, at ${usageFigures(usage).join(", ")}: ${titleOf(task, 100)}`,
     ...workers.map(
       ({ alias, state, health, model, sessionID }) =>
         `  ${alias}: ${state === "final-acceptance-pass" ? "approved" : state}, ${health}, ${model}, ${sessionID ?? "no session yet"}`,
@@ -29,7 +29,7 @@ export function describeQueue({ entries }: QueueList): string {
   const lines = entries.slice(0, LISTED_RUNS).map((entry, index) => {
     const { runId, position, task, note } = entry;
     const label = position ? `number ${position}` : runLabel(entry).words;
-    return `- ${runId} (${label}): ${oneLine(task, 100)}${note === entries[index - 1]?.note ? "" : `\n  ${note}`}`;
+    return `- ${runId} (${label}): ${titleOf(task, 100)}${note === entries[index - 1]?.note ? "" : `\n  ${note}`}`;
   });
   const more = entries.length > LISTED_RUNS ? ["`team-relay queue list` has the rest."] : [];
   return [`The queue has ${plural(entries.length, "task")}:`, ...lines, ...more].join("\n");

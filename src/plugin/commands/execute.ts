@@ -3,7 +3,7 @@ import { RelayError } from "../../contract/errors.ts";
 import { lookUp } from "../../contract/operations/look-up.ts";
 import type { Caller } from "../../contract/operations/operation.ts";
 import { describeEnvFiles, LandMode, newRunId, type RunChoices } from "../../contract/runs.ts";
-import { listedCommands, oneLine } from "../../contract/text.ts";
+import { listedCommands, titleOf } from "../../contract/text.ts";
 import { describeWorkflow } from "../../contract/workflows.ts";
 import type { HostContext } from "../../host/context.ts";
 import type { AgentChoice } from "../../host/runtime.ts";
@@ -121,7 +121,7 @@ async function startTeam(
     attachments: await withMentioned(invocation.attachments, task, [project, root]),
   });
   // OpenCode would spend a model request on naming the session.
-  if (!session.title) await context.runtime.rename(session, runTitle(task));
+  if (!session.title) await context.runtime.rename(session, runTitle(prepared.request.task));
 
   const { inPlace, settings } = prepared.request;
   const { trialChecks = [] } = settings;
@@ -170,7 +170,7 @@ async function startUndo(context: HostContext, invocation: Invocation): Promise<
   const { runId } = await startLaterRun(context, { ...invocation, origin: "command" }, parent, {
     undo: true,
   });
-  const task = oneLine(parent.task, 100);
+  const task = titleOf(parent.task, 100);
   return `Started ${runId}, which takes the change of ${parent.runId} (${task}) out of your files. ${whatFollows(invocation, runId)}`;
 }
 

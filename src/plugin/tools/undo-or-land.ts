@@ -1,7 +1,7 @@
 import { RelayError } from "../../contract/errors.ts";
 import { parseArguments } from "../../contract/operations/arguments.ts";
 import { teamOperations } from "../../contract/operations/teams.ts";
-import { oneLine } from "../../contract/text.ts";
+import { titleOf } from "../../contract/text.ts";
 import type { HostContext } from "../../host/context.ts";
 import { findParent, startLaterRun } from "../../host/team/later-run.ts";
 import { isWorker } from "../worker-tools.ts";
@@ -24,7 +24,7 @@ export async function undoOrLand(
   const handling = { undo: action === "undo" };
   const parent = await findParent(context, sessionID, meant, handling);
   const subject = `${action} ${parent.runId}`;
-  if (!(await confirm(`${subject}? ${effects[action]}: ${oneLine(parent.task, 160)}`, subject))) {
+  if (!(await confirm(`${subject}? ${effects[action]}: ${titleOf(parent.task, 160)}`, subject))) {
     const message = `The user did not agree, or could not be asked. They can type /team-${subject}.`;
     throw new RelayError("NEEDS_PERSON", message);
   }

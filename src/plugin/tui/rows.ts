@@ -11,7 +11,7 @@ import {
   workerLabel,
 } from "../../contract/labels.ts";
 import { isOver, type RunStatus, type WorkerStatus } from "../../contract/status.ts";
-import { inlineQuotes, oneLine } from "../../contract/text.ts";
+import { inlineQuotes, oneLine, titleOf } from "../../contract/text.ts";
 import { usageFigures } from "../../contract/usage-figures.ts";
 
 /** The names of colours in OpenCode's theme. */
@@ -72,7 +72,7 @@ export function rowsOf(run: RunStatus): Row[] {
 
   const rows: Row[] = [
     { text: "Team", colour: "text", isTitle: true, aside: asideOf(runLabel(run)) },
-    { text: oneLine(task, 70), colour: "textMuted" },
+    { text: titleOf(task, 70), colour: "textMuted" },
     ...(outcome === "not_applied" ? notApplied(runId) : []),
     ...(isOver(run) ? [] : stagesOf(run)),
     ...(isOver(run) ? [] : planOf(run)),

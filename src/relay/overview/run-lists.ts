@@ -1,5 +1,5 @@
 import type { Alerts, Overview, QueuedRun, RunPage, RunSummary } from "../../contract/overview.ts";
-import { oneLine } from "../../contract/text.ts";
+import { titleOf } from "../../contract/text.ts";
 import type { RunSnapshot } from "../runs/actors.ts";
 import { planQueue } from "../runs/queue/plan.ts";
 import { readRuns } from "../runs/queue/read-runs.ts";
@@ -137,7 +137,7 @@ function queuedRuns(open: RunSnapshot[], filter: RunFilter): QueuedRun[] {
       const { id: runId, task, hostAway } = place.run;
       const { position, waitsFor } = describePlace(place);
       const standing = { position, isLast: position === length, waitsFor, isAway: Boolean(hostAway) };
-      return wanted.includes(place.run) ? { runId, task: oneLine(task, 200), project, ...standing } : [];
+      return wanted.includes(place.run) ? { runId, task: titleOf(task, 200), project, ...standing } : [];
     }),
   );
 }

@@ -1,7 +1,7 @@
 import { needsUser } from "../../contract/dashboard.ts";
 import type { RunSummary } from "../../contract/overview.ts";
 import type { LandMode } from "../../contract/runs.ts";
-import { inlineQuotes, oneLine } from "../../contract/text.ts";
+import { inlineQuotes, oneLine, titleOf } from "../../contract/text.ts";
 import type { Run } from "../../machines/run/run.ts";
 import type { RunSnapshot } from "../runs/actors.ts";
 import { viewOf } from "../runs/view/view.ts";
@@ -24,7 +24,7 @@ export function summaryOf(snapshot: RunSnapshot, { landing }: Run = snapshot.con
   // A question says more than that OpenCode has closed since. A queue says that once for all its runs.
   const item = needs.find(({ kind }) => kind !== "host_away") ?? (status === "queued" ? undefined : needs[0]);
   return {
-    ...{ runId, task: titleOf(snapshot.context), project, workflow, startedAt, endedAt: end?.at },
+    ...{ runId, task: labelOf(snapshot.context), project, workflow, startedAt, endedAt: end?.at },
     ...{ status, state, outcome, stages, usage },
     need: item && oneLine(inlineQuotes(item.reason), 300),
     waived: waived !== undefined,
@@ -33,8 +33,8 @@ export function summaryOf(snapshot: RunSnapshot, { landing }: Run = snapshot.con
 }
 
 /** A later landing has its parent's task, and would pass for that run in a list. */
-function titleOf({ task, parent, settings }: Run): string {
-  return oneLine(parent ? `${landingNames[settings.land]}: ${task}` : task, 200);
+function labelOf({ task, parent, settings }: Run): string {
+  return oneLine(`${parent ? `${landingNames[settings.land]}: ` : ""}${titleOf(task, 200)}`, 200);
 }
 
 /** The text in which a search finds a run. */

@@ -1,5 +1,5 @@
 import type { RunStatus } from "../../../contract/status.ts";
-import { oneLine } from "../../../contract/text.ts";
+import { titleOf } from "../../../contract/text.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { countActors } from "../../engine/listing.ts";
 import { readRun } from "../actors.ts";
@@ -13,5 +13,5 @@ export async function upcomingBeside(engine: Engine, runId: string): Promise<Run
   if ((await countActors(engine, { machine: "run", project, open: true, state: "queued" })) === 0)
     return undefined;
   const places = planQueue(await readRuns(engine, { project, open: true }), project);
-  return places.map(({ run }) => ({ runId: run.id, task: oneLine(run.task, 200) }));
+  return places.map(({ run }) => ({ runId: run.id, task: titleOf(run.task, 200) }));
 }

@@ -1,7 +1,7 @@
 import { needsUser } from "../../../contract/dashboard.ts";
 import type { QueueEntry, QueueList } from "../../../contract/queue.ts";
 import { fallsShort, type RunStatus } from "../../../contract/status.ts";
-import { inlineQuotes, oneLine, plural } from "../../../contract/text.ts";
+import { inlineQuotes, oneLine, plural, titleOf } from "../../../contract/text.ts";
 import { totalUsage, usageFigures } from "../../../contract/usage-figures.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import type { RunSnapshot } from "../actors.ts";
@@ -88,7 +88,7 @@ function linesOf(entries: QueueEntry[]): string[] {
 
 function lineOf({ runId, task, usage, note, position }: QueueEntry): string {
   const cost = position === undefined ? ` (${usageFigures(usage)[0]})` : "";
-  return `- ${runId}${cost}: ${oneLine(task, 100)}\n  ${note}`;
+  return `- ${runId}${cost}: ${titleOf(task, 100)}\n  ${note}`;
 }
 
 function entryOf(snapshot: RunSnapshot, place: Place | undefined): QueueEntry {
@@ -100,7 +100,7 @@ function entryOf(snapshot: RunSnapshot, place: Place | undefined): QueueEntry {
   return {
     runId,
     project,
-    task: oneLine(task, 200),
+    task: titleOf(task, 200),
     status,
     state,
     outcome,

@@ -1,7 +1,7 @@
 import { isDelivered, type Landing } from "../../../contract/landing.ts";
 import { WORKTREES_KEPT_DAYS } from "../../../contract/limits.ts";
 import type { Outcome } from "../../../contract/status.ts";
-import { listed, listedCommands, oneLine } from "../../../contract/text.ts";
+import { listed, listedCommands, oneLine, titleOf } from "../../../contract/text.ts";
 import type { Run } from "../../../machines/run/run.ts";
 import { wantsCommit } from "../../../machines/stages/commit.ts";
 import { describeFailedCheck } from "./checks.ts";
@@ -36,7 +36,7 @@ export function howItEnded(run: Run): string {
 }
 
 export function headlineOf(run: Run): string {
-  const task = oneLine(run.task, 100);
+  const task = titleOf(run.task, 100);
   const missed = run.settings.land === "pr" ? "was not pushed" : "is not in your files";
   return outcomeOf(run) === "not_applied"
     ? `Not applied: the change of team run ${run.id} ${missed}: ${task}`

@@ -10,7 +10,7 @@ export function describeComingPush(run: Run): string[] {
   const continued = continuedBranch(run);
   return [
     continued
-      ? `Once accepted, the change is pushed to ${continued.pullRequest?.url ?? `${continued.remote}/${continued.branch}`}`
+      ? `The change is pushed to ${continued.pullRequest?.url ?? `${continued.remote}/${continued.branch}`} once it is accepted.`
       : "Once accepted, the change is pushed, and a pull request is opened.",
   ];
 }

@@ -6,7 +6,7 @@ import { RelayError } from "../../../contract/errors.ts";
 import type { RunSummary } from "../../../contract/overview.ts";
 import { reportSummary } from "../../../contract/report.ts";
 import type { RunStatus } from "../../../contract/status.ts";
-import { inlineQuotes, oneLine } from "../../../contract/text.ts";
+import { inlineQuotes, oneLine, titleOf } from "../../../contract/text.ts";
 import { readWorkflow } from "../../../machines/workflow/read.ts";
 import { chartOf } from "../../engine/snapshots.ts";
 import type { Relay } from "../../relay.ts";
@@ -69,7 +69,7 @@ function summaryOf({
   usage,
   remote,
 }: RunStatus): ClusterView["runs"][number] {
-  return { runId, task: oneLine(task, 200), status, state, outcome, usage, remote };
+  return { runId, task: titleOf(task, 200), status, state, outcome, usage, remote };
 }
 
 /** The cluster has only a short diff, which is part of the status. */
