@@ -77,12 +77,11 @@ async function live(world: World, isFresh: boolean) {
   await Promise.all([asking, attending]);
 }
 
-/** The engine yields to the event loop before each transaction, so two turns without one mean that it is idle. */
+/** Here the engine gathers work for two turns of the event loop at most, so three with no transaction mean rest. */
 async function comeToRest({ hubs }: World) {
   for (let seen = -1; seen !== hubs.transactions || hubs.inTransaction > 0; ) {
     seen = hubs.inTransaction > 0 ? -1 : hubs.transactions;
-    await nextTurn();
-    await nextTurn();
+    for (let turn = 0; turn < 3; turn++) await nextTurn();
   }
 }
 

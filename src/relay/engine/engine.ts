@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../../contract/clock.ts";
 import { messageOf } from "../../contract/errors.ts";
@@ -99,11 +100,19 @@ export class Engine {
 
   async #drain(): Promise<void> {
     while (this.#waiting.length > 0) {
-      // SQLite blocks the thread, so requests gather only while the event loop is given a turn.
-      await new Promise(setImmediate);
+      await this.#gather();
       await this.#commit(this.#waiting.splice(0, LARGEST_GROUP));
     }
     this.#draining = undefined;
+  }
+
+  /** SQLite blocks the thread, so requests come in only between commits. Each one that joins a group saves a disk sync. */
+  async #gather(): Promise<void> {
+    let gathered: number;
+    do {
+      gathered = this.#waiting.length;
+      await nextTurn();
+    } while (gathered < this.#waiting.length && this.#waiting.length < LARGEST_GROUP);
   }
 
   async #commit(group: Work[]): Promise<void> {

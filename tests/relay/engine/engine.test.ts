@@ -57,6 +57,20 @@ test("work that arrives together shares one commit", async () => {
   ]);
 });
 
+test("a commit waits for as long as each turn of the event loop brings more work", async () => {
+  const box = await kitchen();
+  let commits = 0;
+  box.engine.onCommit(() => commits++);
+  const nextTurn = () => new Promise(setImmediate);
+  await Promise.all([
+    nextTurn().then(() =>
+      Promise.all([box.send("b", "heat"), nextTurn().then(() => box.send("a", "unplug"))]),
+    ),
+    box.send("a", "heat"),
+  ]);
+  expect(commits).toBe(1);
+});
+
 test.each([
   ["a refusal", () => Promise.reject(new RelayError("CONFLICT", "No."))],
   ["a write that fails only at the end", (tx) => tx.create("kettle", "b", { id: "b" })],
