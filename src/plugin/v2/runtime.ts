@@ -89,11 +89,14 @@ export function createRuntime({ location, activity, locationOf }: Dependencies):
     const found = sessionOf(info);
     if (found.agent && found.model) return found;
     // A session that has chosen neither gets the defaults with each request.
-    const own = await agent(found.agent).catch(() => undefined);
+    const [own, { data: preferred }] = await Promise.all([
+      agent(found.agent).catch(() => undefined),
+      context.model.default(),
+    ]);
     return {
       ...found,
       agent: found.agent ?? own?.name,
-      model: found.model ?? own?.model ?? (await models()).preferred,
+      model: found.model ?? own?.model ?? (preferred ? joinModel(preferred) : undefined),
     };
   });
 

@@ -26,6 +26,8 @@ export function createRooms(services: Services): {
 
   async function report(storing: Promise<Stored>): Promise<Sent> {
     const { queued, ...sent } = await storing;
+    // The recipients' hosts get their effects first. The sender is waiting for them anyway.
+    await hosts.dispatcher.idle();
     const tracked = await Promise.all(queued.map((mail) => track(services, mail)));
     return { ...sent, recipients: [...sent.recipients, ...tracked] };
   }

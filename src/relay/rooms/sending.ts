@@ -92,7 +92,7 @@ async function send(
   const envelope = { threadId, seq, bytes: Buffer.byteLength(text) };
   const from = { senderSessionID: sender.sessionID, senderAlias: sender.alias };
   await tx.insert("message", { ...envelope, ...from, messageType, text, createdAt: tx.now });
-  await tx.db.thread.updateMany({ where: { id: threadId }, data: { latestSeq: seq } });
+  await tx.update("thread", { id: threadId }, { latestSeq: seq });
   await tx.note(roomCode, "message.sent", {
     ...envelope,
     ...from,
