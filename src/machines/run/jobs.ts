@@ -22,7 +22,7 @@ export interface Job {
 
 /** A haltable job can be stopped halfway and simply run again. The others are left to finish. */
 export const jobTypes: Record<JobType, { name: string; haltable: boolean }> = {
-  "workspace.open": { name: "Preparing the run", haltable: false },
+  "workspace.open": { name: "Taking a snapshot of the project", haltable: false },
   "lane.open": { name: "Preparing a worktree", haltable: true },
   "lane.merge": { name: "Merging a step", haltable: false },
   "command.run": { name: "Running a command of the workflow", haltable: true },
