@@ -11,7 +11,7 @@ const SENDS = 1000;
 const GETS = 5000;
 
 /** Both servers accept tasks that nobody then works on, and are asked for the latest thousand in turn. */
-export const a2aRates: Row = async ({ scope, driver, samples = 5 }) => {
+export const a2aRates: Row = async ({ scope, driver, samples = 15 }) => {
   const hub = await startHub(openHome(scope, driver));
   await connectHost(scope, hub, "a2a", { pace: () => new Promise(() => {}) });
   const ours = loadsOn(a2aClient(scope, hub));

@@ -33,7 +33,7 @@ const milestones: Record<string, string> = {
   "checks.run.done": "the check directory is ready and the change is described",
 };
 
-export const handOff: Row = async ({ scope, driver, samples = 5 }) => {
+export const handOff: Row = async ({ scope, driver, samples = 11 }) => {
   const model = await startModel(scope, driver);
   const { alone, withPlugin } = await openBoth(scope, model);
   const session = await alone.newSession();

@@ -23,7 +23,7 @@ interface Load {
 type Situation = "alone" | "hub up" | "hub down";
 
 /** A new OpenCode opens a project, which is when it loads its plugins, and creates a session. */
-export const pluginLoad: Row = async ({ scope, driver, samples = 5 }) => {
+export const pluginLoad: Row = async ({ scope, driver, samples = 15 }) => {
   async function prepare(situation: Situation): Promise<() => Promise<Load>> {
     const sandbox = openHome(scope, driver, { plugins: situation === "alone" ? [] : [checkout] });
     const directory = createSample(sandbox);

@@ -9,7 +9,7 @@ import { timePromptAsync, timeToRequest } from "../stage/prompt-delay.ts";
 const WARM_UP_ROUNDS = 2;
 
 /** From the call that the `relay_room_send` tool makes, to the recipient's model request. */
-export const roomMessage: Row = async ({ scope, driver, samples = 11 }) => {
+export const roomMessage: Row = async ({ scope, driver, samples = 41 }) => {
   const model = await startModel(scope, driver);
   const { alone, withPlugin } = await openBoth(scope, model);
   const plain = await alone.newSession();
