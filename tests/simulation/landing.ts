@@ -46,13 +46,14 @@ function deliver(
   if (checkout.branch !== repository.startedOn)
     return { status: "postponed", ...handOver, reason: `You are on ${checkout.branch}.` };
 
-  const { merged, conflicts } = merge(base, checkout.files, files);
+  const rebase = rebaseOnto(repository, checkout.files);
+  const { merged, conflicts } = rebase;
   const landers = conflicts.map((name) => whoLanded(world, name));
   const isUsers = landers.includes(undefined);
   if (isUsers && ifCollided !== "resolve") return { status: "collided", ...handOver, files: conflicts };
   const moved = namesChanged(base, checkout.files);
   if (moved.length > 0) {
-    moveBase(world, runId, repository, merged);
+    moveBase(world, runId, repository, rebase);
     const runs = isUsers ? [] : [...new Set(landers)];
     if (conflicts.length > 0)
       repository.update = { status: "conflict", base: "moved", files: conflicts, runs };
@@ -68,10 +69,19 @@ function deliver(
   return { status: "applied", ...(repository.update && { unchecked: repository.update.files }) };
 }
 
-function moveBase({ disk, acceptance }: World, runId: string, repository: Repository, merged: Files) {
+/** Merges the change as it was before any move, or else as it is now. */
+function rebaseOnto({ base, files, original }: Repository, userFiles: Files) {
+  const changes = [...(original?.rebased === treeOf(files) ? [original] : []), { base, files }];
+  const rebases = changes.map((change) => ({ change, ...merge(change.base, userFiles, change.files) }));
+  return rebases.find(({ conflicts }) => conflicts.length === 0) ?? rebases.at(-1);
+}
+
+function moveBase({ disk, acceptance }: World, runId: string, repository: Repository, rebase) {
+  const { change, merged, conflicts } = rebase;
+  const original = conflicts.length > 0 ? undefined : { ...change, rebased: treeOf(merged) };
   const base = { ...disk.checkout.files };
   const update = { status: "moved", base: "moved", files: namesChanged(repository.base, base) };
-  Object.assign(repository, { base, files: merged, update });
+  Object.assign(repository, { base, files: merged, update, original });
   acceptance.moved(runId);
 }
 
@@ -122,10 +132,9 @@ export async function confirm(
   if (confirmation.status === "taken_out") {
     checkout.files = without;
     repository.delivery = undefined;
-    const rebase = merge(repository.base, without, repository.files);
+    const rebase = rebaseOnto(repository, without);
     const mayCatchUp = rebase.conflicts.length === 0 && checkout.branch === repository.startedOn;
-    if (mayCatchUp && treeOf(without) !== treeOf(repository.base))
-      moveBase(world, runId, repository, rebase.merged);
+    if (mayCatchUp && treeOf(without) !== treeOf(repository.base)) moveBase(world, runId, repository, rebase);
   }
   acceptance.confirmed(runId, checks, without);
   world.reached.add(`confirmation: ${confirmation.status}`);

@@ -19,6 +19,8 @@ export interface Repository {
   candidates?: Record<number, Files>;
   /** A move of the base that is still to be checked or resolved. */
   update?: BaseUpdate;
+  /** The change before the base moved under it. It holds for as long as the branch has the tree `rebased`. */
+  original?: { base: Files; files: Files; rebased: string };
   /** What last became of the change. Unset again once it is taken out. */
   delivery?: Landing["status"];
   /** The last tree that was applied, with the user's files before and after. */

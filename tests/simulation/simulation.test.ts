@@ -64,6 +64,10 @@ describe("the simulation", () => {
   it.each([
     [249, "lands a merge that only the confirmation checked, once its failure is waived"],
     [367, "names the model in a task's failure that a later host reads back"],
+    [826, "allows for a budget that was extended just before the hub died"],
+    [870, "keeps a run's worktrees when its later landing is canceled"],
+    [1048, "answers an intervention whose call to the host was lost with its stream"],
+    [6748, "lands an edit that another run had made too, and then took out"],
   ])("with seed %i %s", async (seed) => {
     expect((await simulate(scenarioOf(seed))).referee.breach).toBeUndefined();
   });

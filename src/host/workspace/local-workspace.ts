@@ -32,7 +32,10 @@ export interface LocalWorkspace
   extends Workspace,
     Omit<Repositories, "runId">,
     Readonly<
-      Pick<WorkspaceRecord, "head" | "baseTakenAt" | "position" | "update" | "withMarkers" | "inFiles">
+      Pick<
+        WorkspaceRecord,
+        "head" | "baseTakenAt" | "position" | "update" | "withMarkers" | "original" | "inFiles"
+      >
     > {}
 
 export function repositoriesOf({ home, env }: HostEnvironment, runId: string, source: Source): Repositories {
@@ -47,10 +50,20 @@ export function repositoriesOf({ home, env }: HostEnvironment, runId: string, so
 
 export function localWorkspace(
   host: HostEnvironment,
-  { workspace, source, head, baseTakenAt, position, update, withMarkers, inFiles }: WorkspaceRecord,
+  { workspace, source, head, baseTakenAt, position, update, withMarkers, original, inFiles }: WorkspaceRecord,
 ): LocalWorkspace {
   const repositories = repositoriesOf(host, workspace.runId, source);
-  return { ...workspace, ...repositories, head, baseTakenAt, position, update, withMarkers, inFiles };
+  return {
+    ...workspace,
+    ...repositories,
+    head,
+    baseTakenAt,
+    position,
+    update,
+    withMarkers,
+    original,
+    inFiles,
+  };
 }
 
 /** In the run's own repository, the branch that gathers the merged steps. */

@@ -69,6 +69,8 @@ const WorkspaceRecord = z.object({
   update: BaseUpdate.optional(),
   /** During a conflict, the commit that has the whole change, with markers. */
   withMarkers: z.string().optional(),
+  /** The change before the base moved under it. It holds for as long as the branch stays at `rebasedTip`. */
+  original: z.object({ base: z.string(), tip: z.string(), rebasedTip: z.string() }).optional(),
   /** In a run that only commits an applied change, the tip whose files the user has already. */
   inFiles: z.string().optional(),
   /** The base has moved, and the run's branch is still to be set to this commit. */

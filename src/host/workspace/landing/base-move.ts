@@ -46,6 +46,13 @@ export interface Rebase {
   readonly tip: string;
   /** Missing if the user's files are as the base has them. */
   readonly merged?: MergedTree;
+  /** The form of the change that was merged. */
+  readonly change: Change;
+}
+
+interface Change {
+  readonly base: string;
+  readonly tip: string;
 }
 
 /** The tree of the user's files. Untracked config is carried into each directory instead, so that no edit of it lands. */
@@ -87,14 +94,29 @@ export async function planRebaseOnto(
   userTree: string,
   takenAt: number,
 ): Promise<Rebase> {
-  const { git, base } = workspace;
-  if (userTree === (await treeOf(git, base))) return { takenAt, userTree, tip };
+  const { git, base, original } = workspace;
+  const current = { base, tip };
+  // An earlier move has dropped each edit that the user's files had too. They may have lost it since, as by an undo.
+  const whole = original?.rebasedTip === tip ? original : current;
+  const rebase = { takenAt, userTree, tip, change: whole };
+  if (userTree === (await treeOf(git, base))) return rebase;
+  const merged = await mergeWith(workspace, userTree, whole);
+  if (whole === current || merged.conflicts.length === 0) return { ...rebase, merged };
+  // The user may instead have built on such an edit.
+  return { ...rebase, merged: await mergeWith(workspace, userTree, current), change: current };
+}
 
+async function mergeWith(
+  workspace: LocalWorkspace,
+  userTree: string,
+  { base, tip }: Change,
+): Promise<MergedTree> {
+  const { git } = workspace;
   // Git labels conflict markers with these names.
   const sides = { "project-now": userTree, "team-change": `${tip}^{tree}` };
   for (const [name, tree] of Object.entries(sides))
     await setRef(workspace, `refs/${name}`, await commitTree(git, tree, [base], name));
-  return { takenAt, userTree, tip, merged: await mergeCommits(git, "project-now", "team-change") };
+  return mergeCommits(git, "project-now", "team-change");
 }
 
 /**
@@ -108,7 +130,7 @@ export async function moveBase(
   runs: string[] = [],
 ): Promise<LocalWorkspace> {
   const { git } = workspace;
-  const { takenAt, userTree, tip, merged } = rebase;
+  const { takenAt, userTree, tip, merged, change } = rebase;
   const { tree = await treeOf(git, tip), conflicts = [] } = merged ?? {};
   if (head !== workspace.head) await copyUserHistory(workspace);
   const base = await commitBase(workspace, head, userTree);
@@ -132,6 +154,7 @@ export async function moveBase(
     pendingTip,
     update,
     withMarkers,
+    original: conflicts.length > 0 ? undefined : { ...change, rebasedTip: pendingTip },
   }));
 }
 

@@ -217,3 +217,37 @@ describe("a new run on a parent", () => {
     await expect(box.start({ runId: "run_2", parent: parent.workspace })).rejects.toThrow("is gone");
   });
 });
+
+describe("an edit of the team's that the user's files had too, when the change was merged with them", () => {
+  async function absorbed() {
+    const box = sandbox({ "a.txt": lines(), b: "0\n" });
+    const run = await box.start();
+    await run.step({ "a.txt": lines({ 5: "team" }), b: "both\n" });
+    write(box.root, { b: "both\n" });
+    expect(await run.land("apply", update)).toMatchObject({ status: "moved" });
+    await run.runChecks();
+    return { run, root: box.root };
+  }
+
+  test.each([
+    ["lands if they have lost it again", "0\n", "both\n"],
+    ["is no conflict if the user has built on it", "mine\n", "mine\n"],
+  ])("%s", async (_, meanwhile, inTheEnd) => {
+    const { run, root } = await absorbed();
+    write(root, { b: meanwhile });
+    expect(await run.land("apply", update)).toMatchObject({ status: "moved" });
+    await run.runChecks();
+
+    expect(await run.land("apply", update)).toMatchObject({ status: "applied" });
+    expect(contents(root)).toEqual({ "a.txt": lines({ 5: "team" }), b: inTheEnd });
+  });
+
+  test("does not bring the old change back after a rework", async () => {
+    const { run, root } = await absorbed();
+    await run.step({ "a.txt": lines({ 5: "reworked" }) });
+    write(root, { c: "mine\n" });
+
+    expect(await run.land("apply")).toMatchObject({ status: "applied" });
+    expect(read(root, "a.txt")).toBe(lines({ 5: "reworked" }));
+  });
+});
