@@ -54,6 +54,6 @@ test.each(["v1/server.ts v1/directory.ts", "v2/setup.ts v2/directory.ts"])(
     const loaded = Object.entries(metafile.inputs).filter(([path]) => path.includes("node_modules"));
 
     expect(loaded.length).toBeGreaterThan(0);
-    expect(loaded.reduce((sum, [, { bytes }]) => sum + bytes, 0)).toBeLessThan(150_000);
+    expect(loaded.reduce((sum, [, { bytes }]) => sum + bytes, 0)).toBeLessThan(50_000);
   },
 );

@@ -1,41 +1,13 @@
-import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { getNodeValue } from "jsonc-parser";
-import { messageOf } from "../../contract/errors.ts";
-import { decodeText } from "../decode-text.ts";
-import { parseJsonc, repeatedKeys } from "./jsonc.ts";
 
 /** In any letter case, as on macOS and Windows, so that a project means the same on every system. */
 const rightName = /^team-relay\.jsonc?$/i;
 /** What an editor or a guess makes of that name. A backup or an example is none of these. */
 const wrongName = /^\.?team[-_. ]?relay(\.jsonc?)?\.(json[c5]?|txt|ya?ml|toml)$/i;
 
-/** Settings as one source gave them, before validation. */
-export interface Layer {
-  /** What a message calls the source: a file's path, or a name. */
-  readonly source: string;
-  readonly written: unknown;
-  /** What was wrong with the source itself. */
-  readonly issues: readonly string[];
-}
-
-/** The settings file in a folder, or undefined when there is none. */
-export function readLayer(folder: string): Layer | undefined {
-  const [source, duplicate] = settingsFilesIn(folder);
-  if (!source) return undefined;
-  const refused = (issue: string): Layer => ({ source, written: {}, issues: [issue] });
-  if (!rightName.test(basename(source)))
-    return refused(
-      "Settings are read only from a JSON file named team-relay.json. Rename this one, or move it away.",
-    );
-  if (duplicate) return refused(`${duplicate} exists too. Join the two into one file.`);
-  try {
-    const text = decodeText(readFileSync(source));
-    const tree = parseJsonc(text);
-    return { source, written: tree ? getNodeValue(tree) : {}, issues: tree ? repeatedKeys(text, tree) : [] };
-  } catch (error) {
-    return refused(error instanceof SyntaxError ? error.message : `It cannot be read: ${messageOf(error)}`);
-  }
+export function isSettingsFile(file: string): boolean {
+  return rightName.test(basename(file));
 }
 
 /** The files in a folder that have the name of a settings file, or else nearly that name. */

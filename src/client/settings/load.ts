@@ -3,8 +3,9 @@ import { RelayError } from "../../contract/errors.ts";
 import { type Environment, openCodeConfigFolder } from "../../contract/home.ts";
 import { isRecord } from "../../contract/records.ts";
 import { type HubSettings, Settings, userOnlyKeys } from "../../contract/settings/schema.ts";
-import { type Layer, projectFolders, readLayer } from "./files.ts";
+import { projectFolders } from "./files.ts";
 import { issuesIn } from "./issues.ts";
+import { type Layer, readLayer } from "./layer.ts";
 
 export interface SettingsSources {
   readonly env: Environment;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { projectFolders, readLayer } from "../../client/settings/files.ts";
+import { projectFolders, settingsFilesIn } from "../../client/settings/files.ts";
 import { openCodeConfigFolder } from "../../contract/home.ts";
 import catalogue from "./catalogue.json" with { type: "json" };
 
@@ -49,7 +49,9 @@ async function toolSettings(
     openCodeConfigFolder(env),
     ...projectFolders(project).map((folder) => join(folder, ".opencode")),
   ];
-  const written = [options, ...folders.map((folder) => readLayer(folder)?.written)];
+  const written = [options];
+  for (const folder of folders.filter((each) => settingsFilesIn(each).length > 0))
+    written.push((await import("../../client/settings/layer.ts")).readLayer(folder)?.written);
   if (!written.some((layer) => "tools" in Object(layer) || "toolNames" in Object(layer))) return undefined;
   try {
     return (await import("../../client/settings/load.ts")).loadSettings({ env, project, options }).settings;
