@@ -40,13 +40,13 @@ export function homeAt(root: string): Home {
 }
 
 export function findHome(env: Environment): Home {
-  const data = env.XDG_DATA_HOME || join(env.HOME || homedir(), ".local", "share");
+  const data = env.XDG_DATA_HOME || join(homeOf(env), ".local", "share");
   return homeAt(resolve(env.TEAM_RELAY_HOME || join(data, "opencode-team-relay")));
 }
 
 /** OpenCode follows the XDG layout on every platform. */
 export function openCodeConfigFolder(env: Environment): string {
-  return join(env.XDG_CONFIG_HOME || join(env.HOME || homedir(), ".config"), "opencode");
+  return join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "opencode");
 }
 
 /** The workflows that ship in the package. */
@@ -57,4 +57,9 @@ export function builtInWorkflowFolder(): string {
 /** Replaces a leading `~` or `$HOME` with the user's home folder. */
 export function expandHome(path: string): string {
   return path.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => homedir());
+}
+
+/** The user's home folder. */
+export function homeOf(env: Environment): string {
+  return env.HOME || homedir();
 }

@@ -15,6 +15,15 @@ interface Manifest {
   install(folder: Folder, name: string): string | { command: string; folder: Folder };
 }
 
+/** The fields of a `package.json` that say what to install. */
+export const dependencyFields = [
+  "dependencies",
+  "devDependencies",
+  "optionalDependencies",
+  "overrides",
+  "resolutions",
+];
+
 const matches = (pattern: RegExp) => (text: string) => text.match(pattern) ?? [];
 
 const jsonFields =
@@ -53,13 +62,7 @@ function pythonInstall(folder: Folder): ReturnType<Manifest["install"]> {
 const manifests: readonly Manifest[] = [
   {
     name: /^package\.json$/,
-    dependencies: jsonFields(
-      "dependencies",
-      "devDependencies",
-      "optionalDependencies",
-      "overrides",
-      "resolutions",
-    ),
+    dependencies: jsonFields(...dependencyFields),
     install: installerOf,
   },
   {

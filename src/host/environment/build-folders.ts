@@ -1,9 +1,9 @@
 import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { upFrom } from "../../client/settings/files.ts";
-import type { Environment } from "../../contract/home.ts";
+import { type Environment, homeOf } from "../../contract/home.ts";
 import { removeAll } from "../files.ts";
-import { homeOf, isInside, realPath } from "./paths.ts";
+import { isInside, realPath } from "./paths.ts";
 import type { NamedBuildFolder } from "./record.ts";
 
 // Two copies of a project that build into one folder take each other's output for their own.

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import which from "which";
-import type { Environment } from "../../contract/home.ts";
-import { entriesOf, homeOf, isInside, realPath } from "./paths.ts";
+import { type Environment, homeOf } from "../../contract/home.ts";
+import { entriesOf, isInside, realPath } from "./paths.ts";
 import type { EnvironmentRecord } from "./record.ts";
 
 // Where toolchains and dependencies lie outside a project. `~` is the home folder, and `$NAME` a variable.

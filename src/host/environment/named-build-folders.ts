@@ -2,9 +2,9 @@ import { existsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import escapeStringRegexp from "escape-string-regexp";
-import { type Environment, findHome } from "../../contract/home.ts";
+import { type Environment, findHome, homeOf } from "../../contract/home.ts";
 import { readerOf, scriptsBehind } from "../checks/scripts.ts";
-import { homeOf, isInside, realPath } from "./paths.ts";
+import { isInside, realPath } from "./paths.ts";
 import type { NamedBuildFolder } from "./record.ts";
 
 // Finds the build folders outside the project that its scripts spell out. A false find would hide an input from the

@@ -1,5 +1,4 @@
 import { existsSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { Environment } from "../../contract/home.ts";
 
@@ -13,10 +12,6 @@ export function isInside(folder: string, path: string): boolean {
 export function realPath(path: string): string {
   if (existsSync(path)) return realpathSync.native(path);
   return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
-}
-
-export function homeOf(env: Environment): string {
-  return env.HOME || homedir();
 }
 
 /** The entries of a list such as `PATH`. */

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Environment } from "../../contract/home.ts";
+import { type Environment, homeOf } from "../../contract/home.ts";
 import { readableFolders } from "../environment/folders.ts";
-import { homeOf, isInside, realPath } from "../environment/paths.ts";
+import { isInside, realPath } from "../environment/paths.ts";
 import type { Territory } from "./territory.ts";
 import { startupFiles } from "./users-files.ts";
 

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { type Environment, openCodeConfigFolder } from "../../contract/home.ts";
-import { entriesOf, homeOf, isInside, realPath } from "../environment/paths.ts";
+import { type Environment, homeOf, openCodeConfigFolder } from "../../contract/home.ts";
+import { entriesOf, isInside, realPath } from "../environment/paths.ts";
 
 // What the sandbox protects in the user's home folder. Hidden folders stay writable, since tools keep their state there.
 

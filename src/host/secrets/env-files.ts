@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { projectRoot } from "../../client/settings/files.ts";
 import type { Environment } from "../../contract/home.ts";
 import { dependencyFolders } from "../workspace/worktrees/extras.ts";
 
@@ -25,15 +25,9 @@ function isSkipped(folder: string): boolean {
 
 /** The variables of each env file in a project and in the repository around it. One that cannot be read is left out. */
 export async function readEnvFiles(project: string): Promise<Environment[]> {
-  const folders = new Set([project, repositoryAround(project) ?? project]);
+  const folders = new Set([project, projectRoot(project)]);
   const files = new Set((await Promise.all([...folders].map(envFilesBelow))).flat());
   return Promise.all([...files].map((file) => readVariables(file).catch(() => ({}))));
-}
-
-/** The nearest folder with a `.git`, from this one upwards. */
-function repositoryAround(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
-  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
 }
 
 /** Nearest first, so that the limits leave out only what is deep down in a large tree. */

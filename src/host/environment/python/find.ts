@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join, posix, relative, resolve, sep } from "node:path";
 import { outputOf } from "../../../client/processes.ts";
-import type { Environment } from "../../../contract/home.ts";
+import { type Environment, homeOf } from "../../../contract/home.ts";
 import type { Folder } from "../../checks/detection/folder.ts";
 import { namesIn } from "../../files.ts";
 import { Git } from "../../workspace/git/git.ts";
-import { homeOf, isInside, realPath } from "../paths.ts";
+import { isInside, realPath } from "../paths.ts";
 import type { PythonEnvironment } from "../record.ts";
 import { interpreterIn, SPARE_NAME } from "./virtualenv.ts";
 

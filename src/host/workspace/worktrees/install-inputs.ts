@@ -1,6 +1,7 @@
 // What an install reads, and so when its result holds for another commit.
 import { posix } from "node:path";
 import { isRecord, stringsIn } from "../../../contract/records.ts";
+import { dependencyFields } from "../../checks/installs.ts";
 import { parseJson } from "../../checks/scripts.ts";
 import type { Git } from "../git/git.ts";
 import { entriesOf, readBlobs } from "../git/tree-files.ts";
@@ -22,13 +23,6 @@ const installHook =
 
 /** Yarn and bun copy a dependency that is a folder, also without `file:`. With `exec:`, a script makes it. */
 const localVersion = /^(\.\.?(\/|$)|exec:)/;
-const dependencyFields = [
-  "dependencies",
-  "devDependencies",
-  "optionalDependencies",
-  "overrides",
-  "resolutions",
-];
 
 /** These scripts read none of the project's code. */
 const hookWithoutCode =
