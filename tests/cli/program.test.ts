@@ -108,11 +108,12 @@ describe("before anything is started", () => {
   });
 
   test("the manual names every command and flag", async () => {
-    const manual = readFileSync(join(checkout, "docs", "commands.md"), "utf8");
+    const page = (name) => readFileSync(join(checkout, "docs", `${name}.md`), "utf8");
     const commands = (await cli("--help")).stdout.match(/(?<=^ {2})[a-z]+/gm);
     expect(commands).toContain("intervene");
     for (const command of commands) {
-      expect(manual).toContain(`\`${command}`);
+      expect(page("commands")).toContain(`\`${command}`);
+      const manual = page(command === "worker" ? "cluster" : "commands");
       const flags = (await cli(command, "--help")).stdout.match(/(?<=^ {2})--[a-z-]+/gm) ?? [];
       for (const flag of flags) expect(manual).toContain(flag);
     }
