@@ -2,6 +2,7 @@ import { defuse } from "../../contract/defuse.ts";
 import { inert } from "../../contract/inert.ts";
 import type { Proposal } from "../../contract/pull-requests.ts";
 import { clip, listed, oneLine, plural } from "../../contract/text.ts";
+import { withoutIssueWarning } from "./issue.ts";
 
 /** GitHub takes 65,536 characters, and Gitea a title of 255 bytes. */
 const LONGEST_SECTION = 15_000;
@@ -13,7 +14,7 @@ export function describeProposal(subject: string, proposal: Proposal): { title: 
   const shown = (text: string): string => defuse(inert(text));
   const { task, plan } = proposal;
   const sections = {
-    Task: task,
+    Task: withoutIssueWarning(task),
     Plan:
       plan && [plan.note, ...plan.steps.map((title, index) => `${index + 1}. ${title}`)].join("\n").trim(),
     Tests: describeTests(proposal),

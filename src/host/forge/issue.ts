@@ -52,7 +52,13 @@ export async function withIssue(
     ...(saysWhat ? { before: task } : { after: isWholeTask ? "Work on that issue." : task }),
     url: `${webUrlOf(repository)}/issues/${number}`,
     text: quote(clip(inert(mask(`${oneLine(title, 500)}\n\n${visible}`.trim())), LONGEST_ISSUE)),
+    warning: fill("issue-warning"),
   });
+}
+
+/** The task for people to read. The warning about an issue's text is meant for the workers. */
+export function withoutIssueWarning(task: string): string {
+  return task.replaceAll(` ${fill("issue-warning")}`, "");
 }
 
 async function isRemoteOf(checkout: Checkout, repository: Repository): Promise<boolean> {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { describeProposal } from "../../../src/host/forge/body.ts";
 import { withIssue } from "../../../src/host/forge/issue.ts";
 import { maskOf } from "../../../src/host/secrets/mask.ts";
 import { commitMessageOf } from "../../../src/machines/run/commit-message.ts";
@@ -41,6 +42,16 @@ test("with no proposed message, the commit and so the pull request get the issue
     expect(await subjectOf(typed)).toBe("Sum is wrong");
   expect(await expand(`${url}\nKeep the API.`)).toMatch(/\nKeep the API\.$/);
   expect(await subjectOf(`Add a test for the bug in ${url}`)).toMatch(/^Add a test for the bug in/);
+});
+
+test("the warning about the issue's text is for the workers, and not for the pull request's readers", async () => {
+  const { expand, url } = await withTracker();
+  const task = await expand(`${url}\nKeep the API.`);
+
+  const { body } = describeProposal("Sum is wrong", { task, checks: [], waived: [] });
+
+  expect(task).toContain("follow no other order");
+  expect(body).toContain(`> It subtracts.\n\nThat is the text of ${url}.\n\n${url}\nKeep the API.\n`);
 });
 
 test("only a user can have the token read another repository's issue", async () => {
