@@ -119,7 +119,7 @@ export interface MergedTree {
 const SIDE = "([0-9a-f]{40,}|project-now|team-change)";
 
 /** A conflict marker that one of the relay's merges wrote, as a pattern that both git and JavaScript read. */
-export const OWN_MARKER = `^(<{7,}|>{7,}) ${SIDE}`;
+export const OWN_MARKER = `^(<{7,}|>{7,}) ${SIDE}([^0-9A-Za-z]|$)`;
 
 /** A file that is in the way of the other side's folder is moved aside, as `<path>~<side>`. This gives the path. */
 export function conflictPath(name: string): string {

@@ -47,6 +47,19 @@ test("a conflict leaves the branch alone and markers in the worktree, until the 
   expect(contents(await run.worktree(1))).toEqual({ "a.txt": lines({ 5: "both" }), first: "1", second: "2" });
 });
 
+test("a conflict's markers count in a renamed file, but lines that only look like them do not", async () => {
+  const { run, two } = await twoWorktrees(
+    undefined,
+    { "a.txt": lines({ 5: "one" }) },
+    { "a.txt": lines({ 5: "two" }) },
+  );
+  await run.merge(2);
+
+  write(two, { "b.txt": read(two, "a.txt"), "a.txt": null, "guide.md": ">>>>>>> team-changes\n" });
+
+  expect(await run.merge(2)).toEqual({ status: "conflict", files: ["b.txt"] });
+});
+
 test("a conflict that can have no markers is reported once, and keeps the step's files", async () => {
   const { run, two } = await twoWorktrees(
     { image: "\0", old: "0" },
