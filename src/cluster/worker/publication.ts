@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf, RelayError } from "../../contract/errors.ts";
 import type { RunStatus } from "../../contract/status.ts";
+import { titleOf } from "../../contract/text.ts";
 import { shellQuote } from "../../host/shell-quote.ts";
 import type { Git } from "../../host/workspace/git/git.ts";
 import { onRemote, remoteRefs } from "../../host/workspace/git/remote-git.ts";
@@ -28,7 +29,7 @@ export interface Publication {
 
 /** Every worker arrives at the same name. */
 export function branchOf(runId: string, task: string): string {
-  return `team/${slugOf(task)}-${runId.replace("run-", "")}`;
+  return `team/${slugOf(titleOf(task, 200))}-${runId.replace("run-", "")}`;
 }
 
 /** The result that is on the remote already, if there is one. One from before the last amendment is withdrawn. */

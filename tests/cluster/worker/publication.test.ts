@@ -98,3 +98,7 @@ test("a lost worker's push is the run's result, unless the task was amended sinc
 
   expect([result.remote.worker, tip()]).toEqual(["cy", "By cy"]);
 });
+
+test("the branch is named after the task's first paragraph", () => {
+  expect(branchOf(runId, "> Sum is wrong\n> \n> It subtracts.")).toBe("team/sum-is-wrong-0123456789ab");
+});
