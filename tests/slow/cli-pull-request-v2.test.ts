@@ -8,7 +8,18 @@ import { handIn } from "../rig/team.ts";
 // No OpenCode is open.
 const rig = useRig({ plugin: false });
 
-test("failed CI is followed up after the command that opened the pull request has exited", async () => {
+const task = ["--land", "pr", "Fix the sum"];
+
+test.each([
+  ["run", [["run", ...task]]],
+  [
+    "queue run",
+    [
+      ["queue", "add", ...task],
+      ["queue", "run"],
+    ],
+  ],
+])("failed CI is followed up after `%s` has opened the pull request and exited", async (_, commands) => {
   const backgroundHosts = () => processesOf(rig.env, "host");
   onTestFinished(() => Promise.all(backgroundHosts().map(kill)));
   const settings = { workflow: "solo", checks: ["true"], pullRequests: { pollEvery: "1s", followUps: 1 } };
@@ -17,9 +28,13 @@ test("failed CI is followed up after the command that opened the pull request ha
   const github = await mockGitHub({ top: temporaryFolder(), env, git: project.git });
   rig.script({ implementer: [fixSum, handIn, write("NOTES.md", "It adds.\n"), handIn] });
 
-  const { code, stderr } = await rig.cli(["run", "--land", "pr", "Fix the sum"], { cwd: project.dir, env });
+  const results = [];
+  for (const command of commands) results.push(await rig.cli(command, { cwd: project.dir, env }));
 
-  expect([code, stderr]).toEqual([0, expect.stringContaining("stays in the background")]);
+  expect(results.at(-1)).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("stays in the background"),
+  });
   const [pull] = github.pulls;
   const first = github.tipOf(pull.branch);
   github.statuses.push({ state: "failure", context: "docs", description: "There are no notes." });
