@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { joinLines } from "./text.ts";
+import { joinLines, titleOf } from "./text.ts";
 
 /** The final report of a run, for whoever shows or changes only a part of it. Any part may be empty. */
 export const ReportParts = z.object({
@@ -14,6 +14,11 @@ export const ReportParts = z.object({
   body: z.string(),
 });
 export type ReportParts = z.infer<typeof ReportParts>;
+
+export function notAppliedHeadline(runId: string, task: string, how: { needsPush: boolean }): string {
+  const missed = how.needsPush ? "was not pushed" : "is not in your files";
+  return `Not applied: the change of team run ${runId} ${missed}: ${titleOf(task, 100)}`;
+}
 
 export function reportText({ todo, headline, cause, location, body }: ReportParts): string {
   return [joinLines([todo, headline, cause, location]), body].filter(Boolean).join("\n\n");

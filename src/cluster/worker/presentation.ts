@@ -1,10 +1,9 @@
 import type { RemoteRun } from "../../contract/cluster.ts";
 import { RelayError } from "../../contract/errors.ts";
 import type { Pushed } from "../../contract/pull-requests.ts";
-import type { ReportParts } from "../../contract/report.ts";
-import { reportText } from "../../contract/report.ts";
+import { notAppliedHeadline, type ReportParts, reportText } from "../../contract/report.ts";
 import type { RunStatus } from "../../contract/status.ts";
-import { joinLines, titleOf } from "../../contract/text.ts";
+import { joinLines } from "../../contract/text.ts";
 
 // A run's status as the worker's hub gives it, turned into one that is true on every machine.
 
@@ -82,7 +81,7 @@ export function asUnproposed(run: RunStatus, failure: string): RunStatus {
 
 /** An accepted run whose branch is only on the worker. `reason` says why, and how to get it. */
 export function asUnpublished(run: RunStatus, reason: string): RunStatus {
-  const headline = `Not applied: the change of team run ${run.runId} was not pushed: ${titleOf(run.task, 100)}`;
+  const headline = notAppliedHeadline(run.runId, run.task, { needsPush: true });
   const summary = "The run passed, but its change was not pushed.";
   return revised(
     { ...run, outcome: "not_applied", summary, nextStep: reason },

@@ -60,15 +60,12 @@ export function createRuntime({ location, activity, locationOf }: Dependencies):
   });
 
   const models: Runtime["models"] = using(async (context) => {
-    const [{ data: all }, { data: preferred }] = await Promise.all([
-      context.model.list(),
-      context.model.default(),
-    ]);
+    const [{ data: all }, preferred] = await Promise.all([context.model.list(), defaultModel(context)]);
     const without = (input: string): string[] =>
       all.filter(({ capabilities }) => !capabilities.input.includes(input)).map(joinModel);
     return {
       all: all.map(joinModel),
-      preferred: preferred ? joinModel(preferred) : undefined,
+      preferred,
       unpriced: all.filter(({ cost }) => cost.every(({ input, output }) => !input && !output)).map(joinModel),
       without: { image: without("image"), pdf: without("pdf") },
     };
@@ -89,14 +86,14 @@ export function createRuntime({ location, activity, locationOf }: Dependencies):
     const found = sessionOf(info);
     if (found.agent && found.model) return found;
     // A session that has chosen neither gets the defaults with each request.
-    const [own, { data: preferred }] = await Promise.all([
+    const [own, preferred] = await Promise.all([
       agent(found.agent).catch(() => undefined),
-      context.model.default(),
+      defaultModel(context),
     ]);
     return {
       ...found,
       agent: found.agent ?? own?.name,
-      model: found.model ?? own?.model ?? (preferred ? joinModel(preferred) : undefined),
+      model: found.model ?? own?.model ?? preferred,
     };
   });
 
@@ -201,6 +198,11 @@ export function followUnseenTurn(context: Context, activity: Activity, sessionID
     // After any other error the turn may still be going. The next directory to load follows it again.
     (error: unknown) => isNotFound(error) && activity.take(sessionID, { type: "deleted" }),
   );
+}
+
+async function defaultModel(context: Context): Promise<string | undefined> {
+  const { data } = await context.model.default();
+  return data ? joinModel(data) : undefined;
 }
 
 function isNotFound(error: unknown): boolean {

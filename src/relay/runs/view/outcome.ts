@@ -1,5 +1,6 @@
 import { isDelivered, type Landing } from "../../../contract/landing.ts";
 import { WORKTREES_KEPT_DAYS } from "../../../contract/limits.ts";
+import { notAppliedHeadline } from "../../../contract/report.ts";
 import type { Outcome } from "../../../contract/status.ts";
 import { listed, listedCommands, oneLine, titleOf } from "../../../contract/text.ts";
 import type { Run } from "../../../machines/run/run.ts";
@@ -36,11 +37,9 @@ export function howItEnded(run: Run): string {
 }
 
 export function headlineOf(run: Run): string {
-  const task = titleOf(run.task, 100);
-  const missed = run.settings.land === "pr" ? "was not pushed" : "is not in your files";
   return outcomeOf(run) === "not_applied"
-    ? `Not applied: the change of team run ${run.id} ${missed}: ${task}`
-    : `Team run ${run.id} ${howItEnded(run)}: ${task}`;
+    ? notAppliedHeadline(run.id, run.task, { needsPush: run.settings.land === "pr" })
+    : `Team run ${run.id} ${howItEnded(run)}: ${titleOf(run.task, 100)}`;
 }
 
 /** What the user must do before the change works for them. */
