@@ -65,7 +65,7 @@ export const workerChart = setup({
     release: { guard: "isHeld", actions: "release" },
     retire: ".canceled",
     dismiss: ".canceled",
-    "session.deleted": { guard: "lostIdleSession", actions: "forgetSession" },
+    "session.deleted": { guard: "lostIdleSession", actions: "loseSession" },
 
     "turn.news": [
       {

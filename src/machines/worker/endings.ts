@@ -6,7 +6,7 @@ import type { Outputs } from "../commands.ts";
 import { readSignal } from "../signals/read-signal.ts";
 import { hasWrittenCall } from "../signals/written-call.ts";
 import { markPromptReceived } from "./generations.ts";
-import { forgetSession } from "./membership.ts";
+import { loseSession } from "./membership.ts";
 import { fallbackOf } from "./recovery.ts";
 import { act, actOn, type HandIn, noLoops, type Worker, when } from "./worker.ts";
 
@@ -73,7 +73,7 @@ export const actions = {
         keep(worker, { found: "refused", reason: WRITTEN_CALL }, out);
     }
     if ("calls" in outcome && outcome.calls) noteProgress(worker, outcome.calls);
-    if (outcome.kind === "gone") forgetSession(worker);
+    if (outcome.kind === "gone") loseSession(worker);
     // The text has been read, and the journal keeps it.
     worker.ending = outcome.kind === "finished" ? { kind: "finished", text: "" } : outcome;
     worker.endedAt = out.now;
@@ -127,8 +127,7 @@ export const actions = {
     worker.model = fallbackOf(worker, worker.endedAt) ?? worker.model;
     worker.loops = { ...noLoops, waits: loops.waits, repeats: loops.repeats && loops.repeats + 1 };
     worker.followUp = assignment?.followUp ?? { kind: "restarted" };
-    worker.notes.unshift(...worker.heard.splice(0));
-    forgetSession(worker);
+    loseSession(worker);
     out.tell<"run">(runId, { type: "worker.restarted", alias, reason, model: worker.model });
   }),
 

@@ -45,7 +45,7 @@ export const actions = {
     worker.trouble = { kind: "stuck", reason: `OpenCode did not create its session: ${reason}` };
   }),
 
-  forgetSession: act(forgetSession),
+  loseSession: act(loseSession),
 
   reportToRun: act((worker, out) => {
     const { alias, reported } = worker;
@@ -63,6 +63,12 @@ export const actions = {
 export function forgetSession(worker: Worker): void {
   worker.sessionID = null;
   worker.briefed = null;
+}
+
+/** The next session takes over the present assignment, so it is told again what interventions have said. */
+export function loseSession(worker: Worker): void {
+  if (worker.assignment) worker.notes.unshift(...worker.heard.splice(0));
+  forgetSession(worker);
 }
 
 function summarize(worker: Worker): WorkerSummary {

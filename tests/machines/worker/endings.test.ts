@@ -132,12 +132,25 @@ test("a user who types into a turn has the session until they resume it", () => 
   expect(world.promptOf("implementer").followUp).toEqual({ kind: "interrupted" });
 });
 
-test("a deleted session is replaced, and the new one gets the whole brief", () => {
+test("a deleted session is replaced, and the new one gets the whole brief and the user's notes", () => {
   const world = implementing();
+  world.intervene("nudge", { note: "Use tabs.", interrupt: true });
   const old = world.progress("implementer");
   world.deleteSession("implementer");
   expect(world.turnOf("implementer").input.sessionID).not.toBe(old.input.sessionID);
-  expect(world.promptOf("implementer").brief.kind).toBe("implement");
+  expect(world.promptOf("implementer")).toMatchObject({
+    brief: { kind: "implement" },
+    notes: [{ text: "Use tabs." }],
+  });
+});
+
+test("the user's notes also outlast a session that is deleted between two turns", () => {
+  const world = implementing();
+  world.intervene("nudge", { note: "Use tabs.", interrupt: true });
+  world.says("implementer", "[TEAM_BLOCKER] Which file?");
+  world.deleteSession("implementer");
+  world.intervene("unblock", { note: "sum.js" });
+  expect(world.promptOf("implementer").notes).toMatchObject([{ text: "Use tabs." }, { text: "sum.js" }]);
 });
 
 test("a session that cannot be created is a problem only once there is work for it", () => {
