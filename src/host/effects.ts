@@ -61,7 +61,7 @@ function executorsFor(context: HostContext): Executors {
     async "session.create"(input, execution) {
       const { parentID, title, agent, model, directory } = input;
       // A runtime may create a child of a deleted session without an error.
-      if (!(await runtime.session(parentID))) throw new Error("The manager's session was deleted.");
+      if (!(await runtime.session(parentID))) throw new Error(lacksManager(input.runId));
       // An agent that the user disabled is reported when its first prompt does not start.
       const own = await runtime.agent(agent).catch(() => undefined);
       const [mcpServers, toolchains] = await Promise.all([
@@ -171,4 +171,8 @@ function executorsFor(context: HostContext): Executors {
       return workspaces.remove(input);
     },
   };
+}
+
+function lacksManager(runId: string): string {
+  return `This OpenCode does not have the manager's session. Retry in the OpenCode that started the run. If the session was deleted, cancel the run, and take its work up with \`team-relay follow ${runId} "<task>"\`.`;
 }

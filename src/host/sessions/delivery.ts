@@ -23,6 +23,8 @@ export async function deliver(context: TurnContext, order: DeliveryOrder): Promi
 
   const earlier = order.again ? await resume(context, turnOrder) : undefined;
   if (earlier && earlier !== "waiting") return earlier;
+  // OpenCode 2 copies the sessions of OpenCode 1 without their rules. The worker gets a new session, which has them.
+  if (queued.content.kind === "work" && session.rules.length === 0) return { outcome: { kind: "gone" } };
 
   const composed =
     activity.isSettled(sessionID) && !signal.aborted ? await order.compose(session) : undefined;

@@ -17,7 +17,7 @@ test.each([
       sessionID: "ses_1",
       key: "first key",
       again: true,
-      queued: { wakes: false },
+      queued: { wakes: false, content: { kind: "notice" } },
       signal: new AbortController().signal,
       compose: async () => ({ text: "Hello." }),
       tell: () => activity.take("ses_1", { type: "idle", graceMs: 0, stoppedByUser: false }),
