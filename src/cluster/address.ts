@@ -5,6 +5,24 @@ const EXAMPLE = "postgres://user:password@host:5432/database";
 /** Each of these turns TLS on. */
 const TLS_FILES = ["sslrootcert", "sslcert", "sslkey"];
 
+/** By the words of Node and PostgreSQL. The first that fits counts. */
+const tlsAdvice: [RegExp, string][] = [
+  [/altnames/, "In TEAM_RELAY_CLUSTER, use a host that the server's certificate names."],
+  [/certificate has expired/, "Give the server a new certificate."],
+  [
+    /self.signed certificate|unable to (verify|get).* certificate/,
+    "In TEAM_RELAY_CLUSTER, set sslrootcert to the authority that signed the server's certificate.",
+  ],
+  [
+    /pg_hba\.conf.*(no encryption|SSL off)/,
+    "If the server requires TLS, set sslmode=verify-full in TEAM_RELAY_CLUSTER. Otherwise add this machine to its pg_hba.conf.",
+  ],
+  [
+    /does not support SSL/,
+    "A database on another machine needs TLS. Give the server a certificate, and name your own authority in TEAM_RELAY_CLUSTER with sslrootcert. On a network that you trust, you can add sslmode=disable instead.",
+  ],
+];
+
 /** The cluster's database. Only `url` holds the password, and it goes to the driver alone. */
 export interface Address {
   readonly url: string;
@@ -56,9 +74,9 @@ export function parseAddress(given: string | undefined): Address {
 export function unavailable(address: Address, error: unknown): RelayError {
   if (error instanceof RelayError) return error;
   const cause = address.describe(error);
-  const advice = /SSL|TLS|certificate/i.test(cause)
-    ? "A database on another machine needs TLS. Give the server a certificate, and name your own authority in TEAM_RELAY_CLUSTER with sslrootcert. On a network that you trust, you can add sslmode=disable instead."
-    : "Check TEAM_RELAY_CLUSTER and the server, then try again.";
+  const advice =
+    tlsAdvice.find(([failure]) => failure.test(cause))?.[1] ??
+    "Check TEAM_RELAY_CLUSTER and the server, then try again.";
   return new RelayError(
     "CLUSTER_UNAVAILABLE",
     `The cluster's database at ${address.name} cannot be used: ${cause}. ${advice}`,

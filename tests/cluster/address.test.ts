@@ -51,11 +51,21 @@ test.each([
   expect(client.ssl).toEqual(ssl);
 });
 
-test("a server without TLS is reported with the ways to go on", () => {
-  const error = new Error("The server does not support SSL connections");
-  expect(unavailable(parseAddress("postgres://db/relay"), error).message).toMatch(
-    /sslrootcert.*sslmode=disable/,
-  );
+test.each([
+  ["The server does not support SSL connections", /sslrootcert.*sslmode=disable/],
+  [
+    "Hostname/IP does not match certificate's altnames: Host: db.",
+    /a host that the server's certificate names/,
+  ],
+  ["unable to verify the first certificate", /sslrootcert to the authority that signed/],
+  ["self-signed certificate in certificate chain", /sslrootcert to the authority that signed/],
+  ["certificate has expired", /a new certificate/],
+  [
+    'no pg_hba.conf entry for host "::1", user "relay", database "relay", no encryption',
+    /sslmode=verify-full/,
+  ],
+])("the failure %j is reported with its own way to go on", (cause, advice) => {
+  expect(unavailable(parseAddress("postgres://db/relay"), new Error(cause)).message).toMatch(advice);
 });
 
 test.each(["sslrootcert=ca.pem", "sslcert=~/me.pem", "sslkey=../me.key"])(
