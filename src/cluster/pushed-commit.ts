@@ -61,7 +61,7 @@ async function isAmong(git: Git, remote: string, commit: string, tips: string[])
   if (tips.includes(commit)) return true;
   if (tips.length === 0) return false;
   const fetch = ["fetch", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--stdin", "--", remote];
-  await onRemote(git, fetch, `fetch from ${remote}`, `${tips.join("\n")}\n`);
+  await onRemote(git, fetch, `fetch from ${remote}`, { input: `${tips.join("\n")}\n` });
   const revisions = [commit, ...tips.map((tip) => `^${tip}`)].join("\n");
   return (await git.run(["rev-list", "--max-count=1", "--stdin"], `${revisions}\n`)) === "";
 }

@@ -47,11 +47,12 @@ export async function makeAttempt(attempt: Attempt): Promise<RunStatus | null> {
 
   if (mayRun)
     void report({ ...unstartedStatus(runId, job, queued.timestamp, `${worker} is preparing it.`), remote });
-  await clone.checkOut(runId, job.commit);
+  await clone.checkOut(runId, job.commit, lock.signal);
   const publication = {
     ...attempt,
     git: clone.gitOf(runId),
     url: clone.url,
+    signal: lock.signal,
     branch: branchOf(runId, job.task),
   };
   const earlier = await findPublished(publication);

@@ -7,6 +7,7 @@ import type { Environment } from "../../contract/home.ts";
 import { removeAll } from "../../host/files.ts";
 import type { Checkout } from "../../host/forge/remote.ts";
 import { exclusively } from "../../host/workspace/exclusive.ts";
+import type { DetachedOptions } from "../../host/workspace/git/detached-git.ts";
 import type { Git } from "../../host/workspace/git/git.ts";
 import { gitIn, onRemote } from "../../host/workspace/git/remote-git.ts";
 import { queueOf } from "../database.ts";
@@ -36,7 +37,9 @@ export class Clone {
     await mkdir(join(this.#folder, "checkouts"), { recursive: true, mode: 0o700 });
     this.#folder = await realpath(this.#folder);
     await gitIn(this.#folder, this.#env).run(["init", "--quiet", "--bare", "clone.git"]);
-    await this.#fetch();
+    // The listing has a time limit, so a remote that never answers is noticed.
+    await onRemote(this.#git, ["ls-remote", "--", this.url, "HEAD"], `fetch ${this.name}`);
+    await this.#fetch({ hasNoTimeLimit: true });
   }
 
   directoryOf(runId: string): string {
@@ -59,10 +62,10 @@ export class Clone {
   }
 
   /** Keeps a checkout that is there. A commit must be on a branch or tag, which one from a fork's pull request is not. */
-  async checkOut(runId: string, commit: string): Promise<void> {
+  async checkOut(runId: string, commit: string, signal: AbortSignal): Promise<void> {
     if (existsSync(this.directoryOf(runId))) return;
     await exclusively(this.#folder, async () => {
-      await this.#fetch();
+      await this.#fetch({ signal });
       const holders = await this.#git.attempt(["for-each-ref", "--count=1", "--contains", commit]);
       if (holders.stdout.length === 0)
         throw new RelayError("NOT_FOUND", `No branch or tag of ${this.name} has the commit ${commit}.`);
@@ -84,10 +87,15 @@ export class Clone {
     return gitIn(join(this.#folder, "clone.git"), this.#env);
   }
 
-  async #fetch(): Promise<void> {
+  async #fetch(options: DetachedOptions): Promise<void> {
     const refs = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"];
     // In the background, a collection could remove objects while a checkout is made from them.
     const git = this.#git.withSettings(["gc.autoDetach=false", "maintenance.autoDetach=false"]);
-    await onRemote(git, ["fetch", "--quiet", "--prune", "--", this.url, ...refs], `fetch ${this.name}`);
+    await onRemote(
+      git,
+      ["fetch", "--quiet", "--prune", "--", this.url, ...refs],
+      `fetch ${this.name}`,
+      options,
+    );
   }
 }

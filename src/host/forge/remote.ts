@@ -7,8 +7,6 @@ import { isAncestor } from "../workspace/git/history.ts";
 import { errorOutput, isFetched, parseRefs } from "../workspace/git/remote-git.ts";
 import { findRepository, type Repository } from "./servers.ts";
 
-/** A push runs the user's hooks, which may run tests. */
-const TRANSFER_TIMEOUT_MS = 15 * 60_000;
 const TOKEN_VARIABLE = "TEAM_RELAY_FORGE_TOKEN";
 
 /** A repository on this machine, and the variables of its user. */
@@ -113,7 +111,7 @@ function offeringTokenTo(url: string): string[] {
   return settings.flatMap((setting) => ["-c", setting]);
 }
 
-/** Unlike `Git`, this keeps the user's hooks and settings, and has a time limit. */
+/** Unlike `Git`, this keeps the user's hooks and settings. */
 function runGit({ root, env }: Checkout, args: string[]): Promise<DetachedExit> {
-  return runDetached(args, { cwd: root, env: variablesForGit(env), timeoutMs: TRANSFER_TIMEOUT_MS });
+  return runDetached(args, { cwd: root, env: variablesForGit(env) });
 }

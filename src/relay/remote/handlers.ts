@@ -154,7 +154,7 @@ function objectionToLanding(run: RunStatus, as: LandMode | undefined): string | 
   const { runId, outcome, nextStep, remote } = run;
   if (!outcome) return `${runId} is still going. \`team-relay watch ${runId}\` waits for it.`;
   if (outcome === "not_applied" && !remote?.published)
-    return `The change of ${runId} was not pushed. ${nextStep}`;
+    return `${runId} cannot be landed, since its worker could not push it. ${nextStep}`;
   if (!remote?.published)
     return `${runId} has no change to land. \`team-relay status ${runId}\` has its report.`;
   if (as && !landsInFiles(as))

@@ -38,11 +38,14 @@ async function cluster() {
 
   return {
     ...{ job, log, tip, box, remote },
-    attempt: (worker, { amendments = [], isCanceled = async () => false } = {}) =>
+    attempt: (
+      worker,
+      { amendments = [], isCanceled = async () => false, signal = new AbortController().signal } = {},
+    ) =>
       makeAttempt({
         ...{ runId, job, clone, worker, log, isCanceled },
         queued: { timestamp: 0, stalledCounter: 0, updateProgress: async () => {} },
-        lock: { signal: new AbortController().signal, whileHeld: (use) => use() },
+        lock: { signal, whileHeld: (use) => use() },
         messages: { announce: async () => {} },
         runner: { carryOut: () => accept(worker, amendments) },
       }),
@@ -97,6 +100,16 @@ test("a lost worker's push is the run's result, unless the task was amended sinc
   const result = await attempt("cy", { amendments: ["Make it green."] });
 
   expect([result.remote.worker, tip()]).toEqual(["cy", "By cy"]);
+});
+
+test("a worker that gives a run up waits for the remote no longer, before or after it has a checkout", async () => {
+  const { attempt, tip } = await cluster();
+  const signal = AbortSignal.abort();
+
+  await expect(attempt("one", { signal })).rejects.toThrow("aborted");
+  expect(tip()).toBe("");
+  await attempt("one");
+  await expect(attempt("two", { signal })).rejects.toThrow("aborted");
 });
 
 test("the branch is named after the task's first paragraph", () => {

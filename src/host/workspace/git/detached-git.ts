@@ -1,8 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Environment } from "../../../contract/home.ts";
+import { sendSignal } from "../../checks/processes.ts";
 
-const LISTING_TIMEOUT_MS = 2 * 60_000;
+const LISTING_MINUTES = 2;
+/** A push runs the user's hooks, which may run tests. */
+const TRANSFER_MINUTES = 15;
 const LAST_OUTPUT_MS = 5000;
 
 export interface DetachedExit {
@@ -11,21 +14,31 @@ export interface DetachedExit {
   readonly stderr: string;
 }
 
+export interface DetachedOptions {
+  readonly input?: string;
+  /** Ends the command, which then rejects. */
+  readonly signal?: AbortSignal | undefined;
+  /** For a whole repository's first transfer, which can take hours. */
+  readonly hasNoTimeLimit?: boolean;
+}
+
 /**
- * Runs git with no terminal, so that ssh cannot ask for a passphrase in the middle of the TUI. Every command that talks
- * to a remote runs so. A listing always has a time limit.
+ * Runs git with no terminal, so that ssh cannot ask for a passphrase in the middle of the TUI, and with a time limit.
+ * Every command that talks to a remote runs so.
  */
 export async function runDetached(
   args: readonly string[],
-  { cwd, env, input, timeoutMs }: { cwd: string; env: Environment; input?: string; timeoutMs?: number },
+  { cwd, env, input, signal, hasNoTimeLimit }: DetachedOptions & { cwd: string; env: Environment },
 ): Promise<DetachedExit> {
   const child = spawn("git", args, {
     cwd,
     env: { ...env, GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", LANGUAGE: "en" },
     detached: process.platform !== "win32",
-    timeout: args.includes("ls-remote") ? LISTING_TIMEOUT_MS : timeoutMs,
+    signal,
     windowsHide: true,
   });
+  const minutes = args.includes("ls-remote") ? LISTING_MINUTES : TRANSFER_MINUTES;
+  const limit = hasNoTimeLimit ? undefined : setTimeout(() => child.kill(), minutes * 60_000);
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const)
     child[name].setEncoding("utf8").on("data", (part: string) => {
@@ -33,14 +46,13 @@ export async function runDetached(
     });
   // Git may exit before it has read its input; the exit code tells why.
   child.stdin.on("error", () => {}).end(input);
-  // What a hook or ssh leaves running would keep the pipes open.
   child.once("exit", () => {
+    // Git's ssh would go on waiting for the remote.
+    if (child.killed && child.pid) sendSignal(-child.pid, "SIGTERM");
+    // What a hook or ssh leaves running would keep the pipes open.
     setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), LAST_OUTPUT_MS).unref();
   });
-  const [code] = await once(child, "close");
-  return {
-    ok: code === 0,
-    stdout: output.stdout,
-    stderr: child.killed ? "It did not end in time." : output.stderr,
-  };
+  const [code] = await once(child, "close").finally(() => clearTimeout(limit));
+  const timedOut = `It did not end in ${minutes} minutes. Check that this machine can reach the remote.`;
+  return { ok: code === 0, stdout: output.stdout, stderr: child.killed ? timedOut : output.stderr };
 }

@@ -4,7 +4,7 @@ import { pipeline, Readable } from "node:stream";
 import { RelayError } from "../../../contract/errors.ts";
 import { type Environment, withoutCluster } from "../../../contract/home.ts";
 import { decodeNames, encodeName } from "../../file-names.ts";
-import { type DetachedExit, runDetached } from "./detached-git.ts";
+import { type DetachedExit, type DetachedOptions, runDetached } from "./detached-git.ts";
 
 /** Set by hooks, aliases and editors that start OpenCode. Each would point git at something else than we name. */
 const redirectsGit =
@@ -115,8 +115,8 @@ export class Git {
   }
 
   /** For commands that talk to a remote. */
-  attemptDetached(args: readonly string[], input?: string): Promise<DetachedExit> {
-    return runDetached(this.#withOptions(args), { cwd: this.folder, env: this.#env, input });
+  attemptDetached(args: readonly string[], options?: DetachedOptions): Promise<DetachedExit> {
+    return runDetached(this.#withOptions(args), { ...options, cwd: this.folder, env: this.#env });
   }
 
   /** For commands whose exit code is an answer. Rejects only if git could not run. */

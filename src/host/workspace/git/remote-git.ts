@@ -1,7 +1,21 @@
 import { repositoryName } from "../../../client/repository-name.ts";
 import { RelayError } from "../../../contract/errors.ts";
 import type { Environment } from "../../../contract/home.ts";
+import { joinLines } from "../../../contract/text.ts";
+import type { DetachedOptions } from "./detached-git.ts";
 import { Git } from "./git.ts";
+
+/** Where ssh would have asked on a terminal, its own words do not say what to do. */
+const sshAdvice: [RegExp, string][] = [
+  [
+    /Permission denied \(publickey/,
+    "SSH cannot ask for a passphrase here. If your key has one, run `ssh-add`.",
+  ],
+  [
+    /Host key verification failed/,
+    "Run `git ls-remote <the remote's URL>` once as this user, and check the host's key.",
+  ],
+];
 
 /** Git that gives up on a transfer which has stalled for a minute. */
 export function gitIn(folder: string, env: Environment): Git {
@@ -9,18 +23,24 @@ export function gitIn(folder: string, env: Environment): Git {
 }
 
 /** For a command that talks to a remote. Its error says `what` could not be done, and holds no password. */
-export async function onRemote(git: Git, args: string[], what: string, input?: string): Promise<string> {
-  const { ok, stdout, stderr } = await git.attemptDetached(args, input);
+export async function onRemote(
+  git: Git,
+  args: string[],
+  what: string,
+  options?: DetachedOptions,
+): Promise<string> {
+  const { ok, stdout, stderr } = await git.attemptDetached(args, options);
   if (ok) return stdout;
   throw new RelayError("CONFLICT", `Could not ${what}: ${errorOutput(stderr)}`);
 }
 
-/** The end of what git printed, without the user and password of any URL. */
+/** The end of what git printed, without the user and password of any URL, and with a next step for ssh's errors. */
 export function errorOutput(stderr: string): string {
-  return stderr
+  const printed = stderr
     .replace(/\/\/[^/\s]*@/g, "//")
     .trim()
     .slice(-2000);
+  return joinLines([printed, sshAdvice.find(([error]) => error.test(printed))?.[1]]);
 }
 
 /** Empty outside a repository. */
@@ -34,9 +54,13 @@ export function isFetched(git: Git, commit: string): Promise<boolean> {
 }
 
 /** The commits of a remote's branches and tags, by the ref's full name. With `pattern`, only those that match. */
-export async function remoteRefs(git: Git, remote: string, pattern?: string): Promise<Map<string, string>> {
+export async function remoteRefs(
+  git: Git,
+  remote: string,
+  { pattern, signal }: { pattern?: string; signal?: AbortSignal | undefined } = {},
+): Promise<Map<string, string>> {
   const args = ["ls-remote", "--heads", "--tags", "--", remote, ...(pattern ? [pattern] : [])];
-  return parseRefs(await onRemote(git, args, "read the remote"));
+  return parseRefs(await onRemote(git, args, "read the remote", { signal }));
 }
 
 /** Reads the output of `git ls-remote`. */
