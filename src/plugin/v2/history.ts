@@ -7,6 +7,9 @@ import { classifyTurnError } from "./turn-error.ts";
 
 // Reads OpenCode 2's stored messages. The relay marks its own with `metadata.teamRelay`.
 
+/** OpenCode 2 copies the messages of OpenCode 1 without that mark. A peer's words must not then pass for the user's. */
+const relaysOpening = /^(\[relay \w+\] |\[Team Relay\] |The A2A caller ")/;
+
 type Assistant = Extract<Message, { type: "assistant" }>;
 
 /**
@@ -60,7 +63,8 @@ export function chatMessagesOf(message: Message): ChatMessage[] {
   if (message.type === "compaction" && message.status === "completed")
     return [{ from: "assistant", text: message.summary }];
   if (message.type !== "user" && message.type !== "synthetic") return [];
-  if (message.metadata?.teamRelay) return [{ from: "relay", text: message.text }];
+  if (message.metadata?.teamRelay || relaysOpening.test(message.text))
+    return [{ from: "relay", text: message.text }];
   return message.type === "user" ? [{ from: "user", text: message.text }] : [];
 }
 
