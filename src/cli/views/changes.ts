@@ -1,7 +1,7 @@
 import { allInert } from "../../contract/inert.ts";
 import { checkLabel, confirmationLabels, runLabel, testCounts, workerLabel } from "../../contract/labels.ts";
 import type { CheckStatus, RunStatus, StepStatus, WorkerStatus } from "../../contract/status.ts";
-import { dollars, inlineQuotes, oneLine } from "../../contract/text.ts";
+import { dollars, inlineQuotes, oneLine, titleOf } from "../../contract/text.ts";
 import { shownTests } from "./tests.ts";
 
 const LONGEST_NOTE = 160;
@@ -35,7 +35,7 @@ function statementsOf(status: RunStatus): Map<string, Statement> {
       .map(({ id, title }) => [`step ${id}`, { gist: `  step ${state}: ${line(title)}` }]);
 
   return new Map<string, Statement>([
-    ["task", { gist: `${run.runId}: ${line(run.task)}` }],
+    ["task", { gist: `${run.runId}: ${titleOf(run.task, LONGEST_NOTE)}` }],
     ...workers.filter(hasEnded).map((worker) => onWorker(worker, worker.lastNote)),
     ...stepsIn("built"),
     ...stepsIn("dropped"),

@@ -114,6 +114,11 @@ describe("plain lines", () => {
     ]);
   });
 
+  test("name the run by its task's first paragraph", () => {
+    const run = status({ task: "> Sum is wrong\n> \n> It subtracts." });
+    expect(changesBetween(undefined, run)[0]).toBe(`${run.runId}: Sum is wrong`);
+  });
+
   test("give a check's counts and its failing tests", () => {
     expect(changesBetween(status(), status({ checks: [failingCheck] })).slice(0, 2)).toEqual([
       "  check failed: npm test (197 passed, 2 failed (1 new), 1 skipped)",
