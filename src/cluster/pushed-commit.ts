@@ -9,6 +9,7 @@ import { gitIn, listRemotes, namesOfRemote, onRemote, remoteRefs } from "../host
 export async function findPushedCommit(
   project: string,
   env: Environment,
+  signal?: AbortSignal,
 ): Promise<Pick<Job, "commit" | "base"> & { names: string[]; isAtRoot: boolean }> {
   const here = gitIn(project, env);
   const [root, commit] = (await answer(here, ["rev-parse", "--show-toplevel", "HEAD"])).split("\n");
@@ -25,8 +26,8 @@ export async function findPushedCommit(
 
   const branch = await answer(git, ["symbolic-ref", "--quiet", "--short", "HEAD"]);
   const remote = await remoteOf(git, branch);
-  const refs = await remoteRefs(git, remote);
-  if (!(await isAmong(git, remote, commit, [...new Set(refs.values())])))
+  const refs = await remoteRefs(git, remote, { signal });
+  if (!(await isAmong(git, remote, commit, [...new Set(refs.values())], signal)))
     refuse(
       `A remote run would miss your commit ${commit.slice(0, 7)}, which ${remote} does not have. Push it first: git push ${remote} HEAD`,
     );
@@ -57,11 +58,17 @@ async function remoteOf(git: Git, branch: string): Promise<string> {
 }
 
 /** Asks the remote, since a tracking branch may be out of date either way. It changes no ref of the user's. */
-async function isAmong(git: Git, remote: string, commit: string, tips: string[]): Promise<boolean> {
+async function isAmong(
+  git: Git,
+  remote: string,
+  commit: string,
+  tips: string[],
+  signal?: AbortSignal,
+): Promise<boolean> {
   if (tips.includes(commit)) return true;
   if (tips.length === 0) return false;
   const fetch = ["fetch", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--stdin", "--", remote];
-  await onRemote(git, fetch, `fetch from ${remote}`, { input: `${tips.join("\n")}\n` });
+  await onRemote(git, fetch, `fetch from ${remote}`, { input: `${tips.join("\n")}\n`, signal });
   const revisions = [commit, ...tips.map((tip) => `^${tip}`)].join("\n");
   return (await git.run(["rev-list", "--max-count=1", "--stdin"], `${revisions}\n`)) === "";
 }

@@ -26,6 +26,8 @@ export interface Submitter {
   readonly call: Call;
   /** The chat that is to get the runs' reports. */
   readonly sessionID?: string;
+  /** Once it has aborted, no further task is submitted. */
+  readonly signal?: AbortSignal;
 }
 
 export interface Submitted {
@@ -41,7 +43,7 @@ export async function submit(
   choices: RunChoices & { model?: string },
   onSubmitted: (run: RunStatus) => void = () => {},
 ): Promise<Submitted> {
-  const { env, project, options, call, sessionID } = submitter;
+  const { env, project, options, call, sessionID, signal } = submitter;
   const { url, name: cluster } = parseAddress(env.TEAM_RELAY_CLUSTER);
   for (const task of tasks) parseArguments(teamStart.input, { task: task.trim() });
   if (choices.land && choices.land !== "branch" && choices.land !== "pr")
@@ -52,7 +54,7 @@ export async function submit(
   const { settings } = loadSettings({ env, project, options });
   const file = findWorkflowFile(choices.workflow ?? settings.workflow, submitter);
   const workflow = { name: file.name, text: await wholeText(file, submitter) };
-  const { isAtRoot, names, ...source } = await findPushedCommit(project, env);
+  const { isAtRoot, names, ...source } = await findPushedCommit(project, env, signal);
   const land = (choices.land ?? settings.land) === "pr" ? "pr" : "branch";
   if (land === "pr" && !source.base)
     throw new RelayError(
@@ -71,6 +73,7 @@ export async function submit(
   );
   const runs: RunStatus[] = [];
   for (const job of jobs) {
+    signal?.throwIfAborted();
     const run = await call(
       "cluster_submit",
       { runId: newRemoteRunId(), job, cluster },

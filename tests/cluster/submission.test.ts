@@ -39,6 +39,15 @@ beforeEach(() => {
   git("push", "origin", "main");
 });
 
+test("after Ctrl-C, no further task is submitted", async () => {
+  const wanted = new AbortController();
+  const submitter = { env, project: join(root, "project"), options: {}, call, signal: wanted.signal };
+
+  await expect(submit(submitter, ["One", "Two"], {}, () => wanted.abort())).rejects.toThrow("aborted");
+
+  expect(jobs).toMatchObject([{ task: "One" }]);
+});
+
 test("a job holds the task, the pushed commit and the workflow with its prompts, and no more", async () => {
   const roles = "roles:\n  writer: { prompt: writer.md }\n";
   write(".config/opencode/team-relay/own.yaml", `${roles}stages:\n  a: { kind: implement, role: writer }\n`);

@@ -41,7 +41,8 @@ export async function add(
     if (json) out.json({ added: [] });
     return exitCodes.ok;
   }
-  if (options.remote) return (await import("../runs/remote.ts")).queueRemotely(context, tasks, options);
+  if (options.remote)
+    return (await import("../runs/remote.ts")).queueRemotely(context, tasks, options, signal);
   const { project, program, hub } = await prepareStart(context, tasks, options, signal);
   const { added } = await withHost(program, { env, directory: project, signal }, ({ ticket }) =>
     hub.call("queue_add", { ticket, tasks, model, workflow, land }),

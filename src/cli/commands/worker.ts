@@ -35,16 +35,13 @@ export async function worker(context: Context, flags: WorkerFlags, hostsIn = ope
   const runner = runnerOn({ hub, auto, withHost: await hostsIn(env) });
   await hub.call("run_list", { limit: 0 });
   const log = out.text;
-  const member = await ClusterMember.join({
-    address,
-    name,
-    clones,
-    concurrency,
-    lockMs: lock * 1000,
-    runner,
-    log,
+  const stopping = new AbortController();
+  const first = nextSignal().then(() => stopping.abort());
+  const options = { address, name, clones, concurrency, lockMs: lock * 1000, runner, log };
+  const member = await ClusterMember.join(options, stopping.signal).catch((error: unknown) => {
+    if (!stopping.signal.aborted) throw error;
   });
-  const first = nextSignal();
+  if (!member) return;
   log(
     `${name} takes runs of ${listed(clones.map((clone) => clone.name))} from ${address.name}, ${concurrency} at a time.`,
   );

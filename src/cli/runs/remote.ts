@@ -25,7 +25,7 @@ export async function runRemotely(
       "A remote run has its worker's permission rules. Leave out --auto here, or give it to `team-relay worker`.",
     );
   let runId = "";
-  const { notices } = await submit(submitterOf(context, options), [task], options, (run) => {
+  const { notices } = await submit(submitterOf(context, options, signal), [task], options, (run) => {
     runId = run.runId;
     context.err.text(describeSubmitted(run));
   });
@@ -38,10 +38,14 @@ export async function queueRemotely(
   context: Context,
   tasks: string[],
   options: RemoteOptions,
+  signal: AbortSignal,
 ): Promise<ExitCode> {
   const { out, err } = context;
-  const { runs, notices } = await submit(submitterOf(context, options), tasks, options, ({ runId, task }) =>
-    (options.json ? err : out).text(`Queued ${runId}: ${titleOf(task, 100)}`),
+  const { runs, notices } = await submit(
+    submitterOf(context, options, signal),
+    tasks,
+    options,
+    ({ runId, task }) => (options.json ? err : out).text(`Queued ${runId}: ${titleOf(task, 100)}`),
   );
   if (options.json) out.json({ added: runs.map((run) => Started.parse(run)) });
   for (const notice of notices) err.text(notice);
@@ -49,7 +53,7 @@ export async function queueRemotely(
   return exitCodes.ok;
 }
 
-function submitterOf({ env, cwd }: Context, options: RemoteOptions): Submitter {
+function submitterOf({ env, cwd }: Context, options: RemoteOptions, signal: AbortSignal): Submitter {
   const project = chosenProject({ cwd }, options);
-  return { env, project, options: pluginOptions(env, project), call: createHubClient(env).call };
+  return { env, project, options: pluginOptions(env, project), call: createHubClient(env).call, signal };
 }

@@ -33,13 +33,13 @@ export class Clone {
   }
 
   /** Makes the clone if need be, and brings it up to date. */
-  async open(): Promise<void> {
+  async open(signal?: AbortSignal): Promise<void> {
     await mkdir(join(this.#folder, "checkouts"), { recursive: true, mode: 0o700 });
     this.#folder = await realpath(this.#folder);
     await gitIn(this.#folder, this.#env).run(["init", "--quiet", "--bare", "clone.git"]);
     // The listing has a time limit, so a remote that never answers is noticed.
-    await onRemote(this.#git, ["ls-remote", "--", this.url, "HEAD"], `fetch ${this.name}`);
-    await this.#fetch({ hasNoTimeLimit: true });
+    await onRemote(this.#git, ["ls-remote", "--", this.url, "HEAD"], `fetch ${this.name}`, { signal });
+    await this.#fetch({ signal, hasNoTimeLimit: true });
   }
 
   directoryOf(runId: string): string {

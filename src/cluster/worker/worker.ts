@@ -62,11 +62,14 @@ export class ClusterMember {
   readonly #sweeping = pLimit(1);
   #lastError = "";
 
-  /** Resolves once it takes runs. */
-  static async join(options: WorkerOptions): Promise<ClusterMember> {
-    const { address, clones } = options;
+  /** Resolves once it takes runs. `signal` ends the wait for its repositories. */
+  static async join(options: WorkerOptions, signal: AbortSignal): Promise<ClusterMember> {
+    const { address, clones, log } = options;
     const pool = await openDatabase(address, clones.length + 1);
-    for (const clone of clones) await clone.open();
+    for (const clone of clones) {
+      log(`Fetching ${clone.name} …`);
+      await clone.open(signal);
+    }
     const member = new ClusterMember(options, pool);
     try {
       await Promise.all([...member.#intakes.values()].map(({ worker }) => worker.waitUntilReady()));

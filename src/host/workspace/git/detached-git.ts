@@ -16,7 +16,7 @@ export interface DetachedExit {
 
 export interface DetachedOptions {
   readonly input?: string;
-  /** Ends the command, which then rejects. */
+  /** Ends the command, which then rejects with the signal's reason. */
   readonly signal?: AbortSignal | undefined;
   /** For a whole repository's first transfer, which can take hours. */
   readonly hasNoTimeLimit?: boolean;
@@ -30,15 +30,21 @@ export async function runDetached(
   args: readonly string[],
   { cwd, env, input, signal, hasNoTimeLimit }: DetachedOptions & { cwd: string; env: Environment },
 ): Promise<DetachedExit> {
+  signal?.throwIfAborted();
   const child = spawn("git", args, {
     cwd,
     env: { ...env, GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", LANGUAGE: "en" },
     detached: process.platform !== "win32",
-    signal,
     windowsHide: true,
   });
+  function end(): void {
+    child.kill();
+    // Git's ssh would go on waiting for the remote.
+    if (child.pid) sendSignal(-child.pid, "SIGTERM");
+  }
+  signal?.addEventListener("abort", end);
   const minutes = args.includes("ls-remote") ? LISTING_MINUTES : TRANSFER_MINUTES;
-  const limit = hasNoTimeLimit ? undefined : setTimeout(() => child.kill(), minutes * 60_000);
+  const limit = hasNoTimeLimit ? undefined : setTimeout(end, minutes * 60_000);
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const)
     child[name].setEncoding("utf8").on("data", (part: string) => {
@@ -46,13 +52,15 @@ export async function runDetached(
     });
   // Git may exit before it has read its input; the exit code tells why.
   child.stdin.on("error", () => {}).end(input);
+  // What a hook or ssh leaves running would keep the pipes open.
   child.once("exit", () => {
-    // Git's ssh would go on waiting for the remote.
-    if (child.killed && child.pid) sendSignal(-child.pid, "SIGTERM");
-    // What a hook or ssh leaves running would keep the pipes open.
     setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), LAST_OUTPUT_MS).unref();
   });
-  const [code] = await once(child, "close").finally(() => clearTimeout(limit));
+  const [code] = await once(child, "close").finally(() => {
+    clearTimeout(limit);
+    signal?.removeEventListener("abort", end);
+  });
+  signal?.throwIfAborted();
   const timedOut = `It did not end in ${minutes} minutes. Check that this machine can reach the remote.`;
   return { ok: code === 0, stdout: output.stdout, stderr: child.killed ? timedOut : output.stderr };
 }
