@@ -35,8 +35,11 @@ const aboutTheHub = ["tests/e2e/{acceptance,checks,interventions,worktrees}.test
 /** On OpenCode 1, CI has time only for the files about what differs most between the versions. */
 const leftOutOnOne = [
   "tests/e2e/{a2a,cli,cli-demo,cli-doctor,environment,evidence,landing,mcp,queue}.test.ts",
-  "tests/e2e/{role-agents,rooms,runaway,users,workflows}.test.ts",
+  "tests/e2e/{containment,live-work,recovery,role-agents,rooms,runaway,users,workflows}.test.ts",
 ];
+
+/** Each of these joins parts that other files test, so CI leaves them out. */
+const overlapping = ["tests/slow/{evaluate-v2,working-day}.test.ts"];
 
 /** These take long, so `npm test` leaves them to the slow tests. */
 const lengthy = [
@@ -56,7 +59,14 @@ export default defineConfig({
       },
       { test: { name: "git", include: callingGit, ...quick } },
       { test: { name: "e2e", include: ["tests/e2e/**/*.test.ts"], exclude: lengthy, ...patient } },
-      { test: { name: "slow", include: ["tests/slow/**/*.test.ts", ...lengthy], ...patient } },
+      {
+        test: {
+          name: "slow",
+          include: ["tests/slow/**/*.test.ts", ...lengthy],
+          exclude: testsAll ? [] : overlapping,
+          ...patient,
+        },
+      },
       {
         test: {
           name: "opencode-1",

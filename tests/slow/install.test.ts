@@ -58,47 +58,50 @@ function useFreshHome(opencode: 1 | 2) {
 }
 
 describe.each([2, 1] as const)("on OpenCode %i", (version) => {
-  describe.each(sources)("OpenCode installs the plugin from %s, with no Node on PATH", (source) => {
-    const { rig, run, readConfig, addToConfig, expectTeamToWork } = useFreshHome(version);
-    // OpenCode 1 installs a spec with a name once, and one without at every start. One source tries each.
-    const spec = () => (source === "a tarball" ? "opencode-team-relay@" : "") + packed.specs[source];
+  describe.each(sources.filter((source) => testsAll || version === 2 || source === "a tarball"))(
+    "OpenCode installs the plugin from %s, with no Node on PATH",
+    (source) => {
+      const { rig, run, readConfig, addToConfig, expectTeamToWork } = useFreshHome(version);
+      // OpenCode 1 installs a spec with a name once, and one without at every start. One source tries each.
+      const spec = () => (source === "a tarball" ? "opencode-team-relay@" : "") + packed.specs[source];
 
-    test("and runs a team, when its config names the plugin", async () => {
-      addToConfig(`"plugin": [${JSON.stringify(spec())}],`);
-      await expectTeamToWork();
-    });
-
-    test("and doctor warns if that happens at every start", async () => {
-      const { checks } = JSON.parse((await rig.cli(["doctor", "--json"])).stdout);
-      const expected =
-        version === 1 && source === "a git URL"
-          ? {
-              status: "warning",
-              message: expect.stringContaining(`write it as opencode-team-relay@${spec()}`),
-            }
-          : { status: "ok" };
-      expect(checks.find(({ name }) => name === "plugin")).toMatchObject(expected);
-    });
-
-    // The command of OpenCode 2 takes no tarball.
-    const isTaken = version === 2 ? source !== "a tarball" : testsAll || source === "a tarball";
-    test.runIf(isTaken)(
-      "and runs a team after `opencode plugin`, whose entries uninstall takes out",
-      async () => {
-        await rig.stopOpenCode();
-        await rig.killHub();
-        await rig.cli(["uninstall"]);
-
-        await run("opencode", ["plugin", version === 1 ? "--global" : "add", spec()]);
+      test("and runs a team, when its config names the plugin", async () => {
+        addToConfig(`"plugin": [${JSON.stringify(spec())}],`);
         await expectTeamToWork();
+      });
 
-        const { stdout } = await rig.cli(["uninstall"]);
-        expect(stdout.match(/^Removed /gm)).toHaveLength(version === 1 ? 2 : 1);
-        expect(readConfig()).not.toContain('"plugin');
-        expect(readConfig()).toContain(comment);
-      },
-    );
-  });
+      test("and doctor warns if that happens at every start", async () => {
+        const { checks } = JSON.parse((await rig.cli(["doctor", "--json"])).stdout);
+        const expected =
+          version === 1 && source === "a git URL"
+            ? {
+                status: "warning",
+                message: expect.stringContaining(`write it as opencode-team-relay@${spec()}`),
+              }
+            : { status: "ok" };
+        expect(checks.find(({ name }) => name === "plugin")).toMatchObject(expected);
+      });
+
+      // The command of OpenCode 2 takes no tarball.
+      const isTaken = version === 1 || source !== "a tarball";
+      test.runIf(isTaken)(
+        "and runs a team after `opencode plugin`, whose entries uninstall takes out",
+        async () => {
+          await rig.stopOpenCode();
+          await rig.killHub();
+          await rig.cli(["uninstall"]);
+
+          await run("opencode", ["plugin", version === 1 ? "--global" : "add", spec()]);
+          await expectTeamToWork();
+
+          const { stdout } = await rig.cli(["uninstall"]);
+          expect(stdout.match(/^Removed /gm)).toHaveLength(version === 1 ? 2 : 1);
+          expect(readConfig()).not.toContain('"plugin');
+          expect(readConfig()).toContain(comment);
+        },
+      );
+    },
+  );
 
   // How npm installs the command does not depend on OpenCode, so one source stands for all on the older one.
   const npmSources = version === 2 ? (["a folder", ...sources] as const) : (["a tarball"] as const);

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { drivers, executableOf, translateReply } from "../rig/drivers/index.ts";
+import { testsAll } from "../rig/extent.ts";
 import { call, fixSum, gate, useRig } from "../rig/index.ts";
 import { callHub, handIn, requestsOf } from "../rig/team.ts";
 
@@ -36,17 +37,20 @@ test("a run that continues on OpenCode 2 keeps the user's rules, its workers' li
   expect([project.read("sum.js").includes("a + b"), project.exists("unasked")]).toEqual([true, false]);
 });
 
-test("a run whose sessions OpenCode 2 never got says how to go on, and OpenCode 1 finishes it", async () => {
-  const { project, runId } = await pausedRun();
-  rig.script({ implementer: [handIn] });
+test.runIf(testsAll)(
+  "a run whose sessions OpenCode 2 never got says how to go on, and OpenCode 1 finishes it",
+  async () => {
+    const { project, runId } = await pausedRun();
+    rig.script({ implementer: [handIn] });
 
-  const stuck = await rig.cli(["resume", runId], second());
+    const stuck = await rig.cli(["resume", runId], second());
 
-  expect(stuck).toMatchObject({
-    code: 3,
-    stderr: expect.stringContaining("the OpenCode that started the run"),
-  });
-  await callHub(rig, "team_intervene", { runId, action: "retry" });
-  expect(await rig.cli(["resume", runId])).toMatchObject({ code: 0 });
-  expect(project.read("sum.js")).toContain("a + b");
-});
+    expect(stuck).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining("the OpenCode that started the run"),
+    });
+    await callHub(rig, "team_intervene", { runId, action: "retry" });
+    expect(await rig.cli(["resume", runId])).toMatchObject({ code: 0 });
+    expect(project.read("sum.js")).toContain("a + b");
+  },
+);

@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import which from "which";
 import { contents, sandbox, write } from "../../host/workspace/sandbox.ts";
+import { testsAll } from "../../rig/extent.ts";
 import { asUser, expectOwnCodeIsJudged, requirePrograms } from "./sample.ts";
 
 // No index can be reached. Only the user's own commands are given the wheels, so a run has no way to install.
@@ -123,7 +124,7 @@ test("Poetry, with its environment in its cache", async (context) => {
   expect(contents(prefix)).toEqual(before);
 });
 
-test("a conda environment that environment.yml names, activated or not", async (context) => {
+test.runIf(testsAll)("a conda environment that environment.yml names, activated or not", async (context) => {
   requirePrograms(context, "uv", "micromamba");
   const box = sample("flit_core", { "environment.yml": "name: calc\n" });
   // The packages come from the cache out of which the tools were installed.
